@@ -1,0 +1,65 @@
+//! Checks, before downloading, that the disks can take the files.
+
+use std::path::Path;
+
+use crate::download::Job;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::Store;
+use crate::text::{MIB, size};
+
+/// Room for the generated files and the filesystem's own records.
+const MARGIN: u64 = MIB;
+
+pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
+    let on_disk = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
+    let (mut for_cache, mut for_bundle) = (0_u64, 0_u64);
+    for job in jobs {
+        let bytes = job.size.unwrap_or(0);
+        if job.cached(store).is_none() {
+            for_cache =
+                for_cache.saturating_add(bytes.saturating_sub(store.ledger(job.key()).bytes()));
+        }
+        for_bundle = for_bundle.saturating_add(
+            job.copy_to.as_deref().map_or(0, |copy| bytes.saturating_sub(on_disk(copy))),
+        );
+    }
+    let measure = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        fs4::statvfs(path.ancestors().find(|folder| folder.exists())?)
+            .ok()
+            .filter(|disk| disk.total_space() > 0)
+    };
+    let (cache_disk, bundle_disk) = (measure(store.root()), measure(bundle));
+    let is_one_disk = cache_disk.as_ref().zip(bundle_disk.as_ref()).is_some_and(|(a, b)| {
+        a.total_space() == b.total_space()
+            && a.available_space().abs_diff(b.available_space()) < 64 * MIB
+    });
+    let needs = [
+        (
+            bundle,
+            bundle_disk,
+            for_bundle.saturating_add(if is_one_disk { for_cache } else { 0 }),
+            "choose another disk with `-o`",
+        ),
+        (store.root(), cache_disk, for_cache, "choose another disk with `--cache-dir`"),
+    ];
+    for (path, disk, needed, advice) in needs {
+        if let Some(free) = disk
+            .map(|disk| disk.available_space())
+            .filter(|free| needed > 0 && *free < needed.saturating_add(MARGIN))
+        {
+            let message = format!(
+                "Not enough space on the disk of `{}`: {} is needed and {} is free",
+                path.display(),
+                size(needed.saturating_add(MARGIN)),
+                size(free)
+            );
+            let halve = (for_cache > 0 && !store.disposable)
+                .then_some("`--no-cache` keeps no second copy of the files");
+            return Err(Error::new(ErrorKind::Disk, message)
+                .hint(format!("Free some space, or {advice}"))
+                .with_hints(halve));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,294 @@
+"""Installs the bundle in the folder above, with no network. Runs on Python 3.5 and later."""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from typing import Any, Dict, List, Optional, Tuple
+
+Record = Dict[str, Any]
+
+BUNDLE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+WINDOWS_PATH_LIMIT = 259
+OLD_MANYLINUX = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
+DESCRIBE = """
+import json, os, platform, struct, sys, sysconfig
+glibc = ""
+try:
+    glibc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+except (AttributeError, ValueError, OSError):
+    pass
+print(json.dumps({
+    "executable": sys.executable,
+    "version": list(sys.version_info[:3]),
+    "implementation": platform.python_implementation(),
+    "free_threaded": bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
+    "system": sys.platform,
+    "machine": sysconfig.get_platform()[4:] if os.name == "nt" else platform.machine(),
+    "bits": struct.calcsize("P") * 8,
+    "floor": glibc or platform.mac_ver()[0],
+    "packages": sysconfig.get_path("purelib"),
+}))
+"""
+
+
+class Failure(Exception):
+    """What went wrong, and what to do next."""
+
+
+def say(text: str) -> None:
+    encoding = sys.stderr.encoding or "ascii"
+    print(text.encode(encoding, "replace").decode(encoding), file=sys.stderr, flush=True)
+
+
+def in_bundle(path: str) -> str:
+    return os.path.join(BUNDLE, *path.split("/"))
+
+
+def clean_environment() -> Dict[str, str]:
+    """The process environment without the settings that would send pip elsewhere."""
+    dropped = ("PIP_", "PYTHONPATH", "PYTHONHOME")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    kept.update(
+        PIP_CONFIG_FILE=os.devnull,
+        PIP_DISABLE_PIP_VERSION_CHECK="1",
+        PIP_ROOT_USER_ACTION="ignore",
+        SYSTEM_VERSION_COMPAT="0",
+    )
+    return kept
+
+
+def describe(command: List[str]) -> Optional[Record]:
+    try:
+        output = subprocess.check_output(
+            command + ["-I", "-c", DESCRIBE], stderr=subprocess.DEVNULL, env=clean_environment()
+        )
+        python = json.loads(output.decode())
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return None
+    return dict(python)
+
+
+def oldest_system(data: Record) -> Tuple[int, ...]:
+    """The oldest glibc or macOS that every wheel's tags allow."""
+    needed = (0, 0)
+    for entry in data["files"]:
+        tags = entry["path"].rsplit("-", 1)[-1]
+        found = [(int(a), int(b)) for a, b in re.findall(r"(?:linux|macosx)_(\d+)_(\d+)_", tags)]
+        found += [OLD_MANYLINUX[tag] for tag in re.findall(r"manylinux(?:1|2010|2014)", tags)]
+        if found:
+            needed = max(needed, min(found))
+    return needed
+
+
+def mismatch(data: Record, python: Record) -> Optional[str]:
+    """Why an interpreter cannot run the bundle, if it cannot."""
+    wanted, version = data["python"], python["version"]
+    machine = (python["system"], python["machine"].lower(), python["bits"])
+    if machine != (data["system"], data["machine"].lower(), 64):
+        return "the bundle is for 64-bit {} {}, and this is {}-bit {} {}".format(
+            data["system"], data["machine"], python["bits"], python["system"], python["machine"]
+        )
+    have = "{} {}.{}.{}".format(python["implementation"], *version)
+    have += "t" * python["free_threaded"]
+    kind = (python["implementation"], version[:2], python["free_threaded"])
+    if kind != ("CPython", [3, wanted["minor"]], wanted["free_threaded"]):
+        return "the bundle is for Python {}, and this is {}".format(series(data), have)
+    if version[2] in wanted["unfit_patches"]:
+        return "the bundle needs Python {}, and this is {}".format(wanted["requires"], have)
+    floor = tuple(int(part) for part in (re.findall(r"\d+", python["floor"]) + ["0", "0"])[:2])
+    if floor < oldest_system(data):
+        name = "macOS" if data["system"] == "darwin" else "glibc"
+        return "the bundle needs {} {}.{} or later, and this machine has {}".format(
+            name, oldest_system(data)[0], oldest_system(data)[1], python["floor"] or "none"
+        )
+    return None
+
+
+def series(data: Record) -> str:
+    return "3.{}{}".format(data["python"]["minor"], "t" * data["python"]["free_threaded"])
+
+
+def python_in(folder: str) -> Optional[str]:
+    places = (("bin", "python"), ("Scripts", "python.exe"), ("python.exe",))
+    paths = (os.path.join(folder, *place) for place in places)
+    return next((path for path in paths if os.path.exists(path)), None)
+
+
+def first_fit(data: Record, commands: List[List[str]]) -> Record:
+    reasons = []
+    for command in commands:
+        python = describe(command)
+        reason = mismatch(data, python) if python else "it does not run"
+        if python and not reason:
+            return python
+        if python or len(commands) == 1:
+            reasons.append("\n  {}: {}".format(" ".join(command), reason))
+    raise Failure(
+        "No Python here suits the bundle:" + "".join(reasons),
+        "Name a Python {} with --python EXE and a new folder with --into ENV, "
+        "or fetch a bundle for this machine".format(series(data)),
+    )
+
+
+def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Record:
+    """The interpreter to install into, or to make the environment with."""
+    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    folder = into or (None if named else active)
+    existing = (python_in(folder) if folder else None) or named
+    if existing:
+        return first_fit(data, [[existing]])
+    commands = [["python"], ["python3"], ["python" + series(data)], ["py", "-" + series(data)]]
+    return first_fit(data, commands)
+
+
+def make_environment(data: Record, python: Record, folder: str) -> Record:
+    if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise Failure(
+            "{} exists and is not a Python environment".format(folder),
+            "Name a new or empty folder with --into",
+        )
+    say("Creating {}".format(folder))
+    # Debian and Ubuntu ship venv without the part that installs pip.
+    flags = ["--without-pip"] if bundled_pip(data) else []
+    run([python["executable"], "-I", "-m", "venv"] + flags + [folder], "Creating the environment")
+    return first_fit(data, [[python_in(folder) or folder]])
+
+
+def verify_files() -> None:
+    say("Checking the files")
+    problems = []
+    with open(in_bundle("SHA256SUMS"), encoding="ascii", errors="replace") as sums:
+        entries = [line.split() for line in sums if line.strip()]
+    for entry in entries:
+        digest = hashlib.sha256()
+        try:
+            with open(in_bundle(entry[-1]), "rb") as content:
+                while True:
+                    block = content.read(1 << 20)
+                    if not block:
+                        break
+                    digest.update(block)
+        except OSError as error:
+            problems.append("\n  {} is missing or unreadable: {}".format(entry[-1], error.strerror))
+            continue
+        if digest.hexdigest() != entry[0]:
+            problems.append("\n  {} is damaged".format(entry[-1]))
+    if problems or not entries:
+        raise Failure(
+            "The bundle is not whole:" + ("".join(problems) or " SHA256SUMS is empty"),
+            "Copy it again, or repair it on a connected machine with "
+            "`torchferry fetch --lock torchferry.lock -o .`",
+        )
+
+
+def long_paths_enabled() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        try:
+            key = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, key) as settings:
+                return bool(winreg.QueryValueEx(settings, "LongPathsEnabled")[0])
+        except OSError:
+            return False
+    return True
+
+
+def warn_of_long_paths(wheels: List[str], packages: str) -> None:
+    longest = 0
+    for path in wheels:
+        with zipfile.ZipFile(in_bundle(path)) as wheel:
+            longest = max([longest] + [len(name) for name in wheel.namelist()])
+    excess = len(packages) + 1 + longest - WINDOWS_PATH_LIMIT
+    if excess > 0:
+        fits = len(os.path.dirname(os.path.dirname(packages))) - excess
+        say(
+            "warning: A file's path will pass Windows' limit of 260 characters. Use an environment "
+            "whose path has at most {} characters, or enable long paths.".format(fits)
+        )
+
+
+def bundled_pip(data: Record) -> Optional[str]:
+    tools = (entry for entry in data["files"] if entry["role"] == "tool")
+    return next((entry["path"] for entry in tools if entry["name"] == "pip"), None)
+
+
+def run(command: List[str], what: str) -> None:
+    if subprocess.call(command, cwd=BUNDLE, env=clean_environment()) != 0:
+        raise Failure(what + " failed", "Its own messages, above, say why")
+
+
+def install(data: Record, python: Record) -> None:
+    """Installs the locked files by path, so that nothing else can be picked in their place."""
+    runtime = [entry for entry in data["files"] if entry["role"] == "runtime"]
+    wheels = [entry["path"] for entry in runtime if entry["kind"] == "wheel"]
+    sdists = [entry["path"] for entry in runtime if entry["kind"] == "sdist"]
+    if not long_paths_enabled():
+        warn_of_long_paths(wheels, python["packages"])
+    own_pip = bundled_pip(data)
+    # On Windows, pip will not install pip if its program name is `pip`. The final slash hides that.
+    pip = [os.path.join(in_bundle(own_pip), "pip", "")] if own_pip else ["-m", "pip"]
+    has_pip = os.path.isdir(os.path.join(python["packages"], "pip"))
+    if own_pip and not has_pip and all(entry["name"] != "pip" for entry in runtime):
+        status = subprocess.call(
+            [python["executable"], "-I", "-c", "import pip"], stderr=subprocess.DEVNULL
+        )
+        wheels += [own_pip] if status != 0 else []
+    command = [python["executable"], "-E", "-s"] + pip
+    command += ["install", "--no-index", "--no-deps", "--no-cache-dir", "--force-reinstall"]
+    for folder in ("wheels", "build"):
+        if sdists and os.path.isdir(in_bundle(folder)):
+            command += ["--find-links", folder]
+    scratch = tempfile.mkdtemp()
+    try:
+        for paths in (wheels, sdists):
+            listing = os.path.join(scratch, "files.txt")
+            with open(listing, "w", encoding="ascii") as lines:
+                lines.writelines("./{}\n".format(path) for path in paths)
+            if paths:
+                run(command + ["-r", listing], "pip")
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="install", description="Install this bundle offline.")
+    parser.add_argument("--into", metavar="ENV", help="environment to create or use")
+    parser.add_argument("--python", metavar="EXE", help="interpreter to use")
+    parser.add_argument("--no-check", action="store_true", help="do not run check.py")
+    parser.add_argument("--verified", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if not options.verified:
+        verify_files()
+    with open(in_bundle("tools/bundle.json"), encoding="ascii") as text:
+        data = json.load(text)
+    into = os.path.abspath(os.path.expanduser(options.into)) if options.into else None
+    python = choose_python(data, into, options.python)
+    if into and not python_in(into):
+        python = make_environment(data, python, into)
+    install(data, python)
+    if not options.no_check:
+        run(
+            [python["executable"], "-I", in_bundle("check.py")], "The packages are in, but check.py"
+        )
+    say("Installed for {}".format(python["executable"]))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Failure as failure:
+        say("error: {}\nhint: {}".format(*failure.args))
+        sys.exit(1)
+    except OSError as trouble:
+        say("error: {}\nhint: Check that the whole bundle was copied".format(trouble))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,33 @@
+#!/bin/sh
+# Installs this bundle with no network.
+# Usage: sh install.sh [--into ENV] [--python EXE] [--no-check]
+set -eu
+here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+
+# Any Python 3 can run the installer, which then looks for the right one.
+named='' into='' previous=''
+for argument in "$@"; do
+    case $previous in
+        --python) named=$argument ;;
+        --into) into=$argument ;;
+    esac
+    case $argument in
+        --python=*) named=${argument#*=} ;;
+        --into=*) into=${argument#*=} ;;
+    esac
+    previous=$argument
+done
+
+# Before 3.7, Python cannot handle a path with Chinese in it under the C locale.
+if [ "$(locale charmap 2>/dev/null || true)" = ANSI_X3.4-1968 ]; then
+    export LC_ALL=C.UTF-8
+fi
+
+for python in "$named" "${into:+$into/bin/python}" python3 python python@SERIES@; do
+    if [ -n "$python" ] && "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 5))' 2>/dev/null; then
+        exec "$python" -I "$here/tools/install.py" "$@"
+    fi
+done
+echo "error: No Python was found, and this bundle needs Python @SERIES@." >&2
+echo "hint: Name it with --python EXE, or fetch the bundle again with --with python." >&2
+exit 1

@@ -1,0 +1,109 @@
+//! Data goes to stdout; progress, notes and errors go to stderr.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use console::Style;
+
+use super::global::Global;
+use super::progress::Progress;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::sync::lock;
+
+pub struct Console {
+    quiet: bool,
+    verbose: bool,
+    progress: Mutex<Progress>,
+    /// Set at the end, when tasks that are winding down should no longer draw.
+    closed: AtomicBool,
+}
+
+impl Console {
+    pub fn new(global: &Global) -> Arc<Self> {
+        let progress = Mutex::new(Progress::new(io::stderr().is_terminal() && !console::is_dumb()));
+        Arc::new(Self {
+            quiet: global.quiet,
+            verbose: global.verbose > 0,
+            progress,
+            closed: AtomicBool::new(false),
+        })
+    }
+
+    pub fn event(&self, event: Event<'_>) {
+        match event {
+            _ if self.quiet || self.closed.load(Ordering::Relaxed) => {}
+            Event::Note(text) => self.note(text),
+            Event::Detail(text) if self.verbose => {
+                self.labelled("debug", &Style::new().dim(), text)
+            }
+            event => {
+                let line = lock(&self.progress).update(event);
+                line.inspect(|line| self.status(line));
+            }
+        }
+    }
+
+    /// Writes to stdout. A reader that has gone away is no error.
+    pub fn data(&self, text: impl Display) -> Result<()> {
+        lock(&self.progress).clear();
+        match writeln!(io::stdout(), "{}", printable(&text.to_string())) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn json(&self, document: &serde_json::Value) -> Result<()> {
+        self.data(format!("{document:#}"))
+    }
+
+    pub fn status(&self, text: impl Display) {
+        if !self.quiet {
+            self.write(&printable(&text.to_string()));
+        }
+    }
+
+    pub fn note(&self, text: &str) {
+        if !self.quiet {
+            self.labelled("note", &Style::new().yellow().bold(), text);
+        }
+    }
+
+    pub fn failure(&self, error: &Error) {
+        self.labelled("error", &Style::new().red().bold(), &error.to_string());
+        error
+            .hints()
+            .iter()
+            .for_each(|hint| self.labelled("hint", &Style::new().cyan().bold(), hint));
+    }
+
+    /// Takes the bars off the screen.
+    pub fn clear(&self) {
+        lock(&self.progress).clear();
+    }
+
+    pub fn close(&self) {
+        self.closed.store(true, Ordering::Relaxed);
+        self.clear();
+    }
+
+    fn labelled(&self, label: &str, style: &Style, text: &str) {
+        self.write(&format!(
+            "{} {}",
+            style.clone().for_stderr().apply_to(format!("{label}:")),
+            printable(text)
+        ));
+    }
+
+    fn write(&self, text: &str) {
+        // There is nowhere left to report a failure to write to stderr.
+        lock(&self.progress).suspend(|| drop(writeln!(io::stderr(), "{text}")));
+    }
+}
+
+/// Text from an index must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}

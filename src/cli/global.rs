@@ -1,0 +1,172 @@
+//! The flags that every command takes, and the environment behind them.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+use url::Url;
+
+use super::console::Console;
+use super::units;
+use crate::error::{Error, Result};
+use crate::ferry::Ferry;
+use crate::mirror::{Connection, Mirrors, Proxy};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options", about = None, long_about = None)]
+pub struct Global {
+    /// Use this list of mirrors instead of the built-in one
+    #[arg(
+        long,
+        global = true,
+        env = "TORCHFERRY_MIRRORS_FILE",
+        value_name = "FILE",
+        hide_env_values = true
+    )]
+    mirrors_file: Option<PathBuf>,
+    /// Use only these mirrors, in this order
+    #[arg(long = "mirror", global = true, value_name = "NAME,...", value_delimiter = ',')]
+    mirror_names: Vec<String>,
+    /// Keep downloads here
+    #[arg(
+        long,
+        global = true,
+        env = "TORCHFERRY_CACHE_DIR",
+        value_name = "DIR",
+        hide_env_values = true
+    )]
+    cache_dir: Option<PathBuf>,
+    /// Neither read nor fill the cache
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Use only the cache, and make no request
+    #[arg(long, global = true)]
+    offline: bool,
+    /// Cap the download speed, such as 500K or 2M (bytes a second)
+    #[arg(long, global = true, value_name = "RATE", value_parser = units::rate)]
+    limit_rate: Option<u64>,
+    /// Give up a request after this much silence
+    #[arg(long, global = true, env = "TORCHFERRY_TIMEOUT", value_name = "SECONDS", default_value_t = 15,
+          value_parser = clap::value_parser!(u64).range(1..=3600), hide_env_values = true)]
+    timeout: u64,
+    /// Retry a mirror this often while it makes no progress
+    #[arg(long, global = true, env = "TORCHFERRY_RETRIES", value_name = "N", default_value_t = 5,
+          value_parser = clap::value_parser!(u32).range(..=10_000), hide_env_values = true)]
+    retries: u32,
+    /// Also trust the certificate authorities in this PEM file
+    #[arg(long, global = true, value_name = "FILE")]
+    cert: Option<PathBuf>,
+    /// Send every request through this HTTP or SOCKS proxy
+    #[arg(long, global = true, value_name = "URL")]
+    proxy: Option<String>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print only data and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Print each request and each fault
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
+}
+
+impl Global {
+    pub fn ferry(&self, console: &Arc<Console>) -> Result<Ferry> {
+        let console = Arc::clone(console);
+        let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| console.event(event));
+        ferry.connection = self.connection()?;
+        Ok(if self.no_cache { ferry } else { ferry.with_cache(self.cache_dir()?) })
+    }
+
+    pub fn mirrors(&self) -> Result<Mirrors> {
+        let personal = || {
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .config_dir()
+                    .join("torchferry")
+                    .join("mirrors.toml"),
+            )
+        };
+        let file = self.mirrors_file.clone().or_else(|| personal().filter(|path| path.exists()));
+        let mirrors = file.map_or_else(Mirrors::built_in, Mirrors::from_file)?;
+        if self.mirror_names.is_empty() { Ok(mirrors) } else { mirrors.only(&self.mirror_names) }
+    }
+
+    pub fn cache_dir(&self) -> Result<PathBuf> {
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("torchferry"));
+        let folder = self.cache_dir.clone().or_else(usual);
+        folder.ok_or_else(|| {
+            Error::usage("There is no home folder to keep the cache in")
+                .hint("Add `--cache-dir DIR` or `--no-cache`")
+        })
+    }
+
+    fn connection(&self) -> Result<Connection> {
+        let path_in = |names: &[&str]| variable(names).map(|(_, value)| PathBuf::from(value));
+        let home = etcetera::home_dir().unwrap_or_default();
+        let mut netrc =
+            path_in(&["NETRC"]).into_iter().chain([home.join(".netrc"), home.join("_netrc")]);
+        // A stale variable is common, and harmless while the system's own authorities do.
+        let bundles = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"]
+            .into_iter()
+            .filter_map(|name| path_in(&[name]).filter(|path| path.is_file()));
+        let mut certificates: Vec<_> = self.cert.clone().into_iter().chain(bundles).collect();
+        certificates.dedup();
+        Ok(Connection {
+            offline: self.offline,
+            timeout: Duration::from_secs(self.timeout),
+            retries: self.retries,
+            rate_limit: self.limit_rate,
+            certificates,
+            proxies: ["http", "https"]
+                .into_iter()
+                .filter_map(|scheme| self.proxy(scheme).transpose())
+                .collect::<Result<_>>()?,
+            netrc: netrc.find(|path| path.is_file()),
+        })
+    }
+
+    fn proxy(&self, scheme: &'static str) -> Result<Option<Proxy>> {
+        let own = format!("{scheme}_proxy");
+        let flag = self.proxy.clone().map(|text| ("`--proxy`".to_owned(), text));
+        let Some((set_by, text)) =
+            flag.or_else(|| variable(&[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"]))
+        else {
+            return Ok(None);
+        };
+        // Windows writes `socks=host:port`, and people leave the scheme out.
+        let text = match text.trim().split_once('=') {
+            _ if text.contains("://") => text.trim().to_owned(),
+            Some(("socks", address)) => format!("socks5h://{address}"),
+            Some(("http" | "https", address)) => {
+                format!("http://{}", address.split(';').next().unwrap_or(address))
+            }
+            _ => format!("http://{}", text.trim()),
+        };
+        let is_proxy = |url: &Url| {
+            url.has_host()
+                && ["http", "https", "socks4", "socks4a", "socks5", "socks5h"]
+                    .contains(&url.scheme())
+        };
+        let url = Url::parse(&text.replacen("socks://", "socks5h://", 1))
+            .ok()
+            .filter(is_proxy)
+            .ok_or_else(|| {
+                Error::usage(format!("{set_by} does not name a proxy"))
+                    .hint("Write it as `http://host:port` or `socks5h://host:port`")
+            })?;
+        let except =
+            variable(&["no_proxy", "NO_PROXY"]).map(|(_, value)| value).unwrap_or_default();
+        Ok(Some(Proxy { scheme, url, set_by, except }))
+    }
+}
+
+/// The first of these variables that has a value, with its name.
+fn variable(names: &[&str]) -> Option<(String, String)> {
+    names.iter().find_map(|name| {
+        Some(((*name).to_owned(), env::var(name).ok().filter(|value| !value.is_empty())?))
+    })
+}

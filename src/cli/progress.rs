@@ -1,0 +1,132 @@
+//! Bars on a terminal, and a plain line now and then off one.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::event::Event;
+use crate::text::{MIB, size};
+
+const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
+const MOST_FILE_BARS: usize = 6;
+/// Smaller files would only make the bars flicker.
+const WORTH_A_BAR: u64 = 2 * MIB;
+const TOTAL: &str = "{msg:26!} {wide_bar} {decimal_bytes:>9}/{decimal_total_bytes:<9} {decimal_bytes_per_sec:>11} {eta:>3}";
+const FILE: &str = "{msg:26!} {wide_bar:.dim} {decimal_bytes:>9}/{decimal_total_bytes:<9} {decimal_bytes_per_sec:>11} {eta:>3}";
+
+pub struct Progress {
+    is_terminal: bool,
+    bars: MultiProgress,
+    spinner: Option<ProgressBar>,
+    total: Option<ProgressBar>,
+    /// The files in flight: the bytes counted so far, and the bar if there is one.
+    files: HashMap<String, (u64, Option<ProgressBar>)>,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(is_terminal: bool) -> Self {
+        let bars = MultiProgress::with_draw_target(if is_terminal {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        });
+        Self {
+            is_terminal,
+            bars,
+            spinner: None,
+            total: None,
+            files: HashMap::new(),
+            last_line: Instant::now(),
+        }
+    }
+
+    /// Moves the bars. Off a terminal, returns a line when one is due.
+    pub fn update(&mut self, event: Event<'_>) -> Option<String> {
+        match event {
+            Event::Resolving(name) if self.is_terminal && self.total.is_none() => {
+                let spinner = self.spinner.get_or_insert_with(|| {
+                    let spinner = self.bars.add(ProgressBar::new_spinner());
+                    spinner.enable_steady_tick(Duration::from_millis(100));
+                    spinner
+                });
+                spinner.set_message(format!("Resolving {name}"));
+            }
+            Event::DownloadStarted { bytes } => {
+                self.clear();
+                self.total = Some(self.bar(TOTAL, "Total", bytes));
+                self.last_line = Instant::now();
+            }
+            Event::FileProgress { name, done, size } => {
+                self.advance(name, done, size);
+                return self.plain_line();
+            }
+            Event::FileVerified { name, size: bytes } => {
+                self.advance(name, bytes, None);
+                self.files.remove(name).and_then(|(_, bar)| bar).inspect(|bar| self.remove(bar));
+                return (!self.is_terminal).then(|| format!("Verified {name} ({})", size(bytes)));
+            }
+            Event::DownloadEnded => self.clear(),
+            _ => {}
+        }
+        None
+    }
+
+    pub fn suspend(&self, write: impl FnOnce()) {
+        self.bars.suspend(write);
+    }
+
+    pub fn clear(&mut self) {
+        let files: Vec<_> = self.files.drain().filter_map(|(_, (_, bar))| bar).collect();
+        files
+            .into_iter()
+            .chain(self.total.take())
+            .chain(self.spinner.take())
+            .for_each(|bar| self.remove(&bar));
+    }
+
+    fn remove(&self, bar: &ProgressBar) {
+        bar.finish_and_clear();
+        self.bars.remove(bar);
+    }
+
+    fn bar(&self, template: &str, label: &str, length: u64) -> ProgressBar {
+        let style = ProgressStyle::with_template(template)
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+            .progress_chars("=> ");
+        self.bars.add(ProgressBar::new(length).with_style(style).with_message(label.to_owned()))
+    }
+
+    fn advance(&mut self, name: &str, done: u64, size: Option<u64>) {
+        let Some(total) = &self.total else { return };
+        let known = self.files.remove(name);
+        let is_resumed = known.is_none() && size.is_some() && done > WORTH_A_BAR;
+        let (before, bar) = known.unwrap_or_default();
+        let has_room =
+            self.files.values().filter(|(_, bar)| bar.is_some()).count() < MOST_FILE_BARS;
+        let is_new = bar.is_none();
+        let bar = bar.or_else(|| {
+            Some(self.bar(FILE, name, size.filter(|size| has_room && *size > WORTH_A_BAR)?))
+        });
+        total.set_position((total.position() + done).saturating_sub(before));
+        bar.iter().for_each(|bar| bar.set_position(done));
+        // Bytes from an earlier run must not count as speed.
+        bar.iter()
+            .filter(|_| is_new)
+            .chain(is_resumed.then_some(total))
+            .for_each(ProgressBar::reset_eta);
+        self.files.insert(name.to_owned(), (done, bar));
+    }
+
+    fn plain_line(&mut self) -> Option<String> {
+        let total = self
+            .total
+            .as_ref()
+            .filter(|_| !self.is_terminal && self.last_line.elapsed() >= PLAIN_LINE_EVERY)?;
+        self.last_line = Instant::now();
+        let (done, all, speed) =
+            (size(total.position()), size(total.length()?), size(total.per_sec() as u64));
+        Some(format!("{done} of {all} at {speed}/s, about {} left", HumanDuration(total.eta())))
+    }
+}

@@ -1,0 +1,106 @@
+//! Plans and summaries, as tables and as JSON.
+
+use std::collections::BTreeMap;
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde_json::{Value, json};
+
+use super::console::Console;
+use crate::download::Summary;
+use crate::plan::{Artifact, Plan, Role, Source};
+use crate::text::{count, join, size};
+
+/// Borderless columns. Those listed in `numeric` align right.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if numeric.contains(&index) {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        });
+    }
+    table.trim_fmt()
+}
+
+pub fn plan_table(plan: &Plan) -> String {
+    let row = |file: &Artifact| {
+        let source = match &file.source {
+            Source::Pypi => "pypi".to_owned(),
+            Source::Torch { path } => {
+                format!("torch/{}", path.as_str().rsplit_once('/').unwrap_or_default().0)
+            }
+            Source::Conda { channel, .. } => channel.clone(),
+            Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
+            Source::Index { url } | Source::Links { url } | Source::Url { url } => {
+                crate::address::authority(url)
+            }
+            Source::Local => "local file".to_owned(),
+        };
+        let role = match file.role {
+            Role::Runtime => "",
+            Role::Build => " (to build)",
+            Role::Tool => " (tool)",
+        };
+        vec![
+            format!("{}{role}", file.name),
+            file.version.to_string(),
+            file.size.map_or("?".to_owned(), size),
+            source,
+        ]
+    };
+    let heading = ["Package", "Version", "Size", "Source"].map(str::to_owned).to_vec();
+    let variant = plan.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
+    let at_least = if plan.files.iter().any(|file| file.size.is_none()) { "at least " } else { "" };
+    let rows = table([heading].into_iter().chain(plan.files.iter().map(row)), &[2]);
+    format!(
+        "Target: {}{variant}\n{rows}\nTotal: {}, {at_least}{}",
+        plan.target,
+        count(plan.files.len(), "file"),
+        size(plan.size())
+    )
+}
+
+pub fn notes(console: &Console, plan: &Plan) {
+    plan.notes.iter().for_each(|note| console.note(note));
+}
+
+pub fn plan_json(plan: &Plan) -> Value {
+    let file = |file: &Artifact| {
+        json!({
+            "name": file.name, "version": file.version, "filename": file.filename, "kind": file.kind, "role": file.role,
+            "size": file.size, "sha256": file.sha256, "urls": file.urls(), "path": file.path(), "digest_from": file.vouched_by,
+        })
+    };
+    json!({
+        "version": 1, "variant": plan.variant, "target": plan.target, "requires_python": plan.requires_python,
+        "notes": plan.notes, "files": plan.files.iter().map(file).collect::<Vec<_>>(),
+    })
+}
+
+pub fn summary(plan: &Plan, summary: &Summary) -> String {
+    let shares = summary.mirrors.iter().map(|share| {
+        let elsewhere = share.served_by.as_ref().map(|server| format!("served by {server}"));
+        vec![
+            format!("  {}", share.name),
+            size(share.bytes),
+            join(elsewhere.iter().chain(&share.trouble), "; "),
+        ]
+    });
+    let reused =
+        (summary.reused > 0).then(|| vec!["  already here".to_owned(), size(summary.reused)]);
+    let mut vouchers = BTreeMap::<_, usize>::new();
+    plan.files
+        .iter()
+        .for_each(|file| *vouchers.entry(file.vouched_by.as_deref()).or_default() += 1);
+    let digests = vouchers.into_iter().rev().map(|(by, files)| {
+        by.map_or_else(|| format!("{files} unvouched"), |by| format!("{files} from {by}"))
+    });
+    format!(
+        "Bytes by mirror:\n{}\nDigests: {}",
+        table(shares.chain(reused), &[1]),
+        join(digests, ", ")
+    )
+}

@@ -1,0 +1,82 @@
+//! `torchferry resolve`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::console::Console;
+use super::fetch::Goal;
+use super::global::Global;
+use super::report;
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::request::Request;
+use crate::resolve::job;
+use crate::text::join;
+
+/// Print the files that a request needs, without fetching them
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  torchferry resolve --torch 2.5.1 --cuda 12.1 --python 3.11 --platform linux
+  torchferry resolve --cuda cpu -r requirements.txt -o torchferry.lock
+  torchferry resolve --lock torchferry.lock --urls")]
+pub struct Args {
+    /// Write the lock to this file
+    #[arg(short, long, value_name = "FILE", conflicts_with = "lock")]
+    output: Option<PathBuf>,
+    /// Print a line for each file: its URLs, tab-separated, best first
+    #[arg(long, conflicts_with_all = ["json", "key"])]
+    urls: bool,
+    /// Print a key for a CI cache, which changes only when the files do
+    #[arg(long)]
+    key: bool,
+    #[command(flatten)]
+    goal: Goal,
+}
+
+impl Args {
+    pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
+        let ferry = global.ferry(console)?;
+        let shows_urls = self.urls || global.json;
+        let (plan, access) = match (self.goal.lock()?, &self.output) {
+            (Some((plan, access)), _) => (plan, Some(access)),
+            (None, Some(path)) => {
+                let request = Request::new(&self.goal.options)?;
+                (
+                    ferry
+                        .write_lock(&request, path, &self.goal.destination(PathBuf::new()))
+                        .await?,
+                    Some(request.access),
+                )
+            }
+            (None, None) if self.goal.locked => {
+                return Err(Error::usage("`--locked` needs a lock to check")
+                    .hint("Name it with `--lock FILE` or `-o FILE`"));
+            }
+            (None, None) => {
+                (ferry.resolve_with(&Request::new(&self.goal.options)?, shows_urls).await?, None)
+            }
+        };
+        let plan = match access.filter(|_| shows_urls) {
+            Some(access) => ferry.locate(plan, &access).await?,
+            None => plan,
+        };
+        if global.json {
+            let mut document = report::plan_json(&plan);
+            document["key"] = cache_key(&plan).into();
+            console.json(&document)?;
+        } else if self.urls {
+            console.data(join(plan.files.iter().map(|file| file.urls().join("\t")), "\n"))?;
+        } else {
+            console.data(if self.key { cache_key(&plan) } else { report::plan_table(&plan) })?;
+        }
+        report::notes(console, &plan);
+        Ok(())
+    }
+}
+
+fn cache_key(plan: &Plan) -> String {
+    let digest = Sha256::of(join(plan.files.iter().map(|file| job(file).key()), "\n")).to_string();
+    format!("torchferry-1-{}-{}", plan.target.platform, &digest[..32])
+}

@@ -1,0 +1,38 @@
+//! Sizes and ages as people type them.
+
+use std::time::Duration;
+
+/// `500K`, `2.5MB`, `10GiB`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let (number, unit) = split(text.trim().trim_end_matches("/s"));
+    let unit = unit.trim_end_matches('b');
+    let base: f64 = if unit.ends_with('i') { 1024.0 } else { 1000.0 };
+    let power =
+        ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('i'));
+    let value = number.zip(power).map(|(number, power)| (number * base.powi(power as i32)) as u64);
+    value.ok_or_else(|| "write it as a size, such as `500K`, `2MB` or `10GiB`".to_owned())
+}
+
+pub fn rate(text: &str) -> Result<u64, String> {
+    Some(bytes(text)?)
+        .filter(|rate| *rate > 0)
+        .ok_or_else(|| "the rate must be above zero".to_owned())
+}
+
+/// `90s`, `12h`, `30d`, `2w`.
+pub fn age(text: &str) -> Result<Duration, String> {
+    let (number, unit) = split(text.trim());
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
+    let seconds = number
+        .zip(units.iter().find(|(name, _)| *name == unit))
+        .map(|(number, (_, scale))| number * scale);
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| "write it with a unit, such as `12h` or `30d`".to_owned())
+}
+
+fn split(text: &str) -> (Option<f64>, String) {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    (number.parse().ok(), unit.trim().to_ascii_lowercase())
+}

@@ -1,0 +1,44 @@
+//! `torchferry verify`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::console::Console;
+use super::global::Global;
+use super::report;
+use crate::bundle::verify;
+use crate::error::Result;
+use crate::text::{count, size};
+
+/// Check, offline, that a bundle is whole and complete for its target
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  torchferry verify usb/torch")]
+pub struct Args {
+    /// The bundle's folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+impl Args {
+    pub fn run(self, global: &Global, console: &Console) -> Result<()> {
+        let outcome = verify(&self.folder);
+        if global.json {
+            let mut document = outcome.as_ref().map_or_else(
+                |error| json!({"version": 1, "error": error.to_string()}),
+                report::plan_json,
+            );
+            document["ok"] = outcome.is_ok().into();
+            console.json(&document)?;
+        }
+        let plan = outcome?;
+        report::notes(console, &plan);
+        console.status(format!(
+            "OK: {} ({}), whole and complete for {}",
+            count(plan.files.len(), "file"),
+            size(plan.size()),
+            plan.target
+        ));
+        Ok(())
+    }
+}

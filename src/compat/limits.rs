@@ -1,0 +1,89 @@
+//! Incompatibilities that packages do not declare.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use uv_normalize::PackageName;
+use uv_pep440::{Version, VersionSpecifiers};
+
+use super::table::{self, words};
+use crate::target::{Platform, Variant};
+
+/// While `when` is in the set at one of `when_versions`, `package` must stay within `allowed`.
+#[derive(Debug, Deserialize)]
+pub struct Limit {
+    format: Option<String>,
+    pub when: PackageName,
+    pub when_versions: VersionSpecifiers,
+    #[serde(deserialize_with = "words")]
+    platforms: Vec<Platform>,
+    pub package: PackageName,
+    pub allowed: VersionSpecifiers,
+    pub reason: String,
+}
+
+/// A warning that no version pin can replace.
+#[derive(Deserialize)]
+struct Caution {
+    when: String,
+    when_versions: VersionSpecifiers,
+    #[serde(deserialize_with = "words")]
+    platforms: Vec<Platform>,
+    cuda_major: Option<u8>,
+    unless: Option<String>,
+    text: String,
+}
+
+static LIMITS: LazyLock<Vec<Limit>> =
+    LazyLock::new(|| table::load(include_str!("data/limits.csv")));
+static CAUTIONS: LazyLock<Vec<Caution>> =
+    LazyLock::new(|| table::load(include_str!("data/cautions.csv")));
+
+/// The limits that hold on a platform, for `pip` or `conda` packages.
+pub fn limits(format: &str, platform: Platform) -> Vec<&'static Limit> {
+    let holds = |limit: &&Limit| {
+        limit.format.as_ref().is_none_or(|only| only == format)
+            && covers(&limit.platforms, platform)
+    };
+    LIMITS.iter().filter(holds).collect()
+}
+
+impl Limit {
+    /// What to tell the user about this limit, given the versions that were chosen.
+    pub fn note(&self, chosen: impl Fn(&str) -> Option<Version>) -> Option<String> {
+        let Self { when, package, allowed, reason, .. } = self;
+        let cause = chosen(when.as_str()).filter(|version| self.when_versions.contains(version))?;
+        let version = chosen(package.as_str())?;
+        Some(if allowed.contains(&version) {
+            format!(
+                "Kept {package}{allowed} for {when} {cause}: {reason} (`--no-fixes` lifts this)"
+            )
+        } else if when == package {
+            format!("{when} {cause} is kept as you asked, but {reason}")
+        } else {
+            format!(
+                "{package} {version} is kept as you asked, but {when} {cause} needs {package}{allowed}: {reason}"
+            )
+        })
+    }
+}
+
+/// The warnings that apply to a chosen set.
+pub fn cautions(
+    platform: Platform,
+    variant: Option<Variant>,
+    chosen: impl Fn(&str) -> Option<Version>,
+) -> Vec<String> {
+    let cuda_major = variant.and_then(Variant::cuda).map(|cuda| cuda.0);
+    let applies = |caution: &&Caution| {
+        covers(&caution.platforms, platform)
+            && (caution.cuda_major.is_none() || caution.cuda_major == cuda_major)
+            && chosen(&caution.when).is_some_and(|version| caution.when_versions.contains(&version))
+            && caution.unless.as_deref().and_then(&chosen).is_none()
+    };
+    CAUTIONS.iter().filter(applies).map(|caution| caution.text.clone()).collect()
+}
+
+fn covers(platforms: &[Platform], platform: Platform) -> bool {
+    platforms.is_empty() || platforms.contains(&platform)
+}

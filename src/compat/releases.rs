@@ -1,0 +1,134 @@
+//! torch's releases: their companions, Pythons and variants.
+
+use std::sync::LazyLock;
+
+use pubgrub::Ranges;
+use serde::Deserialize;
+use uv_pep440::{Version, VersionSpecifier};
+
+use super::table::{self, Confidence, words};
+use crate::target::{MajorMinor, Platform, Python, Variant};
+
+#[derive(Debug, Deserialize)]
+pub struct Release {
+    pub torch: Version,
+    pub torchvision: Version,
+    pub torchaudio: Option<Version>,
+    pub python_min: MajorMinor,
+    pub python_max: MajorMinor,
+    #[serde(deserialize_with = "words")]
+    linux: Vec<Variant>,
+    #[serde(deserialize_with = "words")]
+    windows: Vec<Variant>,
+    #[serde(deserialize_with = "words")]
+    linux_inferred: Vec<Variant>,
+    #[serde(deserialize_with = "words")]
+    windows_inferred: Vec<Variant>,
+    /// The variant of the wheel that PyPI has for Linux x86-64.
+    pypi_linux: Option<Variant>,
+    /// The CUDA versions that the pytorch conda channel was built for.
+    #[serde(deserialize_with = "words")]
+    pub conda_cuda: Vec<MajorMinor>,
+    /// Where the variants' folders are, if not at the top of the index.
+    pub folder: Option<String>,
+    pub confidence: Confidence,
+}
+
+/// Oldest first.
+pub static RELEASES: LazyLock<Vec<Release>> =
+    LazyLock::new(|| table::load(include_str!("data/releases.csv")));
+
+pub const COMPANIONS: [&str; 2] = ["torchvision", "torchaudio"];
+
+/// The row of a torch version, ignoring local and post-release parts.
+pub fn find(torch: &Version) -> Option<&'static Release> {
+    RELEASES.iter().find(|release| release.torch == torch.only_release())
+}
+
+impl Release {
+    /// This release's version of torch or of a companion.
+    pub fn version_of(&self, project: &str) -> Option<&Version> {
+        match project {
+            "torch" => Some(&self.torch),
+            "torchvision" => Some(&self.torchvision),
+            "torchaudio" => self.torchaudio.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The wheel variants on a platform, each with how well its existence is established.
+    pub fn variants(&self, platform: Platform) -> Vec<(Variant, Confidence)> {
+        let (seen, planned): (&[Variant], &[Variant]) = match platform {
+            Platform::Windows => (&self.windows, &self.windows_inferred),
+            Platform::Linux | Platform::LinuxAarch64 => (&self.linux, &self.linux_inferred),
+            Platform::Macos | Platform::MacosX86_64 => (&[Variant::Cpu], &[]),
+        };
+        let seen = seen.iter().map(|variant| (*variant, self.confidence));
+        seen.chain(planned.iter().map(|variant| (*variant, Confidence::Inferred))).collect()
+    }
+
+    pub fn supports(&self, python: Python) -> bool {
+        (self.python_min..=self.python_max).contains(&MajorMinor(3, python.minor))
+    }
+
+    pub fn has(&self, platform: Platform, variant: Variant) -> bool {
+        self.variants(platform).iter().any(|(built, _)| *built == variant)
+    }
+}
+
+/// Whether PyPI's wheel of a core project is known to be this very variant.
+pub fn pypi_has(project: &str, version: &Version, platform: Platform, variant: Variant) -> bool {
+    // A companion that serves several releases was built with the newest of them.
+    let row = RELEASES.iter().rfind(|row| row.version_of(project) == Some(&version.only_release()));
+    match platform {
+        Platform::Linux => row.is_some_and(|row| row.pypi_linux == Some(variant)),
+        Platform::LinuxAarch64 => false,
+        Platform::Macos | Platform::MacosX86_64 => variant == Variant::Cpu,
+        Platform::Windows => {
+            let first = find(&Version::new([1, 9, 0])).and_then(|row| row.version_of(project));
+            variant == Variant::Cpu && first.is_some_and(|first| version >= first)
+        }
+    }
+}
+
+/// The torch versions that suit a companion whose metadata leaves the question open.
+pub fn torch_for(companion: &str, version: &Version) -> Ranges<Version> {
+    let version = version.only_release();
+    let mut rows = RELEASES.iter().filter_map(|row| Some((&row.torch, row.version_of(companion)?)));
+    let paired: Vec<_> =
+        rows.clone().filter(|(_, own)| **own == version).map(|(torch, _)| torch).collect();
+    match paired.first() {
+        Some(&first) if is_current(companion, &version) => Ranges::higher_than(first.clone()),
+        Some(_) => {
+            paired.iter().fold(Ranges::empty(), |all, torch| all.union(&starting_with(torch)))
+        }
+        None => match rows.find(|(_, own)| **own > version) {
+            Some((torch, _)) => VersionSpecifier::less_than_equal_version(torch.clone()).into(),
+            None => Ranges::full(),
+        },
+    }
+}
+
+/// The series of a companion that goes with a torch version. Knowing it saves reading the
+/// metadata of every other series.
+pub fn companion_series(companion: &str, torch: &Version) -> Option<Ranges<Version>> {
+    let partner = find(torch)?.version_of(companion)?;
+    let series = partner.only_release_at_precision(2)?;
+    Some(if is_current(companion, partner) {
+        Ranges::higher_than(series)
+    } else {
+        starting_with(&series)
+    })
+}
+
+/// The companions' newest series no longer follow torch, and work with later releases too.
+fn is_current(companion: &str, version: &Version) -> bool {
+    let newest = RELEASES.last().and_then(|row| row.version_of(companion));
+    newest.is_some_and(|newest| {
+        newest.only_release_at_precision(2) == version.only_release_at_precision(2)
+    })
+}
+
+fn starting_with(prefix: &Version) -> Ranges<Version> {
+    VersionSpecifier::equals_star_version(prefix.clone()).into()
+}

@@ -1,0 +1,80 @@
+//! Follows a download from its first byte, hashing it and making the job's copy in the same pass.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use sha2::Digest as _;
+
+use super::Job;
+use crate::digest::{BUFFER, Digest, Sha256};
+use crate::store;
+
+pub struct Hasher {
+    path: PathBuf,
+    source: fs::File,
+    copy: Option<fs::File>,
+    sha256: sha2::Sha256,
+    md5: Option<md5::Md5>,
+    pub position: u64,
+}
+
+/// The result of one stretch of hashing.
+pub struct Hashed {
+    /// Tells apart work on bytes that have since been thrown away.
+    pub generation: u32,
+    pub outcome: io::Result<Progress>,
+}
+
+pub enum Progress {
+    Partway(Hasher),
+    /// The file's digest if it is right, or the evidence against it.
+    Judged(Result<Sha256, String>),
+}
+
+impl Hasher {
+    pub fn new(path: &Path, job: &Job) -> io::Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            source: fs::File::open(path)?,
+            copy: job.copy_to.as_deref().map(store::create).transpose()?,
+            sha256: sha2::Sha256::new(),
+            md5: job.md5.filter(|_| job.sha256.is_none()).map(|_| md5::Md5::new()),
+            position: 0,
+        })
+    }
+
+    /// Hashes up to `end`, and judges the file if that is all of it.
+    pub fn advance(mut self, end: u64, is_whole: bool, job: &Job) -> io::Result<Progress> {
+        let mut buffer = vec![0; BUFFER.min((end - self.position) as usize)];
+        while self.position < end {
+            let bytes = &mut buffer[..(end - self.position).min(BUFFER as u64) as usize];
+            self.source.read_exact(bytes)?;
+            self.sha256.update(&*bytes);
+            self.md5.iter_mut().for_each(|md5| md5.update(&*bytes));
+            self.copy.iter_mut().try_for_each(|copy| copy.write_all(bytes))?;
+            self.position += bytes.len() as u64;
+        }
+        if !is_whole {
+            return Ok(Progress::Partway(self));
+        }
+        // An earlier, wrong idea of the size may have left bytes beyond the end.
+        fs::OpenOptions::new().write(true).open(&self.path)?.set_len(end)?;
+        Ok(Progress::Judged(self.judge(job)))
+    }
+
+    fn judge(self, job: &Job) -> Result<Sha256, String> {
+        let sha256 = Digest(self.sha256.finalize().into());
+        match (job.sha256, job.md5.zip(self.md5)) {
+            (Some(expected), _) if expected != sha256 => {
+                Err(format!("SHA-256 {sha256}, not the expected {expected}"))
+            }
+            (Some(_), _) => Ok(sha256),
+            (None, Some((expected, md5))) => match Digest(md5.finalize().into()) {
+                found if found == expected => Ok(sha256),
+                found => Err(format!("MD5 {found}, not the expected {expected}")),
+            },
+            (None, None) => (job.inspect)(&self.path, &job.name).map(|()| sha256),
+        }
+    }
+}

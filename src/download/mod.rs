@@ -1,0 +1,167 @@
+//! Brings files into the store, from all of their mirrors at once.
+
+mod driver;
+mod hasher;
+mod scheduler;
+mod summary;
+mod throttle;
+mod transfer;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt};
+
+pub use self::summary::{Share, Summary};
+use crate::digest::{Md5, Sha256};
+use crate::error::{Error, ErrorKind, Result, blocking};
+use crate::event::Event;
+use crate::mirror::{Location, Network};
+use crate::store::{Drawer, Store};
+use crate::text::count;
+
+/// Judges a file that has no digest, given its path and its name.
+pub type Inspect = fn(&Path, &str) -> Result<(), String>;
+
+const WAIT_FOR_OTHER_PROCESS: Duration = Duration::from_millis(200);
+const CACHE_CHECKS_AT_ONCE: usize = 4;
+
+/// One file to get.
+#[derive(Clone)]
+pub struct Job {
+    pub name: String,
+    /// Names the file for as long as its SHA-256 is unknown.
+    pub identity: String,
+    pub size: Option<u64>,
+    /// The size came with the digest, not from one of the servers.
+    pub size_is_firm: bool,
+    pub sha256: Option<Sha256>,
+    pub md5: Option<Md5>,
+    pub inspect: Inspect,
+    pub locations: Vec<Location>,
+    /// Where to leave a copy as well.
+    pub copy_to: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Fetched {
+    pub sha256: Sha256,
+    pub size: u64,
+}
+
+impl Job {
+    /// The name of its partial file.
+    pub fn key(&self) -> Sha256 {
+        self.sha256.unwrap_or_else(|| Sha256::of(self.alias()))
+    }
+
+    fn alias(&self) -> String {
+        self.md5.map_or_else(|| self.identity.clone(), |md5| format!("md5 {md5}"))
+    }
+
+    /// Keeps a copy that arrived by other means and matches the digest, if there is one.
+    pub fn adopt(&self, store: &Store, content: &[u8]) {
+        let Ok(digest) = store.add(content) else { return };
+        if self.sha256.is_none() && (self.inspect)(&store.file(digest), &self.name).is_ok() {
+            store.put(Drawer::Digests, &self.alias(), &digest.0);
+        }
+    }
+
+    /// The store's entry for it, not yet checked.
+    pub fn cached(&self, store: &Store) -> Option<Fetched> {
+        let sha256 = self.sha256.or_else(|| store.recall(&self.alias()))?;
+        let size = store.size(sha256)?;
+        (self.sha256.is_some() || self.size.is_none_or(|stated| stated == size))
+            .then_some(Fetched { sha256, size })
+    }
+}
+
+/// Gets as many of the files as it can. Only a local failure ends it early.
+pub async fn download(
+    network: &Arc<Network>,
+    store: &Store,
+    jobs: Vec<Job>,
+    summary: &mut Summary,
+) -> Result<Vec<Result<Fetched>>> {
+    let mut results: Vec<Option<Result<Fetched>>> = vec![None; jobs.len()];
+    let mut announced = false;
+    loop {
+        let pending = results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| result.is_none())
+            .map(|(index, _)| index);
+        let checks: Vec<_> =
+            pending.map(|index| from_cache(index, store.clone(), jobs[index].clone())).collect();
+        let checks: Vec<_> =
+            futures::stream::iter(checks).buffered(CACHE_CHECKS_AT_ONCE).try_collect().await?;
+        let (mut batch, mut keys) = (Vec::new(), HashSet::new());
+        for (index, hit) in checks {
+            if let Some(fetched) = hit {
+                summary.reused += fetched.size;
+                results[index] = Some(Ok(fetched));
+            } else if keys.insert(jobs[index].key()) {
+                batch.push(index);
+            }
+        }
+        if batch.is_empty() {
+            return Ok(results.into_iter().flatten().collect());
+        }
+        let batch_jobs: Vec<Job> = batch.iter().map(|&index| jobs[index].clone()).collect();
+        let outcome = driver::run(network, store, batch_jobs).await;
+        network.reporter.send(Event::DownloadEnded);
+        let outcome = outcome?;
+        summary.merge(outcome.summary);
+        let is_waiting = outcome.results.iter().any(Option::is_none);
+        batch.into_iter().zip(outcome.results).for_each(|(index, result)| results[index] = result);
+        if is_waiting {
+            if !std::mem::replace(&mut announced, true) {
+                network.reporter.note("Waiting for another download of the same files");
+            }
+            tokio::time::sleep(WAIT_FOR_OTHER_PROCESS).await;
+        }
+    }
+}
+
+async fn from_cache(index: usize, store: Store, job: Job) -> Result<(usize, Option<Fetched>)> {
+    let Some(entry) = job.cached(&store) else { return Ok((index, None)) };
+    blocking(move || {
+        let is_whole = store.check(entry.sha256, job.copy_to.as_deref())?;
+        Ok((index, is_whole.then_some(entry)))
+    })
+    .await
+}
+
+/// Gets one file.
+pub async fn download_one(
+    network: &Arc<Network>,
+    store: &Store,
+    job: Job,
+    summary: &mut Summary,
+) -> Result<Fetched> {
+    let result = download(network, store, vec![job], summary).await?.remove(0);
+    report(result.as_ref().err().map(std::slice::from_ref).unwrap_or_default())?;
+    result
+}
+
+/// One error for all the files that no mirror supplied, if there are any.
+pub fn report(errors: &[Error]) -> Result<()> {
+    const SHOWN: usize = 3;
+    let Some(first) = errors.first() else { return Ok(()) };
+    let more = errors
+        .len()
+        .checked_sub(SHOWN)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {more} more"));
+    let lines = errors.iter().take(SHOWN).map(Error::to_string).chain(more);
+    let error = Error::list(
+        ErrorKind::Network,
+        format!("Cannot download {}", count(errors.len(), "file")),
+        lines,
+    );
+    Err(error
+        .with_hints(first.hints())
+        .hint("The bytes that arrived are kept, and the same command goes on from there"))
+}

@@ -1,0 +1,124 @@
+//! What the scheduler knows about one host.
+
+use std::collections::VecDeque;
+
+use super::lease::Lease;
+use super::{FileId, Time};
+
+const FIRST_PAUSE: Time = 0.5;
+const LONGEST_PAUSE: Time = 30.0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct HostSpec {
+    pub connections: usize,
+    pub polite: bool,
+    /// It was late or failing before the download began, so others get the first pick.
+    pub demoted: bool,
+}
+
+/// What a host did, for the summary.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub bytes: u64,
+    pub trouble: Option<String>,
+    /// Its bytes were shown to be wrong.
+    pub lied: bool,
+}
+
+pub struct Host {
+    pub spec: HostSpec,
+    pub tally: Tally,
+    /// Its files that may not have begun, largest first.
+    pub queue: VecDeque<FileId>,
+    pub active: usize,
+    /// Bytes a second on one connection.
+    pub rate: Option<f64>,
+    pub latency: Option<Time>,
+    /// It has supplied part of a file that passed its check.
+    pub vindicated: bool,
+    /// It has been given a small file, whose check will show early whether it can be believed.
+    pub sampled: bool,
+    /// Failures in a row with no progress between them.
+    pub failures: u32,
+    pub refusals: u32,
+    pub next_range: Time,
+    limit: usize,
+    strikes: u32,
+    last_strike: Time,
+    paused_until: Time,
+}
+
+impl Host {
+    pub fn new(spec: HostSpec) -> Self {
+        Self {
+            spec,
+            tally: Tally::default(),
+            queue: VecDeque::new(),
+            active: 0,
+            rate: None,
+            latency: None,
+            vindicated: false,
+            sampled: false,
+            failures: 0,
+            refusals: 0,
+            next_range: 0.0,
+            limit: spec.connections,
+            strikes: 0,
+            last_strike: Time::MIN,
+            paused_until: if spec.demoted { FIRST_PAUSE } else { 0.0 },
+        }
+    }
+
+    /// A host gets one connection until it has answered, and again after a strike.
+    pub fn has_room(&self, now: Time) -> bool {
+        let slots = if self.latency.is_none() || self.strikes > 0 { 1 } else { self.limit };
+        now >= self.paused_until && self.active < slots
+    }
+
+    pub fn is_in_trouble(&self) -> bool {
+        self.strikes > 0 || (self.spec.demoted && self.latency.is_none())
+    }
+
+    pub fn observe_latency(&mut self, sample: Time) {
+        self.latency = Some(blend(self.latency, sample));
+    }
+
+    pub fn observe_rate(&mut self, sample: Option<f64>) {
+        self.rate = sample.map(|sample| blend(self.rate, sample)).or(self.rate);
+    }
+
+    pub fn succeed(&mut self, lease: &Lease, now: Time) {
+        self.forgive();
+        self.observe_rate(lease.rate(now));
+        if now - self.last_strike > 10.0 * FIRST_PAUSE {
+            self.limit = self.spec.connections.min(self.limit + 1);
+        }
+    }
+
+    pub fn forgive(&mut self) {
+        (self.strikes, self.failures) = (0, 0);
+    }
+
+    /// Pauses the host, for twice as long each time. A request that `started` before the last
+    /// strike is no news, and false comes back.
+    pub fn strike(&mut self, now: Time, started: Time) -> bool {
+        if started <= self.last_strike {
+            return false;
+        }
+        let pause = FIRST_PAUSE * f64::from(1 << self.strikes.min(10));
+        self.paused_until = self.paused_until.max(now + pause.min(LONGEST_PAUSE));
+        (self.strikes, self.last_strike) = (self.strikes + 1, now);
+        true
+    }
+
+    pub fn slow_down(&mut self, until: Time, halve: bool) {
+        self.paused_until = self.paused_until.max(until);
+        if halve {
+            self.limit = self.limit.div_ceil(2);
+        }
+    }
+}
+
+fn blend(old: Option<f64>, sample: f64) -> f64 {
+    old.map_or(sample, |old| 0.6 * old + 0.4 * sample)
+}

@@ -1,0 +1,347 @@
+//! Decides who fetches which bytes. There is no I/O, clock or randomness in here: the caller
+//! reports what happened and when, and carries out the orders that come back.
+//!
+//! A *lease* is one request for one stretch of one file. Every missing byte has at most one.
+
+mod assign;
+mod file;
+mod host;
+mod lease;
+mod repair;
+#[cfg(test)]
+mod simulation;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use self::file::{File, Phase, Supplier, UNKNOWN};
+pub use self::file::{FileSpec, Resume};
+use self::host::Host;
+pub use self::host::{HostSpec, Tally};
+use self::lease::Lease;
+use crate::mirror::{Fault, Span};
+use crate::store::Stretch;
+
+pub type FileId = usize;
+pub type HostId = usize;
+pub type LeaseId = u64;
+/// Seconds since the run began.
+pub type Time = f64;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Order {
+    /// Request `span`, or the whole file, and report what arrives.
+    Fetch { lease: LeaseId, file: FileId, host: HostId, span: Option<Span> },
+    /// Close the lease's connection. Nothing more is heard of it.
+    Abort(LeaseId),
+    /// Bytes that had arrived were thrown away, so hashing starts again.
+    Rehash(FileId),
+    /// Every byte is there. Report whether the file is right.
+    Check(FileId),
+    /// No mirror can supply the file.
+    GiveUp(FileId),
+}
+
+/// Where some of the bytes just received belong.
+#[derive(Debug, Clone, Copy)]
+pub struct Placement {
+    pub file: FileId,
+    pub offset: u64,
+    /// How many to pass over first, and how many to write.
+    pub skip: usize,
+    pub length: usize,
+}
+
+pub struct Scheduler {
+    hosts: Vec<Host>,
+    files: Vec<File>,
+    leases: BTreeMap<LeaseId, Lease>,
+    /// Files that are being fetched or checked.
+    open: BTreeSet<FileId>,
+    unfinished: usize,
+    /// The size of the files that are not open yet.
+    waiting_bytes: f64,
+    retries: u32,
+    next_lease: LeaseId,
+    orders: Vec<Order>,
+}
+
+impl Scheduler {
+    pub fn new(hosts: Vec<HostSpec>, files: Vec<FileSpec>, retries: u32) -> Self {
+        let mut hosts: Vec<_> = hosts.into_iter().map(Host::new).collect();
+        let files: Vec<_> = files.into_iter().map(File::new).collect();
+        let mut by_size: Vec<FileId> = (0..files.len()).collect();
+        by_size.sort_by_key(|&id| std::cmp::Reverse(files[id].size));
+        for id in by_size {
+            files[id].sources.iter().for_each(|source| hosts[source.host].queue.push_back(id));
+        }
+        let mut scheduler = Self {
+            hosts,
+            unfinished: files.len(),
+            waiting_bytes: files.iter().map(File::weight).sum(),
+            files,
+            leases: BTreeMap::new(),
+            open: BTreeSet::new(),
+            retries,
+            next_lease: 0,
+            orders: Vec::new(),
+        };
+        (0..scheduler.files.len()).for_each(|file| scheduler.review(file));
+        scheduler
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.unfinished == 0
+    }
+
+    /// The orders that earlier reports led to.
+    pub fn take_orders(&mut self) -> Vec<Order> {
+        std::mem::take(&mut self.orders)
+    }
+
+    /// A reply's headers were sound. `size` is the whole file's, where they state it.
+    pub fn connected(
+        &mut self,
+        now: Time,
+        id: LeaseId,
+        size: Option<u64>,
+        validator: Option<String>,
+    ) {
+        let Some(lease) = self.leases.get_mut(&id) else { return };
+        let (file_id, host) = (lease.file, lease.host);
+        self.hosts[host].observe_latency(now - lease.started);
+        lease.connect(now);
+        let file = &mut self.files[file_id];
+        let source = file.source_mut(host);
+        let replaced =
+            validator.is_some() && source.validator.is_some() && source.validator != validator;
+        source.validator = validator;
+        let resized = size.filter(|size| file.size != UNKNOWN && *size != file.size);
+        match (resized, size) {
+            (Some(size), _) if file.has_digest || file.size_is_firm => {
+                self.failed(now, id, Fault::WrongSize(size))
+            }
+            // Where there is a digest it decides, since servers behind one name differ in their validators.
+            _ if !file.has_digest && (replaced || resized.is_some()) => {
+                self.failed(now, id, Fault::Changed);
+                self.restart(file_id, size.unwrap_or(UNKNOWN));
+            }
+            (_, Some(size)) if file.size == UNKNOWN => {
+                (file.size, lease.end) = (size, size);
+                self.finish_if_whole(now, id);
+            }
+            _ => file.saw_replacement |= replaced,
+        }
+    }
+
+    /// The next `length` bytes of a reply arrived. The caller must write them before any other call.
+    pub fn received(&mut self, now: Time, id: LeaseId, length: usize) -> Option<Placement> {
+        let lease = self.leases.get_mut(&id)?;
+        let (offset, skip, kept) = lease.receive(now, length as u64);
+        let (file, host) = (lease.file, lease.host);
+        self.hosts[host].tally.bytes += length as u64;
+        self.files[file].mark_done(offset, offset + kept, Supplier::Host(host));
+        self.finish_if_whole(now, id);
+        (kept > 0).then_some(Placement { file, offset, skip: skip as usize, length: kept as usize })
+    }
+
+    /// Takes back the last placement, so that the ledger of a run that ends here is true.
+    pub fn not_written(&mut self, place: Placement) {
+        self.files[place.file].unmark(place.offset);
+    }
+
+    /// A reply ended cleanly before its lease did.
+    pub fn ended(&mut self, now: Time, id: LeaseId) {
+        let Some(lease) = self.leases.get_mut(&id) else { return };
+        if lease.end == UNKNOWN {
+            (self.files[lease.file].size, lease.end) = (lease.position, lease.position);
+            self.finish_if_whole(now, id);
+        } else {
+            self.failed(now, id, Fault::Broken("the reply was truncated".into()));
+        }
+    }
+
+    pub fn failed(&mut self, now: Time, id: LeaseId, fault: Fault) {
+        let Some(lease) = self.release(id) else { return };
+        let host = &mut self.hosts[lease.host];
+        let source = self.files[lease.file].source_mut(lease.host);
+        if !matches!(fault, Fault::Absent | Fault::NoRanges) {
+            host.tally.trouble = Some(fault.to_string());
+        }
+        source.fault = Some(fault.clone());
+        match fault {
+            Fault::NoRanges if !lease.is_plain => source.whole_only = true,
+            // Another file may still be there, so only a host that has supplied nothing is written off.
+            Fault::Refused(_) | Fault::Untrusted(_) | Fault::Offline => {
+                source.dropped = true;
+                host.refusals += 1;
+                if host.tally.bytes == 0 || host.refusals > 1 || host.spec.polite {
+                    self.drop_host(lease.host, &fault);
+                }
+            }
+            Fault::Broken(_) if lease.position > lease.start => {
+                source.failures = 0;
+                host.forgive();
+                host.observe_rate(lease.rate(now));
+            }
+            Fault::Broken(_) | Fault::Unreachable(_) | Fault::Busy { .. } | Fault::Changed => {
+                // Requests that were in flight together fail together, and count once.
+                if lease.started > source.last_failure {
+                    source.last_failure = now;
+                    source.failures += 1;
+                    source.dropped = source.failures > self.retries;
+                }
+                let is_new = host.strike(now, lease.started);
+                host.failures += u32::from(is_new);
+                if let Fault::Busy { retry_after, .. } = fault {
+                    host.slow_down(
+                        now + retry_after.as_ref().map_or(0.0, Duration::as_secs_f64),
+                        is_new,
+                    );
+                }
+                let allowed = if matches!(fault, Fault::Unreachable(_)) {
+                    self.retries
+                } else {
+                    2 * self.retries + 1
+                };
+                if host.failures > allowed {
+                    self.drop_host(lease.host, &fault);
+                }
+            }
+            _ => source.dropped = true,
+        }
+        self.review(lease.file);
+    }
+
+    /// Leaves a file to someone else.
+    pub fn withdraw(&mut self, file: FileId) {
+        self.release_where(|lease| lease.file == file);
+        self.close(file);
+    }
+
+    /// The file's size, once known.
+    pub fn size(&self, file: FileId) -> Option<u64> {
+        Some(self.files[file].size).filter(|size| *size != UNKNOWN)
+    }
+
+    pub fn stretches(&self, file: FileId) -> Vec<Stretch> {
+        self.files[file].stretches()
+    }
+
+    /// For a file with no digest: its one host, and that host's validator.
+    pub fn pinned(&self, file: FileId) -> Option<(HostId, Option<String>)> {
+        let file = &self.files[file];
+        let source = file
+            .sources
+            .iter()
+            .find(|source| Some(source.host) == file.pinned && !file.has_digest)?;
+        Some((source.host, source.validator.clone()))
+    }
+
+    /// What each of a file's hosts last did wrong.
+    pub fn faults(&self, file: FileId) -> Vec<(HostId, Fault)> {
+        self.files[file]
+            .sources
+            .iter()
+            .filter_map(|source| Some((source.host, source.fault.clone()?)))
+            .collect()
+    }
+
+    pub fn tally(&self, host: HostId) -> &Tally {
+        &self.hosts[host].tally
+    }
+
+    fn finish_if_whole(&mut self, now: Time, id: LeaseId) {
+        if self.leases.get(&id).is_none_or(|lease| lease.position < lease.end) {
+            return;
+        }
+        // A reply that was read to its end leaves a connection that can be used again.
+        let is_spent = self.leases.get(&id).is_some_and(|lease| lease.end == lease.requested_end);
+        let Some(lease) = (if is_spent { self.forget(id) } else { self.release(id) }) else {
+            return;
+        };
+        self.files[lease.file].source_mut(lease.host).failures = 0;
+        self.hosts[lease.host].succeed(&lease, now);
+        self.review(lease.file);
+    }
+
+    fn forget(&mut self, id: LeaseId) -> Option<Lease> {
+        let lease = self.leases.remove(&id)?;
+        self.hosts[lease.host].active -= 1;
+        Some(lease)
+    }
+
+    fn release(&mut self, id: LeaseId) -> Option<Lease> {
+        let lease = self.forget(id)?;
+        self.orders.push(Order::Abort(id));
+        Some(lease)
+    }
+
+    fn release_where(&mut self, goes: impl Fn(&Lease) -> bool) {
+        let ids: Vec<_> =
+            self.leases.iter().filter(|(_, lease)| goes(lease)).map(|(id, _)| *id).collect();
+        ids.into_iter().for_each(|id| drop(self.release(id)));
+    }
+
+    fn drop_host(&mut self, host: HostId, fault: &Fault) {
+        self.release_where(|lease| lease.host == host);
+        self.hosts[host].queue.clear();
+        for file in 0..self.files.len() {
+            let sources = &mut self.files[file].sources;
+            if let Some(source) =
+                sources.iter_mut().find(|source| source.host == host && !source.dropped)
+            {
+                (source.dropped, source.fault) = (true, Some(fault.clone()));
+            }
+            self.review(file);
+        }
+    }
+
+    /// Throws away everything that a file holds.
+    fn restart(&mut self, file: FileId, size: u64) {
+        self.release_where(|lease| lease.file == file);
+        self.discard(file, |_| true);
+        self.files[file].size = size;
+    }
+
+    fn discard(&mut self, file: FileId, goes: impl Fn(Supplier) -> bool) {
+        if self.files[file].discard(goes) {
+            self.orders.push(Order::Rehash(file));
+        }
+    }
+
+    /// Moves a file on if it is complete, or has run out of hosts.
+    fn review(&mut self, id: FileId) {
+        let file = &mut self.files[id];
+        if !matches!(file.phase, Phase::Waiting | Phase::Fetching) {
+            return;
+        }
+        if file.is_complete() {
+            self.begin(id);
+            self.files[id].phase = Phase::Checking;
+            self.orders.push(Order::Check(id));
+        } else if !file.sources.iter().any(|source| file.permits(source))
+            && !self.find_another_way(id)
+        {
+            self.release_where(|lease| lease.file == id);
+            self.close(id);
+            self.orders.push(Order::GiveUp(id));
+        }
+    }
+
+    fn begin(&mut self, id: FileId) {
+        if self.files[id].phase == Phase::Waiting {
+            self.files[id].phase = Phase::Fetching;
+            self.waiting_bytes -= self.files[id].weight();
+            self.open.insert(id);
+        }
+    }
+
+    fn close(&mut self, id: FileId) {
+        self.begin(id);
+        if self.open.remove(&id) {
+            self.files[id].phase = Phase::Closed;
+            self.unfinished -= 1;
+        }
+    }
+}

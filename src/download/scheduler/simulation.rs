@@ -1,0 +1,378 @@
+//! Drives the scheduler through seeded worlds of good and bad hosts, in virtual time.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::*;
+use crate::text::MIB;
+
+const RUNS: u64 = 3000;
+const RETRIES: u32 = 5;
+const TIMEOUT: Time = 15.0;
+const DEADLINE: Time = 20_000.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Character {
+    Honest,
+    /// Honest, but slow to deal with.
+    Cuts,
+    Stalls,
+    Busy,
+    RangeBlind,
+    Trickles,
+    /// No use at all.
+    Lies,
+    OtherSize,
+    Refuses,
+    Lacks,
+    Hangs,
+}
+use Character::*;
+
+const CHARACTERS: [Character; 11] =
+    [Honest, Cuts, Stalls, Busy, RangeBlind, Trickles, Lies, OtherSize, Refuses, Lacks, Hangs];
+
+struct Mirror {
+    spec: HostSpec,
+    character: Character,
+    rate: f64,
+    latency: Time,
+    last_range: Time,
+    pause_until: Time,
+}
+
+struct Request {
+    file: FileId,
+    host: HostId,
+    ranged: bool,
+    /// When its headers are due, and later when it last sent a byte.
+    time: Time,
+    connected: bool,
+    sent: u64,
+    length: u64,
+}
+
+/// A file on disk: for each stretch written, its end and whether the bytes are right.
+#[derive(Default)]
+struct Disk(BTreeMap<u64, (u64, bool)>);
+
+impl Disk {
+    fn write(&mut self, start: u64, end: u64, right: bool) {
+        for cut in [start, end] {
+            if let Some((&from, &(to, good))) =
+                self.0.range(..cut).next_back().filter(|(_, (to, _))| *to > cut)
+            {
+                self.0.extend([(from, (cut, good)), (cut, (to, good))]);
+            }
+        }
+        self.0.extract_if(start..end, |_, _| true).for_each(drop);
+        self.0.insert(start, (end, right));
+    }
+
+    /// `None` if any byte was never written.
+    fn is_right(&self, size: u64) -> Option<bool> {
+        let reached = self
+            .0
+            .range(..size)
+            .try_fold(0, |reached, (start, (end, _))| (*start == reached).then_some(*end))?;
+        (reached >= size).then(|| self.0.range(..size).all(|(_, (_, right))| *right))
+    }
+}
+
+struct World {
+    rng: Rng,
+    now: Time,
+    mirrors: Vec<Mirror>,
+    sizes: Vec<u64>,
+    specs: Vec<FileSpec>,
+    disks: Vec<Disk>,
+    published: Vec<bool>,
+    requests: BTreeMap<LeaseId, Request>,
+    scheduler: Scheduler,
+}
+
+impl World {
+    fn new(seed: u64, characters: &[Character], file_size: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let is_healthy = characters.iter().all(|character| *character == Honest);
+        let mirror = |&character: &Character| {
+            let polite = !is_healthy && rng.u8(..4) == 0;
+            let spec = HostSpec {
+                connections: if polite { 2 } else { rng.usize(2..=8) },
+                polite,
+                demoted: !is_healthy && rng.u8(..8) == 0,
+            };
+            let rate = if character == Trickles { 50e3 } else { 2e6 + rng.f64() * 20e6 };
+            Mirror {
+                spec,
+                character,
+                rate,
+                latency: 0.01 + rng.f64() * 0.1,
+                last_range: Time::MIN,
+                pause_until: 0.0,
+            }
+        };
+        let mirrors: Vec<_> = characters.iter().map(mirror).collect();
+        let sizes: Vec<u64> = (0..rng.u32(1..5))
+            .map(|index| 1 + rng.u64(file_size / 2..file_size) / 8_u64.pow(index))
+            .collect();
+        let spec = |size: &u64| {
+            let size = Some(*size).filter(|_| is_healthy || rng.u8(..4) > 0);
+            let has_digest = is_healthy || rng.u8(..5) > 0;
+            FileSpec {
+                size,
+                size_is_firm: size.is_some() && rng.bool(),
+                has_digest,
+                hosts: (0..mirrors.len()).collect(),
+                ..FileSpec::default()
+            }
+        };
+        let specs: Vec<_> = sizes.iter().map(spec).collect();
+        let scheduler = Scheduler::new(
+            mirrors.iter().map(|mirror| mirror.spec).collect(),
+            specs.clone(),
+            RETRIES,
+        );
+        let disks = sizes.iter().map(|_| Disk::default()).collect();
+        Self {
+            rng,
+            now: 0.0,
+            mirrors,
+            published: vec![false; sizes.len()],
+            sizes,
+            specs,
+            disks,
+            requests: BTreeMap::new(),
+            scheduler,
+        }
+    }
+
+    fn run(&mut self, step: Time, mut crash_at: Option<Time>) {
+        while !self.scheduler.is_finished() {
+            assert!(self.now < DEADLINE, "the run does not end");
+            if crash_at.take_if(|time| *time <= self.now).is_some() {
+                self.crash();
+            }
+            self.obey();
+            self.scheduler.plan(self.now);
+            self.obey();
+            self.check_limits();
+            // Time moves faster once a run has become a long wait.
+            let step = step.max(self.now / 100.0).min(2.0);
+            self.now += step;
+            for id in self.requests.keys().copied().collect::<Vec<_>>() {
+                self.serve(id, step);
+                self.obey();
+            }
+        }
+    }
+
+    /// Starts again from what a ledger would hold.
+    fn crash(&mut self) {
+        let resumed = |(file, spec): (FileId, &FileSpec)| {
+            let resume = Resume {
+                done: self.scheduler.stretches(file),
+                pinned: self.scheduler.pinned(file),
+            };
+            FileSpec { size: self.scheduler.size(file), resume, ..spec.clone() }
+        };
+        let specs = self.specs.iter().enumerate().map(resumed).collect();
+        self.scheduler =
+            Scheduler::new(self.mirrors.iter().map(|mirror| mirror.spec).collect(), specs, RETRIES);
+        self.requests.clear();
+        self.mirrors
+            .iter_mut()
+            .for_each(|mirror| (mirror.last_range, mirror.pause_until) = (Time::MIN, 0.0));
+    }
+
+    fn size_at(&self, host: HostId, file: FileId) -> u64 {
+        self.sizes[file] + if self.mirrors[host].character == OtherSize { 1000 } else { 0 }
+    }
+
+    fn obey(&mut self) {
+        for order in self.scheduler.take_orders() {
+            match order {
+                Order::Fetch { lease, file, host, span } => {
+                    let length = if let Some(Span::Between(start, end)) = span {
+                        end - start
+                    } else {
+                        self.size_at(host, file)
+                    };
+                    let mirror = &mut self.mirrors[host];
+                    assert!(self.now >= mirror.pause_until, "Retry-After is ignored");
+                    if span.is_some() && mirror.spec.polite {
+                        assert!(
+                            self.now - std::mem::replace(&mut mirror.last_range, self.now) > 0.999,
+                            "ranges come too fast"
+                        );
+                    }
+                    let time = self.now + mirror.latency;
+                    self.requests.insert(
+                        lease,
+                        Request {
+                            file,
+                            host,
+                            ranged: span.is_some(),
+                            time,
+                            connected: false,
+                            sent: 0,
+                            length,
+                        },
+                    );
+                }
+                Order::Abort(lease) => drop(self.requests.remove(&lease)),
+                Order::Check(file) => {
+                    let size = self.scheduler.size(file).unwrap();
+                    let is_right = self.disks[file]
+                        .is_right(size)
+                        .expect("a file with a hole is called complete")
+                        && size == self.sizes[file];
+                    if !self.specs[file].has_digest {
+                        assert!(
+                            self.scheduler.files[file]
+                                .shares()
+                                .keys()
+                                .filter(|by| **by != Supplier::EarlierRun)
+                                .count()
+                                <= 1,
+                            "an unvouched file is mixed"
+                        );
+                    }
+                    self.published[file] |= is_right;
+                    self.scheduler
+                        .checked(file, if is_right { Ok(()) } else { Err("wrong".into()) });
+                    self.obey();
+                }
+                Order::Rehash(_) | Order::GiveUp(_) => {}
+            }
+        }
+    }
+
+    fn serve(&mut self, id: LeaseId, step: Time) {
+        let Some(&Request { file, host, ranged, time, connected, sent, length }) =
+            self.requests.get(&id)
+        else {
+            return;
+        };
+        let (now, character) = (self.now, self.mirrors[host].character);
+        let is_silent = character == Hangs || (character == Stalls && sent >= MIB);
+        let fault = match character {
+            _ if now < time || (is_silent && now < time + TIMEOUT) => return,
+            Hangs => Some(Fault::Unreachable("silent".into())),
+            Stalls | Cuts if sent >= MIB => Some(Fault::Broken("cut".into())),
+            Refuses => Some(Fault::Refused(403)),
+            Lacks => Some(Fault::Absent),
+            RangeBlind if ranged => Some(Fault::NoRanges),
+            Busy if !connected && self.rng.u8(..10) == 0 => {
+                self.mirrors[host].pause_until = now + 2.0;
+                Some(Fault::Busy { status: 429, retry_after: Some(Duration::from_secs(2)) })
+            }
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            self.requests.remove(&id);
+            return self.scheduler.failed(now, id, fault);
+        }
+        if !connected {
+            self.scheduler.connected(now, id, Some(self.size_at(host, file)), None);
+        }
+        let sharing = self
+            .requests
+            .values()
+            .filter(|other| other.host == host && (other.connected || other.time <= now))
+            .count();
+        let bytes =
+            ((self.mirrors[host].rate * step) as u64 / sharing as u64).clamp(1, length - sent);
+        if let Some(place) = self.scheduler.received(now, id, bytes as usize) {
+            self.disks[file].write(
+                place.offset,
+                place.offset + place.length as u64,
+                !matches!(character, Lies | OtherSize),
+            );
+        }
+        self.requests.entry(id).and_modify(|request| {
+            (request.connected, request.sent, request.time) = (true, sent + bytes, now)
+        });
+        if sent + bytes == length {
+            self.requests.remove(&id);
+            self.scheduler.ended(now, id);
+        }
+    }
+
+    fn check_limits(&self) {
+        for (host, mirror) in self.mirrors.iter().enumerate() {
+            let mut files: Vec<_> = self
+                .requests
+                .values()
+                .filter(|request| request.host == host)
+                .map(|request| request.file)
+                .collect();
+            assert!(files.len() <= mirror.spec.connections, "too many connections");
+            files.sort_unstable();
+            assert!(
+                !mirror.spec.polite || files.windows(2).all(|pair| pair[0] != pair[1]),
+                "two connections for one file"
+            );
+        }
+        for file in 0..self.sizes.len() {
+            let leases = self.scheduler.leases.values().filter(|lease| lease.file == file);
+            let mut taken: Vec<_> = leases
+                .map(|lease| Stretch(lease.position, lease.end))
+                .chain(self.scheduler.stretches(file))
+                .collect();
+            taken.sort_by_key(|stretch| stretch.0);
+            assert!(
+                taken.windows(2).all(|pair| pair[0].1 <= pair[1].0),
+                "leases overlap: {taken:?}"
+            );
+        }
+    }
+}
+
+/// Names the seed if a run panics.
+struct Seed(u64, Vec<Character>);
+
+impl Drop for Seed {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("seed {}: {:?}", self.0, self.1);
+        }
+    }
+}
+
+#[test]
+fn every_run_keeps_the_rules_and_finishes_if_it_can() {
+    for seed in 0..RUNS {
+        let mut rng = Rng::with_seed(seed);
+        let case = Seed(
+            seed,
+            (0..rng.usize(1..5)).map(|_| CHARACTERS[rng.usize(..CHARACTERS.len())]).collect(),
+        );
+        let mut world = World::new(seed, &case.1, 16 * MIB);
+        world.run(0.1, rng.bool().then(|| rng.f64() * 3.0));
+        let is_of_use = |character: &Character| {
+            !matches!(character, Lies | OtherSize | Refuses | Lacks | Hangs)
+        };
+        assert_eq!(world.published, vec![case.1.iter().any(is_of_use); world.sizes.len()]);
+        for (host, character) in case.1.iter().enumerate() {
+            assert!(
+                !world.scheduler.tally(host).lied || matches!(character, Lies | OtherSize),
+                "an honest host is banned"
+            );
+        }
+    }
+}
+
+#[test]
+fn healthy_hosts_add_up() {
+    for seed in 0..30 {
+        let case = Seed(seed, vec![Honest; 1 + seed as usize % 4]);
+        let mut world = World::new(seed, &case.1, 1024 * MIB);
+        world.run(0.02, None);
+        let ideal = world.sizes.iter().sum::<u64>() as f64
+            / world.mirrors.iter().map(|mirror| mirror.rate).sum::<f64>();
+        assert!(world.now < 1.1 * ideal, "{} s against {ideal} s", world.now);
+    }
+}

@@ -1,0 +1,107 @@
+//! Carries out one lease: sends the request, checks the reply and passes the bytes on.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use tokio::sync::mpsc::Sender;
+
+use super::hasher::Hashed;
+use super::scheduler::{FileId, LeaseId};
+use super::throttle::Throttle;
+use crate::address;
+use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
+use crate::text::{MIB, over_limit};
+
+/// Where a reply that states no size is cut off.
+const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;
+
+/// What the driver hears.
+pub enum Message {
+    Connected { lease: LeaseId, size: Option<u64>, validator: Option<String>, server: String },
+    Data(LeaseId, Bytes),
+    Ended(LeaseId),
+    Failed(LeaseId, Fault),
+    Hashed(FileId, Box<Hashed>),
+    Tick,
+}
+
+pub struct Transfer {
+    pub network: Arc<Network>,
+    pub throttle: Arc<Throttle>,
+    pub driver: Sender<Message>,
+    pub location: Location,
+    pub lease: LeaseId,
+    pub span: Option<Span>,
+    /// The file's size, if known.
+    pub size: Option<u64>,
+}
+
+impl Transfer {
+    pub async fn run(self) {
+        let message = match self.stream().await {
+            Ok(()) => Message::Ended(self.lease),
+            Err(fault) => Message::Failed(self.lease, fault),
+        };
+        self.tell(message).await;
+    }
+
+    async fn tell(&self, message: Message) {
+        // The driver aborts its transfers when it stops listening.
+        let _ = self.driver.send(message).await;
+    }
+
+    async fn stream(&self) -> Result<(), Fault> {
+        let mut reply = self
+            .location
+            .open(&self.network, Query { span: self.span, ..Query::default() })
+            .await?;
+        let (size, mut at_start) = match (self.span, reply.content_range()) {
+            (Some(Span::Between(start, end)), Some((from, to, total)))
+                if from == start && to <= end =>
+            {
+                (Some(total), start == 0)
+            }
+            (None, None) if !reply.is_partial() => (reply.length(), true),
+            (None, _) => return Err(Fault::Unusable("a partial reply to a plain request".into())),
+            _ if reply.claims_html() && reply.length() != self.size => return Err(web_page()),
+            _ => return Err(Fault::NoRanges),
+        };
+        // Some servers label every unknown file as HTML, so the bytes decide.
+        let mut next = None;
+        if reply.claims_html() && at_start {
+            next = reply.chunk().await?;
+            if next.as_deref().is_some_and(Reply::looks_like_html) {
+                return Err(web_page());
+            }
+        }
+        let (validator, server) = (reply.validator(), address::authority(reply.url()));
+        self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
+        let stated = match self.span {
+            Some(Span::Between(start, end)) => Some(end - start),
+            _ => size.or(self.size),
+        };
+        let mut room = stated.unwrap_or(LARGEST_UNSIZED);
+        while let Some(mut chunk) = if next.is_some() { next.take() } else { reply.chunk().await? }
+        {
+            if std::mem::take(&mut at_start) && Reply::looks_like_html(&chunk) {
+                return Err(web_page());
+            }
+            room = room.checked_sub(chunk.len() as u64).ok_or_else(|| {
+                Fault::Unusable(stated.map_or_else(
+                    || over_limit(LARGEST_UNSIZED),
+                    |_| "a body longer than its stated size".into(),
+                ))
+            })?;
+            while !chunk.is_empty() {
+                let step = chunk.split_to(chunk.len().min(self.throttle.step()));
+                self.throttle.pass(step.len()).await;
+                self.tell(Message::Data(self.lease, step)).await;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn web_page() -> Fault {
+    Fault::Unusable("a web page instead of the file".into())
+}

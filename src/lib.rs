@@ -1,0 +1,50 @@
+//! Turns "this torch, CUDA and Python, for that machine" into a folder that installs with no network.
+//!
+//! ```no_run
+//! use torchferry::{Destination, Ferry, Mirrors, Options, Request};
+//!
+//! # async fn example() -> torchferry::Result<()> {
+//! let mut options = Options::default();
+//! options.torch = Some("2.5.1".into());
+//! options.cuda = Some("12.1".into());
+//! options.python = Some("3.11".into());
+//! options.platform = Some("windows".into());
+//!
+//! let ferry = Ferry::new(Mirrors::built_in()?).with_cache("cache");
+//! let fetch = ferry.prepare(&Request::new(&options)?, &Destination::new("bundle")).await?;
+//! println!("{} bytes to fetch", fetch.plan().size());
+//! fetch.run().await?;
+//! # Ok(())
+//! # }
+//! ```
+
+#![deny(missing_docs)]
+
+mod address;
+mod bundle;
+#[doc(hidden)]
+pub mod cli;
+mod compat;
+mod digest;
+mod download;
+mod error;
+mod event;
+mod ferry;
+mod lockfile;
+mod mirror;
+mod plan;
+mod request;
+mod resolve;
+mod store;
+mod sync;
+mod target;
+mod text;
+
+pub use crate::bundle::{Destination, verify};
+pub use crate::download::{Share, Summary};
+pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::event::Event;
+pub use crate::ferry::{Ferry, Fetch};
+pub use crate::mirror::Mirrors;
+pub use crate::plan::{Artifact, Kind, Plan, Role};
+pub use crate::request::{Options, Request};

@@ -1,0 +1,187 @@
+//! `mirrors.toml`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::num::NonZeroU8;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::address;
+use crate::error::{Error, Result};
+use crate::text::{join, read_user_file};
+
+/// A tree of files that mirrors copy.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tree {
+    Pypi,
+    Torch,
+    Nvidia,
+    NvidiaArchive,
+    Conda(String),
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pypi => f.write_str("pypi"),
+            Self::Torch => f.write_str("torch"),
+            Self::Nvidia => f.write_str("nvidia"),
+            Self::NvidiaArchive => f.write_str("nvidia-archive"),
+            Self::Conda(channel) => write!(f, "conda.{channel}"),
+        }
+    }
+}
+
+/// How a torch source lists its files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// A page for each project.
+    #[default]
+    Index,
+    /// One page for each variant.
+    Flat,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Mirror {
+    pub name: String,
+    /// Each address ends with a slash, and may hold credentials.
+    pub trees: BTreeMap<Tree, Url>,
+    pub layout: Layout,
+    pub origin: bool,
+    pub connections: Option<NonZeroU8>,
+    pub polite: bool,
+}
+
+/// A list of mirrors, in the order they are asked.
+#[derive(Debug, Clone)]
+pub struct Mirrors(pub(crate) Vec<Mirror>);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    mirror: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Entry {
+    name: String,
+    pypi: Option<String>,
+    torch: Option<String>,
+    #[serde(default)]
+    torch_layout: Layout,
+    nvidia: Option<String>,
+    nvidia_archive: Option<String>,
+    #[serde(default)]
+    origin: bool,
+    connections: Option<NonZeroU8>,
+    #[serde(default)]
+    polite: bool,
+    #[serde(default)]
+    conda: BTreeMap<String, String>,
+}
+
+impl Mirrors {
+    /// The list that ships with torchferry.
+    pub fn built_in() -> Result<Self> {
+        Self::parse(include_str!("../../mirrors.toml"))
+    }
+
+    /// Reads a `mirrors.toml`.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::parse(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
+    }
+
+    /// Keeps only the named mirrors, in the order given.
+    pub fn only(self, names: &[String]) -> Result<Self> {
+        let pick = |name: &String| {
+            let found = self.0.iter().find(|mirror| mirror.name.eq_ignore_ascii_case(name.trim()));
+            found.cloned().ok_or_else(|| {
+                let known = join(self.0.iter().map(|mirror| &mirror.name), ", ");
+                Error::usage(format!("No mirror is named `{name}`"))
+                    .hint(format!("The mirrors are: {known}"))
+            })
+        };
+        let mut seen = HashSet::new();
+        let distinct = names.iter().filter(|name| seen.insert(name.to_ascii_lowercase()));
+        distinct.map(pick).collect::<Result<_>>().map(Self)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        const SHAPE: &str = "Each `[[mirror]]` has a `name` and sources such as `pypi = \"https://example.org/simple\"`";
+        // The parser's own rendering quotes the line, which may hold a password.
+        let file: File = toml::from_str(text).map_err(|error| {
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = before.filter(|byte| *byte == b'\n').count() + 1;
+            Error::input(format!("line {line}: {}", address::redact(error.message()))).hint(SHAPE)
+        })?;
+        let mirrors: Vec<_> =
+            file.mirror.into_iter().map(Entry::validate).collect::<Result<_>>()?;
+        let mut names = HashSet::new();
+        if let Some(twin) = mirrors.iter().find(|mirror| !names.insert(mirror.name.to_lowercase()))
+        {
+            return Err(
+                Error::input(format!("Two mirrors are named `{}`", twin.name)).hint("Rename one")
+            );
+        }
+        if mirrors.is_empty() {
+            return Err(Error::input("No mirror is listed").hint(SHAPE));
+        }
+        Ok(Self(mirrors))
+    }
+}
+
+impl Entry {
+    fn validate(self) -> Result<Mirror> {
+        let Self { name, torch_layout: layout, origin, connections, polite, .. } = self;
+        let fixed = [
+            (Tree::Pypi, self.pypi),
+            (Tree::Torch, self.torch),
+            (Tree::Nvidia, self.nvidia),
+            (Tree::NvidiaArchive, self.nvidia_archive),
+        ];
+        let channels =
+            self.conda.into_iter().map(|(channel, url)| (Tree::Conda(channel.to_lowercase()), url));
+        let trees = fixed.into_iter().filter_map(|(tree, url)| Some((tree, url?))).chain(channels);
+        let trees = trees.map(|(tree, text)| {
+            let url = match tree
+                .default_address()
+                .filter(|_| text.trim().eq_ignore_ascii_case("default"))
+            {
+                Some(url) => url,
+                None => address::parse(&text)
+                    .map_err(|error| error.within(format!("`{tree}` of `{name}`")))?,
+            };
+            Ok((tree, address::as_folder(url)))
+        });
+        Ok(Mirror {
+            trees: trees.collect::<Result<_>>()?,
+            name,
+            layout,
+            origin,
+            connections,
+            polite,
+        })
+    }
+}
+
+impl Tree {
+    /// The ecosystem's own address, where it has one.
+    pub fn default_address(&self) -> Option<Url> {
+        match self {
+            Self::Pypi => Some(Url::clone(&uv_distribution_types::PYPI_URL)),
+            Self::Conda(channel) => {
+                let config =
+                    rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());
+                Some(super::location::child(&config.channel_alias, channel))
+            }
+            _ => None,
+        }
+    }
+}

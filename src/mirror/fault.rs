@@ -1,0 +1,90 @@
+//! The ways that one server can fail one request.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::error::{Error, ErrorKind};
+
+/// Each variant calls for a different reaction. The text completes "the mirror ...".
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("does not have it")]
+    Absent,
+    #[error("refused (HTTP {0})")]
+    Refused(u16),
+    #[error("has a certificate that is not trusted ({0})")]
+    Untrusted(String),
+    #[error("is busy (HTTP {status})")]
+    Busy { status: u16, retry_after: Option<Duration> },
+    #[error("is unreachable ({0})")]
+    Unreachable(String),
+    /// Worth trying again.
+    #[error("failed ({0})")]
+    Broken(String),
+    /// Not worth trying again for this file.
+    #[error("sent something unusable ({0})")]
+    Unusable(String),
+    #[error("does not serve byte ranges")]
+    NoRanges,
+    #[error("has a file of another size ({0} bytes)")]
+    WrongSize(u64),
+    #[error("replaced the file during the download")]
+    Changed,
+    #[error("sent wrong bytes ({0})")]
+    Corrupt(String),
+    #[error("was not asked, because of `--offline`")]
+    Offline,
+}
+
+impl Fault {
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Busy { .. } | Self::Broken(_))
+    }
+
+    /// Whether it is about the server as a whole, not about one path.
+    pub fn is_about_host(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Untrusted(_) | Self::Unreachable(_))
+    }
+
+    fn hint(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Refused(401) => {
+                "Put a user name and password in the address, or in your netrc file"
+            }
+            Self::Refused(_) => {
+                "A mirror may block a whole network for a while; `torchferry mirrors test` shows which ones answer"
+            }
+            Self::Untrusted(_) => {
+                "Behind a company proxy, name its certificate authority with `--cert FILE`"
+            }
+            Self::Offline => "Run the command once without `--offline` to fill the cache",
+            Self::Busy { .. } | Self::Unreachable(_) | Self::Broken(_) => {
+                "Check the connection and run the command again; `torchferry mirrors test` shows which mirrors answer"
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// What each mirror did, when none of them helped.
+#[derive(Debug, Clone, Default)]
+pub struct Failures(pub Vec<(String, Fault)>);
+
+impl Failures {
+    pub fn all_absent(&self) -> bool {
+        self.0.iter().all(|(_, fault)| *fault == Fault::Absent)
+    }
+
+    pub fn into_error(self, heading: impl fmt::Display) -> Error {
+        if self.0.is_empty() {
+            return Error::network(format!("{heading}: no mirror in use has that source"))
+                .hint("`torchferry mirrors` lists them; add the source to the mirrors file, or widen `--mirror`");
+        }
+        let lines = self.0.iter().map(|(name, fault)| format!("{name} {fault}"));
+        let hints: Vec<_> = self.0.iter().filter_map(|(_, fault)| fault.hint()).collect();
+        let fallback = hints
+            .is_empty()
+            .then_some("Add a mirror that has it to the mirrors file, or try again later");
+        Error::list(ErrorKind::Network, heading, lines).with_hints(hints).with_hints(fallback)
+    }
+}

@@ -1,0 +1,60 @@
+//! Recognising well-known mirrors in the addresses that people type.
+
+use url::Url;
+
+use super::config::{Mirror, Mirrors, Tree};
+use crate::address;
+
+/// Other host names of the built-in mirrors.
+const SPELLINGS: &[(&str, &str)] = &[
+    ("mirrors.tuna.tsinghua.edu.cn", "tsinghua"),
+    ("pypi.tuna.tsinghua.edu.cn", "tsinghua"),
+    ("pypi.mirrors.ustc.edu.cn", "ustc"),
+    ("mirrors.sjtug.sjtu.edu.cn", "sjtu"),
+    ("mirrors.nju.edu.cn", "nju"),
+];
+
+impl Mirrors {
+    /// Whether an address belongs to a built-in mirror of a tree.
+    pub(crate) fn is_known(tree: &Tree, url: &Url) -> bool {
+        built_in_at(tree, url).is_some()
+    }
+
+    /// Whether an address is a file in a built-in mirror's copy of PyPI.
+    pub(crate) fn is_pypi_file(url: &Url) -> bool {
+        url.path().contains("packages/") && Self::is_known(&Tree::Pypi, url)
+    }
+
+    /// Puts an address that the user typed ahead of the other mirrors of its tree.
+    pub(crate) fn prefer(&mut self, tree: &Tree, url: &Url) {
+        let known = built_in_at(tree, url);
+        let has_tree = self.0.iter().any(|mirror| mirror.trees.contains_key(tree));
+        if known.is_some() && has_tree && *tree != Tree::Pypi {
+            // Such an address only names the source.
+            return;
+        }
+        let address =
+            address::public(known.as_ref().and_then(|known| known.trees.get(tree)).unwrap_or(url));
+        let listed = self.0.iter().position(|mirror| {
+            mirror.trees.get(tree).is_some_and(|own| address::public(own) == address)
+        });
+        let mirror = match listed {
+            Some(index) => self.0.remove(index),
+            None => {
+                let named = Mirror { name: address::authority(url), ..Mirror::default() };
+                Mirror { trees: [(tree.clone(), address)].into(), ..known.unwrap_or(named) }
+            }
+        };
+        self.0.insert(0, mirror);
+    }
+}
+
+/// Matches by host alone: people type `http`, and each mirror has had several paths.
+fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
+    let host = url.host_str()?;
+    let respelt = SPELLINGS.iter().find(|(spelling, _)| *spelling == host).map(|(_, name)| *name);
+    Mirrors::built_in().ok()?.0.into_iter().find(|mirror| {
+        let own = mirror.trees.get(tree);
+        own.is_some_and(|own| own.host_str() == Some(host) || respelt == Some(mirror.name.as_str()))
+    })
+}

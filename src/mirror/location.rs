@@ -1,0 +1,131 @@
+//! Where one mirror keeps one file.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures::future::BoxFuture;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::client::Query;
+use super::fault::Fault;
+use super::host::{Endpoint, Host};
+use super::network::Network;
+use super::reply::Reply;
+
+type Finder = dyn Fn() -> BoxFuture<'static, Result<Vec<Url>, Fault>> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Location(Arc<Inner>);
+
+struct Inner {
+    endpoint: Arc<Endpoint>,
+    bucket: bool,
+    /// Addresses to try in turn. A PyPI mirror's are known only once its page has been read.
+    urls: OnceCell<Vec<Url>>,
+    finder: Option<Box<Finder>>,
+    working: AtomicUsize,
+}
+
+/// `base/path`, with `+` and anything else unsafe encoded.
+pub fn child(base: &Url, path: &str) -> Url {
+    const UNSAFE: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    let mut url = base.clone();
+    url.set_path(&format!(
+        "{}/{}",
+        base.path().trim_end_matches('/'),
+        utf8_percent_encode(path, UNSAFE)
+    ));
+    url
+}
+
+impl Location {
+    pub fn at(endpoint: &Arc<Endpoint>, urls: Vec<Url>) -> Self {
+        Self::new(endpoint, false, Some(urls), None)
+    }
+
+    /// A path on a server that answers 403 for what it lacks.
+    pub fn in_bucket(endpoint: &Arc<Endpoint>, path: &str) -> Self {
+        Self::new(endpoint, true, Some(vec![child(&endpoint.base, path)]), None)
+    }
+
+    /// A location that is looked up only if it is used.
+    pub fn lazy(
+        endpoint: &Arc<Endpoint>,
+        finder: impl Fn() -> BoxFuture<'static, Result<Vec<Url>, Fault>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(endpoint, false, None, Some(Box::new(finder)))
+    }
+
+    fn new(
+        endpoint: &Arc<Endpoint>,
+        bucket: bool,
+        urls: Option<Vec<Url>>,
+        finder: Option<Box<Finder>>,
+    ) -> Self {
+        let (endpoint, urls) = (Arc::clone(endpoint), OnceCell::new_with(urls));
+        Self(Arc::new(Inner { endpoint, bucket, urls, finder, working: AtomicUsize::new(0) }))
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.0.endpoint
+    }
+
+    pub fn host(&self) -> &Arc<Host> {
+        &self.0.endpoint.host
+    }
+
+    /// Whether the mirror has been late or failing, for pages or for files.
+    pub fn is_demoted(&self) -> bool {
+        self.endpoint().health.is_demoted() || self.host().files.is_demoted()
+    }
+
+    /// The addresses known so far, best first.
+    pub fn known_urls(&self) -> &[Url] {
+        self.0
+            .urls
+            .get()
+            .and_then(|urls| urls.get(self.0.working.load(Ordering::Relaxed)..))
+            .unwrap_or_default()
+    }
+
+    pub async fn urls(&self) -> Result<&[Url], Fault> {
+        let find = || async { self.0.finder.as_ref().ok_or(Fault::Absent)?().await };
+        self.0.urls.get_or_try_init(find).await.map(Vec::as_slice)
+    }
+
+    pub async fn open(&self, network: &Network, query: Query) -> Result<Reply, Fault> {
+        self.open_beside(network, query, "").await
+    }
+
+    /// Opens the file whose name is this one's followed by `suffix`.
+    pub async fn open_beside(
+        &self,
+        network: &Network,
+        query: Query,
+        suffix: &str,
+    ) -> Result<Reply, Fault> {
+        let query = Query { bucket: self.0.bucket, ..query };
+        let urls = self.urls().await?;
+        let mut outcome = Err(Fault::Absent);
+        for (index, url) in urls.iter().enumerate().skip(self.0.working.load(Ordering::Relaxed)) {
+            let mut url = url.clone();
+            url.set_path(&format!("{}{suffix}", url.path()));
+            let is_last = index + 1 == urls.len();
+            outcome = network.send(self.host(), &url, query).await;
+            match &outcome {
+                // A guessed address may lead to a server's catch-all page.
+                Ok(reply) if reply.claims_html() && !is_last => {}
+                Ok(_) => {
+                    self.0.working.store(index, Ordering::Relaxed);
+                    break;
+                }
+                Err(fault) if fault.is_transient() => break,
+                Err(_) => {}
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,125 @@
+//! A successful response, whose body is still to be read.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::{self, HeaderName};
+use reqwest::{Response, StatusCode};
+use tokio::sync::OwnedSemaphorePermit;
+use url::Url;
+
+use super::fault::Fault;
+use super::host::Health;
+use crate::text::{over_limit, read_limited};
+
+pub struct Reply {
+    response: Response,
+    timeout: Duration,
+    _permit: Option<OwnedSemaphorePermit>,
+}
+
+pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+impl Reply {
+    pub(super) fn new(
+        response: Response,
+        permit: Option<OwnedSemaphorePermit>,
+        timeout: Duration,
+    ) -> Self {
+        Self { response, timeout, _permit: permit }
+    }
+
+    /// Where the redirects ended.
+    pub fn url(&self) -> &Url {
+        self.response.url()
+    }
+
+    pub fn length(&self) -> Option<u64> {
+        header(&self.response, header::CONTENT_LENGTH)?.parse().ok()
+    }
+
+    pub fn claims_html(&self) -> bool {
+        header(&self.response, header::CONTENT_TYPE).is_some_and(|kind| kind.contains("text/html"))
+    }
+
+    pub fn looks_like_html(start: &[u8]) -> bool {
+        let start = start.trim_ascii_start();
+        [&b"<!doctype html"[..], b"<html", b"<head", b"<body", b"<h1"]
+            .iter()
+            .any(|tag| start.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
+    }
+
+    /// A value that changes when the file is replaced.
+    pub fn validator(&self) -> Option<String> {
+        [header::ETAG, header::LAST_MODIFIED]
+            .into_iter()
+            .find_map(|name| header(&self.response, name))
+            .map(str::to_owned)
+    }
+
+    /// The start, exclusive end and total size of a well-formed partial reply.
+    pub fn content_range(&self) -> Option<(u64, u64, u64)> {
+        let encoded = header(&self.response, header::CONTENT_ENCODING)
+            .is_some_and(|coding| coding != "identity");
+        if !self.is_partial() || encoded {
+            return None;
+        }
+        let (span, total) = header(&self.response, header::CONTENT_RANGE)?
+            .strip_prefix("bytes ")?
+            .split_once('/')?;
+        let (start, last) = span.split_once('-')?;
+        let (start, last, total): (u64, u64, u64) =
+            (start.parse().ok()?, last.parse().ok()?, total.parse().ok()?);
+        let sound = start <= last
+            && last < total
+            && self.length().is_none_or(|length| length == last + 1 - start);
+        sound.then(|| (start, last + 1, total))
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.response.status() == StatusCode::PARTIAL_CONTENT
+    }
+
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        match tokio::time::timeout(self.timeout, self.response.chunk()).await {
+            Ok(chunk) => chunk.map_err(|_| Fault::Broken("the reply was truncated".into())),
+            Err(_) => Err(Fault::Broken(format!(
+                "stalled for the `--timeout` of {} s",
+                self.timeout.as_secs()
+            ))),
+        }
+    }
+
+    /// The body as it was sent, telling `health` as it arrives.
+    pub async fn bytes(&mut self, limit: u64, health: &Health) -> Result<Vec<u8>, Fault> {
+        health.hear();
+        if self.length().is_some_and(|length| length > limit) {
+            return Err(Fault::Unusable(over_limit(limit)));
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            health.hear();
+            if (body.len() + chunk.len()) as u64 > limit {
+                return Err(Fault::Unusable(over_limit(limit)));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+
+    pub fn is_gzip(&self) -> bool {
+        header(&self.response, header::CONTENT_ENCODING) == Some("gzip")
+    }
+
+    /// The body of a page, expanded if it came compressed.
+    pub async fn page(mut self, limit: u64, health: &Health) -> Result<Vec<u8>, Fault> {
+        let body = self.bytes(limit, health).await?;
+        if !self.is_gzip() {
+            return Ok(body);
+        }
+        read_limited(flate2::read::GzDecoder::new(&body[..]), limit)
+            .map_err(|error| Fault::Unusable(error.to_string()))
+    }
+}

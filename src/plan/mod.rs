@@ -1,0 +1,58 @@
+//! The files that meet a request: the one currency between resolving, downloading and bundling.
+
+mod artifact;
+mod lock;
+mod name;
+
+use uv_pep440::VersionSpecifiers;
+
+pub use self::artifact::{Artifact, Kind, Role, Source};
+pub use self::lock::LOCK_NAME;
+pub use self::name::{FileName, RelativePath};
+use crate::request::Spec;
+use crate::target::{Target, Variant};
+
+/// Every file that a request needs.
+#[derive(Clone)]
+pub struct Plan {
+    pub(crate) spec: Spec,
+    pub(crate) target: Target,
+    pub(crate) variant: Option<Variant>,
+    /// The Python patches that the set allows.
+    pub(crate) requires_python: Option<VersionSpecifiers>,
+    pub(crate) files: Vec<Artifact>,
+    pub(crate) notes: Vec<String>,
+    /// It was read from a lock, so nothing in it may change.
+    pub(crate) is_locked: bool,
+}
+
+impl Plan {
+    /// The files, sorted by role and name.
+    pub fn files(&self) -> &[Artifact] {
+        &self.files
+    }
+
+    /// What the user should know about the choices made.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The torch variant, such as `cu121`, if there is one.
+    pub fn variant(&self) -> Option<String> {
+        self.variant.map(|variant| variant.to_string())
+    }
+
+    /// The size of all files, as far as it is known.
+    pub fn size(&self) -> u64 {
+        self.files.iter().filter_map(Artifact::size).fold(0, u64::saturating_add)
+    }
+
+    pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> {
+        self.files.iter().filter(|file| file.role == Role::Runtime)
+    }
+
+    pub(crate) fn sort(&mut self) {
+        self.files
+            .sort_by(|a, b| (a.role, &a.name, &a.filename).cmp(&(b.role, &b.name, &b.filename)));
+    }
+}

@@ -1,0 +1,176 @@
+//! From options to a request: reads the files, fills in the target and applies the defaults.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::pip_arguments::project_names;
+use super::requirement::{Requirement, range_of};
+use super::requirements_file::Includes;
+use super::torch::{Pin, Shelf, split_variant};
+use super::wants::{self, Force, Wants};
+use super::{Access, Options, Request};
+use crate::compat::releases::RELEASES;
+use crate::error::{Error, Result};
+use crate::target::{Environment, Platform, Target, Variant};
+
+impl Request {
+    /// Validates options and reads the files that they name. With no platform among them, it
+    /// asks this machine for whatever is not stated.
+    pub fn new(options: &Options) -> Result<Self> {
+        let mut wants = Wants::default();
+        wants.gather(options)?;
+        let target = wants.target(options)?;
+        wants.settle_marked_variants(&target)?;
+        wants.add_torch(options)?;
+        wants.settle_variant(target.platform)?;
+        let Wants { mut spec, access, notes, .. } = wants;
+        for list in [&mut spec.requirements, &mut spec.constraints, &mut spec.build_requirements] {
+            list.sort_by_cached_key(Requirement::to_string);
+            list.dedup();
+        }
+        if spec.python_requirements().is_empty() {
+            return Err(Error::usage("The request names nothing to fetch")
+                .hint("Name a package, or drop `--torch none`"));
+        }
+        target.require_python()?;
+        Ok(Self { spec, target, access, notes })
+    }
+}
+
+impl Access {
+    /// Takes only the options that say where files are, for a run that fetches a lock.
+    pub fn for_lock(options: &Options) -> Result<Self> {
+        let Options { index_url, indexes, find_links, .. } = options.clone();
+        if *options != (Options { index_url, indexes, find_links, ..Options::default() }) {
+            return Err(Error::usage(
+                "`--lock` fetches exactly the locked files, so it takes no request",
+            )
+            .hint("Drop the request, or add `--locked` to check that the lock still matches it"));
+        }
+        let mut wants = Wants::default();
+        wants.gather(options)?;
+        Ok(wants.access)
+    }
+}
+
+impl Wants {
+    fn gather(&mut self, options: &Options) -> Result<()> {
+        let here = Path::new("");
+        if !options.channels.is_empty() {
+            return Err(Error::usage("`-c` names a conda channel, and the format is pip").hint(
+                "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
+            ));
+        }
+        if let Some(variant) = &options.cuda {
+            self.state_variant(variant.parse()?)?;
+        }
+        options.index_url.iter().try_for_each(|url| self.index_url(url))?;
+        options.indexes.iter().try_for_each(|url| self.extra_index(url))?;
+        options.find_links.iter().try_for_each(|place| self.find_links(place, here))?;
+        options
+            .requirements
+            .iter()
+            .try_for_each(|text| self.add(text, Force::Requirement, &[], here))?;
+        let includes = &mut Includes::default();
+        for (files, force) in [
+            (&options.requirement_files, Force::Requirement),
+            (&options.constraint_files, Force::Constraint),
+        ] {
+            files.iter().try_for_each(|path| self.requirements_file(path, force, includes))?;
+        }
+        let spec = &mut self.spec;
+        spec.build_requirements = options
+            .build_requirements
+            .iter()
+            .map(|text| wants::parse(text))
+            .collect::<Result<_>>()?;
+        for list in &options.only_binary {
+            spec.only_binary.extend(project_names(list)?);
+        }
+        spec.exclude_newer = options.exclude_newer.as_deref().map(cutoff).transpose()?;
+        spec.shelf = options.nightly.then_some(Shelf::Nightly).or(spec.shelf);
+        spec.pre |= options.pre;
+        spec.no_fixes = options.no_fixes;
+        Ok(())
+    }
+
+    fn settle_marked_variants(&mut self, target: &Target) -> Result<()> {
+        for (marker, variant) in std::mem::take(&mut self.marked_variants) {
+            if Environment::new(target)?.applies(marker, &[]) {
+                self.state_variant(variant)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_torch(&mut self, options: &Options) -> Result<()> {
+        let names_packages =
+            !self.spec.requirements.is_empty() || !options.requirement_files.is_empty();
+        let implied = !names_packages
+            || options.cuda.is_some()
+            || options.nightly
+            || options.torchaudio.is_some();
+        self.spec.torch = self.pin(options.torch.as_deref(), implied)?;
+        let brings_partner =
+            self.spec.torch.is_some() && (options.torch.is_some() || !names_packages);
+        self.spec.torchvision = self.pin(options.torchvision.as_deref(), brings_partner)?;
+        self.spec.torchaudio = self.pin(options.torchaudio.as_deref(), false)?;
+        Ok(())
+    }
+
+    fn pin(&mut self, flag: Option<&str>, implied: bool) -> Result<Option<Pin>> {
+        match flag {
+            None => Ok(implied.then(Pin::latest)),
+            Some(text) if text.trim().eq_ignore_ascii_case("none") => Ok(None),
+            Some(text) => {
+                let (specifiers, variant) = split_variant(&text.parse::<Pin>()?.0);
+                variant.map(|variant| self.state_variant(variant)).transpose()?;
+                Ok(Some(Pin(specifiers)))
+            }
+        }
+    }
+
+    fn settle_variant(&mut self, platform: Platform) -> Result<()> {
+        let spec = &mut self.spec;
+        let wanted = spec.torch_range();
+        let mut releases =
+            RELEASES.iter().filter(|release| wanted.contains(&release.torch)).peekable();
+        if releases.peek().is_some() && releases.all(|release| release.folder.is_some()) {
+            spec.shelf = spec.shelf.or(Some(Shelf::Lts));
+        }
+        match spec.variant {
+            None if platform.is_macos() => spec.variant = Some(Variant::Cpu),
+            Some(variant) if platform.is_macos() && variant != Variant::Cpu => {
+                return Err(Error::usage(format!(
+                    "There is no {variant} build of torch for macOS"
+                ))
+                .hint("Drop `--cuda`; the macOS build uses Apple's GPUs by itself"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl super::Spec {
+    /// The torch versions that the request allows, by flag, requirement or constraint.
+    pub fn torch_range(&self) -> pubgrub::Ranges<uv_pep440::Version> {
+        let lines = self.requirements.iter().chain(&self.constraints);
+        let about_torch =
+            lines.filter(|line| line.name.as_str() == "torch" && line.marker.is_true());
+        let pinned = self.torch.as_ref().map_or_else(pubgrub::Ranges::full, Pin::range);
+        about_torch.fold(pinned, |range, line| range.intersection(&range_of(line)))
+    }
+}
+
+/// A date means the end of that day in UTC, so that the lock is the same in every time zone.
+fn cutoff(text: &str) -> Result<Timestamp> {
+    let end_of_day =
+        || text.parse::<Date>().ok()?.at(23, 59, 59, 0).to_zoned(jiff::tz::TimeZone::UTC).ok();
+    text.parse().ok().or_else(|| Some(end_of_day()?.timestamp())).ok_or_else(|| {
+        Error::usage(format!("`{text}` is not a date"))
+            .hint("Write it as `2025-01-31` or `2025-01-31T12:00:00Z`")
+    })
+}

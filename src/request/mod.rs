@@ -1,0 +1,95 @@
+//! What was asked for, validated and in one normal form.
+
+mod build;
+mod machine;
+mod options;
+mod pip_arguments;
+mod requirement;
+mod requirements_file;
+mod torch;
+mod wants;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use uv_normalize::PackageName;
+
+pub use self::options::Options;
+pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
+pub use self::torch::{Pin, Shelf};
+use crate::digest::Sha256;
+use crate::mirror::Tree;
+use crate::target::{Target, Variant};
+
+/// A validated request, made by [`Request::new`].
+#[derive(Clone)]
+pub struct Request {
+    pub(crate) spec: Spec,
+    pub(crate) target: Target,
+    pub(crate) access: Access,
+    pub(crate) notes: Vec<String>,
+}
+
+/// The part of a request that decides the result. The lock stores it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Spec {
+    pub torch: Option<Pin>,
+    pub torchvision: Option<Pin>,
+    pub torchaudio: Option<Pin>,
+    pub variant: Option<Variant>,
+    pub shelf: Option<Shelf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub constraints: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub build_requirements: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub indexes: Vec<Url>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub find_links: Vec<Url>,
+    pub exclude_newer: Option<Timestamp>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pre: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_fixes: bool,
+    /// Project names, or `:all:`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub only_binary: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub no_binary: BTreeSet<String>,
+    /// The only files that a project may be, from `--hash` or from a local file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+}
+
+/// The part of a request that belongs to this machine, and so stays out of the lock.
+#[derive(Clone, Default)]
+pub struct Access {
+    pub first_choices: Vec<(Tree, Url)>,
+    /// Every address as it was typed, for its credentials.
+    pub typed: Vec<Url>,
+    pub local_files: Vec<PathBuf>,
+}
+
+impl Spec {
+    /// torch and its companions, as far as they are asked for.
+    pub fn core(&self) -> impl Iterator<Item = (&'static str, &Pin)> {
+        let all = [
+            ("torch", &self.torch),
+            ("torchvision", &self.torchvision),
+            ("torchaudio", &self.torchaudio),
+        ];
+        all.into_iter().filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
+    }
+
+    /// Everything that must be installed from wheels or sdists.
+    pub fn python_requirements(&self) -> Vec<Requirement> {
+        let core = self.core().filter_map(|(name, pin)| pin.requirement(name));
+        core.chain(self.requirements.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! A request as it is typed.
+
+use std::path::PathBuf;
+
+/// The request flags of `torchferry fetch`, as text. [`Request::new`](super::Request::new) validates them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Options {
+    /// Other packages, solved jointly with torch
+    #[arg(value_name = "REQUIREMENT")]
+    pub requirements: Vec<String>,
+
+    /// torch version: 2.5.1, 2.5, ">=2.1", latest or none. Brings its torchvision
+    #[arg(long, value_name = "V", help_heading = "Packages")]
+    pub torch: Option<String>,
+    /// Pin torchvision, or drop it with `none`
+    #[arg(long, value_name = "V", help_heading = "Packages")]
+    pub torchvision: Option<String>,
+    /// Add torchaudio: a version, or `auto` for the matching one
+    #[arg(long, value_name = "V", help_heading = "Packages")]
+    pub torchaudio: Option<String>,
+    /// Build variant: 12.1, cu121, cpu, rocm6.2 or xpu
+    #[arg(long, visible_aliases = ["cudatoolkit", "variant"], value_name = "V", help_heading = "Packages")]
+    pub cuda: Option<String>,
+    /// Read requirements from a file
+    #[arg(short = 'r', long = "requirement", value_name = "FILE", help_heading = "Packages")]
+    pub requirement_files: Vec<PathBuf>,
+    /// Limit versions by a file, without adding packages
+    #[arg(long = "constraint", value_name = "FILE", help_heading = "Packages")]
+    pub constraint_files: Vec<PathBuf>,
+    /// Conda channel
+    #[arg(short = 'c', long = "channel", value_name = "CHANNEL", help_heading = "Packages")]
+    pub channels: Vec<String>,
+
+    /// Python version: 3.10, 3.10.4 or 3.13t
+    #[arg(long, alias = "python-version", value_name = "V", help_heading = "Target")]
+    pub python: Option<String>,
+    /// windows, linux, linux-aarch64, macos or macos-x86_64 [default: this machine]
+    #[arg(long, alias = "python-platform", value_name = "P", help_heading = "Target")]
+    pub platform: Option<String>,
+    /// Oldest glibc to support [default: 2.28]
+    #[arg(long, value_name = "V", help_heading = "Target")]
+    pub glibc: Option<String>,
+    /// Oldest macOS to support [default: 14.0]
+    #[arg(long, value_name = "V", help_heading = "Target")]
+    pub macos: Option<String>,
+
+    /// First-choice PyPI mirror, or a torch variant's folder
+    #[arg(short = 'i', long, value_name = "URL", help_heading = "Sources")]
+    pub index_url: Option<String>,
+    /// Private index, which owns the names that it has
+    #[arg(long = "index", value_name = "URL", help_heading = "Sources")]
+    pub indexes: Vec<String>,
+    /// Page or folder of loose wheels
+    #[arg(short = 'f', long, value_name = "URL|DIR", help_heading = "Sources")]
+    pub find_links: Vec<String>,
+
+    /// Take torch's nightly builds
+    #[arg(long, help_heading = "Choosing versions")]
+    pub nightly: bool,
+    /// Allow pre-releases
+    #[arg(long, help_heading = "Choosing versions")]
+    pub pre: bool,
+    /// Ignore files uploaded after a date (2025-01-31, in UTC) or time
+    #[arg(long, value_name = "DATE", help_heading = "Choosing versions")]
+    pub exclude_newer: Option<String>,
+    /// Skip the limits for known, undeclared incompatibilities
+    #[arg(long, help_heading = "Choosing versions")]
+    pub no_fixes: bool,
+    /// Take only versions with a wheel, of every package or of those named
+    #[arg(long, value_name = "NAME,...", num_args = 0..=1, require_equals = true, default_missing_value = ":all:",
+          help_heading = "Choosing versions")]
+    pub only_binary: Vec<String>,
+    /// Something that a source-only package needs in order to build
+    #[arg(
+        long = "build-requirement",
+        value_name = "REQUIREMENT",
+        help_heading = "Choosing versions"
+    )]
+    pub build_requirements: Vec<String>,
+}

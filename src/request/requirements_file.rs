@@ -1,0 +1,113 @@
+//! `requirements.txt`, as pip reads it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::wants::{Force, Wants};
+use crate::error::{Error, Result};
+use crate::text::read_user_file;
+
+const DEEPEST_INCLUDE: usize = 32;
+
+/// Files being read and already read, so that includes can neither loop nor multiply.
+#[derive(Default)]
+pub struct Includes {
+    open: Vec<PathBuf>,
+    done: HashSet<(PathBuf, bool)>,
+}
+
+impl Wants {
+    pub fn requirements_file(
+        &mut self,
+        path: &Path,
+        force: Force,
+        includes: &mut Includes,
+    ) -> Result<()> {
+        let text = read_user_file(path)?;
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if includes.open.contains(&identity) {
+            return Err(Error::input(format!("`{}` includes itself", path.display()))
+                .hint("Remove the `-r` or `-c` line that closes the loop"));
+        }
+        if includes.open.len() > DEEPEST_INCLUDE {
+            return Err(Error::input(format!(
+                "Includes are nested more than {DEEPEST_INCLUDE} deep"
+            ))
+            .hint("Merge some of the files"));
+        }
+        if !includes.done.insert((identity.clone(), force == Force::Constraint)) {
+            return Ok(());
+        }
+        includes.open.push(identity);
+        let base = path.parent().unwrap_or(Path::new(""));
+        for (number, line) in logical_lines(&text) {
+            self.requirement_line(&line, force, base, includes)
+                .map_err(|error| error.in_file(format!("{}:{number}", path.display())))?;
+        }
+        includes.open.pop();
+        Ok(())
+    }
+
+    /// One line: a requirement, options, or a requirement with options.
+    pub fn requirement_line(
+        &mut self,
+        line: &str,
+        force: Force,
+        base: &Path,
+        includes: &mut Includes,
+    ) -> Result<()> {
+        static FIRST_OPTION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(^|\s)-").expect("the pattern is valid"));
+        let line = expand_variables(line);
+        let (requirement, options) =
+            line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));
+        // Backslashes are path separators here, not escapes.
+        let words = shlex::split(&options.replace('\\', "/"))
+            .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
+        let rest = self.pip_arguments(&words, force, base, includes)?;
+        if let Some(stray) = rest.words.first() {
+            let message = format!("`{}` follows an option", crate::address::redact(stray));
+            return Err(
+                Error::input(message).hint("Put each requirement at the start of its own line")
+            );
+        }
+        if requirement.trim().is_empty() {
+            return Ok(());
+        }
+        self.add(requirement, force, &rest.hashes, base)
+    }
+}
+
+/// Lines with comments removed and continuations joined, each with the number of its first line.
+pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|\s)#.*").expect("the pattern is valid"));
+    let mut lines: Vec<(usize, String)> = Vec::new();
+    let mut continued = false;
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        let line = COMMENT.replace(line, "");
+        let line = line.trim_end();
+        let content = line.strip_suffix('\\');
+        match lines.last_mut().filter(|_| continued) {
+            Some((_, open)) => open.push_str(content.unwrap_or(line)),
+            None if line.is_empty() => {}
+            None => lines.push((index + 1, content.unwrap_or(line).to_owned())),
+        }
+        continued = content.is_some();
+    }
+    lines
+}
+
+/// pip expands `${NAME}`, which is how files keep passwords out of version control.
+fn expand_variables(line: &str) -> String {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{([A-Z0-9_]+)\}").expect("the pattern is valid"));
+    VARIABLE
+        .replace_all(line, |found: &Captures| {
+            std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned())
+        })
+        .into_owned()
+}

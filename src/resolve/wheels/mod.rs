@@ -1,0 +1,276 @@
+//! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and pip.
+
+mod catalog;
+mod closure;
+mod diagnose;
+mod explain;
+mod file;
+mod listing;
+mod locate;
+mod metadata;
+mod notes;
+mod pages;
+mod prefetch;
+mod problem;
+mod provider;
+mod reader;
+mod remote_wheel;
+mod sdist;
+mod solve;
+mod torch_folder;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use uv_normalize::PackageName;
+use uv_pep440::{Version, VersionSpecifiers};
+use uv_pep508::VersionOrUrl;
+
+use self::catalog::Scope;
+pub use self::catalog::variant_needed;
+pub use self::closure::audit;
+use self::file::File;
+use self::metadata::Metadata;
+pub use self::pages::Pages;
+use self::problem::Problem;
+pub use self::reader::Reader;
+use self::solve::{Solution, solve};
+use self::torch_folder::TorchFolder;
+use crate::compat::limits::limits;
+use crate::error::{Error, Result};
+use crate::plan::{Artifact, Plan, Role, Source};
+use crate::request::{Request, Requirement, Spec};
+use crate::target::{Environment, Target, Variant};
+
+/// Builds that need builds that need builds... stop here.
+const MOST_SDISTS: usize = 200;
+
+pub struct Resolved {
+    pub files: Vec<Artifact>,
+    pub requires_python: Option<VersionSpecifiers>,
+    pub notes: Vec<String>,
+}
+
+pub struct Resolver<'a> {
+    pub reader: &'a Arc<Reader>,
+    pub request: &'a Request,
+    pub variant: Option<Variant>,
+    /// The bundle's present lock.
+    pub previous: Option<&'a Plan>,
+    pub upgrade: bool,
+    /// Projects that conda installs.
+    pub provided: BTreeMap<PackageName, Version>,
+}
+
+impl Resolver<'_> {
+    pub async fn resolve(&self) -> Result<Resolved> {
+        let Request { spec, target, .. } = self.request;
+        let scope = self.scope()?;
+        let problem = Problem {
+            requirements: spec.python_requirements(),
+            constraints: spec.constraints.clone(),
+            limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
+            preferred: self.preferred(Role::Runtime),
+            provided: self.provided.clone(),
+        };
+        let runtime = async {
+            let solution = solve(self.reader, scope.clone(), &problem).await?;
+            let artifacts = self.artifacts(&solution, Role::Runtime).await?;
+            Ok::<_, Error>((solution, artifacts))
+        };
+        let ((solution, (mut files, mut notes)), mut pip) =
+            tokio::try_join!(runtime, async { Ok(self.pip(&scope, "pip").await) })?;
+        if solution.chosen.values().any(|(_, metadata)| metadata.malformed.is_some()) {
+            pip = self.pip(&scope, "pip<24.1").await.or(pip);
+        }
+        for file in &mut files {
+            let declared =
+                solution.chosen.values().find(|(chosen, _)| chosen.link.filename == file.filename);
+            file.install_by_path = declared.is_some_and(|(chosen, metadata)| {
+                metadata.version.as_ref().is_some_and(|own| *own != chosen.version)
+            });
+        }
+        notes.extend(notes::about(&solution, &problem));
+        self.add_build_files(&scope, &solution, &mut files).await?;
+        match pip {
+            Ok(pip) => files.push(pip),
+            Err(error) => {
+                self.reader.pages.network.reporter.detail(error.to_string());
+                notes.push(
+                    "No mirror supplied pip, so the install script will use the target's own"
+                        .to_owned(),
+                );
+            }
+        }
+        Ok(Resolved { files, requires_python: allowed_patches(target, &problem, &solution), notes })
+    }
+
+    fn scope(&self) -> Result<Scope> {
+        let Request { spec, target, access, .. } = self.request;
+        let environment = Environment::new(target)?;
+        let by_url = |line: &Requirement| match &line.version_or_url {
+            Some(VersionOrUrl::Url(url)) if environment.applies(line.marker, &[]) => {
+                Some((line.name.clone(), url.clone()))
+            }
+            _ => None,
+        };
+        let mut locked = self.previous.into_iter().flat_map(|plan| &plan.files);
+        Ok(Scope {
+            direct: spec.requirements.iter().chain(&spec.constraints).filter_map(by_url).collect(),
+            pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
+            spec: spec.clone(),
+            variant: self.variant,
+            local_files: access.local_files.clone(),
+            thorough: false,
+            environment,
+        })
+    }
+
+    fn locked(&self) -> impl Iterator<Item = &Artifact> {
+        self.previous.filter(|_| !self.upgrade).into_iter().flat_map(|plan| &plan.files)
+    }
+
+    fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {
+        preferences(self.locked().filter(|file| file.role == role))
+    }
+
+    /// The newest pip that the target's Python can run. Old pips refuse today's wheel tags.
+    async fn pip(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
+        let spec = Spec {
+            only_binary: [":all:".to_owned()].into(),
+            exclude_newer: scope.spec.exclude_newer,
+            ..Spec::default()
+        };
+        let scope = Scope { spec, direct: BTreeMap::new(), ..scope.clone() };
+        let problem = Problem {
+            requirements: requirement.parse().into_iter().collect(),
+            preferred: self.preferred(Role::Tool),
+            ..Problem::default()
+        };
+        let solution = solve(self.reader, scope, &problem).await?;
+        let mut files = self.artifacts(&solution, Role::Tool).await?.0;
+        files.retain(|file| file.name() == "pip");
+        files.pop().ok_or_else(|| Error::unsatisfiable("No pip was chosen"))
+    }
+
+    /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
+    async fn add_build_files(
+        &self,
+        scope: &Scope,
+        runtime: &Solution,
+        files: &mut Vec<Artifact>,
+    ) -> Result<()> {
+        let mut unbuilt: Vec<(Arc<File>, Arc<Metadata>)> =
+            runtime.chosen.values().cloned().collect();
+        let spec =
+            Spec { hashes: BTreeMap::new(), no_binary: Default::default(), ..scope.spec.clone() };
+        let mut solves = 0;
+        while let Some((file, metadata)) = unbuilt.pop() {
+            let Some(build) = &metadata.build else { continue };
+            if build.is_stub {
+                return Err(Error::unsatisfiable(format!("{} is a stub that downloads the real wheel while it installs, which cannot work offline", file.link.filename))
+                    .hint("Add the index that has the wheel, such as `--index https://pypi.nvidia.com`"));
+            }
+            solves += 1;
+            if solves > MOST_SDISTS {
+                return Err(Error::unsatisfiable(format!(
+                    "More than {MOST_SDISTS} packages would be built from source"
+                ))
+                .hint("Add `--only-binary`"));
+            }
+            let mut preferred = self.preferred(Role::Build);
+            preferred.extend(preferences(files.iter()));
+            let problem = Problem {
+                requirements: [&build.requires[..], &spec.build_requirements].concat(),
+                preferred,
+                ..Problem::default()
+            };
+            let solution =
+                solve(self.reader, Scope { spec: spec.clone(), ..scope.clone() }, &problem)
+                    .await
+                    .map_err(|error| {
+                    error
+                        .within(format!("To build {} {}", file.name, file.version))
+                        .hint("`--only-binary` takes only versions that have a wheel")
+                })?;
+            let is_new = |filename: &crate::plan::FileName| {
+                files.iter().all(|known| known.filename != *filename)
+            };
+            unbuilt.extend(
+                solution.chosen.values().filter(|(file, _)| is_new(&file.link.filename)).cloned(),
+            );
+            let mut needed = self.artifacts(&solution, Role::Build).await?.0;
+            needed.retain(|file| is_new(&file.filename));
+            files.extend(needed);
+        }
+        Ok(())
+    }
+
+    /// A solution's files with their digests and sizes, and notes on those.
+    async fn artifacts(
+        &self,
+        solution: &Solution,
+        role: Role,
+    ) -> Result<(Vec<Artifact>, Vec<String>)> {
+        let folder = solution.catalog.folder();
+        let settled = try_join_all(
+            solution.chosen.values().map(|(file, _)| self.artifact(file, role, folder)),
+        )
+        .await?;
+        let (files, notes): (_, Vec<_>) = settled.into_iter().unzip();
+        Ok((files, notes.into_iter().flatten().collect()))
+    }
+
+    async fn artifact(
+        &self,
+        file: &File,
+        role: Role,
+        folder: Option<TorchFolder>,
+    ) -> Result<(Artifact, Option<String>)> {
+        let mut artifact =
+            Artifact { role, ..self.reader.artifact(file).map_err(Error::unsatisfiable)? };
+        if let Some(locked) = self
+            .locked()
+            .find(|locked| locked.is_same_file(&artifact) && artifact.source != Source::Local)
+        {
+            let locations = self.reader.pages.locations(locked);
+            return Ok((Artifact { role, locations, ..locked.clone() }, None));
+        }
+        let note = self.reader.pages.vouch(file, &mut artifact, folder).await;
+        if artifact.size.is_none() && note.is_none() {
+            artifact.size = self.reader.size(&artifact).await;
+            artifact.size_is_hearsay = true;
+        }
+        Ok((artifact, note))
+    }
+}
+
+fn preferences<'a>(
+    files: impl Iterator<Item = &'a Artifact>,
+) -> HashMap<PackageName, (Version, Artifact)> {
+    let entry = |file: &Artifact| {
+        Some((file.name().parse().ok()?, (file.version().parse().ok()?, file.clone())))
+    };
+    files.filter(|file| file.is_python_package()).filter_map(entry).collect()
+}
+
+/// The Python patches on which the set is complete, which may be more than the one asked for.
+fn allowed_patches(
+    target: &Target,
+    problem: &Problem,
+    solution: &Solution,
+) -> Option<VersionSpecifiers> {
+    let environment = &Environment::new(&target.at_any_patch()).ok()?;
+    let provided = problem
+        .provided
+        .iter()
+        .map(|(name, version)| (name.clone(), (version.clone(), Arc::default())));
+    let chosen = solution.chosen.iter().map(|(name, (file, metadata))| {
+        (name.clone(), (file.version.clone(), Arc::clone(metadata)))
+    });
+    let gaps = closure::gaps(environment, &problem.requirements, &provided.chain(chosen).collect());
+    let mut patches = environment.patches();
+    patches.0.retain(|patch| gaps.iter().all(|gap| !gap.patches.0.contains(patch)));
+    patches.specifier(environment.python)?.parse().ok()
+}

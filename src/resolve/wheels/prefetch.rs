@@ -1,0 +1,127 @@
+//! Runs ahead of the solver, reading the pages and metadata that it will probably ask for.
+//!
+//! The solver takes one package at a time. Guessing its picks makes a whole closure cost two round
+//! trips for each level of depth. A wrong guess only wastes a small request.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
+use uv_normalize::{ExtraName, PackageName};
+use uv_pep440::Version;
+
+use super::catalog::Catalog;
+use super::file::File;
+use super::problem::{Hints, Problem};
+use super::reader::{Effort, Reader};
+use crate::compat::releases::{self, COMPANIONS};
+use crate::request::{Requirement, range_of, specifiers};
+use crate::sync::lock;
+
+pub struct Prefetch {
+    pub catalog: Arc<Catalog>,
+    pub reader: Arc<Reader>,
+    pub problem: Problem,
+    pub runtime: Handle,
+    begun: Mutex<HashSet<(PackageName, Version, Box<[ExtraName]>)>>,
+    /// `None` once stopped.
+    tasks: Mutex<Option<JoinSet<()>>>,
+}
+
+impl Prefetch {
+    pub fn new(catalog: Arc<Catalog>, reader: Arc<Reader>, problem: Problem) -> Arc<Self> {
+        let tasks = Mutex::new(Some(JoinSet::new()));
+        Arc::new(Self {
+            catalog,
+            reader,
+            problem,
+            runtime: Handle::current(),
+            begun: Mutex::default(),
+            tasks,
+        })
+    }
+
+    pub fn stop(&self) {
+        let tasks = lock(&self.tasks).take();
+        drop(tasks);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        lock(&self.tasks).is_none()
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, Option<()>>) {
+        if let Some(tasks) = lock(&self.tasks).as_mut() {
+            tasks.spawn_on(task.map(drop), &self.runtime);
+        }
+    }
+
+    /// Guesses a requirement's version, and goes on to that version's requirements.
+    pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
+        let is_url = requirement.version_or_url.is_some() && specifiers(requirement).is_none();
+        if !is_url && !self.problem.provided.contains_key(&requirement.name) {
+            self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());
+        }
+    }
+
+    /// Reads one file's metadata, for a solver that is working its way down a project's versions.
+    pub fn warm(self: &Arc<Self>, file: Arc<File>) {
+        let reader = Arc::clone(&self.reader);
+        self.spawn(
+            async move { reader.metadata(&file, Effort::Guess).await.ok().map(drop) }.boxed(),
+        );
+    }
+
+    async fn descend(self: Arc<Self>, requirement: Requirement) -> Option<()> {
+        let name = &requirement.name;
+        let listing = self.catalog.listing(name).await.ok()?;
+        let mut hints = self.likely_core(name).await;
+        hints.seen.insert(name.clone(), vec![requirement.clone()]);
+        let range = range_of(&requirement).intersection(&self.problem.user_range(name));
+        let version = self
+            .problem
+            .candidates(name, &listing, &range, &hints, self.catalog.scope.allows_pre(name))
+            .into_iter()
+            .next()?;
+        lock(&self.begun)
+            .insert((name.clone(), version.clone(), requirement.extras.clone()))
+            .then_some(())?;
+        let file = self.problem.file(name, &listing, &version)?;
+        // Reading the wheel itself tells its size. A side file does not.
+        if file.link.metadata.is_some() && !file.listed_by.as_ref()?.host.polite {
+            let (reader, artifact) = (Arc::clone(&self.reader), self.reader.artifact(&file).ok()?);
+            self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
+        }
+        let metadata = self.reader.metadata(&file, Effort::Guess).await.ok()?.ok()?;
+        let applying = metadata.requires.iter().filter(|line| {
+            self.catalog.scope.environment.applies(line.marker, &requirement.extras)
+        });
+        applying.for_each(|line| self.follow(line));
+        Some(())
+    }
+
+    /// The likely torch and torchvision, for a project whose version depends on them.
+    async fn likely_core(&self, name: &PackageName) -> Hints {
+        let mut hints = Hints::default();
+        let depends = COMPANIONS.contains(&name.as_str())
+            || self.problem.limits.iter().any(|limit| limit.package == *name);
+        if let Some(torch) = self.problem.asks_for("torch").filter(|_| depends)
+            && let Ok(listing) = self.catalog.listing(torch).await
+        {
+            let pre = self.catalog.scope.allows_pre(torch);
+            let best = self
+                .problem
+                .candidates(torch, &listing, &self.problem.user_range(torch), &hints, pre)
+                .into_iter()
+                .next();
+            let partner =
+                best.as_ref().and_then(releases::find).map(|release| release.torchvision.clone());
+            hints.picked.extend(best.map(|version| ("torch".to_owned(), version)));
+            hints.picked.extend(partner.map(|version| ("torchvision".to_owned(), version)));
+        }
+        hints
+    }
+}

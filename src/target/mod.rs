@@ -1,0 +1,88 @@
+//! The machine that a bundle is for.
+
+mod environment;
+pub mod host;
+mod platform;
+mod python;
+mod variant;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::environment::Environment;
+pub use self::platform::{MajorMinor, Platform};
+pub use self::python::{Patches, Python};
+pub use self::variant::Variant;
+use crate::error::{Error, Result};
+
+const DEFAULT_GLIBC: MajorMinor = MajorMinor(2, 28);
+const DEFAULT_MACOS: MajorMinor = MajorMinor(14, 0);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Target {
+    pub platform: Platform,
+    pub python: Option<Python>,
+    glibc: Option<MajorMinor>,
+    macos: Option<MajorMinor>,
+}
+
+impl Target {
+    /// `floor` is the oldest glibc or macOS to support, whichever the platform has.
+    pub fn new(platform: Platform, python: Option<Python>, floor: Option<MajorMinor>) -> Self {
+        Self {
+            platform,
+            python,
+            glibc: platform.is_linux().then(|| floor.unwrap_or(DEFAULT_GLIBC)),
+            macos: platform.is_macos().then(|| floor.unwrap_or(DEFAULT_MACOS)),
+        }
+    }
+
+    pub fn glibc(&self) -> MajorMinor {
+        self.glibc.unwrap_or(DEFAULT_GLIBC)
+    }
+
+    pub fn macos(&self) -> MajorMinor {
+        self.macos.unwrap_or(DEFAULT_MACOS)
+    }
+
+    pub fn floor(&self) -> Option<MajorMinor> {
+        self.glibc.or(self.macos)
+    }
+
+    pub fn at_any_patch(&self) -> Self {
+        let mut target = self.clone();
+        target.python = self.python.map(|python| Python { patch: None, ..python });
+        target
+    }
+
+    /// Whether a bundle for one installs on the same kind of machine as a bundle for the other.
+    pub fn is_same_machine(&self, other: &Self) -> bool {
+        let (this, other) = (self.at_any_patch(), other.at_any_patch());
+        (this.platform, this.python, this.floor()) == (other.platform, other.python, other.floor())
+    }
+
+    pub fn require_python(&self) -> Result<Python> {
+        self.python.ok_or_else(|| {
+            Error::usage("The target's Python version is not known")
+                .hint("Add `--python 3.12`, or whatever `python --version` prints on the target")
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.platform)?;
+        if let Some(glibc) = self.glibc {
+            write!(f, " (glibc {glibc} or later)")?;
+        }
+        if let Some(macos) = self.macos {
+            write!(f, " ({macos} or later)")?;
+        }
+        match self.python {
+            Some(python) => write!(f, ", Python {python}"),
+            None => Ok(()),
+        }
+    }
+}

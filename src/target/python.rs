@@ -1,0 +1,94 @@
+//! CPython versions.
+
+use std::fmt;
+use std::str::FromStr;
+
+use uv_pep440::Version;
+
+use crate::error::{Error, Result};
+use crate::text::serde_as_text;
+
+/// CPython 3.5 or later. Without a patch it stands for every patch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Python {
+    pub minor: u8,
+    pub patch: Option<u8>,
+    pub free_threaded: bool,
+}
+serde_as_text!(Python);
+
+/// Stands for every later patch too. No CPython 3 series has come near it.
+const LAST_PATCH: u8 = 63;
+
+impl Python {
+    pub fn series(minor: u8) -> Self {
+        Self { minor, patch: None, free_threaded: false }
+    }
+
+    pub fn with_patch(self, patch: u8) -> Version {
+        Version::new([3, self.minor, patch].map(u64::from))
+    }
+
+    pub fn patches(self) -> Patches {
+        Patches(self.patch.map_or_else(|| (0..=LAST_PATCH).collect(), |patch| vec![patch]))
+    }
+}
+
+impl FromStr for Python {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.trim().to_ascii_lowercase();
+        let number = lower.trim_start_matches("python").trim_start_matches("cp").trim_start();
+        let digits = number.trim_end_matches(['t', 'm']).trim_end_matches(".*");
+        let dotted = match digits.split_at_checked(1) {
+            Some((major, minor)) if !digits.contains('.') && !minor.is_empty() => {
+                format!("{major}.{minor}")
+            }
+            _ => digits.to_owned(),
+        };
+        let parts: Option<Vec<u8>> = dotted.split('.').map(|part| part.parse().ok()).collect();
+        let free_threaded = number.ends_with('t');
+        let problem = match parts.as_deref() {
+            Some([2, ..]) => "Python 2 is not supported".to_owned(),
+            Some([3, 0..5, ..]) => format!("Python {text} is older than 3.5, the oldest supported"),
+            Some([3, ..13, ..]) if free_threaded => {
+                "Free-threaded Python begins at 3.13".to_owned()
+            }
+            Some(&[3, minor @ ..100, ref patch @ ..]) if patch.len() < 2 => {
+                return Ok(Self { minor, patch: patch.first().copied(), free_threaded });
+            }
+            _ => format!("`{text}` is not a Python version"),
+        };
+        Err(Error::usage(problem).hint("Write it as `3.10`, `3.10.4` or `3.13t`"))
+    }
+}
+
+impl fmt::Display for Python {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "3.{}", self.minor)?;
+        if let Some(patch) = self.patch {
+            write!(f, ".{patch}")?;
+        }
+        f.write_str(if self.free_threaded { "t" } else { "" })
+    }
+}
+
+/// Patch numbers of one Python series, ascending.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Patches(pub Vec<u8>);
+
+impl Patches {
+    /// The set as a specifier, such as `>=3.14.0,<3.15,!=3.14.1`.
+    pub fn specifier(&self, python: Python) -> Option<String> {
+        let (&first, &last, minor) = (self.0.first()?, self.0.last()?, python.minor);
+        let mut parts = vec![format!(">=3.{minor}.{first}")];
+        parts.push(match last {
+            LAST_PATCH => format!("<3.{}", minor + 1),
+            _ => format!("<=3.{minor}.{last}"),
+        });
+        let holes = (first..last).filter(|patch| !self.0.contains(patch));
+        parts.extend(holes.map(|patch| format!("!=3.{minor}.{patch}")));
+        Some(parts.join(","))
+    }
+}

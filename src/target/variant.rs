@@ -1,0 +1,74 @@
+//! The accelerator that a torch build is for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::platform::MajorMinor;
+use crate::error::{Error, Result};
+use crate::text::serde_as_text;
+
+/// Prints as the build's folder on download.pytorch.org.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variant {
+    Cpu,
+    Cuda(MajorMinor),
+    Rocm(MajorMinor, Option<u8>),
+    Xpu,
+}
+serde_as_text!(Variant);
+
+impl Variant {
+    pub fn cuda(self) -> Option<MajorMinor> {
+        match self {
+            Self::Cuda(version) => Some(version),
+            _ => None,
+        }
+    }
+
+    /// The variant that a folder name or a local version label spells exactly.
+    pub fn from_label(label: &str) -> Option<Self> {
+        Self::parse(label).filter(|variant| variant.to_string() == label)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        if let Some(version) = text.strip_prefix("rocm") {
+            let patch = version.splitn(3, '.').nth(2).map(str::parse).transpose().ok()?;
+            return Some(Self::Rocm(version.parse().ok()?, patch));
+        }
+        let number = match text {
+            "cpu" | "cpuonly" | "none" => return Some(Self::Cpu),
+            "xpu" => return Some(Self::Xpu),
+            _ => text.trim_start_matches("cuda").trim_start_matches("cu").trim_start(),
+        };
+        let version = if number.contains('.') {
+            number.parse().ok()?
+        } else {
+            let packed: u16 = number.parse().ok()?;
+            MajorMinor(u8::try_from(packed / 10).ok()?, (packed % 10) as u8)
+        };
+        (version.0 >= 7 && version.1 < 10).then_some(Self::Cuda(version))
+    }
+}
+
+impl FromStr for Variant {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(&text.trim().to_ascii_lowercase()).ok_or_else(|| {
+            Error::usage(format!("`{text}` is not a torch variant"))
+                .hint("Write it as `12.1`, `cu121`, `cpu`, `rocm6.2` or `xpu`")
+        })
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(MajorMinor(major, minor)) => write!(f, "cu{major}{minor}"),
+            Self::Rocm(version, None) => write!(f, "rocm{version}"),
+            Self::Rocm(version, Some(patch)) => write!(f, "rocm{version}.{patch}"),
+            Self::Xpu => f.write_str("xpu"),
+        }
+    }
+}
