@@ -1,0 +1,94 @@
+//! The shared cache.
+
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
+use crate::LINUX;
+use crate::support::*;
+
+fn shared() -> Package {
+    wheel("shared-1").padded(2 * MIB)
+}
+
+fn warm() -> (Server, Sandbox) {
+    let server = Server::start();
+    server
+        .pypi(&[shared(), wheel("other-1").padded(3 * MIB)])
+        .pypi_as(Style::NO_DIGEST, &[wheel("bare-1").padded(2 * MIB)]);
+    let sandbox = Sandbox::new(&[&server]);
+    sandbox.ok(&format!("fetch shared bare {LINUX} -o out"));
+    server.forget();
+    (server, sandbox)
+}
+
+fn age(sandbox: &Sandbox, path: &str, days: u64) {
+    File::options()
+        .append(true)
+        .open(sandbox.path(path))
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(days * 86_400))
+        .unwrap();
+}
+
+#[test]
+fn a_second_bundle_requests_no_package_bytes() {
+    let (server, sandbox) = warm();
+    sandbox.ok("fetch shared bare --python 3.12 --platform windows -o second").says("already here");
+    assert!(server.downloads().is_empty());
+    assert_eq!(sandbox.tree("cache/v1/files").len(), 2);
+}
+
+#[test]
+fn a_lock_and_a_restored_cache_need_no_request() {
+    let (server, sandbox) = warm();
+    std::fs::rename(sandbox.path("cache"), sandbox.path("restored")).unwrap();
+    sandbox
+        .tree("restored")
+        .keys()
+        .for_each(|path| age(&sandbox, &format!("restored/{path}"), 9000));
+    sandbox.ok("fetch --lock out/torchferry.lock -o second --cache-dir restored");
+    sandbox.ok(&format!("fetch shared bare {LINUX} -o third --cache-dir restored --offline"));
+    assert!(server.requests().is_empty());
+    assert_eq!(sandbox.tree("third"), sandbox.tree("out"));
+    sandbox.fails("fetch --lock out/torchferry.lock -o fourth --offline").says("--offline");
+    sandbox
+        .fails(&format!("resolve other {LINUX} --cache-dir restored --offline"))
+        .says("--offline");
+}
+
+#[test]
+fn damaged_entries_are_fetched_again() {
+    let (_server, sandbox) = warm();
+    sandbox.tree("cache").keys().for_each(|path| sandbox.flip_byte(&format!("cache/{path}")));
+    sandbox.write(&format!("cache/v1/partial/{}.part", shared().sha256()), noise(MIB, 5));
+    let ledger = format!("{{\"size\": {}, \"done\": [[0, {MIB}]]}}", shared().bytes().len());
+    sandbox.write(&format!("cache/v1/partial/{}.ledger", shared().sha256()), ledger);
+    sandbox.ok(&format!("fetch shared bare {LINUX} -o second")).never_says("corrupt");
+    assert_eq!(sandbox.tree("second"), sandbox.tree("out"));
+}
+
+#[test]
+fn prunes_by_age_by_size_and_by_lock() {
+    let (_server, sandbox) = warm();
+    let fill = || {
+        sandbox.ok(&format!("fetch shared bare other {LINUX} -o all"));
+        sandbox.remove("all");
+    };
+    let entry = format!("cache/v1/files/{}", shared().sha256());
+    let files =
+        || sandbox.ok("cache info --json").json()["parts"]["files"]["files"].as_u64().unwrap();
+    assert_eq!(sandbox.ok("cache dir").stdout.trim(), sandbox.path("cache").to_str().unwrap());
+    sandbox.run("cache prune").exits(2);
+    for policy in ["--older-than 30d", "--max-size 6MB"] {
+        fill();
+        age(&sandbox, &entry, 40);
+        sandbox.ok(&format!("cache prune {policy}")).says("Removed 1 file");
+        assert!(!sandbox.path(&entry).exists() && files() == 2);
+    }
+    fill();
+    sandbox.ok("cache prune --keep out");
+    assert_eq!(files(), 2);
+    sandbox.ok("fetch --lock out/torchferry.lock -o again --offline");
+    sandbox.ok("cache prune --all");
+    assert!(sandbox.tree("cache").is_empty());
+}

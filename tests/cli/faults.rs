@@ -1,0 +1,360 @@
+//! Transfers that go wrong.
+
+use std::process::{Child, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::LINUX;
+use crate::support::*;
+
+const SIZE: usize = 12 * MIB;
+const PATH: &str = "/packages/big-1-py3-none-any.whl";
+
+fn big() -> Package {
+    wheel("big-1").padded(SIZE)
+}
+
+fn serving(style: Style) -> Server {
+    let server = Server::start();
+    server.pypi_as(style, &[big()]);
+    server
+}
+
+fn fetch(extra: &str) -> String {
+    format!("fetch big {LINUX} -o out {extra}")
+}
+
+#[track_caller]
+fn arrives(sandbox: &Sandbox, extra: &str) -> Outcome {
+    let outcome = sandbox.ok(&fetch(extra));
+    assert_eq!(sandbox.tree("out/wheels")[&big().filename], big().sha256());
+    outcome
+}
+
+#[track_caller]
+fn bytes_received(sandbox: &Sandbox, extra: &str) -> usize {
+    arrives(sandbox, &format!("--json {extra}")).json()["summary"]["mirrors"][0]["bytes"]
+        .as_u64()
+        .unwrap() as usize
+}
+
+/// Starts a fetch and returns once half of the file has been sent.
+fn under_way(sandbox: &Sandbox, server: &Server, extra: &str) -> Child {
+    server.rate(3e6);
+    let child = sandbox.command(&fetch(extra)).stderr(Stdio::piped()).spawn().unwrap();
+    for _ in 0..3000 {
+        if server.package_bytes() > SIZE / 2 {
+            return child;
+        }
+        sleep(Duration::from_millis(10));
+    }
+    panic!("the download did not start: {:?}", child.wait_with_output());
+}
+
+#[test]
+fn a_large_file_comes_from_every_mirror() {
+    let a = serving(Style::SIDE_FILE);
+    let b = a.twin();
+    arrives(&Sandbox::new(&[a.rate(10e6), b.rate(10e6)]), "")
+        .says("Bytes by mirror")
+        .says("Verified big-1");
+    assert!(a.package_bytes() > MIB && b.package_bytes() > MIB);
+}
+
+#[test]
+fn a_cut_connection_is_called_truncated_and_only_the_rest_is_fetched() {
+    let server = serving(Style::SIDE_FILE);
+    server.on_download(|request, response| {
+        response.cut_after = (request.nth == 0).then_some(SIZE - MIB)
+    });
+    arrives(&Sandbox::with_mirrors(&(server.entry("a") + "polite = true")), "")
+        .says("truncated")
+        .never_says("corrupt");
+    assert_eq!(server.package_bytes(), big().bytes().len());
+    assert!(
+        server.downloads()[1]
+            .header("range")
+            .unwrap()
+            .starts_with(&format!("bytes={}-", SIZE - MIB))
+    );
+}
+
+#[test]
+fn progress_resets_the_retry_count() {
+    let server = serving(Style::SIDE_FILE);
+    server.on_download(|_, response| response.cut_after = Some(MIB / 4));
+    arrives(&Sandbox::new(&[&server]), "--retries 1");
+    assert!(server.package_bytes() < SIZE + SIZE / 10);
+}
+
+#[test]
+fn a_trickling_or_stalling_mirror_is_taken_over() {
+    let faults: [fn(&Request, &mut Response); 3] = [
+        |_, response| response.rate = Some(100.0),
+        |_, response| response.stall_after = Some(100_000),
+        |_, response| response.hang = true,
+    ];
+    for fault in faults {
+        let bad = serving(Style::default());
+        let good = bad.twin();
+        arrives(&Sandbox::new(&[bad.on_download(fault), &good]), "--timeout 3600");
+    }
+}
+
+#[test]
+fn on_a_slow_line_only_silence_times_out() {
+    let packages: Vec<_> =
+        (0..20).map(|index| wheel(&format!("p{index}-1")).padded(30_000)).collect();
+    let a = Server::start();
+    let b = a.pypi_as(Style::SIDE_FILE, &packages).twin();
+    a.rate(100e3).on_download(|request, response| {
+        response.stall_after = request.path.contains("p7-").then_some(10)
+    });
+    let names: Vec<_> = packages.iter().map(Package::project).collect();
+    let sandbox = Sandbox::new(&[&a, b.rate(100e3)]);
+    sandbox.ok(&format!("fetch {} {LINUX} -o out --timeout 2", names.join(" ")));
+    sandbox.ok("verify out");
+}
+
+#[test]
+fn retry_after_is_obeyed() {
+    for status in [429, 503] {
+        let server = serving(Style::SIDE_FILE);
+        server.rule(move |request, response| {
+            if request.nth == 0 && (request.is_download() || request.path == "/simple/big/") {
+                *response = Response::page(status);
+                response.headers.insert("Retry-After", "1".into());
+            }
+        });
+        arrives(&Sandbox::new(&[&server]), "");
+        let pages: Vec<_> = server
+            .requests()
+            .into_iter()
+            .filter(|request| request.path == "/simple/big/")
+            .collect();
+        for requests in [pages, server.downloads()] {
+            assert!(requests[1].time - requests[0].time >= Duration::from_secs(1));
+        }
+    }
+}
+
+#[test]
+fn servers_that_mishandle_range_get_one_plain_stream() {
+    let faults: [fn(&mut Response); 7] = [
+        |response| *response = Response::new(200, "application/zip", big().bytes()),
+        |response| *response = Response::page(403),
+        |response| *response = Response::page(416),
+        |response| *response = Response::page(501),
+        |response| drop(response.headers.remove("Content-Range")),
+        |response| drop(response.headers.insert("Content-Encoding", "gzip".into())),
+        |response| {
+            let length = response.body.len();
+            response.body = big().bytes().slice(7..7 + length);
+            response
+                .headers
+                .insert("Content-Range", format!("bytes 7-{}/{}", length + 6, big().bytes().len()));
+        },
+    ];
+    for fault in faults {
+        let server = serving(Style::default());
+        server.pypi(&[wheel("big-0.9")]).on_download(move |request, response| {
+            request.header("range").into_iter().for_each(|_| fault(response))
+        });
+        arrives(&Sandbox::new(&[&server]), "");
+    }
+}
+
+#[test]
+fn a_server_that_states_no_size_works() {
+    let server = serving(Style::SIDE_FILE);
+    arrives(&Sandbox::new(&[server.rule(|_, response| response.no_length = true)]), "");
+}
+
+#[test]
+fn error_pages_and_redirect_loops_fail_over() {
+    let faults: [(fn(&Request, &mut Response), &str); 3] = [
+        (|_, response| *response = Response::page(200), "a web page instead of the file"),
+        (
+            |request, response| *response = Response::redirect(&request.path),
+            "more than 10 redirects",
+        ),
+        (|_, response| *response = Response::redirect("file:///etc/passwd"), "no web address"),
+    ];
+    for (fault, complaint) in faults {
+        let bad = serving(Style::SIDE_FILE);
+        let good = bad.twin();
+        let alone = Sandbox::new(&[bad.on_download(fault)]);
+        alone.fails(&fetch("")).says(complaint);
+        assert!(alone.tree("cache/v1/files").is_empty());
+        arrives(&Sandbox::new(&[&bad, &good]), "");
+    }
+}
+
+#[test]
+fn a_lying_mirror_is_named_and_its_bytes_replaced() {
+    let liar = serving(Style::SIDE_FILE);
+    let honest = liar.twin();
+    liar.on_download(|_, response| response.corrupt());
+    for order in [[&liar, &honest], [&honest, &liar]] {
+        let summary = arrives(&Sandbox::new(&order.map(|server| server.rate(40e6))), "--json")
+            .json()["summary"]
+            .clone();
+        for share in summary["mirrors"].as_array().unwrap() {
+            let is_liar = (share["name"] == "a") == (order[0].url == liar.url);
+            assert_eq!(
+                share["trouble"].as_str().is_some_and(|trouble| trouble.contains("corrupt")),
+                is_liar,
+                "{summary}"
+            );
+        }
+    }
+}
+
+#[test]
+fn another_file_of_the_same_name_is_never_mixed_in() {
+    let first = serving(Style::default());
+    let sandbox = Sandbox::new(&[&first]);
+    sandbox.ok(&format!("resolve big {LINUX} -o big.lock"));
+    let (second, other) = (first.twin(), wheel("big-1").member("big/padding0", noise(SIZE, 99)));
+    assert_eq!(other.bytes().len(), big().bytes().len());
+    second.put(PATH, other.bytes());
+    sandbox.write("mirrors.toml", second.entry("second"));
+    sandbox.fails("fetch --lock big.lock -o out").says(&big().sha256()).says(&other.sha256());
+    sandbox.write("mirrors.toml", second.entry("second") + &first.entry("first"));
+    sandbox.ok("fetch --lock big.lock -o out");
+    assert_eq!(sandbox.tree("out/wheels")[&big().filename], big().sha256());
+}
+
+#[test]
+fn a_file_replaced_midway_is_never_spliced() {
+    let server = Server::start();
+    let old = wheel("big-1").member("big/padding0", noise(SIZE, 99));
+    server.pypi_as(Style { no_digest: true, side_file: true, attributes: "" }, &[old]);
+    let (inner, replaced) = (server.clone(), AtomicBool::new(false));
+    server.on_download(move |request, _| {
+        if request.nth >= 2 && !replaced.swap(true, Ordering::SeqCst) {
+            inner.put(PATH, big().bytes());
+        }
+    });
+    arrives(&Sandbox::new(&[server.rate(30e6)]), "").says("replaced the file");
+}
+
+#[test]
+fn when_every_mirror_is_down_each_is_listed_and_the_bytes_are_kept() {
+    let a = serving(Style::SIDE_FILE);
+    let (b, c) = (a.twin(), a.twin());
+    let inner = a.clone();
+    a.on_download(move |_, response| {
+        if inner.package_bytes() > 0 {
+            *response = Response::page(500);
+        }
+    });
+    b.on_download(|_, response| *response = Response::page(403));
+    c.remove(PATH);
+    let sandbox = Sandbox::with_mirrors(
+        &(a.entry("a") + "connections = 1\n" + &b.entry("b") + &c.entry("c")),
+    );
+    sandbox
+        .fails(&fetch("--retries 1"))
+        .says("a failed (HTTP 500)")
+        .says("b refused (HTTP 403)")
+        .says("c does not have it")
+        .says("are kept");
+    a.heal();
+    assert!(bytes_received(&sandbox, "") < SIZE);
+}
+
+#[test]
+fn kill_9_loses_little() {
+    for (style, extra) in [
+        (Style::SIDE_FILE, ""),
+        (Style { no_digest: true, ..Style::SIDE_FILE }, ""),
+        (Style::SIDE_FILE, "--no-cache"),
+    ] {
+        let server = serving(style);
+        let sandbox = Sandbox::new(&[&server]);
+        let mut child = under_way(&sandbox, &server, extra);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(sandbox.tree("out/wheels").is_empty() && sandbox.tree("cache/v1/files").is_empty());
+        server.heal();
+        assert!(bytes_received(&sandbox, extra) < SIZE - 2 * MIB);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_exits_130_and_keeps_the_bytes() {
+    let server = serving(Style::SIDE_FILE);
+    let sandbox = Sandbox::new(&[&server]);
+    let child = under_way(&sandbox, &server, "");
+    assert!(
+        sandbox
+            .program("sh")
+            .arg("-c")
+            .arg(format!("kill -INT {}", child.id()))
+            .status()
+            .unwrap()
+            .success()
+    );
+    Outcome::from(child.wait_with_output().unwrap()).exits(130).says("Interrupted");
+    server.heal();
+    assert!(bytes_received(&sandbox, "") < SIZE * 2 / 3);
+}
+
+#[test]
+fn two_processes_share_one_download() {
+    for second in ["out", "other"] {
+        let server = serving(Style::SIDE_FILE);
+        let sandbox = Sandbox::new(&[&server]);
+        let first = under_way(&sandbox, &server, "");
+        sandbox.ok(&format!("fetch big {LINUX} -o {second}")).says("Waiting for another");
+        Outcome::from(first.wait_with_output().unwrap()).exits(0);
+        sandbox.ok("verify out");
+        sandbox.ok(&format!("verify {second}"));
+        assert!(server.package_bytes() < SIZE + 2 * MIB);
+    }
+}
+
+#[test]
+fn too_little_space_is_found_before_any_download() {
+    let server = serving(Style::SIDE_FILE);
+    let file = serde_json::json!({"url": PATH, "hashes": {"sha256": big().sha256()}, "size": 1_u64 << 49, "core-metadata": true});
+    let sandbox = Sandbox::new(&[
+        server.put("/simple/big/", serde_json::json!({"files": [file]}).to_string())
+    ]);
+    sandbox.fails(&fetch("")).says("Not enough space");
+    assert!(server.downloads().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_is_not_blamed_on_a_mirror_and_tmpdir_is_not_needed() {
+    let server = serving(Style::SIDE_FILE);
+    let sandbox = Sandbox::new(&[&server]);
+    let script = format!("trap '' XFSZ; ulimit -f 8192; exec \"$0\" {}", fetch(""));
+    let output = sandbox
+        .program("sh")
+        .args(["-c", &script, env!("CARGO_BIN_EXE_torchferry")])
+        .output()
+        .unwrap();
+    Outcome::from(output)
+        .exits(1)
+        .says("File too large")
+        .never_says("a failed")
+        .never_says("Cannot download");
+    let rerun = Outcome::from(
+        sandbox.command(&fetch("--json")).env("TMPDIR", "/no/such/folder").output().unwrap(),
+    )
+    .exits(0);
+    assert!(rerun.json()["summary"]["mirrors"][0]["bytes"].as_u64().unwrap() < SIZE as u64);
+}
+
+#[test]
+fn limit_rate_caps_the_speed() {
+    let server = serving(Style::SIDE_FILE);
+    let started = std::time::Instant::now();
+    arrives(&Sandbox::new(&[&server]), "--limit-rate 6M");
+    assert!(started.elapsed() > Duration::from_millis(1900));
+}

@@ -1,0 +1,17 @@
+//! The real binary against loopback mirrors with made-up packages.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod bundle;
+mod cache;
+mod faults;
+mod listings;
+mod mirrors;
+mod readme;
+mod resolving;
+mod torch;
+
+const WINDOWS: &str = "--python 3.11 --platform windows";
+const LINUX: &str = "--python 3.11 --platform linux";

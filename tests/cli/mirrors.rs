@@ -1,0 +1,155 @@
+//! Mirrors that refuse, hang or lag, and the `mirrors` command.
+
+use std::time::Duration;
+
+use crate::LINUX;
+use crate::support::*;
+
+fn twins(packages: &[Package]) -> (Server, Server) {
+    let first = Server::start();
+    let second = first.pypi(packages).twin();
+    (first, second)
+}
+
+#[test]
+fn a_refusal_is_reported_as_one() {
+    let (a, b) = twins(&[wheel("app-1").requires(&["dep"]), wheel("dep-1")]);
+    a.rule(|_, response| *response = Response::page(403));
+    Sandbox::new(&[&a, &b]).ok(&format!("fetch app {LINUX} -o out")).says("a refused (HTTP 403)");
+    assert!(
+        a.requests().iter().all(|request| !request.path.contains("dep")),
+        "a is not asked again"
+    );
+    assert_eq!(
+        a.requests()[0].header("user-agent"),
+        Some(concat!("torchferry/", env!("CARGO_PKG_VERSION")))
+    );
+    Sandbox::new(&[&a])
+        .fails(&format!("resolve app {LINUX}"))
+        .says("a refused (HTTP 403)")
+        .never_says("is listed");
+    Sandbox::new(&[&a])
+        .fails(&format!("resolve --cuda cpu {LINUX}"))
+        .says("a refused (HTTP 403)")
+        .never_says("is listed");
+    Sandbox::new(&[&a, &b])
+        .fails(&format!("resolve other {LINUX}"))
+        .says("a refused")
+        .says("b does not have it");
+}
+
+#[test]
+fn a_mirror_that_refuses_files_is_left_alone() {
+    let packages: Vec<_> =
+        (0..12).map(|index| wheel(&format!("p{index}-1")).padded(MIB / 2)).collect();
+    let a = Server::start();
+    let b = a.pypi_as(Style::SIDE_FILE, &packages).twin();
+    a.on_download(|_, response| *response = Response::page(403));
+    let sandbox = Sandbox::new(&[&a, &b]);
+    let names: Vec<_> = packages.iter().map(Package::project).collect();
+    sandbox.ok(&format!("fetch {} {LINUX} -o out", names.join(" "))).says("refused (HTTP 403)");
+    sandbox.ok("verify out");
+    assert!(a.downloads().len() <= 2, "{} requests", a.downloads().len());
+}
+
+#[test]
+fn a_hanging_mirror_is_not_waited_for_again() {
+    let (a, b) = twins(&[
+        wheel("one-1").requires(&["two"]),
+        wheel("two-1").requires(&["three"]),
+        wheel("three-1"),
+        wheel("pip-25"),
+    ]);
+    a.rule(|_, response| response.hang = true);
+    Sandbox::new(&[&a, &b])
+        .plan(&format!("one {LINUX} --timeout 600"))
+        .chose("one-1 three-1 two-1");
+    assert!(a.requests().iter().all(|request| !request.path.contains("three")));
+}
+
+#[test]
+fn versions_come_from_the_first_mirror_until_they_do_not_do() {
+    let (a, b) = twins(&[wheel("app-1")]);
+    b.pypi(&[wheel("app-2"), wheel("fresh-1").requires(&["app>=2"])]);
+    let sandbox = Sandbox::new(&[&a, &b]);
+    sandbox.plan(&format!("app {LINUX}")).chose("app-1");
+    sandbox.plan(&format!("app {LINUX} --mirror b")).chose("app-2");
+    sandbox.ok(&format!("fetch fresh {LINUX} -o out --json")).chose("app-2 fresh-1");
+}
+
+#[test]
+fn the_digest_is_the_origins() {
+    let (copy, origin) = (Server::start(), Server::start());
+    copy.pypi(&[wheel("app-1").member("tampered", "yes")])
+        .pypi_as(Style::NO_DIGEST, &[wheel("bare-1")]);
+    origin.pypi(&[wheel("app-1"), wheel("bare-1")]);
+    let sandbox =
+        Sandbox::with_mirrors(&(copy.entry("copy") + &origin.entry("home") + "origin = true"));
+    let outcome = sandbox
+        .ok(&format!("fetch app bare {LINUX} -o out --json"))
+        .says("2 from home")
+        .says("lists another SHA-256");
+    assert_eq!(outcome.file("bare")["digest_from"], "home");
+    assert_eq!(sandbox.tree("out/wheels")["app-1-py3-none-any.whl"], wheel("app-1").sha256());
+}
+
+#[test]
+fn a_polite_mirror_gets_two_connections_and_few_ranges() {
+    let server = Server::start();
+    let packages: Vec<_> = (0..8)
+        .map(|index| wheel(&format!("p{index}-1")).padded(if index < 2 { 9 * MIB } else { 1000 }))
+        .collect();
+    server.pypi(&packages).latency(Duration::from_millis(20));
+    let names: Vec<_> = packages.iter().map(Package::project).collect();
+    Sandbox::with_mirrors(&(server.entry("university") + "polite = true"))
+        .ok(&format!("fetch {} {LINUX} -o out", names.join(" ")));
+    // A request that was dropped at its headers can still be in the server's hands.
+    assert!(server.most_at_once() <= 3, "{} at once", server.most_at_once());
+    let ranged: Vec<_> =
+        server.requests().into_iter().filter(|request| request.header("range").is_some()).collect();
+    assert_eq!(ranged.len(), 2, "one for each large wheel's metadata");
+    assert!(ranged[1].time - ranged[0].time > Duration::from_millis(700));
+}
+
+#[test]
+fn the_built_in_list_has_only_real_sources() {
+    let sandbox = Sandbox::with_mirrors(include_str!("../../mirrors.toml"));
+    let listed = sandbox.ok("mirrors --json").json();
+    let having = |test: &dyn Fn(&serde_json::Value) -> bool| {
+        let mirrors = listed["mirrors"].as_array().unwrap().iter().filter(|mirror| test(mirror));
+        mirrors.map(|mirror| mirror["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        having(&|mirror| mirror["sources"]["torch"].is_string()),
+        "pytorch pytorch-r2 sjtu nju aliyun"
+    );
+    assert_eq!(
+        having(&|mirror| mirror["sources"]["pypi"].is_string()),
+        "pypi tsinghua ustc sjtu nju bfsu aliyun"
+    );
+    assert_eq!(
+        having(&|mirror| mirror["polite"] == true),
+        having(&|mirror| mirror["sources"].to_string().contains(".edu.cn"))
+    );
+    sandbox.ok("mirrors").says("tsinghua (polite)");
+    let pip = sandbox.ok("mirrors config pip --mirror ustc,aliyun --cuda 12.1");
+    pip.says("index-url = https://mirrors.ustc.edu.cn/pypi/simple/")
+        .says("find-links = https://mirrors.aliyun.com/pytorch-wheels/cu121/");
+    let uv: toml::Table =
+        sandbox.ok("mirrors config uv --mirror nju --cuda cpu").stdout.parse().unwrap();
+    assert_eq!(uv["index"][0]["url"].as_str(), Some("https://mirror.nju.edu.cn/pytorch/whl/cpu/"));
+}
+
+#[test]
+fn measuring_takes_a_bounded_sample() {
+    let (good, refusing) = twins(&[wheel("pip-25").padded(8 * MIB)]);
+    good.torch("cpu", &[wheel("torch-2.5.1+cpu").padded(8 * MIB)]);
+    refusing.rule(|_, response| *response = Response::page(403));
+    let samples = Sandbox::new(&[&good, &refusing]).ok("mirrors test --json").json();
+    for sample in samples["mirrors"].as_array().unwrap() {
+        assert_eq!(sample["bytes_per_second"].is_u64(), sample["name"] == "a", "{sample}");
+        assert_eq!(sample["error"] == "refused (HTTP 403)", sample["name"] == "b", "{sample}");
+    }
+    assert!(good.package_bytes() <= 4 * MIB);
+    Sandbox::new(&[&refusing]).fails("mirrors test").says("No mirror works");
+}

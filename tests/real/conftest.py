@@ -1,0 +1,11 @@
+import shutil
+
+import pytest
+from harness import Site, nginx
+
+
+@pytest.fixture
+def site(tmp_path):
+    with nginx(tmp_path, tmp_path / "www", count=2) as urls:
+        yield Site(tmp_path, urls)
+    shutil.rmtree(tmp_path)

@@ -1,0 +1,190 @@
+"""Real packages, served by nginx on loopback, and ways to run things against them."""
+
+import hashlib
+import html
+import json
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ["TORCHFERRY_TEST_DATA"])
+BINARY = os.environ["TORCHFERRY_BINARY"]
+UV = DATA / "tools/bin/uv"
+CONDA = DATA / "programs/bin/conda"
+AWKWARD = "My USB/离线 包"
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def run(*command, code=0, **options):
+    """Runs a command and returns what it printed."""
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def isolated(home, path=SYSTEM_PATH, **extra):
+    """An environment with no settings, in which any request beyond loopback meets a closed port."""
+    proxy = {name: "http://127.0.0.1:1" for name in ("ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY")}
+    return {"HOME": str(home), "PATH": str(path), "NO_PROXY": "127.0.0.1", **proxy, **extra}
+
+
+def offline(home, *command, path=SYSTEM_PATH, code=0, cwd=None, **extra):
+    """Runs a command with no network at all."""
+    unshare = ["/usr/bin/unshare", "-n"] + (["-r"] if os.geteuid() else [])
+    done = run(*unshare, *command, code=code, cwd=cwd, env=isolated(home, path, **extra))
+    return done.stdout + done.stderr
+
+
+def download(python, platforms, *requirements, deps=True):
+    """Gets wheels by name with pip, once, and returns their paths."""
+    flags = ["--python-version", python, "--only-binary", ":all:"] + ([] if deps else ["--no-deps"])
+    flags += [word for platform in platforms for word in ("--platform", platform)]
+    return pip_download(*flags, *requirements)
+
+
+def pip_download(*arguments, pip=None):
+    """`pip` is the wheel of another pip to use."""
+    program = [pip / "pip"] if pip else ["-m", "pip"]
+    folder = DATA / "packages" / hashlib.sha256(" ".join(arguments).encode()).hexdigest()[:16]
+    if not (folder / ".done").exists():
+        run(sys.executable, *program, "download", "-q", "-d", folder, *arguments)
+        (folder / ".done").touch()
+    return [path for path in folder.iterdir() if path.name != ".done"]
+
+
+def made_up_wheel(folder, stem, *, requires=(), version=None, files=None):
+    """A small wheel that pip will install. `version` overrides the one in its metadata."""
+    name, own_version, *tags = stem.split("-")
+    tag = "-".join(tags) or "py3-none-any"
+    info = f"{name}-{version or own_version}.dist-info"
+    members = files or {f"{name}.py": f"__version__ = {own_version!r}\n"}
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version or own_version}\n"
+    members[f"{info}/METADATA"] = metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)
+    members[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"
+    members[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*members, f"{info}/RECORD"])
+    path = Path(folder) / f"{name}-{own_version}-{tag}.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+    return path
+
+
+def sha256(path):
+    with open(path, "rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(ports, *command, **options):
+    """Runs a server until the block ends."""
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        for port in ports:
+            for _ in range(600):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                assert process.poll() is None, f"{command} exited"
+                time.sleep(0.05)
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextmanager
+def nginx(folder, root, count=1):
+    """Serves `root` on `count` ports, and yields their URLs."""
+    ports = [free_port() for _ in range(count)]
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    temporary = "".join(f"{kind}_temp_path '{folder}/nginx-temp';" for kind in kinds)
+    servers = "".join(f"server {{ listen 127.0.0.1:{port}; root '{root}'; }}" for port in ports)
+    config = folder / f"nginx-{ports[0]}.conf"
+    config.write_text(
+        f"user root; daemon off; master_process off; pid '{config}.pid'; events {{}}"
+        f"http {{ access_log off; sendfile on; types {{ text/html html; }}"
+        f"default_type application/octet-stream; {temporary} {servers} }}"
+    )
+    with serving(ports, DATA / "programs/bin/nginx", "-e", f"{config}.log", "-c", config):
+        yield [f"http://127.0.0.1:{port}" for port in ports]
+
+
+class Site:
+    """Two mirrors of one tree, laid out like PyPI and download.pytorch.org."""
+
+    def __init__(self, folder, urls):
+        self.folder, self.root, self.urls = folder, folder / "www", urls
+        self.simple = f"{urls[0]}/simple"
+        entries = (
+            f'[[mirror]]\nname = "{name}"\npypi = "{url}/simple"\ntorch = "{url}/whl"\n'
+            f'conda.conda-forge = "{url}/conda-forge"\n'
+            for name, url in zip("ab", urls)
+        )
+        (folder / "mirrors.toml").write_text("".join(entries))
+
+    def add(self, files, variant=None):
+        """Lists files on the PyPI side, and torch's own in the variant's folder too."""
+        for file in files:
+            project = re.sub(r"[-_.]+", "-", re.split(r"-\d", file.name)[0]).lower()
+            self.link(file, "packages", f"simple/{project}")
+            if variant and project in ("torch", "torchvision"):
+                self.link(file, f"whl/{variant}", f"whl/{variant}/{project}")
+        return self
+
+    def link(self, file, store, page):
+        served = self.root / store / file.name
+        if served.exists():
+            return
+        for folder in (store, page):
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+        served.symlink_to(file)
+        href = f"/{store}/{quote(file.name)}#sha256={sha256(file)}"
+        with open(self.root / page / "index.html", "a") as listing:
+            listing.write(f'<a href="{href}">{html.escape(file.name)}</a><br/>\n')
+
+    def torchferry(self, line, code=0):
+        environment = isolated(
+            self.folder,
+            TORCHFERRY_MIRRORS_FILE=str(self.folder / "mirrors.toml"),
+            TORCHFERRY_CACHE_DIR=str(self.folder / "cache"),
+        )
+        return run(BINARY, *shlex.split(line), code=code, cwd=self.folder, env=environment)
+
+    def fetch(self, request):
+        """Fetches a bundle, moves it to an awkward path, and returns that path and the plan."""
+        plan = json.loads(self.torchferry(f"fetch {request} -o bundle --json").stdout)
+        moved = self.folder / AWKWARD
+        moved.parent.mkdir(exist_ok=True)
+        (self.folder / "bundle").rename(moved)
+        self.torchferry(f"verify '{moved}'")
+        return moved, plan
+
+    def resolve(self, request):
+        return json.loads(self.torchferry(f"resolve {request} --json").stdout)
+
+
+def versions(plan, role="runtime"):
+    return {file["name"]: file["version"] for file in plan["files"] if file["role"] == role}
+
+
+def readme_line(bundle, start):
+    """The command in a bundle's README.txt that begins with `start`, as words."""
+    lines = (line.strip() for line in (bundle / "README.txt").read_text().splitlines())
+    return shlex.split(next(line for line in lines if line.startswith(start)))

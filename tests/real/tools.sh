@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Installs the programs that the real-package tests, the linters and the benchmarks use.
+export TORCHFERRY_TEST_DATA="${TORCHFERRY_TEST_DATA:-${XDG_CACHE_HOME:-$HOME/.cache}/torchferry-tests}"
+
+if ! command -v micromamba >/dev/null; then
+    echo "error: micromamba is needed; it supplies nginx, conda and the old Pythons" >&2
+    exit 1
+fi
+
+# once NAME COMMAND...: runs a command that fills a folder, unless that very command has done so before.
+once() {
+    local folder="$TORCHFERRY_TEST_DATA/$1"
+    shift
+    if [ "$(cat "$folder/.done" 2>/dev/null)" != "$*" ]; then
+        rm -rf "$folder"
+        "$@"
+        echo "$*" >"$folder/.done"
+    fi
+}
+
+from_conda_forge() {
+    local name=$1
+    shift
+    once "$name" micromamba create --quiet --yes --root-prefix "$TORCHFERRY_TEST_DATA/mamba" \
+        --prefix "$TORCHFERRY_TEST_DATA/$name" --override-channels --channel conda-forge "$@"
+}
+
+python_tools() {
+    python3 -m venv "$TORCHFERRY_TEST_DATA/tools"
+    "$TORCHFERRY_TEST_DATA/tools/bin/pip" install --quiet "$@"
+}
+
+once tools python_tools pytest uv==0.13.15 ruff==0.17.8 mypy==2.5.0 pypiserver passlib
+from_conda_forge programs nginx conda shellcheck actionlint
+from_conda_forge python3.5 python=3.5 pip
+from_conda_forge python3.7 python=3.7 pip

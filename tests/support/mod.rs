@@ -1,0 +1,17 @@
+//! Loopback mirrors, made-up packages and a sandbox for the real binary. The benchmarks use them too.
+
+#![allow(dead_code, unused_imports, reason = "each test crate uses a different part")]
+
+mod packages;
+mod proxy;
+mod sandbox;
+mod server;
+mod site;
+
+pub use self::packages::{Package, noise, sdist, sha256, wheel};
+pub use self::proxy::{Proxy, Route};
+pub use self::sandbox::{Outcome, Sandbox};
+pub use self::server::{Request, Response, Server};
+pub use self::site::Style;
+
+pub const MIB: usize = 1 << 20;

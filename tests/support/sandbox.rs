@@ -1,0 +1,193 @@
+//! Runs the real binary in a scratch folder, where it can reach nothing but loopback.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+use super::packages::sha256;
+use super::server::Server;
+
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+}
+
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    /// The servers become mirrors `a`, `b`, `c` and so on.
+    pub fn new(servers: &[&Server]) -> Self {
+        let entries =
+            servers.iter().zip('a'..).map(|(server, name)| server.entry(&name.to_string()));
+        Self::with_mirrors(&entries.collect::<String>())
+    }
+
+    pub fn with_mirrors(text: &str) -> Self {
+        let sandbox = Self { folder: tempfile::tempdir().unwrap() };
+        sandbox.write("mirrors.toml", text);
+        sandbox
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), content).unwrap();
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn flip_byte(&self, relative: &str) {
+        let mut content = fs::read(self.path(relative)).unwrap();
+        let middle = content.len() / 2;
+        content[middle] ^= 1;
+        self.write(relative, content);
+    }
+
+    pub fn remove(&self, relative: &str) {
+        let path = self.path(relative);
+        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+    }
+
+    /// Every file below a folder, with its digest.
+    pub fn tree(&self, relative: &str) -> BTreeMap<String, String> {
+        let root = self.path(relative);
+        let (mut found, mut folders) = (BTreeMap::new(), vec![root.clone()]);
+        while let Some(folder) = folders.pop() {
+            for path in folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()) {
+                if path.is_dir() {
+                    folders.push(path);
+                } else {
+                    found.insert(
+                        path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"),
+                        sha256(&fs::read(&path).unwrap()),
+                    );
+                }
+            }
+        }
+        found
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_torchferry"));
+        command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    /// Any program, with this sandbox's environment.
+    pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command
+            .current_dir(self.folder.path())
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot"));
+        command.env("HOME", self.path("home")).env("TORCHFERRY_CACHE_DIR", self.path("cache"));
+        command.env("TORCHFERRY_MIRRORS_FILE", self.path("mirrors.toml"));
+        command.env("ALL_PROXY", Server::closed_port()).env("NO_PROXY", "127.0.0.1");
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Outcome {
+        self.command(line).output().unwrap().into()
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Outcome {
+        self.run(line).exits(0)
+    }
+
+    /// Runs a command that must fail with status 1.
+    #[track_caller]
+    pub fn fails(&self, line: &str) -> Outcome {
+        self.run(line).exits(1)
+    }
+
+    /// The JSON plan of a request.
+    #[track_caller]
+    pub fn plan(&self, request: &str) -> Outcome {
+        self.ok(&format!("resolve --json {request}"))
+    }
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stderr.contains(text) || self.stdout.contains(text),
+            "expected {text:?} in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(
+            !self.stderr.contains(text) && !self.stdout.contains(text),
+            "unexpected {text:?} in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    /// The plan's files in one role, as `name-version` separated by spaces.
+    pub fn in_role(&self, role: &str) -> String {
+        let files = self.json()["files"].as_array().unwrap().clone();
+        let pin = |file: &Value| {
+            format!("{}-{}", file["name"].as_str().unwrap(), file["version"].as_str().unwrap())
+        };
+        files.iter().filter(|file| file["role"] == role).map(pin).collect::<Vec<_>>().join(" ")
+    }
+
+    #[track_caller]
+    pub fn chose(self, expected: &str) -> Self {
+        assert_eq!(self.in_role("runtime"), expected, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn file(&self, name: &str) -> Value {
+        self.json()["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|file| file["name"] == name)
+            .expect("the plan has the file")
+            .clone()
+    }
+}
