@@ -60,6 +60,8 @@ enum Command {
 /// Runs the `torchferry` command. It is not part of the library's API.
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
+    // macOS allows only 256 by default. If this fails, so few are enough for most runs.
+    let _ = rlimit::increase_nofile_limit(4096);
     let console = Console::new(&global);
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(async {

@@ -15,7 +15,7 @@ const DEFAULT_CONNECTIONS: usize = 8;
 const POLITE_CONNECTIONS: usize = 2;
 /// Pages and metadata are small and bound by latency, so more of them may be in flight than
 /// package transfers, unless the mirror's entry sets a limit.
-const DEFAULT_LOOKUPS: usize = 50;
+const DEFAULT_LOOKUPS: usize = 100;
 
 pub struct Host {
     pub name: String,

@@ -1,0 +1,34 @@
+//! torchferry beside aria2c, pip, uv and micromamba. `benches/run` installs them and runs this.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod large;
+mod measure;
+mod mirrors;
+mod resolving;
+mod small;
+
+const TARGET: &str = "--python 3.11 --platform linux";
+
+fn main() {
+    let sections: [(&str, fn()); 6] = [
+        ("mirrors", mirrors::table),
+        ("large", large::table),
+        ("resolve", resolving::table),
+        ("dead-hosts", resolving::dead_hosts),
+        ("many-files", small::many_files),
+        ("kill", small::after_kill),
+    ];
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let names: Vec<_> = sections.iter().map(|(name, _)| *name).collect();
+    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the sections are {names:?}");
+    for (name, section) in sections
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))
+    {
+        println!("\n## {name}\n");
+        section();
+    }
+}

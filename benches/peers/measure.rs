@@ -1,0 +1,59 @@
+//! Timing whole processes.
+
+use std::process::Command;
+use std::time::Instant;
+
+use crate::support::{Outcome, Sandbox};
+
+pub struct Run {
+    pub seconds: f64,
+    pub peak_megabytes: f64,
+    pub outcome: Outcome,
+}
+
+/// Runs a command line in the sandbox, for at most `limit` seconds.
+pub fn run(sandbox: &Sandbox, limit: u32, line: &str) -> Run {
+    run_with(sandbox, limit, line, |_| {})
+}
+
+pub fn run_with(
+    sandbox: &Sandbox,
+    limit: u32,
+    line: &str,
+    adjust: impl FnOnce(&mut Command),
+) -> Run {
+    let mut words = shlex::split(line).unwrap();
+    if words[0] == "torchferry" {
+        words[0] = env!("CARGO_BIN_EXE_torchferry").to_owned();
+    }
+    // An earlier run's unwritten pages must not slow this one.
+    Command::new("sync").status().unwrap();
+    let mut command = sandbox.program("/usr/bin/time");
+    adjust(command.args(["-f", "%M", "-o", "peak.txt", "timeout", &limit.to_string()]).args(words));
+    let started = Instant::now();
+    let outcome = command.output().unwrap().into();
+    let seconds = started.elapsed().as_secs_f64();
+    let kibibytes: f64 = sandbox.read("peak.txt").lines().last().unwrap().parse().unwrap();
+    Run { seconds, peak_megabytes: kibibytes * 1024.0 / 1e6, outcome }
+}
+
+/// The run with the middle time. Each must succeed.
+pub fn median(times: usize, once: impl Fn() -> Run) -> Run {
+    let mut runs: Vec<_> = (0..times)
+        .map(|_| once())
+        .map(|run| Run { outcome: run.outcome.exits(0), ..run })
+        .collect();
+    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    runs.swap_remove(times / 2)
+}
+
+impl Run {
+    /// The time as a multiple of the ideal, or what went wrong.
+    pub fn ratio(&self, ideal: f64) -> String {
+        match self.outcome.code {
+            Some(0) => format!("{:.2}", self.seconds / ideal),
+            Some(124) => "unfinished".to_owned(),
+            _ => "fails".to_owned(),
+        }
+    }
+}
