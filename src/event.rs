@@ -12,7 +12,7 @@ pub enum Event<'a> {
     Detail(&'a str),
     /// The resolver is working on this package.
     Resolving(&'a str),
-    /// A batch of downloads begins.
+    /// A batch of downloads begins. Batches may overlap.
     #[non_exhaustive]
     DownloadStarted {
         /// The size of the batch, as far as it is known.

@@ -113,14 +113,18 @@ impl Ferry {
         destination: &Destination,
     ) -> Result<Fetch> {
         Folder::inspect(destination)?.admit(&plan)?;
-        let run = self.run(access, destination.work_folder().join("cache"))?;
+        let run = self.run(
+            &access.clone().with_channels_of(&plan.spec),
+            destination.work_folder().join("cache"),
+        )?;
         run.revive(&mut plan, access)?;
         Ok(Fetch { run, plan, destination: destination.clone() })
     }
 
     /// A lock's plan with its addresses.
     pub(crate) async fn locate(&self, mut plan: Plan, access: &Access) -> Result<Plan> {
-        let (run, _scratch) = self.run_without_bundle(access)?;
+        let (run, _scratch) =
+            self.run_without_bundle(&access.clone().with_channels_of(&plan.spec))?;
         run.resolver.locate(&mut plan);
         run.resolver.find_urls(&plan).await;
         Ok(plan)
@@ -173,6 +177,7 @@ impl Ferry {
     fn network(&self, access: &Access) -> Result<Arc<Network>> {
         let mut mirrors = self.mirrors.clone();
         access.first_choices.iter().rev().for_each(|(tree, url)| mirrors.prefer(tree, url));
+        access.channels.iter().for_each(|name| mirrors.add_channel(name));
         let typed: Vec<_> =
             access.first_choices.iter().map(|(_, url)| url).chain(&access.typed).cloned().collect();
         Network::new(&mirrors, &typed, self.connection.clone(), self.reporter.clone()).map(Arc::new)

@@ -32,6 +32,7 @@ mod event;
 mod ferry;
 mod lockfile;
 mod mirror;
+mod name;
 mod plan;
 mod request;
 mod resolve;

@@ -41,6 +41,10 @@ pub fn over_limit(limit: u64) -> String {
     format!("larger than the limit of {} MiB", limit / MIB)
 }
 
+pub fn crlf(text: &str) -> String {
+    text.lines().flat_map(|line| [line, "\r\n"]).collect()
+}
+
 /// `1.20 GB`.
 pub fn size(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()

@@ -3,6 +3,7 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod conda;
 mod large;
 mod measure;
 mod mirrors;
@@ -12,13 +13,14 @@ mod small;
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 7] = [
         ("mirrors", mirrors::table),
         ("large", large::table),
         ("resolve", resolving::table),
         ("dead-hosts", resolving::dead_hosts),
         ("many-files", small::many_files),
         ("kill", small::after_kill),
+        ("conda", conda::table),
     ];
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -11,7 +11,8 @@ use super::generated::{self, Generated, INSTALL_DATA, SUMS};
 use crate::error::{Error, Result};
 use crate::event::Reporter;
 use crate::lockfile::Guard;
-use crate::plan::{Artifact, LOCK_NAME, Plan, RelativePath};
+use crate::name::RelativePath;
+use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
 use crate::store;
 use crate::target::Target;
@@ -128,7 +129,10 @@ impl Folder {
         if let Some(previous) = self.previous.as_ref().filter(|_| !self.destination.replace) {
             let changes_variant =
                 previous.variant.zip(spec.variant).is_some_and(|(old, new)| old != new);
-            if changes_variant || !previous.target.is_same_machine(target) {
+            if changes_variant
+                || previous.spec.format != spec.format
+                || !previous.target.is_same_machine(target)
+            {
                 let variant =
                     previous.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
                 return Err(Error::input(format!(

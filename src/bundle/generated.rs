@@ -1,13 +1,17 @@
 //! The files of a bundle that are written from its lock.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
-use super::{pins, readme};
+use super::{channel, pins, readme};
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::plan::{LOCK_NAME, Plan, RelativePath};
+use crate::name::RelativePath;
+use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
 use crate::target::{Platform, Target};
+use crate::text::crlf;
 
 pub const SUMS: &str = "SHA256SUMS";
 /// What the scripts read, so that no name from an index is ever pasted into code.
@@ -17,54 +21,80 @@ pub type Generated = (RelativePath, Vec<u8>);
 
 /// The generated paths that follow from a request alone, in the order they are written.
 pub fn fixed_paths(spec: &Spec, target: &Target) -> Vec<RelativePath> {
-    let mut names = vec!["README.txt"];
-    if !spec.python_requirements().is_empty() {
-        names.extend([
-            "requirements.txt",
-            "pylock.toml",
-            script_name(target),
-            "check.py",
-            "tools/install.py",
-            INSTALL_DATA,
-        ]);
-    }
-    names.into_iter().chain([SUMS, LOCK_NAME]).filter_map(|name| name.parse().ok()).collect()
+    let own_index = format!("channel/{}/repodata.json", target.platform.conda_subdir());
+    let script = if target.platform == Platform::Windows { "install.cmd" } else { "install.sh" };
+    let groups: [(bool, &[&str]); 4] = [
+        (!spec.python_requirements().is_empty(), &["requirements.txt", "pylock.toml"]),
+        (spec.uses_conda(), &["explicit.txt", &own_index, "channel/noarch/repodata.json"]),
+        (spec.has_packages(), &[script, "check.py", "tools/install.py", INSTALL_DATA]),
+        (true, &["README.txt", SUMS, LOCK_NAME]),
+    ];
+    let wanted = groups.into_iter().filter(|(is_wanted, _)| *is_wanted);
+    wanted.flat_map(|(_, names)| names).filter_map(|name| name.parse().ok()).collect()
 }
 
 pub fn paths(plan: &Plan) -> Vec<RelativePath> {
-    fixed_paths(&plan.spec, &plan.target)
+    let program = if plan.target.platform == Platform::Windows {
+        "tools/micromamba.exe"
+    } else {
+        "tools/micromamba"
+    };
+    let program = channel::micromamba(plan).and_then(|_| program.parse().ok());
+    program.into_iter().chain(fixed_paths(&plan.spec, &plan.target)).collect()
 }
 
-pub fn script_name(target: &Target) -> &'static str {
-    if target.platform == Platform::Windows { "install.cmd" } else { "install.sh" }
-}
-
-/// Every generated file, the lock last.
-pub fn files(plan: &Plan) -> Result<Vec<Generated>> {
+/// Every generated file, the lock last. `path_of` says where a locked file is at present.
+pub fn files(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<Generated>> {
     let (mut files, lock) = (Vec::<Generated>::new(), plan.lock_text()?);
-    let series = plan.target.python.map(|python| format!("3.{}", python.minor)).unwrap_or_default();
     for path in paths(plan) {
-        let text = match path.as_str() {
-            "README.txt" => readme::text(plan),
-            "requirements.txt" => pins::requirements(plan),
-            "pylock.toml" => pins::pylock(plan),
-            "install.sh" => include_str!("templates/install.sh").replace("@SERIES@", &series),
-            "install.cmd" => {
-                crlf(&include_str!("templates/install.cmd").replace("@SERIES@", &series))
+        let content = match path.as_str() {
+            "README.txt" => readme::text(plan).into(),
+            "requirements.txt" => pins::requirements(plan).into(),
+            "pylock.toml" => pins::pylock(plan).into(),
+            "explicit.txt" => channel::explicit(plan).into(),
+            "install.sh" | "install.cmd" => script(plan).into(),
+            "check.py" => include_bytes!("templates/check.py").into(),
+            "tools/install.py" => include_bytes!("templates/install.py").into(),
+            INSTALL_DATA => install_data(plan).into(),
+            SUMS => sums(plan, &files, &lock).into(),
+            LOCK_NAME => lock.clone().into(),
+            other => {
+                match (other.split('/').collect::<Vec<_>>().as_slice(), channel::micromamba(plan)) {
+                    (["channel", subdir, _], _) => channel::repodata(plan, subdir).into(),
+                    (_, Some(tool)) => {
+                        channel::extract_micromamba(&path_of(tool), tool.filename())?
+                    }
+                    _ => continue,
+                }
             }
-            "check.py" => include_str!("templates/check.py").to_owned(),
-            "tools/install.py" => include_str!("templates/install.py").to_owned(),
-            INSTALL_DATA => install_data(plan),
-            SUMS => sums(plan, &files, &lock),
-            _ => lock.clone(),
         };
-        files.push((path, text.into_bytes()));
+        files.push((path, content));
     }
     Ok(files)
 }
 
-pub fn crlf(text: &str) -> String {
-    text.lines().flat_map(|line| [line, "\r\n"]).collect()
+/// Only numbers and fixed words are put into a script.
+fn script(plan: &Plan) -> String {
+    let platform = plan.target.platform;
+    let template = match (platform == Platform::Windows, plan.spec.uses_conda()) {
+        (false, false) => include_str!("templates/install.sh").to_owned(),
+        (false, true) => include_str!("templates/install-conda.sh").to_owned(),
+        (true, false) => crlf(include_str!("templates/install.cmd")),
+        (true, true) => crlf(include_str!("templates/install-conda.cmd")),
+    };
+    let machine = format!(
+        "{} {}",
+        if platform.is_macos() { "Darwin" } else { "Linux" },
+        platform.python_names().1
+    );
+    template
+        .replace(
+            "@SERIES@",
+            &plan.target.python.map(|python| format!("3.{}", python.minor)).unwrap_or_default(),
+        )
+        .replace("@MACHINE@", &machine)
+        .replace("@FLOOR@", &channel::oldest_system(plan).to_string())
+        .replace("@EXPLICIT_SHA256@", &Sha256::of(channel::explicit(plan)).to_string())
 }
 
 fn install_data(plan: &Plan) -> String {

@@ -1,5 +1,6 @@
 //! The folder that installs with no network.
 
+mod channel;
 mod folder;
 mod generated;
 mod pins;
@@ -19,6 +20,7 @@ use crate::download::{Job, Summary, download};
 use crate::error::{Error, ErrorKind, Result, blocking};
 use crate::mirror::Network;
 use crate::plan::{Artifact, Plan, Role};
+use crate::request::Format;
 use crate::resolve::{audit, job};
 use crate::store::{self, Store};
 use crate::text::MIB;
@@ -73,7 +75,11 @@ pub async fn write(
         let file = &mut plan.files[index];
         match result {
             Ok(fetched) => file.settle(fetched.sha256, fetched.size, &plan.spec)?,
-            Err(_) if file.role == Role::Tool && !plan.is_locked => {
+            Err(_)
+                if file.role == Role::Tool
+                    && !plan.is_locked
+                    && (plan.spec.format == Format::Conda || !plan.spec.uses_conda()) =>
+            {
                 lost.push(file.filename.clone())
             }
             Err(error) => errors.push(error),
@@ -101,15 +107,16 @@ pub async fn write(
 
 fn finish(folder: &Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
     let fresh: std::collections::BTreeSet<_> = fresh.iter().map(Artifact::path).collect();
-    let problems = audit(plan, |file| match file.path() {
+    let path_of = |file: &Artifact| match file.path() {
         path if fresh.contains(&path) => folder.staged(&path),
         path => path.under(folder.root()),
-    })?;
+    };
+    let problems = audit(plan, path_of)?;
     if !problems.is_empty() {
         return Err(Error::list(ErrorKind::Integrity, "The files would not install on the target", problems)
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
-    folder.commit(plan, &fresh, &generated::files(plan)?)
+    folder.commit(plan, &fresh, &generated::files(plan, path_of)?)
 }
 
 /// Runs blocking work on several items at once, keeping their order.

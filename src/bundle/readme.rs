@@ -1,9 +1,8 @@
 //! `README.txt`, in English and Chinese.
 
-use super::generated::crlf;
 use crate::plan::{Kind, Plan, Role};
 use crate::target::Platform;
-use crate::text::{count, join, size};
+use crate::text::{count, crlf, join, size};
 
 /// A paragraph in both languages, and the commands that follow it.
 struct Section {
@@ -33,10 +32,10 @@ pub fn text(plan: &Plan) -> String {
         ),
         &[],
     )];
-    if plan.runtime().any(|file| file.is_python_package()) {
-        sections.extend([script(plan), stock_pip(plan)]);
-        sections.extend(built_on_target(plan));
-    }
+    sections.extend(plan.spec.has_packages().then(|| script(plan)));
+    sections.extend(plan.spec.uses_conda().then(stock_conda));
+    sections.extend(plan.runtime().any(|file| file.is_python_package()).then(|| stock_pip(plan)));
+    sections.extend(built_on_target(plan));
     sections.push(section(
         "To check the files before you leave the network, run either:",
         "断网之前，可用以下任一命令校验文件：",
@@ -66,12 +65,21 @@ pub fn text(plan: &Plan) -> String {
 
 fn script(plan: &Plan) -> Section {
     let is_windows = plan.target.platform == Platform::Windows;
+    let (english, chinese) = if plan.spec.uses_conda() {
+        ("The machine needs neither Python nor conda.", "本机无需预装 Python 或 conda。")
+    } else {
+        ("--python EXE chooses the interpreter.", "--python EXE 可指定解释器。")
+    };
     section(
-        "Install into a new or existing environment. The script checks the machine and\n\
-         the files, installs, and then runs check.py. Without --into it uses the active\n\
-         environment; --python EXE chooses the interpreter; --no-check skips check.py.",
-        "安装到新建的或已有的环境。脚本先检查本机和文件，再安装，最后运行 check.py。\n\
-         省略 --into 则使用当前激活的环境；--python EXE 指定解释器；--no-check 跳过 check.py。",
+        format!(
+            "Install into a new or existing environment. The script checks the machine and\n\
+         the files, installs, and runs check.py (--no-check skips it). Without --into it\n\
+         uses the active environment. {english}"
+        ),
+        format!(
+            "安装到新建的或已有的环境。脚本先检查本机和文件，再安装，最后运行 check.py\n\
+         （--no-check 可跳过）。省略 --into 则使用当前激活的环境。{chinese}"
+        ),
         &[if is_windows {
             r".\install.cmd --into C:\envs\torch"
         } else {
@@ -80,15 +88,35 @@ fn script(plan: &Plan) -> Section {
     )
 }
 
+fn stock_conda() -> Section {
+    section(
+        "Or, from this folder, make the environment with stock conda or micromamba:",
+        "也可以在本文件夹中直接用 conda 或 micromamba 创建环境：",
+        &[
+            "conda create --yes --offline --prefix ENV --file explicit.txt",
+            "micromamba create --yes --offline --prefix ENV --file explicit.txt",
+        ],
+    )
+}
+
 fn stock_pip(plan: &Plan) -> Section {
+    let is_on_top = plan.spec.uses_conda();
     let links = if plan.files.iter().any(|file| file.role == Role::Build) {
         "--find-links wheels --find-links build"
     } else {
         "--find-links wheels"
     };
     section(
-        "Or, from this folder, install with stock pip or uv:",
-        "也可以在本文件夹中直接用 pip 或 uv 安装：",
+        if is_on_top {
+            "Then, in that environment, add the wheels with pip or uv:"
+        } else {
+            "Or, from this folder, install with stock pip or uv:"
+        },
+        if is_on_top {
+            "然后在该环境中用 pip 或 uv 安装 wheel："
+        } else {
+            "也可以在本文件夹中直接用 pip 或 uv 安装："
+        },
         &[
             &format!(
                 "python -m pip install --no-index --no-deps {links} --require-hashes -r requirements.txt"

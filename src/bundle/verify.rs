@@ -6,7 +6,8 @@ use std::path::Path;
 use super::generated::{self, SUMS};
 use crate::digest::Sha256;
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Artifact, LOCK_NAME, Plan, RelativePath};
+use crate::name::RelativePath;
+use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::resolve::audit;
 use crate::text::read_user_file;
 

@@ -22,6 +22,8 @@ pub struct Progress {
     total: Option<ProgressBar>,
     /// The files in flight: the bytes counted so far, and the bar if there is one.
     files: HashMap<String, (u64, Option<ProgressBar>)>,
+    /// Batches may overlap, and share the total bar.
+    batches: usize,
     last_line: Instant,
 }
 
@@ -38,6 +40,7 @@ impl Progress {
             spinner: None,
             total: None,
             files: HashMap::new(),
+            batches: 0,
             last_line: Instant::now(),
         }
     }
@@ -54,9 +57,14 @@ impl Progress {
                 spinner.set_message(format!("Resolving {name}"));
             }
             Event::DownloadStarted { bytes } => {
-                self.clear();
-                self.total = Some(self.bar(TOTAL, "Total", bytes));
-                self.last_line = Instant::now();
+                self.batches += 1;
+                if let Some(total) = &self.total {
+                    total.inc_length(bytes);
+                } else {
+                    self.clear();
+                    self.total = Some(self.bar(TOTAL, "Total", bytes));
+                    self.last_line = Instant::now();
+                }
             }
             Event::FileProgress { name, done, size } => {
                 self.advance(name, done, size);
@@ -67,7 +75,10 @@ impl Progress {
                 self.files.remove(name).and_then(|(_, bar)| bar).inspect(|bar| self.remove(bar));
                 return (!self.is_terminal).then(|| format!("Verified {name} ({})", size(bytes)));
             }
-            Event::DownloadEnded => self.clear(),
+            Event::DownloadEnded => {
+                self.batches = self.batches.saturating_sub(1);
+                (self.batches == 0).then(|| self.clear());
+            }
             _ => {}
         }
         None

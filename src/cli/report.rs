@@ -32,7 +32,7 @@ pub fn plan_table(plan: &Plan) -> String {
             Source::Torch { path } => {
                 format!("torch/{}", path.as_str().rsplit_once('/').unwrap_or_default().0)
             }
-            Source::Conda { channel, .. } => channel.clone(),
+            Source::Conda { channel, .. } => channel.to_string(),
             Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
             Source::Index { url } | Source::Links { url } | Source::Url { url } => {
                 crate::address::authority(url)

@@ -26,7 +26,7 @@ const TICK: Duration = Duration::from_millis(40);
 /// The most work that `kill -9` can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(500);
 /// Bounds the memory between the network and the disk.
-const QUEUED_CHUNKS: usize = 16;
+const QUEUED_CHUNKS: usize = 4;
 /// Hashing goes in steps of this, so that it soon notices when its bytes are thrown away.
 const HASH_STEP: u64 = 32 * MIB;
 
@@ -261,10 +261,10 @@ impl Driver {
         let Some(location) = self.location(file, host).cloned() else { return };
         let (network, throttle, driver) =
             (Arc::clone(&self.network), Arc::clone(&self.throttle), self.sender.clone());
-        let size = self.scheduler.size(file);
-        let task = self
-            .runtime
-            .spawn(Transfer { network, throttle, driver, location, lease, span, size }.run());
+        let (size, largest) = (self.scheduler.size(file), self.jobs[file].largest);
+        let task = self.runtime.spawn(
+            Transfer { network, throttle, driver, location, lease, span, size, largest }.run(),
+        );
         self.transfers.insert(lease, (task.abort_handle(), file, host));
     }
 
@@ -369,6 +369,9 @@ impl Driver {
     }
 
     fn wind_up(mut self) -> Result<Outcome> {
+        if self.is_announced {
+            self.network.reporter.send(Event::DownloadEnded);
+        }
         self.transfers.values().for_each(|(task, ..)| task.abort());
         self.open
             .keys()

@@ -17,7 +17,6 @@ use futures::{StreamExt, TryStreamExt};
 pub use self::summary::{Share, Summary};
 use crate::digest::{Md5, Sha256};
 use crate::error::{Error, ErrorKind, Result, blocking};
-use crate::event::Event;
 use crate::mirror::{Location, Network};
 use crate::store::{Drawer, Store};
 use crate::text::count;
@@ -37,6 +36,8 @@ pub struct Job {
     pub size: Option<u64>,
     /// The size came with the digest, not from one of the servers.
     pub size_is_firm: bool,
+    /// Where a reply is cut off while the size is unknown.
+    pub largest: u64,
     pub sha256: Option<Sha256>,
     pub md5: Option<Md5>,
     pub inspect: Inspect,
@@ -110,9 +111,7 @@ pub async fn download(
             return Ok(results.into_iter().flatten().collect());
         }
         let batch_jobs: Vec<Job> = batch.iter().map(|&index| jobs[index].clone()).collect();
-        let outcome = driver::run(network, store, batch_jobs).await;
-        network.reporter.send(Event::DownloadEnded);
-        let outcome = outcome?;
+        let outcome = driver::run(network, store, batch_jobs).await?;
         summary.merge(outcome.summary);
         let is_waiting = outcome.results.iter().any(Option::is_none);
         batch.into_iter().zip(outcome.results).for_each(|(index, result)| results[index] = result);

@@ -10,10 +10,7 @@ use super::scheduler::{FileId, LeaseId};
 use super::throttle::Throttle;
 use crate::address;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
-use crate::text::{MIB, over_limit};
-
-/// Where a reply that states no size is cut off.
-const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;
+use crate::text::over_limit;
 
 /// What the driver hears.
 pub enum Message {
@@ -34,6 +31,7 @@ pub struct Transfer {
     pub span: Option<Span>,
     /// The file's size, if known.
     pub size: Option<u64>,
+    pub largest: u64,
 }
 
 impl Transfer {
@@ -74,13 +72,16 @@ impl Transfer {
                 return Err(web_page());
             }
         }
+        if self.size.is_none() && size.is_some_and(|size| size > self.largest) {
+            return Err(Fault::Unusable(over_limit(self.largest)));
+        }
         let (validator, server) = (reply.validator(), address::authority(reply.url()));
         self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
         let stated = match self.span {
             Some(Span::Between(start, end)) => Some(end - start),
             _ => size.or(self.size),
         };
-        let mut room = stated.unwrap_or(LARGEST_UNSIZED);
+        let mut room = stated.unwrap_or(self.largest);
         while let Some(mut chunk) = if next.is_some() { next.take() } else { reply.chunk().await? }
         {
             if std::mem::take(&mut at_start) && Reply::looks_like_html(&chunk) {
@@ -88,7 +89,7 @@ impl Transfer {
             }
             room = room.checked_sub(chunk.len() as u64).ok_or_else(|| {
                 Fault::Unusable(stated.map_or_else(
-                    || over_limit(LARGEST_UNSIZED),
+                    || over_limit(self.largest),
                     |_| "a body longer than its stated size".into(),
                 ))
             })?;

@@ -25,6 +25,38 @@ impl Mirrors {
         url.path().contains("packages/") && Self::is_known(&Tree::Pypi, url)
     }
 
+    /// The channel that an address on a built-in mirror stands for.
+    pub(crate) fn known_channel(url: &Url) -> Option<String> {
+        let segments = address::segments(url);
+        let name = segments.iter().rfind(|segment| {
+            !segment.is_empty() && *segment != "noarch" && !segment.ends_with("64")
+        })?;
+        let has_copy = ["conda-forge", "main", "nvidia"]
+            .iter()
+            .any(|channel| Self::is_known(&Tree::Conda((*channel).to_owned()), url));
+        // An address with a token or a label in it is more than its last word.
+        let is_plain = !segments.iter().any(|segment| segment == "t" || segment == "label");
+        (has_copy && is_plain).then(|| name.to_ascii_lowercase())
+    }
+
+    /// Lets a channel that no mirror lists be looked for beside each mirror's conda-forge.
+    pub(crate) fn add_channel(&mut self, name: &str) {
+        let (tree, forge) = (Tree::Conda(name.to_owned()), Tree::Conda("conda-forge".to_owned()));
+        if self.0.iter().any(|mirror| mirror.trees.contains_key(&tree)) {
+            return;
+        }
+        for mirror in &mut self.0 {
+            let parent = mirror
+                .trees
+                .get(&forge)
+                .filter(|url| url.path().ends_with("/conda-forge/"))
+                .and_then(|url| url.join("..").ok());
+            mirror.trees.extend(
+                parent.map(|parent| (tree.clone(), super::child(&parent, &format!("{name}/")))),
+            );
+        }
+    }
+
     /// Puts an address that the user typed ahead of the other mirrors of its tree.
     pub(crate) fn prefer(&mut self, tree: &Tree, url: &Url) {
         let known = built_in_at(tree, url);

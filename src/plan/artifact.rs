@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::name::{FileName, RelativePath};
 use crate::address;
 use crate::digest::{Md5, Sha256};
 use crate::error::{Error, Result};
 use crate::mirror::Location;
-use crate::request::Spec;
+use crate::name::{FileName, RelativePath};
+use crate::request::{Channel, Spec};
 
 /// What sort of file an artifact is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ pub enum Source {
         path: RelativePath,
     },
     Conda {
-        channel: String,
+        channel: Channel,
         subdir: FileName,
     },
     Nvidia {
@@ -191,6 +191,10 @@ impl Artifact {
         }
         (self.sha256, self.size) = (Some(sha256), Some(size));
         Ok(())
+    }
+
+    pub(crate) fn conda_record(&self) -> Option<rattler_conda_types::PackageRecord> {
+        serde_json::from_str(self.record.as_deref()?).ok()
     }
 
     pub(crate) fn is_python_package(&self) -> bool {

@@ -2,14 +2,13 @@
 
 mod artifact;
 mod lock;
-mod name;
 
 use uv_pep440::VersionSpecifiers;
 
 pub use self::artifact::{Artifact, Kind, Role, Source};
 pub use self::lock::LOCK_NAME;
-pub use self::name::{FileName, RelativePath};
-use crate::request::Spec;
+
+use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 
 /// Every file that a request needs.
@@ -27,6 +26,19 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub(crate) fn empty(request: &Request) -> Self {
+        let (spec, target) = (request.spec.clone(), request.target.clone());
+        Self {
+            variant: spec.variant,
+            spec,
+            target,
+            requires_python: None,
+            files: Vec::new(),
+            notes: Vec::new(),
+            is_locked: false,
+        }
+    }
+
     /// The files, sorted by role and name.
     pub fn files(&self) -> &[Artifact] {
         &self.files

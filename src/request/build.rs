@@ -10,7 +10,7 @@ use super::requirement::{Requirement, range_of};
 use super::requirements_file::Includes;
 use super::torch::{Pin, Shelf, split_variant};
 use super::wants::{self, Force, Wants};
-use super::{Access, Options, Request};
+use super::{Access, CondaSpec, Format, Options, Request};
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
 use crate::target::{Environment, Platform, Target, Variant};
@@ -24,18 +24,25 @@ impl Request {
         let target = wants.target(options)?;
         wants.settle_marked_variants(&target)?;
         wants.add_torch(options)?;
+        wants.settle_conda_variant()?;
         wants.settle_variant(target.platform)?;
         let Wants { mut spec, access, notes, .. } = wants;
         for list in [&mut spec.requirements, &mut spec.constraints, &mut spec.build_requirements] {
             list.sort_by_cached_key(Requirement::to_string);
             list.dedup();
         }
-        if spec.python_requirements().is_empty() {
+        spec.specs.sort_by_cached_key(ToString::to_string);
+        spec.specs.dedup();
+        if spec.format == Format::Conda && spec.shelf == Some(Shelf::Nightly) {
+            return Err(Error::usage("PyTorch publishes no nightly conda packages")
+                .hint("Use `--format pip`"));
+        }
+        if !spec.has_packages() {
             return Err(Error::usage("The request names nothing to fetch")
                 .hint("Name a package, or drop `--torch none`"));
         }
         target.require_python()?;
-        Ok(Self { spec, target, access, notes })
+        Ok(Self { access: access.with_channels_of(&spec), spec, target, notes })
     }
 }
 
@@ -58,21 +65,25 @@ impl Access {
 impl Wants {
     fn gather(&mut self, options: &Options) -> Result<()> {
         let here = Path::new("");
-        if !options.channels.is_empty() {
+        self.spec.format =
+            options.format.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        if self.spec.format == Format::Pip && !options.channels.is_empty() {
             return Err(Error::usage("`-c` names a conda channel, and the format is pip").hint(
                 "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
             ));
         }
+        options.channels.iter().try_for_each(|channel| self.add_channel(channel))?;
+        options.pip.iter().try_for_each(|text| self.add(text, Force::Requirement, &[], here))?;
         if let Some(variant) = &options.cuda {
             self.state_variant(variant.parse()?)?;
         }
         options.index_url.iter().try_for_each(|url| self.index_url(url))?;
         options.indexes.iter().try_for_each(|url| self.extra_index(url))?;
         options.find_links.iter().try_for_each(|place| self.find_links(place, here))?;
-        options
-            .requirements
-            .iter()
-            .try_for_each(|text| self.add(text, Force::Requirement, &[], here))?;
+        options.requirements.iter().try_for_each(|text| match self.spec.format {
+            Format::Pip => self.add(text, Force::Requirement, &[], here),
+            Format::Conda => self.add_conda(text),
+        })?;
         let includes = &mut Includes::default();
         for (files, force) in [
             (&options.requirement_files, Force::Requirement),
@@ -106,13 +117,15 @@ impl Wants {
     }
 
     fn add_torch(&mut self, options: &Options) -> Result<()> {
-        let names_packages =
-            !self.spec.requirements.is_empty() || !options.requirement_files.is_empty();
+        let names_packages = !self.spec.requirements.is_empty()
+            || !self.spec.specs.is_empty()
+            || !options.requirement_files.is_empty();
         let implied = !names_packages
             || options.cuda.is_some()
             || options.nightly
             || options.torchaudio.is_some();
-        self.spec.torch = self.pin(options.torch.as_deref(), implied)?;
+        let is_named = self.spec.specs.iter().any(CondaSpec::is_torch);
+        self.spec.torch = self.pin(options.torch.as_deref(), implied && !is_named)?;
         let brings_partner =
             self.spec.torch.is_some() && (options.torch.is_some() || !names_packages);
         self.spec.torchvision = self.pin(options.torchvision.as_deref(), brings_partner)?;
@@ -161,7 +174,15 @@ impl super::Spec {
         let about_torch =
             lines.filter(|line| line.name.as_str() == "torch" && line.marker.is_true());
         let pinned = self.torch.as_ref().map_or_else(pubgrub::Ranges::full, Pin::range);
-        about_torch.fold(pinned, |range, line| range.intersection(&range_of(line)))
+        let by_conda = self
+            .specs
+            .iter()
+            .filter(|spec| spec.is_torch())
+            .filter_map(|spec| Some(spec.pin()?.range()));
+        about_torch
+            .map(range_of)
+            .chain(by_conda)
+            .fold(pinned, |range, other| range.intersection(&other))
     }
 }
 

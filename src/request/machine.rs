@@ -1,25 +1,33 @@
 //! Works out the target from the flags, from what the request implies, and from this machine.
 
-use super::Options;
 use super::wants::Wants;
+use super::{CondaSpec, Format, Options};
 use crate::error::{Error, Result};
 use crate::target::{Platform, Python, Target, host};
 
 impl Wants {
     pub(super) fn target(&mut self, options: &Options) -> Result<Target> {
+        let by_spec = || self.spec.specs.iter().find_map(CondaSpec::python);
         let python = options
             .python
             .as_deref()
             .map(str::parse)
+            .or_else(by_spec)
             .transpose()?
             .or_else(|| self.implied_python());
+        // A channel need not have this machine's very patch.
+        let is_from_conda = self.spec.format == Format::Conda;
+        let detected = || {
+            host::python()
+                .map(|python| Python { patch: python.patch.filter(|_| !is_from_conda), ..python })
+        };
         let stated = options.platform.as_deref().map(Platform::parse_with_floor).transpose()?;
         let (platform, floor, python) =
             match stated.or_else(|| Some((self.implied_platform()?, None))) {
                 Some((platform, floor)) => (platform, floor, python),
                 None => {
                     let platform = host::platform()?;
-                    (platform, host::floor(platform), python.or_else(host::python))
+                    (platform, host::floor(platform), python.or_else(detected))
                 }
             };
         let floors = [

@@ -1,6 +1,7 @@
 //! What was asked for, validated and in one normal form.
 
 mod build;
+mod conda;
 mod machine;
 mod options;
 mod pip_arguments;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use uv_normalize::PackageName;
 
+pub use self::conda::{Channel, CondaSpec, Format, variant_in_build};
 pub use self::options::Options;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
 pub use self::torch::{Pin, Shelf};
@@ -37,11 +39,17 @@ pub struct Request {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Spec {
+    pub format: Format,
     pub torch: Option<Pin>,
     pub torchvision: Option<Pin>,
     pub torchaudio: Option<Pin>,
     pub variant: Option<Variant>,
     pub shelf: Option<Shelf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub specs: Vec<CondaSpec>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<Channel>,
+    /// In a conda bundle, the wheels on top.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<Requirement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -74,6 +82,25 @@ pub struct Access {
     /// Every address as it was typed, for its credentials.
     pub typed: Vec<Url>,
     pub local_files: Vec<PathBuf>,
+    /// Channels that were named, which the mirrors file may not list.
+    pub channels: Vec<String>,
+}
+
+impl Access {
+    pub fn with_channels_of(mut self, spec: &Spec) -> Self {
+        let named =
+            spec.channels.iter().chain(spec.specs.iter().filter_map(|spec| spec.channel.as_ref()));
+        let unlisted = named.filter(|channel| {
+            matches!(channel, Channel::Named(_))
+                && !channel.is_anacondas()
+                && !channel.is("defaults")
+        });
+        self.channels = unlisted
+            .map(Channel::to_string)
+            .chain((spec.shelf == Some(Shelf::Lts)).then(|| "pytorch-lts".to_owned()))
+            .collect();
+        self
+    }
 }
 
 impl Spec {
@@ -87,9 +114,25 @@ impl Spec {
         all.into_iter().filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
     }
 
+    /// Whether conda packages make the environment.
+    pub fn uses_conda(&self) -> bool {
+        self.format == Format::Conda
+            && (self.core().next().is_some()
+                || !self.specs.is_empty()
+                || !self.requirements.is_empty())
+    }
+
+    /// Whether there is anything for an install script to do.
+    pub fn has_packages(&self) -> bool {
+        self.uses_conda() || !self.python_requirements().is_empty()
+    }
+
     /// Everything that must be installed from wheels or sdists.
     pub fn python_requirements(&self) -> Vec<Requirement> {
-        let core = self.core().filter_map(|(name, pin)| pin.requirement(name));
+        let core = self
+            .core()
+            .filter(|_| self.format == Format::Pip)
+            .filter_map(|(name, pin)| pin.requirement(name));
         core.chain(self.requirements.iter().cloned()).collect()
     }
 }

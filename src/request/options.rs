@@ -7,7 +7,7 @@ use std::path::PathBuf;
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub struct Options {
-    /// Other packages, solved jointly with torch
+    /// Other packages, in the format's own syntax, solved jointly with torch
     #[arg(value_name = "REQUIREMENT")]
     pub requirements: Vec<String>,
 
@@ -29,7 +29,13 @@ pub struct Options {
     /// Limit versions by a file, without adding packages
     #[arg(long = "constraint", value_name = "FILE", help_heading = "Packages")]
     pub constraint_files: Vec<PathBuf>,
-    /// Conda channel
+    /// pip or conda [default: pip]
+    #[arg(long, value_name = "FORMAT", help_heading = "Packages")]
+    pub format: Option<String>,
+    /// A wheel to put on top of a conda bundle
+    #[arg(long, value_name = "REQUIREMENT", help_heading = "Packages")]
+    pub pip: Vec<String>,
+    /// Conda channel [default: those that the chosen build needs]
     #[arg(short = 'c', long = "channel", value_name = "CHANNEL", help_heading = "Packages")]
     pub channels: Vec<String>,
 

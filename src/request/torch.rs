@@ -23,10 +23,6 @@ impl Pin {
         Self(VersionSpecifiers::empty())
     }
 
-    pub fn exactly(version: Version) -> Self {
-        Self(VersionSpecifier::equals_version(version).into())
-    }
-
     pub fn range(&self) -> Ranges<Version> {
         self.0.clone().into()
     }

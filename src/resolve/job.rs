@@ -7,6 +7,7 @@ use crate::download::Job;
 use crate::plan::Artifact;
 use crate::text::MIB;
 
+const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;
 /// The check gives up on an archive that expands beyond this many times its size.
 const MOST_EXPANSION: u64 = 200;
 
@@ -21,6 +22,7 @@ pub fn job(artifact: &Artifact) -> Job {
         identity: artifact.identity(),
         size: artifact.size,
         size_is_firm: artifact.size.is_some() && !artifact.size_is_hearsay,
+        largest: LARGEST_UNSIZED,
         sha256: artifact.sha256,
         md5: artifact.md5,
         inspect: |path, name| {

@@ -1,5 +1,6 @@
 //! Turns a request into a plan.
 
+mod conda;
 mod job;
 mod sample;
 mod sizes;
@@ -10,7 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::future::join_all;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
 
+use self::conda::Channels;
 pub use self::job::job;
 pub use self::sample::Sample;
 use self::wheels::{Pages, Reader};
@@ -18,19 +22,22 @@ use crate::download::Summary;
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
-use crate::plan::{Artifact, Plan};
-use crate::request::Request;
+use crate::plan::{Artifact, Kind, Plan, Role};
+use crate::request::{CondaSpec, Format, Request};
 use crate::store::Store;
 use crate::sync::lock;
+use crate::target::{Python, Variant};
 
 /// Resolves requests, and finds a plan's files on the mirrors.
 pub struct Resolver {
     reader: Arc<Reader>,
+    channels: Channels,
 }
 
 impl Resolver {
     pub fn new(network: Arc<Network>, store: Store) -> Self {
-        Self { reader: Reader::new(Pages::new(network, store)) }
+        let channels = Channels { network: Arc::clone(&network), store: store.clone() };
+        Self { reader: Reader::new(Pages::new(network, store)), channels }
     }
 
     /// `previous` is a lock whose versions are kept where they still fit, unless `upgrade`.
@@ -40,35 +47,75 @@ impl Resolver {
         previous: Option<&Plan>,
         upgrade: bool,
     ) -> Result<Plan> {
-        let Request { spec, target, .. } = request;
-        if spec.torch.is_some() && spec.variant.is_none() {
-            return Err(wheels::variant_needed("torch"));
+        let mut plan = self.packages(request, previous, upgrade).await?.0;
+        plan.notes =
+            [request.notes.clone(), plan.notes, self.reader.pages.network.troubles()].concat();
+        for file in plan.files.iter().filter(|file| file.vouched_by.is_none()) {
+            plan.notes.push(format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename));
         }
-        let variant = spec.variant;
-        let resolver = wheels::Resolver {
-            reader: &self.reader,
-            request,
-            variant,
-            previous,
-            upgrade,
-            provided: BTreeMap::new(),
-        };
-        let wheels::Resolved { files, requires_python, notes } = resolver.resolve().await?;
-        let mut notes =
-            [request.notes.clone(), notes, self.reader.pages.network.troubles()].concat();
-        let unvouched = files.iter().filter(|file| file.vouched_by.is_none());
-        notes.extend(unvouched.map(|file| format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename)));
-        let mut plan = Plan {
-            spec: spec.clone(),
-            target: target.clone(),
-            variant,
-            requires_python,
-            files,
-            notes,
-            is_locked: false,
-        };
         plan.sort();
         Ok(plan)
+    }
+
+    /// The conda packages, then the wheels on top of them. Also gives the version of torch.
+    async fn packages(
+        &self,
+        request: &Request,
+        previous: Option<&Plan>,
+        upgrade: bool,
+    ) -> Result<(Plan, Option<Version>)> {
+        let mut request = request.clone();
+        let (spec, variant) = (request.spec.clone(), request.spec.variant);
+        if spec.torch.is_some()
+            && variant.is_none()
+            && !spec.specs.iter().any(CondaSpec::wants_cuda)
+        {
+            return Err(Variant::needed_for("torch"));
+        }
+        let mut plan = Plan::empty(&request);
+        let mut torch = None;
+        if spec.uses_conda() {
+            let locked = previous.filter(|_| !upgrade).map_or(&[][..], |lock| &lock.files);
+            let resolved = self.channels.resolve(&spec, &request.target, variant, locked).await?;
+            let (built, version) = resolved.torch.unzip();
+            (plan.files, plan.notes, plan.variant, torch) =
+                (resolved.files, resolved.notes, built.or(variant), version);
+            // The wheels need to suit only the very Python that is in the bundle.
+            let patch = plan
+                .runtime()
+                .find(|file| file.name() == "python")
+                .and_then(|python| python.version().parse::<Python>().ok()?.patch);
+            request.target.python = request
+                .target
+                .python
+                .map(|python| Python { patch: patch.or(python.patch), ..python });
+        }
+        if !spec.python_requirements().is_empty() {
+            let (reader, provided) = (&self.reader, provided(&plan));
+            let resolved = wheels::Resolver {
+                reader,
+                request: &request,
+                variant: plan.variant,
+                previous,
+                upgrade,
+                provided,
+            }
+            .resolve()
+            .await?;
+            torch = torch.or_else(|| {
+                resolved
+                    .files
+                    .iter()
+                    .find(|file| file.name() == "torch" && file.role == Role::Runtime)?
+                    .version()
+                    .parse()
+                    .ok()
+            });
+            plan.requires_python = resolved.requires_python;
+            plan.files.extend(resolved.files);
+            plan.notes.extend(resolved.notes);
+        }
+        Ok((plan, torch))
     }
 
     /// Lets metadata be read from a bundle's files instead of from the mirrors.
@@ -81,7 +128,10 @@ impl Resolver {
     /// Gives a lock's files their locations. This makes no request.
     pub fn locate(&self, plan: &mut Plan) {
         for file in plan.files.iter_mut().filter(|file| file.locations.is_empty()) {
-            file.locations = self.reader.pages.locations(file);
+            file.locations = match file.kind {
+                Kind::Conda => self.channels.locations(file),
+                _ => self.reader.pages.locations(file),
+            };
         }
     }
 
@@ -112,5 +162,10 @@ impl Resolver {
 
 /// What keeps a plan's files, as they are on disk, from being a complete set for its target.
 pub fn audit(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<String>> {
-    wheels::audit(plan, &BTreeMap::new(), path_of)
+    Ok([conda::audit(plan), wheels::audit(plan, &provided(plan), path_of)?].concat())
+}
+
+/// The projects that wheels must leave to conda.
+fn provided(plan: &Plan) -> BTreeMap<PackageName, Version> {
+    conda::provided(plan.files.iter().filter(|_| plan.spec.format == Format::Conda))
 }

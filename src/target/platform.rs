@@ -32,6 +32,16 @@ impl Platform {
         matches!(self, Self::LinuxAarch64 | Self::Macos)
     }
 
+    pub fn conda_subdir(self) -> &'static str {
+        match self {
+            Self::Windows => "win-64",
+            Self::Linux => "linux-64",
+            Self::LinuxAarch64 => "linux-aarch64",
+            Self::Macos => "osx-arm64",
+            Self::MacosX86_64 => "osx-64",
+        }
+    }
+
     /// What Python's `sys.platform` and `platform.machine()` return there.
     pub fn python_names(self) -> (&'static str, &'static str) {
         match self {

@@ -18,6 +18,13 @@ pub enum Variant {
 serde_as_text!(Variant);
 
 impl Variant {
+    /// The error for a request that needs a variant and states none.
+    pub fn needed_for(name: impl fmt::Display) -> Error {
+        Error::usage(format!("The request needs {name}, and does not say which build")).hint(
+        "Add `--cuda 12.6` (or another version), or `--cuda cpu` for a machine with no NVIDIA GPU",
+    )
+    }
+
     pub fn cuda(self) -> Option<MajorMinor> {
         match self {
             Self::Cuda(version) => Some(version),

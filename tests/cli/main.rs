@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod bundle;
 mod cache;
+mod conda;
 mod faults;
 mod listings;
 mod mirrors;

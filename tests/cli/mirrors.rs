@@ -145,11 +145,18 @@ fn measuring_takes_a_bounded_sample() {
     let (good, refusing) = twins(&[wheel("pip-25").padded(8 * MIB)]);
     good.torch("cpu", &[wheel("torch-2.5.1+cpu").padded(8 * MIB)]);
     refusing.rule(|_, response| *response = Response::page(403));
-    let samples = Sandbox::new(&[&good, &refusing]).ok("mirrors test --json").json();
+    let only_wheels = |servers: &[&Server]| {
+        let entries = servers
+            .iter()
+            .zip(["a", "b"])
+            .map(|(server, name)| server.entry(name).split("conda.").next().unwrap().to_owned());
+        Sandbox::with_mirrors(&entries.collect::<String>())
+    };
+    let samples = only_wheels(&[&good, &refusing]).ok("mirrors test --json").json();
     for sample in samples["mirrors"].as_array().unwrap() {
         assert_eq!(sample["bytes_per_second"].is_u64(), sample["name"] == "a", "{sample}");
         assert_eq!(sample["error"] == "refused (HTTP 403)", sample["name"] == "b", "{sample}");
     }
     assert!(good.package_bytes() <= 4 * MIB);
-    Sandbox::new(&[&refusing]).fails("mirrors test").says("No mirror works");
+    only_wheels(&[&refusing]).fails("mirrors test").says("No mirror works");
 }

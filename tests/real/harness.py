@@ -46,6 +46,15 @@ def offline(home, *command, path=SYSTEM_PATH, code=0, cwd=None, **extra):
     return done.stdout + done.stderr
 
 
+def path_without(folder, word):
+    """A folder for PATH that holds the system's programs, less those with `word` in their name."""
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if word not in program.name and "mamba" not in program.name and "conda" not in program.name:
+            (folder / program.name).symlink_to(program)
+    return folder
+
+
 def download(python, platforms, *requirements, deps=True):
     """Gets wheels by name with pip, once, and returns their paths."""
     flags = ["--python-version", python, "--only-binary", ":all:"] + ([] if deps else ["--no-deps"])

@@ -2,12 +2,14 @@
 
 #![allow(dead_code, unused_imports, reason = "each test crate uses a different part")]
 
+mod channel;
 mod packages;
 mod proxy;
 mod sandbox;
 mod server;
 mod site;
 
+pub use self::channel::{Conda, conda};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};
 pub use self::proxy::{Proxy, Route};
 pub use self::sandbox::{Outcome, Sandbox};

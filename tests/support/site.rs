@@ -1,5 +1,6 @@
 //! Lays a server out like PyPI (`/simple`) and download.pytorch.org (`/whl`).
 
+use super::channel::CHANNELS;
 use super::packages::{Package, sha256};
 use super::server::Server;
 
@@ -86,9 +87,12 @@ impl Server {
 
     /// This server's entry in a mirrors file.
     pub fn entry(&self, name: &str) -> String {
+        let url = &self.url;
+        let channels = CHANNELS
+            .map(|(channel, folder)| format!("conda.{channel} = '{url}/anaconda/{folder}'\n"));
         format!(
-            "[[mirror]]\nname = \"{name}\"\npypi = \"{0}/simple\"\ntorch = \"{0}/whl\"\n",
-            self.url
+            "[[mirror]]\nname = '{name}'\npypi = '{url}/simple'\ntorch = '{url}/whl'\n{}",
+            channels.concat()
         )
     }
 }

@@ -8,7 +8,7 @@ import importlib
 import json
 import os
 import sys
-from typing import Any, Dict
+from typing import Any, Callable, Dict
 
 Record = Dict[str, Any]
 
@@ -24,6 +24,10 @@ def require(condition: object, complaint: str) -> None:
 
 def imported(name: str) -> str:
     return str(getattr(importlib.import_module(name), "__version__", ""))
+
+
+def importing(name: str) -> Callable[[Record], str]:
+    return lambda _: imported(name)
 
 
 def right_variant(data: Record) -> str:
@@ -109,9 +113,9 @@ def main() -> int:
     if "torchvision-cpu" in names:
         names.add("torchvision")
     checks = [
-        ("import torch", {"torch"}, lambda _: imported("torch")),
-        ("import torchvision", {"torchvision"}, lambda _: imported("torchvision")),
-        ("import torchaudio", {"torchaudio"}, lambda _: imported("torchaudio")),
+        ("import torch", {"torch"}, importing("torch")),
+        ("import torchvision", {"torchvision"}, importing("torchvision")),
+        ("import torchaudio", {"torchaudio"}, importing("torchaudio")),
         ("variant", {"torch"}, right_variant),
         ("NumPy round trip", {"torch", "numpy"}, numpy_round_trip),
         ("torchvision operator", {"torch", "torchvision"}, torchvision_operator),

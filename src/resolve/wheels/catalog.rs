@@ -18,7 +18,7 @@ use super::pages::Pages;
 use super::torch_folder::TorchFolder;
 use crate::compat::family::{self, Tie};
 use crate::compat::releases::{self, RELEASES};
-use crate::error::{Error, Result, blocking};
+use crate::error::{Result, blocking};
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Endpoint, Failures, Fault, Tree};
 use crate::plan::Source;
@@ -141,7 +141,7 @@ impl Catalog {
                 self.family(name, tie, folder).await
             }
             (None | Some(Tie::Neutral), _) => self.ordinary(name).await,
-            (Some(_), None) => return Err(variant_needed(name)),
+            (Some(_), None) => return Err(Variant::needed_for(name)),
         };
         match owned {
             Ok(Found { files, unasked }) => Ok(Found { files: [loose, files].concat(), unasked }),
@@ -387,10 +387,4 @@ impl Catalog {
         }
         Ok(found)
     }
-}
-
-pub fn variant_needed(name: impl std::fmt::Display) -> Error {
-    Error::usage(format!("The request needs {name}, and does not say which build")).hint(
-        "Add `--cuda 12.6` (or another version), or `--cuda cpu` for a machine with no NVIDIA GPU",
-    )
 }

@@ -9,7 +9,7 @@ use url::Url;
 
 use crate::address;
 use crate::digest::Sha256;
-use crate::plan::FileName;
+use crate::name::FileName;
 
 /// One file on a page.
 #[derive(Debug, Clone)]

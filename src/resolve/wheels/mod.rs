@@ -28,7 +28,6 @@ use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 
 use self::catalog::Scope;
-pub use self::catalog::variant_needed;
 pub use self::closure::audit;
 use self::file::File;
 use self::metadata::Metadata;
@@ -79,10 +78,12 @@ impl Resolver<'_> {
             let artifacts = self.artifacts(&solution, Role::Runtime).await?;
             Ok::<_, Error>((solution, artifacts))
         };
-        let ((solution, (mut files, mut notes)), mut pip) =
-            tokio::try_join!(runtime, async { Ok(self.pip(&scope, "pip").await) })?;
+        let ((solution, (mut files, mut notes)), mut pip) = tokio::try_join!(runtime, async {
+            // conda installs a pip of its own.
+            Ok(if spec.uses_conda() { None } else { Some(self.pip(&scope, "pip").await) })
+        })?;
         if solution.chosen.values().any(|(_, metadata)| metadata.malformed.is_some()) {
-            pip = self.pip(&scope, "pip<24.1").await.or(pip);
+            pip = self.pip(&scope, "pip<24.1").await.ok().map(Ok).or(pip);
         }
         for file in &mut files {
             let declared =
@@ -94,8 +95,9 @@ impl Resolver<'_> {
         notes.extend(notes::about(&solution, &problem));
         self.add_build_files(&scope, &solution, &mut files).await?;
         match pip {
-            Ok(pip) => files.push(pip),
-            Err(error) => {
+            None => {}
+            Some(Ok(pip)) => files.push(pip),
+            Some(Err(error)) => {
                 self.reader.pages.network.reporter.detail(error.to_string());
                 notes.push(
                     "No mirror supplied pip, so the install script will use the target's own"
@@ -194,7 +196,7 @@ impl Resolver<'_> {
                         .within(format!("To build {} {}", file.name, file.version))
                         .hint("`--only-binary` takes only versions that have a wheel")
                 })?;
-            let is_new = |filename: &crate::plan::FileName| {
+            let is_new = |filename: &crate::name::FileName| {
                 files.iter().all(|known| known.filename != *filename)
             };
             unbuilt.extend(

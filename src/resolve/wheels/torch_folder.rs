@@ -8,7 +8,8 @@ use uv_normalize::PackageName;
 use super::file::File;
 use crate::address;
 use crate::compat::family::{self, Tie};
-use crate::plan::{RelativePath, Source};
+use crate::name::RelativePath;
+use crate::plan::Source;
 use crate::request::Shelf;
 use crate::target::Variant;
 

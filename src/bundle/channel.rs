@@ -1,0 +1,102 @@
+//! The conda side of a bundle: the channel's index, the explicit list, and micromamba.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rattler_conda_types::PackageRecord;
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::plan::{Artifact, Kind, Plan, Role, Source};
+use crate::target::MajorMinor;
+use crate::text::{MIB, read_limited};
+
+const LARGEST_PROGRAM: u64 = 128 * MIB;
+
+pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
+    plan.runtime().filter(|file| file.kind == Kind::Conda)
+}
+
+/// One subdir's `repodata.json`, with upstream's records unchanged: they carry the channel's
+/// patches, which the archives do not.
+pub fn repodata(plan: &Plan, subdir: &str) -> String {
+    let section = |is_new: bool| {
+        let in_section = |file: &&Artifact| {
+            matches!(&file.source, Source::Conda { subdir: own, .. } if own.as_str() == subdir)
+                && file.filename().ends_with(".conda") == is_new
+        };
+        let entry = |file: &Artifact| {
+            Some((
+                file.filename().to_owned(),
+                serde_json::from_str::<Value>(file.record.as_deref()?).ok()?,
+            ))
+        };
+        packages(plan).filter(in_section).filter_map(entry).collect::<BTreeMap<_, _>>()
+    };
+    format!(
+        "{:#}\n",
+        json!({"info": {"subdir": subdir}, "packages": section(false), "packages.conda": section(true), "repodata_version": 1})
+    )
+}
+
+/// Relative paths with no hashes, which is the one fixed form that every tool reads in every folder.
+pub fn explicit(plan: &Plan) -> String {
+    let paths: BTreeMap<_, _> = packages(plan).map(|file| (file.name(), file.path())).collect();
+    let ordered = PackageRecord::sort_topologically(
+        packages(plan).filter_map(Artifact::conda_record).collect(),
+    );
+    let lines: String = ordered
+        .iter()
+        .filter_map(|record| Some(format!("./{}\n", paths.get(record.name.as_normalized())?)))
+        .collect();
+    format!(
+        "# Written by torchferry. Use it from this folder; README.txt has the command.\n@EXPLICIT\n{lines}"
+    )
+}
+
+/// The oldest glibc or macOS that the packages allow.
+pub fn oldest_system(plan: &Plan) -> MajorMinor {
+    static FLOOR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^__(?:glibc|osx) >=(\d+\.\d+)").expect("the pattern is valid")
+    });
+    let needs = packages(plan).filter_map(Artifact::conda_record).flat_map(|record| record.depends);
+    needs
+        .filter_map(|line| FLOOR.captures(&line)?[1].parse().ok())
+        .max()
+        .unwrap_or(MajorMinor(0, 0))
+}
+
+pub fn micromamba(plan: &Plan) -> Option<&Artifact> {
+    plan.files.iter().find(|file| file.role == Role::Tool && file.kind == Kind::Conda)
+}
+
+/// The program inside micromamba's package.
+pub fn extract_micromamba(package: &Path, name: &str) -> Result<Vec<u8>> {
+    let extract = || -> io::Result<Vec<u8>> {
+        let file = BufReader::new(fs_err::File::open(package)?);
+        if name.ends_with(".tar.bz2") {
+            return program_in(bzip2::bufread::MultiBzDecoder::new(file));
+        }
+        let mut archive = zip::ZipArchive::new(file)?;
+        let index =
+            archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with("pkg-")));
+        program_in(zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
+    };
+    extract().map_err(|error| {
+        Error::integrity(format!("Cannot take micromamba out of {name}: {error}"))
+            .hint("Try another conda-forge mirror with `--mirror`")
+    })
+}
+
+fn program_in(tar: impl Read) -> io::Result<Vec<u8>> {
+    for entry in tar::Archive::new(tar.take(4 * LARGEST_PROGRAM)).entries()?.raw(true) {
+        let entry = entry?;
+        if [&b"bin/micromamba"[..], b"Library/bin/micromamba.exe"].contains(&&*entry.path_bytes()) {
+            return read_limited(entry, LARGEST_PROGRAM);
+        }
+    }
+    Err(io::Error::other("the program is not in it"))
+}

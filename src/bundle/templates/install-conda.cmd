@@ -1,0 +1,87 @@
+@echo off
+rem Installs this bundle with no network. It needs neither Python nor conda on the machine.
+rem Usage: install.cmd [--into ENV] [--no-check]
+rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
+setlocal DisableDelayedExpansion
+set "HERE=%~dp0"
+set "INTO=%CONDA_PREFIX%"
+set "CHECK="
+set "VERIFIED="
+
+:next_argument
+if "%~1"=="" goto check_machine
+if /i "%~1"=="--no-check" goto no_check
+if /i not "%~1"=="--into" goto usage
+if "%~2"=="" goto usage
+set "INTO=%~f2"
+shift
+shift
+goto next_argument
+:no_check
+set "CHECK=--no-check"
+shift
+goto next_argument
+
+:check_machine
+if not defined INTO goto usage
+if /i "%PROCESSOR_ARCHITECTURE%%PROCESSOR_ARCHITEW6432%"=="x86" goto wrong_machine
+set "ACTION=install"
+if exist "%INTO%\condabin" goto occupied
+if exist "%INTO%\conda-meta" goto check_files
+set "ACTION=create"
+rmdir "%INTO%" 2>nul
+if exist "%INTO%" goto occupied
+
+rem Where certutil cannot hash, the installer checks the files once Python is there.
+:check_files
+pushd "%HERE%"
+certutil -hashfile explicit.txt SHA256 2>nul | findstr /i "@EXPLICIT_SHA256@" >nul 2>nul
+if not "%ERRORLEVEL%"=="0" goto install
+echo Checking the files 1>&2
+set "VERIFIED=--verified"
+for /f "tokens=1,2" %%a in (SHA256SUMS) do certutil -hashfile "%%b" SHA256 | findstr /i "%%a" >nul || set "DAMAGED=%%b"
+if defined DAMAGED goto damaged
+
+rem Packages are unpacked beside the environment, as the bundle may be read-only.
+:install
+set "SCRATCH=%INTO%.torchferry-%RANDOM%"
+set "CONDA_PKGS_DIRS=%SCRATCH%\pkgs"
+set "MAMBA_ROOT_PREFIX=%SCRATCH%\root"
+set "TOOL=%CONDA_EXE%"
+for %%t in (conda.exe mamba.exe micromamba.exe) do if not defined TOOL set "TOOL=%%~$PATH:t"
+if not defined TOOL set "TOOL=tools\micromamba.exe"
+if not exist "%TOOL%" goto no_tool
+"%TOOL%" %ACTION% --yes --quiet --offline --prefix "%INTO%" --file explicit.txt
+set "STATUS=%ERRORLEVEL%"
+rmdir /s /q "%SCRATCH%" 2>nul
+if not "%STATUS%"=="0" goto tool_failed
+set "PATH=%INTO%;%INTO%\Library\mingw-w64\bin;%INTO%\Library\bin;%INTO%\Scripts;%PATH%"
+"%INTO%\python.exe" -I tools\install.py %VERIFIED% --into "%INTO%\." %CHECK%
+set "STATUS=%ERRORLEVEL%"
+popd
+exit /b %STATUS%
+
+:usage
+echo error: Name an environment, or activate one. This bundle brings its own Python. 1>&2
+echo hint: Usage: install.cmd [--into ENV] [--no-check] 1>&2
+exit /b 2
+:wrong_machine
+echo error: The bundle is for 64-bit Windows, and this is 32-bit. 1>&2
+exit /b 1
+:occupied
+echo error: "%INTO%" is conda's own base environment, or is not a conda environment. 1>&2
+echo hint: Name a new or empty folder with --into. 1>&2
+exit /b 1
+:damaged
+echo error: The bundle is not whole: "%DAMAGED%" is missing or damaged. 1>&2
+echo hint: Copy it again, or repair it on a connected machine with torchferry fetch --lock. 1>&2
+goto failed
+:no_tool
+echo error: The machine has no conda, mamba or micromamba, and neither has the bundle. 1>&2
+echo hint: Activate conda, or fetch the bundle again with a conda-forge mirror. 1>&2
+goto failed
+:tool_failed
+echo error: "%TOOL%" failed. Its own messages, above, say why. 1>&2
+:failed
+popd
+exit /b 1

@@ -1,0 +1,234 @@
+//! Conda's side of a request: specs, channels, and what they say about the variant.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use rattler_conda_types::{MatchSpec, ParseStrictness};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::torch::Pin;
+use super::wants::Wants;
+use crate::address;
+use crate::error::{Error, Result};
+use crate::mirror::Mirrors;
+use crate::name::FileName;
+use crate::target::{Python, Variant};
+use crate::text::serde_as_text;
+
+/// The kind of packages that a bundle is made of.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Pip,
+    Conda,
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "pip" => Ok(Self::Pip),
+            "conda" => Ok(Self::Conda),
+            _ => {
+                Err(Error::usage(format!("`{text}` is not a format")).hint("Use `pip` or `conda`"))
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Channel {
+    /// Found through the mirrors file.
+    Named(String),
+    /// A folder, with no credentials.
+    At(Url),
+}
+serde_as_text!(Channel, CondaSpec);
+
+impl Channel {
+    /// What `defaults` stands for.
+    pub const ANACONDAS: [&str; 3] = ["main", "free", "msys2"];
+
+    pub fn named(name: &str) -> Self {
+        Self::Named(name.to_owned())
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        matches!(self, Self::Named(own) if own == name)
+    }
+
+    pub fn is_anacondas(&self) -> bool {
+        Self::ANACONDAS.iter().any(|name| self.is(name))
+    }
+}
+
+impl FromStr for Channel {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim().trim_end_matches('/');
+        if text.contains("://") {
+            let url = address::as_folder(address::parse(text)?);
+            return Ok(Mirrors::known_channel(&url)
+                .map_or_else(|| Self::At(address::public(&url)), Self::Named));
+        }
+        let name = text.to_ascii_lowercase();
+        let name = name.strip_prefix("pkgs/").unwrap_or(&name);
+        if name.split('/').any(|part| part.parse::<FileName>().is_err()) {
+            return Err(Error::usage(format!("`{text}` is not a channel"))
+                .hint("Give its name, such as `conda-forge`, or its https address"));
+        }
+        Ok(Self::named(name))
+    }
+}
+
+impl fmt::Display for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name),
+            Self::At(url) => url.fmt(f),
+        }
+    }
+}
+
+/// A match spec for one named package, with its `channel::` prefix kept apart.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CondaSpec {
+    pub name: String,
+    pub channel: Option<Channel>,
+    pub matcher: MatchSpec,
+}
+
+impl FromStr for CondaSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let invalid = |cause: &dyn fmt::Display| {
+            Error::usage(address::redact(&format!("`{text}` is not a conda spec: {cause}")))
+                .hint("Write it as `name`, `name=1.2` or `name>=1.2`; a wheel goes after `--pip`")
+        };
+        let (channel, rest) =
+            text.rsplit_once("::").map_or((None, text), |(channel, rest)| (Some(channel), rest));
+        if rest.matches('(').count() > 32 {
+            return Err(invalid(&"it nests too deeply"));
+        }
+        let matcher = MatchSpec::from_str(rest.trim(), ParseStrictness::Lenient)
+            .map_err(|error| invalid(&error))?;
+        let name =
+            matcher.name.as_exact().filter(|_| matcher.url.is_none() && matcher.channel.is_none());
+        let name =
+            name.ok_or_else(|| invalid(&"it must name one package"))?.as_normalized().to_owned();
+        Ok(Self { name, channel: channel.map(str::parse).transpose()?, matcher })
+    }
+}
+
+impl fmt::Display for CondaSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.channel.iter().try_for_each(|channel| write!(f, "{channel}::"))?;
+        self.matcher.fmt(f)
+    }
+}
+
+impl CondaSpec {
+    pub const TOOLKITS: [&str; 3] = ["cudatoolkit", "pytorch-cuda", "cuda-version"];
+
+    pub fn is_torch(&self) -> bool {
+        matches!(self.name.as_str(), "pytorch" | "pytorch-cpu" | "pytorch-gpu")
+    }
+
+    /// The version constraint in PEP 440's terms, where it can be put in them.
+    pub fn pin(&self) -> Option<Pin> {
+        self.matcher.version.as_ref()?.to_string().parse().ok()
+    }
+
+    /// The number that the spec pins or begins with, such as `12.1` for `=12.1`.
+    fn number(&self) -> Option<String> {
+        let text = self.matcher.version.as_ref()?.to_string();
+        let number = text.trim_start_matches('=').trim_end_matches(['.', '*']);
+        (number.contains('.') && number.chars().all(|c| c.is_ascii_digit() || c == '.'))
+            .then(|| number.to_owned())
+    }
+
+    fn build(&self) -> String {
+        self.matcher.build.as_ref().map(ToString::to_string).unwrap_or_default()
+    }
+
+    pub fn python(&self) -> Option<Result<Python>> {
+        Some(self.number().filter(|_| self.name == "python")?.parse())
+    }
+
+    pub fn variant(&self) -> Option<Variant> {
+        match self.name.as_str() {
+            "cpuonly" | "pytorch-cpu" | "torchvision-cpu" => Some(Variant::Cpu),
+            name if Self::TOOLKITS.contains(&name) => self.number()?.parse().ok(),
+            "pytorch" => variant_in_build(&self.build()),
+            selector => selector
+                .strip_prefix("cuda")
+                .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?
+                .parse()
+                .ok(),
+        }
+    }
+
+    /// Whether it asks for CUDA, of whatever version.
+    pub fn wants_cuda(&self) -> bool {
+        self.name == "pytorch-gpu"
+            || Self::TOOLKITS.contains(&self.name.as_str())
+            || (self.is_torch() && self.build().contains("cuda"))
+    }
+}
+
+/// The variant that a build string spells, in any era's way.
+pub fn variant_in_build(build: &str) -> Option<Variant> {
+    static CUDA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:cuda|__)(\d+\.\d)|(?:cuda|(?:^|[_*])cu)(\d{2,3})")
+            .expect("the pattern is valid")
+    });
+    match CUDA.captures(build) {
+        Some(found) => found.get(1).or(found.get(2))?.as_str().parse().ok(),
+        None => build.contains("cpu").then_some(Variant::Cpu),
+    }
+}
+
+impl Wants {
+    pub fn add_conda(&mut self, text: &str) -> Result<()> {
+        let spec: CondaSpec = text.parse()?;
+        self.access
+            .typed
+            .extend(text.rsplit_once("::").and_then(|(channel, _)| address::parse(channel).ok()));
+        self.spec.specs.push(spec);
+        Ok(())
+    }
+
+    pub fn add_channel(&mut self, text: &str) -> Result<()> {
+        let channel = text.parse()?;
+        self.access.typed.extend(address::parse(text));
+        if !self.spec.channels.contains(&channel) {
+            self.spec.channels.push(channel);
+        }
+        Ok(())
+    }
+
+    /// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
+    pub(super) fn settle_conda_variant(&mut self) -> Result<()> {
+        let mut stated: Vec<_> = self.spec.specs.iter().filter_map(CondaSpec::variant).collect();
+        if stated.contains(&Variant::Cpu) {
+            stated = vec![Variant::Cpu];
+        }
+        stated.into_iter().try_for_each(|variant| self.state_variant(variant))?;
+        match self.spec.variant {
+            Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
+                if self.spec.format == Format::Conda =>
+            {
+                Err(Error::usage(format!("No conda channel has the {variant} build of torch"))
+                    .hint("Use `--format pip`"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

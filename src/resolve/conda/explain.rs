@@ -1,0 +1,125 @@
+//! A few lines on why a recipe has no solution. The solver's own tree is long, and goes behind `-v`.
+
+use std::collections::BTreeSet;
+
+use rattler_conda_types::Matches;
+use uv_pep440::Version;
+
+use super::recipe::{Builds, Recipe, admits, variant_of};
+use super::repodata::Package;
+use super::solve::KNOWN_LIMITS;
+use crate::compat::releases::RELEASES;
+use crate::error::{Error, ErrorKind};
+use crate::request::CondaSpec;
+use crate::target::{Python, Variant};
+use crate::text::join;
+
+const SHOWN: usize = 4;
+
+pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
+    let mut lines: Vec<String> =
+        recipe.specs.iter().filter_map(|spec| alone(recipe, packages, spec)).collect();
+    let mut hints = Vec::new();
+    if let Some((line, hint)) = deleted(recipe).filter(|_| !lines.is_empty()) {
+        lines.push(line);
+        hints.push(hint);
+    }
+    let is_modern = recipe.torch.as_ref().is_some_and(|range| {
+        range.is_disjoint(&pubgrub::Ranges::strictly_lower_than(Version::new([2, 5, 2])))
+    });
+    if is_modern && !recipe.channels.iter().any(|channel| channel.is("conda-forge")) {
+        hints.push(
+            "The pytorch channel ends at 2.5.1; later releases need `-c conda-forge` in its place"
+                .to_owned(),
+        );
+    }
+    if let Some(limits) = tree.lines().next().filter(|line| line.starts_with(KNOWN_LIMITS)) {
+        lines.push(limits.to_owned());
+        hints.push("`--no-fixes`, or your own pin, lifts a known limit".to_owned());
+    }
+    if lines.is_empty() {
+        lines.push(format!("these cannot be installed together: {}", join(&recipe.specs, ", ")));
+        let causes = tree
+            .lines()
+            .filter(|line| line.contains("no candidates") || line.contains("conflicts with"));
+        let causes: BTreeSet<_> = causes
+            .map(|line| line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+            .collect();
+        lines.extend(causes.into_iter().take(SHOWN).map(str::to_owned));
+    }
+    hints.push("Change or drop a spec above; `-v` shows the solver's whole reasoning".to_owned());
+    let variant = if let Builds::Only(variant) = recipe.builds {
+        format!(", {variant}")
+    } else {
+        String::new()
+    };
+    let heading = format!(
+        "The request cannot be met for {}{variant}, from {}",
+        recipe.target,
+        join(&recipe.channels, ", ")
+    );
+    Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints)
+}
+
+/// Why one spec has no candidate by itself, along the first axis that rules them all out.
+fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<String> {
+    let named: Vec<_> = packages.iter().filter(|package| package.name() == spec.name).collect();
+    let matching: Vec<_> =
+        named.iter().filter(|package| spec.matcher.matches(&package.record)).collect();
+    let of_variant: Vec<_> = matching.iter().filter(|package| recipe.allows(package)).collect();
+    let runs_on = |python: Python| {
+        let patches = [python.patch.unwrap_or(0), python.patch.unwrap_or(63)]
+            .map(|patch| python.with_patch(patch).to_string());
+        of_variant.iter().any(|package| {
+            package
+                .need("python")
+                .is_none_or(|line| patches.iter().any(|version| admits(line, version)))
+        })
+    };
+    if named.is_empty() {
+        Some(format!("no channel has {} for {}", spec.name, recipe.target.platform.conda_subdir()))
+    } else if matching.is_empty() {
+        let versions: BTreeSet<_> =
+            named.iter().map(|package| package.record.package_record.version.version()).collect();
+        let (oldest, newest) = (versions.first()?, versions.last()?);
+        Some(format!(
+            "no package matches {spec}; the channels have {} from {oldest} to {newest}",
+            spec.name
+        ))
+    } else if of_variant.is_empty() {
+        let variants: BTreeSet<_> =
+            matching.iter().filter_map(|package| variant_of(package)).collect();
+        Some(format!("{spec} has no build of that variant, only {}", join(variants, ", ")))
+    } else if !runs_on(recipe.python) {
+        let pythons = join((5..=20).map(Python::series).filter(|python| runs_on(*python)), ", ");
+        Some(format!(
+            "{spec} has no such build for Python {}, only for Python {pythons}",
+            recipe.python
+        ))
+    } else {
+        None
+    }
+}
+
+/// For a torch that the pytorch channel has deleted: the fact, and the wheel request that works.
+fn deleted(recipe: &Recipe) -> Option<(String, String)> {
+    let range = recipe.torch.as_ref()?;
+    let newest = RELEASES
+        .iter()
+        .rfind(|release| range.contains(&release.torch))
+        .filter(|release| release.torch < Version::new([1, 5, 1]))?;
+    let platform = recipe.target.platform;
+    let variants: Vec<_> =
+        newest.variants(platform).into_iter().map(|(variant, _)| variant).collect();
+    let asked = if let Builds::Only(variant) = recipe.builds { variant } else { Variant::Cpu };
+    let variant = variants.iter().filter(|variant| **variant <= asked).max()?;
+    let python = if newest.supports(recipe.python) {
+        recipe.python.to_string()
+    } else {
+        newest.python_max.to_string()
+    };
+    Some((
+        "the pytorch channel has deleted its builds before 1.5.1, and no other channel has this one".to_owned(),
+        format!("Wheels still exist: torchferry fetch --format pip --torch {} --cuda {variant} --python {python} --platform {platform} -o DIR", newest.torch),
+    ))
+}

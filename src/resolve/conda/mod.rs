@@ -1,0 +1,318 @@
+//! Resolves conda packages for the target, and the micromamba that can install them.
+
+mod channels;
+mod explain;
+mod recipe;
+mod repodata;
+mod solve;
+
+use std::collections::BTreeMap;
+
+use futures::future::join_all;
+use rattler_conda_types::{Matches, PackageRecord};
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+pub use self::channels::Channels;
+use self::recipe::{Builds, Recipe, recipes, variant_of};
+use self::repodata::{Package, Repodata, reachable};
+use self::solve::{find, limits_for, python_name};
+use crate::compat::limits::cautions;
+use crate::digest::Digest;
+use crate::error::{Error, ErrorKind, Result, blocking};
+use crate::mirror::ask::Wanted;
+use crate::mirror::{Location, child};
+use crate::plan::{Artifact, Kind, Plan, Role, Source};
+use crate::request::{Channel, CondaSpec, Format, Spec};
+use crate::target::{Target, Variant};
+use crate::text::{count, join};
+
+pub struct Resolved {
+    pub files: Vec<Artifact>,
+    pub notes: Vec<String>,
+    /// The variant and version of the torch that was chosen, if one was.
+    pub torch: Option<(Variant, Version)>,
+}
+
+impl Channels {
+    /// `locked` holds files to keep where they still fit.
+    pub async fn resolve(
+        &self,
+        spec: &Spec,
+        target: &Target,
+        variant: Option<Variant>,
+        locked: &[Artifact],
+    ) -> Result<Resolved> {
+        let has_defaults = !self.mirrors_of(&Channel::named("main")).is_empty();
+        let mut recipes = recipes(spec, target, variant, has_defaults)?;
+        let is_reachable = |recipe: &Recipe| {
+            recipe.channels.first().is_some_and(|first| !self.mirrors_of(first).is_empty())
+        };
+        if recipes.iter().any(is_reachable) {
+            recipes.retain(is_reachable);
+        }
+        let mut first_failure = None;
+        for recipe in &recipes {
+            for thorough in [false, true] {
+                match self.attempt(spec, recipe, locked, thorough).await {
+                    Err(error) if error.kind() == ErrorKind::Unsatisfiable && thorough => {
+                        drop(first_failure.get_or_insert(error))
+                    }
+                    Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
+                    outcome => return outcome,
+                }
+            }
+        }
+        Err(first_failure.unwrap_or_else(|| Error::unsatisfiable("No channel is named")))
+    }
+
+    async fn attempt(
+        &self,
+        spec: &Spec,
+        recipe: &Recipe,
+        locked: &[Artifact],
+        thorough: bool,
+    ) -> Result<Resolved> {
+        let subdir = recipe.target.platform.conda_subdir();
+        let (loaded, tool) = tokio::join!(self.load_all(recipe, thorough), async {
+            let forge = Channel::named("conda-forge");
+            if recipe.channels.contains(&forge) {
+                None
+            } else {
+                Some(micromamba(
+                    &self.load(&forge, subdir, Wanted::OptionalPage, false).await.ok()?,
+                    locked,
+                ))
+            }
+        });
+        let (all, mut notes) = loaded?;
+        let tool = tool.unwrap_or_else(|| micromamba(&all, locked));
+        let (owned_spec, recipe, reporter) =
+            (spec.clone(), recipe.clone(), self.network.reporter.clone());
+        let preferred: Vec<_> = locked.iter().map(|file| file.filename.to_string()).collect();
+        let mut resolved = blocking(move || {
+            let cutoff = owned_spec.exclude_newer.map(|cutoff| cutoff.as_millisecond());
+            let is_old_enough = |package: &Package| {
+                cutoff
+                    .zip(package.record.package_record.timestamp)
+                    .is_none_or(|(cutoff, time)| time.timestamp_millis() <= cutoff)
+            };
+            let roots =
+                recipe.specs.iter().map(|spec| spec.name.clone()).chain(recipe.selectors.clone());
+            let packages = reachable(&all, roots, |package| {
+                is_old_enough(package) && recipe.is_from_named_channel(package)
+            });
+            drop(all);
+            match solve::solve(&recipe, &packages, !owned_spec.no_fixes, &preferred) {
+                Ok(chosen) => finish(&owned_spec, &recipe, &chosen),
+                Err(tree) => {
+                    thorough.then(|| reporter.detail(&tree));
+                    Err(explain::explain(&recipe, &packages, &tree))
+                }
+            }
+        })
+        .await?;
+        match tool.as_ref().and_then(|tool| artifact(tool, Role::Tool)) {
+            Some(tool) => resolved.files.push(tool),
+            None if spec.format == Format::Pip => {
+                return Err(Error::network("No mirror has conda-forge's micromamba, which `--with python` needs").hint("Add a fuller conda-forge mirror to the mirrors file"));
+            }
+            None => notes.push("No mirror supplied micromamba, so the target needs its own conda, mamba or micromamba".to_owned()),
+        }
+        for file in &mut resolved.files {
+            let known =
+                locked.iter().find(|known| known.is_same_file(file) && known.md5 == file.md5);
+            file.sha256 = file.sha256.or_else(|| known?.sha256);
+            file.locations = self.locations(file);
+        }
+        resolved.notes.extend(notes);
+        Ok(resolved)
+    }
+
+    /// Every channel's repodata, with notes on the lesser channels that could not be read.
+    async fn load_all(
+        &self,
+        recipe: &Recipe,
+        thorough: bool,
+    ) -> Result<(Vec<Repodata>, Vec<String>)> {
+        let is_part_of_defaults = recipe.channels.iter().any(|channel| channel.is("main"));
+        let is_lesser =
+            |channel: &Channel| is_part_of_defaults && (channel.is("free") || channel.is("msys2"));
+        // `free` is old and loosely pinned, so as in conda it counts only when nothing else will do.
+        let wanted = recipe.channels.iter().filter(|channel| {
+            !is_lesser(channel)
+                || (!self.mirrors_of(channel).is_empty() && (thorough || !channel.is("free")))
+        });
+        let load = |channel: &Channel| {
+            let channel = channel.clone();
+            async move {
+                let wanted = if is_lesser(&channel) { Wanted::OptionalPage } else { Wanted::Page };
+                let both = tokio::try_join!(
+                    self.load(&channel, recipe.target.platform.conda_subdir(), wanted, thorough),
+                    self.load(&channel, "noarch", wanted, thorough)
+                );
+                (
+                    both.map(|(own, shared)| own.into_iter().chain(shared).collect::<Vec<_>>()),
+                    channel,
+                )
+            }
+        };
+        let (mut all, mut notes) = (Vec::new(), Vec::new());
+        for (copies, channel) in join_all(wanted.map(load).collect::<Vec<_>>()).await {
+            match copies {
+                Err(error) if is_lesser(&channel) && error.kind() == ErrorKind::Network => {
+                    notes.push(format!("The {channel} channel could not be read, and was left out"))
+                }
+                Ok(copies) if copies.is_empty() && !is_lesser(&channel) => {
+                    return Err(Error::network(format!("No mirror has a channel named {channel}")).hint("Check its spelling; `torchferry mirrors` lists the channels of each mirror"));
+                }
+                copies => all.extend(copies?),
+            }
+        }
+        Ok((all, notes))
+    }
+
+    pub fn locations(&self, file: &Artifact) -> Vec<Location> {
+        let Source::Conda { channel, subdir } = &file.source else { return Vec::new() };
+        let path = format!("{subdir}/{}", file.filename);
+        self.mirrors_of(channel)
+            .iter()
+            .map(|mirror| Location::at(mirror, vec![child(&mirror.base, &path)]))
+            .collect()
+    }
+}
+
+/// The locked micromamba if it is still there, else the newest. It is one static program.
+fn micromamba(all: &[Repodata], locked: &[Artifact]) -> Option<Package> {
+    let forge = all.iter().filter(|repodata| repodata.channel.is("conda-forge"));
+    let stable = forge
+        .flat_map(|repodata| repodata.packages("micromamba"))
+        .filter(|package| package.version().is_some_and(|version| version.is_stable()));
+    stable.max_by_key(|package| {
+        (
+            locked.iter().any(|file| file.filename == package.filename),
+            package.version(),
+            package.record.package_record.build_number,
+        )
+    })
+}
+
+fn finish(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Result<Resolved> {
+    if let Some(wrong) = chosen.iter().find(|package| !recipe.allows(package)) {
+        return Err(Error::integrity(format!(
+            "The solver chose {}, which is another variant",
+            wrong.filename
+        ))
+        .hint("Please report this"));
+    }
+    let version_of = |name: &str| find(chosen, name)?.version();
+    let toolkit =
+        CondaSpec::TOOLKITS.iter().find_map(|name| version_of(name)?.to_string().parse().ok());
+    let variant = match (recipe.builds, find(chosen, "torch")) {
+        (_, None) => None,
+        (Builds::Only(variant), _) => Some(variant),
+        (Builds::AnyCuda, Some(torch)) => toolkit.or_else(|| variant_of(torch)),
+        (Builds::Any, _) => return Err(Variant::needed_for("pytorch")),
+    };
+    let mut notes = cautions(recipe.target.platform, None, version_of);
+    notes.extend(
+        limits_for(recipe, chosen)
+            .iter()
+            .filter(|_| !spec.no_fixes)
+            .filter_map(|limit| limit.note(version_of)),
+    );
+    let licensed = chosen.iter().filter(|package| package.channel.is_anacondas()).count();
+    if licensed > 0 {
+        notes.push(format!("{} from the defaults channel fall under Anaconda's terms of service, which ask larger organisations to pay; `-c conda-forge` avoids them", count(licensed, "package")));
+    }
+    let as_artifact = |package: &&Package| {
+        artifact(package, Role::Runtime).ok_or_else(|| {
+            Error::unsatisfiable(format!(
+                "{} has a name or version that is not safe to save",
+                package.filename
+            ))
+            .hint("Rule it out with a spec")
+        })
+    };
+    Ok(Resolved {
+        files: chosen.iter().map(as_artifact).collect::<Result<_>>()?,
+        notes,
+        torch: variant.zip(version_of("torch")),
+    })
+}
+
+fn artifact(package: &Package, role: Role) -> Option<Artifact> {
+    let record = &package.record.package_record;
+    let source =
+        Source::Conda { channel: package.channel.clone(), subdir: package.subdir.parse().ok()? };
+    let mut file = Artifact::new(
+        package.name().parse().ok()?,
+        record.version.to_string().parse().ok()?,
+        package.filename.clone(),
+        Kind::Conda,
+        source,
+    );
+    (file.role, file.size) = (role, record.size);
+    file.sha256 = record.sha256.map(|digest| Digest(digest.into()));
+    file.md5 = record.md5.filter(|_| file.sha256.is_none()).map(|digest| Digest(digest.into()));
+    file.vouched_by =
+        (file.sha256.is_some() || file.md5.is_some()).then(|| package.listed_by.clone());
+    // Mirrors differ in spacing and key order, and the lock must not.
+    file.record = serde_json::to_string(
+        &serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&package.json).ok()?,
+    )
+    .ok();
+    Some(file)
+}
+
+/// The Python projects that a set of conda packages installs.
+pub fn provided<'a>(files: impl Iterator<Item = &'a Artifact>) -> BTreeMap<PackageName, Version> {
+    let mut provided = BTreeMap::new();
+    for file in files.filter(|file| file.role == Role::Runtime) {
+        let is_python = |line: &String| line.split(' ').next() == Some("python");
+        if file.conda_record().is_some_and(|record| record.depends.iter().any(is_python)) {
+            let names = match file.name() {
+                "py-opencv" => vec!["opencv-python", "opencv-python-headless"],
+                name => vec![python_name(name)],
+            };
+            provided.extend(
+                names
+                    .into_iter()
+                    .filter_map(|name| Some((name.parse().ok()?, file.version().parse().ok()?))),
+            );
+        }
+    }
+    provided
+}
+
+/// What keeps a plan's conda packages from being a complete set.
+pub fn audit(plan: &Plan) -> Vec<String> {
+    let files: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Conda).collect();
+    let records: Vec<PackageRecord> = files.iter().filter_map(|file| file.conda_record()).collect();
+    let is_foreign = |file: &&&Artifact| !matches!(&file.source, Source::Conda { subdir, .. } if ["noarch", plan.target.platform.conda_subdir()].contains(&subdir.as_str()));
+    let mut problems: Vec<_> = files
+        .iter()
+        .filter(is_foreign)
+        .map(|file| format!("{} is not for {}", file.path(), plan.target))
+        .collect();
+    if records.len() != files.len() {
+        problems.push("a conda package's record is missing from the lock".to_owned());
+    }
+    let unmet = plan.spec.specs.iter().filter(|spec| {
+        !spec.is_torch()
+            && spec.name != "torchvision"
+            && !records.iter().any(|record| spec.matcher.matches(record))
+    });
+    problems.extend(
+        Some(join(unmet, ", "))
+            .filter(|unmet| !unmet.is_empty())
+            .map(|unmet| format!("the request needs {unmet}, which is missing")),
+    );
+    let core = plan.spec.core().map(|(name, _)| name).filter(|_| plan.spec.format == Format::Conda);
+    let missing = core
+        .chain(plan.spec.specs.iter().any(CondaSpec::is_torch).then_some("torch"))
+        .filter(|name| !files.iter().any(|file| python_name(file.name()) == *name));
+    problems.extend(missing.map(|name| format!("the request needs {name}, which is missing")));
+    problems.extend(PackageRecord::validate(records).err().map(|error| error.to_string()));
+    problems
+}

@@ -1,0 +1,70 @@
+"""Conda bundles of conda-forge's real packages."""
+
+import shutil
+
+import forge
+import pytest
+from harness import CONDA, SYSTEM_PATH, download, offline, path_without, readme_line, versions
+
+TARGET = "--format conda -c conda-forge --python 3.11 --platform linux"
+
+
+def path_with(folder, tool):
+    """A PATH with no Python and with at most one of the conda tools."""
+    path = path_without(folder, "python")
+    if tool:
+        (path / tool).symlink_to(CONDA if tool == "conda" else forge.MICROMAMBA)
+    return path
+
+
+def test_torch_installs_with_conda_with_micromamba_and_with_neither(site):
+    forge.serve(site, forge.STACK, ["micromamba"])
+    site.add(download("3.11", ["any"], "tqdm", deps=False))
+    bundle, plan = site.fetch(f"{TARGET} --torch latest --cuda cpu --pip tqdm")
+    assert "cpu" in next(file["filename"] for file in plan["files"] if file["name"] == "pytorch")
+    for tool in ("conda", "micromamba", None):
+        env, home = site.folder / f"env-{tool}", site.folder / f"home-{tool}"
+        path = path_with(site.folder / f"path-{tool}", tool)
+        output = offline(home, "sh", bundle / "install.sh", "--into", env, path=path)
+        assert "NumPy round trip      ok" in output and "torchvision operator  ok" in output
+        assert ("conda version" in (env / "conda-meta/history").read_text()) and (
+            (tool == "conda") == ("micromamba" not in (env / "conda-meta/history").read_text())
+        )
+        offline(home, env / "bin/python", "-c", "import tqdm, pip")
+        shutil.rmtree(env)
+
+
+@pytest.mark.parametrize("tool", ["conda", "micromamba"])
+def test_stock_tools_install_with_the_readmes_line(site, tool):
+    forge.serve(site, ["python=3.11", "pip"], ["micromamba"])
+    bundle, plan = site.fetch(f"{TARGET} ncurses")
+    assert "pip" in versions(plan)
+    assert not any(path.is_symlink() or path.name == "terminfo" for path in bundle.rglob("*"))
+    env = site.folder / "env"
+    line = [env if word == "ENV" else word for word in readme_line(bundle, f"{tool} create")]
+    path = f"{path_with(site.folder / 'path', tool)}:{SYSTEM_PATH}"
+    offline(env.parent, *line, path=path, cwd=bundle, CONDA_PKGS_DIRS=str(site.folder / "pkgs"))
+    offline(env.parent, env / "bin/python", "-m", "pip", "--version")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("--torch latest --cuda cpu", forge.STACK),
+        ("pytorch=*=cuda* cuda-version=12.*", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.*"]),
+        ("pytorch --cuda 12.9", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.9"]),
+        (
+            "--torch latest --cuda 12.9",
+            ["python=3.11", "pytorch=*=cuda*", "torchvision=*=cuda*", "cuda-version=12.9"],
+        ),
+    ],
+)
+def test_the_whole_repodata_gives_micromambas_builds(site, ours, theirs):
+    for subdir in ("linux-64", "noarch"):
+        (site.root / "conda-forge" / subdir).mkdir(parents=True)
+        shutil.copy(forge.saved_repodata()[subdir], site.root / "conda-forge" / subdir / "repodata.json")
+    channel, root = f"{site.urls[0]}/conda-forge", site.folder / "root"
+    records = forge.micromamba("--dry-run", *theirs, channel=channel, root=root, CONDA_OVERRIDE_CUDA="12.9")
+    names = ("python", "pytorch", "torchvision")
+    chosen = {file["filename"] for file in site.resolve(f"{TARGET} {ours}")["files"] if file["name"] in names}
+    assert chosen == {record["fn"] for record in records if record["name"] in names}
