@@ -112,7 +112,7 @@ fn install_data(plan: &Plan) -> String {
         "machine": machine,
         "python": python,
         "variant": plan.variant,
-        "needs_gpu": false,
+        "needs_gpu": !plan.target.hardware.gpus.is_empty(),
         "files": files.collect::<Vec<_>>(),
     });
     format!("{data:#}\n")

@@ -1,7 +1,8 @@
 //! `README.txt`, in English and Chinese.
 
 use crate::plan::{Kind, Plan, Role};
-use crate::target::Platform;
+use crate::request::Thing;
+use crate::target::{MajorMinor, Platform, Variant};
 use crate::text::{count, crlf, join, size};
 
 /// A paragraph in both languages, and the commands that follow it.
@@ -36,6 +37,7 @@ pub fn text(plan: &Plan) -> String {
     sections.extend(plan.spec.uses_conda().then(stock_conda));
     sections.extend(plan.runtime().any(|file| file.is_python_package()).then(|| stock_pip(plan)));
     sections.extend(built_on_target(plan));
+    sections.extend(nvidia(plan));
     sections.push(section(
         "To check the files before you leave the network, run either:",
         "断网之前，可用以下任一命令校验文件：",
@@ -138,4 +140,93 @@ fn built_on_target(plan: &Plan) -> Option<Section> {
             &[],
         )
     })
+}
+
+/// NVIDIA's installers need an administrator and a licence, so they are left to the user.
+fn nvidia(plan: &Plan) -> Vec<Section> {
+    let find = |thing: Thing| {
+        plan.runtime().find(|file| file.kind == Kind::Installer && file.name() == thing.name())
+    };
+    let (toolkit, cudnn) = (find(Thing::CudaToolkit), find(Thing::Cudnn));
+    if toolkit.is_none() && cudnn.is_none() {
+        return Vec::new();
+    }
+    let cuda = toolkit
+        .and_then(|file| file.version().parse().ok())
+        .or(plan.variant.and_then(Variant::cuda));
+    let cuda = cuda.map_or("X.Y".to_owned(), |cuda: MajorMinor| cuda.to_string());
+    let is_windows = plan.target.platform == Platform::Windows;
+    let home = if is_windows {
+        format!(r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v{cuda}")
+    } else {
+        format!("/usr/local/cuda-{cuda}")
+    };
+    let mut sections = vec![section(
+        "torch itself needs only NVIDIA's driver. The files in installers/ are for compiling\n\
+         CUDA code. The install script never runs them, so install them first, by hand.\n\
+         They are under NVIDIA's licences, which limit passing them on:",
+        "torch 本身只需要 NVIDIA 驱动。installers/ 中的文件用于编译 CUDA 代码，安装脚本不会\n\
+         运行它们，请先手动安装。这些文件受 NVIDIA 许可协议约束，再分发受到限制：",
+        &["https://docs.nvidia.com/cuda/eula/", "https://docs.nvidia.com/deeplearning/cudnn/sla/"],
+    )];
+    if let Some(name) = toolkit.map(|file| file.filename()) {
+        let commands = if is_windows {
+            vec![
+                format!(r"installers\{name}"),
+                format!(r#"set "PATH={home}\bin;%PATH%""#),
+                "nvcc --version".to_owned(),
+            ]
+        } else {
+            let exports = [
+                format!("export PATH={home}/bin:$PATH"),
+                format!("export LD_LIBRARY_PATH={home}/lib64:$LD_LIBRARY_PATH"),
+            ];
+            [format!("sudo sh installers/{name}")]
+                .into_iter()
+                .chain(exports)
+                .chain(["nvcc --version".to_owned()])
+                .collect()
+        };
+        sections.push(Section {
+            english: format!("CUDA Toolkit: run the installer (decline its driver if yours is newer), set the\npaths, and confirm that nvcc reports release {cuda}."),
+            chinese: format!("CUDA Toolkit：运行安装程序（若现有驱动更新，请勿安装其自带驱动），设置路径，\n并确认 nvcc 显示 release {cuda}。"),
+            commands,
+        });
+    }
+    if let Some(name) = cudnn.map(|file| file.filename()) {
+        let commands = if is_windows {
+            let copies = [("bin", "bin"), ("include", "include"), ("lib", r"lib\x64")]
+                .map(|(from, to)| format!(r"{from:<8} ->  {home}\{to}"));
+            [format!(r"installers\{name}")]
+                .into_iter()
+                .chain(copies)
+                .chain(["where cudnn64_*.dll".to_owned()])
+                .collect()
+        } else {
+            vec![
+                format!(
+                    "mkdir /tmp/cudnn && tar -xf installers/{name} -C /tmp/cudnn --strip-components=1"
+                ),
+                format!("sudo cp /tmp/cudnn/include/cudnn*.h {home}/include"),
+                format!("sudo cp -P /tmp/cudnn/lib*/libcudnn* {home}/lib64"),
+                format!("grep -h 'define CUDNN_MAJOR' {home}/include/cudnn*.h"),
+            ]
+        };
+        sections.push(Section {
+            english:
+                "cuDNN: unpack it, copy the files in its folders into the toolkit's, and confirm."
+                    .to_owned(),
+            chinese: "cuDNN：解压后把各文件夹中的文件复制到 CUDA Toolkit 的对应目录，再确认。"
+                .to_owned(),
+            commands,
+        });
+    }
+    sections.extend(toolkit.into_iter().chain(cudnn).filter(|file| file.unvouched).map(|file| {
+        section(
+            format!("Unvouched: no checksum is published for {}.\nIts digest is only that of what was downloaded.", file.filename),
+            format!("未经核实：{} 没有公开的校验值，\n此处的摘要仅来自下载到的文件。", file.filename),
+            &[],
+        )
+    }));
+    sections
 }

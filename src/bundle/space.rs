@@ -1,6 +1,8 @@
 //! Checks, before downloading, that the disks can take the files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use sysinfo::{DiskRefreshKind, Disks};
 
 use crate::download::Job;
 use crate::error::{Error, ErrorKind, Result};
@@ -10,7 +12,23 @@ use crate::text::{MIB, size};
 /// Room for the generated files and the filesystem's own records.
 const MARGIN: u64 = MIB;
 
+const LARGEST_ON_FAT32: u64 = u32::MAX as u64;
+
 pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
+    if let Some(job) = jobs.iter().find(|job| job.size > Some(LARGEST_ON_FAT32)) {
+        let disks = Disks::new_with_refreshed_list_specifics(DiskRefreshKind::nothing());
+        if let Some(path) =
+            [bundle, store.root()].into_iter().find(|path| is_on_fat32(&disks, path))
+        {
+            let message = format!(
+                "`{}` is on a FAT32 disk, which cannot hold a file of 4 GiB, and {} has {}",
+                path.display(),
+                job.name,
+                size(job.size.unwrap_or(0))
+            );
+            return Err(Error::new(ErrorKind::Disk, message).hint("Format the disk as exFAT, which Windows, macOS and Linux all read, or choose another"));
+        }
+    }
     let on_disk = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
     let (mut for_cache, mut for_bundle) = (0_u64, 0_u64);
     for job in jobs {
@@ -23,12 +41,8 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
             job.copy_to.as_deref().map_or(0, |copy| bytes.saturating_sub(on_disk(copy))),
         );
     }
-    let measure = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        fs4::statvfs(path.ancestors().find(|folder| folder.exists())?)
-            .ok()
-            .filter(|disk| disk.total_space() > 0)
-    };
+    let measure =
+        |path: &Path| fs4::statvfs(nearest_real(path)?).ok().filter(|disk| disk.total_space() > 0);
     let (cache_disk, bundle_disk) = (measure(store.root()), measure(bundle));
     let is_one_disk = cache_disk.as_ref().zip(bundle_disk.as_ref()).is_some_and(|(a, b)| {
         a.total_space() == b.total_space()
@@ -62,4 +76,21 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The path, or the nearest folder above it that exists, with links resolved.
+fn nearest_real(path: &Path) -> Option<PathBuf> {
+    std::path::absolute(path).ok()?.ancestors().find_map(|folder| dunce::canonicalize(folder).ok())
+}
+
+fn is_on_fat32(disks: &Disks, path: &Path) -> bool {
+    let path = nearest_real(path).unwrap_or_default();
+    let disk = disks
+        .iter()
+        .filter(|disk| path.starts_with(disk.mount_point()))
+        .max_by_key(|disk| disk.mount_point().as_os_str().len());
+    // Systems call it vfat, msdos, FAT32 and fuse.fusefat.
+    let kind =
+        disk.map(|disk| disk.file_system().to_string_lossy().to_lowercase()).unwrap_or_default();
+    (kind.contains("fat") && !kind.contains("exfat")) || kind.contains("msdos")
 }

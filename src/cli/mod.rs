@@ -1,10 +1,12 @@
 //! The command line. Only this module prints, reads settings from the environment or picks exit codes.
 
+mod advise;
 mod cache;
 mod console;
 mod fetch;
 mod global;
 mod mirrors;
+mod probe;
 mod progress;
 mod report;
 mod resolve;
@@ -47,6 +49,8 @@ enum Command {
     Fetch(fetch::Args),
     Resolve(resolve::Args),
     Verify(verify::Args),
+    Advise(advise::Args),
+    Probe(probe::Args),
     Mirrors(mirrors::Args),
     Cache(cache::Args),
     /// Print a completion script for a shell
@@ -95,6 +99,8 @@ async fn run(command: Command, global: Global, console: Arc<Console>) -> Result<
         Command::Fetch(args) => args.run(&global, &console).await,
         Command::Resolve(args) => args.run(&global, &console).await,
         Command::Verify(args) => args.run(&global, &console),
+        Command::Advise(args) => args.run(&global, &console),
+        Command::Probe(args) => args.run(&console),
         Command::Mirrors(args) => args.run(&global, &console).await,
         Command::Cache(args) => args.run(&global, &console),
         Command::Completions { shell } => {

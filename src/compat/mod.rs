@@ -1,6 +1,14 @@
-//! What no index can say about PyTorch, kept as tables in `data/`.
+//! What no index can say about PyTorch, kept as tables in `data/`, and the advice drawn from them.
 
+pub mod advice;
+mod architectures;
 pub mod family;
+pub mod gpus;
 pub mod limits;
+pub mod nvidia;
+mod reasons;
 pub mod releases;
 mod table;
+#[cfg(test)]
+mod tests;
+pub mod toolkits;

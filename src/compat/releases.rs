@@ -7,7 +7,7 @@ use serde::Deserialize;
 use uv_pep440::{Version, VersionSpecifier};
 
 use super::table::{self, Confidence, words};
-use crate::target::{MajorMinor, Platform, Python, Variant};
+use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 
 #[derive(Debug, Deserialize)]
 pub struct Release {
@@ -16,6 +16,8 @@ pub struct Release {
     pub torchaudio: Option<Version>,
     pub python_min: MajorMinor,
     pub python_max: MajorMinor,
+    glibc_min: Option<MajorMinor>,
+    intel_mac: bool,
     #[serde(deserialize_with = "words")]
     linux: Vec<Variant>,
     #[serde(deserialize_with = "words")]
@@ -69,6 +71,15 @@ impl Release {
 
     pub fn supports(&self, python: Python) -> bool {
         (self.python_min..=self.python_max).contains(&MajorMinor(3, python.minor))
+    }
+
+    pub fn installs_on(&self, target: &Target) -> bool {
+        let has_system = match target.platform {
+            Platform::Linux | Platform::LinuxAarch64 => self.glibc_min <= Some(target.glibc()),
+            Platform::MacosX86_64 => self.intel_mac,
+            Platform::Windows | Platform::Macos => true,
+        };
+        has_system && target.python.is_none_or(|python| self.supports(python))
     }
 
     pub fn has(&self, platform: Platform, variant: Variant) -> bool {

@@ -92,6 +92,9 @@ pub struct Artifact {
     /// Its metadata states another version than its name does, so pip refuses a pin by name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) install_by_path: bool,
+    /// An installer for which no digest is published, so the lock's is only what was downloaded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unvouched: bool,
     /// The size is one server's word, not the index's.
     #[serde(skip)]
     pub(crate) size_is_hearsay: bool,
@@ -111,8 +114,17 @@ impl Artifact {
         kind: Kind,
         source: Source,
     ) -> Self {
-        let (size, sha256, md5, record, install_by_path, size_is_hearsay, vouched_by, locations) =
-            Default::default();
+        let (
+            size,
+            sha256,
+            md5,
+            record,
+            unvouched,
+            install_by_path,
+            size_is_hearsay,
+            vouched_by,
+            locations,
+        ) = Default::default();
         Self {
             name,
             version,
@@ -124,6 +136,7 @@ impl Artifact {
             sha256,
             md5,
             record,
+            unvouched,
             install_by_path,
             size_is_hearsay,
             vouched_by,

@@ -3,7 +3,7 @@
 mod artifact;
 mod lock;
 
-use uv_pep440::VersionSpecifiers;
+use uv_pep440::{Version, VersionSpecifiers};
 
 pub use self::artifact::{Artifact, Kind, Role, Source};
 pub use self::lock::LOCK_NAME;
@@ -61,6 +61,15 @@ impl Plan {
 
     pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> {
         self.files.iter().filter(|file| file.role == Role::Runtime)
+    }
+
+    /// The version of torch, if the plan has it.
+    pub(crate) fn torch(&self) -> Option<Version> {
+        self.runtime()
+            .find(|file| ["torch", "pytorch", "pytorch-cpu"].contains(&file.name()))?
+            .version()
+            .parse()
+            .ok()
     }
 
     pub(crate) fn sort(&mut self) {

@@ -11,6 +11,7 @@ use super::requirements_file::Includes;
 use super::torch::{Pin, Shelf, split_variant};
 use super::wants::{self, Force, Wants};
 use super::{Access, CondaSpec, Format, Options, Request};
+use crate::compat::nvidia;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
 use crate::target::{Environment, Platform, Target, Variant};
@@ -19,9 +20,21 @@ impl Request {
     /// Validates options and reads the files that they name. With no platform among them, it
     /// asks this machine for whatever is not stated.
     pub fn new(options: &Options) -> Result<Self> {
+        let request = Self::for_advice(options)?;
+        if request.spec.has_packages() {
+            request.target.require_python()?;
+        } else if request.spec.with.is_empty() {
+            return Err(Error::usage("The request names nothing to fetch")
+                .hint("Name a package, or drop `--torch none`"));
+        }
+        Ok(request)
+    }
+
+    /// Advice can do without a Python.
+    pub(crate) fn for_advice(options: &Options) -> Result<Self> {
         let mut wants = Wants::default();
         wants.gather(options)?;
-        let target = wants.target(options)?;
+        let (target, detected) = wants.target(options)?;
         wants.settle_marked_variants(&target)?;
         wants.add_torch(options)?;
         wants.settle_conda_variant()?;
@@ -37,12 +50,8 @@ impl Request {
             return Err(Error::usage("PyTorch publishes no nightly conda packages")
                 .hint("Use `--format pip`"));
         }
-        if !spec.has_packages() {
-            return Err(Error::usage("The request names nothing to fetch")
-                .hint("Name a package, or drop `--torch none`"));
-        }
-        target.require_python()?;
-        Ok(Self { access: access.with_channels_of(&spec), spec, target, notes })
+
+        Ok(Self { access: access.with_channels_of(&spec), spec, target, detected, notes })
     }
 }
 
@@ -103,7 +112,15 @@ impl Wants {
         spec.exclude_newer = options.exclude_newer.as_deref().map(cutoff).transpose()?;
         spec.shelf = options.nightly.then_some(Shelf::Nightly).or(spec.shelf);
         spec.pre |= options.pre;
-        spec.no_fixes = options.no_fixes;
+        (spec.no_fixes, spec.allow_incompatible) = (options.no_fixes, options.allow_incompatible);
+        spec.with = options.with.iter().map(|text| text.parse()).collect::<Result<_>>()?;
+        if spec.with.iter().zip(spec.with.iter().skip(1)).any(|(a, b)| a.thing == b.thing) {
+            return Err(
+                Error::usage("`--with` names one thing twice").hint("Keep one version of each")
+            );
+        }
+        self.access.nvidia_rows =
+            options.nvidia_table.as_deref().map(nvidia::read).transpose()?.unwrap_or_default();
         Ok(())
     }
 
@@ -122,6 +139,7 @@ impl Wants {
             || !options.requirement_files.is_empty();
         let implied = !names_packages
             || options.cuda.is_some()
+            || options.states_hardware()
             || options.nightly
             || options.torchaudio.is_some();
         let is_named = self.spec.specs.iter().any(CondaSpec::is_torch);

@@ -27,6 +27,15 @@ pub enum Format {
     Conda,
 }
 
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pip => "pip",
+            Self::Conda => "conda",
+        }
+    }
+}
+
 impl FromStr for Format {
     type Err = Error;
 

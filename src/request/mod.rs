@@ -1,5 +1,6 @@
 //! What was asked for, validated and in one normal form.
 
+mod addition;
 mod build;
 mod conda;
 mod machine;
@@ -18,19 +19,24 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use uv_normalize::PackageName;
 
+pub use self::addition::{Addition, Thing};
 pub use self::conda::{Channel, CondaSpec, Format, variant_in_build};
 pub use self::options::Options;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
 pub use self::torch::{Pin, Shelf};
+use crate::compat::advice::Question;
+use crate::compat::nvidia::Download;
 use crate::digest::Sha256;
 use crate::mirror::Tree;
-use crate::target::{Target, Variant};
+use crate::target::{Hardware, Target, Variant};
 
 /// A validated request, made by [`Request::new`].
 #[derive(Clone)]
 pub struct Request {
     pub(crate) spec: Spec,
     pub(crate) target: Target,
+    /// The GPUs of this machine when the variant is pinned. They can only cause a warning.
+    pub(crate) detected: Hardware,
     pub(crate) access: Access,
     pub(crate) notes: Vec<String>,
 }
@@ -65,6 +71,10 @@ pub struct Spec {
     pub pre: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_fixes: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_incompatible: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub with: BTreeSet<Addition>,
     /// Project names, or `:all:`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub only_binary: BTreeSet<String>,
@@ -82,8 +92,24 @@ pub struct Access {
     /// Every address as it was typed, for its credentials.
     pub typed: Vec<Url>,
     pub local_files: Vec<PathBuf>,
+    pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
+}
+
+impl Request {
+    pub(crate) fn question(&self) -> Question<'_> {
+        let Self { spec, target, .. } = self;
+        let is_unofficial = spec.channels.iter().any(|channel| channel.is("conda-forge"))
+            && !spec.channels.iter().any(|channel| channel.is("pytorch"));
+        Question {
+            target,
+            format: spec.format.name(),
+            torch: spec.torch_range(),
+            variant: spec.variant,
+            is_unofficial,
+        }
+    }
 }
 
 impl Access {
@@ -116,10 +142,17 @@ impl Spec {
 
     /// Whether conda packages make the environment.
     pub fn uses_conda(&self) -> bool {
-        self.format == Format::Conda
-            && (self.core().next().is_some()
-                || !self.specs.is_empty()
-                || !self.requirements.is_empty())
+        let names_packages =
+            self.core().next().is_some() || !self.specs.is_empty() || !self.requirements.is_empty();
+        (self.format == Format::Conda && names_packages) || self.python_addition().is_some()
+    }
+
+    pub fn takes_python_from_conda(&self) -> bool {
+        self.format == Format::Conda || self.python_addition().is_some()
+    }
+
+    pub fn python_addition(&self) -> Option<&Addition> {
+        self.with.iter().find(|addition| addition.thing == Thing::Python)
     }
 
     /// Whether there is anything for an install script to do.

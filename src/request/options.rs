@@ -29,6 +29,9 @@ pub struct Options {
     /// Limit versions by a file, without adding packages
     #[arg(long = "constraint", value_name = "FILE", help_heading = "Packages")]
     pub constraint_files: Vec<PathBuf>,
+    /// Also fetch python, cuda-toolkit or cudnn; =VERSION may follow
+    #[arg(long, value_name = "THING", value_delimiter = ',', help_heading = "Packages")]
+    pub with: Vec<String>,
     /// pip or conda [default: pip]
     #[arg(long, value_name = "FORMAT", help_heading = "Packages")]
     pub format: Option<String>,
@@ -52,6 +55,19 @@ pub struct Options {
     #[arg(long, value_name = "V", help_heading = "Target")]
     pub macos: Option<String>,
 
+    /// GPU, by name or compute capability: "GTX 1060", sm_86, 8.6. Repeatable
+    #[arg(long = "gpu", value_name = "NAME|CC", help_heading = "Target")]
+    pub gpus: Vec<String>,
+    /// NVIDIA driver version, such as 560.94
+    #[arg(long, value_name = "V", help_heading = "Target")]
+    pub driver: Option<String>,
+    /// The "CUDA Version" that nvidia-smi prints
+    #[arg(long, value_name = "V", help_heading = "Target")]
+    pub driver_cuda: Option<String>,
+    /// The output of `probe`, or saved nvidia-smi text
+    #[arg(long, value_name = "FILE", help_heading = "Target")]
+    pub machine: Option<PathBuf>,
+
     /// First-choice PyPI mirror, or a torch variant's folder
     #[arg(short = 'i', long, value_name = "URL", help_heading = "Sources")]
     pub index_url: Option<String>,
@@ -61,6 +77,9 @@ pub struct Options {
     /// Page or folder of loose wheels
     #[arg(short = 'f', long, value_name = "URL|DIR", help_heading = "Sources")]
     pub find_links: Vec<String>,
+    /// More rows for the table of NVIDIA's downloads
+    #[arg(long, value_name = "FILE", help_heading = "Sources")]
+    pub nvidia_table: Option<PathBuf>,
 
     /// Take torch's nightly builds
     #[arg(long, help_heading = "Choosing versions")]
@@ -74,6 +93,9 @@ pub struct Options {
     /// Skip the limits for known, undeclared incompatibilities
     #[arg(long, help_heading = "Choosing versions")]
     pub no_fixes: bool,
+    /// Fetch a build even though the GPU or driver cannot run it
+    #[arg(long, help_heading = "Choosing versions")]
+    pub allow_incompatible: bool,
     /// Take only versions with a wheel, of every package or of those named
     #[arg(long, value_name = "NAME,...", num_args = 0..=1, require_equals = true, default_missing_value = ":all:",
           help_heading = "Choosing versions")]
@@ -85,4 +107,10 @@ pub struct Options {
         help_heading = "Choosing versions"
     )]
     pub build_requirements: Vec<String>,
+}
+
+impl Options {
+    pub(crate) fn states_hardware(&self) -> bool {
+        !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some()
+    }
 }

@@ -1,7 +1,9 @@
 //! Turns a request into a plan.
 
+mod choose;
 mod conda;
 mod job;
+mod nvidia;
 mod sample;
 mod sizes;
 mod wheels;
@@ -22,7 +24,7 @@ use crate::download::Summary;
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
-use crate::plan::{Artifact, Kind, Plan, Role};
+use crate::plan::{Artifact, Kind, Plan};
 use crate::request::{CondaSpec, Format, Request};
 use crate::store::Store;
 use crate::sync::lock;
@@ -47,7 +49,8 @@ impl Resolver {
         previous: Option<&Plan>,
         upgrade: bool,
     ) -> Result<Plan> {
-        let mut plan = self.packages(request, previous, upgrade).await?.0;
+        let mut plan = self.fitted(request, previous, upgrade).await?;
+        self.add_installers(request, &mut plan).await?;
         plan.notes =
             [request.notes.clone(), plan.notes, self.reader.pages.network.troubles()].concat();
         for file in plan.files.iter().filter(|file| file.vouched_by.is_none()) {
@@ -57,29 +60,28 @@ impl Resolver {
         Ok(plan)
     }
 
-    /// The conda packages, then the wheels on top of them. Also gives the version of torch.
+    /// The conda packages, then the wheels on top of them.
     async fn packages(
         &self,
         request: &Request,
         previous: Option<&Plan>,
         upgrade: bool,
-    ) -> Result<(Plan, Option<Version>)> {
+    ) -> Result<Plan> {
         let mut request = request.clone();
         let (spec, variant) = (request.spec.clone(), request.spec.variant);
         if spec.torch.is_some()
             && variant.is_none()
             && !spec.specs.iter().any(CondaSpec::wants_cuda)
         {
-            return Err(Variant::needed_for("torch"));
+            return Err(Variant::needed_for("torch").with_hints(&request.notes));
         }
         let mut plan = Plan::empty(&request);
-        let mut torch = None;
+
         if spec.uses_conda() {
             let locked = previous.filter(|_| !upgrade).map_or(&[][..], |lock| &lock.files);
             let resolved = self.channels.resolve(&spec, &request.target, variant, locked).await?;
-            let (built, version) = resolved.torch.unzip();
-            (plan.files, plan.notes, plan.variant, torch) =
-                (resolved.files, resolved.notes, built.or(variant), version);
+            (plan.files, plan.notes, plan.variant) =
+                (resolved.files, resolved.notes, resolved.variant.or(variant));
             // The wheels need to suit only the very Python that is in the bundle.
             let patch = plan
                 .runtime()
@@ -102,20 +104,11 @@ impl Resolver {
             }
             .resolve()
             .await?;
-            torch = torch.or_else(|| {
-                resolved
-                    .files
-                    .iter()
-                    .find(|file| file.name() == "torch" && file.role == Role::Runtime)?
-                    .version()
-                    .parse()
-                    .ok()
-            });
             plan.requires_python = resolved.requires_python;
             plan.files.extend(resolved.files);
             plan.notes.extend(resolved.notes);
         }
-        Ok((plan, torch))
+        Ok(plan)
     }
 
     /// Lets metadata be read from a bundle's files instead of from the mirrors.
@@ -130,6 +123,7 @@ impl Resolver {
         for file in plan.files.iter_mut().filter(|file| file.locations.is_empty()) {
             file.locations = match file.kind {
                 Kind::Conda => self.channels.locations(file),
+                Kind::Installer => self.installer_locations(file),
                 _ => self.reader.pages.locations(file),
             };
         }

@@ -3,10 +3,38 @@
 use std::env::consts::{ARCH, OS};
 use std::process::{Command, Stdio};
 
-use super::{MajorMinor, Platform, Python};
+use super::{Machine, MajorMinor, Platform, Python};
 use crate::error::{Error, Result};
 
-pub fn platform() -> Result<Platform> {
+/// Where drivers before 2019 put it, off `PATH`.
+const OLD_WINDOWS_SMI: &str = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe";
+
+/// Python and the GPUs each take a moment to ask about, so each is optional.
+pub fn probe(with_python: bool, with_gpus: bool) -> Result<Machine> {
+    let platform = platform()?;
+    let mut machine =
+        Machine { python: with_python.then(python).flatten(), ..Machine::on(platform) };
+    *(if platform.is_macos() { &mut machine.macos } else { &mut machine.glibc }) = floor(platform);
+    if with_gpus {
+        const QUERY: &str = "--query-gpu=name,driver_version,pci.device_id";
+        let smi = |arguments: &[&str]| {
+            ["nvidia-smi", OLD_WINDOWS_SMI].iter().find_map(|program| output(program, arguments))
+        };
+        let query = |fields: &str| smi(&[fields, "--format=csv,noheader"]);
+        let table = Machine::from_nvidia_smi(&smi(&[]).unwrap_or_default());
+        // The table cuts names short. Older drivers fail the whole query for a field that they do not know.
+        let listed = query(&format!("{QUERY},compute_cap"))
+            .or_else(|| query(QUERY))
+            .map(|text| Machine::from_nvidia_smi(&text));
+        (machine.driver, machine.driver_cuda) =
+            (table.driver.or(listed.as_ref().and_then(|listed| listed.driver)), table.driver_cuda);
+        machine.gpus =
+            listed.map(|listed| listed.gpus).filter(|gpus| !gpus.is_empty()).unwrap_or(table.gpus);
+    }
+    Ok(machine)
+}
+
+fn platform() -> Result<Platform> {
     format!("{OS}-{ARCH}").parse().map_err(|_| {
         Error::usage(format!("PyTorch is not built for this machine ({OS}, {ARCH})"))
             .hint("Name the target with `--platform`")
@@ -14,7 +42,7 @@ pub fn platform() -> Result<Platform> {
 }
 
 /// The version of glibc or macOS.
-pub fn floor(platform: Platform) -> Option<MajorMinor> {
+fn floor(platform: Platform) -> Option<MajorMinor> {
     let text = match platform {
         Platform::Windows => return None,
         Platform::Linux | Platform::LinuxAarch64 => output("getconf", &["GNU_LIBC_VERSION"]),
@@ -24,7 +52,7 @@ pub fn floor(platform: Platform) -> Option<MajorMinor> {
 }
 
 /// The first Python 3 on `PATH`, which is the active environment's if there is one.
-pub fn python() -> Option<Python> {
+fn python() -> Option<Python> {
     const PRINT: &str = "import sys, sysconfig; print('%d.%d.%d' % sys.version_info[:3] \
                          + 't' * bool(sysconfig.get_config_var('Py_GIL_DISABLED')))";
     // `-I` keeps a module in the current folder from standing in for `sysconfig`.

@@ -1,7 +1,9 @@
 //! The machine that a bundle is for.
 
 mod environment;
+mod hardware;
 pub mod host;
+mod machine;
 mod platform;
 mod python;
 mod variant;
@@ -11,6 +13,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::environment::Environment;
+pub use self::hardware::{Driver, Gpu, Hardware};
+pub use self::machine::{Card, Machine};
 pub use self::platform::{MajorMinor, Platform};
 pub use self::python::{Patches, Python};
 pub use self::variant::Variant;
@@ -26,6 +30,8 @@ pub struct Target {
     pub python: Option<Python>,
     glibc: Option<MajorMinor>,
     macos: Option<MajorMinor>,
+    #[serde(flatten)]
+    pub hardware: Hardware,
 }
 
 impl Target {
@@ -36,6 +42,7 @@ impl Target {
             python,
             glibc: platform.is_linux().then(|| floor.unwrap_or(DEFAULT_GLIBC)),
             macos: platform.is_macos().then(|| floor.unwrap_or(DEFAULT_MACOS)),
+            hardware: Hardware::default(),
         }
     }
 

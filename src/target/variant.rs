@@ -21,7 +21,7 @@ impl Variant {
     /// The error for a request that needs a variant and states none.
     pub fn needed_for(name: impl fmt::Display) -> Error {
         Error::usage(format!("The request needs {name}, and does not say which build")).hint(
-        "Add `--cuda 12.6` (or another version), or `--cuda cpu` for a machine with no NVIDIA GPU",
+        "Add `--gpu NAME --driver VERSION` to have it chosen, `--cuda 12.6` to choose it, or `--cuda cpu`",
     )
     }
 

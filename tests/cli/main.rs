@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod additions;
+mod advice;
 mod bad_input;
 mod bundle;
 mod cache;
@@ -12,6 +14,7 @@ mod listings;
 mod mirrors;
 mod readme;
 mod resolving;
+mod sdists;
 mod torch;
 
 const WINDOWS: &str = "--python 3.11 --platform windows";

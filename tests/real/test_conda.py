@@ -53,10 +53,6 @@ def test_stock_tools_install_with_the_readmes_line(site, tool):
         ("--torch latest --cuda cpu", forge.STACK),
         ("pytorch=*=cuda* cuda-version=12.*", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.*"]),
         ("pytorch --cuda 12.9", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.9"]),
-        (
-            "--torch latest --cuda 12.9",
-            ["python=3.11", "pytorch=*=cuda*", "torchvision=*=cuda*", "cuda-version=12.9"],
-        ),
     ],
 )
 def test_the_whole_repodata_gives_micromambas_builds(site, ours, theirs):

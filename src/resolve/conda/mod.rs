@@ -30,8 +30,8 @@ use crate::text::{count, join};
 pub struct Resolved {
     pub files: Vec<Artifact>,
     pub notes: Vec<String>,
-    /// The variant and version of the torch that was chosen, if one was.
-    pub torch: Option<(Variant, Version)>,
+    /// The variant of the torch that was chosen, if one was.
+    pub variant: Option<Variant>,
 }
 
 impl Channels {
@@ -56,7 +56,7 @@ impl Channels {
             for thorough in [false, true] {
                 match self.attempt(spec, recipe, locked, thorough).await {
                     Err(error) if error.kind() == ErrorKind::Unsatisfiable && thorough => {
-                        drop(first_failure.get_or_insert(error))
+                        first_failure = first_failure.or(Some(error))
                     }
                     Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
                     outcome => return outcome,
@@ -234,11 +234,7 @@ fn finish(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Result<Resolved>
             .hint("Rule it out with a spec")
         })
     };
-    Ok(Resolved {
-        files: chosen.iter().map(as_artifact).collect::<Result<_>>()?,
-        notes,
-        torch: variant.zip(version_of("torch")),
-    })
+    Ok(Resolved { files: chosen.iter().map(as_artifact).collect::<Result<_>>()?, notes, variant })
 }
 
 fn artifact(package: &Package, role: Role) -> Option<Artifact> {

@@ -6,7 +6,7 @@ use uv_pep440::Version;
 use super::repodata::Package;
 use crate::compat::releases::{RELEASES, Release};
 use crate::error::Result;
-use crate::request::{Channel, CondaSpec, Format, Pin, Spec, variant_in_build};
+use crate::request::{Channel, CondaSpec, Format, Pin, Spec, specifiers, variant_in_build};
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 use crate::text::join;
 
@@ -94,6 +94,12 @@ pub fn recipes(
     for toolkit in CondaSpec::TOOLKITS.iter().filter_map(|name| Some(format!("{name} {}.*", cuda?)))
     {
         base.constraints.push(toolkit.parse()?);
+    }
+    for line in &spec.constraints {
+        let name = if line.name.as_str() == "torch" { "pytorch" } else { line.name.as_str() };
+        let pin = specifiers(line).filter(|_| line.marker.is_true()).map(|all| Pin(all.clone()));
+        base.constraints
+            .extend(pin.and_then(|pin| format!("{name} {}", in_conda_terms(&pin)).parse().ok()));
     }
     let wanted = spec.torch_range();
     let in_range: Vec<&Release> =

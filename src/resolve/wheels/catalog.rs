@@ -256,6 +256,7 @@ impl Catalog {
             Tie::Core => {
                 stands_in
                     && file.wheel.is_some()
+                    && !file.version.is_local()
                     && releases::pypi_has(name.as_str(), &file.version, platform, folder.variant)
             }
             _ => file.wheel.is_some() && platform.is_macos(),

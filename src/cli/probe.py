@@ -1,0 +1,67 @@
+"""Prints this machine for `torchferry --machine`. Usage: python probe.py > machine.json
+
+Run it with the Python that the bundle is for, 3.5 or later.
+"""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import sysconfig
+from typing import Optional
+
+OLD_WINDOWS_SMI = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe"
+
+
+def output(*command: str) -> str:
+    try:
+        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode("utf-8", "replace")
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+
+
+def nvidia_smi(*arguments: str) -> str:
+    return output("nvidia-smi", *arguments) or output(OLD_WINDOWS_SMI, *arguments)
+
+
+def search(pattern: str, text: str) -> Optional[str]:
+    found = re.search(pattern, text)
+    return found.group(1).lower() if found else None
+
+
+def main() -> None:
+    query, form = "--query-gpu=name,driver_version,pci.device_id", "--format=csv,noheader"
+    # Older drivers fail the whole query for a field that they do not know.
+    listing = nvidia_smi(query + ",compute_cap", form) or nvidia_smi(query, form)
+    rows = [[cell.strip() for cell in line.split(",")] for line in listing.splitlines()]
+    rows = [row for row in rows if len(row) >= 3]
+    system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
+    is_arm = platform.machine().lower() in ("arm64", "aarch64")
+    suffix = {("linux", True): "-aarch64", ("macos", False): "-x86_64"}.get((system, is_arm), "")
+    free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    os.environ["SYSTEM_VERSION_COMPAT"] = "0"
+    gpus = [
+        {
+            "name": row[0],
+            "capability": search(r"^(\d+\.\d)$", row[-1]),
+            "pci_id": search(r"(?i)^0x(\w{4})10de$", row[2]),
+        }
+        for row in rows
+    ]
+    machine = {
+        "version": 1,
+        "platform": system + suffix,
+        "glibc": search(r"(\d+\.\d+)", output("getconf", "GNU_LIBC_VERSION")),
+        "macos": search(r"(\d+\.\d+)", output("sw_vers", "-productVersion")),
+        "python": "{}.{}.{}".format(*sys.version_info) + free_threaded,
+        "driver": rows[0][1] if rows else None,
+        "driver_cuda": search(r"CUDA (?:UMD )?Version\s*:\s*(\d+\.\d+)", nvidia_smi()),
+        "gpus": gpus,
+    }
+    print(json.dumps(machine, indent=2, sort_keys=True))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+//! The GPUs that each build has machine code for.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use uv_pep440::Version;
+
+use super::table::{self, Confidence, words};
+use crate::target::{MajorMinor, Platform, Variant};
+
+/// Jetson modules, on which torch accepts only code for that very capability.
+const JETSON: [MajorMinor; 5] =
+    [MajorMinor(3, 2), MajorMinor(5, 3), MajorMinor(6, 2), MajorMinor(7, 2), MajorMinor(8, 7)];
+
+#[derive(Deserialize)]
+pub struct Architectures {
+    pub torch_min: Version,
+    pub torch_max: Version,
+    pub variant: Variant,
+    pub platform: Platform,
+    /// `pip` or `conda`.
+    pub package: String,
+    /// Capabilities, some followed by `+PTX`.
+    #[serde(deserialize_with = "words")]
+    code: Vec<String>,
+    pub confidence: Confidence,
+}
+
+pub static ARCHITECTURES: LazyLock<Vec<Architectures>> =
+    LazyLock::new(|| table::load(include_str!("data/architectures.csv")));
+
+impl Architectures {
+    pub fn covers(
+        &self,
+        torch: &Version,
+        variant: Variant,
+        platform: Platform,
+        package: &str,
+    ) -> bool {
+        (self.variant, self.platform, self.package.as_str()) == (variant, platform, package)
+            && (&self.torch_min..=&self.torch_max).contains(&torch)
+    }
+
+    pub fn find(
+        torch: &Version,
+        variant: Variant,
+        platform: Platform,
+        package: &str,
+    ) -> Option<&'static Self> {
+        ARCHITECTURES.iter().find(|row| row.covers(torch, variant, platform, package))
+    }
+
+    pub fn capabilities(&self) -> impl Iterator<Item = MajorMinor> {
+        self.code.iter().filter_map(|entry| entry.trim_end_matches("+PTX").parse().ok())
+    }
+
+    /// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and the
+    /// bundled cuDNN and cuBLAS still lack the card.
+    pub fn runs_on(&self, gpu: MajorMinor) -> bool {
+        let orin_takes_server_code = gpu == MajorMinor(8, 7)
+            && self.platform == Platform::LinuxAarch64
+            && self.variant.cuda() >= Some(MajorMinor(13, 2));
+        let needs_exact = JETSON.contains(&gpu) && !orin_takes_server_code;
+        self.capabilities()
+            .any(|code| code == gpu || (!needs_exact && code.0 == gpu.0 && code.1 < gpu.1))
+    }
+}

@@ -1,0 +1,45 @@
+//! Where NVIDIA keeps its CUDA Toolkit installers and cuDNN archives.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use url::Url;
+use uv_pep440::Version;
+
+use super::table;
+use crate::digest::{Md5, Sha256};
+use crate::error::{Error, Result};
+use crate::text::read_user_file;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Download {
+    /// `cuda` or `cudnn`.
+    pub product: String,
+    pub version: Version,
+    /// The CUDA that it is for: a major version, or a major and a minor.
+    pub cuda: Version,
+    /// `linux-x86_64`, `linux-sbsa` or `windows-x86_64`.
+    pub platform: String,
+    pub url: Url,
+    pub sha256: Option<Sha256>,
+    pub md5: Option<Md5>,
+}
+
+pub static DOWNLOADS: LazyLock<Vec<Download>> =
+    LazyLock::new(|| table::load(include_str!("data/nvidia.csv")));
+
+/// Reads a user's table, which has the built-in one's columns.
+pub fn read(path: &Path) -> Result<Vec<Download>> {
+    let text = read_user_file(path)?;
+    let rows = csv::ReaderBuilder::new()
+        .trim(csv::Trim::All)
+        .comment(Some(b'#'))
+        .from_reader(text.as_bytes())
+        .into_deserialize();
+    rows.collect::<Result<_, _>>().map_err(|error| {
+        Error::input(error)
+            .in_file(path.display())
+            .hint("The columns are product,version,cuda,platform,url,sha256,md5")
+    })
+}

@@ -1,0 +1,191 @@
+//! The tables agree with each other, and no advice breaks a rule.
+
+use std::collections::BTreeSet;
+
+use pubgrub::Ranges;
+
+use super::advice::Question;
+use super::architectures::{ARCHITECTURES, Architectures};
+use super::gpus::{self, GPUS};
+use super::releases::RELEASES;
+use super::toolkits::{Support, TOOLKITS, Toolkit};
+use super::{family, limits};
+use crate::target::{Driver, Gpu, MajorMinor, Platform, Python, Target, Variant};
+
+const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];
+
+#[test]
+fn tables_are_in_order() {
+    assert!(RELEASES.windows(2).all(|pair| pair[0].torch < pair[1].torch && pair[0].torchvision <= pair[1].torchvision));
+    assert!(RELEASES.iter().all(|release| release.python_min <= release.python_max));
+    assert!(TOOLKITS.windows(2).all(|pair| pair[0].cuda < pair[1].cuda));
+    for platform in WITH_CUDA {
+        assert!(TOOLKITS.iter().filter_map(|toolkit| toolkit.driver(platform)).is_sorted());
+    }
+    assert!(family::tie("torch").is_some() && !limits::limits("conda", Platform::Linux).is_empty());
+    assert!(!limits::cautions(Platform::Linux, None, |_| "1.2.0".parse().ok()).is_empty());
+}
+
+#[test]
+fn every_cuda_build_has_a_toolkit_and_one_row_of_architectures() {
+    for (release, platform) in
+        RELEASES.iter().flat_map(|release| WITH_CUDA.map(|platform| (release, platform)))
+    {
+        let wheels = release.variants(platform).into_iter().map(|(variant, _)| (variant, "pip"));
+        let conda = release
+            .conda_cuda
+            .iter()
+            .filter(|_| platform == Platform::Linux)
+            .map(|cuda| (Variant::Cuda(*cuda), "conda"));
+        for (variant, package) in
+            wheels.chain(conda).filter(|(variant, _)| variant.cuda().is_some())
+        {
+            let rows = ARCHITECTURES
+                .iter()
+                .filter(|row| row.covers(&release.torch, variant, platform, package));
+            assert_eq!(rows.count(), 1, "torch {} {variant} {platform} {package}", release.torch);
+        }
+    }
+    for row in ARCHITECTURES.iter() {
+        let toolkit = Toolkit::find(row.variant.cuda().unwrap()).unwrap();
+        assert!(row.capabilities().all(|code| (toolkit.min_capability..=toolkit.max_capability).contains(&Some(code))), "{}", row.variant);
+        assert!(
+            [&row.torch_min, &row.torch_max]
+                .iter()
+                .all(|torch| super::releases::find(torch).is_some()),
+            "{}",
+            row.torch_min
+        );
+    }
+}
+
+#[test]
+fn every_card_is_found_by_its_own_name_unless_that_is_shared() {
+    for row in GPUS.iter() {
+        let is_shared =
+            GPUS.iter().any(|other| other.name == row.name && other.capability != row.capability);
+        let found = gpus::parse(&format!("NVIDIA {}", row.name.to_uppercase()))
+            .ok()
+            .map(|gpu| gpu.capability);
+        assert_eq!(found, (!is_shared).then_some(row.capability), "{}", row.name);
+    }
+}
+
+/// Restates the rules from the raw tables, apart from the code that advises.
+fn runs(
+    target: &Target,
+    driver: Driver,
+    release: &super::releases::Release,
+    variant: Variant,
+) -> bool {
+    let (Some(cuda), Some(code)) =
+        (variant.cuda(), Architectures::find(&release.torch, variant, target.platform, "pip"))
+    else {
+        return false;
+    };
+    let has_code = |gpu: &Gpu| {
+        let is_jetson = GPUS
+            .iter()
+            .any(|row| row.capability == gpu.capability && row.name.starts_with("Jetson"))
+            && gpu.capability.0 < 10;
+        code.capabilities().any(|own| {
+            own == gpu.capability
+                || (!is_jetson && own.0 == gpu.capability.0 && own.1 <= gpu.capability.1)
+        })
+    };
+    let minor = MajorMinor(3, target.python.unwrap().minor);
+    target.hardware.gpus.iter().all(has_code)
+        && driver.reaches(Toolkit::find(cuda).unwrap().oldest_driver(target.platform).unwrap())
+        && release.python_min <= minor
+        && minor <= release.python_max
+        && release.has(target.platform, variant)
+}
+
+fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
+    let mut target = Target::new(platform, Some(Python::series(minor)), None);
+    (target.hardware.gpus, target.hardware.driver) = (gpus, Some(driver));
+    let question = Question {
+        target: &target,
+        format: "pip",
+        torch: Ranges::full(),
+        variant: None,
+        is_unofficial: false,
+    };
+    let choices = question.choices();
+    assert!(
+        choices.iter().all(|choice| runs(&target, driver, choice.release, choice.variant)),
+        "{target:?}"
+    );
+    let is_passed_over = |release: &&super::releases::Release| {
+        release.folder.is_some()
+            || (platform == Platform::Windows && release.torch.to_string() == "2.4.0")
+    };
+    let newest = RELEASES.iter().filter(|release| !is_passed_over(release)).rfind(|release| {
+        release
+            .variants(platform)
+            .iter()
+            .any(|(variant, _)| runs(&target, driver, release, *variant))
+    });
+    assert_eq!(
+        choices.first().map(|choice| &choice.release.torch),
+        newest.map(|release| &release.torch),
+        "{target:?}"
+    );
+    match choices.first() {
+        Some(best) => {
+            let is_full = |variant: Variant| {
+                Toolkit::find(variant.cuda().unwrap())
+                    .unwrap()
+                    .driver(platform)
+                    .is_some_and(|needed| driver.reaches(needed))
+            };
+            let rivals = choices.iter().filter(|choice| choice.release.torch == best.release.torch);
+            assert_eq!(
+                best.support == Support::Full,
+                rivals.into_iter().any(|choice| is_full(choice.variant)),
+                "{target:?}"
+            );
+            assert_eq!(
+                question.explain(best).iter().any(|line| line.contains("minor-version")),
+                !is_full(best.variant),
+                "{target:?}"
+            );
+        }
+        None => assert!(!question.refusal().hints().is_empty()),
+    }
+}
+
+#[test]
+fn no_advice_breaks_a_rule() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let capabilities: BTreeSet<_> = GPUS.iter().map(|row| row.capability).collect();
+    let card = |row: &gpus::Row| Gpu { name: Some(row.name.clone()), capability: row.capability };
+    for platform in WITH_CUDA {
+        let drivers = TOOLKITS
+            .iter()
+            .flat_map(|toolkit| [toolkit.driver(platform), toolkit.oldest_driver(platform)])
+            .flatten();
+        let drivers: Vec<_> = drivers.collect::<BTreeSet<_>>().into_iter().collect();
+        // Every capability meets every driver; every card, alone or with another, meets one.
+        for (capability, driver) in capabilities
+            .iter()
+            .flat_map(|capability| drivers.iter().map(move |driver| (capability, driver)))
+        {
+            check(
+                platform,
+                vec![Gpu { name: None, capability: *capability }],
+                *driver,
+                rng.u8(5..=15),
+            );
+        }
+        for (row, minor) in GPUS.iter().zip((5..=15).cycle()) {
+            let second = rng.bool().then(|| card(&GPUS[rng.usize(..GPUS.len())]));
+            check(
+                platform,
+                [card(row)].into_iter().chain(second).collect(),
+                drivers[rng.usize(..drivers.len())],
+                minor,
+            );
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Picks NVIDIA's toolkit installer and cuDNN archive from the table.
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+use uv_pep440::Version;
+
+use super::{Resolver, sizes};
+use crate::address;
+use crate::compat::nvidia::{DOWNLOADS, Download};
+use crate::compat::toolkits;
+use crate::error::{Error, Result};
+use crate::mirror::{Failures, Location, Tree, child};
+use crate::plan::{Artifact, Kind, Plan, Source};
+use crate::request::{Addition, Request, Thing};
+use crate::target::{MajorMinor, Platform, Variant};
+use crate::text::join;
+
+impl Resolver {
+    /// Adds what `--with cuda-toolkit` and `--with cudnn` ask for.
+    pub(super) async fn add_installers(&self, request: &Request, plan: &mut Plan) -> Result<()> {
+        let (target, mut files) = (&request.target, Vec::new());
+        let by_hardware = || toolkits::newest_usable(target).filter(|_| target.hardware.is_known());
+        let torch_cuda = plan.variant.and_then(Variant::cuda);
+        let mut cuda = torch_cuda.or_else(by_hardware);
+        for addition in request.spec.with.iter().filter(|addition| addition.thing != Thing::Python)
+        {
+            let row = pick(
+                DOWNLOADS.iter().chain(&request.access.nvidia_rows),
+                addition,
+                cuda,
+                target.platform,
+            )?;
+            if addition.thing == Thing::CudaToolkit {
+                cuda = row.cuda.to_string().parse().ok();
+                let differs =
+                    torch_cuda.filter(|torch| Some(*torch) != cuda && plan.torch().is_some());
+                plan.notes.extend(differs.map(|torch| format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda)));
+            }
+            let mut file = artifact(addition.thing, row, target.platform)?;
+            file.locations = self.installer_locations(&file);
+            if file.locations.is_empty() {
+                return Err(Failures::default()
+                    .into_error(format!("Cannot get {} from NVIDIA", file.filename)));
+            }
+            files.push(file);
+        }
+        let (network, store) = (&self.channels.network, &self.channels.store);
+        let found = join_all(files.iter().map(|file| sizes::find(network, store, file))).await;
+        if !files.is_empty() {
+            plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
+        }
+        plan.files.extend(files.into_iter().zip(found).map(|(file, size)| Artifact {
+            size,
+            size_is_hearsay: true,
+            ..file
+        }));
+        let has = |name: &str| plan.runtime().any(|file| file.name() == name);
+        if plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package())
+            && !has(Thing::CudaToolkit.name())
+        {
+            plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
+        }
+        Ok(())
+    }
+
+    pub(super) fn installer_locations(&self, file: &Artifact) -> Vec<Location> {
+        let network = &self.channels.network;
+        let (tree, path) = match &file.source {
+            Source::Nvidia { path } => (Tree::Nvidia, path),
+            Source::NvidiaArchive { path } => (Tree::NvidiaArchive, path),
+            _ => return self.reader.pages.locations(file),
+        };
+        network
+            .endpoints(&tree)
+            .iter()
+            .map(|mirror| Location::at(mirror, vec![child(&mirror.base, path.as_str())]))
+            .collect()
+    }
+}
+
+/// The newest row that fits. Of equal rows the last wins, which is the user's.
+fn pick<'a>(
+    rows: impl Iterator<Item = &'a Download>,
+    addition: &Addition,
+    cuda: Option<MajorMinor>,
+    platform: Platform,
+) -> Result<&'a Download> {
+    let (name, is_toolkit) = (addition.thing.name(), addition.thing == Thing::CudaToolkit);
+    let system = match platform {
+        Platform::Windows => "windows-x86_64",
+        Platform::Linux => "linux-x86_64",
+        Platform::LinuxAarch64 => "linux-sbsa",
+        Platform::Macos | Platform::MacosX86_64 => {
+            return Err(Error::usage(format!("NVIDIA has no {name} for macOS"))
+                .hint(format!("Drop `--with {name}`")));
+        }
+    };
+    if cuda.is_none() && !(is_toolkit && addition.version.is_some()) {
+        return Err(Error::usage(format!("`--with {name}` needs a CUDA version"))
+            .hint("Add `--cuda 12.6`, or write `--with cuda-toolkit=12.6`"));
+    }
+    let offered: Vec<_> = rows
+        .filter(|row| {
+            row.product == if is_toolkit { "cuda" } else { "cudnn" } && row.platform == system
+        })
+        .collect();
+    let wanted = cuda.map(|MajorMinor(major, minor)| Version::new([major, minor].map(u64::from)));
+    let suits_cuda = |row: &&&Download| match (&wanted, &row.cuda.release()[..]) {
+        _ if is_toolkit && addition.version.is_some() => true,
+        // From CUDA 11, cuDNN runs on later minors than it was built for.
+        (Some(wanted), [major, ..]) if !is_toolkit && *major >= 11 => {
+            wanted.release()[0] == *major && row.cuda <= *wanted
+        }
+        (wanted, _) => wanted.as_ref() == Some(&row.cuda),
+    };
+    let is_asked = |row: &&&Download| {
+        addition
+            .version
+            .as_ref()
+            .is_none_or(|version| row.version.release().starts_with(&version.release()))
+    };
+    let best = offered
+        .iter()
+        .filter(suits_cuda)
+        .filter(is_asked)
+        .max_by_key(|row| (&row.version, &row.cuda));
+    best.copied().ok_or_else(|| {
+        let for_cuda: BTreeSet<_> = offered
+            .iter()
+            .filter(suits_cuda)
+            .filter(|_| !is_toolkit)
+            .map(|row| &row.version)
+            .collect();
+        let (what, known) = if for_cuda.is_empty() {
+            ("CUDA versions", offered.iter().map(|row| &row.cuda).collect())
+        } else {
+            ("versions", for_cuda)
+        };
+        let for_what = cuda
+            .filter(|_| !is_toolkit || addition.version.is_none())
+            .map(|cuda| format!(" for CUDA {cuda}"))
+            .unwrap_or_default();
+        Error::unsatisfiable(format!("The table has no {addition}{for_what} on {platform}"))
+            .hint(format!("It has these {what}: {}", join(known, ", ")))
+            .hint("`--nvidia-table FILE` adds rows")
+    })
+}
+
+fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact> {
+    let below = |host: &str| {
+        row.url
+            .path()
+            .strip_prefix("/compute/")
+            .filter(|_| row.url.host_str() == Some(host))
+            .map(|path| address::decode(path).parse())
+    };
+    let source = match (below("developer.download.nvidia.com"), below("developer.nvidia.com")) {
+        (Some(path), _) => Source::Nvidia { path: path? },
+        (_, Some(path)) => Source::NvidiaArchive { path: path? },
+        _ => Source::Url { url: address::public(&row.url) },
+    };
+    let mut filename = address::segments(&row.url).pop().unwrap_or_default();
+    if thing == Thing::CudaToolkit {
+        // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not start.
+        let extension = if platform == Platform::Windows { "exe" } else { "run" };
+        filename = format!(
+            "{}.{extension}",
+            filename.trim_end_matches(extension).trim_end_matches(['-', '.'])
+        );
+    }
+    let mut file = Artifact::new(
+        thing.name().parse()?,
+        row.version.to_string().parse()?,
+        filename.parse()?,
+        Kind::Installer,
+        source,
+    );
+    (file.sha256, file.md5) = (row.sha256, row.md5.filter(|_| row.sha256.is_none()));
+    file.unvouched = row.sha256.is_none() && row.md5.is_none();
+    file.vouched_by = (!file.unvouched).then(|| "the table of NVIDIA's files".to_owned());
+    Ok(file)
+}

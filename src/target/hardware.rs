@@ -1,0 +1,81 @@
+//! The target's GPUs and driver.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::MajorMinor;
+use crate::error::{Error, Result};
+use crate::text::serde_as_text;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Hardware {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gpus: Vec<Gpu>,
+    pub driver: Option<Driver>,
+    /// The "CUDA Version" that nvidia-smi prints: the newest that the driver fully supports.
+    pub driver_cuda: Option<MajorMinor>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gpu {
+    pub name: Option<String>,
+    pub capability: MajorMinor,
+}
+
+/// An NVIDIA driver version. A bare branch such as `580` has no second part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Driver(pub u16, Option<u16>, Option<u16>);
+serde_as_text!(Driver);
+
+impl Hardware {
+    pub fn is_known(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+impl Driver {
+    /// Compares only as far as this version is stated, so `580` reaches `580.65.06`.
+    pub fn reaches(self, minimum: Self) -> bool {
+        Self(self.0, self.1.or(minimum.1), self.2.or(minimum.2)) >= minimum
+    }
+}
+
+impl FromStr for Driver {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parts: Option<Vec<u16>> =
+            text.trim().split('.').map(|part| part.parse().ok()).collect();
+        match parts.as_deref() {
+            Some(&[branch @ 100..2000, ref rest @ ..]) if rest.len() < 3 => {
+                Ok(Self(branch, rest.first().copied(), rest.get(1).copied()))
+            }
+            // Windows' Device Manager shows 560.94 as 32.0.15.6094.
+            Some(&[_, _, high @ 10..20, low @ ..10_000]) => {
+                Ok(Self(high % 10 * 100 + low / 100, Some(low % 100), None))
+            }
+            _ => Err(Error::usage(format!("`{text}` is not a driver version")).hint(
+                "Write it as `560.94`; nvidia-smi's \"CUDA Version\" goes after `--driver-cuda`",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Driver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)?;
+        [self.1, self.2].into_iter().flatten().try_for_each(|part| write!(f, ".{part:02}"))
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "{name} (compute capability {})", self.capability),
+            None => write!(f, "compute capability {}", self.capability),
+        }
+    }
+}
