@@ -30,11 +30,13 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hints: Vec<String>,
+    /// What was asked for is simply not listed, which says less than a conflict does.
+    pub(crate) is_absence: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), hints: Vec::new() }
+        Self { kind, message: message.to_string(), hints: Vec::new(), is_absence: false }
     }
 
     pub(crate) fn usage(message: impl fmt::Display) -> Self {

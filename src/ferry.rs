@@ -117,7 +117,7 @@ impl Ferry {
             &access.clone().with_channels_of(&plan.spec),
             destination.work_folder().join("cache"),
         )?;
-        run.revive(&mut plan, access)?;
+        run.revive(&mut plan, access, &destination.folder)?;
         Ok(Fetch { run, plan, destination: destination.clone() })
     }
 
@@ -221,7 +221,7 @@ impl Run {
         match previous {
             Some(lock) if lock.require_match(request).is_ok() && !policy.upgrade => {
                 let mut plan = lock.clone();
-                self.revive(&mut plan, &request.access)?;
+                self.revive(&mut plan, &request.access, &policy.folder)?;
                 plan.notes.push(
                     "Keeping the locked versions; `--upgrade` looks for newer ones".to_owned(),
                 );
@@ -236,11 +236,18 @@ impl Run {
     }
 
     /// Makes a lock's files fetchable.
-    fn revive(&self, plan: &mut Plan, access: &Access) -> Result<()> {
+    fn revive(&self, plan: &mut Plan, access: &Access, bundle: &Path) -> Result<()> {
         self.resolver.locate(plan);
         for file in plan.files.iter().filter(|file| file.source == Source::Local) {
             for path in access.local_files.iter().filter(|path| path.ends_with(file.filename())) {
                 self.store.add(fs_err::File::open(path)?)?;
+            }
+            if job(file).cached(&self.store).is_none() && !file.path().under(bundle).exists() {
+                return Err(Error::input(format!(
+                    "{} was a local file when the lock was made, and is not at hand",
+                    file.filename
+                ))
+                .hint("Name the folder that holds it with `--find-links DIR`"));
             }
         }
         Ok(())

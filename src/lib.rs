@@ -30,12 +30,16 @@ mod download;
 mod error;
 mod event;
 mod ferry;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod lockfile;
 mod mirror;
 mod name;
 mod plan;
 mod request;
 mod resolve;
+mod serve;
 mod store;
 mod sync;
 mod target;

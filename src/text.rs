@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::Path;
 
+use regex::Regex;
+
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
@@ -25,6 +27,20 @@ pub fn read_user_file(path: &Path) -> Result<String> {
         return Err(Error::input(message).hint("Save it as UTF-8"));
     }
     Ok(text.into_owned())
+}
+
+/// The parser's own rendering of an error quotes the line, which may hold a password.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        Error::input(format!("line {line}: {}", crate::address::redact(error.message())))
+    })
+}
+
+/// Compiles a pattern that is written in the source.
+pub fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }
 
 /// Reads to the end, but refuses to hold more than `limit` bytes.

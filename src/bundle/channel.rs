@@ -12,17 +12,17 @@ use serde_json::{Value, json};
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Kind, Plan, Role, Source};
 use crate::target::MajorMinor;
-use crate::text::{MIB, read_limited};
+use crate::text::{MIB, pattern, read_limited};
 
 const LARGEST_PROGRAM: u64 = 128 * MIB;
 
-pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
+pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
     plan.runtime().filter(|file| file.kind == Kind::Conda)
 }
 
 /// One subdir's `repodata.json`, with upstream's records unchanged: they carry the channel's
 /// patches, which the archives do not.
-pub fn repodata(plan: &Plan, subdir: &str) -> String {
+pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact> + Clone, subdir: &str) -> String {
     let section = |is_new: bool| {
         let in_section = |file: &&Artifact| {
             matches!(&file.source, Source::Conda { subdir: own, .. } if own.as_str() == subdir)
@@ -34,7 +34,7 @@ pub fn repodata(plan: &Plan, subdir: &str) -> String {
                 serde_json::from_str::<Value>(file.record.as_deref()?).ok()?,
             ))
         };
-        packages(plan).filter(in_section).filter_map(entry).collect::<BTreeMap<_, _>>()
+        files.clone().filter(in_section).filter_map(entry).collect::<BTreeMap<_, _>>()
     };
     format!(
         "{:#}\n",
@@ -59,9 +59,7 @@ pub fn explicit(plan: &Plan) -> String {
 
 /// The oldest glibc or macOS that the packages allow.
 pub fn oldest_system(plan: &Plan) -> MajorMinor {
-    static FLOOR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^__(?:glibc|osx) >=(\d+\.\d+)").expect("the pattern is valid")
-    });
+    static FLOOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^__(?:glibc|osx) >=(\d+\.\d+)"));
     let needs = packages(plan).filter_map(Artifact::conda_record).flat_map(|record| record.depends);
     needs
         .filter_map(|line| FLOOR.captures(&line)?[1].parse().ok())

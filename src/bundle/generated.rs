@@ -60,7 +60,9 @@ pub fn files(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<
             LOCK_NAME => lock.clone().into(),
             other => {
                 match (other.split('/').collect::<Vec<_>>().as_slice(), channel::micromamba(plan)) {
-                    (["channel", subdir, _], _) => channel::repodata(plan, subdir).into(),
+                    (["channel", subdir, _], _) => {
+                        channel::repodata(channel::packages(plan), subdir).into()
+                    }
                     (_, Some(tool)) => {
                         channel::extract_micromamba(&path_of(tool), tool.filename())?
                     }

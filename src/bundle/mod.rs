@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
 
+pub use self::channel::repodata;
 pub use self::folder::{Destination, Folder};
 pub use self::verify::verify;
 use crate::download::{Job, Summary, download};

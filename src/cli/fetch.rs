@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use super::batch::Batch;
 use super::console::Console;
 use super::global::Global;
 use super::report;
 use crate::bundle::Destination;
 use crate::error::Result;
-use crate::ferry::Fetch;
+use crate::ferry::{Ferry, Fetch};
 use crate::plan::Plan;
 use crate::request::{Access, Options, Request};
 
@@ -41,6 +42,9 @@ pub struct Goal {
     /// Take exactly the files of this lock, without resolving
     #[arg(long, value_name = "FILE")]
     lock: Option<PathBuf>,
+    /// Take several named requests from a torchferry.toml, one sub-folder each
+    #[arg(long, value_name = "FILE", conflicts_with = "lock")]
+    pub manifest: Option<PathBuf>,
     /// Fail if the lock is missing or no longer matches the request
     #[arg(long)]
     pub locked: bool,
@@ -76,6 +80,16 @@ impl Args {
         let destination =
             Destination { replace: self.replace, ..self.goal.destination(self.output) };
         let ferry = global.ferry(console)?;
+        if let Some(path) = &self.goal.manifest {
+            return fetch_all(
+                Batch::read(path, &self.goal.options)?,
+                ferry,
+                &destination,
+                global,
+                console,
+            )
+            .await;
+        }
         let fetch = match self.goal.lock()? {
             Some((plan, access)) => ferry.prepare_lock_with(plan, &access, &destination)?,
             None => ferry.prepare(&Request::new(&self.goal.options)?, &destination).await?,
@@ -83,6 +97,29 @@ impl Args {
         let document = carry_out(fetch, &destination, started, console).await?;
         if global.json { console.json(&document) } else { Ok(()) }
     }
+}
+
+async fn fetch_all(
+    mut batch: Batch,
+    ferry: Ferry,
+    parent: &Destination,
+    global: &Global,
+    console: &Console,
+) -> Result<()> {
+    // Even with no cache, a file that several requests share is downloaded once.
+    let scratch = global.no_cache.then(|| parent.work_folder());
+    let ferry = scratch.iter().fold(ferry, Ferry::with_cache);
+    while let Some((name, request)) = batch.next(console) {
+        let (started, destination) =
+            (Instant::now(), Destination { folder: parent.folder.join(&name), ..parent.clone() });
+        let outcome = async {
+            carry_out(ferry.prepare(&request, &destination).await?, &destination, started, console)
+                .await
+        };
+        batch.record(name, outcome.await, console);
+    }
+    batch.finish(global.json, console)?;
+    Ok(scratch.filter(|folder| folder.exists()).map_or(Ok(()), fs_err::remove_dir_all)?)
 }
 
 /// Shows the plan, fetches it and sums up. Returns the JSON document.

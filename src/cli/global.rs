@@ -40,7 +40,7 @@ pub struct Global {
     cache_dir: Option<PathBuf>,
     /// Neither read nor fill the cache
     #[arg(long, global = true)]
-    no_cache: bool,
+    pub no_cache: bool,
     /// Use only the cache, and make no request
     #[arg(long, global = true)]
     offline: bool,

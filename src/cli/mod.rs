@@ -1,6 +1,7 @@
 //! The command line. Only this module prints, reads settings from the environment or picks exit codes.
 
 mod advise;
+mod batch;
 mod cache;
 mod console;
 mod fetch;
@@ -10,6 +11,7 @@ mod probe;
 mod progress;
 mod report;
 mod resolve;
+mod serve;
 mod units;
 mod verify;
 
@@ -52,6 +54,7 @@ enum Command {
     Advise(advise::Args),
     Probe(probe::Args),
     Mirrors(mirrors::Args),
+    Serve(serve::Args),
     Cache(cache::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  torchferry completions bash >> ~/.bash_completion")]
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
     // macOS allows only 256 by default. If this fails, so few are enough for most runs.
     let _ = rlimit::increase_nofile_limit(4096);
     let console = Console::new(&global);
+    let downloads = matches!(command, Command::Fetch(_));
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(async {
             // The command runs as a task, so that Ctrl-C is heard even while it computes.
@@ -84,7 +88,7 @@ pub fn main() -> ExitCode {
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => {
-            console.status("Interrupted. The bytes that arrived are kept, and the same command goes on from there.");
+            console.status(if downloads { "Interrupted. The bytes that arrived are kept, and the same command goes on from there." } else { "Interrupted." });
             ExitCode::from(INTERRUPTED)
         }
         Err(error) => {
@@ -102,6 +106,7 @@ async fn run(command: Command, global: Global, console: Arc<Console>) -> Result<
         Command::Advise(args) => args.run(&global, &console),
         Command::Probe(args) => args.run(&console),
         Command::Mirrors(args) => args.run(&global, &console).await,
+        Command::Serve(args) => args.run(&global, &console).await,
         Command::Cache(args) => args.run(&global, &console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -17,7 +17,9 @@ OLD_WINDOWS_SMI = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe"
 
 def output(*command: str) -> str:
     try:
-        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode("utf-8", "replace")
+        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode(
+            "utf-8", "replace"
+        )
     except (OSError, subprocess.CalledProcessError):
         return ""
 

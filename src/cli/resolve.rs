@@ -1,8 +1,10 @@
 //! `torchferry resolve`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::batch::Batch;
 use super::console::Console;
 use super::fetch::Goal;
 use super::global::Global;
@@ -23,7 +25,7 @@ Examples:
   torchferry resolve --lock torchferry.lock --urls")]
 pub struct Args {
     /// Write the lock to this file
-    #[arg(short, long, value_name = "FILE", conflicts_with = "lock")]
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["lock", "manifest"])]
     output: Option<PathBuf>,
     /// Print a line for each file: its URLs, tab-separated, best first
     #[arg(long, conflicts_with_all = ["json", "key"])]
@@ -39,6 +41,22 @@ impl Args {
     pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
         let ferry = global.ferry(console)?;
         let shows_urls = self.urls || global.json;
+        if let Some(path) = &self.goal.manifest {
+            let (mut batch, mut plans) = (Batch::read(path, &self.goal.options)?, Vec::new());
+            while let Some((name, request)) = batch.next(console) {
+                let outcome = ferry.resolve_with(&request, shows_urls).await;
+                if let Ok(plan) = &outcome {
+                    (!global.json && !self.key)
+                        .then(|| console.data(self.text(plan)))
+                        .transpose()?;
+                    report::notes(console, plan);
+                    plans.push(plan.clone());
+                }
+                batch.record(name, outcome.map(|plan| report::plan_json(&plan)), console);
+            }
+            batch.finish(global.json, console)?;
+            return if self.key && !global.json { console.data(cache_key(&plans)) } else { Ok(()) };
+        }
         let (plan, access) = match (self.goal.lock()?, &self.output) {
             (Some((plan, access)), _) => (plan, Some(access)),
             (None, Some(path)) => {
@@ -62,21 +80,29 @@ impl Args {
             Some(access) => ferry.locate(plan, &access).await?,
             None => plan,
         };
+        let key = || cache_key(std::slice::from_ref(&plan));
         if global.json {
             let mut document = report::plan_json(&plan);
-            document["key"] = cache_key(&plan).into();
+            document["key"] = key().into();
             console.json(&document)?;
-        } else if self.urls {
-            console.data(join(plan.files.iter().map(|file| file.urls().join("\t")), "\n"))?;
         } else {
-            console.data(if self.key { cache_key(&plan) } else { report::plan_table(&plan) })?;
+            console.data(if self.key { key() } else { self.text(&plan) })?;
         }
         report::notes(console, &plan);
         Ok(())
     }
+
+    fn text(&self, plan: &Plan) -> String {
+        if self.urls {
+            join(plan.files.iter().map(|file| file.urls().join("\t")), "\n")
+        } else {
+            report::plan_table(plan)
+        }
+    }
 }
 
-fn cache_key(plan: &Plan) -> String {
-    let digest = Sha256::of(join(plan.files.iter().map(|file| job(file).key()), "\n")).to_string();
-    format!("torchferry-1-{}-{}", plan.target.platform, &digest[..32])
+fn cache_key(plans: &[Plan]) -> String {
+    let files: BTreeSet<_> =
+        plans.iter().flat_map(|plan| &plan.files).map(|file| job(file).key()).collect();
+    format!("torchferry-1-{}", &Sha256::of(join(files, "\n")).to_string()[..32])
 }

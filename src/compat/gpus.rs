@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::table::{self, Confidence, words};
 use crate::error::{Error, Result};
 use crate::target::{Card, Gpu, MajorMinor};
-use crate::text::join;
+use crate::text::{join, pattern};
 
 #[derive(Deserialize)]
 pub struct Row {
@@ -34,8 +34,7 @@ const LONGEST_NAME: usize = 100;
 
 /// Runs of letters and runs of digits, so that `gtx1060` and `GTX 1060` agree.
 fn tokens(name: &str) -> Vec<String> {
-    static RUN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"geforce|[a-z]+|\d+").expect("the pattern is valid"));
+    static RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"geforce|[a-z]+|\d+"));
     let lower = name.to_lowercase().replace("nvidia", "");
     let runs =
         RUN.find_iter(&lower).map(|run| run.as_str()).filter(|run| !["gpu", "with"].contains(run));
@@ -46,8 +45,7 @@ fn tokens(name: &str) -> Vec<String> {
 /// Reads `--gpu`: a name, `sm_86` or `8.6`.
 pub fn parse(text: &str) -> Result<Gpu> {
     static CAPABILITY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)^(?:(?:sm|compute|cc)[_ -]?(\d{1,2})\.?(\d)[af]?|(\d{1,2})\.(\d))$")
-            .expect("the pattern is valid")
+        pattern(r"(?i)^(?:(?:sm|compute|cc)[_ -]?(\d{1,2})\.?(\d)[af]?|(\d{1,2})\.(\d))$")
     });
     let capability = CAPABILITY.captures(text.trim()).and_then(|found| {
         join(found.iter().skip(1).flatten().map(|part| part.as_str()), ".").parse().ok()

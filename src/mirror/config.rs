@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::address;
 use crate::error::{Error, Result};
-use crate::text::{join, read_user_file};
+use crate::text::{join, parse_toml, read_user_file};
 
 /// A tree of files that mirrors copy.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -113,14 +113,9 @@ impl Mirrors {
         distinct.map(pick).collect::<Result<_>>().map(Self)
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         const SHAPE: &str = "Each `[[mirror]]` has a `name` and sources such as `pypi = \"https://example.org/simple\"`";
-        // The parser's own rendering quotes the line, which may hold a password.
-        let file: File = toml::from_str(text).map_err(|error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            let line = before.filter(|byte| *byte == b'\n').count() + 1;
-            Error::input(format!("line {line}: {}", address::redact(error.message()))).hint(SHAPE)
-        })?;
+        let file: File = parse_toml(text).map_err(|error| error.hint(SHAPE))?;
         let mirrors: Vec<_> =
             file.mirror.into_iter().map(Entry::validate).collect::<Result<_>>()?;
         let mut names = HashSet::new();

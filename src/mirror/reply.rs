@@ -119,7 +119,7 @@ impl Reply {
         if !self.is_gzip() {
             return Ok(body);
         }
-        read_limited(flate2::read::GzDecoder::new(&body[..]), limit)
+        read_limited(flate2::read::MultiGzDecoder::new(&body[..]), limit)
             .map_err(|error| Fault::Unusable(error.to_string()))
     }
 }

@@ -59,7 +59,7 @@ impl Plan {
         self.files.iter().filter_map(Artifact::size).fold(0, u64::saturating_add)
     }
 
-    pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> {
+    pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> + Clone {
         self.files.iter().filter(|file| file.role == Role::Runtime)
     }
 

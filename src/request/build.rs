@@ -1,7 +1,5 @@
 //! From options to a request: reads the files, fills in the target and applies the defaults.
 
-use std::path::Path;
-
 use jiff::Timestamp;
 use jiff::civil::Date;
 
@@ -73,33 +71,32 @@ impl Access {
 
 impl Wants {
     fn gather(&mut self, options: &Options) -> Result<()> {
-        let here = Path::new("");
-        self.spec.format =
-            options.format.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        let (base, includes) = (&options.base, &mut Includes::default());
+        options.format.iter().try_for_each(|format| self.state_format(format.parse()?))?;
+        options.cuda.iter().try_for_each(|variant| self.state_variant(variant.parse()?))?;
+        options.channels.iter().try_for_each(|channel| self.add_channel(channel))?;
+        options.index_url.iter().try_for_each(|url| self.index_url(url))?;
+        options.indexes.iter().try_for_each(|url| self.extra_index(url))?;
+        options.find_links.iter().try_for_each(|place| self.find_links(place, base))?;
+        // A command or a file may settle the format, which decides how the rest is read.
+        options.from_command.iter().try_for_each(|text| self.command(text, base))?;
+        options
+            .requirement_files
+            .iter()
+            .try_for_each(|path| self.file(&base.join(path), includes))?;
         if self.spec.format == Format::Pip && !options.channels.is_empty() {
             return Err(Error::usage("`-c` names a conda channel, and the format is pip").hint(
                 "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
             ));
         }
-        options.channels.iter().try_for_each(|channel| self.add_channel(channel))?;
-        options.pip.iter().try_for_each(|text| self.add(text, Force::Requirement, &[], here))?;
-        if let Some(variant) = &options.cuda {
-            self.state_variant(variant.parse()?)?;
-        }
-        options.index_url.iter().try_for_each(|url| self.index_url(url))?;
-        options.indexes.iter().try_for_each(|url| self.extra_index(url))?;
-        options.find_links.iter().try_for_each(|place| self.find_links(place, here))?;
         options.requirements.iter().try_for_each(|text| match self.spec.format {
-            Format::Pip => self.add(text, Force::Requirement, &[], here),
+            Format::Pip => self.add(text, Force::Requirement, &[], base),
             Format::Conda => self.add_conda(text),
         })?;
-        let includes = &mut Includes::default();
-        for (files, force) in [
-            (&options.requirement_files, Force::Requirement),
-            (&options.constraint_files, Force::Constraint),
-        ] {
-            files.iter().try_for_each(|path| self.requirements_file(path, force, includes))?;
-        }
+        options.pip.iter().try_for_each(|text| self.add(text, Force::Requirement, &[], base))?;
+        options.constraint_files.iter().try_for_each(|path| {
+            self.requirements_file(&base.join(path), Force::Constraint, includes)
+        })?;
         let spec = &mut self.spec;
         spec.build_requirements = options
             .build_requirements
@@ -119,8 +116,12 @@ impl Wants {
                 Error::usage("`--with` names one thing twice").hint("Keep one version of each")
             );
         }
-        self.access.nvidia_rows =
-            options.nvidia_table.as_deref().map(nvidia::read).transpose()?.unwrap_or_default();
+        self.access.nvidia_rows = options
+            .nvidia_table
+            .as_ref()
+            .map(|path| nvidia::read(&base.join(path)))
+            .transpose()?
+            .unwrap_or_default();
         Ok(())
     }
 
@@ -142,7 +143,9 @@ impl Wants {
             || options.states_hardware()
             || options.nightly
             || options.torchaudio.is_some();
-        let is_named = self.spec.specs.iter().any(CondaSpec::is_torch);
+        let as_wheel = self.spec.format == Format::Conda
+            && self.spec.requirements.iter().any(|line| line.name.as_str() == "torch");
+        let is_named = as_wheel || self.spec.specs.iter().any(CondaSpec::is_torch);
         self.spec.torch = self.pin(options.torch.as_deref(), implied && !is_named)?;
         let brings_partner =
             self.spec.torch.is_some() && (options.torch.is_some() || !names_packages);

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::mirror::Mirrors;
 use crate::name::FileName;
 use crate::target::{Python, Variant};
-use crate::text::serde_as_text;
+use crate::text::{pattern, serde_as_text};
 
 /// The kind of packages that a bundle is made of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,10 +194,8 @@ impl CondaSpec {
 
 /// The variant that a build string spells, in any era's way.
 pub fn variant_in_build(build: &str) -> Option<Variant> {
-    static CUDA: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:cuda|__)(\d+\.\d)|(?:cuda|(?:^|[_*])cu)(\d{2,3})")
-            .expect("the pattern is valid")
-    });
+    static CUDA: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:cuda|__)(\d+\.\d)|(?:cuda|(?:^|[_*])cu)(\d{2,3})"));
     match CUDA.captures(build) {
         Some(found) => found.get(1).or(found.get(2))?.as_str().parse().ok(),
         None => build.contains("cpu").then_some(Variant::Cpu),

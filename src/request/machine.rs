@@ -32,7 +32,7 @@ impl Wants {
         let stated = stated.or_else(|| self.implied_platform());
         let is_here = stated.is_none() && options.machine.is_none();
         let machine = match &options.machine {
-            Some(path) => Machine::from_file(path)?,
+            Some(path) => Machine::from_file(&options.base.join(path))?,
             None if is_here => host::probe(
                 python.is_none(),
                 !options.states_hardware()

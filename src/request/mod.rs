@@ -2,10 +2,13 @@
 
 mod addition;
 mod build;
+mod command;
 mod conda;
 mod machine;
+pub mod manifest;
 mod options;
 mod pip_arguments;
+mod project_files;
 mod requirement;
 mod requirements_file;
 mod torch;

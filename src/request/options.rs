@@ -23,7 +23,10 @@ pub struct Options {
     /// Build variant: 12.1, cu121, cpu, rocm6.2 or xpu
     #[arg(long, visible_aliases = ["cudatoolkit", "variant"], value_name = "V", help_heading = "Packages")]
     pub cuda: Option<String>,
-    /// Read requirements from a file
+    /// A pasted `pip install` or `conda install` line. It is read, not run
+    #[arg(long, value_name = "TEXT", help_heading = "Packages")]
+    pub from_command: Vec<String>,
+    /// Read requirements.txt, environment.yml, pyproject.toml or pylock.toml
     #[arg(short = 'r', long = "requirement", value_name = "FILE", help_heading = "Packages")]
     pub requirement_files: Vec<PathBuf>,
     /// Limit versions by a file, without adding packages
@@ -107,6 +110,10 @@ pub struct Options {
         help_heading = "Choosing versions"
     )]
     pub build_requirements: Vec<String>,
+
+    /// The folder that relative paths start from. Empty means the current one.
+    #[arg(skip)]
+    pub base: PathBuf,
 }
 
 impl Options {

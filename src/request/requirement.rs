@@ -9,6 +9,8 @@ use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 use uv_pypi_types::LenientRequirement;
 
+use crate::text::pattern;
+
 /// With a plain `Url`, the parser never expands `${VARIABLES}` from the environment.
 pub type Requirement = uv_pep508::Requirement<Url>;
 
@@ -19,9 +21,8 @@ const MOST_OPERATORS: usize = 64;
 
 /// Parses a requirement, mending the mistakes that old packages made. The error is one line.
 pub fn parse_leniently(text: &str) -> Result<Requirement, String> {
-    static ORDERED_LOCAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"((?:[<>]=?|~=)\s*[\w.]+)\+[\w.]+").expect("the pattern is valid")
-    });
+    static ORDERED_LOCAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"((?:[<>]=?|~=)\s*[\w.]+)\+[\w.]+"));
     let marker = text.split_once(';').map_or("", |(_, marker)| marker);
     if marker.matches('(').count() > MOST_PARENTHESES
         || marker.matches("and").count() + marker.matches("or").count() > 2 * MOST_OPERATORS

@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 
 use super::wants::{Force, Wants};
 use crate::error::{Error, Result};
-use crate::text::read_user_file;
+use crate::text::{pattern, read_user_file};
 
 const DEEPEST_INCLUDE: usize = 32;
 
@@ -59,8 +59,7 @@ impl Wants {
         base: &Path,
         includes: &mut Includes,
     ) -> Result<()> {
-        static FIRST_OPTION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(^|\s)-").expect("the pattern is valid"));
+        static FIRST_OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)-"));
         let line = expand_variables(line);
         let (requirement, options) =
             line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));
@@ -83,8 +82,7 @@ impl Wants {
 
 /// Lines with comments removed and continuations joined, each with the number of its first line.
 pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(^|\s)#.*").expect("the pattern is valid"));
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)#.*"));
     let mut lines: Vec<(usize, String)> = Vec::new();
     let mut continued = false;
     for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
@@ -103,8 +101,7 @@ pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
 
 /// pip expands `${NAME}`, which is how files keep passwords out of version control.
 fn expand_variables(line: &str) -> String {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([A-Z0-9_]+)\}").expect("the pattern is valid"));
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Z0-9_]+)\}"));
     VARIABLE
         .replace_all(line, |found: &Captures| {
             std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned())

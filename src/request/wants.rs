@@ -9,7 +9,7 @@ use uv_pep508::{MarkerTree, VersionOrUrl};
 
 use super::requirement::{Requirement, parse_leniently};
 use super::torch::{TorchAddress, split_variant};
-use super::{Access, Spec};
+use super::{Access, Format, Spec};
 use crate::address;
 use crate::compat::family;
 use crate::digest::Sha256;
@@ -22,6 +22,7 @@ pub struct Wants {
     pub spec: Spec,
     pub access: Access,
     pub notes: Vec<String>,
+    pub format_is_stated: bool,
     /// Wheels that were named outright, whose tags say something about the target.
     pub named_wheels: Vec<WheelFilename>,
     /// Variants stated by lines that hold only where their marker does.
@@ -46,6 +47,17 @@ impl Wants {
             )),
             _ => Ok(()),
         }
+    }
+
+    pub fn state_format(&mut self, format: Format) -> Result<()> {
+        if std::mem::replace(&mut self.format_is_stated, true) && self.spec.format != format {
+            return Err(Error::usage(
+                "The request holds conda packages, and `--format pip` was given",
+            )
+            .hint("Drop `--format pip`"));
+        }
+        self.spec.format = format;
+        Ok(())
     }
 
     /// Adds a requirement, a URL or a local file. Relative paths start at `base`.

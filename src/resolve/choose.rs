@@ -97,11 +97,9 @@ impl Resolver {
             }
         }
         let Some((rank, plan)) = best else {
-            // A variant that the mirrors lack fails in two lines. A longer account shows the real obstacle.
             let error = failures
                 .into_iter()
-                .rev()
-                .max_by_key(|error| error.to_string().lines().count())
+                .min_by_key(|error| error.is_absence)
                 .unwrap_or_else(|| question.refusal());
             return Err(error.hint(format!("Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them", join(tried, ", "))));
         };

@@ -6,7 +6,7 @@ mod job;
 mod nvidia;
 mod sample;
 mod sizes;
-mod wheels;
+pub mod wheels;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,7 @@ use uv_pep440::Version;
 use self::conda::Channels;
 pub use self::job::job;
 pub use self::sample::Sample;
+pub use self::wheels::wheel_metadata;
 use self::wheels::{Pages, Reader};
 use crate::download::Summary;
 use crate::error::Result;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Driver, MajorMinor, Platform, Python};
 use crate::error::{Error, Result};
-use crate::text::read_user_file;
+use crate::text::{pattern, read_user_file};
 
 const FORMAT: u32 = 1;
 
@@ -33,10 +33,6 @@ pub struct Card {
     pub capability: Option<MajorMinor>,
     /// Four hex digits.
     pub pci_id: Option<String>,
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 impl Machine {

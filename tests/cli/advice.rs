@@ -176,7 +176,7 @@ fn resolving_takes_the_best_build_that_the_index_and_the_requirements_allow() {
         .says("the other requirements or the mirrors");
     sandbox
         .fails(&format!("resolve old --gpu sm_120 --driver 580 {LINUX_312}"))
-        .says("old 1 needs torch<2.4")
+        .says("old 1 cannot be used: it needs torch<2.4")
         .says("Only builds that run");
     sandbox.plan(&format!("plain --torch none --gpu sm_30 {LINUX_312}")).chose("plain-1");
     sandbox

@@ -10,11 +10,17 @@ mod bundle;
 mod cache;
 mod conda;
 mod faults;
+mod formats;
+mod inputs;
+mod limits;
 mod listings;
+mod manifest;
 mod mirrors;
+mod networks;
 mod readme;
 mod resolving;
 mod sdists;
+mod serve;
 mod torch;
 
 const WINDOWS: &str = "--python 3.11 --platform windows";

@@ -23,7 +23,9 @@ def saved_repodata():
     """The repodata that micromamba has cached, by subdir."""
     states = (ROOT / "pkgs/cache").glob("*.state.json")
     subdirs = {json.loads(state.read_text())["url"].split("/")[-2]: state for state in states}
-    return {name: state.with_name(state.name.replace(".state", "")) for name, state in subdirs.items()}
+    return {
+        name: state.with_name(state.name.replace(".state", "")) for name, state in subdirs.items()
+    }
 
 
 def archives(*specs):

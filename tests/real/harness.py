@@ -79,6 +79,7 @@ def made_up_wheel(folder, stem, *, requires=(), version=None, files=None):
     info = f"{name}-{version or own_version}.dist-info"
     members = files or {f"{name}.py": f"__version__ = {own_version!r}\n"}
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version or own_version}\n"
+    metadata += "Provides-Extra: x\n"
     members[f"{info}/METADATA"] = metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)
     members[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"
     members[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*members, f"{info}/RECORD"])

@@ -51,16 +51,27 @@ def test_stock_tools_install_with_the_readmes_line(site, tool):
     ("ours", "theirs"),
     [
         ("--torch latest --cuda cpu", forge.STACK),
-        ("pytorch=*=cuda* cuda-version=12.*", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.*"]),
+        (
+            "pytorch=*=cuda* cuda-version=12.*",
+            ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.*"],
+        ),
         ("pytorch --cuda 12.9", ["python=3.11", "pytorch=*=cuda*", "cuda-version=12.9"]),
     ],
 )
 def test_the_whole_repodata_gives_micromambas_builds(site, ours, theirs):
     for subdir in ("linux-64", "noarch"):
         (site.root / "conda-forge" / subdir).mkdir(parents=True)
-        shutil.copy(forge.saved_repodata()[subdir], site.root / "conda-forge" / subdir / "repodata.json")
+        shutil.copy(
+            forge.saved_repodata()[subdir], site.root / "conda-forge" / subdir / "repodata.json"
+        )
     channel, root = f"{site.urls[0]}/conda-forge", site.folder / "root"
-    records = forge.micromamba("--dry-run", *theirs, channel=channel, root=root, CONDA_OVERRIDE_CUDA="12.9")
+    records = forge.micromamba(
+        "--dry-run", *theirs, channel=channel, root=root, CONDA_OVERRIDE_CUDA="12.9"
+    )
     names = ("python", "pytorch", "torchvision")
-    chosen = {file["filename"] for file in site.resolve(f"{TARGET} {ours}")["files"] if file["name"] in names}
+    chosen = {
+        file["filename"]
+        for file in site.resolve(f"{TARGET} {ours}")["files"]
+        if file["name"] in names
+    }
     assert chosen == {record["fn"] for record in records if record["name"] in names}

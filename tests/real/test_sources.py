@@ -30,7 +30,9 @@ def test_sdists_build_offline_with_a_current_pip_and_with_23_2(site):
     site.add(download(THIS_PYTHON, LINUX, "setuptools", "wheel", "pip"))
     bundle, plan = site.fetch(f"docopt==0.6.2 omegaconf==2.3.0 colored-traceback {TARGET}")
     assert {"setuptools", "wheel"} <= versions(plan, "build").keys()
-    imports = "import docopt, omegaconf, colored_traceback; omegaconf.OmegaConf.create({'a': '${b}'})"
+    imports = (
+        "import docopt, omegaconf, colored_traceback; omegaconf.OmegaConf.create({'a': '${b}'})"
+    )
 
     env = site.folder / "env"
     offline(env, "sh", bundle / "install.sh", "--into", env, "--python", sys.executable)
@@ -109,10 +111,14 @@ def test_the_probe_script_writes_what_the_binary_does(tmp_path):
 def on_disk(site, mount, line, code):
     """Runs torchferry with a filesystem mounted at `stick`, in a mount namespace of its own."""
     (site.folder / "stick").mkdir(exist_ok=True)
-    script = f'{mount} && "$0" {line} --mirrors-file mirrors.toml; status=$?; umount stick; exit $status'
+    script = (
+        f'{mount} && "$0" {line} --mirrors-file mirrors.toml; status=$?; umount stick; exit $status'
+    )
     unshare = ["unshare", "-m"] + (["-r"] if os.geteuid() else [])
     environment = {"PATH": os.environ["PATH"], "HOME": str(site.folder)}
-    return run(*unshare, "sh", "-c", script, BINARY, code=code, cwd=site.folder, env=environment).stderr
+    return run(
+        *unshare, "sh", "-c", script, BINARY, code=code, cwd=site.folder, env=environment
+    ).stderr
 
 
 def test_fat32_is_refused_before_downloading(site):
@@ -121,7 +127,9 @@ def test_fat32_is_refused_before_downloading(site):
     site.add([wheel])
     site.torchferry(f"resolve rocm {TARGET} -o rocm.lock")
     lock = site.folder / "rocm.lock"
-    lock.write_text(lock.read_text().replace(f"size = {wheel.stat().st_size}", f"size = {2**32 + 1}"))
+    lock.write_text(
+        lock.read_text().replace(f"size = {wheel.stat().st_size}", f"size = {2**32 + 1}")
+    )
     run("mkfs.vfat", "-F", "32", "-C", site.folder / "fat.img", 65536)
     mount = "fusefat -o rw+ fat.img stick >/dev/null"
     output = on_disk(site, mount, "fetch --lock rocm.lock -o stick/bundle", 1)
@@ -130,5 +138,7 @@ def test_fat32_is_refused_before_downloading(site):
 
 def test_a_full_disk_is_found_first_and_blamed_on_no_mirror(site):
     site.add(download(THIS_PYTHON, LINUX, "numpy"))
-    output = on_disk(site, "mount -t tmpfs -o size=4m none stick", f"fetch numpy {TARGET} -o stick/b", 1)
+    output = on_disk(
+        site, "mount -t tmpfs -o size=4m none stick", f"fetch numpy {TARGET} -o stick/b", 1
+    )
     assert "Not enough space" in output and "Cannot download" not in output

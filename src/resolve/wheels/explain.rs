@@ -116,7 +116,10 @@ pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
     let variant = catalog.scope.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
     let heading =
         format!("The request cannot be met for {}{variant}", catalog.scope.environment.target);
-    Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints.into_iter().take(5))
+    let mut error =
+        Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints.into_iter().take(5));
+    error.is_absence = facts.iter().any(|fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch")) && examined.is_empty();
+    error
 }
 
 /// The tree's leaves. It shares subtrees and can be deep, so this neither repeats nor recurses.

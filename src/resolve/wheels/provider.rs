@@ -194,7 +194,7 @@ impl Provider {
         let reading =
             runtime.block_on(reader.metadata(&file, Effort::Need))?.and_then(|metadata| {
                 match metadata.unreadable_for(extra) {
-                    Some(line) => Err(format!("its requirement `{line}` cannot be parsed")),
+                    Some(line) => Err(format!("its requirement `{line:.100}` cannot be parsed")),
                     None => Ok(metadata),
                 }
             });
@@ -262,9 +262,15 @@ impl Provider {
             }
             let constraints =
                 problem.constraints.iter().filter(|constraint| constraint.name == *name);
-            let range = constraints.fold(range_of(line), |range, constraint| {
+            let range = constraints.clone().fold(range_of(line), |range, constraint| {
                 range.intersection(&range_of(constraint))
             });
+            if range.is_empty() && !range_of(line).is_empty() {
+                return Ok(Err(format!(
+                    "it needs {line}, and the request is limited to {}",
+                    crate::text::join(constraints, " and ")
+                )));
+            }
             for node in line
                 .extras
                 .iter()

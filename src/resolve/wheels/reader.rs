@@ -213,3 +213,12 @@ pub fn read_local(
         _ => Metadata::parse(&read_from_wheel(file, name)?, name),
     }
 }
+
+/// A wheel's METADATA as it is, and its `Requires-Python`.
+pub fn wheel_metadata(path: &Path, artifact: &Artifact) -> Option<(Vec<u8>, Option<String>)> {
+    let name = artifact.name().parse().ok().filter(|_| artifact.kind == Kind::Wheel)?;
+    let content = read_from_wheel(BufReader::new(fs_err::File::open(path).ok()?), &name).ok()?;
+    let requires_python =
+        Metadata::parse(&content, &name).ok()?.requires_python.map(|allowed| allowed.to_string());
+    Some((content, requires_python))
+}

@@ -9,7 +9,7 @@ use uv_normalize::PackageName;
 
 use super::metadata::{Build, Headers, METADATA_LIMIT, Metadata};
 use crate::request::parse_leniently;
-use crate::text::{MIB, over_limit, read_limited};
+use crate::text::{MIB, over_limit, pattern, read_limited};
 
 /// A compression bomb stops here.
 const EXPANDED_LIMIT: u64 = 2048 * MIB;
@@ -228,11 +228,9 @@ fn setup_cfg_list(text: &str, key: &str) -> Vec<String> {
 fn setup_py_list(text: &str, key: &str) -> Vec<String> {
     const STRING: &str = r#""[^"\n]*"|'[^'\n]*'"#;
     static LIST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r#"(\w+_requires)\s*=\s*\[((?:{STRING}|#.*|[\s,])*)\]"#))
-            .expect("the pattern is valid")
+        pattern(&format!(r#"(\w+_requires)\s*=\s*\[((?:{STRING}|#.*|[\s,])*)\]"#))
     });
-    static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!("{STRING}|#.*")).expect("the pattern is valid"));
+    static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{STRING}|#.*")));
     let Some(list) = LIST.captures_iter(text).find(|found| &found[1] == key) else {
         return Vec::new();
     };

@@ -1,0 +1,10 @@
+//! Bundles as a package index and a conda channel, over HTTP or as static files.
+
+mod export;
+mod front_page;
+mod http;
+mod site;
+
+pub use self::export::export;
+pub use self::http::serve;
+pub use self::site::Site;

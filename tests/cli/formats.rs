@@ -1,0 +1,80 @@
+//! Files that released versions wrote. Every later version must open them, so the fixtures never change.
+
+use std::path::Path;
+
+use crate::support::*;
+
+fn with_fixtures() -> Sandbox {
+    let (sandbox, fixtures) = (
+        Sandbox::with_mirrors(""),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"),
+    );
+    for path in sandbox.tree(fixtures.to_str().unwrap()).keys() {
+        sandbox.write(path, std::fs::read(fixtures.join(path)).unwrap());
+    }
+    sandbox
+}
+
+#[test]
+fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
+    let sandbox = with_fixtures();
+    let chosen = "app-1 cudnn-7.0.5 pip-24.0 python-3.11.9 source-1 torch-2.5.1+cu121";
+    sandbox.ok("verify bundle --json").chose(chosen);
+    sandbox.ok("fetch --lock bundle/torchferry.lock -o rebuilt --offline --json").chose(chosen);
+    assert_eq!(sandbox.tree("rebuilt/wheels"), sandbox.tree("bundle/wheels"));
+    let request = sandbox.read("request.txt");
+    sandbox.ok(&format!("fetch {request} -o bundle --locked --offline --no-cache"));
+    sandbox.ok("resolve app --python 3.11 --platform windows --offline --mirror lan").says("app");
+}
+
+#[test]
+fn a_format_1_mirrors_file_and_partial_download_are_understood() {
+    let sandbox = with_fixtures();
+    let listed = sandbox.ok("mirrors --json").json();
+    assert_eq!(
+        (
+            listed["mirrors"][1]["sources"].as_object().unwrap().len(),
+            &listed["mirrors"][1]["polite"]
+        ),
+        (5, &true.into())
+    );
+    let server = Server::start();
+    sandbox.write(
+        "mirrors.toml",
+        server.put("/whl/cpu/half-1-py3-none-any.whl", sandbox.read("half.txt")).entry("a"),
+    );
+    // The file is no wheel, so only the download can succeed.
+    sandbox.fails("fetch --lock half.lock -o half").says("Verified half-1");
+    assert_eq!(server.downloads()[0].header("range"), Some("bytes=10-19"));
+}
+
+#[test]
+#[ignore = "writes fixtures for a new format into target/tmp"]
+fn write_fixtures() {
+    let server = Server::start();
+    server.torch("cu121", &[wheel("torch-2.5.1+cu121-cp311-cp311-win_amd64")]);
+    server.pypi(&[wheel("app-1"), sdist("source-1"), wheel("setuptools-70"), wheel("wheel-1")]);
+    server.channel(
+        "cloud/conda-forge/win-64",
+        &[
+            conda("python 3.11.9 h0", &[]),
+            conda("pip 24.0 0", &["python"]),
+            conda("micromamba 2.0.0 0", &[]),
+        ],
+    );
+    server.put("/cudnn.zip", wheel("cudnn-7").bytes());
+    let sandbox =
+        Sandbox::with_mirrors(&server.entry("lan").replace(&server.url, "http://lan.test"));
+    let proxy = format!("--proxy {}", server.url);
+    sandbox.write("rows.csv", "product,version,cuda,platform,url,sha256,md5\ncudnn,7.0.5,12,windows-x86_64,http://lan.test/cudnn.zip,,");
+    let request = "app source torch==2.5.1 --cuda 12.1 --gpu 'RTX 3060' --driver 560.94 --with python --with cudnn=7 --python 3.11 --platform windows";
+    sandbox.write("request.txt", request);
+    sandbox.ok(&format!("fetch {request} --nvidia-table rows.csv {proxy} -o bundle"));
+    sandbox.ok(&format!("resolve app --python 3.11 --platform windows {proxy}"));
+    for path in sandbox.tree("").keys().filter(|path| *path != "rows.csv") {
+        sandbox.write(
+            &format!("{}/fixtures/{path}", env!("CARGO_TARGET_TMPDIR")),
+            std::fs::read(sandbox.path(path)).unwrap(),
+        );
+    }
+}

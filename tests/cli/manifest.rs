@@ -1,0 +1,87 @@
+//! Several requests at once, and what CI needs.
+
+use crate::LINUX;
+use crate::support::*;
+
+const MATRIX: &str = "[[request]]\nname = 'lab'\nrequirement = 'needs.txt'\npython = ['3.10', '3.11', '3.12']\nplatform = ['linux', 'windows']\n";
+
+fn site() -> (Server, Sandbox) {
+    let server = Server::start();
+    let native = ["win_amd64", "manylinux2014_x86_64"].map(|platform| {
+        ["310", "311", "312"].map(|python| {
+            wheel(&format!("native-1-cp{python}-cp{python}-{platform}")).member(platform, python)
+        })
+    });
+    server.pypi_as(
+        Style::SIDE_FILE,
+        &[native.concat(), vec![wheel("shared-1").requires(&["native"]), wheel("pip-25")]].concat(),
+    );
+    let sandbox = Sandbox::new(&[&server]);
+    sandbox.write("ci/needs.txt", "shared");
+    sandbox.write("ci/torchferry.toml", MATRIX);
+    (server, sandbox)
+}
+
+#[test]
+fn a_matrix_downloads_each_distinct_file_once() {
+    for flag in ["", "--no-cache"] {
+        let (server, sandbox) = site();
+        sandbox.ok(&format!("fetch --manifest ci/torchferry.toml -o out {flag}"));
+        assert_eq!(server.downloads().len(), 6 + 2);
+        assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 6);
+        sandbox.ok("verify out/lab-py3.12-windows");
+    }
+}
+
+#[test]
+fn one_failure_does_not_stop_the_others() {
+    let (_server, sandbox) = site();
+    sandbox.write("ci/torchferry.toml", format!("[[request]]\nname = 'bad'\nrequirements = ['absent']\npython = '3.11'\nplatform = 'linux'\n{MATRIX}"));
+    let outcome = sandbox
+        .fails("fetch --manifest ci/torchferry.toml -o out --json")
+        .says("1 of 7 requests failed: bad");
+    assert_eq!(
+        (&outcome.json()["requests"][0]["ok"], &outcome.json()["requests"][6]["ok"]),
+        (&false.into(), &true.into())
+    );
+    sandbox.ok("verify out/lab-py3.10-linux");
+}
+
+#[test]
+fn a_bad_manifest_names_its_mistake() {
+    let (_server, sandbox) = site();
+    for (text, cause) in [
+        (MATRIX.replace("'3.10'", "3.10"), "3.10 would be 3.1"),
+        (MATRIX.replace("platform", "platfrom"), "unexpected key 'platfrom'"),
+        (MATRIX.replace("'lab'", "'../lab'"), "not a safe file name"),
+        (MATRIX.repeat(2), "Two requests are named"),
+    ] {
+        sandbox.write("ci/torchferry.toml", text);
+        sandbox.fails("fetch --manifest ci/torchferry.toml -o out").says(cause);
+        assert!(!sandbox.path("out").exists());
+    }
+}
+
+#[test]
+fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
+    let (server, sandbox) = site();
+    let request = format!("-r ci/needs.txt {LINUX}");
+    sandbox.fails(&format!("fetch {request} --locked -o out")).says("there is no lock");
+    let key = sandbox.ok(&format!("resolve {request} -o ci.lock --key")).stdout;
+    sandbox.ok(&format!("fetch {request} --lock ci.lock --locked -o out"));
+    assert_eq!(
+        Sandbox::new(&[&server.twin()]).ok(&format!("resolve shared {LINUX} --key")).stdout,
+        key
+    );
+    server.pypi(&[wheel("shared-2")]);
+    assert_eq!(sandbox.ok("resolve --lock ci.lock --key --offline").stdout, key);
+    assert_ne!(sandbox.ok(&format!("resolve {request} --key")).stdout, key);
+    sandbox.ok(&format!("resolve {request} -o ci.lock --locked"));
+
+    sandbox.write("ci/needs.txt", "shared\nnative");
+    for line in ["resolve -o ci.lock", "fetch --lock ci.lock -o other", "fetch -o out"] {
+        sandbox
+            .fails(&format!("{line} {request} --locked"))
+            .says("requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
+    }
+}

@@ -1,0 +1,158 @@
+//! Proxies, private authorities and passwords.
+
+use crate::LINUX;
+use crate::support::*;
+
+const SECRET: &str = "hunter2";
+/// `me:hunter2`, as Basic authentication encodes it.
+const BASIC: &str = "Basic bWU6aHVudGVyMg==";
+
+/// A mirror at https://mirror.test that only the proxy can reach.
+fn behind_proxy() -> (Server, Proxy, Sandbox) {
+    let server = crate::conda::site("linux-64");
+    let inner = server.pypi(&[wheel("app-1")]).clone();
+    let proxy = Proxy::start(move |_| Route::To(inner.clone()));
+    let sandbox =
+        Sandbox::with_mirrors(&server.entry("company").replace(&server.url, "https://mirror.test"));
+    sandbox.write("authority.pem", &proxy.authority_pem);
+    (server, proxy, sandbox)
+}
+
+fn with_environment(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> Outcome {
+    sandbox
+        .command(line)
+        .env_remove("ALL_PROXY")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn a_private_authority_by_flag_or_variable() {
+    let (_server, proxy, sandbox) = behind_proxy();
+    let through = ("HTTPS_PROXY", proxy.address.as_str());
+    for request in ["app", "--format conda -c conda-forge numpy"] {
+        let line = format!("fetch {request} {LINUX} -o out --no-cache --replace --upgrade");
+        with_environment(&sandbox, &line, &[through])
+            .exits(1)
+            .says("certificate that is not trusted")
+            .says("--cert");
+        with_environment(&sandbox, &format!("{line} --cert authority.pem"), &[through]).exits(0);
+        for variable in ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"] {
+            with_environment(&sandbox, &line, &[through, (variable, "authority.pem")]).exits(0);
+        }
+    }
+}
+
+#[test]
+fn proxies_however_they_are_written() {
+    let (server, proxy, sandbox) = behind_proxy();
+    let (line, address) = (format!("resolve app {LINUX} --cert authority.pem"), &proxy.address);
+    for form in [
+        format!("{address}/"),
+        format!("http://{address}"),
+        format!("socks5h://{address}"),
+        format!("socks={address}"),
+    ] {
+        with_environment(&sandbox, &line, &[("all_proxy", &form)]).exits(0);
+    }
+    let misread = with_environment(
+        &sandbox,
+        &format!("{line} --timeout 1"),
+        &[("HTTPS_PROXY", &format!("https://me:{SECRET}@{address}"))],
+    );
+    misread
+        .exits(1)
+        .says(&format!("HTTPS_PROXY sets the proxy https://{address}"))
+        .never_says(SECRET);
+    with_environment(&sandbox, &line, &[("HTTPS_PROXY", "ftp://127.0.0.1")])
+        .exits(2)
+        .says("HTTPS_PROXY does not name a proxy");
+    let (direct, closed) = (Sandbox::new(&[&server]), Server::closed_port());
+    with_environment(&direct, &format!("resolve app {LINUX}"), &[("http_proxy", &closed)]).exits(0);
+    with_environment(
+        &direct,
+        &format!("resolve app {LINUX}"),
+        &[("http_proxy", &closed), ("NO_PROXY", "other.test")],
+    )
+    .exits(1);
+}
+
+#[test]
+fn a_redirect_from_https_to_http_is_refused() {
+    let (server, proxy, sandbox) = behind_proxy();
+    let plain = server.twin();
+    let elsewhere = plain.url.clone();
+    server.rule(move |request, response| {
+        *response = Response::redirect(&format!("{elsewhere}{}", request.path))
+    });
+    sandbox
+        .fails(&format!("resolve app {LINUX} --cert authority.pem --proxy {}", proxy.address))
+        .says("from HTTPS to HTTP");
+    assert!(plain.requests().is_empty());
+}
+
+#[test]
+fn typed_university_mirrors_are_known_in_every_spelling() {
+    let (server, proxy, sandbox) = behind_proxy();
+    server.put(
+        "/pypi/simple/app/",
+        str::from_utf8(&server.get("/simple/app/").unwrap()).unwrap().replace("../..", ""),
+    );
+    for (typed, name) in [
+        ("http://pypi.tuna.tsinghua.edu.cn/simple/", "tsinghua"),
+        ("https://mirrors.tuna.tsinghua.edu.cn/pypi/web/simple", "tsinghua"),
+        ("https://pypi.mirrors.ustc.edu.cn/simple", "ustc"),
+        ("http://mirrors.aliyun.com/pypi/simple/", "aliyun"),
+    ] {
+        let plan = sandbox.plan(&format!(
+            "app {LINUX} -i {typed} --cert authority.pem --proxy {}",
+            proxy.address
+        ));
+        assert_eq!(plan.file("app")["digest_from"], name);
+    }
+}
+
+#[test]
+fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
+    let (private, public, storage) = (Server::start(), Server::start(), Server::start());
+    let ours = wheel("ours-1").requires(&["dep"]);
+    storage.pypi(std::slice::from_ref(&ours));
+    let elsewhere = storage.url.clone();
+    private.pypi(&[ours]).rule(move |request, response| match request.header("authorization") {
+        Some(BASIC) if request.is_package() => {
+            *response = Response::redirect(&format!("{elsewhere}{}", request.path))
+        }
+        Some(BASIC) => {}
+        _ => *response = Response::page(401),
+    });
+    let sandbox = Sandbox::new(&[public.pypi(&[wheel("dep-1")])]);
+    let index = format!("--index {}/simple", private.url.replace("//", &format!("//me:{SECRET}@")));
+    sandbox.ok(&format!("fetch ours {index} {LINUX} -o out -v --json")).never_says(SECRET);
+    for path in sandbox.tree("").keys() {
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(sandbox.path(path)).unwrap()).contains(SECRET),
+            "{path}"
+        );
+    }
+    assert!(
+        [&public, &storage]
+            .iter()
+            .flat_map(|server| server.requests())
+            .all(|request| request.header("authorization").is_none())
+    );
+
+    let again = "fetch --lock out/torchferry.lock --no-cache -o";
+    sandbox.fails(&format!("{again} second")).says("refused (HTTP 401)").says("netrc");
+    sandbox.ok(&format!("{again} second {index}"));
+    sandbox.write("home/.netrc", format!("machine 127.0.0.1 login me password {SECRET}"));
+    sandbox.ok(&format!("{again} third"));
+    for mistake in [
+        format!("--index me:{SECRET}@host"),
+        format!("'a @ https://me:{SECRET}@host/x'"),
+        format!("--from-command 'curl https://me:{SECRET}@host'"),
+    ] {
+        sandbox.run(&format!("resolve {mistake} {LINUX}")).exits(2).never_says(SECRET);
+    }
+}

@@ -1,0 +1,142 @@
+//! Bundles over HTTP.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use crate::LINUX;
+use crate::support::*;
+use crate::torch::pair;
+
+struct Serving {
+    url: String,
+    process: Child,
+}
+
+impl Serving {
+    fn start(sandbox: &Sandbox, folders: &str) -> Self {
+        let mut process = sandbox
+            .command(&format!("serve {folders} --port 0"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { url, process }
+    }
+
+    /// The status and the body.
+    fn get(&self, path: &str, header: &str) -> (u16, Vec<u8>) {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        write!(stream, "GET {path} HTTP/1.1\r\nHost: <x>\r\nConnection: close\r\n{header}\r\n")
+            .unwrap();
+        let mut reply = Vec::new();
+        stream.read_to_end(&mut reply).unwrap();
+        let body =
+            reply.split_off(reply.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4);
+        (str::from_utf8(&reply[9..12]).unwrap().parse().unwrap(), body)
+    }
+
+    fn text(&self, path: &str, header: &str) -> String {
+        String::from_utf8(self.get(path, header).1).unwrap()
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+    }
+}
+
+const CONDA: &str = "--format conda --torch 1.12.1 --cuda 11.3 --python 3.9 --platform linux";
+
+fn big() -> Package {
+    wheel("big-1").header("Requires-Python", ">=3.8").padded(4 * MIB)
+}
+
+fn bundles() -> Sandbox {
+    let server = crate::conda::site("linux-64");
+    for variant in ["cpu", "cu121"] {
+        server.torch(
+            variant,
+            &pair(
+                &format!("2.5.1+{variant}"),
+                &format!("0.20.1+{variant}"),
+                "cp311-cp311-linux_x86_64",
+            ),
+        );
+    }
+    let sandbox = Sandbox::new(&[server.pypi(&[big()])]);
+    sandbox.ok(&format!("fetch --torch 2.5.1 big --cuda cpu {LINUX} -o all/cpu"));
+    sandbox.ok(&format!("fetch --torch 2.5.1 big --cuda 12.1 {LINUX} -o 'all/<script>gpu'"));
+    sandbox.ok(&format!("fetch {CONDA} -o all/conda"));
+    sandbox
+}
+
+#[test]
+fn another_torchferry_uses_it_as_its_mirror() {
+    let sandbox = bundles();
+    let serving = Serving::start(&sandbox, "all");
+    assert!(serving.url.starts_with("http://127.0.0.1:"));
+    let page = serving.text("/", "").replace("<span class=\"base\">", "").replace("</span>", "");
+    assert!(
+        page.contains("&lt;script&gt;gpu")
+            && page.contains(&format!("--index-url {}/whl/cu121/", serving.url))
+    );
+    let client = Sandbox::with_mirrors(
+        page[page.find("[[mirror]]").unwrap()..].split("</pre>").next().unwrap(),
+    );
+    for (request, original) in
+        [(format!("--torch 2.5.1 big --cuda cpu {LINUX}"), "cpu"), (CONDA.to_owned(), "conda")]
+    {
+        client.ok(&format!("fetch {request} -o {original}"));
+        assert_eq!(client.tree(original), sandbox.tree(&format!("all/{original}")));
+    }
+}
+
+#[test]
+fn it_serves_only_locked_files_with_ranges_and_metadata() {
+    let sandbox = bundles();
+    sandbox.write("all/cpu/wheels/stray-1-py3-none-any.whl", "stray");
+    let serving = Serving::start(&sandbox, "all/cpu 'all/<script>gpu'");
+    let page: serde_json::Value = serde_json::from_str(
+        &serving.text("/simple/big/", "Accept: application/vnd.pypi.simple.v1+json\r\n"),
+    )
+    .unwrap();
+    let path = page["files"][0]["url"].as_str().unwrap().replace("../..", "");
+    assert_eq!(serving.get(&path, "Range: bytes=10-19\r\n"), (206, big().bytes()[10..20].to_vec()));
+    assert_eq!(serving.text(&format!("{path}.metadata"), ""), big().metadata());
+    assert!(serving.text("/simple/big/", "").contains("data-requires-python=\"&gt;=3.8\""));
+    assert_eq!(serving.get("/simple/big", "").0, 308);
+    for path in [
+        "/simple/stray/",
+        "/simple/torch/",
+        "/wheels/stray-1-py3-none-any.whl",
+        "/torchferry.lock",
+        "/packages/../../mirrors.toml",
+        "/%2e%2e/mirrors.toml",
+    ] {
+        assert_eq!(serving.get(path, "").0, 404, "{path}");
+    }
+    std::thread::scope(|clients| {
+        (0..50)
+            .for_each(|_| _ = clients.spawn(|| assert!(serving.get(&path, "").1 == big().bytes())))
+    });
+}
+
+#[test]
+fn an_export_replaces_only_its_own_files() {
+    let sandbox = bundles();
+    sandbox.write("www/mine.txt", "the user's");
+    sandbox.ok("serve all --export www");
+    assert!(sandbox.tree("www").contains_key("whl/cu121/torch/index.html"));
+    sandbox.ok("serve all/conda --export www");
+    assert!(
+        !sandbox.tree("www").contains_key("whl/cu121/torch/index.html")
+            && sandbox.path("www/mine.txt").exists()
+    );
+    sandbox.write("other/index.html", "the user's");
+    sandbox.fails("serve all --export other").says("was not written by torchferry");
+    sandbox.flip_byte("all/cpu/wheels/big-1-py3-none-any.whl");
+    sandbox.fails("serve all --port 0").says("is damaged");
+}

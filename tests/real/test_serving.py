@@ -1,0 +1,91 @@
+"""Real installers against `serve` and its export, and torchferry against another index server."""
+
+import html
+import re
+import shlex
+import sys
+import urllib.request
+from contextlib import contextmanager
+
+import forge
+import pytest
+from harness import BINARY, CONDA, DATA, UV, download, free_port, isolated, nginx, run, serving
+from passlib.apache import HtpasswdFile
+
+THIS_PYTHON = "{}.{}".format(*sys.version_info)
+TARGET = f"--python {THIS_PYTHON} --platform linux"
+LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
+
+
+@contextmanager
+def published(site, how):
+    if how == "serve":
+        port = free_port()
+        with serving([port], BINARY, "serve", site.folder / "all", "--port", port):
+            yield f"http://127.0.0.1:{port}"
+    else:
+        site.torchferry("serve all --export static/under/prefix")
+        with nginx(site.folder, site.folder / "static") as (url,):
+            yield f"{url}/under/prefix"
+
+
+def front_page_commands(url):
+    """The page's commands by program, as a browser would show them."""
+    page = (
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/").read().decode()
+    )
+    page = re.sub(r'<span class="base">.*?</span>', url, page)
+    blocks = (
+        html.unescape(re.sub("<.*?>", "", text)) for text in re.findall("<pre>(.*?)</pre>", page)
+    )
+    return {block.split()[0]: shlex.split(block) for block in blocks}
+
+
+@pytest.mark.parametrize("how", ["serve", "export"])
+def test_pip_uv_conda_and_micromamba_install_with_the_front_pages_commands(site, how):
+    site.add(download(THIS_PYTHON, LINUX, "jinja2"))
+    forge.serve(site, ["python=3.11", "pip"], ["micromamba"])
+    site.torchferry(f"fetch jinja2 {TARGET} -o all/wheels")
+    site.torchferry(
+        "fetch --format conda -c conda-forge pip --python 3.11 --platform linux -o all/conda"
+    )
+    with published(site, how) as url:
+        commands = front_page_commands(url)
+        for tool in ("pip", "uv"):
+            env = site.folder / tool
+            run(sys.executable, "-m", "venv", env)
+            run(*commands[tool], env=isolated(env, f"{env}/bin:{UV.parent}", VIRTUAL_ENV=str(env)))
+            run(env / "bin/python", "-c", "import jinja2")
+        for program, home in ((CONDA, site.folder / "a"), (forge.MICROMAMBA, site.folder / "b")):
+            folders = {"CONDA_ENVS_PATH": f"{home}/envs", "CONDA_PKGS_DIRS": f"{home}/pkgs"}
+            run(
+                program,
+                *commands["conda"][1:],
+                env=isolated(home, MAMBA_ROOT_PREFIX=str(home), **folders),
+            )
+            run(home / "envs/torch/bin/python", "-m", "pip", "--version")
+
+
+def test_pypiserver_behind_a_password(site):
+    packages, port, secret = site.folder / "private", free_port(), "open-sesame-42"
+    packages.mkdir()
+    for wheel in download(THIS_PYTHON, LINUX, "jinja2"):
+        (packages / wheel.name).write_bytes(wheel.read_bytes())
+    passwords = HtpasswdFile(DATA / "htpasswd", new=True)
+    passwords.set_password("me", secret)
+    passwords.save()
+    flags = ["-i", "127.0.0.1", "-p", port, "-P", passwords.path, "-a", "list,download,update"]
+    with serving(
+        [port], DATA / "tools/bin/pypi-server", "run", *flags, "--disable-fallback", packages
+    ):
+        refusal = site.torchferry(
+            f"resolve jinja2 {TARGET} --index http://127.0.0.1:{port}/simple", code=1
+        )
+        assert "refused (HTTP 401)" in refusal.stderr
+        index = f"http://me:{secret}@127.0.0.1:{port}/simple"
+        done = site.torchferry(f"fetch jinja2 {TARGET} --index {index} -o bundle --json -v")
+    assert "markupsafe" in done.stdout and secret not in done.stdout + done.stderr
+    written = [path for name in ("bundle", "cache") for path in (site.folder / name).rglob("*")]
+    assert written and not any(
+        secret.encode() in path.read_bytes() for path in written if path.is_file()
+    )
