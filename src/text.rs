@@ -12,7 +12,8 @@ pub const MIB: u64 = 1 << 20;
 const USER_FILE_LIMIT: u64 = 32 * MIB;
 
 /// Reads a user's file. A byte-order mark selects UTF-16; bytes that are not UTF-8, such as a GBK
-/// comment, become replacement characters.
+/// comment, become replacement characters. Line endings become `\n`, and the no-break spaces of web
+/// pages become spaces.
 pub fn read_user_file(path: &Path) -> Result<String> {
     let bytes = fs_err::File::open(path)
         .and_then(|file| read_limited(file, USER_FILE_LIMIT))
@@ -26,7 +27,7 @@ pub fn read_user_file(path: &Path) -> Result<String> {
             format!("`{}` is not text, or is UTF-16 with no byte-order mark", path.display());
         return Err(Error::input(message).hint("Save it as UTF-8"));
     }
-    Ok(text.into_owned())
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 /// The parser's own rendering of an error quotes the line, which may hold a password.

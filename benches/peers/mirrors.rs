@@ -19,7 +19,10 @@ enum Kind {
 }
 use Kind::*;
 
-const ROWS: [(&str, &[(f64, Kind)], f64); 7] = [
+/// A title, each mirror's MB/s and kind, and the target.
+type Row = (&'static str, &'static [(f64, Kind)], f64);
+
+const ROWS: [Row; 7] = [
     ("one, 25 MB/s", &[(25.0, Healthy)], 1.06),
     ("5, 20 and 10 MB/s", &[(5.0, Healthy), (20.0, Healthy), (10.0, Healthy)], 1.08),
     ("one, 32 MB/s but 4 a connection", &[(32.0, FourPerConnection)], 1.08),

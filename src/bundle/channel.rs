@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Kind, Plan, Role, Source};
-use crate::target::MajorMinor;
+use crate::target::{MajorMinor, Platform};
 use crate::text::{MIB, pattern, read_limited};
 
 const LARGEST_PROGRAM: u64 = 128 * MIB;
@@ -67,34 +67,53 @@ pub fn oldest_system(plan: &Plan) -> MajorMinor {
         .unwrap_or(MajorMinor(0, 0))
 }
 
-pub fn micromamba(plan: &Plan) -> Option<&Artifact> {
-    plan.files.iter().find(|file| file.role == Role::Tool && file.kind == Kind::Conda)
+/// The files that are taken out of packages into `tools/`, each with its package.
+///
+/// On Windows, micromamba needs a recent Visual C++ runtime, which a bare machine lacks.
+pub fn tools(plan: &Plan) -> Vec<(&'static str, &Artifact)> {
+    let is_micromamba = |file: &&Artifact| file.role == Role::Tool && file.kind == Kind::Conda;
+    let Some(micromamba) = plan.files.iter().find(is_micromamba) else { return Vec::new() };
+    if plan.target.platform != Platform::Windows {
+        return vec![("micromamba", micromamba)];
+    }
+    let is_recent = |file: &&Artifact| {
+        file.version().parse().is_ok_and(|version: MajorMinor| version >= MajorMinor(14, 40))
+    };
+    let runtime = packages(plan).filter(|file| file.name() == "vc14_runtime").find(is_recent);
+    let libraries = ["msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"]
+        .into_iter()
+        .filter_map(|name| Some((name, runtime?)));
+    [("micromamba.exe", micromamba)].into_iter().chain(libraries).collect()
 }
 
-/// The program inside micromamba's package.
-pub fn extract_micromamba(package: &Path, name: &str) -> Result<Vec<u8>> {
+/// One program or library from inside a package.
+pub fn extract(package: &Path, filename: &str, wanted: &str) -> Result<Vec<u8>> {
     let extract = || -> io::Result<Vec<u8>> {
         let file = BufReader::new(fs_err::File::open(package)?);
-        if name.ends_with(".tar.bz2") {
-            return program_in(bzip2::bufread::MultiBzDecoder::new(file));
+        if filename.ends_with(".tar.bz2") {
+            return member(bzip2::bufread::MultiBzDecoder::new(file), wanted);
         }
         let mut archive = zip::ZipArchive::new(file)?;
         let index =
             archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with("pkg-")));
-        program_in(zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
+        member(zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?, wanted)
     };
     extract().map_err(|error| {
-        Error::integrity(format!("Cannot take micromamba out of {name}: {error}"))
-            .hint("Try another conda-forge mirror with `--mirror`")
+        Error::integrity(format!("Cannot take {wanted} out of {filename}: {error}"))
+            .hint("Try another mirror with `--mirror`")
     })
 }
 
-fn program_in(tar: impl Read) -> io::Result<Vec<u8>> {
+fn member(tar: impl Read, wanted: &str) -> io::Result<Vec<u8>> {
+    let places =
+        ["", "bin/", "Library/bin/"].map(|folder| format!("{folder}{wanted}").into_bytes());
     for entry in tar::Archive::new(tar.take(4 * LARGEST_PROGRAM)).entries()?.raw(true) {
         let entry = entry?;
-        if [&b"bin/micromamba"[..], b"Library/bin/micromamba.exe"].contains(&&*entry.path_bytes()) {
+        if entry.header().entry_type().is_file()
+            && places.iter().any(|place| **place == *entry.path_bytes())
+        {
             return read_limited(entry, LARGEST_PROGRAM);
         }
     }
-    Err(io::Error::other("the program is not in it"))
+    Err(io::Error::other("it is not in there"))
 }

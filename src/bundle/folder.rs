@@ -52,7 +52,7 @@ pub struct Folder {
     /// The lock that is there now.
     pub previous: Option<Plan>,
     ours: BTreeSet<RelativePath>,
-    guard: std::sync::Mutex<Option<Guard>>,
+    guard: Option<Guard>,
 }
 
 impl Folder {
@@ -87,7 +87,7 @@ impl Folder {
         } else if is_bundle {
             ours.extend(summed.into_iter().chain(SUMS.parse()));
         }
-        Ok(Self { destination: destination.clone(), previous, ours, guard: None.into() })
+        Ok(Self { destination: destination.clone(), previous, ours, guard: None })
     }
 
     /// Marks the folder, waiting for any other run that is writing it.
@@ -99,7 +99,7 @@ impl Folder {
             match Guard::try_take(work.join("lock")) {
                 Ok(Some(guard)) => {
                     let mut folder = Self::inspect(destination)?;
-                    folder.guard = Some(guard).into();
+                    folder.guard = Some(guard);
                     return Ok(folder);
                 }
                 // The other run may have just finished and removed the folder.
@@ -157,7 +157,7 @@ impl Folder {
         for path in paths {
             let full = path.under(self.root());
             // A link among its folders would lead out of the bundle.
-            let mut folders = full.ancestors().skip(1).take(path.as_str().matches('/').count());
+            let mut folders = folders_of(&full, &path);
             let blocker =
                 folders.find(|folder| folder.symlink_metadata().is_ok_and(|found| !found.is_dir()));
             if let Some(stranger) = blocker.or(Some(full.as_path())
@@ -175,12 +175,12 @@ impl Folder {
 
     /// Moves the staged files in, writes the generated ones with the lock last, and removes what is no longer needed.
     pub fn commit(
-        &self,
+        self,
         plan: &Plan,
         fresh: &BTreeSet<RelativePath>,
         generated: &[Generated],
     ) -> Result<()> {
-        let (root, work) = (self.root(), self.destination.work_folder());
+        let (root, work) = (&self.root().to_owned(), self.destination.work_folder());
         let changed: Vec<_> = generated
             .iter()
             .filter(|(path, content)| fs::read(path.under(root)).ok().as_ref() != Some(content))
@@ -204,17 +204,9 @@ impl Folder {
         // Removal comes first, since an old name may differ from a new one only in case.
         for path in self.ours.difference(&kept) {
             let full = path.under(root);
-            if full
-                .ancestors()
-                .skip(1)
-                .take(path.as_str().matches('/').count())
-                .all(|folder| !folder.is_symlink())
-            {
+            if folders_of(&full, path).all(|folder| !folder.is_symlink()) {
                 store::remove(&full)?;
-                full.ancestors()
-                    .skip(1)
-                    .take(path.as_str().matches('/').count())
-                    .for_each(|folder| drop(fs::remove_dir(folder)));
+                folders_of(&full, path).for_each(|folder| drop(fs::remove_dir(folder)));
             }
         }
         for path in fresh.iter().chain(changed.iter().map(|(path, _)| path)) {
@@ -229,9 +221,7 @@ impl Folder {
         {
             fs::remove_dir_all(leftover)?;
         }
-        crate::sync::lock(&self.guard).take();
-        // A waiting run may have claimed it already.
-        let _ = fs::remove_dir(&work);
+        drop(self);
         // Windows cannot open a folder, and writes names through by itself.
         folders
             .iter()
@@ -241,10 +231,15 @@ impl Folder {
     }
 }
 
+/// The folders between the bundle's root and one of its files, innermost first.
+fn folders_of<'a>(full: &'a Path, path: &RelativePath) -> impl Iterator<Item = &'a Path> + use<'a> {
+    full.ancestors().skip(1).take(path.as_str().matches('/').count())
+}
+
 impl Drop for Folder {
-    /// A run that has staged nothing leaves no mark.
+    /// The mark goes unless it holds staged files, or a waiting run has claimed it.
     fn drop(&mut self) {
-        if crate::sync::lock(&self.guard).take().is_some() {
+        if self.guard.take().is_some() {
             let _ = fs::remove_dir(self.destination.work_folder());
         }
     }

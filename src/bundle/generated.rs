@@ -34,13 +34,10 @@ pub fn fixed_paths(spec: &Spec, target: &Target) -> Vec<RelativePath> {
 }
 
 pub fn paths(plan: &Plan) -> Vec<RelativePath> {
-    let program = if plan.target.platform == Platform::Windows {
-        "tools/micromamba.exe"
-    } else {
-        "tools/micromamba"
-    };
-    let program = channel::micromamba(plan).and_then(|_| program.parse().ok());
-    program.into_iter().chain(fixed_paths(&plan.spec, &plan.target)).collect()
+    let tools = channel::tools(plan)
+        .into_iter()
+        .filter_map(|(name, _)| format!("tools/{name}").parse().ok());
+    tools.chain(fixed_paths(&plan.spec, &plan.target)).collect()
 }
 
 /// Every generated file, the lock last. `path_of` says where a locked file is at present.
@@ -59,14 +56,16 @@ pub fn files(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<
             SUMS => sums(plan, &files, &lock).into(),
             LOCK_NAME => lock.clone().into(),
             other => {
-                match (other.split('/').collect::<Vec<_>>().as_slice(), channel::micromamba(plan)) {
-                    (["channel", subdir, _], _) => {
-                        channel::repodata(channel::packages(plan), subdir).into()
+                let (folder, name) = other.rsplit_once('/').unwrap_or_default();
+                match channel::tools(plan).into_iter().find(|(tool, _)| *tool == name) {
+                    Some((_, package)) => {
+                        channel::extract(&path_of(package), package.filename(), name)?
                     }
-                    (_, Some(tool)) => {
-                        channel::extract_micromamba(&path_of(tool), tool.filename())?
-                    }
-                    _ => continue,
+                    None => channel::repodata(
+                        channel::packages(plan),
+                        folder.trim_start_matches("channel/"),
+                    )
+                    .into(),
                 }
             }
         };

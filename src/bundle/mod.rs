@@ -103,10 +103,10 @@ pub async fn write(
     }
     each(fresh.iter().map(staged), |path| Ok(flush(&path)?)).await?;
     let plan = plan.clone();
-    blocking(move || finish(&folder, &plan, &fresh)).await
+    blocking(move || finish(folder, &plan, &fresh)).await
 }
 
-fn finish(folder: &Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
+fn finish(folder: Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
     let fresh: std::collections::BTreeSet<_> = fresh.iter().map(Artifact::path).collect();
     let path_of = |file: &Artifact| match file.path() {
         path if fresh.contains(&path) => folder.staged(&path),
@@ -117,7 +117,8 @@ fn finish(folder: &Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
         return Err(Error::list(ErrorKind::Integrity, "The files would not install on the target", problems)
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
-    folder.commit(plan, &fresh, &generated::files(plan, path_of)?)
+    let generated = generated::files(plan, path_of)?;
+    folder.commit(plan, &fresh, &generated)
 }
 
 /// Runs blocking work on several items at once, keeping their order.

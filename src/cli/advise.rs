@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::console::Console;
+use super::console::{Console, wrapped};
 use super::global::Global;
 use super::report;
 use crate::compat::advice::{Choice, Question};
@@ -75,7 +75,7 @@ impl Args {
         });
         console.data(format!(
             "{}{}\n\n{}",
-            notes.join("\n"),
+            wrapped(&notes.join("\n"), &console::Term::stdout()),
             others.unwrap_or_default(),
             commands.join("\n")
         ))

@@ -23,11 +23,11 @@ impl Batch {
             )
             .hint("Move them into the manifest"));
         }
-        let requests: Vec<_> = manifest::read(path)?
-            .into_iter()
-            .map(|(name, options)| (name.to_string(), options))
-            .collect();
-        Ok(Self { requests: requests.into_iter(), documents: Vec::new(), failed: Vec::new() })
+        Ok(Self {
+            requests: manifest::read(path)?.into_iter(),
+            documents: Vec::new(),
+            failed: Vec::new(),
+        })
     }
 
     /// The next valid request and its name.

@@ -5,13 +5,15 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use console::Style;
+use console::{Style, Term};
+use textwrap::{WordSeparator, WordSplitter};
 
 use super::global::Global;
 use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::sync::lock;
+use crate::text::join;
 
 pub struct Console {
     quiet: bool,
@@ -90,11 +92,8 @@ impl Console {
     }
 
     fn labelled(&self, label: &str, style: &Style, text: &str) {
-        self.write(&format!(
-            "{} {}",
-            style.clone().for_stderr().apply_to(format!("{label}:")),
-            printable(text)
-        ));
+        let label = style.clone().for_stderr().apply_to(format!("{label}:"));
+        self.write(&wrapped(&format!("{label} {}", printable(text)), &Term::stderr()));
     }
 
     fn write(&self, text: &str) {
@@ -106,4 +105,25 @@ impl Console {
 /// Text from an index must not drive the terminal.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// Breaks prose between words to fit a terminal. Commands stay on one line, to be copied.
+pub fn wrapped(text: &str, terminal: &Term) -> String {
+    let Some((_, width)) = terminal.size_checked().filter(|_| terminal.is_term()) else {
+        return text.to_owned();
+    };
+    let fill = |line: &str| {
+        let indent = " ".repeat(line.len() - line.trim_start().len() + 2);
+        let options =
+            textwrap::Options::new(width.into()).subsequent_indent(&indent).break_words(false);
+        let options = options
+            .word_splitter(WordSplitter::NoHyphenation)
+            .word_separator(WordSeparator::AsciiSpace);
+        if line.contains("torchferry fetch --") {
+            line.to_owned()
+        } else {
+            textwrap::fill(line, options)
+        }
+    };
+    join(text.lines().map(fill), "\n")
 }

@@ -10,7 +10,7 @@ use uv_pep440::Version;
 use super::table;
 use crate::digest::{Md5, Sha256};
 use crate::error::{Error, Result};
-use crate::text::read_user_file;
+use crate::text::{join, read_user_file};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Download {
@@ -32,14 +32,17 @@ pub static DOWNLOADS: LazyLock<Vec<Download>> =
 /// Reads a user's table, which has the built-in one's columns.
 pub fn read(path: &Path) -> Result<Vec<Download>> {
     let text = read_user_file(path)?;
+    let mut lines =
+        text.lines().filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));
+    let heading = lines.next().unwrap_or_default().to_lowercase();
+    let text = join([heading.as_str()].into_iter().chain(lines), "\n");
     let rows = csv::ReaderBuilder::new()
         .trim(csv::Trim::All)
-        .comment(Some(b'#'))
         .from_reader(text.as_bytes())
         .into_deserialize();
     rows.collect::<Result<_, _>>().map_err(|error| {
         Error::input(error)
             .in_file(path.display())
-            .hint("The columns are product,version,cuda,platform,url,sha256,md5")
+            .hint("It needs these columns, separated by commas: product,version,cuda,platform,url,sha256,md5")
     })
 }

@@ -26,11 +26,11 @@ impl Question<'_> {
             )
         };
         let mut lines: Vec<_> = hardware.gpus.iter().map(card).collect();
-        let version = hardware.driver.map(|driver| format!("{driver}, ")).unwrap_or_default();
-        lines.extend(toolkits::ceiling(self.target).map(|ceiling| {
-            format!("Driver: {version}which fully supports CUDA up to {ceiling}")
-                .replace(": which", ":")
-        }));
+        let version = hardware.driver.map(|driver| format!("{driver}, with ")).unwrap_or_default();
+        lines.extend(
+            toolkits::ceiling(self.target)
+                .map(|ceiling| format!("Driver: {version}full support for CUDA up to {ceiling}")),
+        );
         lines
     }
 

@@ -166,7 +166,7 @@ impl Driver {
                     }
                     self.scheduler.failed(now, lease, fault);
                 }
-                Message::Hashed(file, hashed) => self.hashed(file, *hashed)?,
+                Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
                 Message::Tick if caller.try_recv() == Err(oneshot::error::TryRecvError::Closed) => {
                     break;
                 }
@@ -325,8 +325,7 @@ impl Driver {
         open.is_hashing = true;
         self.runtime.spawn_blocking(move || {
             let outcome = hasher.advance(end, is_whole, &job);
-            let _ = sender
-                .blocking_send(Message::Hashed(file, Box::new(Hashed { generation, outcome })));
+            let _ = sender.blocking_send(Message::Hashed(file, Hashed { generation, outcome }));
         });
         Ok(())
     }
@@ -336,7 +335,7 @@ impl Driver {
         open.is_hashing = false;
         match hashed.outcome? {
             _ if hashed.generation != open.generation => {}
-            Progress::Partway(hasher) => open.hasher = Some(hasher),
+            Progress::Partway(hasher) => open.hasher = Some(*hasher),
             Progress::Judged(Ok(sha256)) => return self.publish(file, sha256),
             Progress::Judged(Err(evidence)) => {
                 open.is_whole = false;

@@ -27,7 +27,7 @@ pub struct Hashed {
 }
 
 pub enum Progress {
-    Partway(Hasher),
+    Partway(Box<Hasher>),
     /// The file's digest if it is right, or the evidence against it.
     Judged(Result<Sha256, String>),
 }
@@ -56,7 +56,7 @@ impl Hasher {
             self.position += bytes.len() as u64;
         }
         if !is_whole {
-            return Ok(Progress::Partway(self));
+            return Ok(Progress::Partway(Box::new(self)));
         }
         // An earlier, wrong idea of the size may have left bytes beyond the end.
         fs::OpenOptions::new().write(true).open(&self.path)?.set_len(end)?;

@@ -18,7 +18,7 @@ pub enum Message {
     Data(LeaseId, Bytes),
     Ended(LeaseId),
     Failed(LeaseId, Fault),
-    Hashed(FileId, Box<Hashed>),
+    Hashed(FileId, Hashed),
     Tick,
 }
 

@@ -26,12 +26,12 @@ struct Manifest {
 }
 
 /// Every combination that a manifest lists, with the name of its sub-folder.
-pub fn read(path: &Path) -> Result<Vec<(FileName, Options)>> {
+pub fn read(path: &Path) -> Result<Vec<(String, Options)>> {
     parse(&read_user_file(path)?, path.parent().unwrap_or(Path::new("")))
         .map_err(|error| error.in_file(path.display()).hint(SHAPE))
 }
 
-pub fn parse(text: &str, folder: &Path) -> Result<Vec<(FileName, Options)>> {
+pub fn parse(text: &str, folder: &Path) -> Result<Vec<(String, Options)>> {
     let (mut requests, mut names) = (Vec::new(), HashSet::new());
     for mut table in parse_toml::<Manifest>(text)?.request {
         let name = table
@@ -77,10 +77,21 @@ pub fn parse(text: &str, folder: &Path) -> Result<Vec<(FileName, Options)>> {
             }
             let options = options(words.iter().chain(&shared))
                 .map_err(|error| error.within(format!("request `{name}`")))?;
-            requests.push((name.parse()?, Options { base: folder.to_owned(), ..options }));
+            requests.push((folder_name(name)?, Options { base: folder.to_owned(), ..options }));
         }
     }
     Ok(requests)
+}
+
+/// A safe file name, which may also have letters of any script.
+fn folder_name(name: String) -> Result<String> {
+    let in_ascii = name.replace(|c: char| !c.is_ascii() && c.is_alphanumeric(), "abc");
+    in_ascii.parse::<FileName>().map_err(|_| {
+        Error::input(format!(
+            "{name:?} is not a safe file name; use letters, digits, `.`, `_` and `-`"
+        ))
+    })?;
+    Ok(name)
 }
 
 fn arguments(mut table: Table) -> Result<Vec<String>> {

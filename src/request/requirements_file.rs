@@ -85,7 +85,7 @@ pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)#.*"));
     let mut lines: Vec<(usize, String)> = Vec::new();
     let mut continued = false;
-    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+    for (index, line) in text.lines().enumerate() {
         let line = COMMENT.replace(line, "");
         let line = line.trim_end();
         let content = line.strip_suffix('\\');

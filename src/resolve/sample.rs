@@ -81,16 +81,15 @@ impl Resolver {
         };
         let started = Instant::now();
         let probe = child(&endpoint.base, path);
-        match pages
+        let answer = pages
             .network
             .send(&endpoint.host, &probe, Query { head: true, ..Query::default() })
             .await
+            .map(drop);
+        // Any status shows the latency. The sample shows whether the mirror works.
+        if let Err(fault @ (Fault::Unreachable(_) | Fault::Untrusted(_) | Fault::Offline)) = answer
         {
-            Err(fault @ (Fault::Unreachable(_) | Fault::Untrusted(_) | Fault::Offline)) => {
-                return Err(fault);
-            }
-            // Any status shows the latency. The sample shows whether the mirror works.
-            _ => {}
+            return Err(fault);
         }
         let latency = started.elapsed();
         let location = match tree {

@@ -48,7 +48,7 @@ impl FromStr for Driver {
 
     fn from_str(text: &str) -> Result<Self> {
         let parts: Option<Vec<u16>> =
-            text.trim().split('.').map(|part| part.parse().ok()).collect();
+            text.trim().split('.').map(|part| part.parse::<u16>().ok()).collect();
         match parts.as_deref() {
             Some(&[branch @ 100..2000, ref rest @ ..]) if rest.len() < 3 => {
                 Ok(Self(branch, rest.first().copied(), rest.get(1).copied()))

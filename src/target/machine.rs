@@ -57,7 +57,7 @@ impl Machine {
                     .hint("Upgrade torchferry")),
             };
         }
-        let machine = Self::from_nvidia_smi(text);
+        let machine = Self::from_nvidia_smi(&console::strip_ansi_codes(text));
         if machine.driver.is_none() && machine.gpus.is_empty() {
             return Err(Error::input("It names no GPU and no driver")
                 .hint(HINT)
@@ -82,7 +82,7 @@ impl Machine {
             driver_cuda: CUDA.captures(text).and_then(|found| found[1].parse().ok()),
             ..Self::default()
         };
-        for line in text.split(['\n', '\r']) {
+        for line in text.lines() {
             if let Some(row) = ROW.captures(line) {
                 let is_windows = ["WDDM", "TCC", "MCDM"].contains(&row[2].to_uppercase().as_str());
                 machine.platform =
@@ -109,7 +109,7 @@ impl Machine {
                 r"(?i)^(?:NVIDIA |GeForce|Tesla|Quadro|TITAN|GRID|[GR]TX|[A-Z]{1,2}\d{2,3}[\w -]*$)",
             )
         });
-        for line in text.split(['\n', '\r']) {
+        for line in text.lines() {
             let mut card = Card::default();
             for cell in
                 line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"').trim())

@@ -120,7 +120,7 @@ impl FromStr for MajorMinor {
 
     fn from_str(text: &str) -> Result<Self> {
         let parts: Option<Vec<u16>> =
-            text.trim().split('.').map(|part| part.parse().ok()).collect();
+            text.trim().split('.').map(|part| part.parse::<u16>().ok()).collect();
         let part = |index: usize| u8::try_from(*parts.as_ref()?.get(index).unwrap_or(&0)).ok();
         let (major, minor) = part(0).zip(part(1)).ok_or_else(|| {
             Error::usage(format!("`{text}` is not a version number"))

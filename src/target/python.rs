@@ -47,7 +47,8 @@ impl FromStr for Python {
             }
             _ => digits.to_owned(),
         };
-        let parts: Option<Vec<u8>> = dotted.split('.').map(|part| part.parse().ok()).collect();
+        let parts: Option<Vec<u8>> =
+            dotted.split('.').map(|part| part.parse::<u8>().ok()).collect();
         let free_threaded = number.ends_with('t');
         let problem = match parts.as_deref() {
             Some([2, ..]) => "Python 2 is not supported".to_owned(),

@@ -8,6 +8,8 @@ use std::time::Duration;
 use crate::LINUX;
 use crate::support::*;
 
+type Rule = fn(&Request, &mut Response);
+
 const SIZE: usize = 12 * MIB;
 const PATH: &str = "/packages/big-1-py3-none-any.whl";
 
@@ -90,7 +92,7 @@ fn progress_resets_the_retry_count() {
 
 #[test]
 fn a_trickling_or_stalling_mirror_is_taken_over() {
-    let faults: [fn(&Request, &mut Response); 3] = [
+    let faults: [Rule; 3] = [
         |_, response| response.rate = Some(100.0),
         |_, response| response.stall_after = Some(100_000),
         |_, response| response.hang = true,
@@ -173,7 +175,7 @@ fn a_server_that_states_no_size_works() {
 
 #[test]
 fn error_pages_and_redirect_loops_fail_over() {
-    let faults: [(fn(&Request, &mut Response), &str); 3] = [
+    let faults: [(Rule, &str); 3] = [
         (|_, response| *response = Response::page(200), "a web page instead of the file"),
         (
             |request, response| *response = Response::redirect(&request.path),

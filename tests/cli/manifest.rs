@@ -3,7 +3,7 @@
 use crate::LINUX;
 use crate::support::*;
 
-const MATRIX: &str = "[[request]]\nname = 'lab'\nrequirement = 'needs.txt'\npython = ['3.10', '3.11', '3.12']\nplatform = ['linux', 'windows']\n";
+const MATRIX: &str = "[[request]]\nname = '实验室'\nrequirement = 'needs.txt'\npython = ['3.10', '3.11', '3.12']\nplatform = ['linux', 'windows']\n";
 
 fn site() -> (Server, Sandbox) {
     let server = Server::start();
@@ -29,7 +29,7 @@ fn a_matrix_downloads_each_distinct_file_once() {
         sandbox.ok(&format!("fetch --manifest ci/torchferry.toml -o out {flag}"));
         assert_eq!(server.downloads().len(), 6 + 2);
         assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 6);
-        sandbox.ok("verify out/lab-py3.12-windows");
+        sandbox.ok("verify out/实验室-py3.12-windows");
     }
 }
 
@@ -44,7 +44,7 @@ fn one_failure_does_not_stop_the_others() {
         (&outcome.json()["requests"][0]["ok"], &outcome.json()["requests"][6]["ok"]),
         (&false.into(), &true.into())
     );
-    sandbox.ok("verify out/lab-py3.10-linux");
+    sandbox.ok("verify out/实验室-py3.10-linux");
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_bad_manifest_names_its_mistake() {
     for (text, cause) in [
         (MATRIX.replace("'3.10'", "3.10"), "3.10 would be 3.1"),
         (MATRIX.replace("platform", "platfrom"), "unexpected key 'platfrom'"),
-        (MATRIX.replace("'lab'", "'../lab'"), "not a safe file name"),
+        (MATRIX.replace("'实验室'", "'../lab'"), "not a safe file name"),
         (MATRIX.repeat(2), "Two requests are named"),
     ] {
         sandbox.write("ci/torchferry.toml", text);

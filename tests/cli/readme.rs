@@ -47,3 +47,130 @@ fn the_first_command_works_where_only_pypi_answers() {
         assert!(proxy.hosts().contains(&"download.pytorch.org".to_owned()));
     }
 }
+
+/// A sandbox with the packages and files that the documents speak of.
+fn world() -> Sandbox {
+    let server = crate::conda::site("linux-64");
+    for variant in ["cpu", "cu118", "cu121"] {
+        for tags in [
+            "cp311-cp311-win_amd64",
+            "cp312-cp312-win_amd64",
+            "cp311-cp311-linux_x86_64",
+            "cp312-cp312-linux_x86_64",
+        ] {
+            server.torch(
+                variant,
+                &pair(&format!("2.5.1+{variant}"), &format!("0.20.1+{variant}"), tags),
+            );
+        }
+    }
+    server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
+    let sandbox =
+        Sandbox::with_mirrors(&format!("{}nvidia = '{}/compute'", server.entry("a"), server.url));
+    sandbox.write("examples/torchferry.toml", include_str!("../../examples/torchferry.toml"));
+    sandbox.write("requirements.txt", "tqdm");
+    sandbox.write("usb/nvidia-smi.txt", "| Driver Version: 535.54.03  CUDA Version: 12.2 |\n|   0  NVIDIA GeForce RTX 3090   Off | 00000000:01:00.0 Off |");
+    sandbox
+}
+
+fn documents(folder: &str, ending: &str) -> Vec<(String, String)> {
+    let paths = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(folder)
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let wanted = paths.filter(|path| path.is_file() && path.to_string_lossy().ends_with(ending));
+    wanted
+        .map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+#[test]
+fn every_documented_command_runs() {
+    let mut ran = 0;
+    for (_, text) in
+        ["", "docs", "examples"].into_iter().flat_map(|folder| documents(folder, ".md"))
+    {
+        let sandbox = world();
+        ran += commands(&text).iter().map(|line| sandbox.ok(line)).count();
+    }
+    assert!(ran > 25, "only {ran} commands were found");
+    assert_eq!(
+        commands(include_str!("../../README.md")),
+        commands(include_str!("../../README.zh-CN.md"))
+    );
+}
+
+#[test]
+fn the_recipes_commands_run() {
+    for (path, text) in
+        [documents("examples", ".yml"), documents("examples", "Dockerfile")].concat()
+    {
+        let (sandbox, lines) =
+            (world(), text.lines().map(|line| line.trim_start_matches([' ', '#', '-'])));
+        let lines = lines
+            .filter_map(|line| line.strip_prefix("torchferry "))
+            .filter(|line| line.contains("--"));
+        lines.for_each(|line| _ = sandbox.ok(line.split('>').next().unwrap()));
+        assert!(sandbox.path("bundle/install.sh").exists(), "{path}");
+    }
+}
+
+#[test]
+fn the_library_example_runs() {
+    let example = std::path::Path::new(env!("CARGO_BIN_EXE_torchferry"))
+        .with_file_name("examples")
+        .join("library");
+    let sandbox = world();
+    let output = sandbox
+        .program(example)
+        .args(["mirrors.toml", "bundle"])
+        .output()
+        .expect("a plain `cargo test` builds the example");
+    Outcome::from(output).exits(0).says("torch 2.5.1+cpu");
+}
+
+#[test]
+fn every_message_in_the_troubleshooting_page_exists() {
+    let source: String = Sandbox::with_mirrors("")
+        .tree(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))
+        .keys()
+        .map(|path| {
+            std::fs::read_to_string(format!("{}/src/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        })
+        .collect();
+    let messages: Vec<_> = include_str!("../../docs/troubleshooting.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
+    assert!(messages.len() > 20);
+    messages.iter().for_each(|message| assert!(source.contains(message), "{message}"));
+}
+
+#[test]
+fn every_command_has_help_with_examples_and_completion() {
+    let sandbox = Sandbox::with_mirrors("");
+    for command in [
+        "",
+        "fetch",
+        "resolve",
+        "verify",
+        "advise",
+        "probe",
+        "mirrors",
+        "mirrors test",
+        "mirrors config",
+        "serve",
+        "cache",
+        "cache prune",
+        "completions",
+    ] {
+        sandbox
+            .ok(&format!("{command} --help"))
+            .says("Example")
+            .says(&format!("  torchferry {command}"));
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        sandbox.ok(&format!("completions {shell}")).says("from-command");
+    }
+}

@@ -36,12 +36,12 @@ def archives(*specs):
         micromamba("--download-only", *specs)
         listing.parent.mkdir(exist_ok=True)
         listing.write_text(json.dumps([(record["subdir"], record["fn"]) for record in records]))
-    found = {path.name: path for kind in ("*.conda", "*.tar.bz2") for path in archive_paths(kind)}
-    return [(subdir, found[name]) for subdir, name in json.loads(listing.read_text())]
+    return [(subdir, cached(subdir, name)) for subdir, name in json.loads(listing.read_text())]
 
 
-def archive_paths(pattern):
-    return [path for depth in range(5) for path in (ROOT / "pkgs").glob("*/" * depth + pattern)]
+def cached(subdir, name):
+    """Recent micromambas nest their cache by host and subdir, and older ones do not."""
+    return next((ROOT / "pkgs").glob(f"*/*/*/{subdir}/{name}"), ROOT / "pkgs" / name)
 
 
 def serve(site, *solutions):

@@ -4,9 +4,10 @@ rem Usage: install.cmd [--into ENV] [--no-check]
 rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
 setlocal DisableDelayedExpansion
 set "HERE=%~dp0"
+rem Wine's cmd drops a percent sign from that path. From inside the folder it is not needed.
+if not exist "%HERE%explicit.txt" set "HERE=."
 set "INTO=%CONDA_PREFIX%"
 set "CHECK="
-set "VERIFIED="
 
 :next_argument
 if "%~1"=="" goto check_machine
@@ -32,31 +33,44 @@ set "ACTION=create"
 rmdir "%INTO%" 2>nul
 if exist "%INTO%" goto occupied
 
-rem Where certutil cannot hash, the installer checks the files once Python is there.
+rem certutil counts only if it passes a file that is known to be sound. Either way, the installer
+rem checks every file once Python is there.
 :check_files
 pushd "%HERE%"
-certutil -hashfile explicit.txt SHA256 2>nul | findstr /i "@EXPLICIT_SHA256@" >nul 2>nul
-if not "%ERRORLEVEL%"=="0" goto install
-echo Checking the files 1>&2
-set "VERIFIED=--verified"
-for /f "tokens=1,2" %%a in (SHA256SUMS) do certutil -hashfile "%%b" SHA256 | findstr /i "%%a" >nul || set "DAMAGED=%%b"
+set "DAMAGED="
+for /f "tokens=1,2" %%a in ("@EXPLICIT_SHA256@  ./explicit.txt") do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"
+if defined DAMAGED goto install
+for /f "tokens=1,2" %%a in (SHA256SUMS) do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"
 if defined DAMAGED goto damaged
 
-rem Packages are unpacked beside the environment, as the bundle may be read-only.
+rem micromamba repeats the packages' whole path inside its cache, which soon passes 260 characters.
+rem So they are copied to a short folder on the environment's drive, and unpacked there.
 :install
-set "SCRATCH=%INTO%.torchferry-%RANDOM%"
-set "CONDA_PKGS_DIRS=%SCRATCH%\pkgs"
+set "SCRATCH=%INTO:~0,2%\tf%RANDOM%"
+if exist "%SCRATCH%" goto install
+mkdir "%SCRATCH%" 2>nul
+if not exist "%SCRATCH%" set "SCRATCH=%TEMP%\tf%RANDOM%%RANDOM%"
+xcopy /e /i /q /y channel "%SCRATCH%\channel" >nul
+copy /y explicit.txt "%SCRATCH%" >nul
+copy /y tools\*.exe "%SCRATCH%" >nul 2>nul
+copy /y tools\*.dll "%SCRATCH%" >nul 2>nul
+set "CONDA_PKGS_DIRS=%SCRATCH%\p"
 set "MAMBA_ROOT_PREFIX=%SCRATCH%\root"
 set "TOOL=%CONDA_EXE%"
 for %%t in (conda.exe mamba.exe micromamba.exe) do if not defined TOOL set "TOOL=%%~$PATH:t"
-if not defined TOOL set "TOOL=tools\micromamba.exe"
-if not exist "%TOOL%" goto no_tool
-"%TOOL%" %ACTION% --yes --quiet --offline --prefix "%INTO%" --file explicit.txt
+if "%TOOL%"=="" set "TOOL=%SCRATCH%\micromamba.exe"
+set "STATUS=none"
+if not exist "%TOOL%" goto tidy
+pushd "%SCRATCH%"
+"%TOOL%" %ACTION% --yes --offline --prefix "%INTO%" --file explicit.txt
 set "STATUS=%ERRORLEVEL%"
+popd
+:tidy
 rmdir /s /q "%SCRATCH%" 2>nul
+if "%STATUS%"=="none" goto no_tool
 if not "%STATUS%"=="0" goto tool_failed
 set "PATH=%INTO%;%INTO%\Library\mingw-w64\bin;%INTO%\Library\bin;%INTO%\Scripts;%PATH%"
-"%INTO%\python.exe" -I tools\install.py %VERIFIED% --into "%INTO%\." %CHECK%
+"%INTO%\python.exe" -I tools\install.py --into "%INTO%\." %CHECK%
 set "STATUS=%ERRORLEVEL%"
 popd
 exit /b %STATUS%

@@ -73,7 +73,7 @@ if [ -z "$tool" ]; then
     chmod +x "$tool"
 fi
 CONDA_PKGS_DIRS=$scratch/pkgs MAMBA_ROOT_PREFIX=$scratch/root CONDA_ALLOW_SOFTLINKS=false \
-    "$tool" "$action" --yes --quiet --offline --prefix "$into" --file explicit.txt ||
+    "$tool" "$action" --yes --offline --prefix "$into" --file explicit.txt ||
     fail "${tool##*/} failed" "Its own messages, above, say why"
 
 if [ "$(locale charmap 2>/dev/null || true)" = ANSI_X3.4-1968 ]; then

@@ -4,6 +4,8 @@ rem Usage: install.cmd [--into ENV] [--python EXE] [--no-check]
 rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
 setlocal DisableDelayedExpansion
 set "INSTALLER=%~dp0tools\install.py"
+rem Wine's cmd drops a percent sign from that path. From inside the folder it is not needed.
+if not exist "%INSTALLER%" set "INSTALLER=tools\install.py"
 set "NAMED="
 set "INTO=."
 

@@ -215,6 +215,18 @@ def warn_of_long_paths(wheels: List[str], packages: str) -> None:
         )
 
 
+def mend_conda_records(environment: str) -> None:
+    """micromamba records a channel's path unescaped, and fails on its spaces in every later run."""
+    folder = os.path.join(environment, "conda-meta")
+    for name in (name for name in os.listdir(folder) if name.endswith(".json")):
+        with open(os.path.join(folder, name), encoding="utf-8") as text:
+            record = json.load(text)
+        if " " in record.get("channel", "") and record.get("url", "").startswith("file:"):
+            record["channel"] = record["url"].rsplit("/", 2)[0]
+            with open(os.path.join(folder, name), "w", encoding="utf-8") as text:
+                json.dump(record, text, indent=2)
+
+
 def bundled_pip(data: Record) -> Optional[str]:
     tools = (entry for entry in data["files"] if entry["role"] == "tool")
     return next((entry["path"] for entry in tools if entry["name"] == "pip"), None)
@@ -270,6 +282,8 @@ def main() -> None:
     with open(in_bundle("tools/bundle.json"), encoding="ascii") as text:
         data = json.load(text)
     into = os.path.abspath(os.path.expanduser(options.into)) if options.into else None
+    if into and os.path.isdir(os.path.join(into, "conda-meta")):
+        mend_conda_records(into)
     python = choose_python(data, into, options.python)
     if into and not python_in(into):
         python = make_environment(data, python, into)

@@ -280,7 +280,7 @@ impl Scheduler {
     fn release_where(&mut self, goes: impl Fn(&Lease) -> bool) {
         let ids: Vec<_> =
             self.leases.iter().filter(|(_, lease)| goes(lease)).map(|(id, _)| *id).collect();
-        ids.into_iter().for_each(|id| drop(self.release(id)));
+        ids.into_iter().for_each(|id| _ = self.release(id));
     }
 
     fn drop_host(&mut self, host: HostId, fault: &Fault) {

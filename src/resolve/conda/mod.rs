@@ -1,6 +1,7 @@
 //! Resolves conda packages for the target, and the micromamba that can install them.
 
 mod channels;
+mod closure;
 mod explain;
 mod recipe;
 mod repodata;
@@ -9,23 +10,21 @@ mod solve;
 use std::collections::BTreeMap;
 
 use futures::future::join_all;
-use rattler_conda_types::{Matches, PackageRecord};
-use uv_normalize::PackageName;
-use uv_pep440::Version;
 
 pub use self::channels::Channels;
+pub use self::closure::{audit, provided};
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
-use self::solve::{find, limits_for, python_name};
+use self::solve::{find, limits_for};
 use crate::compat::limits::cautions;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result, blocking};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Location, child};
-use crate::plan::{Artifact, Kind, Plan, Role, Source};
+use crate::plan::{Artifact, Kind, Role, Source};
 use crate::request::{Channel, CondaSpec, Format, Spec};
 use crate::target::{Target, Variant};
-use crate::text::{count, join};
+use crate::text::count;
 
 pub struct Resolved {
     pub files: Vec<Artifact>,
@@ -259,56 +258,4 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
     )
     .ok();
     Some(file)
-}
-
-/// The Python projects that a set of conda packages installs.
-pub fn provided<'a>(files: impl Iterator<Item = &'a Artifact>) -> BTreeMap<PackageName, Version> {
-    let mut provided = BTreeMap::new();
-    for file in files.filter(|file| file.role == Role::Runtime) {
-        let is_python = |line: &String| line.split(' ').next() == Some("python");
-        if file.conda_record().is_some_and(|record| record.depends.iter().any(is_python)) {
-            let names = match file.name() {
-                "py-opencv" => vec!["opencv-python", "opencv-python-headless"],
-                name => vec![python_name(name)],
-            };
-            provided.extend(
-                names
-                    .into_iter()
-                    .filter_map(|name| Some((name.parse().ok()?, file.version().parse().ok()?))),
-            );
-        }
-    }
-    provided
-}
-
-/// What keeps a plan's conda packages from being a complete set.
-pub fn audit(plan: &Plan) -> Vec<String> {
-    let files: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Conda).collect();
-    let records: Vec<PackageRecord> = files.iter().filter_map(|file| file.conda_record()).collect();
-    let is_foreign = |file: &&&Artifact| !matches!(&file.source, Source::Conda { subdir, .. } if ["noarch", plan.target.platform.conda_subdir()].contains(&subdir.as_str()));
-    let mut problems: Vec<_> = files
-        .iter()
-        .filter(is_foreign)
-        .map(|file| format!("{} is not for {}", file.path(), plan.target))
-        .collect();
-    if records.len() != files.len() {
-        problems.push("a conda package's record is missing from the lock".to_owned());
-    }
-    let unmet = plan.spec.specs.iter().filter(|spec| {
-        !spec.is_torch()
-            && spec.name != "torchvision"
-            && !records.iter().any(|record| spec.matcher.matches(record))
-    });
-    problems.extend(
-        Some(join(unmet, ", "))
-            .filter(|unmet| !unmet.is_empty())
-            .map(|unmet| format!("the request needs {unmet}, which is missing")),
-    );
-    let core = plan.spec.core().map(|(name, _)| name).filter(|_| plan.spec.format == Format::Conda);
-    let missing = core
-        .chain(plan.spec.specs.iter().any(CondaSpec::is_torch).then_some("torch"))
-        .filter(|name| !files.iter().any(|file| python_name(file.name()) == *name));
-    problems.extend(missing.map(|name| format!("the request needs {name}, which is missing")));
-    problems.extend(PackageRecord::validate(records).err().map(|error| error.to_string()));
-    problems
 }

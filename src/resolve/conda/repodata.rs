@@ -23,9 +23,11 @@ pub struct Repodata {
     subdir: &'static str,
     mirror: String,
     text: String,
-    /// By package name: each file's name, and where its record is in `text`.
-    by_name: HashMap<String, Vec<(Box<str>, Range<usize>)>>,
+    by_name: HashMap<String, Vec<Entry>>,
 }
+
+/// A file's name, and where its record is in the text.
+type Entry = (Box<str>, Range<usize>);
 
 /// One package file.
 #[derive(Clone)]

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use tokio::time::{Instant, sleep, sleep_until};
 use url::Url;
 use uv_distribution_filename::DistFilename;
 use uv_normalize::PackageName;
@@ -17,7 +16,6 @@ use super::listing::Link;
 use super::pages::Pages;
 use super::torch_folder::TorchFolder;
 use crate::compat::family::{self, Tie};
-use crate::compat::releases::{self, RELEASES};
 use crate::error::{Result, blocking};
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Endpoint, Failures, Fault, Tree};
@@ -28,8 +26,6 @@ use crate::target::{Environment, Variant};
 
 /// How long a mirror may take when every mirror is being asked.
 const THOROUGH_PATIENCE: Duration = Duration::from_secs(5);
-/// How long silent torch sources are waited for when PyPI is answering and has the same build.
-const TORCH_PATIENCE: Duration = Duration::from_millis(1500);
 
 /// What one attempt at solving looks at.
 #[derive(Clone)]
@@ -59,7 +55,7 @@ pub struct Catalog {
     pub scope: Scope,
     listings: Memo<PackageName, Arc<Listing>>,
     /// Set once PyPI stands in for the torch sources, with what they did.
-    torch_outage: OnceLock<Failures>,
+    pub(super) torch_outage: OnceLock<Failures>,
 }
 
 #[derive(Default)]
@@ -72,9 +68,9 @@ pub struct Listing {
 }
 
 #[derive(Default)]
-struct Found {
-    files: Vec<File>,
-    unasked: Failures,
+pub(super) struct Found {
+    pub files: Vec<File>,
+    pub unasked: Failures,
 }
 
 impl Catalog {
@@ -205,7 +201,7 @@ impl Catalog {
         self.pypi(name).await
     }
 
-    async fn pypi(&self, name: &PackageName) -> Result<Found, Failures> {
+    pub(super) async fn pypi(&self, name: &PackageName) -> Result<Found, Failures> {
         let wanted = if name.as_str() == "pip" { Wanted::OptionalPage } else { Wanted::Page };
         let endpoints = self.pages.network.endpoints(&Tree::Pypi);
         self.gather(endpoints, wanted, |endpoint| async move {
@@ -214,141 +210,9 @@ impl Catalog {
         .await
     }
 
-    async fn family(
-        &self,
-        name: &PackageName,
-        tie: Tie,
-        folder: TorchFolder,
-    ) -> Result<Found, Failures> {
-        let platform = self.scope.environment.target.platform;
-        let listed = match name.as_str() {
-            "torch" => self.torch_itself(name, folder).await,
-            _ => {
-                // Whether PyPI stands in is decided once, for the whole family.
-                if let Ok(torch) = "torch".parse() {
-                    let _ = Box::pin(self.listing(&torch)).await;
-                }
-                match self.torch_outage() {
-                    Some(failures) => Err(failures.clone()),
-                    None => {
-                        self.in_folder(
-                            name,
-                            folder,
-                            if tie == Tie::Neutral { Wanted::OptionalPage } else { Wanted::Page },
-                        )
-                        .await
-                    }
-                }
-            }
-        };
-        let stands_in = self.torch_outage().is_some();
-        let lacks_it = listed.as_ref().map_or(tie == Tie::Neutral, |found| found.files.is_empty());
-        let wants_more = name.as_str() != "torch" && listed.is_ok() && self.scope.thorough;
-        if tie == Tie::Exclusive
-            || !(stands_in || wants_more || (lacks_it && name.as_str() != "torch"))
-        {
-            return listed;
-        }
-        let mut found = listed.unwrap_or_else(|unasked| Found { unasked, ..Found::default() });
-        let is_same_build = |file: &File| match tie {
-            Tie::Neutral => true,
-            _ if file.is_pure() => name.as_str() != "torch",
-            Tie::Core => {
-                stands_in
-                    && file.wheel.is_some()
-                    && !file.version.is_local()
-                    && releases::pypi_has(name.as_str(), &file.version, platform, folder.variant)
-            }
-            _ => file.wheel.is_some() && platform.is_macos(),
-        };
-        let own: HashSet<_> = found.files.iter().map(|file| file.link.filename.clone()).collect();
-        match self.pypi(name).await {
-            Ok(pypi) => found.files.extend(
-                pypi.files
-                    .into_iter()
-                    .filter(|file| is_same_build(file) && !own.contains(&file.link.filename)),
-            ),
-            Err(failures) if stands_in || (found.files.is_empty() && tie == Tie::Neutral) => {
-                return Err(Failures([found.unasked.0, failures.0].concat()));
-            }
-            Err(failures) => found.unasked.0.extend(failures.0),
-        }
-        Ok(found)
-    }
-
-    /// Lists torch, and declares an outage if no source answers and PyPI has the same build.
-    async fn torch_itself(
-        &self,
-        name: &PackageName,
-        folder: TorchFolder,
-    ) -> Result<Found, Failures> {
-        let Scope { spec, environment, .. } = &self.scope;
-        let (platform, wanted) = (environment.target.platform, spec.torch_range());
-        let on_pypi = |release: &releases::Release| {
-            releases::pypi_has("torch", &release.torch, platform, folder.variant)
-        };
-        let mut fitting = RELEASES.iter().filter(|release| {
-            wanted.contains(&release.torch) && release.has(platform, folder.variant)
-        });
-        let is_future = fitting.clone().next().is_none()
-            && folder.variant == Variant::Cpu
-            && !platform.is_linux();
-        if !self.scope.pypi_may_serve_torch
-            || folder.shelf.is_some()
-            || !(is_future || fitting.clone().any(on_pypi))
-        {
-            return self.in_folder(name, folder, Wanted::Page).await;
-        }
-        let is_as_good = fitting.next_back().is_none_or(on_pypi);
-        let endpoints = self.pages.network.endpoints(&Tree::Torch);
-        let silence = async {
-            let started = Instant::now();
-            sleep(TORCH_PATIENCE / 3).await;
-            let pypi_answers = is_as_good && self.pypi(name).await.is_ok();
-            sleep_until(started + TORCH_PATIENCE).await;
-            if !pypi_answers
-                || endpoints.iter().any(|endpoint| endpoint.health.last_heard().is_some())
-            {
-                std::future::pending::<()>().await;
-            }
-            let late = || {
-                Fault::Unreachable(format!("no answer within {} s", TORCH_PATIENCE.as_secs_f32()))
-            };
-            Failures(
-                endpoints
-                    .iter()
-                    .map(|endpoint| {
-                        (endpoint.host.name.clone(), endpoint.health.trouble().unwrap_or_else(late))
-                    })
-                    .collect(),
-            )
-        };
-        let failures = tokio::select! {
-            listed = self.in_folder(name, folder, Wanted::Page) => match listed {
-                Ok(found) => return Ok(found),
-                Err(failures) => failures,
-            },
-            failures = silence => failures,
-        };
-        Err(self.torch_outage.get_or_init(|| failures).clone())
-    }
-
-    async fn in_folder(
-        &self,
-        name: &PackageName,
-        folder: TorchFolder,
-        wanted: Wanted,
-    ) -> Result<Found, Failures> {
-        let endpoints = self.pages.network.endpoints(&Tree::Torch);
-        self.gather(endpoints, wanted, |endpoint| async move {
-            self.pages.torch(&endpoint, &folder, name).await
-        })
-        .await
-    }
-
     /// One mirror's files, or all mirrors' when thorough. No files means that the project is absent,
     /// which only an origin, or every mirror, can establish.
-    async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
+    pub(super) async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
         endpoints: &[Arc<Endpoint>],
         wanted: Wanted,

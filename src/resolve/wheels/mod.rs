@@ -4,6 +4,7 @@ mod catalog;
 mod closure;
 mod diagnose;
 mod explain;
+mod family;
 mod file;
 pub mod listing;
 mod locate;
@@ -30,7 +31,6 @@ use uv_pep508::VersionOrUrl;
 use self::catalog::Scope;
 pub use self::closure::audit;
 use self::file::File;
-use self::metadata::Metadata;
 pub use self::pages::Pages;
 use self::problem::Problem;
 pub use self::reader::{Reader, wheel_metadata};
@@ -163,8 +163,7 @@ impl Resolver<'_> {
         runtime: &Solution,
         files: &mut Vec<Artifact>,
     ) -> Result<()> {
-        let mut unbuilt: Vec<(Arc<File>, Arc<Metadata>)> =
-            runtime.chosen.values().cloned().collect();
+        let mut unbuilt: Vec<_> = runtime.chosen.values().cloned().collect();
         let spec =
             Spec { hashes: BTreeMap::new(), no_binary: Default::default(), ..scope.spec.clone() };
         let mut solves = 0;

@@ -21,12 +21,14 @@ use crate::compat::releases::{self, COMPANIONS};
 use crate::request::{Requirement, range_of, specifiers};
 use crate::sync::lock;
 
+type Guess = (PackageName, Version, Box<[ExtraName]>);
+
 pub struct Prefetch {
     pub catalog: Arc<Catalog>,
     pub reader: Arc<Reader>,
     pub problem: Problem,
     pub runtime: Handle,
-    begun: Mutex<HashSet<(PackageName, Version, Box<[ExtraName]>)>>,
+    begun: Mutex<HashSet<Guess>>,
     /// `None` once stopped.
     tasks: Mutex<Option<JoinSet<()>>>,
 }

@@ -51,9 +51,12 @@ pub enum Stop {
 
 pub type Needs = Dependencies<Node, Ranges<Version>, String>;
 
+/// A version's file, and what that file needs.
+pub type Pick = (Arc<File>, Arc<Metadata>);
+
 pub struct Provider {
     pub prefetch: Arc<Prefetch>,
-    pub read: RefCell<HashMap<(PackageName, Version), (Arc<File>, Arc<Metadata>)>>,
+    pub read: RefCell<HashMap<(PackageName, Version), Pick>>,
     /// Versions that were passed over because their files are faulty.
     pub skipped: RefCell<Vec<String>>,
     hints: RefCell<Hints>,

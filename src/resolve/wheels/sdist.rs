@@ -91,7 +91,8 @@ impl Contents {
             let mut archive = zip::ZipArchive::new(archive)?;
             for index in 0..archive.len() {
                 let entry = archive.by_index(index)?;
-                contents.take(&entry.name()?.to_string(), entry, project)?;
+                let path = entry.name()?.into_owned();
+                contents.take(&path, entry, project)?;
             }
             return Ok(contents);
         }

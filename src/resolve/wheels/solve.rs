@@ -8,17 +8,15 @@ use uv_normalize::PackageName;
 
 use super::catalog::{Catalog, Scope};
 use super::explain::explain;
-use super::file::File;
-use super::metadata::Metadata;
 use super::prefetch::Prefetch;
 use super::problem::Problem;
-use super::provider::{Node, Provider, Stop, switch};
+use super::provider::{Node, Pick, Provider, Stop, switch};
 use super::reader::Reader;
 use crate::address;
 use crate::error::{Error, Result, blocking};
 
 pub struct Solution {
-    pub chosen: BTreeMap<PackageName, (Arc<File>, Arc<Metadata>)>,
+    pub chosen: BTreeMap<PackageName, Pick>,
     pub catalog: Arc<Catalog>,
     pub notes: Vec<String>,
 }

@@ -1,0 +1,118 @@
+"""The Windows binary and install.cmd, under Wine."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+
+import forge
+import pytest
+from harness import BINARY, Site, download, isolated, made_up_wheel, nginx, run
+
+AWKWARD = "My USB & 100%/离线 包"
+TARGET = "--python 3.10 --platform windows"
+FAKE_TORCH = {"torch.py": "__version__ = '2.5.1'\nclass version:\n    cuda = None\n"}
+
+
+@pytest.fixture
+def site(tmp_path):
+    with nginx(tmp_path, tmp_path / "www", count=2) as urls:
+        yield Site(tmp_path, urls)
+
+
+def environment(site):
+    wine = {name: value for name, value in os.environ.items() if name.startswith(("WINE", "LANG"))}
+    files = {"TORCHFERRY_MIRRORS_FILE": "mirrors.toml", "TORCHFERRY_CACHE_DIR": "cache"}
+    return isolated(site.folder, **wine, **files)
+
+
+def wine(site, *command, code=0, folder=""):
+    options = {"cwd": site.folder / folder, "env": environment(site), "errors": "replace"}
+    done = run("wine", *command, code=code, input="", **options)
+    return done.stdout + done.stderr
+
+
+def torchferry(site, line, *more, code=0):
+    return wine(site, BINARY, *line.split(), *more, code=code)
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def install(site, *arguments, code=0):
+    """Starts the script inside its folder, as Wine's cmd cannot pass on a path with `%` in it."""
+    return wine(site, "cmd", "/c", "install.cmd", *arguments, code=code, folder=AWKWARD)
+
+
+def serve_python(site):
+    forge.serve(
+        site, ["--platform=win-64", "python=3.10", "pip"], ["--platform=win-64", "micromamba"]
+    )
+
+
+def serve_wheels(site):
+    site.add([made_up_wheel(site.folder, "torch-2.5.1+cpu", files=dict(FAKE_TORCH))], "cpu")
+    site.add(download("3.10", ["win_amd64"], "markupsafe", "pip"))
+
+
+def test_fetch_resume_verify_and_probe(site):
+    big = made_up_wheel(site.folder, "big-1", files={"big/blob": os.urandom(20_000_000)})
+    site.add([big])
+    line = f"fetch big {TARGET} -o"
+    slow = ["wine", BINARY, *line.split(), AWKWARD, "--limit-rate", "2M"]
+    process = subprocess.Popen(
+        slow, cwd=site.folder, env=environment(site), stdin=subprocess.DEVNULL
+    )
+    for _ in range(600):
+        ledgers = [
+            json.loads(path.read_text()) for path in site.folder.glob("cache/v1/partial/*.ledger")
+        ]
+        if sum(end - start for ledger in ledgers for start, end in ledger["done"]) > 4_000_000:
+            break
+        time.sleep(0.1)
+    process.kill()
+    process.wait()
+    output = torchferry(site, line, AWKWARD, "--json", "-q")
+    shares = json.loads(output)["summary"]["mirrors"]
+    assert 0 < sum(share["bytes"] for share in shares) < 16_500_000
+    assert "OK" in torchferry(site, "verify", AWKWARD)
+    assert not (site.folder / AWKWARD / ".torchferry").exists()
+    assert json.loads(torchferry(site, "probe"))["platform"] == "windows"
+
+
+def test_a_conda_bundle_installs_with_nothing_on_the_machine(site):
+    serve_python(site)
+    serve_wheels(site)
+    request = (
+        f"fetch --format conda -c conda-forge pip --pip torch --pip markupsafe --cuda cpu {TARGET}"
+    )
+    torchferry(site, f"{request} -o", AWKWARD)
+    assert (site.folder / AWKWARD / "tools/msvcp140.dll").exists()
+    # Wine's own C runtime cannot start micromamba. Windows has Microsoft's, which conda-forge packs.
+    (ucrt,) = (site.folder / AWKWARD).glob("channel/win-64/ucrt-*.conda")
+    run(forge.MICROMAMBA, "package", "extract", ucrt, site.folder / "ucrt")
+    shutil.copy(site.folder / "ucrt/ucrtbase.dll", site.folder / AWKWARD / "tools")
+    env = site.folder / "conda env"
+    assert "variant               ok cpu" in install(site, "--into", windows_path(env))
+    wine(site, env / "python.exe", "-c", "import markupsafe._speedups")
+
+
+def test_a_pip_bundle_installs_and_warns_of_long_paths(site):
+    serve_wheels(site)
+    deep = made_up_wheel(site.folder, "deep-1", files={f"deep/{'d' * 95}/{'f' * 95}.txt": ""})
+    site.add([deep])
+    torchferry(site, f"fetch torch markupsafe deep --cuda cpu {TARGET} -o", AWKWARD)
+    python = site.folder / "python"
+    flags = ["-y", "-r", forge.ROOT, "-p", python, "--override-channels", "-c", "conda-forge"]
+    run(forge.MICROMAMBA, "create", *flags, "--platform=win-64", "--no-pyc", "python=3.10")
+    # micromamba for Linux also makes `lib`, which hides `Lib` from Wine.
+    shutil.rmtree(python / "lib")
+    assert "No Python was found" in install(site, "--no-check", code=1)
+    env = site.folder / "环境 & more"
+    output = install(
+        site, "--into", windows_path(env), "--python", windows_path(python / "python.exe")
+    )
+    assert "variant               ok cpu" in output and "at most 40 characters" in output
+    wine(site, env / "Scripts/python.exe", "-c", "import markupsafe._speedups, pip")
