@@ -21,6 +21,13 @@ pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
+/// Follows a link or a redirect, if it leads to a web address.
+pub fn follow(base: &Url, link: &str) -> Option<Url> {
+    // `file:` addresses have rules of their own, on which the URL parser can trip.
+    let start: String = link.chars().filter(|c| *c > ' ').take("file:".len()).collect();
+    (!start.eq_ignore_ascii_case("file:")).then(|| base.join(link).ok()).flatten().filter(is_web)
+}
+
 /// Ends the path with a slash, so that relative links stay below it.
 pub fn as_folder(mut url: Url) -> Url {
     if !url.path().ends_with('/') {

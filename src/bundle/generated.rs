@@ -113,7 +113,7 @@ fn install_data(plan: &Plan) -> String {
         "machine": machine,
         "python": python,
         "variant": plan.variant,
-        "needs_gpu": !plan.target.hardware.gpus.is_empty(),
+        "needs_gpu": !plan.target.hardware.gpus.is_empty() && !plan.target.hardware.detected,
         "files": files.collect::<Vec<_>>(),
     });
     format!("{data:#}\n")

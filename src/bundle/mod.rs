@@ -8,6 +8,7 @@ mod readme;
 mod space;
 mod verify;
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use futures::{StreamExt, TryStreamExt};
 pub use self::channel::repodata;
 pub use self::folder::{Destination, Folder};
 pub use self::verify::verify;
+use crate::digest::Sha256;
 use crate::download::{Job, Summary, download};
 use crate::error::{Error, ErrorKind, Result, blocking};
 use crate::mirror::Network;
@@ -99,7 +101,7 @@ pub async fn write(
         plan.notes.push(note);
     }
     if store.disposable {
-        fresh.iter().try_for_each(|file| move_out(store, file, &staged(file)))?;
+        move_out(store, fresh.iter().filter_map(|file| Some((file.sha256?, staged(file)))))?;
     }
     each(fresh.iter().map(staged), |path| Ok(flush(&path)?)).await?;
     let plan = plan.clone();
@@ -107,7 +109,7 @@ pub async fn write(
 }
 
 fn finish(folder: Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
-    let fresh: std::collections::BTreeSet<_> = fresh.iter().map(Artifact::path).collect();
+    let fresh: BTreeSet<_> = fresh.iter().map(Artifact::path).collect();
     let path_of = |file: &Artifact| match file.path() {
         path if fresh.contains(&path) => folder.staged(&path),
         path => path.under(folder.root()),
@@ -130,9 +132,17 @@ async fn each<T: Send + 'static, R: Send + 'static>(
     futures::stream::iter(tasks).buffered(FILES_AT_ONCE).try_collect().await
 }
 
-fn move_out(store: &Store, file: &Artifact, to: &Path) -> std::io::Result<()> {
-    store::create_parent(to)?;
-    file.sha256.map_or(Ok(()), |digest| fs_err::rename(store.file(digest), to))
+/// Empties a disposable store into the bundle. One file may be wanted twice, as pip can be.
+fn move_out(store: &Store, files: impl Iterator<Item = (Sha256, PathBuf)>) -> std::io::Result<()> {
+    let mut moved = HashMap::new();
+    for (digest, to) in files {
+        store::create_parent(&to)?;
+        match moved.insert(digest, to.clone()) {
+            Some(twin) => _ = fs_err::copy(twin, to)?,
+            None => fs_err::rename(store.file(digest), to)?,
+        }
+    }
+    Ok(())
 }
 
 fn flush(path: &Path) -> std::io::Result<()> {

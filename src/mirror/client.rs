@@ -127,7 +127,7 @@ impl Network {
             let Some(next) = header(&response, LOCATION).filter(|_| status.is_redirection()) else {
                 return Err(self.classify(charged, response, query).await);
             };
-            let next = url.join(next).ok().filter(address::is_web);
+            let next = address::follow(&url, next);
             let next =
                 next.ok_or_else(|| Fault::Unusable("a redirect to no web address".into()))?;
             if url.scheme() == "https" && next.scheme() == "http" {

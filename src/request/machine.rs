@@ -31,6 +31,7 @@ impl Wants {
             options.platform.as_deref().map(Platform::parse_with_floor).transpose()?.unzip();
         let stated = stated.or_else(|| self.implied_platform());
         let is_here = stated.is_none() && options.machine.is_none();
+        let is_detected = is_here && !options.states_hardware();
         let machine = match &options.machine {
             Some(path) => Machine::from_file(&options.base.join(path))?,
             None if is_here => host::probe(
@@ -66,7 +67,7 @@ impl Wants {
         let mut target =
             Target::new(platform, python.or(own_python), floor.flatten().or(own_floor));
         let hardware = match hardware(options, &machine) {
-            Err(error) if is_here && !options.states_hardware() => {
+            Err(error) if is_detected => {
                 self.notes.push(format!("This machine's GPU was not recognised: {error}"));
                 Hardware::default()
             }
@@ -76,10 +77,10 @@ impl Wants {
             return Err(Error::usage("torch has no CUDA build for macOS")
                 .hint("Drop the GPU and driver flags"));
         }
-        if is_here && !options.states_hardware() && self.states_variant(options) {
+        if is_detected && self.states_variant(options) {
             return Ok((target, hardware));
         }
-        target.hardware = hardware;
+        target.hardware = Hardware { detected: is_detected && hardware.is_known(), ..hardware };
         Ok((target, Hardware::default()))
     }
 
@@ -105,8 +106,12 @@ impl Wants {
 
 /// Flags replace what the machine file says: the cards as a whole, and the driver as a whole.
 fn hardware(options: &Options, machine: &Machine) -> Result<Hardware> {
-    let mut hardware =
-        Hardware { gpus: Vec::new(), driver: machine.driver, driver_cuda: machine.driver_cuda };
+    let mut hardware = Hardware {
+        gpus: Vec::new(),
+        driver: machine.driver,
+        driver_cuda: machine.driver_cuda,
+        detected: false,
+    };
     if options.driver.is_some() || options.driver_cuda.is_some() {
         hardware.driver = options.driver.as_deref().map(str::parse).transpose()?;
         hardware.driver_cuda = options.driver_cuda.as_deref().map(str::parse).transpose()?;

@@ -17,6 +17,9 @@ pub struct Hardware {
     pub driver: Option<Driver>,
     /// The "CUDA Version" that nvidia-smi prints: the newest that the driver fully supports.
     pub driver_cuda: Option<MajorMinor>,
+    /// It was found on the machine that made the bundle, and not asked for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub detected: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +35,7 @@ serde_as_text!(Driver);
 
 impl Hardware {
     pub fn is_known(&self) -> bool {
-        *self != Self::default()
+        !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some()
     }
 }
 

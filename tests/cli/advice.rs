@@ -331,6 +331,8 @@ fn this_machine_counts_only_when_it_is_the_target() {
         .chose("torch-2.9.0+cu128")
         .never_says("1060");
     here(&format!("resolve torch {LINUX_312}")).exits(2).says("does not say which build");
+    here("fetch torch -o out").exits(0);
+    assert!(sandbox.read("out/tools/bundle.json").contains("\"needs_gpu\": false"));
     sandbox.write("machine.json", here("probe").exits(0).says("\"pci_id\": \"1c03\"").stdout);
     sandbox.plan("torch --machine machine.json").chose("torch-2.9.0+cu126").says("3.12.4");
 }

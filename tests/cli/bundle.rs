@@ -135,3 +135,12 @@ fn a_missing_pip_is_only_a_note() {
     server.remove("/simple/pip/");
     sandbox.ok(&format!("fetch app {LINUX} -o unlisted")).says("No mirror supplied pip");
 }
+
+#[test]
+fn one_file_can_be_both_a_package_and_a_tool() {
+    let (_server, sandbox) = site();
+    for flag in ["--no-cache -o first", "-o second"] {
+        sandbox.ok(&format!("fetch pip {LINUX} {flag} --json")).chose("pip-25");
+    }
+    assert_eq!(sandbox.tree("first"), sandbox.tree("second"));
+}

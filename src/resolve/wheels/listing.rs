@@ -54,13 +54,7 @@ impl Link {
 /// The package files on a page, or what is wrong with the page.
 pub fn parse(body: &[u8], base: &Url) -> Result<Vec<Link>, String> {
     let text = encoding_rs::UTF_8.decode(body).0;
-    let mut links = if text.trim_start().starts_with('{') {
-        from_json(&text, base)?
-    } else {
-        from_html(&text, base)?
-    };
-    links.retain(|link| address::is_web(&link.url));
-    Ok(links)
+    if text.trim_start().starts_with('{') { from_json(&text, base) } else { from_html(&text, base) }
 }
 
 #[derive(Deserialize)]
@@ -88,7 +82,7 @@ fn from_json(text: &str, base: &Url) -> Result<Vec<Link>, String> {
         serde_json::from_str(text).map_err(|error| format!("malformed JSON: {error}"))?;
     let is_set = |value: &Value| *value != Value::Bool(false);
     let link = |file: JsonFile| {
-        let link = Link::new(base.join(&file.url).ok()?)?;
+        let link = Link::new(address::follow(base, &file.url)?)?;
         let metadata = file.core_metadata.or(file.dist_info_metadata).filter(is_set);
         Some(Link {
             sha256: file
@@ -122,7 +116,9 @@ fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
                 tag.attributes().iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
             Some(html_escape::decode_html_entities(&value.unwrap_or_default()).into_owned())
         };
-        let Some(url) = attribute("href").and_then(|href| base.join(&href).ok()) else { continue };
+        let Some(url) = attribute("href").and_then(|href| address::follow(&base, &href)) else {
+            continue;
+        };
         if tag.name().as_bytes().eq_ignore_ascii_case(b"base") {
             base = url;
         } else if let Some(link) = Link::new(url) {

@@ -10,7 +10,7 @@ use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 use crate::text::MIB;
 
 /// Enough for the directory and the METADATA of most wheels, which both sit at the end.
-const TAIL: u64 = 128 * 1024;
+const TAIL: u64 = 64 * 1024;
 /// Up to this size a wheel comes whole, which costs about the same and fills the cache.
 const SMALL: u64 = MIB;
 /// A polite mirror allows one Range request a second, so there it pays to take more whole.
@@ -51,7 +51,7 @@ pub async fn peek(
     }
     let end = size.ok_or(Fault::NoRanges)?;
     let tail = remote
-        .piece(Span::Between(end.saturating_sub(if polite { 16 * TAIL } else { TAIL }), end), size)
+        .piece(Span::Between(end.saturating_sub(if polite { 32 * TAIL } else { TAIL }), end), size)
         .await?;
     remote.read(project, tail).await
 }
