@@ -34,6 +34,15 @@ struct Caution {
     text: String,
 }
 
+/// A package that imports another without declaring it.
+#[derive(Deserialize)]
+struct Undeclared {
+    package: PackageName,
+    needs: PackageName,
+}
+
+static UNDECLARED: LazyLock<Vec<Undeclared>> =
+    LazyLock::new(|| table::load(include_str!("data/undeclared.csv")));
 static LIMITS: LazyLock<Vec<Limit>> =
     LazyLock::new(|| table::load(include_str!("data/limits.csv")));
 static CAUTIONS: LazyLock<Vec<Caution>> =
@@ -46,6 +55,11 @@ pub fn limits(format: &str, platform: Platform) -> Vec<&'static Limit> {
             && covers(&limit.platforms, platform)
     };
     LIMITS.iter().filter(holds).collect()
+}
+
+/// The projects that a package imports and does not declare.
+pub fn undeclared(package: &PackageName) -> impl Iterator<Item = &'static PackageName> {
+    UNDECLARED.iter().filter(move |row| row.package == *package).map(|row| &row.needs)
 }
 
 impl Limit {

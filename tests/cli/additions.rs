@@ -54,6 +54,7 @@ fn pycuda_gets_its_toolkit_or_a_note() {
     let server = Server::start();
     server.pypi(&[
         sdist("pycuda-2021.1").member("src/cuda.cpp", ""),
+        wheel("numpy-2"),
         wheel("setuptools-70"),
         wheel("wheel-1"),
     ]);
@@ -61,7 +62,11 @@ fn pycuda_gets_its_toolkit_or_a_note() {
         nvidia(&server, &Server::start()),
         "pycuda --torch none --cuda 10.0 --python 3.10 --platform linux",
     );
-    sandbox.plan(request).says("pycuda needs the CUDA Toolkit").says("probably needs a compiler");
+    sandbox
+        .plan(request)
+        .says("pycuda needs the CUDA Toolkit")
+        .says("probably needs a compiler")
+        .chose("numpy-2 pycuda-2021.1");
     let toolkit = sandbox
         .plan(&format!("{request} --with cuda-toolkit"))
         .never_says("pycuda needs")

@@ -54,7 +54,8 @@ def pycuda_bundle(site):
 
 def test_pycuda_has_its_runtime_and_build_closure(site):
     _, plan = pycuda_bundle(site)
-    assert {"pycuda", "pytools", "mako", "markupsafe", "platformdirs"} <= versions(plan).keys()
+    runtime = {"pycuda", "numpy", "pytools", "mako", "markupsafe", "platformdirs"}
+    assert runtime <= versions(plan).keys()
     assert {"setuptools", "wheel", "numpy"} <= {file["name"] for file in plan["files"]}
     assert any("needs a compiler" in note for note in plan["notes"])
 

@@ -4,7 +4,7 @@ use uv_normalize::PackageName;
 
 use super::problem::Problem;
 use super::solve::Solution;
-use crate::compat::limits::{cautions, limits};
+use crate::compat::limits::{cautions, limits, undeclared};
 use crate::request::Shelf;
 use crate::text::join;
 
@@ -30,6 +30,10 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
     }
     for (name, (file, metadata)) in chosen {
         let package = format!("{name} {}", file.version);
+        let added = undeclared(name).filter(|_| !spec.no_fixes);
+        notes.extend(added.map(|needs| {
+            format!("{package} imports {needs} without declaring it, so that is included")
+        }));
         if let Some(reason) = &file.link.yanked {
             notes.push(format!(
                 "{package} is yanked{}{reason}",

@@ -19,8 +19,8 @@ use super::prefetch::Prefetch;
 use super::problem::{Hints, pinned_version};
 use super::reader::Effort;
 use crate::address;
-use crate::compat::family;
 use crate::compat::releases::{self, COMPANIONS};
+use crate::compat::{family, limits};
 use crate::error::Error;
 use crate::event::Event;
 use crate::request::{Requirement, range_of};
@@ -221,17 +221,22 @@ impl Provider {
             environment.applies(line.marker, extras)
                 && (extra.is_none() || !environment.applies(line.marker, &[]))
         };
-        Ok(self.edges(metadata.requires.iter().filter(is_own))?.and_then(|mut edges| {
-            match extra {
-                Some(_) => narrow(
-                    &mut edges,
-                    Node::Project(name.clone()),
-                    &Ranges::singleton(version.clone()),
-                ),
-                None => self.add_table_edges(name, version, &metadata, &mut edges)?,
-            }
-            Ok(edges)
-        }))
+        let undeclared = limits::undeclared(name).filter(|_| !catalog.scope.spec.no_fixes);
+        let undeclared: Vec<Requirement> =
+            undeclared.filter_map(|name| name.as_str().parse().ok()).collect();
+        Ok(self.edges(metadata.requires.iter().chain(&undeclared).filter(is_own))?.and_then(
+            |mut edges| {
+                match extra {
+                    Some(_) => narrow(
+                        &mut edges,
+                        Node::Project(name.clone()),
+                        &Ranges::singleton(version.clone()),
+                    ),
+                    None => self.add_table_edges(name, version, &metadata, &mut edges)?,
+                }
+                Ok(edges)
+            },
+        ))
     }
 
     fn edges<'a>(
