@@ -83,7 +83,7 @@ pub fn table() {
     println!(
         "| Wheel | torchferry | Peak memory | With `--no-cache` | aria2c | aria2c, then `sync` |\n|---|---|---|---|---|---|"
     );
-    for (megabytes, times) in [(200, 5), (2000, 5), (5000, 1)] {
+    for (megabytes, times) in [(200, 5), (2000, 3), (5000, 1)] {
         let digest = publish(&site, megabytes);
         let aria2 = format!(
             "aria2c -x8 -s24 -k1M --checksum=sha-256={digest} {}/big-1-py3-none-any.whl",

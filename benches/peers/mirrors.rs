@@ -7,7 +7,7 @@ use crate::measure::{median, run};
 use crate::support::{Package, Response, Sandbox, Server, wheel};
 
 const MB: f64 = 1e6;
-const PIP_LIMIT: u32 = 75;
+const PIP_LIMIT: u32 = 70;
 
 #[derive(Clone, Copy)]
 enum Kind {
