@@ -92,7 +92,10 @@ fn every_documented_command_runs() {
         ["", "docs", "examples"].into_iter().flat_map(|folder| documents(folder, ".md"))
     {
         let sandbox = world();
-        ran += commands(&text).iter().map(|line| sandbox.ok(line)).count();
+        for line in commands(&text) {
+            sandbox.ok(&line);
+            ran += 1;
+        }
     }
     assert!(ran > 25, "only {ran} commands were found");
     assert_eq!(
