@@ -69,14 +69,12 @@ def test_pycuda_builds_offline(site):
         run(forge.MICROMAMBA, "create", *flags, *parts, "cuda-crt-dev_linux-64", "cuda-version=12")
     bundle, _ = pycuda_bundle(site)
     env, root = site.folder / "env", cuda / "targets/x86_64-linux"
-    stubs = site.folder / "stubs"
-    stubs.mkdir()
-    (stubs / "libcuda.so.1").symlink_to(root / "lib/stubs/libcuda.so")
+    # The stub is for linking only. Loaded in place of a driver, it leaves error texts unset.
     paths = {
         "CUDA_ROOT": str(root),
         "CPATH": f"{root}/include",
         "LIBRARY_PATH": f"{root}/lib:{root}/lib/stubs",
-        "LD_LIBRARY_PATH": f"{root}/lib:{stubs}",
+        "LD_LIBRARY_PATH": f"{root}/lib",
     }
     script = ["sh", bundle / "install.sh", "--into", env, "--python", sys.executable]
     assert "pycuda                not run: no GPU is visible" in offline(env, *script, **paths)
