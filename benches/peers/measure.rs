@@ -31,7 +31,14 @@ pub fn run_with(
     let mut command = sandbox.program("/usr/bin/time");
     adjust(command.args(["-f", "%M", "-o", "peak.txt", "timeout", &limit.to_string()]).args(words));
     let started = Instant::now();
-    let outcome = command.output().unwrap().into();
+    // `timeout` is the deadline here, and waiting without polling keeps the time exact.
+    let output = command.output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let outcome = Outcome {
+        code: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    };
     let seconds = started.elapsed().as_secs_f64();
     let kibibytes: f64 = sandbox.read("peak.txt").lines().last().unwrap().parse().unwrap();
     Run { seconds, peak_megabytes: kibibytes * 1024.0 / 1e6, outcome }

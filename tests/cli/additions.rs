@@ -125,7 +125,13 @@ fn python_comes_from_conda_forge_and_needs_micromamba() {
     assert_eq!(plan.in_role("tool"), "micromamba-2.0.0");
     sandbox.ok("verify out");
     server.remove("/anaconda/cloud/conda-forge/linux-64/micromamba-2.0.0-0.tar.bz2");
-    sandbox.fails(&format!("fetch {request} -o second --no-cache")).says("micromamba");
+    sandbox.fails(&format!("fetch {request} -o second --no-cache")).error_is(expect![[r#"
+        error: Cannot download 1 file:
+          micromamba-2.0.0-0.tar.bz2:
+            a does not have it
+        hint: Add a mirror that has it to the mirrors file, or try again later
+        hint: The bytes that arrived are kept, and the same command goes on from there
+    "#]]);
 }
 
 #[test]

@@ -129,8 +129,11 @@ fn a_pin_that_cannot_run_is_refused_with_the_nearest_that_can() {
     refused("--gpu 'RTX 3090' --platform linux --python 3.8 --torch 1.6.0 --cuda 10.2")
         .says("torch 1.7.0 with cu110 or later");
     refused("--gpu 'RTX 5090' --driver 572.16 --platform windows --python 3.12 --cuda 12.6")
-        .says("no code for GeForce RTX 5090")
-        .says("cu128");
+        .error_is(expect![[r#"
+            error: torch 2.14.1 cu126 has no code for GeForce RTX 5090 (compute capability 12.0), only for 5.0, 6.0, 6.1, 7.0, 7.5, 8.0, 8.6, 9.0. `torch.cuda.is_available()` says True all the same; the first kernel then fails with "no kernel image is available"
+            hint: The nearest that runs is torch 2.11.0 with cu128 (`--torch 2.11.0 --cuda cu128`)
+            hint: `--cuda cpu` takes the CPU build; `--allow-incompatible` fetches it anyway
+        "#]]);
     refused(&format!("--gpu sm_61 --driver 580 --torch 2.8.0 --cuda 12.8 {LINUX_312}"))
         .says("torch 2.8.0 with cu126");
     refused(&format!("--driver 550.54 --torch 2.9.0 --cuda 13.0 {LINUX_312}"))
@@ -226,19 +229,26 @@ fn names_as_people_type_them() {
             .ok(&format!("advise --gpu '{name}' {LINUX_312}"))
             .says(&format!("compute capability {capability}"));
     }
-    for (name, near) in [
-        ("GT 640M LE", "(2.1)"),
-        ("RTX 6000", "Ada"),
-        ("TITAN X", "Pascal"),
-        ("RTX 7090", "RTX"),
-        ("Radeon RX 580", "compute capability"),
-    ] {
-        sandbox
-            .run(&format!("resolve --gpu '{name}' {LINUX_312}"))
-            .exits(2)
-            .says(near)
-            .says("--gpu 8.6");
-    }
+    let refusal =
+        |name: &str| sandbox.run(&format!("resolve --gpu '{name}' {LINUX_312}")).exits(2).stderr;
+    let refusals = ["GT 640M LE", "RTX 6000", "TITAN X", "RTX 7090", "Radeon RX 580"].map(refusal);
+    expect![[r#"
+        error: `GT 640M LE` could be GPUs of different compute capability
+        hint: Near matches: GeForce GT 640M LE (3.0), GeForce GT 640M LE (2.1)
+        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
+        error: `RTX 6000` could be GPUs of different compute capability
+        hint: Near matches: RTX 6000D (12.0), RTX 6000 Ada Generation (8.9), Quadro RTX 6000 (7.5)
+        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
+        error: `TITAN X` could be GPUs of different compute capability
+        hint: Near matches: TITAN X Pascal (6.1), GeForce GTX TITAN X (5.2)
+        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
+        error: `RTX 7090` is not a GPU that this torchferry knows
+        hint: Near matches: GeForce RTX 3090 (8.6), GeForce RTX 4090 (8.9), GeForce RTX 5090 (12.0), GeForce RTX 4090 D (8.9), GeForce RTX 5090 D (12.0)
+        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
+        error: `Radeon RX 580` is not a GPU that this torchferry knows
+        hint: Near matches: RTX 5880 Ada Generation (8.9), RTX 5000 Ada Generation (8.9), GeForce GTX 580 (2.0), RTX 5000 Ada Generation Embedded GPU (8.9), GeForce GTX 580M (2.1)
+        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
+    "#]].assert_eq(&refusals.concat());
 }
 
 const BEFORE_CUDA_10: &str = "\
@@ -289,7 +299,10 @@ fn nvidia_smi_text_of_every_era() {
     advised(b"NVIDIA Future 9000, 610.43.02, 0xFFFF10DE, 12.0\n", "--platform linux")
         .1
         .says("capability 12.0");
-    sandbox.run("advise --machine smi.txt").exits(2).says("--platform");
+    sandbox.run("advise --machine smi.txt").exits(2).error_is(expect![[r#"
+        error: The machine file does not show the platform
+        hint: Add `--platform windows` or `--platform linux`
+    "#]]);
     sandbox.write(
         "smi.txt",
         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
@@ -318,9 +331,7 @@ fn this_machine_counts_only_when_it_is_the_target() {
         )
         .unwrap();
     }
-    let here = |line: &str| {
-        Outcome::from(sandbox.command(line).env("PATH", sandbox.path("bin")).output().unwrap())
-    };
+    let here = |line: &str| sandbox.command(line).env("PATH", sandbox.path("bin")).finish();
     here("resolve torch --json").exits(0).chose("torch-2.9.0+cu126").says("3.12.4").says("2.35");
     here("resolve torch --json --cuda 13.0")
         .exits(0)

@@ -58,7 +58,7 @@ fn a_lock_from_a_newer_format() {
     refused(&sandbox, "fetch --lock new.lock -o out", 1, "format version 2");
     sandbox.write("out/torchferry.lock", sandbox.read("new.lock"));
     refused(&sandbox, &format!("fetch app {LINUX} -o out --replace"), 1, "Upgrade torchferry");
-    refused(&sandbox, "verify out", 1, "format version 2");
+    refused(&sandbox, "verify out", 1, "has format version 2");
 }
 
 #[test]

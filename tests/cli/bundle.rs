@@ -117,7 +117,10 @@ fn another_target_needs_replace() {
     let (_server, sandbox) = site();
     sandbox.ok(&format!("fetch app {LINUX} -o out"));
     let before = sandbox.tree("out");
-    sandbox.fails(&format!("fetch app {WINDOWS} -o out")).says("another target").says("--replace");
+    sandbox.fails(&format!("fetch app {WINDOWS} -o out")).error_is(expect![[r#"
+        error: `out` holds a bundle for another target: linux (glibc 2.28 or later), Python 3.11
+        hint: Choose another folder, or add `--replace`
+    "#]]);
     assert_eq!(sandbox.tree("out"), before);
     sandbox.ok(&format!("fetch extra {WINDOWS} -o out --replace"));
     sandbox.ok(&format!("fetch extra {WINDOWS} -o fresh"));

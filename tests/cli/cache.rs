@@ -50,10 +50,22 @@ fn a_lock_and_a_restored_cache_need_no_request() {
     sandbox.ok(&format!("fetch shared bare {LINUX} -o third --cache-dir restored --offline"));
     assert!(server.requests().is_empty());
     assert_eq!(sandbox.tree("third"), sandbox.tree("out"));
-    sandbox.fails("fetch --lock out/torchferry.lock -o fourth --offline").says("--offline");
-    sandbox
-        .fails(&format!("resolve other {LINUX} --cache-dir restored --offline"))
-        .says("--offline");
+    sandbox.fails("fetch --lock out/torchferry.lock -o fourth --offline").error_is(expect![[r#"
+            error: Cannot download 2 files:
+              bare-1-py3-none-any.whl:
+                a was not asked, because of `--offline`
+              shared-1-py3-none-any.whl:
+                a was not asked, because of `--offline`
+            hint: Run the command once without `--offline` to fill the cache
+            hint: The bytes that arrived are kept, and the same command goes on from there
+        "#]]);
+    sandbox.fails(&format!("resolve other {LINUX} --cache-dir restored --offline")).error_is(
+        expect![[r#"
+            error: Cannot list the versions of other:
+              a was not asked, because of `--offline`
+            hint: Run the command once without `--offline` to fill the cache
+        "#]],
+    );
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn torch_1_2_on_windows_takes_its_toolkit_from_another_channel() {
     );
     let sandbox = Sandbox::new(&[&server]);
     let refusal =
-        sandbox.fails(&format!("resolve {title}")).says("deleted its builds before 1.5.1");
+        sandbox.fails(&format!("resolve {title}")).says("has deleted its builds before 1.5.1");
     refusal.says(
         "torchferry fetch --format pip --torch 1.2.0 --cuda cu100 --python 3.6 --platform windows",
     );
@@ -246,16 +246,12 @@ fn a_failure_is_a_summary_with_the_tree_behind_v() {
         "resolve {}",
         request("pytorch=2.6 -c pytorch --cuda cpu --python 3.11 --platform linux")
     );
-    let summary = sandbox
-        .fails(&ended)
-        .says("the channels have pytorch from 1.12.1 to 2.1.0")
-        .says("-c conda-forge")
-        .never_says("No candidates");
-    assert!(
-        summary.stderr.lines().skip_while(|line| !line.starts_with("error")).count() <= 6,
-        "{}",
-        summary.stderr
-    );
+    sandbox.fails(&ended).error_is(expect![[r#"
+        error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11, cpu, from pytorch, main, free:
+          no package matches pytorch 2.6.*; the channels have pytorch from 1.12.1 to 2.1.0
+        hint: The pytorch channel ends at 2.5.1; later releases need `-c conda-forge` in its place
+        hint: Change or drop a spec above; `-v` shows the solver's whole reasoning
+    "#]]);
     sandbox.fails(&format!("{ended} -v")).says("No candidates");
     sandbox
         .fails(&format!(
@@ -338,7 +334,12 @@ fn the_channel_holds_upstreams_records_and_both_subdirs() {
     let mut lock: toml::Table = sandbox.read("out/torchferry.lock").parse().unwrap();
     lock["file"].as_array_mut().unwrap().retain(|file| file["name"].as_str() != Some("python"));
     sandbox.write("out/torchferry.lock", lock.to_string());
-    sandbox.fails("verify out").says("python");
+    sandbox.fails("verify out").error_is(expect![[r#"
+        error: `out` will not install as it is:
+          package 'numpy=2.3.0=0' has dependency 'python', which is not in the environment
+          torchferry.lock is damaged: its SHA-256 differs
+        hint: On a connected machine, `torchferry fetch --lock DIR/torchferry.lock -o DIR` repairs damaged files
+    "#]]);
 }
 
 #[test]

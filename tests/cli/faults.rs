@@ -1,8 +1,7 @@
 //! Transfers that go wrong.
 
-use std::process::{Child, Stdio};
+use std::process::Child;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::sleep;
 use std::time::Duration;
 
 use crate::LINUX;
@@ -44,14 +43,9 @@ fn bytes_received(sandbox: &Sandbox, extra: &str) -> usize {
 /// Starts a fetch and returns once half of the file has been sent.
 fn under_way(sandbox: &Sandbox, server: &Server, extra: &str) -> Child {
     server.rate(3e6);
-    let child = sandbox.command(&fetch(extra)).stderr(Stdio::piped()).spawn().unwrap();
-    for _ in 0..3000 {
-        if server.package_bytes() > SIZE / 2 {
-            return child;
-        }
-        sleep(Duration::from_millis(10));
-    }
-    panic!("the download did not start: {:?}", child.wait_with_output());
+    let child = sandbox.command(&fetch(extra)).start();
+    wait_until(|| server.package_bytes() > SIZE / 2);
+    child
 }
 
 #[test]
@@ -71,7 +65,7 @@ fn a_cut_connection_is_called_truncated_and_only_the_rest_is_fetched() {
         response.cut_after = (request.nth == 0).then_some(SIZE - MIB)
     });
     arrives(&Sandbox::with_mirrors(&(server.entry("a") + "polite = true")), "")
-        .says("truncated")
+        .says("the reply was truncated")
         .never_says("corrupt");
     assert_eq!(server.package_bytes(), big().bytes().len());
     assert!(
@@ -159,11 +153,22 @@ fn servers_that_mishandle_range_get_one_plain_stream() {
         },
     ];
     for fault in faults {
-        let server = serving(Style::default());
-        server.pypi(&[wheel("big-0.9")]).on_download(move |request, response| {
-            request.header("range").into_iter().for_each(|_| fault(response))
-        });
-        arrives(&Sandbox::new(&[&server]), "");
+        let fetch_from = |style| {
+            let server = serving(style);
+            server.pypi(&[wheel("big-0.9")]).on_download(move |request, response| {
+                if request.header("range").is_some() {
+                    fault(response);
+                }
+            });
+            arrives(&Sandbox::new(&[&server]), "");
+            server.downloads()
+        };
+        // Without a side file, reading the metadata meets the fault too.
+        fetch_from(Style::default());
+        let downloads = fetch_from(Style::SIDE_FILE);
+        let is_ranged: Vec<_> =
+            downloads.iter().map(|request| request.header("range").is_some()).collect();
+        assert_eq!(is_ranged, [true, false]);
     }
 }
 
@@ -222,7 +227,11 @@ fn another_file_of_the_same_name_is_never_mixed_in() {
     assert_eq!(other.bytes().len(), big().bytes().len());
     second.put(PATH, other.bytes());
     sandbox.write("mirrors.toml", second.entry("second"));
-    sandbox.fails("fetch --lock big.lock -o out").says(&big().sha256()).says(&other.sha256());
+    sandbox
+        .fails("fetch --lock big.lock -o out")
+        .says("sent wrong bytes")
+        .says(&big().sha256())
+        .says(&other.sha256());
     sandbox.write("mirrors.toml", second.entry("second") + &first.entry("first"));
     sandbox.ok("fetch --lock big.lock -o out");
     assert_eq!(sandbox.tree("out/wheels")[&big().filename], big().sha256());
@@ -257,12 +266,16 @@ fn when_every_mirror_is_down_each_is_listed_and_the_bytes_are_kept() {
     let sandbox = Sandbox::with_mirrors(
         &(a.entry("a") + "connections = 1\n" + &b.entry("b") + &c.entry("c")),
     );
-    sandbox
-        .fails(&fetch("--retries 1"))
-        .says("a failed (HTTP 500)")
-        .says("b refused (HTTP 403)")
-        .says("c does not have it")
-        .says("are kept");
+    sandbox.fails(&fetch("--retries 1")).error_is(expect![[r#"
+        error: Cannot download 1 file:
+          big-1-py3-none-any.whl:
+            a failed (HTTP 500)
+            b refused (HTTP 403)
+            c does not have it
+        hint: Check the connection and run the command again; `torchferry mirrors test` shows which mirrors answer
+        hint: A mirror may block a whole network for a while; `torchferry mirrors test` shows which ones answer
+        hint: The bytes that arrived are kept, and the same command goes on from there
+    "#]]);
     a.heal();
     assert!(bytes_received(&sandbox, "") < SIZE);
 }
@@ -290,17 +303,9 @@ fn kill_9_loses_little() {
 fn ctrl_c_exits_130_and_keeps_the_bytes() {
     let server = serving(Style::SIDE_FILE);
     let sandbox = Sandbox::new(&[&server]);
-    let child = under_way(&sandbox, &server, "");
-    assert!(
-        sandbox
-            .program("sh")
-            .arg("-c")
-            .arg(format!("kill -INT {}", child.id()))
-            .status()
-            .unwrap()
-            .success()
-    );
-    Outcome::from(child.wait_with_output().unwrap()).exits(130).says("Interrupted");
+    let mut child = under_way(&sandbox, &server, "");
+    interrupt(&child);
+    child.finish().exits(130).says("Interrupted");
     server.heal();
     assert!(bytes_received(&sandbox, "") < SIZE * 2 / 3);
 }
@@ -310,9 +315,9 @@ fn two_processes_share_one_download() {
     for second in ["out", "other"] {
         let server = serving(Style::SIDE_FILE);
         let sandbox = Sandbox::new(&[&server]);
-        let first = under_way(&sandbox, &server, "");
+        let mut first = under_way(&sandbox, &server, "");
         sandbox.ok(&format!("fetch big {LINUX} -o {second}")).says("Waiting for another");
-        Outcome::from(first.wait_with_output().unwrap()).exits(0);
+        first.finish().exits(0);
         sandbox.ok("verify out");
         sandbox.ok(&format!("verify {second}"));
         assert!(server.package_bytes() < SIZE + 2 * MIB);
@@ -336,20 +341,16 @@ fn a_failed_write_is_not_blamed_on_a_mirror_and_tmpdir_is_not_needed() {
     let server = serving(Style::SIDE_FILE);
     let sandbox = Sandbox::new(&[&server]);
     let script = format!("trap '' XFSZ; ulimit -f 8192; exec \"$0\" {}", fetch(""));
-    let output = sandbox
+    sandbox
         .program("sh")
-        .args(["-c", &script, env!("CARGO_BIN_EXE_torchferry")])
-        .output()
-        .unwrap();
-    Outcome::from(output)
+        .args(["-c", &script, &binary()])
+        .finish()
         .exits(1)
         .says("File too large")
         .never_says("a failed")
         .never_says("Cannot download");
-    let rerun = Outcome::from(
-        sandbox.command(&fetch("--json")).env("TMPDIR", "/no/such/folder").output().unwrap(),
-    )
-    .exits(0);
+    let rerun =
+        sandbox.command(&fetch("--json")).env("TMPDIR", "/no/such/folder").finish().exits(0);
     assert!(rerun.json()["summary"]["mirrors"][0]["bytes"].as_u64().unwrap() < SIZE as u64);
 }
 

@@ -5,12 +5,7 @@ use crate::torch::pair;
 use crate::{LINUX, WINDOWS};
 
 fn pasted(sandbox: &Sandbox, text: &str, rest: &str) -> Outcome {
-    sandbox
-        .command(&format!("resolve --json {rest} --from-command"))
-        .arg(text)
-        .output()
-        .unwrap()
-        .into()
+    sandbox.command(&format!("resolve --json {rest} --from-command")).arg(text).finish()
 }
 
 #[test]
@@ -66,15 +61,26 @@ fn the_pip_lines_of_every_era() {
         .exits(0)
         .chose(chosen);
     }
-    for line in [
+    let mistakes = [
         "rm -rf ~",
         "pip install torch | tee log",
         "pip install 'torch",
         "pip install torch --frobnicate",
         "pip install a && curl x",
-    ] {
-        pasted(&sandbox, line, LINUX).exits(2).says("hint: ");
-    }
+    ];
+    expect![[r#"
+        error: `rm -rf ~` is not a plain `pip install` or `conda install` command
+        hint: Paste only the install command, inside quotes
+        error: `pip install torch | tee log` is not a plain `pip install` or `conda install` command
+        hint: Paste only the install command, inside quotes
+        error: A quote in the command is not closed
+        hint: Paste the whole command
+        error: pip's option `--frobnicate` is not supported
+        hint: Remove it; `torchferry fetch --help` lists the flags that describe a target
+        error: `curl x` is not a plain `pip install` or `conda install` command
+        hint: Paste only the install command, inside quotes
+    "#]]
+    .assert_eq(&mistakes.map(|line| pasted(&sandbox, line, LINUX).exits(2).stderr).concat());
 }
 
 #[test]
@@ -136,10 +142,10 @@ fn conda_lines_and_environment_files() {
         "project/environment.yml",
         format!("{environment}    - git+https://example.invalid/x.git\n"),
     );
-    sandbox
-        .fails("resolve -r project/environment.yml --platform linux")
-        .says("environment.yml:12")
-        .says("pip wheel");
+    sandbox.fails("resolve -r project/environment.yml --platform linux").error_is(expect![[r#"
+        error: project/environment.yml:12: A version-control requirement cannot go into a bundle
+        hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
+    "#]]);
 }
 
 #[test]
@@ -227,7 +233,12 @@ fn pyproject_and_pylock() {
     sandbox.write("pylock.toml", &lock);
     sandbox.plan(&format!("-r pylock.toml {LINUX}")).chose("a-1");
     sandbox.write("pylock.toml", lock.replace(&wheel("a-1").sha256(), &wheel("a-2").sha256()));
-    sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).says("--hash");
+    sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).error_is(expect![[r#"
+        error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
+          the request asks for a==1
+          a 1 is ruled out by `--hash`, as its file for this target has another digest
+        hint: The nearest a for this target: 2
+    "#]]);
     sandbox.write("pylock.toml", format!("{lock}[[packages]]\nname = \"x\"\nvcs.type = 'git'"));
     sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).says("pylock.toml:7");
 }
@@ -242,7 +253,11 @@ fn a_private_index_owns_its_names_and_an_outage_never_falls_through() {
     );
     sandbox.plan(&request).chose("dep-1 ours-1");
     private.rule(|_, response| *response = Response::page(403));
-    sandbox.fails(&format!("resolve {request}")).says("refused");
+    sandbox.fails(&format!("resolve {request}")).error_is(expect![[r#"
+        error: Cannot list the versions of ours:
+          SERVER refused (HTTP 403)
+        hint: A mirror may block a whole network for a while; `torchferry mirrors test` shows which ones answer
+    "#]]);
 }
 
 #[test]

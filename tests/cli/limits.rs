@@ -11,12 +11,8 @@ fn capped(sandbox: &Sandbox, line: &str) -> Outcome {
         return sandbox.run(line);
     }
     let mut command = sandbox.program("sh");
-    command.args([
-        "-c",
-        "ulimit -d 1000000 && ulimit -t 60 && exec \"$0\" \"$@\"",
-        env!("CARGO_BIN_EXE_torchferry"),
-    ]);
-    command.args(shlex::split(line).unwrap()).output().unwrap().into()
+    command.args(["-c", "ulimit -d 1000000 && ulimit -t 60 && exec \"$0\" \"$@\"", &binary()]);
+    command.args(shlex::split(line).unwrap()).finish()
 }
 
 /// One gzip member for each MiB, which is quick to make at any size.

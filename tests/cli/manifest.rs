@@ -82,6 +82,6 @@ fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
     for line in ["resolve -o ci.lock", "fetch --lock ci.lock -o other", "fetch -o out"] {
         sandbox
             .fails(&format!("{line} {request} --locked"))
-            .says("requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
+            .says("The lock does not match the request:\n  requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
     }
 }

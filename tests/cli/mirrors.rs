@@ -32,10 +32,12 @@ fn a_refusal_is_reported_as_one() {
         .fails(&format!("resolve --cuda cpu {LINUX}"))
         .says("a refused (HTTP 403)")
         .never_says("is listed");
-    Sandbox::new(&[&a, &b])
-        .fails(&format!("resolve other {LINUX}"))
-        .says("a refused")
-        .says("b does not have it");
+    Sandbox::new(&[&a, &b]).fails(&format!("resolve other {LINUX}")).error_is(expect![[r#"
+        error: Cannot list the versions of other:
+          a refused (HTTP 403)
+          b does not have it
+        hint: A mirror may block a whole network for a while; `torchferry mirrors test` shows which ones answer
+    "#]]);
 }
 
 #[test]
@@ -94,17 +96,26 @@ fn the_digest_is_the_origins() {
 }
 
 #[test]
-fn a_polite_mirror_gets_two_connections_and_few_ranges() {
-    let server = Server::start();
-    let packages: Vec<_> = (0..8)
-        .map(|index| wheel(&format!("p{index}-1")).padded(if index < 2 { 9 * MIB } else { 1000 }))
-        .collect();
-    server.pypi(&packages).latency(Duration::from_millis(20));
+fn a_polite_mirror_gets_two_connections() {
+    let packages: Vec<_> = (0..8).map(|index| wheel(&format!("p{index}-1"))).collect();
     let names: Vec<_> = packages.iter().map(Package::project).collect();
+    let most_at_once = |setting: &str| {
+        let server = Server::start();
+        server.pypi(&packages).latency(Duration::from_millis(100));
+        Sandbox::with_mirrors(&(server.entry("university") + setting))
+            .ok(&format!("fetch {} {LINUX} -o out", names.join(" ")));
+        server.most_at_once()
+    };
+    assert_eq!(most_at_once("polite = true"), 2);
+    assert!(most_at_once("") > 2);
+}
+
+#[test]
+fn a_polite_mirror_gets_few_ranges() {
+    let server = Server::start();
+    server.pypi(&[wheel("a-1").padded(9 * MIB), wheel("b-1").padded(9 * MIB), wheel("c-1")]);
     Sandbox::with_mirrors(&(server.entry("university") + "polite = true"))
-        .ok(&format!("fetch {} {LINUX} -o out", names.join(" ")));
-    // A request that was dropped at its headers can still be in the server's hands.
-    assert!(server.most_at_once() <= 3, "{} at once", server.most_at_once());
+        .ok(&format!("fetch a b c {LINUX} -o out"));
     let ranged: Vec<_> =
         server.requests().into_iter().filter(|request| request.header("range").is_some()).collect();
     assert_eq!(ranged.len(), 2, "one for each large wheel's metadata");

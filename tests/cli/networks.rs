@@ -19,13 +19,7 @@ fn behind_proxy() -> (Server, Proxy, Sandbox) {
 }
 
 fn with_environment(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> Outcome {
-    sandbox
-        .command(line)
-        .env_remove("ALL_PROXY")
-        .envs(variables.iter().copied())
-        .output()
-        .unwrap()
-        .into()
+    sandbox.command(line).env_remove("ALL_PROXY").envs(variables.iter().copied()).finish()
 }
 
 #[test]
@@ -36,7 +30,7 @@ fn a_private_authority_by_flag_or_variable() {
         let line = format!("fetch {request} {LINUX} -o out --no-cache --replace --upgrade");
         with_environment(&sandbox, &line, &[through])
             .exits(1)
-            .says("certificate that is not trusted")
+            .says("has a certificate that is not trusted")
             .says("--cert");
         with_environment(&sandbox, &format!("{line} --cert authority.pem"), &[through]).exits(0);
         for variable in ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"] {
@@ -130,6 +124,7 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     let sandbox = Sandbox::new(&[public.pypi(&[wheel("dep-1")])]);
     let index = format!("--index {}/simple", private.url.replace("//", &format!("//me:{SECRET}@")));
     sandbox.ok(&format!("fetch ours {index} {LINUX} -o out -v --json")).never_says(SECRET);
+    assert!(!storage.downloads().is_empty() && !public.downloads().is_empty());
     for path in sandbox.tree("").keys() {
         assert!(
             !String::from_utf8_lossy(&std::fs::read(sandbox.path(path)).unwrap()).contains(SECRET),
@@ -144,15 +139,28 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     );
 
     let again = "fetch --lock out/torchferry.lock --no-cache -o";
-    sandbox.fails(&format!("{again} second")).says("refused (HTTP 401)").says("netrc");
+    sandbox.fails(&format!("{again} second")).error_is(expect![[r#"
+        error: Cannot download 1 file:
+          ours-1-py3-none-any.whl:
+            SERVER refused (HTTP 401)
+        hint: Put a user name and password in the address, or in your netrc file
+        hint: The bytes that arrived are kept, and the same command goes on from there
+    "#]]);
     sandbox.ok(&format!("{again} second {index}"));
     sandbox.write("home/.netrc", format!("machine 127.0.0.1 login me password {SECRET}"));
     sandbox.ok(&format!("{again} third"));
-    for mistake in [
+    let mistakes = [
         format!("--index me:{SECRET}@host"),
         format!("'a @ https://me:{SECRET}@host/x'"),
         format!("--from-command 'curl https://me:{SECRET}@host'"),
-    ] {
-        sandbox.run(&format!("resolve {mistake} {LINUX}")).exits(2).never_says(SECRET);
-    }
+    ];
+    let refusal = |mistake| sandbox.run(&format!("resolve {mistake} {LINUX}")).exits(2).stderr;
+    expect![[r#"
+        error: `****@host` is not a web address
+        hint: Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password
+        error: `x` is not named like a wheel or an sdist, and cannot go into a bundle
+        hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
+        error: `curl ****@host` is not a plain `pip install` or `conda install` command
+        hint: Paste only the install command, inside quotes
+    "#]].assert_eq(&mistakes.map(refusal).concat());
 }

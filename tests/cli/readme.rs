@@ -40,7 +40,9 @@ fn the_first_command_works_where_only_pypi_answers() {
             .env("ALL_PROXY", &proxy.address)
             .env("SSL_CERT_FILE", "authority.pem");
         // With this, waiting on a dead host even once would hang the test.
-        Outcome::from(command.env("TORCHFERRY_TIMEOUT", "3600").output().unwrap())
+        command
+            .env("TORCHFERRY_TIMEOUT", "3600")
+            .finish()
             .exits(0)
             .says("No torch source answered");
         sandbox.ok("verify bundle --json").chose("torch-2.5.1 torchvision-0.20.1");
@@ -125,29 +127,38 @@ fn the_library_example_runs() {
         .with_file_name("examples")
         .join("library");
     let sandbox = world();
-    let output = sandbox
+    assert!(example.exists(), "a plain `cargo test` builds the example");
+    sandbox
         .program(example)
         .args(["mirrors.toml", "bundle"])
-        .output()
-        .expect("a plain `cargo test` builds the example");
-    Outcome::from(output).exits(0).says("torch 2.5.1+cpu");
+        .finish()
+        .exits(0)
+        .says("torch 2.5.1+cpu");
+}
+
+/// Every line below a folder of the repository that is not a comment.
+fn code_in(folder: &str) -> String {
+    let root = format!("{}/{folder}", env!("CARGO_MANIFEST_DIR"));
+    let mut code = String::new();
+    for path in Sandbox::with_mirrors("").tree(&root).keys().filter(|path| !path.ends_with(".pyc"))
+    {
+        let text = std::fs::read_to_string(format!("{root}/{path}")).unwrap();
+        code.extend(text.lines().filter(|line| !line.trim_start().starts_with("//")));
+    }
+    code
 }
 
 #[test]
-fn every_message_in_the_troubleshooting_page_exists() {
-    let source: String = Sandbox::with_mirrors("")
-        .tree(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))
-        .keys()
-        .map(|path| {
-            std::fs::read_to_string(format!("{}/src/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-        })
-        .collect();
+fn every_message_in_the_troubleshooting_page_is_printed_in_some_test() {
+    let (source, tests) = (code_in("src"), code_in("tests/cli") + &code_in("tests/real"));
     let messages: Vec<_> = include_str!("../../docs/troubleshooting.md")
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
         .collect();
     assert!(messages.len() > 20);
-    messages.iter().for_each(|message| assert!(source.contains(message), "{message}"));
+    let unproven: Vec<_> =
+        messages.iter().filter(|text| !source.contains(*text) || !tests.contains(*text)).collect();
+    assert!(unproven.is_empty(), "{unproven:?}");
 }
 
 #[test]

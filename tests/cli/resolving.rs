@@ -41,11 +41,13 @@ fn takes_the_best_tag_that_the_glibc_allows() {
     sandbox.plan(&format!("lib {LINUX}")).says("lib-1-cp311-cp311-manylinux_2_17");
     sandbox.plan(&format!("lib {LINUX} --glibc 2.12")).says("lib-1-cp311-cp311-manylinux1");
     sandbox.plan("lib --python 3.11 --platform manylinux_2_35_x86_64").chose("lib-2");
-    sandbox
-        .fails(&format!("resolve lib==2 {LINUX}"))
-        .says("needs glibc 2.34")
-        .says("--glibc 2.34")
-        .says("nearest lib for this target: 1");
+    sandbox.fails(&format!("resolve lib==2 {LINUX}")).error_is(expect![[r#"
+        error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
+          the request asks for lib==2
+          lib 2 needs glibc 2.34 or later
+        hint: If the target has that, add `--glibc 2.34`
+        hint: The nearest lib for this target: 1
+    "#]]);
 }
 
 #[test]
@@ -134,7 +136,12 @@ fn a_bare_python_gets_what_any_patch_needs() {
         allowed(sandbox.plan(&format!("split {LINUX}")).chose("b-2 split-1")),
         ">=3.11.3,<3.12"
     );
-    sandbox.fails("resolve app --python 3.11.5 --platform linux").says("needs Python");
+    sandbox.fails("resolve app --python 3.11.5 --platform linux").error_is(expect![[r#"
+        error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11.5:
+          the request asks for app
+          app 1 cannot be used: it needs Python >=3.11.1, !=3.11.5
+        hint: Loosen or drop one of the requirements above
+    "#]]);
 }
 
 #[test]

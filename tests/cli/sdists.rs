@@ -33,7 +33,14 @@ fn an_sdist_is_carried_with_what_builds_it_and_never_downgraded_in_silence() {
         sandbox.tree("").keys().all(|path| !path.ends_with("ran") && !path.ends_with("setup.py"))
     );
     sandbox.plan(&format!("--only-binary app {WINDOWS}")).chose("antlr-1 app-1");
-    sandbox.fails(&format!("resolve antlr==2 --only-binary=antlr {WINDOWS}")).says("--only-binary");
+    sandbox.fails(&format!("resolve antlr==2 --only-binary=antlr {WINDOWS}")).error_is(expect![[
+        r#"
+            error: The request cannot be met for windows, Python 3.11:
+              the request asks for antlr==2
+              antlr 2 is ruled out by `--only-binary`, as it has only source code for this target
+            hint: The nearest antlr for this target: 1
+        "#
+    ]]);
 }
 
 #[test]
@@ -99,7 +106,10 @@ fn a_stub_is_refused_unless_the_real_wheels_index_is_named() {
         "[build-system]\nrequires = ['wheel-stub']\nbuild-backend = 'wheel_stub.buildapi'",
     );
     let (sandbox, real) = (with(&[stub]), Server::start());
-    sandbox.fails(&format!("resolve tensorrt {WINDOWS}")).says("is a stub").says("--index");
+    sandbox.fails(&format!("resolve tensorrt {WINDOWS}")).error_is(expect![[r#"
+        error: tensorrt-10.tar.gz is a stub that downloads the real wheel while it installs, which cannot work offline
+        hint: Add the index that has the wheel, such as `--index https://pypi.nvidia.com`
+    "#]]);
     let plan = sandbox.plan(&format!(
         "tensorrt --index {}/simple {WINDOWS}",
         real.pypi(&[wheel("tensorrt-10")]).url

@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::Child;
+use std::time::Duration;
 
 use crate::LINUX;
 use crate::support::*;
@@ -15,12 +16,7 @@ struct Serving {
 
 impl Serving {
     fn start(sandbox: &Sandbox, folders: &str) -> Self {
-        let mut process = sandbox
-            .command(&format!("serve {folders} --port 0"))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut process = sandbox.command(&format!("serve {folders} --port 0")).start();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { url, process }
     }
@@ -28,6 +24,7 @@ impl Serving {
     /// The status and the body.
     fn get(&self, path: &str, header: &str) -> (u16, Vec<u8>) {
         let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         write!(stream, "GET {path} HTTP/1.1\r\nHost: <x>\r\nConnection: close\r\n{header}\r\n")
             .unwrap();
         let mut reply = Vec::new();
@@ -44,7 +41,8 @@ impl Serving {
 
 impl Drop for Serving {
     fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+        self.process.kill().unwrap();
+        self.process.finish();
     }
 }
 

@@ -4,15 +4,19 @@
 
 mod channel;
 mod packages;
+mod process;
 mod proxy;
 mod sandbox;
 mod server;
 mod site;
 
+pub use expect_test::expect;
+
 pub use self::channel::{Conda, conda};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};
+pub use self::process::{Finish, Start, interrupt, wait_until};
 pub use self::proxy::{Proxy, Route};
-pub use self::sandbox::{Outcome, Sandbox};
+pub use self::sandbox::{Outcome, Sandbox, binary, steady};
 pub use self::server::{Request, Response, Server};
 pub use self::site::Style;
 

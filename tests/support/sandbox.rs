@@ -3,12 +3,20 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
+use expect_test::Expect;
+use regex::Regex;
 use serde_json::Value;
 
 use super::packages::sha256;
+use super::process::Finish;
 use super::server::Server;
+
+/// The program under test. Naming an earlier release shows which tests it fails.
+pub fn binary() -> String {
+    std::env::var("TORCHFERRY_BINARY").unwrap_or(env!("CARGO_BIN_EXE_torchferry").to_owned())
+}
 
 pub struct Sandbox {
     folder: tempfile::TempDir,
@@ -79,7 +87,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_torchferry"));
+        let mut command = self.program(binary());
         command.args(shlex::split(line).unwrap());
         command
     }
@@ -97,8 +105,9 @@ impl Sandbox {
         command
     }
 
+    #[track_caller]
     pub fn run(&self, line: &str) -> Outcome {
-        self.command(line).output().unwrap().into()
+        self.command(line).finish()
     }
 
     /// Runs a command that must succeed.
@@ -120,18 +129,28 @@ impl Sandbox {
     }
 }
 
-impl From<Output> for Outcome {
-    fn from(output: Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
-}
-
 impl Outcome {
+    /// Compares the whole error and its hints. `UPDATE_EXPECT=1` rewrites the snapshot.
+    #[track_caller]
+    pub fn error_is(self, expected: Expect) -> Self {
+        let start = self.stderr.find("error: ").expect("there is an error");
+        expected.assert_eq(&steady(&self.stderr[start..]));
+        self
+    }
+
+    /// Compares every note that was printed.
+    #[track_caller]
+    pub fn notes_are(self, expected: Expect) -> Self {
+        let notes = self.stderr.lines().filter_map(|line| line.strip_prefix("note: "));
+        expected.assert_eq(&steady(&notes.map(|note| format!("{note}\n")).collect::<String>()));
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, expected: Expect) -> Self {
+        expected.assert_eq(&steady(&self.stdout));
+        self
+    }
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
@@ -190,4 +209,11 @@ impl Outcome {
             .expect("the plan has the file")
             .clone()
     }
+}
+
+/// The text without what differs from one run or system to the next.
+pub fn steady(text: &str) -> String {
+    let ports = Regex::new(r"127\.0\.0\.1:\d{2,}").unwrap();
+    let scratch = Regex::new(r"/[^\s`]*/\.tmp\w{6}/").unwrap();
+    scratch.replace_all(&ports.replace_all(text, "SERVER"), "").into_owned()
 }
