@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::bundle::{self, Destination, Folder};
+use crate::bundle::{self, Destination, Folder, Scratch};
 use crate::download::{self, Summary, download};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, blocking};
 use crate::event::{Event, Reporter};
 use crate::mirror::{Connection, Mirrors, Network};
 use crate::plan::{Plan, Source};
@@ -28,6 +28,7 @@ pub struct Fetch {
     run: Run,
     plan: Plan,
     destination: Destination,
+    scratch: Option<Scratch>,
 }
 
 /// What one request shares from resolving to the last byte.
@@ -84,21 +85,20 @@ impl Ferry {
 
     /// Resolves a request for a folder, keeping the versions that are locked there.
     pub async fn prepare(&self, request: &Request, destination: &Destination) -> Result<Fetch> {
-        let folder = Folder::inspect(destination)?;
+        let owned = destination.clone();
+        let folder = blocking(move || Folder::open(&owned)).await?;
         folder.admit_request(&request.spec, &request.target)?;
-        let run = self.run(&request.access, destination.work_folder().join("cache"))?;
-        if let Some(previous) = folder.previous.as_ref().filter(|_| !destination.upgrade) {
-            run.resolver.reuse_bundle(previous, &destination.folder);
-        }
-        let existed = destination.folder.exists();
-        let was_marked = destination.work_folder().exists();
-        let plan = run.plan(request, folder.previous.as_ref(), destination).await;
-        let plan = plan.and_then(|plan| folder.admit(&plan).map(|()| plan));
-        if plan.is_err() && run.store.disposable && !was_marked {
-            let _ = std::fs::remove_dir_all(destination.work_folder());
-            let _ = existed || std::fs::remove_dir(&destination.folder).is_ok();
-        }
-        Ok(Fetch { plan: plan?, run, destination: destination.clone() })
+        let scratch = self.scratch_in(destination)?;
+        let planned = async {
+            let run = self.run(&request.access, scratch.as_ref().map(Scratch::cache))?;
+            if let Some(previous) = folder.previous.as_ref().filter(|_| !destination.upgrade) {
+                run.resolver.reuse_bundle(previous, &destination.folder);
+            }
+            let plan = run.plan(request, folder.previous.as_ref(), destination).await?;
+            folder.admit(&plan)?;
+            Ok((run, plan))
+        };
+        Fetch::new(planned.await, destination, scratch)
     }
 
     /// Takes exactly the files of a lock.
@@ -112,13 +112,22 @@ impl Ferry {
         access: &Access,
         destination: &Destination,
     ) -> Result<Fetch> {
-        Folder::inspect(destination)?.admit(&plan)?;
-        let run = self.run(
-            &access.clone().with_channels_of(&plan.spec),
-            destination.work_folder().join("cache"),
-        )?;
-        run.revive(&mut plan, access, &destination.folder)?;
-        Ok(Fetch { run, plan, destination: destination.clone() })
+        Folder::open(destination)?.admit(&plan)?;
+        let scratch = self.scratch_in(destination)?;
+        let access = access.clone().with_channels_of(&plan.spec);
+        let planned = self.run(&access, scratch.as_ref().map(Scratch::cache)).and_then(|run| {
+            run.revive(&mut plan, &access, &destination.folder)?;
+            Ok((run, plan))
+        });
+        Fetch::new(planned, destination, scratch)
+    }
+
+    /// With no cache, the bundle's work folder stands in for one.
+    fn scratch_in(&self, destination: &Destination) -> Result<Option<Scratch>> {
+        if self.cache.is_some() {
+            return Ok(None);
+        }
+        Ok(Some(Scratch::join(destination.work_folder())?))
     }
 
     /// A lock's plan with its addresses.
@@ -184,21 +193,18 @@ impl Ferry {
     }
 
     /// `scratch` stands in for the cache when there is none.
-    fn run(&self, access: &Access, scratch: PathBuf) -> Result<Run> {
+    fn run(&self, access: &Access, scratch: Option<PathBuf>) -> Result<Run> {
         let network = self.network(access)?;
-        let store = Store::new(self.cache.clone().unwrap_or(scratch), self.cache.is_none());
+        let store = match scratch {
+            Some(scratch) => Store::new(scratch, true),
+            None => Store::new(self.cache.clone().unwrap_or_default(), false),
+        };
         Ok(Run { resolver: Resolver::new(Arc::clone(&network), store.clone()), network, store })
     }
 
     fn run_without_bundle(&self, access: &Access) -> Result<(Run, Option<tempfile::TempDir>)> {
         let scratch = self.cache.is_none().then(tempfile::tempdir).transpose()?;
-        Ok((
-            self.run(
-                access,
-                scratch.as_ref().map(|folder| folder.path().to_owned()).unwrap_or_default(),
-            )?,
-            scratch,
-        ))
+        Ok((self.run(access, scratch.as_ref().map(|folder| folder.path().to_owned()))?, scratch))
     }
 }
 
@@ -255,6 +261,21 @@ impl Run {
 }
 
 impl Fetch {
+    fn new(
+        planned: Result<(Run, Plan)>,
+        destination: &Destination,
+        scratch: Option<Scratch>,
+    ) -> Result<Self> {
+        match planned {
+            Ok((run, plan)) => Ok(Self { run, plan, destination: destination.clone(), scratch }),
+            Err(error) => {
+                if let Some(scratch) = scratch {
+                    scratch.abandon();
+                }
+                Err(error)
+            }
+        }
+    }
     /// What [`run`](Self::run) will fetch.
     pub fn plan(&self) -> &Plan {
         &self.plan
@@ -263,10 +284,12 @@ impl Fetch {
     /// Downloads and verifies the files and writes the bundle. Returns the plan with every digest
     /// known. If the future is dropped, the bytes that have arrived are kept for the next run.
     pub async fn run(self) -> Result<(Plan, Summary)> {
-        let Self { run, mut plan, destination } = self;
+        let Self { run, mut plan, destination, scratch } = self;
         let mut summary = run.resolver.take_summary();
         let early: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
         bundle::write(&run.network, &run.store, &destination, &mut plan, &mut summary).await?;
+        drop(scratch);
+        blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         // Wheels that came whole while resolving were found in the cache afterwards.
         summary.reused = summary.reused.saturating_sub(early);
         Ok((plan, summary))

@@ -2,7 +2,7 @@
 
 use std::fs::TryLockError;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Holds a lock file, and removes it when dropped.
 pub struct Guard {
@@ -13,12 +13,7 @@ pub struct Guard {
 impl Guard {
     /// `None` while another process holds the lock.
     pub fn try_take(path: PathBuf) -> io::Result<Option<Self>> {
-        let file = fs_err::OpenOptions::new()
-            .create(true)
-            .append(true)
-            .read(true)
-            .open(&path)?
-            .into_file();
+        let file = open(&path)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),
@@ -26,10 +21,7 @@ impl Guard {
             Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => {}
             Err(TryLockError::Error(error)) => return Err(error),
         }
-        // The last holder may have removed the file between our opening and locking it.
-        let ours = same_file::Handle::from_file(file.try_clone()?)?;
-        let is_current = same_file::Handle::from_path(&path).is_ok_and(|current| current == ours);
-        Ok(is_current.then(|| Self { path, _file: file }))
+        Ok(is_current(&file, &path)?.then(|| Self { path, _file: file }))
     }
 }
 
@@ -37,4 +29,38 @@ impl Drop for Guard {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.path);
     }
+}
+
+/// A lock that many may hold at once. While one does, no [`Guard`] can take the same file.
+pub struct SharedGuard {
+    _file: std::fs::File,
+}
+
+impl SharedGuard {
+    /// Creates the file's folder if need be, and waits for any [`Guard`].
+    pub fn take(path: &Path) -> io::Result<Self> {
+        loop {
+            crate::store::create_parent(path)?;
+            let file = match open(path) {
+                // The last holder has just removed the folder.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                opened => opened?,
+            };
+            match file.lock_shared() {
+                Err(error) if error.kind() != io::ErrorKind::Unsupported => return Err(error),
+                _ if is_current(&file, path)? => return Ok(Self { _file: file }),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn open(path: &Path) -> io::Result<std::fs::File> {
+    Ok(fs_err::OpenOptions::new().create(true).append(true).read(true).open(path)?.into_file())
+}
+
+/// The last holder may have removed the file between our opening and locking it.
+fn is_current(file: &std::fs::File, path: &Path) -> io::Result<bool> {
+    let ours = same_file::Handle::from_file(file.try_clone()?)?;
+    Ok(same_file::Handle::from_path(path).is_ok_and(|current| current == ours))
 }

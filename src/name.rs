@@ -53,6 +53,18 @@ impl RelativePath {
     pub fn under(&self, root: &Path) -> PathBuf {
         self.0.split('/').fold(root.to_owned(), |path, part| path.join(part))
     }
+
+    /// The folders between `root` and the file, innermost first.
+    pub fn folders_under(&self, root: &Path) -> Vec<PathBuf> {
+        let depth = self.0.matches('/').count();
+        self.under(root).ancestors().skip(1).take(depth).map(Path::to_owned).collect()
+    }
+
+    /// The path from `root` down to a file, if it is there and safely named.
+    pub fn between(root: &Path, file: &Path) -> Option<Self> {
+        let parts = file.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
+        crate::text::join(parts, "/").parse().ok()
+    }
 }
 
 impl FromStr for RelativePath {

@@ -15,6 +15,8 @@ use crate::target::{MajorMinor, Platform};
 use crate::text::{MIB, pattern, read_limited};
 
 const LARGEST_PROGRAM: u64 = 128 * MIB;
+pub const MICROMAMBA_ON_WINDOWS: &str = "micromamba.exe";
+pub const VC_RUNTIME: [&str; 3] = ["msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"];
 
 pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
     plan.runtime().filter(|file| file.kind == Kind::Conda)
@@ -80,10 +82,8 @@ pub fn tools(plan: &Plan) -> Vec<(&'static str, &Artifact)> {
         file.version().parse().is_ok_and(|version: MajorMinor| version >= MajorMinor(14, 40))
     };
     let runtime = packages(plan).filter(|file| file.name() == "vc14_runtime").find(is_recent);
-    let libraries = ["msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"]
-        .into_iter()
-        .filter_map(|name| Some((name, runtime?)));
-    [("micromamba.exe", micromamba)].into_iter().chain(libraries).collect()
+    let libraries = VC_RUNTIME.into_iter().filter_map(|name| Some((name, runtime?)));
+    [(MICROMAMBA_ON_WINDOWS, micromamba)].into_iter().chain(libraries).collect()
 }
 
 /// One program or library from inside a package.

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::name::RelativePath;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
-use crate::target::{Platform, Target};
+use crate::target::Platform;
 use crate::text::crlf;
 
 pub const SUMS: &str = "SHA256SUMS";
@@ -19,14 +19,32 @@ pub const INSTALL_DATA: &str = "tools/bundle.json";
 
 pub type Generated = (RelativePath, Vec<u8>);
 
+/// What decides which files are generated.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    pub wheels: bool,
+    pub conda: bool,
+    pub script: bool,
+}
+
+impl Contents {
+    pub fn of(spec: &Spec) -> Self {
+        Self {
+            wheels: !spec.python_requirements().is_empty(),
+            conda: spec.uses_conda(),
+            script: spec.has_packages(),
+        }
+    }
+}
+
 /// The generated paths that follow from a request alone, in the order they are written.
-pub fn fixed_paths(spec: &Spec, target: &Target) -> Vec<RelativePath> {
-    let own_index = format!("channel/{}/repodata.json", target.platform.conda_subdir());
-    let script = if target.platform == Platform::Windows { "install.cmd" } else { "install.sh" };
+pub fn fixed_paths(contents: Contents, platform: Platform) -> Vec<RelativePath> {
+    let own_index = format!("channel/{}/repodata.json", platform.conda_subdir());
+    let script = if platform == Platform::Windows { "install.cmd" } else { "install.sh" };
     let groups: [(bool, &[&str]); 4] = [
-        (!spec.python_requirements().is_empty(), &["requirements.txt", "pylock.toml"]),
-        (spec.uses_conda(), &["explicit.txt", &own_index, "channel/noarch/repodata.json"]),
-        (spec.has_packages(), &[script, "check.py", "tools/install.py", INSTALL_DATA]),
+        (contents.wheels, &["requirements.txt", "pylock.toml"]),
+        (contents.conda, &["explicit.txt", &own_index, "channel/noarch/repodata.json"]),
+        (contents.script, &[script, "check.py", "tools/install.py", INSTALL_DATA]),
         (true, &["README.txt", SUMS, LOCK_NAME]),
     ];
     let wanted = groups.into_iter().filter(|(is_wanted, _)| *is_wanted);
@@ -37,7 +55,7 @@ pub fn paths(plan: &Plan) -> Vec<RelativePath> {
     let tools = channel::tools(plan)
         .into_iter()
         .filter_map(|(name, _)| format!("tools/{name}").parse().ok());
-    tools.chain(fixed_paths(&plan.spec, &plan.target)).collect()
+    tools.chain(fixed_paths(Contents::of(&plan.spec), plan.target.platform)).collect()
 }
 
 /// Every generated file, the lock last. `path_of` says where a locked file is at present.

@@ -3,12 +3,16 @@
 mod channel;
 mod folder;
 mod generated;
+mod ownership;
 mod pins;
 mod readme;
 mod space;
+mod swap;
 mod verify;
+mod work;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,14 +22,16 @@ use futures::{StreamExt, TryStreamExt};
 pub use self::channel::repodata;
 pub use self::folder::{Destination, Folder};
 pub use self::verify::verify;
+pub use self::work::{Scratch, WorkFolder};
 use crate::digest::Sha256;
 use crate::download::{Job, Summary, download};
 use crate::error::{Error, ErrorKind, Result, blocking};
 use crate::mirror::Network;
+use crate::name::RelativePath;
 use crate::plan::{Artifact, Plan, Role};
 use crate::request::Format;
 use crate::resolve::{audit, job};
-use crate::store::{self, Store};
+use crate::store::Store;
 use crate::text::MIB;
 
 const FILES_AT_ONCE: usize = 8;
@@ -44,55 +50,42 @@ pub async fn write(
     plan: &mut Plan,
     summary: &mut Summary,
 ) -> Result<()> {
-    Folder::inspect(destination)?.admit(plan)?;
     let folder = Folder::claim(destination, &network.reporter).await?;
     folder.admit(plan)?;
-    let whole = each(
-        plan.files.iter().map(|file| (file.clone(), folder.root().to_owned())),
-        |(file, root)| Ok(verify::check_file(&root, &file).is_ok()),
-    );
-    let whole = whole.await?;
-    let wanted: Vec<usize> = (0..plan.files.len()).filter(|&index| !whole[index]).collect();
-    summary.reused += plan
-        .files
-        .iter()
-        .zip(&whole)
-        .filter(|(_, whole)| **whole)
-        .filter_map(|(file, _)| file.size)
-        .sum::<u64>();
-    let staged = |file: &Artifact| folder.staged(&file.path());
-    let jobs: Vec<_> = wanted
-        .iter()
-        .map(|&index| &plan.files[index])
-        .map(|file| Job { copy_to: (!store.disposable).then(|| staged(file)), ..job(file) })
-        .collect();
-    space::check(store, folder.root(), &jobs)?;
+    let wanted = keep_whole_files(&folder, plan, summary).await?;
+    let staged_job = |file: &Artifact| Job {
+        copy_to: (!store.disposable).then(|| folder.staged(&file.path())),
+        ..job(file)
+    };
+    let jobs: Vec<_> = wanted.iter().map(|&index| staged_job(&plan.files[index])).collect();
+    let (owned_store, root, owned_jobs) = (store.clone(), folder.root().to_owned(), jobs.clone());
+    blocking(move || space::check(&owned_store, &root, &owned_jobs)).await?;
+    if !jobs.is_empty() {
+        // This tells other runs that the work folder now holds bytes worth keeping.
+        fs_err::create_dir_all(destination.work_folder().staging())?;
+    }
     let large = jobs.iter().filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
     let large: Vec<_> = large.filter_map(|job| job.copy_to.clone()).collect();
     let results = tokio::select! {
         results = download(network, store, jobs, summary) => results?,
-        never = keep_flushing(large) => match never {},
+        error = keep_flushing(large) => return Err(error),
     };
-    let (mut errors, mut lost) = (Vec::new(), Vec::new());
+    let (mut fresh, mut errors, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+    let may_lose_tools =
+        !plan.is_locked && (plan.spec.format == Format::Conda || !plan.spec.uses_conda());
     for (&index, result) in wanted.iter().zip(results) {
         let file = &mut plan.files[index];
         match result {
-            Ok(fetched) => file.settle(fetched.sha256, fetched.size, &plan.spec)?,
-            Err(_)
-                if file.role == Role::Tool
-                    && !plan.is_locked
-                    && (plan.spec.format == Format::Conda || !plan.spec.uses_conda()) =>
-            {
-                lost.push(file.filename.clone())
+            Ok(fetched) => {
+                file.settle(fetched.sha256, fetched.size, &plan.spec)?;
+                fresh.push((file.path(), fetched.sha256));
             }
+            Err(_) if file.role == Role::Tool && may_lose_tools => lost.push(file.filename.clone()),
             Err(error) => errors.push(error),
         }
     }
     crate::download::report(&errors)?;
-    let mut fresh: Vec<Artifact> = wanted.iter().map(|&index| plan.files[index].clone()).collect();
-    for files in [&mut fresh, &mut plan.files] {
-        files.retain(|file| !lost.contains(&file.filename));
-    }
+    plan.files.retain(|file| !lost.contains(&file.filename));
     for name in lost {
         let note = format!(
             "No mirror supplied {name}, so the install script will use the target's own tool"
@@ -100,19 +93,67 @@ pub async fn write(
         network.reporter.note(&note);
         plan.notes.push(note);
     }
-    if store.disposable {
-        move_out(store, fresh.iter().filter_map(|file| Some((file.sha256?, staged(file)))))?;
-    }
-    each(fresh.iter().map(staged), |path| Ok(flush(&path)?)).await?;
+    let store = store.clone();
+    let (folder, fresh) = blocking(move || {
+        let places = places_of(&fresh, &store, &folder)?;
+        Ok((folder, places))
+    })
+    .await?;
+    each(fresh.values().cloned(), |path| Ok(flush(&path)?)).await?;
     let plan = plan.clone();
     blocking(move || finish(folder, &plan, &fresh)).await
 }
 
-fn finish(folder: Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
-    let fresh: BTreeSet<_> = fresh.iter().map(Artifact::path).collect();
-    let path_of = |file: &Artifact| match file.path() {
-        path if fresh.contains(&path) => folder.staged(&path),
-        path => path.under(folder.root()),
+/// Returns the indices of the files that the folder lacks. The others take their size from the disk.
+async fn keep_whole_files(
+    folder: &Folder,
+    plan: &mut Plan,
+    summary: &mut Summary,
+) -> Result<Vec<usize>> {
+    let checks = plan.files.iter().map(|file| (file.clone(), folder.root().to_owned()));
+    let sizes = each(checks, |(file, root)| Ok(verify::check_file(&root, &file).ok())).await?;
+    let mut wanted = Vec::new();
+    for (index, size) in sizes.into_iter().enumerate() {
+        let file = &mut plan.files[index];
+        match file.sha256.zip(size) {
+            Some((sha256, size)) => {
+                file.settle(sha256, size, &plan.spec)?;
+                summary.reused += size;
+            }
+            None => wanted.push(index),
+        }
+    }
+    Ok(wanted)
+}
+
+/// Where each downloaded file waits for the swap. Those in a disposable store stay there until
+/// then, so that a killed run still finds them.
+fn places_of(
+    fresh: &[(RelativePath, Sha256)],
+    store: &Store,
+    folder: &Folder,
+) -> Result<BTreeMap<RelativePath, PathBuf>> {
+    let (mut places, mut taken) = (BTreeMap::new(), HashSet::new());
+    for (path, digest) in fresh {
+        let mut place = folder.staged(path);
+        // One file may be wanted twice, as pip can be.
+        if store.disposable && taken.insert(digest) {
+            place = store.file(*digest);
+        } else if store.disposable && !store.check(*digest, Some(&place))? {
+            return Err(Error::integrity(format!(
+                "{path} changed on the disk after it was verified"
+            ))
+            .hint("Run the command again"));
+        }
+        places.insert(path.clone(), place);
+    }
+    Ok(places)
+}
+
+fn finish(folder: Folder, plan: &Plan, fresh: &BTreeMap<RelativePath, PathBuf>) -> Result<()> {
+    let path_of = |file: &Artifact| match fresh.get(&file.path()) {
+        Some(place) => place.clone(),
+        None => file.path().under(folder.root()),
     };
     let problems = audit(plan, path_of)?;
     if !problems.is_empty() {
@@ -120,7 +161,7 @@ fn finish(folder: Folder, plan: &Plan, fresh: &[Artifact]) -> Result<()> {
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
     let generated = generated::files(plan, path_of)?;
-    folder.commit(plan, &fresh, &generated)
+    folder.commit(plan, fresh, &generated)
 }
 
 /// Runs blocking work on several items at once, keeping their order.
@@ -132,27 +173,20 @@ async fn each<T: Send + 'static, R: Send + 'static>(
     futures::stream::iter(tasks).buffered(FILES_AT_ONCE).try_collect().await
 }
 
-/// Empties a disposable store into the bundle. One file may be wanted twice, as pip can be.
-fn move_out(store: &Store, files: impl Iterator<Item = (Sha256, PathBuf)>) -> std::io::Result<()> {
-    let mut moved = HashMap::new();
-    for (digest, to) in files {
-        store::create_parent(&to)?;
-        match moved.insert(digest, to.clone()) {
-            Some(twin) => _ = fs_err::copy(twin, to)?,
-            None => fs_err::rename(store.file(digest), to)?,
-        }
-    }
-    Ok(())
-}
-
-fn flush(path: &Path) -> std::io::Result<()> {
+fn flush(path: &Path) -> io::Result<()> {
     fs_err::OpenOptions::new().append(true).open(path)?.sync_data()
 }
 
-async fn keep_flushing(paths: Vec<PathBuf>) -> std::convert::Infallible {
+/// Ends only if the disk fails. The system reports a failed write once, so a later flush would pass.
+async fn keep_flushing(paths: Vec<PathBuf>) -> Error {
+    let flush_if_begun = |path: PathBuf| match flush(&path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    };
     loop {
         tokio::time::sleep(FLUSH_EVERY).await;
-        // Most have not begun. The flush that counts comes after the download.
-        let _ = each(paths.iter().cloned(), |path| Ok(flush(&path).is_ok())).await;
+        if let Err(error) = each(paths.iter().cloned(), flush_if_begun).await {
+            return error;
+        }
     }
 }

@@ -5,6 +5,9 @@ use crate::request::Thing;
 use crate::target::{MajorMinor, Platform, Variant};
 use crate::text::{count, crlf, join, size};
 
+/// How every README.txt of ours begins.
+pub const HEADING: &str = "An offline bundle made by torchferry";
+
 /// A paragraph in both languages, and the commands that follow it.
 struct Section {
     english: String,
@@ -24,10 +27,7 @@ pub fn text(plan: &Plan) -> String {
     let variant = plan.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
     let (target, files, bytes) = (&plan.target, plan.files.len(), size(plan.size()));
     let mut sections = vec![section(
-        format!(
-            "An offline bundle made by torchferry: {}, {bytes}.\nTarget: {target}{variant}",
-            count(files, "file")
-        ),
+        format!("{HEADING}: {}, {bytes}.\nTarget: {target}{variant}", count(files, "file")),
         format!(
             "由 torchferry 生成的离线安装包：{files} 个文件，共 {bytes}。\n目标机器：{target}{variant}"
         ),

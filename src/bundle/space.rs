@@ -44,10 +44,7 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
     let measure =
         |path: &Path| fs4::statvfs(nearest_real(path)?).ok().filter(|disk| disk.total_space() > 0);
     let (cache_disk, bundle_disk) = (measure(store.root()), measure(bundle));
-    let is_one_disk = cache_disk.as_ref().zip(bundle_disk.as_ref()).is_some_and(|(a, b)| {
-        a.total_space() == b.total_space()
-            && a.available_space().abs_diff(b.available_space()) < 64 * MIB
-    });
+    let is_one_disk = device(store.root()).is_some_and(|own| Some(own) == device(bundle));
     let needs = [
         (
             bundle,
@@ -81,6 +78,17 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
 /// The path, or the nearest folder above it that exists, with links resolved.
 fn nearest_real(path: &Path) -> Option<PathBuf> {
     std::path::absolute(path).ok()?.ancestors().find_map(|folder| dunce::canonicalize(folder).ok())
+}
+
+#[cfg(unix)]
+fn device(path: &Path) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::dev(&nearest_real(path)?.metadata().ok()?))
+}
+
+/// The drive or the network share.
+#[cfg(not(unix))]
+fn device(path: &Path) -> Option<std::ffi::OsString> {
+    Some(nearest_real(path)?.components().next()?.as_os_str().to_ascii_lowercase())
 }
 
 fn is_on_fat32(disks: &Disks, path: &Path) -> bool {

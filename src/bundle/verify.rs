@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::generated::{self, SUMS};
+use super::work::WorkFolder;
 use crate::digest::Sha256;
 use crate::error::{Error, ErrorKind, Result};
 use crate::name::RelativePath;
@@ -15,6 +16,13 @@ use crate::text::read_user_file;
 /// target. Returns the bundle's plan.
 pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     let root = folder.as_ref();
+    if WorkFolder::of(root).journal().exists() {
+        return Err(Error::integrity(format!(
+            "`{}` is unfinished: a run was stopped while it was replacing the files",
+            root.display()
+        ))
+        .hint("Run that `fetch` again, which finishes it with no network"));
+    }
     if !root.join(LOCK_NAME).exists() {
         return Err(Error::input(format!(
             "`{}` is not a finished bundle: it has no {LOCK_NAME}",
@@ -54,14 +62,16 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Says what is wrong with a locked file, if anything.
-pub fn check_file(root: &Path, file: &Artifact) -> Result<(), String> {
+/// A locked file's size if it is whole, or else what is wrong with it.
+pub fn check_file(root: &Path, file: &Artifact) -> Result<u64, String> {
     let path = file.path();
-    match (path.under(root).metadata().map(|found| found.len()), file.size, file.sha256) {
-        (Ok(found), Some(size), _) if found != size => {
+    let found = path.under(root).metadata().map(|found| found.len());
+    match (&found, file.size, file.sha256) {
+        // One server's word on the size counts for less than the digest.
+        (Ok(found), Some(size), _) if *found != size && !file.size_is_hearsay => {
             Err(format!("{path} is damaged: it has {found} bytes, not {size}"))
         }
-        (_, _, Some(digest)) => check(root, &path, digest),
+        (_, _, Some(digest)) => check(root, &path, digest).map(|()| found.unwrap_or_default()),
         (_, _, None) => Err(format!("{path} has no digest")),
     }
 }

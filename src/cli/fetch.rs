@@ -10,7 +10,7 @@ use super::batch::Batch;
 use super::console::Console;
 use super::global::Global;
 use super::report;
-use crate::bundle::Destination;
+use crate::bundle::{Destination, Scratch, WorkFolder};
 use crate::error::Result;
 use crate::ferry::{Ferry, Fetch};
 use crate::plan::Plan;
@@ -90,6 +90,8 @@ impl Args {
             )
             .await;
         }
+        // The lock that `--lock` names may be the very one that is waiting to be moved in.
+        destination.finish_swap()?;
         let fetch = match self.goal.lock()? {
             Some((plan, access)) => ferry.prepare_lock_with(plan, &access, &destination)?,
             None => ferry.prepare(&Request::new(&self.goal.options)?, &destination).await?,
@@ -107,8 +109,12 @@ async fn fetch_all(
     console: &Console,
 ) -> Result<()> {
     // Even with no cache, a file that several requests share is downloaded once.
-    let scratch = global.no_cache.then(|| parent.work_folder());
-    let ferry = scratch.iter().fold(ferry, Ferry::with_cache);
+    let work = WorkFolder::of(&parent.folder);
+    let scratch = global.no_cache.then(|| Scratch::join(work.clone())).transpose()?;
+    let ferry = match &scratch {
+        Some(scratch) => ferry.with_cache(scratch.cache()),
+        None => ferry,
+    };
     while let Some((name, request)) = batch.next(console) {
         let (started, destination) =
             (Instant::now(), Destination { folder: parent.folder.join(&name), ..parent.clone() });
@@ -119,7 +125,8 @@ async fn fetch_all(
         batch.record(name, outcome.await, console);
     }
     batch.finish(global.json, console)?;
-    Ok(scratch.filter(|folder| folder.exists()).map_or(Ok(()), fs_err::remove_dir_all)?)
+    drop(scratch);
+    Ok(work.tidy()?)
 }
 
 /// Shows the plan, fetches it and sums up. Returns the JSON document.

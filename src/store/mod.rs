@@ -129,6 +129,14 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Removes a folder that may already be gone, with all that is in it.
+pub fn remove_folder(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// Replaces a file in one step, so that no reader sees half of it.
 pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     create_parent(path)?;

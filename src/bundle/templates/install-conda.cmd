@@ -25,6 +25,7 @@ goto next_argument
 
 :check_machine
 if not defined INTO goto usage
+if exist "%HERE%\.torchferry\journal" goto unfinished
 if /i "%PROCESSOR_ARCHITECTURE%%PROCESSOR_ARCHITEW6432%"=="x86" goto wrong_machine
 set "ACTION=install"
 if exist "%INTO%\condabin" goto occupied
@@ -81,6 +82,10 @@ echo hint: Usage: install.cmd [--into ENV] [--no-check] 1>&2
 exit /b 2
 :wrong_machine
 echo error: The bundle is for 64-bit Windows, and this is 32-bit. 1>&2
+exit /b 1
+:unfinished
+echo error: The bundle is unfinished: torchferry was stopped while it was replacing the files. 1>&2
+echo hint: Run that torchferry fetch again, which finishes it with no network. 1>&2
 exit /b 1
 :occupied
 echo error: "%INTO%" is conda's own base environment, or is not a conda environment. 1>&2

@@ -30,6 +30,10 @@ case $into in
     *) into=$PWD/$into ;;
 esac
 
+[ ! -e "$here/.torchferry/journal" ] ||
+    fail "The bundle is unfinished: torchferry was stopped while it was replacing the files" \
+        "Run that 'torchferry fetch' again, which finishes it with no network"
+
 machine="$(uname -s) $(uname -m)"
 [ "$machine" = '@MACHINE@' ] ||
     fail "The bundle is for @MACHINE@, and this is $machine" "Fetch a bundle for this machine"

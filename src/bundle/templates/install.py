@@ -162,6 +162,11 @@ def make_environment(data: Record, python: Record, folder: str) -> Record:
 
 
 def verify_files() -> None:
+    if os.path.exists(in_bundle(".torchferry/journal")):
+        raise Failure(
+            "The bundle is unfinished: torchferry was stopped while it was replacing the files",
+            "Run that `torchferry fetch` again, which finishes it with no network",
+        )
     say("Checking the files")
     problems = []
     with open(in_bundle("SHA256SUMS"), encoding="ascii", errors="replace") as sums:

@@ -1,0 +1,87 @@
+//! Which paths in a folder torchferry wrote.
+//!
+//! `SHA256SUMS` is a common name, and a lock may be saved anywhere, so neither makes a folder a
+//! bundle by itself, and `SHA256SUMS` never adds a path.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::channel::{MICROMAMBA_ON_WINDOWS, VC_RUNTIME};
+use super::generated::{self, Contents, INSTALL_DATA, SUMS};
+use super::readme;
+use crate::digest::Sha256;
+use crate::name::RelativePath;
+use crate::plan::{Artifact, Kind, LOCK_NAME, Plan, Role};
+use crate::target::Platform;
+use crate::text::read_user_file;
+
+/// The part of `tools/bundle.json` that says what the bundle was written with.
+#[derive(Deserialize)]
+struct InstallData {
+    system: String,
+    machine: String,
+    files: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    path: RelativePath,
+    kind: Kind,
+    role: Role,
+}
+
+/// `lock` is the folder's lock, if it has one.
+pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath> {
+    let read = |name: &str| read_user_file(&root.join(name)).unwrap_or_default();
+    let data = serde_json::from_str::<InstallData>(&read(INSTALL_DATA)).ok();
+    let Some(lock) = lock else {
+        return data.and_then(|data| data.paths()).unwrap_or_default();
+    };
+    let sums = generated::parse_sums(&read(SUMS));
+    let is_intact = |name: &str| {
+        let found = Sha256::of_file(&root.join(name)).ok();
+        sums.iter().any(|(path, digest)| path.as_str() == name && Some(*digest) == found)
+    };
+    // Someone has put another lock into the bundle, so it says nothing of what is there.
+    if is_intact(INSTALL_DATA)
+        && !is_intact(LOCK_NAME)
+        && let Some(paths) = data.as_ref().and_then(InstallData::paths)
+    {
+        return paths;
+    }
+    let is_bundle = data.is_some() || read("README.txt").starts_with(readme::HEADING);
+    let is_summed = |path: &RelativePath| sums.iter().any(|(summed, _)| summed == path);
+    let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
+    // With both of those damaged, the sums count if they list the very files that we would.
+    paths.extend(generated::paths(lock));
+    let has_our_sums = sums.len() + 1 == paths.len()
+        && paths.iter().all(|path| path.as_str() == SUMS || is_summed(path));
+    if !is_bundle && !has_our_sums {
+        paths.retain(|path| path.as_str() == LOCK_NAME);
+    }
+    paths
+}
+
+impl InstallData {
+    fn paths(&self) -> Option<BTreeSet<RelativePath>> {
+        let names = (self.system.as_str(), self.machine.as_str());
+        let platform = Platform::ALL.into_iter().find(|known| known.python_names() == names)?;
+        let has = |role: Role, kinds: &[Kind]| {
+            self.files.iter().any(|file| file.role == role && kinds.contains(&file.kind))
+        };
+        let contents = Contents {
+            wheels: has(Role::Runtime, &[Kind::Wheel, Kind::Sdist]),
+            conda: has(Role::Runtime, &[Kind::Conda]),
+            script: true,
+        };
+        let mut paths: BTreeSet<_> = self.files.iter().map(|file| file.path.clone()).collect();
+        paths.extend(generated::fixed_paths(contents, platform));
+        if has(Role::Tool, &[Kind::Conda]) {
+            let tools = ["micromamba", MICROMAMBA_ON_WINDOWS].into_iter().chain(VC_RUNTIME);
+            paths.extend(tools.filter_map(|name| format!("tools/{name}").parse().ok()));
+        }
+        Some(paths)
+    }
+}
