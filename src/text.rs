@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
-const USER_FILE_LIMIT: u64 = 32 * MIB;
+pub const USER_FILE_LIMIT: u64 = 32 * MIB;
 
 /// Reads a user's file. A byte-order mark selects UTF-16; bytes that are not UTF-8, such as a GBK
 /// comment, become replacement characters. Line endings become `\n`, and the no-break spaces of web

@@ -10,6 +10,7 @@ use uv_pep440::Version;
 use super::table;
 use crate::digest::{Md5, Sha256};
 use crate::error::{Error, Result};
+use crate::target::MajorMinor;
 use crate::text::{join, read_user_file};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -24,6 +25,12 @@ pub struct Download {
     pub url: Url,
     pub sha256: Option<Sha256>,
     pub md5: Option<Md5>,
+}
+
+impl Download {
+    pub fn cuda_version(&self) -> Option<MajorMinor> {
+        self.cuda.to_string().parse().ok()
+    }
 }
 
 pub static DOWNLOADS: LazyLock<Vec<Download>> =

@@ -72,6 +72,12 @@ pub enum Source {
     Local,
 }
 
+impl Source {
+    /// Each kind's name in a lock.
+    pub const NAMES: [&str; 9] =
+        ["pypi", "index", "links", "torch", "conda", "nvidia", "nvidia-archive", "url", "local"];
+}
+
 /// One file to fetch. The fields that are serialised are the lock's.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -114,17 +120,6 @@ impl Artifact {
         kind: Kind,
         source: Source,
     ) -> Self {
-        let (
-            size,
-            sha256,
-            md5,
-            record,
-            unvouched,
-            install_by_path,
-            size_is_hearsay,
-            vouched_by,
-            locations,
-        ) = Default::default();
         Self {
             name,
             version,
@@ -132,15 +127,15 @@ impl Artifact {
             kind,
             role: Role::Runtime,
             source,
-            size,
-            sha256,
-            md5,
-            record,
-            unvouched,
-            install_by_path,
-            size_is_hearsay,
-            vouched_by,
-            locations,
+            size: None,
+            sha256: None,
+            md5: None,
+            record: None,
+            unvouched: false,
+            install_by_path: false,
+            size_is_hearsay: false,
+            vouched_by: None,
+            locations: Vec::new(),
         }
     }
 

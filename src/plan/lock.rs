@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 use uv_pep440::VersionSpecifiers;
 
-use super::{Artifact, Plan};
+use super::{Artifact, Kind, Plan, Role, Source};
 use crate::error::{Error, ErrorKind, Result};
-use crate::request::{Request, Spec};
-use crate::target::{Target, Variant};
-use crate::text::read_user_file;
+use crate::request::{Addition, Format, Request, Spec};
+use crate::target::{Platform, Target, Variant};
+use crate::text::{USER_FILE_LIMIT, over_limit, read_user_file};
 
 pub const LOCK_NAME: &str = "torchferry.lock";
 const FORMAT: i64 = 1;
@@ -49,12 +50,19 @@ impl Plan {
             return Err(Error::input(format!("The lock has format version {version}, newer than the {FORMAT} that this torchferry reads"))
                 .hint("Upgrade torchferry"));
         }
-        let lock: Lock = toml::from_str(text).map_err(|error| damaged(error.message()))?;
+        let lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {
+            Some(word) => Error::input(format!(
+                "The lock was written by a newer torchferry: this one does not know {word}"
+            ))
+            .hint("Upgrade torchferry"),
+            None => damaged(error.message()),
+        })?;
         let mut paths = HashSet::new();
         let mut files = lock.files;
         for file in &mut files {
-            if file.sha256.is_none() || file.size.is_none() {
-                return Err(damaged(&format!("`{}` lacks its size or SHA-256", file.filename)));
+            // The first release could leave a size out. The file itself will supply it.
+            if file.sha256.is_none() {
+                return Err(damaged(&format!("`{}` lacks its SHA-256", file.filename)));
             }
             if !paths.insert(file.path().as_str().to_ascii_lowercase()) {
                 return Err(damaged(&format!("`{}` is listed twice", file.filename)));
@@ -73,16 +81,57 @@ impl Plan {
         })
     }
 
-    /// The lock's text. Every file's size and SHA-256 must be known.
+    /// The lock's text, which is known to read back. Every size and SHA-256 must be known.
     pub(crate) fn lock_text(&self) -> Result<String> {
+        let unwritable = |cause: &dyn std::fmt::Display| {
+            Error::integrity(format!("Cannot write the lock: {cause}"))
+                .hint("Nothing was changed; please report this")
+        };
+        if let Some(file) = self.files.iter().find(|file| file.size.is_none()) {
+            return Err(unwritable(&format!("the size of {} is unknown", file.filename)));
+        }
         let Self { spec: request, target, variant, requires_python, files, .. } = self.clone();
         let lock = Lock { version: FORMAT, variant, requires_python, request, target, files };
-        let body = toml::to_string_pretty(&lock)
-            .map_err(|error| Error::integrity(format!("Cannot write the lock: {error}")))?;
-        Ok(format!(
+        let body = toml::to_string_pretty(&lock).map_err(|error| unwritable(&error))?;
+        let text = format!(
             "# Written by torchferry. `torchferry fetch --lock FILE -o DIR` fetches exactly these files.\n{body}"
-        ))
+        );
+        if text.len() as u64 > USER_FILE_LIMIT {
+            return Err(unwritable(&over_limit(USER_FILE_LIMIT)));
+        }
+        Self::parse_lock(&text).map_err(|error| unwritable(&error))?;
+        Ok(text)
     }
+}
+
+/// A word from one of the lists that later releases add to, if the lock has an unknown one.
+fn newer_word(text: &str) -> Option<String> {
+    fn unknown<T: DeserializeOwned>(table: &toml::Value, key: &str) -> Option<String> {
+        let value = table.get(key)?;
+        let words = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let word = words.iter().filter_map(toml::Value::as_str).find(|word| {
+            let reader: serde::de::value::StrDeserializer<serde::de::value::Error> =
+                word.into_deserializer();
+            T::deserialize(reader).is_err()
+        })?;
+        Some(format!("the {key} `{word:.40}`"))
+    }
+    let lock: toml::Table = text.parse().ok()?;
+    for file in lock.get("file")?.as_array()? {
+        let source = file.get("source").and_then(toml::Value::as_str);
+        let source = source.filter(|name| !Source::NAMES.contains(name));
+        let word = unknown::<Kind>(file, "kind")
+            .or_else(|| unknown::<Role>(file, "role"))
+            .or_else(|| Some(format!("the source `{:.40}`", source?)));
+        if word.is_some() {
+            return word;
+        }
+    }
+    let request = lock.get("request")?;
+    unknown::<Format>(request, "format")
+        .or_else(|| unknown::<Addition>(request, "with"))
+        .or_else(|| unknown::<Variant>(request, "variant"))
+        .or_else(|| unknown::<Platform>(lock.get("target")?, "platform"))
 }
 
 impl Plan {

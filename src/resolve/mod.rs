@@ -25,7 +25,7 @@ use crate::download::Summary;
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
-use crate::plan::{Artifact, Kind, Plan};
+use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::{CondaSpec, Format, Request};
 use crate::store::Store;
 use crate::sync::lock;
@@ -51,7 +51,17 @@ impl Resolver {
         upgrade: bool,
     ) -> Result<Plan> {
         let mut plan = self.fitted(request, previous, upgrade).await?;
-        self.add_installers(request, &mut plan).await?;
+        let locked = previous.filter(|_| !upgrade).map_or(&[][..], |lock| &lock.files);
+        self.add_installers(request, &mut plan, locked).await?;
+        // The lock binds every other kind of file, but a local one can only be what is on the disk.
+        for file in plan.files.iter().filter(|file| file.source == Source::Local) {
+            if locked.iter().any(|old| old.is_same_file(file) && old.sha256 != file.sha256) {
+                plan.notes.push(format!(
+                    "{} has changed since it was locked, and the new file is taken",
+                    file.filename
+                ));
+            }
+        }
         plan.notes =
             [request.notes.clone(), plan.notes, self.reader.pages.network.troubles()].concat();
         for file in plan.files.iter().filter(|file| file.vouched_by.is_none()) {

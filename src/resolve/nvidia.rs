@@ -17,27 +17,27 @@ use crate::target::{MajorMinor, Platform, Variant};
 use crate::text::join;
 
 impl Resolver {
-    /// Adds what `--with cuda-toolkit` and `--with cudnn` ask for.
-    pub(super) async fn add_installers(&self, request: &Request, plan: &mut Plan) -> Result<()> {
-        let (target, mut files) = (&request.target, Vec::new());
-        let by_hardware = || toolkits::newest_usable(target).filter(|_| target.hardware.is_known());
+    /// Adds what `--with cuda-toolkit` and `--with cudnn` ask for, keeping the `locked` ones that fit.
+    pub(super) async fn add_installers(
+        &self,
+        request: &Request,
+        plan: &mut Plan,
+        locked: &[Artifact],
+    ) -> Result<()> {
         let torch_cuda = plan.variant.and_then(Variant::cuda);
-        let mut cuda = torch_cuda.or_else(by_hardware);
-        for addition in request.spec.with.iter().filter(|addition| addition.thing != Thing::Python)
-        {
-            let row = pick(
-                DOWNLOADS.iter().chain(&request.access.nvidia_rows),
-                addition,
-                cuda,
-                target.platform,
-            )?;
-            if addition.thing == Thing::CudaToolkit {
-                cuda = row.cuda.to_string().parse().ok();
-                let differs =
-                    torch_cuda.filter(|torch| Some(*torch) != cuda && plan.torch().is_some());
-                plan.notes.extend(differs.map(|torch| format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda)));
+        let mut files = Vec::new();
+        for (thing, row) in choose_rows(request, torch_cuda, locked)? {
+            if let Some(torch) = torch_cuda
+                && thing == Thing::CudaToolkit
+                && plan.torch().is_some()
+                && row.cuda_version() != Some(torch)
+            {
+                plan.notes.push(format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda));
             }
-            let mut file = artifact(addition.thing, row, target.platform)?;
+            let mut file = artifact(thing, row, request.target.platform)?;
+            if let Some(known) = locked.iter().find(|known| known.is_same_file(&file)) {
+                file = known.clone();
+            }
             file.locations = self.installer_locations(&file);
             if file.locations.is_empty() {
                 return Err(Failures::default()
@@ -50,11 +50,9 @@ impl Resolver {
         if !files.is_empty() {
             plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
         }
-        plan.files.extend(files.into_iter().zip(found).map(|(file, size)| Artifact {
-            size,
-            size_is_hearsay: true,
-            ..file
-        }));
+        for (file, size) in files.into_iter().zip(found) {
+            plan.files.push(Artifact { size, size_is_hearsay: file.size.is_none(), ..file });
+        }
         let has = |name: &str| plan.runtime().any(|file| file.name() == name);
         if plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package())
             && !has(Thing::CudaToolkit.name())
@@ -77,6 +75,32 @@ impl Resolver {
             .map(|mirror| Location::at(mirror, vec![child(&mirror.base, path.as_str())]))
             .collect()
     }
+}
+
+/// The table's row for each of NVIDIA's things that is asked for, beside a torch built for `torch_cuda`.
+pub fn choose_rows<'a>(
+    request: &'a Request,
+    torch_cuda: Option<MajorMinor>,
+    locked: &[Artifact],
+) -> Result<Vec<(Thing, &'a Download)>> {
+    let target = &request.target;
+    let by_hardware = || toolkits::newest_usable(target).filter(|_| target.hardware.is_known());
+    let mut cuda = torch_cuda.or_else(by_hardware);
+    let rows = || DOWNLOADS.iter().chain(&request.access.nvidia_rows);
+    let mut chosen = Vec::new();
+    for addition in request.spec.with.iter().filter(|addition| addition.thing != Thing::Python) {
+        let is_locked = |row: &&Download| {
+            artifact(addition.thing, row, target.platform)
+                .is_ok_and(|file| locked.iter().any(|known| known.is_same_file(&file)))
+        };
+        let row = pick(rows().filter(is_locked), addition, cuda, target.platform)
+            .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
+        if addition.thing == Thing::CudaToolkit {
+            cuda = row.cuda_version();
+        }
+        chosen.push((addition.thing, row));
+    }
+    Ok(chosen)
 }
 
 /// The newest row that fits. Of equal rows the last wins, which is the user's.

@@ -14,6 +14,7 @@ mod formats;
 mod inputs;
 mod limits;
 mod listings;
+mod locks;
 mod manifest;
 mod mirrors;
 mod networks;

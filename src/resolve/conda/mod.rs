@@ -119,9 +119,10 @@ impl Channels {
             None => notes.push("No mirror supplied micromamba, so the target needs its own conda, mamba or micromamba".to_owned()),
         }
         for file in &mut resolved.files {
-            let known =
-                locked.iter().find(|known| known.is_same_file(file) && known.md5 == file.md5);
-            file.sha256 = file.sha256.or_else(|| known?.sha256);
+            // The lock binds, even if the channel now lists other bytes under that name.
+            if let Some(known) = locked.iter().find(|known| known.is_same_file(file)) {
+                *file = Artifact { role: file.role, ..known.clone() };
+            }
             file.locations = self.locations(file);
         }
         resolved.notes.extend(notes);
