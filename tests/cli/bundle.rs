@@ -147,3 +147,64 @@ fn one_file_can_be_both_a_package_and_a_tool() {
     }
     assert_eq!(sandbox.tree("first"), sandbox.tree("second"));
 }
+
+#[test]
+fn someone_elses_sums_make_nothing_ours() {
+    let (_server, sandbox) = site();
+    let sum_everything = || {
+        let lines = sandbox.tree("out").into_iter();
+        let sums: String = lines.map(|(path, digest)| format!("{digest}  {path}\n")).collect();
+        sandbox.write("out/SHA256SUMS", format!("{sums}{}  torchferry.lock\n", sha256(b"")));
+    };
+    sandbox.write("out/thesis.tex", "years of work");
+    sandbox.write("out/README.txt", "mine");
+    for has_lock in [false, true] {
+        if has_lock {
+            sandbox.ok(&format!("resolve app {LINUX} -o out/torchferry.lock"));
+        }
+        sum_everything();
+        let before = sandbox.tree("out");
+        sandbox.fails(&format!("fetch app {LINUX} -o out")).says("was not written by torchferry");
+        assert_eq!(sandbox.tree("out"), before);
+    }
+
+    // In a real bundle that has lost its lock, the sums still add nothing.
+    sandbox.remove("out");
+    sandbox.ok(&format!("fetch app {LINUX} -o out"));
+    sandbox.write("out/wheels/thesis.tex", "years of work");
+    sum_everything();
+    sandbox.remove("out/torchferry.lock");
+    sandbox.ok(&format!("fetch extra {LINUX} -o out"));
+    let left: Vec<_> = sandbox.tree("out/wheels").into_keys().collect();
+    assert_eq!(left, ["extra-1-py3-none-any.whl", "thesis.tex"]);
+}
+
+#[test]
+fn a_lock_saved_into_a_bundle_makes_nothing_ours() {
+    let (_server, sandbox) = site();
+    sandbox.ok(&format!("fetch app {LINUX} -o out"));
+    sandbox.write("out/wheels/extra-1-py3-none-any.whl", "my own build");
+    sandbox.ok(&format!("resolve extra {LINUX} -o out/torchferry.lock"));
+    sandbox.fails("fetch --lock out/torchferry.lock -o out").says("was not written by torchferry");
+    sandbox.remove("out/wheels/extra-1-py3-none-any.whl");
+    sandbox.ok("fetch --lock out/torchferry.lock -o out");
+    assert_eq!(sandbox.tree("out/wheels").len(), 1, "the old bundle's wheels are gone");
+}
+
+#[test]
+fn a_failing_run_leaves_another_runs_work_alone() {
+    let (server, sandbox) = site();
+    let slow = server.twin();
+    slow.rule(|_, response| response.hang = true);
+    sandbox.write("slow.toml", slow.entry("slow"));
+    let failing =
+        format!("fetch app {LINUX} -o out --no-cache --mirrors-file slow.toml --timeout 2");
+    let mut failing = sandbox.command(&failing).start();
+    wait_until(|| !slow.requests().is_empty());
+    server.rate(0.6e6);
+    let mut other = sandbox.command(&format!("fetch app {LINUX} -o out --no-cache")).start();
+    failing.finish().exits(1);
+    other.finish().exits(0);
+    sandbox.ok("verify out");
+    assert!(!sandbox.path("out/.torchferry").exists());
+}

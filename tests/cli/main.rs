@@ -22,6 +22,8 @@ mod readme;
 mod resolving;
 mod sdists;
 mod serve;
+#[cfg(target_os = "linux")]
+mod swaps;
 mod torch;
 
 const WINDOWS: &str = "--python 3.11 --platform windows";
