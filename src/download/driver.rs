@@ -3,10 +3,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
 use super::hasher::{Hashed, Hasher, Progress};
@@ -62,10 +63,25 @@ struct Open {
     is_whole: bool,
 }
 
+/// Stops the driver when dropped. It needs no running task, since the runtime may be shutting down.
+struct Stopper {
+    is_stopped: Arc<AtomicBool>,
+    driver: mpsc::Sender<Message>,
+}
+
+impl Drop for Stopper {
+    fn drop(&mut self) {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        // A full queue wakes the driver as well as this would.
+        let _ = self.driver.try_send(Message::Tick);
+    }
+}
+
 /// Runs one batch. Dropping the future stops it and keeps what has arrived.
 pub async fn run(network: &Arc<Network>, store: &Store, jobs: Vec<Job>) -> Result<Outcome> {
     let (sender, receiver) = mpsc::channel(QUEUED_CHUNKS);
-    let (_alive, caller) = oneshot::channel::<()>();
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    let _stopper = Stopper { is_stopped: Arc::clone(&is_stopped), driver: sender.clone() };
     let ticker = sender.clone();
     tokio::spawn(async move {
         while ticker.send(Message::Tick).await.is_ok() {
@@ -75,7 +91,7 @@ pub async fn run(network: &Arc<Network>, store: &Store, jobs: Vec<Job>) -> Resul
     let (network, store, runtime) = (Arc::clone(network), store.clone(), Handle::current());
     blocking(move || {
         let mut driver = Driver::new(network, store, runtime, sender, jobs);
-        let ended = driver.drive(receiver, caller);
+        let ended = driver.drive(receiver, &is_stopped);
         let outcome = driver.wind_up();
         ended.and(outcome)
     })
@@ -129,12 +145,21 @@ impl Driver {
     fn drive(
         &mut self,
         mut receiver: mpsc::Receiver<Message>,
-        mut caller: oneshot::Receiver<()>,
+        is_stopped: &AtomicBool,
     ) -> Result<()> {
         let began = Instant::now();
         let mut saved = began;
         while !self.scheduler.is_finished() {
-            let Some(message) = receiver.blocking_recv() else { break };
+            if is_stopped.load(Ordering::SeqCst) {
+                // What is already in the queue still comes out.
+                receiver.close();
+            }
+            let next = if receiver.is_closed() {
+                receiver.try_recv().ok()
+            } else {
+                receiver.blocking_recv()
+            };
+            let Some(message) = next else { break };
             let now = began.elapsed().as_secs_f64();
             let mut replan = true;
             match message {
@@ -167,9 +192,6 @@ impl Driver {
                     self.scheduler.failed(now, lease, fault);
                 }
                 Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
-                Message::Tick if caller.try_recv() == Err(oneshot::error::TryRecvError::Closed) => {
-                    break;
-                }
                 Message::Tick => {
                     let save = saved.elapsed() >= SAVE_EVERY;
                     saved = if save { Instant::now() } else { saved };
@@ -262,8 +284,20 @@ impl Driver {
         let (network, throttle, driver) =
             (Arc::clone(&self.network), Arc::clone(&self.throttle), self.sender.clone());
         let (size, largest) = (self.scheduler.size(file), self.jobs[file].largest);
+        let has_digest = self.jobs[file].has_digest();
         let task = self.runtime.spawn(
-            Transfer { network, throttle, driver, location, lease, span, size, largest }.run(),
+            Transfer {
+                network,
+                throttle,
+                driver,
+                location,
+                lease,
+                span,
+                size,
+                largest,
+                has_digest,
+            }
+            .run(),
         );
         self.transfers.insert(lease, (task.abort_handle(), file, host));
     }
@@ -399,7 +433,7 @@ impl Driver {
 
 /// Describes a job to the scheduler, with as much of its ledger as still applies.
 fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
-    let has_digest = job.sha256.is_some() || job.md5.is_some();
+    let has_digest = job.has_digest();
     let supplier = job
         .locations
         .iter()

@@ -8,6 +8,7 @@ use sha2::Digest as _;
 
 use super::Job;
 use crate::digest::{BUFFER, Digest, Sha256};
+use crate::mirror::Reply;
 use crate::store;
 
 pub struct Hasher {
@@ -65,7 +66,7 @@ impl Hasher {
 
     fn judge(self, job: &Job) -> Result<Sha256, String> {
         let sha256 = Digest(self.sha256.finalize().into());
-        match (job.sha256, job.md5.zip(self.md5)) {
+        let verdict = match (job.sha256, job.md5.zip(self.md5)) {
             (Some(expected), _) if expected != sha256 => {
                 Err(format!("SHA-256 {sha256}, not the expected {expected}"))
             }
@@ -75,6 +76,15 @@ impl Hasher {
                 found => Err(format!("MD5 {found}, not the expected {expected}")),
             },
             (None, None) => (job.inspect)(&self.path, &job.name).map(|()| sha256),
-        }
+        };
+        verdict.map_err(|evidence| {
+            let mut start = Vec::new();
+            let read =
+                fs::File::open(&self.path).and_then(|file| file.take(1024).read_to_end(&mut start));
+            if read.is_ok() && Reply::looks_like_html(&start) {
+                return format!("a web page instead of the file: {evidence}");
+            }
+            evidence
+        })
     }
 }

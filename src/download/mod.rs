@@ -53,6 +53,10 @@ pub struct Fetched {
 }
 
 impl Job {
+    pub fn has_digest(&self) -> bool {
+        self.sha256.is_some() || self.md5.is_some()
+    }
+
     /// The name of its partial file.
     pub fn key(&self) -> Sha256 {
         self.sha256.unwrap_or_else(|| Sha256::of(self.alias()))

@@ -10,7 +10,10 @@ use super::scheduler::{FileId, LeaseId};
 use super::throttle::Throttle;
 use crate::address;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
-use crate::text::over_limit;
+use crate::text::{MIB, over_limit};
+
+/// No error page is longer.
+const LONGEST_WEB_PAGE: usize = MIB as usize;
 
 /// What the driver hears.
 pub enum Message {
@@ -32,6 +35,7 @@ pub struct Transfer {
     /// The file's size, if known.
     pub size: Option<u64>,
     pub largest: u64,
+    pub has_digest: bool,
 }
 
 impl Transfer {
@@ -53,7 +57,7 @@ impl Transfer {
             .location
             .open(&self.network, Query { span: self.span, ..Query::default() })
             .await?;
-        let (size, mut at_start) = match (self.span, reply.content_range()) {
+        let (size, at_start) = match (self.span, reply.content_range()) {
             (Some(Span::Between(start, end)), Some((from, to, total)))
                 if from == start && to <= end =>
             {
@@ -64,19 +68,21 @@ impl Transfer {
             _ if reply.claims_html() && reply.length() != self.size => return Err(web_page()),
             _ => return Err(Fault::NoRanges),
         };
-        // Some servers label every unknown file as HTML, so the bytes decide.
+        // Some servers label every unknown file as HTML, so the bytes decide. They are read before
+        // the size is reported, which would be the page's.
         let mut next = None;
         if reply.claims_html() && at_start {
-            next = reply.chunk().await?;
-            if next.as_deref().is_some_and(Reply::looks_like_html) {
-                return Err(web_page());
-            }
+            next = self.first_bytes(&mut reply, size).await?;
         }
+        let is_start_unread = at_start && !reply.claims_html();
         if self.size.is_none() && size.is_some_and(|size| size > self.largest) {
             return Err(Fault::Unusable(over_limit(self.largest)));
         }
         let (validator, server) = (reply.validator(), address::authority(reply.url()));
         self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
+        if is_start_unread {
+            next = self.first_bytes(&mut reply, size).await?;
+        }
         let stated = match self.span {
             Some(Span::Between(start, end)) => Some(end - start),
             _ => size.or(self.size),
@@ -84,9 +90,6 @@ impl Transfer {
         let mut room = stated.unwrap_or(self.largest);
         while let Some(mut chunk) = if next.is_some() { next.take() } else { reply.chunk().await? }
         {
-            if std::mem::take(&mut at_start) && Reply::looks_like_html(&chunk) {
-                return Err(web_page());
-            }
             room = room.checked_sub(chunk.len() as u64).ok_or_else(|| {
                 Fault::Unusable(stated.map_or_else(
                     || over_limit(self.largest),
@@ -100,6 +103,33 @@ impl Transfer {
             }
         }
         Ok(())
+    }
+
+    /// The start of the body, unless it is a web page in place of the file. A file can begin like
+    /// one, so where there is a digest only another size gives a page away.
+    async fn first_bytes(
+        &self,
+        reply: &mut Reply,
+        stated: Option<u64>,
+    ) -> Result<Option<Bytes>, Fault> {
+        let Some(chunk) = reply.chunk().await? else { return Ok(None) };
+        if !Reply::looks_like_html(&chunk) {
+            return Ok(Some(chunk));
+        }
+        if !self.has_digest {
+            return Err(web_page());
+        }
+        let (mut start, mut size) = (chunk.to_vec(), stated);
+        while size.is_none() && start.len() <= LONGEST_WEB_PAGE {
+            match reply.chunk().await? {
+                Some(more) => start.extend_from_slice(&more),
+                None => size = Some(start.len() as u64),
+            }
+        }
+        if size.zip(self.size).is_some_and(|(found, expected)| found != expected) {
+            return Err(web_page());
+        }
+        Ok(Some(start.into()))
     }
 }
 

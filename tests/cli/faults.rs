@@ -300,14 +300,86 @@ fn kill_9_loses_little() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_exits_130_and_keeps_the_bytes() {
+fn ctrl_c_exits_130_and_loses_nothing() {
     let server = serving(Style::SIDE_FILE);
-    let sandbox = Sandbox::new(&[&server]);
-    let mut child = under_way(&sandbox, &server, "");
+    server.on_download(|_, response| response.stall_after = Some(MIB));
+    let sandbox = Sandbox::with_mirrors(&(server.entry("a") + "polite = true"));
+    let mut child = sandbox.command(&fetch("")).start();
+    let partial = sandbox.path(&format!("cache/v1/partial/{}.part", big().sha256()));
+    wait_until(|| partial.metadata().is_ok_and(|found| found.len() == MIB as u64));
     interrupt(&child);
     child.finish().exits(130).says("Interrupted");
     server.heal();
-    assert!(bytes_received(&sandbox, "") < SIZE * 2 / 3);
+    assert_eq!(bytes_received(&sandbox, ""), big().bytes().len() - MIB);
+}
+
+#[cfg(unix)]
+#[test]
+fn ending_while_a_page_is_awaited_prints_one_line() {
+    let server = Server::start();
+    server.rule(|request, response| response.hang = request.path != "/simple/absent/");
+    let sandbox = Sandbox::new(&[&server]);
+    for _ in 0..10 {
+        server.forget();
+        let mut child = sandbox.command(&format!("resolve app {LINUX}")).start();
+        wait_until(|| server.requests().len() >= 2);
+        interrupt(&child);
+        assert_eq!(child.finish().exits(130).stderr, "Interrupted.\n");
+        sandbox.fails(&format!("resolve absent {LINUX}")).says("no absent is listed");
+    }
+}
+
+#[test]
+fn a_sizeless_file_that_comes_back_shorter_starts_again() {
+    for (style, no_length) in
+        [(Style::SIDE_FILE, false), (Style { no_digest: true, ..Style::SIDE_FILE }, true)]
+    {
+        let server = serving(style);
+        server.rule(move |request, response| {
+            response.no_length = request.method == "HEAD" || no_length;
+            if request.is_download() && request.nth == 0 {
+                response.headers.insert("Transfer-Encoding", "chunked".into());
+                let unfinished_chunk = [b"ffffff\r\n", &noise(SIZE + MIB, 1)[..]].concat();
+                (response.body, response.no_length) = (unfinished_chunk.into(), true);
+            }
+        });
+        arrives(&Sandbox::new(&[&server]), "");
+        assert!(server.downloads().len() > 1);
+    }
+}
+
+#[test]
+fn a_validator_that_differs_on_every_reply_gets_one_plain_request() {
+    let server = serving(Style { no_digest: true, ..Style::SIDE_FILE });
+    server.on_download(|request, response| {
+        response.headers.insert("ETag", format!("\"{}\"", request.nth));
+    });
+    arrives(&Sandbox::new(&[&server]), "--retries 0");
+    assert_eq!(server.downloads().last().unwrap().header("range"), None);
+}
+
+#[test]
+fn the_digest_decides_whether_a_file_is_a_web_page() {
+    let content = b"<h1>Licence</h1> and then the program";
+    for (kind, no_length) in [("application/zip", false), ("text/html", false), ("text/html", true)]
+    {
+        let server = Server::start();
+        server.put("/cuda.exe", &content[..]).rule(move |_, response| {
+            response.headers.insert("Content-Type", kind.into());
+            response.no_length = no_length;
+        });
+        let sandbox = Sandbox::new(&[&server]);
+        let row =
+            format!("cuda,12.1.9,12.1,windows-x86_64,{}/cuda.exe,{},", server.url, sha256(content));
+        sandbox.write("rows.csv", format!("product,version,cuda,platform,url,sha256,md5\n{row}"));
+        let request =
+            "--torch none --with cuda-toolkit=12.1 --platform windows --nvidia-table rows.csv";
+        sandbox.ok(&format!("fetch {request} -o out"));
+        server.rule(|_, response| *response = Response::page(200));
+        sandbox
+            .fails(&format!("fetch {request} -o other --no-cache"))
+            .says("a web page instead of the file");
+    }
 }
 
 #[test]

@@ -54,6 +54,20 @@ pub struct Source {
     /// Whole copies from this host alone that failed the check.
     pub bad_copies: u32,
     pub steals: u32,
+    /// How often its file has turned out to differ from what had arrived.
+    pub changes: u32,
+    /// It states no size, and its reply was held to the one that another server stated.
+    pub held_to_hearsay: bool,
+}
+
+impl Source {
+    /// The size to try, if a wrong one may be why this host failed.
+    pub fn other_size(&self) -> Option<u64> {
+        match self.fault {
+            Some(Fault::WrongSize(size)) => Some(size),
+            _ => self.held_to_hearsay.then_some(UNKNOWN),
+        }
+    }
 }
 
 pub struct File {
@@ -89,6 +103,8 @@ impl File {
             validator: validator.clone().flatten().filter(|_| pinned == Some(host)),
             bad_copies: 0,
             steals: 0,
+            changes: 0,
+            held_to_hearsay: false,
         };
         Self {
             size: spec.size.unwrap_or(UNKNOWN),

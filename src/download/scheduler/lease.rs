@@ -69,6 +69,11 @@ impl Lease {
         (self.position - kept, skip, kept)
     }
 
+    /// Whether the reply has yet to get past the bytes that were on disk already.
+    pub fn is_catching_up(&self) -> bool {
+        self.unwanted > 0
+    }
+
     pub fn remaining(&self) -> u64 {
         self.end - self.position
     }

@@ -112,7 +112,11 @@ impl Scheduler {
         self.hosts[host].observe_latency(now - lease.started);
         lease.connect(now);
         let file = &mut self.files[file_id];
+        let has_hearsay_size = file.size != UNKNOWN && !file.size_is_firm;
         let source = file.source_mut(host);
+        source.held_to_hearsay |= size.is_none() && has_hearsay_size;
+        // A reply that brings the whole file needs to match nothing.
+        let stands_alone = lease.is_plain && lease.start == 0;
         let replaced =
             validator.is_some() && source.validator.is_some() && source.validator != validator;
         source.validator = validator;
@@ -122,9 +126,11 @@ impl Scheduler {
                 self.failed(now, id, Fault::WrongSize(size))
             }
             // Where there is a digest it decides, since servers behind one name differ in their validators.
-            _ if !file.has_digest && (replaced || resized.is_some()) => {
-                self.failed(now, id, Fault::Changed);
-                self.restart(file_id, size.unwrap_or(UNKNOWN));
+            _ if !file.has_digest && ((replaced && !stands_alone) || resized.is_some()) => {
+                self.changed(id, size)
+            }
+            (_, Some(size)) if file.size == UNKNOWN && size < lease.position => {
+                self.changed(id, Some(size))
             }
             (_, Some(size)) if file.size == UNKNOWN => {
                 (file.size, lease.end) = (size, size);
@@ -153,7 +159,9 @@ impl Scheduler {
     /// A reply ended cleanly before its lease did.
     pub fn ended(&mut self, now: Time, id: LeaseId) {
         let Some(lease) = self.leases.get_mut(&id) else { return };
-        if lease.end == UNKNOWN {
+        if lease.end == UNKNOWN && lease.is_catching_up() {
+            self.changed(id, None);
+        } else if lease.end == UNKNOWN {
             (self.files[lease.file].size, lease.end) = (lease.position, lease.position);
             self.finish_if_whole(now, id);
         } else {
@@ -184,7 +192,7 @@ impl Scheduler {
                 host.forgive();
                 host.observe_rate(lease.rate(now));
             }
-            Fault::Broken(_) | Fault::Unreachable(_) | Fault::Busy { .. } | Fault::Changed => {
+            Fault::Broken(_) | Fault::Unreachable(_) | Fault::Busy { .. } => {
                 // Requests that were in flight together fail together, and count once.
                 if lease.started > source.last_failure {
                     source.last_failure = now;
@@ -210,6 +218,23 @@ impl Scheduler {
             }
             _ => source.dropped = true,
         }
+        self.review(lease.file);
+    }
+
+    /// A reply is of another file than the bytes that had arrived, so the file starts again.
+    fn changed(&mut self, id: LeaseId, size: Option<u64>) {
+        let Some(lease) = self.release(id) else { return };
+        self.hosts[lease.host].tally.trouble = Some(Fault::Changed.to_string());
+        let file = &mut self.files[lease.file];
+        let size = if file.size_is_firm { file.size } else { size.unwrap_or(UNKNOWN) };
+        let source = file.source_mut(lease.host);
+        source.changes += 1;
+        source.fault = Some(Fault::Changed);
+        // Once may be a new upload. Twice is probably several servers behind one name, each with
+        // its own validator, and then only a single reply can be trusted to be of one file.
+        source.whole_only |= source.changes >= 2;
+        source.dropped |= source.changes > self.retries + 2;
+        self.restart(lease.file, size);
         self.review(lease.file);
     }
 

@@ -4,7 +4,7 @@
 //! replaced by other hosts', and if that runs out, each host supplies a whole copy. A host is
 //! called a liar only once a right copy has proved it.
 
-use super::file::{Phase, Supplier, UNKNOWN};
+use super::file::{Phase, Source, Supplier, UNKNOWN};
 use super::{FileId, HostId, Scheduler};
 use crate::mirror::Fault;
 use crate::text::MIB;
@@ -122,20 +122,14 @@ impl Scheduler {
             return true;
         }
         // The size came from a host that has since failed, and the others may be right about it.
-        let other_size = file.sources.iter().find_map(|source| match source.fault {
-            Some(Fault::WrongSize(size))
-                if !file.size_is_firm && !file.past_sizes.contains(&size) =>
-            {
-                Some(size)
-            }
-            _ => None,
-        });
-        let Some(size) = other_size else { return false };
+        let mut sizes = file.sources.iter().filter_map(Source::other_size);
+        let untried = sizes.find(|size| !file.size_is_firm && !file.past_sizes.contains(size));
+        let Some(size) = untried else { return false };
         file.past_sizes.extend([file.size, size]);
-        for source in
-            file.sources.iter_mut().filter(|source| source.fault == Some(Fault::WrongSize(size)))
-        {
-            source.dropped = false;
+        for source in &mut file.sources {
+            if source.other_size() == Some(size) {
+                (source.dropped, source.failures) = (false, 0);
+            }
         }
         (file.suspect, file.pinned) = (None, None);
         self.restart(id, size);

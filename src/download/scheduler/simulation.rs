@@ -22,6 +22,12 @@ enum Character {
     Busy,
     RangeBlind,
     Trickles,
+    /// States no length, and so serves no range.
+    Sizeless,
+    /// Several servers behind one name, each with its own validator.
+    Balanced,
+    /// Cuts off a longer, sizeless file, and has the right one from then on.
+    Shrinks,
     /// No use at all.
     Lies,
     OtherSize,
@@ -31,8 +37,10 @@ enum Character {
 }
 use Character::*;
 
-const CHARACTERS: [Character; 11] =
-    [Honest, Cuts, Stalls, Busy, RangeBlind, Trickles, Lies, OtherSize, Refuses, Lacks, Hangs];
+const CHARACTERS: [Character; 14] = [
+    Honest, Cuts, Stalls, Busy, RangeBlind, Trickles, Sizeless, Balanced, Shrinks, Lies, OtherSize,
+    Refuses, Lacks, Hangs,
+];
 
 struct Mirror {
     spec: HostSpec,
@@ -41,12 +49,15 @@ struct Mirror {
     latency: Time,
     last_range: Time,
     pause_until: Time,
+    has_shrunk: bool,
 }
 
 struct Request {
     file: FileId,
     host: HostId,
     ranged: bool,
+    /// It is for the longer file of a host that shrinks.
+    is_outdated: bool,
     /// When its headers are due, and later when it last sent a byte.
     time: Time,
     connected: bool,
@@ -112,6 +123,7 @@ impl World {
                 latency: 0.01 + rng.f64() * 0.1,
                 last_range: Time::MIN,
                 pause_until: 0.0,
+                has_shrunk: false,
             }
         };
         let mirrors: Vec<_> = characters.iter().map(mirror).collect();
@@ -209,12 +221,18 @@ impl World {
                         );
                     }
                     let time = self.now + mirror.latency;
+                    let is_outdated = mirror.character == Shrinks
+                        && !mirror.has_shrunk
+                        && self.scheduler.size(file).is_none();
+                    mirror.has_shrunk |= is_outdated;
+                    let length = if is_outdated { length + 2000 } else { length };
                     self.requests.insert(
                         lease,
                         Request {
                             file,
                             host,
                             ranged: span.is_some(),
+                            is_outdated,
                             time,
                             connected: false,
                             sent: 0,
@@ -251,7 +269,7 @@ impl World {
     }
 
     fn serve(&mut self, id: LeaseId, step: Time) {
-        let Some(&Request { file, host, ranged, time, connected, sent, length }) =
+        let Some(&Request { file, host, ranged, is_outdated, time, connected, sent, length }) =
             self.requests.get(&id)
         else {
             return;
@@ -264,7 +282,8 @@ impl World {
             Stalls | Cuts if sent >= MIB => Some(Fault::Broken("cut".into())),
             Refuses => Some(Fault::Refused(403)),
             Lacks => Some(Fault::Absent),
-            RangeBlind if ranged => Some(Fault::NoRanges),
+            Shrinks if is_outdated && sent == length => Some(Fault::Broken("cut".into())),
+            RangeBlind | Sizeless if ranged => Some(Fault::NoRanges),
             Busy if !connected && self.rng.u8(..10) == 0 => {
                 self.mirrors[host].pause_until = now + 2.0;
                 Some(Fault::Busy { status: 429, retry_after: Some(Duration::from_secs(2)) })
@@ -276,7 +295,9 @@ impl World {
             return self.scheduler.failed(now, id, fault);
         }
         if !connected {
-            self.scheduler.connected(now, id, Some(self.size_at(host, file)), None);
+            let size = (character != Sizeless && !is_outdated).then(|| self.size_at(host, file));
+            let edition = if character == Balanced { id } else { 0 };
+            self.scheduler.connected(now, id, size, Some(format!("{host} {edition}")));
         }
         let sharing = self
             .requests
@@ -295,7 +316,7 @@ impl World {
         self.requests.entry(id).and_modify(|request| {
             (request.connected, request.sent, request.time) = (true, sent + bytes, now)
         });
-        if sent + bytes == length {
+        if sent + bytes == length && !is_outdated {
             self.requests.remove(&id);
             self.scheduler.ended(now, id);
         }

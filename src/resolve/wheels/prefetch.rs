@@ -9,15 +9,17 @@ use std::sync::{Arc, Mutex};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Listing};
 use super::file::File;
 use super::problem::{Hints, Problem};
-use super::reader::{Effort, Reader};
+use super::reader::{Effort, Reader, Reading};
 use crate::compat::releases::{self, COMPANIONS};
+use crate::error::{Error, Result};
 use crate::request::{Requirement, range_of, specifiers};
 use crate::sync::lock;
 
@@ -27,7 +29,7 @@ pub struct Prefetch {
     pub catalog: Arc<Catalog>,
     pub reader: Arc<Reader>,
     pub problem: Problem,
-    pub runtime: Handle,
+    runtime: Handle,
     begun: Mutex<HashSet<Guess>>,
     /// `None` once stopped.
     tasks: Mutex<Option<JoinSet<()>>>,
@@ -59,6 +61,30 @@ impl Prefetch {
         if let Some(tasks) = lock(&self.tasks).as_mut() {
             tasks.spawn_on(task.map(drop), &self.runtime);
         }
+    }
+
+    /// Blocks the solver's thread until some work is done. The work runs as a task: polled from
+    /// here, its timers would panic if the runtime shut down meanwhile.
+    pub fn wait_for<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.spawn(async move { sender.send(work.await).ok() }.boxed());
+        receiver.blocking_recv().unwrap_or_else(|_| Err(Error::network("Cancelled")))
+    }
+
+    pub fn wait_for_listing(&self, name: &PackageName) -> Result<Arc<Listing>> {
+        if let Some(listing) = self.catalog.loaded(name) {
+            return Ok(listing);
+        }
+        let (catalog, name) = (Arc::clone(&self.catalog), name.clone());
+        self.wait_for(async move { catalog.listing(&name).await })
+    }
+
+    pub fn wait_for_metadata(&self, file: &Arc<File>) -> Result<Reading> {
+        let (reader, file) = (Arc::clone(&self.reader), Arc::clone(file));
+        self.wait_for(async move { reader.metadata(&file, Effort::Need).await })
     }
 
     /// Guesses a requirement's version, and goes on to that version's requirements.

@@ -17,7 +17,6 @@ use super::listing::Link;
 use super::metadata::Metadata;
 use super::prefetch::Prefetch;
 use super::problem::{Hints, pinned_version};
-use super::reader::Effort;
 use crate::address;
 use crate::compat::releases::{self, COMPANIONS};
 use crate::compat::{family, limits};
@@ -112,7 +111,7 @@ impl DependencyProvider for Provider {
     }
 
     fn choose_version(&self, node: &Node, range: &Self::VS) -> Result<Option<Version>, Stop> {
-        let Prefetch { catalog, problem, runtime, .. } = &*self.prefetch;
+        let Prefetch { catalog, problem, .. } = &*self.prefetch;
         let Some(name) = node.project() else {
             return Ok([true, false]
                 .map(switch)
@@ -123,7 +122,7 @@ impl DependencyProvider for Provider {
             return Ok(range.contains(version).then(|| version.clone()));
         }
         catalog.pages.network.reporter.send(Event::Resolving(name.as_str()));
-        let listing = runtime.block_on(catalog.listing(name))?;
+        let listing = self.prefetch.wait_for_listing(name)?;
         let candidates = problem.candidates(
             name,
             &listing,
@@ -188,19 +187,18 @@ impl Provider {
         version: &Version,
         extra: Option<&ExtraName>,
     ) -> Result<Edges, Stop> {
-        let Prefetch { catalog, problem, reader, runtime, .. } = &*self.prefetch;
+        let Prefetch { catalog, problem, .. } = &*self.prefetch;
         let environment = &catalog.scope.environment;
         let file = catalog.loaded(name).and_then(|listing| problem.file(name, &listing, version));
         let Some(file) = file.filter(|_| !problem.provided.contains_key(name)) else {
             return Ok(Ok(BTreeMap::new()));
         };
-        let reading =
-            runtime.block_on(reader.metadata(&file, Effort::Need))?.and_then(|metadata| {
-                match metadata.unreadable_for(extra) {
-                    Some(line) => Err(format!("its requirement `{line:.100}` cannot be parsed")),
-                    None => Ok(metadata),
-                }
-            });
+        let reading = self.prefetch.wait_for_metadata(&file)?.and_then(|metadata| {
+            match metadata.unreadable_for(extra) {
+                Some(line) => Err(format!("its requirement `{line:.100}` cannot be parsed")),
+                None => Ok(metadata),
+            }
+        });
         let metadata = match reading {
             Ok(metadata) => metadata,
             Err(reason) => {
