@@ -122,9 +122,13 @@ impl Ferry {
         Fetch::new(planned, destination, scratch)
     }
 
-    /// With no cache, the bundle's work folder stands in for one.
+    fn has_writable_cache(&self) -> bool {
+        self.cache.as_ref().is_some_and(|folder| Store::new(folder.clone(), false).is_writable())
+    }
+
+    /// With no cache to write to, the bundle's work folder stands in for one.
     fn scratch_in(&self, destination: &Destination) -> Result<Option<Scratch>> {
-        if self.cache.is_some() {
+        if self.has_writable_cache() {
             return Ok(None);
         }
         Ok(Some(Scratch::join(destination.work_folder())?))
@@ -192,18 +196,26 @@ impl Ferry {
         Network::new(&mirrors, &typed, self.connection.clone(), self.reporter.clone()).map(Arc::new)
     }
 
-    /// `scratch` stands in for the cache when there is none.
+    /// `scratch` stands in for the cache when there is none to write to.
     fn run(&self, access: &Access, scratch: Option<PathBuf>) -> Result<Run> {
         let network = self.network(access)?;
+        let cache = Store::new(self.cache.clone().unwrap_or_default(), false);
         let store = match scratch {
-            Some(scratch) => Store::new(scratch, true),
-            None => Store::new(self.cache.clone().unwrap_or_default(), false),
+            None => cache,
+            Some(scratch) if self.cache.is_none() => Store::new(scratch, true),
+            Some(scratch) => {
+                self.reporter.note(format!(
+                    "The cache `{}` cannot be written to, so nothing is added to it",
+                    cache.root().display()
+                ));
+                Store::new(scratch, true).borrowing_from(cache)
+            }
         };
         Ok(Run { resolver: Resolver::new(Arc::clone(&network), store.clone()), network, store })
     }
 
     fn run_without_bundle(&self, access: &Access) -> Result<(Run, Option<tempfile::TempDir>)> {
-        let scratch = self.cache.is_none().then(tempfile::tempdir).transpose()?;
+        let scratch = (!self.has_writable_cache()).then(tempfile::tempdir).transpose()?;
         Ok((self.run(access, scratch.as_ref().map(|folder| folder.path().to_owned()))?, scratch))
     }
 }

@@ -53,9 +53,13 @@ pub async fn write(
     let folder = Folder::claim(destination, &network.reporter).await?;
     folder.admit(plan)?;
     let wanted = keep_whole_files(&folder, plan, summary).await?;
-    let staged_job = |file: &Artifact| Job {
-        copy_to: (!store.disposable).then(|| folder.staged(&file.path())),
-        ..job(file)
+    let staged_job = |file: &Artifact| {
+        let job = job(file);
+        let is_borrowed = job.cached(store).is_some_and(|entry| store.is_borrowed(entry.sha256));
+        Job {
+            copy_to: (!store.disposable || is_borrowed).then(|| folder.staged(&file.path())),
+            ..job
+        }
     };
     let jobs: Vec<_> = wanted.iter().map(|&index| staged_job(&plan.files[index])).collect();
     let (owned_store, root, owned_jobs) = (store.clone(), folder.root().to_owned(), jobs.clone());
@@ -66,6 +70,7 @@ pub async fn write(
     }
     let large = jobs.iter().filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
     let large: Vec<_> = large.filter_map(|job| job.copy_to.clone()).collect();
+    let copies: Vec<_> = jobs.iter().map(|job| job.copy_to.clone()).collect();
     let results = tokio::select! {
         results = download(network, store, jobs, summary) => results?,
         error = keep_flushing(large) => return Err(error),
@@ -73,12 +78,12 @@ pub async fn write(
     let (mut fresh, mut errors, mut lost) = (Vec::new(), Vec::new(), Vec::new());
     let may_lose_tools =
         !plan.is_locked && (plan.spec.format == Format::Conda || !plan.spec.uses_conda());
-    for (&index, result) in wanted.iter().zip(results) {
+    for ((&index, copy), result) in wanted.iter().zip(copies).zip(results) {
         let file = &mut plan.files[index];
         match result {
             Ok(fetched) => {
                 file.settle(fetched.sha256, fetched.size, &plan.spec)?;
-                fresh.push((file.path(), fetched.sha256));
+                fresh.push(Arrival { path: file.path(), digest: fetched.sha256, copy });
             }
             Err(_) if file.role == Role::Tool && may_lose_tools => lost.push(file.filename.clone()),
             Err(error) => errors.push(error),
@@ -126,20 +131,28 @@ async fn keep_whole_files(
     Ok(wanted)
 }
 
+/// A file that the folder lacked, and that is now in the store.
+struct Arrival {
+    path: RelativePath,
+    digest: Sha256,
+    /// The copy that was made on the way, if one was.
+    copy: Option<PathBuf>,
+}
+
 /// Where each downloaded file waits for the swap. Those in a disposable store stay there until
 /// then, so that a killed run still finds them.
 fn places_of(
-    fresh: &[(RelativePath, Sha256)],
+    fresh: &[Arrival],
     store: &Store,
     folder: &Folder,
 ) -> Result<BTreeMap<RelativePath, PathBuf>> {
     let (mut places, mut taken) = (BTreeMap::new(), HashSet::new());
-    for (path, digest) in fresh {
+    for Arrival { path, digest, copy } in fresh {
         let mut place = folder.staged(path);
         // One file may be wanted twice, as pip can be.
-        if store.disposable && taken.insert(digest) {
+        if copy.is_none() && !store.is_borrowed(*digest) && taken.insert(digest) {
             place = store.file(*digest);
-        } else if store.disposable && !store.check(*digest, Some(&place))? {
+        } else if copy.is_none() && !store.check(*digest, Some(&place))? {
             return Err(Error::integrity(format!(
                 "{path} changed on the disk after it was verified"
             ))

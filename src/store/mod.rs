@@ -6,8 +6,10 @@
 mod partial;
 mod prune;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use fs_err as fs;
@@ -15,12 +17,22 @@ use fs_err as fs;
 pub use self::partial::{Ledger, Partial, Stretch};
 pub use self::prune::Policy;
 use crate::digest::Sha256;
+use crate::sync::lock;
 
 #[derive(Debug, Clone)]
 pub struct Store {
     root: PathBuf,
     /// Thrown away after the run, so its files may be moved out instead of copied.
     pub disposable: bool,
+    lender: Option<Arc<Lender>>,
+}
+
+/// A cache that cannot be written to. It supplies what the store itself lacks.
+#[derive(Debug)]
+struct Lender {
+    store: Store,
+    /// Entries that would have been removed.
+    damaged: Mutex<HashSet<Sha256>>,
 }
 
 /// A kind of small entry, kept under a key.
@@ -34,7 +46,21 @@ pub enum Drawer {
 
 impl Store {
     pub fn new(root: PathBuf, disposable: bool) -> Self {
-        Self { root, disposable }
+        Self { root, disposable, lender: None }
+    }
+
+    #[must_use]
+    pub fn borrowing_from(self, store: Self) -> Self {
+        Self { lender: Some(Arc::new(Lender { store, damaged: Mutex::default() })), ..self }
+    }
+
+    /// Whether a download could be kept. Asking creates nothing that stays.
+    pub fn is_writable(&self) -> bool {
+        ["partial", "files"].into_iter().all(|name| {
+            let Ok(folder) = std::path::absolute(self.folder(name)) else { return false };
+            let nearest = folder.ancestors().find(|folder| folder.exists());
+            nearest.is_some_and(|nearest| tempfile::tempfile_in(nearest).is_ok())
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -45,32 +71,74 @@ impl Store {
         self.root.join("v1").join(name)
     }
 
-    pub fn file(&self, digest: Sha256) -> PathBuf {
+    fn own_file(&self, digest: Sha256) -> PathBuf {
         self.folder("files").join(digest.to_string())
+    }
+
+    /// The read-only cache, if that is where an entry has to come from.
+    fn lender_of(&self, digest: Sha256) -> Option<&Lender> {
+        let lender = self.lender.as_deref()?;
+        let lends = !self.own_file(digest).is_file()
+            && lender.store.size(digest).is_some()
+            && !lock(&lender.damaged).contains(&digest);
+        lends.then_some(lender)
+    }
+
+    pub fn is_borrowed(&self, digest: Sha256) -> bool {
+        self.lender_of(digest).is_some()
+    }
+
+    /// Where to read an entry.
+    pub fn file(&self, digest: Sha256) -> PathBuf {
+        self.lender_of(digest).map_or(self, |lender| &lender.store).own_file(digest)
     }
 
     /// The size of an entry, which has not been checked.
     pub fn size(&self, digest: Sha256) -> Option<u64> {
-        std::fs::metadata(self.file(digest)).ok().map(|metadata| metadata.len())
+        let metadata = std::fs::metadata(self.file(digest)).ok()?;
+        metadata.is_file().then_some(metadata.len())
     }
 
-    /// Checks an entry, copying it on the way. A damaged one is removed.
+    /// Checks an entry, copying it on the way. One that is damaged or cannot be read is discarded.
     pub fn check(&self, digest: Sha256, copy_to: Option<&Path>) -> io::Result<bool> {
+        if self.size(digest).is_none() {
+            return Ok(false);
+        }
         let path = self.file(digest);
-        let Ok(file) = fs::File::open(&path) else { return Ok(false) };
         // Only `cache prune` reads the time, so a read-only cache loses nothing.
         let _ = std::fs::File::options()
             .append(true)
             .open(&path)
             .and_then(|file| file.set_modified(SystemTime::now()));
-        let found = match copy_to {
-            Some(copy) => Sha256::of_copy(file, &mut create(copy)?)?,
-            None => Sha256::of_copy(file, &mut io::sink())?,
+        let found = match (fs::File::open(&path), copy_to) {
+            (Err(_), _) => None,
+            (Ok(file), None) => Sha256::of_copy(file, &mut io::sink()).ok(),
+            (Ok(file), Some(copy)) => match Sha256::of_copy(file, &mut create(copy)?) {
+                // The entry can be read, so it was the copy that failed.
+                Err(error) if Sha256::of_file(&path).is_ok() => return Err(error),
+                outcome => outcome.ok(),
+            },
         };
-        if found != digest {
-            remove(&path)?;
+        if found != Some(digest) {
+            self.discard(digest)?;
         }
-        Ok(found == digest)
+        Ok(found == Some(digest))
+    }
+
+    pub fn discard(&self, digest: Sha256) -> io::Result<()> {
+        let Some(lender) = self.lender_of(digest) else { return remove(&self.own_file(digest)) };
+        lock(&lender.damaged).insert(digest);
+        Ok(())
+    }
+
+    /// Where to put a new entry. A rename replaces anything that is there but a folder.
+    fn make_room(&self, digest: Sha256) -> io::Result<PathBuf> {
+        let path = self.own_file(digest);
+        create_parent(&path)?;
+        if path.is_dir() {
+            remove_folder(&path)?;
+        }
+        Ok(path)
     }
 
     /// Adds a file that is already at hand.
@@ -78,11 +146,11 @@ impl Store {
         fs::create_dir_all(self.folder("files"))?;
         let mut temporary = temporary_in(&self.folder("files"))?;
         let digest = Sha256::of_copy(content, &mut temporary)?;
-        temporary.persist(self.file(digest))?;
+        temporary.persist(self.make_room(digest)?)?;
         Ok(digest)
     }
 
-    pub fn entry_path(&self, drawer: Drawer, key: &str) -> PathBuf {
+    fn entry_path(&self, drawer: Drawer, key: &str) -> PathBuf {
         let name = match drawer {
             Drawer::Digests => "digests",
             Drawer::Metadata => "metadata",
@@ -93,7 +161,9 @@ impl Store {
 
     /// Reads an entry. Each begins with the digest of the rest, so a damaged one reads as absent.
     pub fn get(&self, drawer: Drawer, key: &str) -> Option<Vec<u8>> {
-        let mut entry = std::fs::read(self.entry_path(drawer, key)).ok()?;
+        let Ok(mut entry) = std::fs::read(self.entry_path(drawer, key)) else {
+            return self.lender.as_ref()?.store.get(drawer, key);
+        };
         let (digest, content) = entry.split_first_chunk()?;
         (Sha256::of(content).0 == *digest).then_some(())?;
         entry.drain(..size_of::<Sha256>());
@@ -103,6 +173,12 @@ impl Store {
     /// Saves an entry if it can. Without it a later run only does more work.
     pub fn put(&self, drawer: Drawer, key: &str, content: &[u8]) {
         let _ = replace(&self.entry_path(drawer, key), &[&Sha256::of(content).0, content]);
+    }
+
+    pub fn forget(&self, drawer: Drawer, key: &str) -> io::Result<()> {
+        let path = self.entry_path(drawer, key);
+        // An empty file reads as absent, and hides the lender's entry.
+        if self.lender.is_some() { replace(&path, &[]) } else { remove(&path) }
     }
 
     /// The digest that an earlier download found for a file with no published SHA-256.

@@ -91,8 +91,7 @@ impl Partial {
     /// Gives verified bytes their final name.
     pub fn publish(self, store: &Store, digest: Sha256) -> io::Result<()> {
         drop(self.file);
-        create_parent(&store.file(digest))?;
-        fs::rename(&self.path, store.file(digest))?;
+        fs::rename(&self.path, store.make_room(digest)?)?;
         remove(&self.path.with_extension("ledger"))
     }
 

@@ -1,6 +1,8 @@
 //! The shared cache.
 
 use std::fs::File;
+use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use crate::LINUX;
@@ -77,6 +79,44 @@ fn damaged_entries_are_fetched_again() {
     sandbox.write(&format!("cache/v1/partial/{}.ledger", shared().sha256()), ledger);
     sandbox.ok(&format!("fetch shared bare {LINUX} -o second")).never_says("corrupt");
     assert_eq!(sandbox.tree("second"), sandbox.tree("out"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn entries_that_cannot_be_read_are_fetched_again() {
+    use std::os::unix::fs::symlink;
+    // Permissions would not stop root. These two are files whose opening and reading fail.
+    let spoilers: [fn(&Path); 4] = [
+        |entry| symlink("/proc/sys/vm/drop_caches", entry).unwrap(),
+        |entry| symlink("/proc/self/mem", entry).unwrap(),
+        |entry| std::fs::create_dir_all(entry.join("stray")).unwrap(),
+        |entry| assert!(Command::new("mkfifo").arg(entry).status().unwrap().success()),
+    ];
+    for spoil in spoilers {
+        let (_server, sandbox) = warm();
+        let entry = format!("cache/v1/files/{}", shared().sha256());
+        sandbox.remove(&entry);
+        sandbox.remove("cache/v1/metadata");
+        spoil(&sandbox.path(&entry));
+        sandbox.ok(&format!("fetch shared bare {LINUX} -o second"));
+        assert_eq!(sandbox.tree("second"), sandbox.tree("out"));
+    }
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_to_still_lends_its_files() {
+    let (server, sandbox) = warm();
+    sandbox.remove("cache/v1/partial");
+    sandbox.write("cache/v1/partial", "in the way of any download, even for root");
+    sandbox.flip_byte(&format!("cache/v1/files/{}", wheel("bare-1").padded(2 * MIB).sha256()));
+    let before = sandbox.tree("cache");
+    sandbox
+        .ok(&format!("fetch shared bare other {LINUX} -o second"))
+        .says("cannot be written to, so nothing is added to it");
+    sandbox.ok("verify second --json").chose("bare-1 other-1 shared-1");
+    assert!(server.downloads().iter().all(|request| !request.path.contains("shared")));
+    assert_eq!(sandbox.tree("cache"), before);
+    sandbox.ok(&format!("resolve shared {LINUX} --offline"));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, blocking};
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Endpoint, Failures, Fault, Location, Network, Query, Tree, child};
 use crate::request::Channel;
-use crate::store::{self, Drawer, Store};
+use crate::store::{Drawer, Store};
 use crate::sync::lock;
 
 const FILES: [&str; 3] = ["repodata.json.zst", "repodata.json.bz2", "repodata.json"];
@@ -225,7 +225,7 @@ impl Channels {
         } else {
             Some(sha256)
         };
-        stale.map(|stale| store::remove(&self.store.file(stale))).transpose()?;
+        stale.map(|stale| self.store.discard(stale)).transpose()?;
         if repodata.is_ok() && kept.is_none() {
             let saved = Saved {
                 sha256,
@@ -263,7 +263,7 @@ impl Channels {
             copy_to: None,
         };
         // Whether a saved copy is current has been decided above.
-        store::remove(&self.store.entry_path(Drawer::Digests, &job.identity))?;
+        self.store.forget(Drawer::Digests, &job.identity)?;
         let mut summary = Summary::default();
         let fetched =
             download(&self.network, &self.store, vec![job], &mut summary).await?.remove(0);

@@ -104,11 +104,9 @@ impl Reader {
         let key = (!artifact.may_change()).then(|| job.key().to_string());
         let saved = key.as_ref().and_then(|key| store.get(Drawer::Metadata, key));
         let cached = || {
-            read_from_wheel(
-                BufReader::new(fs_err::File::open(store.file(artifact.sha256?)).ok()?),
-                &file.name,
-            )
-            .ok()
+            let digest = artifact.sha256.filter(|digest| store.size(*digest).is_some())?;
+            let wheel = fs_err::File::open(store.file(digest)).ok()?;
+            read_from_wheel(BufReader::new(wheel), &file.name).ok()
         };
         if let Some(content) = saved.or_else(cached) {
             return Metadata::parse(&content, &file.name).ok();
