@@ -22,6 +22,7 @@
 
 mod address;
 mod bundle;
+mod checksum;
 #[doc(hidden)]
 pub mod cli;
 mod compat;

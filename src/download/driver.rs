@@ -284,6 +284,7 @@ impl Driver {
         let (network, throttle, driver) =
             (Arc::clone(&self.network), Arc::clone(&self.throttle), self.sender.clone());
         let (size, largest) = (self.scheduler.size(file), self.jobs[file].largest);
+        let largest_sizeless = self.jobs[file].largest_sizeless();
         let has_digest = self.jobs[file].has_digest();
         let task = self.runtime.spawn(
             Transfer {
@@ -295,6 +296,7 @@ impl Driver {
                 span,
                 size,
                 largest,
+                largest_sizeless,
                 has_digest,
             }
             .run(),

@@ -7,6 +7,7 @@ use fs_err as fs;
 use sha2::Digest as _;
 
 use super::Job;
+use crate::checksum::{Check, Checksum};
 use crate::digest::{BUFFER, Digest, Sha256};
 use crate::mirror::Reply;
 use crate::store;
@@ -16,7 +17,7 @@ pub struct Hasher {
     source: fs::File,
     copy: Option<fs::File>,
     sha256: sha2::Sha256,
-    md5: Option<md5::Md5>,
+    other: Option<Check>,
     pub position: u64,
 }
 
@@ -40,7 +41,7 @@ impl Hasher {
             source: fs::File::open(path)?,
             copy: job.copy_to.as_deref().map(store::create).transpose()?,
             sha256: sha2::Sha256::new(),
-            md5: job.md5.filter(|_| job.sha256.is_none()).map(|_| md5::Md5::new()),
+            other: job.checksum.as_ref().filter(|_| job.sha256.is_none()).map(Checksum::start),
             position: 0,
         })
     }
@@ -52,7 +53,7 @@ impl Hasher {
             let bytes = &mut buffer[..(end - self.position).min(BUFFER as u64) as usize];
             self.source.read_exact(bytes)?;
             self.sha256.update(&*bytes);
-            self.md5.iter_mut().for_each(|md5| md5.update(&*bytes));
+            self.other.iter_mut().for_each(|other| other.update(bytes));
             self.copy.iter_mut().try_for_each(|copy| copy.write_all(bytes))?;
             self.position += bytes.len() as u64;
         }
@@ -66,15 +67,12 @@ impl Hasher {
 
     fn judge(self, job: &Job) -> Result<Sha256, String> {
         let sha256 = Digest(self.sha256.finalize().into());
-        let verdict = match (job.sha256, job.md5.zip(self.md5)) {
+        let verdict = match (job.sha256, self.other) {
             (Some(expected), _) if expected != sha256 => {
                 Err(format!("SHA-256 {sha256}, not the expected {expected}"))
             }
             (Some(_), _) => Ok(sha256),
-            (None, Some((expected, md5))) => match Digest(md5.finalize().into()) {
-                found if found == expected => Ok(sha256),
-                found => Err(format!("MD5 {found}, not the expected {expected}")),
-            },
+            (None, Some(other)) => other.finish().map(|()| sha256),
             (None, None) => (job.inspect)(&self.path, &job.name).map(|()| sha256),
         };
         verdict.map_err(|evidence| {

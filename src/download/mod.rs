@@ -15,11 +15,12 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 
 pub use self::summary::{Share, Summary};
-use crate::digest::{Md5, Sha256};
+use crate::checksum::Checksum;
+use crate::digest::Sha256;
 use crate::error::{Error, ErrorKind, Result, blocking};
 use crate::mirror::{Location, Network};
 use crate::store::{Drawer, Store};
-use crate::text::count;
+use crate::text::{MIB, count};
 
 /// Judges a file that has no digest, given its path and its name.
 pub type Inspect = fn(&Path, &str) -> Result<(), String>;
@@ -39,7 +40,8 @@ pub struct Job {
     /// Where a reply is cut off while the size is unknown.
     pub largest: u64,
     pub sha256: Option<Sha256>,
-    pub md5: Option<Md5>,
+    /// The published digest of a file that has no published SHA-256.
+    pub checksum: Option<Checksum>,
     pub inspect: Inspect,
     pub locations: Vec<Location>,
     /// Where to leave a copy as well.
@@ -54,7 +56,14 @@ pub struct Fetched {
 
 impl Job {
     pub fn has_digest(&self) -> bool {
-        self.sha256.is_some() || self.md5.is_some()
+        self.sha256.is_some() || self.checksum.is_some()
+    }
+
+    /// Where a reply that states no size is cut off. A size that another server stated may be wrong,
+    /// but it still keeps an endless reply from filling the disk.
+    fn largest_sizeless(&self) -> u64 {
+        let generous = |size: u64| size.saturating_mul(4).max(64 * MIB).min(self.largest);
+        self.size.map_or(self.largest, generous)
     }
 
     /// The name of its partial file.
@@ -63,7 +72,16 @@ impl Job {
     }
 
     fn alias(&self) -> String {
-        self.md5.map_or_else(|| self.identity.clone(), |md5| format!("md5 {md5}"))
+        self.checksum.as_ref().map_or_else(|| self.identity.clone(), Checksum::to_string)
+    }
+
+    /// Whether bytes match the digest, if there is one.
+    pub fn admits(&self, content: &[u8]) -> bool {
+        match (self.sha256, &self.checksum) {
+            (Some(digest), _) => digest == Sha256::of(content),
+            (None, Some(checksum)) => checksum.matches(content),
+            (None, None) => true,
+        }
     }
 
     /// Keeps a copy that arrived by other means and matches the digest, if there is one.

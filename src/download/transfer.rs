@@ -35,6 +35,7 @@ pub struct Transfer {
     /// The file's size, if known.
     pub size: Option<u64>,
     pub largest: u64,
+    pub largest_sizeless: u64,
     pub has_digest: bool,
 }
 
@@ -87,12 +88,12 @@ impl Transfer {
             Some(Span::Between(start, end)) => Some(end - start),
             _ => size.or(self.size),
         };
-        let mut room = stated.unwrap_or(self.largest);
+        let mut room = stated.unwrap_or(self.largest_sizeless);
         while let Some(mut chunk) = if next.is_some() { next.take() } else { reply.chunk().await? }
         {
             room = room.checked_sub(chunk.len() as u64).ok_or_else(|| {
                 Fault::Unusable(stated.map_or_else(
-                    || over_limit(self.largest),
+                    || over_limit(self.largest_sizeless),
                     |_| "a body longer than its stated size".into(),
                 ))
             })?;

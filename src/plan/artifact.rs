@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::address;
+use crate::checksum::Checksum;
 use crate::digest::{Md5, Sha256};
 use crate::error::{Error, Result};
 use crate::mirror::Location;
@@ -101,6 +102,9 @@ pub struct Artifact {
     /// An installer for which no digest is published, so the lock's is only what was downloaded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unvouched: bool,
+    /// What an index gave in place of a SHA-256. Once the file has passed it, the lock needs only that.
+    #[serde(skip)]
+    pub(crate) checksum: Option<Checksum>,
     /// The size is one server's word, not the index's.
     #[serde(skip)]
     pub(crate) size_is_hearsay: bool,
@@ -130,6 +134,7 @@ impl Artifact {
             size: None,
             sha256: None,
             md5: None,
+            checksum: None,
             record: None,
             unvouched: false,
             install_by_path: false,
@@ -209,9 +214,16 @@ impl Artifact {
         matches!(self.kind, Kind::Wheel | Kind::Sdist)
     }
 
-    /// With no digest, the file behind a typed address may differ from one run to the next.
+    pub(crate) fn has_digest(&self) -> bool {
+        self.sha256.is_some() || self.md5.is_some() || self.checksum.is_some()
+    }
+
+    /// Whether the file may differ from one run to the next. The public sources never replace a
+    /// file, but a team's own server does.
     pub(crate) fn may_change(&self) -> bool {
-        self.sha256.is_none() && matches!(self.source, Source::Url { .. })
+        let is_private =
+            matches!(self.source, Source::Url { .. } | Source::Links { .. } | Source::Index { .. });
+        is_private && !self.has_digest()
     }
 
     /// Whether both name the same file of the same source.

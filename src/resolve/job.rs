@@ -13,7 +13,7 @@ const MOST_EXPANSION: u64 = 200;
 
 pub fn job(artifact: &Artifact) -> Job {
     let mut locations = artifact.locations.clone();
-    if artifact.sha256.is_none() && artifact.md5.is_none() {
+    if !artifact.has_digest() {
         // One host will supply all of it on its own word, so an origin is best.
         locations.sort_by_key(|location| !location.host().origin);
     }
@@ -24,7 +24,7 @@ pub fn job(artifact: &Artifact) -> Job {
         size_is_firm: artifact.size.is_some() && !artifact.size_is_hearsay,
         largest: LARGEST_UNSIZED,
         sha256: artifact.sha256,
-        md5: artifact.md5,
+        checksum: artifact.checksum.clone().or(artifact.md5.map(Into::into)),
         inspect: |path, name| {
             check_archive(path, name).map_err(|error| format!("the archive is damaged: {error}"))
         },

@@ -1,34 +1,69 @@
-//! Sizes that no listing states.
+//! Sizes that no listing states, and whether a file with no digest is still the cached one.
 
 use super::job;
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Fault, Location, Network, Query};
 use crate::plan::Artifact;
-use crate::store::Store;
+use crate::store::{Drawer, Store};
 
+/// What a server's headers say of a file.
+struct Edition {
+    size: Option<u64>,
+    validator: Option<String>,
+}
+
+/// For a file that may change, this also drops the cached copy unless the server vouches for it.
 pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Option<u64> {
-    // The size is what shows that the file behind a bare address has changed.
-    let cached =
-        job(artifact).cached(store).filter(|_| !artifact.may_change()).map(|cached| cached.size);
-    if let Some(size) = artifact.size.or(cached) {
-        return Some(size);
+    let known = || artifact.size.or_else(|| Some(job(artifact).cached(store)?.size));
+    if !artifact.may_change() && known().is_some() {
+        return known();
     }
     let mut locations = artifact.locations.clone();
     locations.sort_by_key(|location| location.host().polite);
-    let head = |location: Location| async move {
-        // Some servers fail HEAD and nothing else, so a failure here is not held against them.
-        let reply = location.open(network, Query { head: true, ..Query::default() }).await;
-        let reply = reply.map_err(|fault| {
-            if matches!(fault, Fault::Unreachable(_)) {
-                fault
-            } else {
-                Fault::Unusable(fault.to_string())
-            }
-        })?;
-        reply
-            .length()
-            .filter(|size| (1..1 << 50).contains(size) && !reply.claims_html())
-            .ok_or_else(|| Fault::Unusable("no size".into()))
+    let asked =
+        ask::first(&locations, Wanted::Bytes, |location| edition(network, location, artifact));
+    let Ok(edition) = asked.await else { return known() };
+    if artifact.may_change() {
+        forget_earlier_editions(store, artifact, &edition);
+    }
+    artifact.size.or(edition.size)
+}
+
+async fn edition(
+    network: &Network,
+    location: Location,
+    artifact: &Artifact,
+) -> Result<Edition, Fault> {
+    let mut reply = location.open(network, Query { head: true, ..Query::default() }).await;
+    if artifact.may_change()
+        && reply.as_ref().is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)))
+    {
+        // An address that is signed for GET refuses HEAD. The body is never read.
+        reply = location.open(network, Query::default()).await;
+    }
+    let reply = match reply {
+        Ok(reply) => reply,
+        Err(fault @ Fault::Unreachable(_)) => return Err(fault),
+        // Some servers fail HEAD and nothing else, so this is not held against them.
+        Err(fault) => return Err(Fault::Unusable(fault.to_string())),
     };
-    ask::first(&locations, Wanted::Bytes, head).await.ok()
+    let size = reply.length().filter(|size| (1..1 << 50).contains(size) && !reply.claims_html());
+    if size.is_none() && !artifact.may_change() {
+        return Err(Fault::Unusable("no size".into()));
+    }
+    Ok(Edition { size, validator: reply.validator() })
+}
+
+fn forget_earlier_editions(store: &Store, artifact: &Artifact, edition: &Edition) {
+    let key = format!("edition {}", artifact.identity());
+    let now = serde_json::json!([edition.size, edition.validator]).to_string().into_bytes();
+    if edition.validator.is_some() && store.get(Drawer::Pages, &key).as_ref() == Some(&now) {
+        return;
+    }
+    let forgotten = store
+        .forget(Drawer::Digests, &artifact.identity())
+        .and_then(|()| store.forget(Drawer::Metadata, &job(artifact).key().to_string()));
+    if forgotten.is_ok() {
+        store.put(Drawer::Pages, &key, &now);
+    }
 }

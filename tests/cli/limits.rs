@@ -109,6 +109,12 @@ fn a_body_longer_than_its_stated_size() {
     capped(&sandbox, &format!("fetch app {LINUX} -o out"))
         .exits(1)
         .says("longer than its stated size");
+    // With two mirrors, the size may be the other's mistake, so each gets some room.
+    let twin = server.twin();
+    twin.on_download(|_, response| (response.endless, response.body) = (true, vec![7; MIB].into()));
+    capped(&Sandbox::new(&[&server, &twin]), &format!("fetch app {LINUX} -o out"))
+        .exits(1)
+        .says("larger than the limit of 64 MiB");
     assert!(sandbox.tree("out/wheels").is_empty());
 }
 

@@ -9,6 +9,7 @@ mod bad_input;
 mod bundle;
 mod cache;
 mod conda;
+mod digests;
 mod faults;
 mod formats;
 mod inputs;

@@ -112,7 +112,8 @@ impl Scheduler {
         self.hosts[host].observe_latency(now - lease.started);
         lease.connect(now);
         let file = &mut self.files[file_id];
-        let has_hearsay_size = file.size != UNKNOWN && !file.size_is_firm;
+        // With one host, the size can only have been its own word.
+        let has_hearsay_size = file.size != UNKNOWN && !file.size_is_firm && file.sources.len() > 1;
         let source = file.source_mut(host);
         source.held_to_hearsay |= size.is_none() && has_hearsay_size;
         // A reply that brings the whole file needs to match nothing.

@@ -254,7 +254,7 @@ impl Channels {
             size_is_firm: false,
             largest: REPODATA_LIMIT,
             sha256: None,
-            md5: None,
+            checksum: None,
             inspect: |_, _| Ok(()),
             locations: vec![Location::at(
                 &offer.endpoint,

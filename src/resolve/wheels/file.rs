@@ -126,9 +126,10 @@ impl File {
             self.source.clone(),
         );
         (artifact.size, artifact.sha256) = (self.link.size, self.link.sha256);
+        artifact.checksum.clone_from(&self.link.checksum);
         let lister =
             self.listed_by.as_ref().map_or("the local file", |endpoint| &endpoint.host.name);
-        artifact.vouched_by = self.link.sha256.map(|_| lister.to_owned());
+        artifact.vouched_by = artifact.has_digest().then(|| lister.to_owned());
         Some(artifact)
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::address;
+use crate::checksum::Checksum;
 use crate::digest::Sha256;
 use crate::name::FileName;
 
@@ -18,12 +19,14 @@ pub struct Link {
     /// Absolute, with no fragment.
     pub url: Url,
     pub sha256: Option<Sha256>,
+    /// Another kind of digest, where the page gives no SHA-256.
+    pub checksum: Option<Checksum>,
     pub size: Option<u64>,
     pub requires_python: Option<String>,
     /// The reason, which may be empty.
     pub yanked: Option<String>,
     /// Whether a `.metadata` file is advertised, and its digest.
-    pub metadata: Option<Option<Sha256>>,
+    pub metadata: Option<Option<Checksum>>,
     pub uploaded: Option<Timestamp>,
 }
 
@@ -33,21 +36,29 @@ impl Link {
         let filename = address::decode(url.path_segments()?.next_back()?);
         let is_package =
             [".whl", ".tar.gz", ".zip", ".tar.bz2"].iter().any(|ending| filename.ends_with(ending));
-        let sha256 = url.fragment().and_then(|fragment| fragment.split('&').find_map(sha256_in));
+        let digest = url.fragment().and_then(Checksum::in_fragment);
         url.set_fragment(None);
         // Some servers read a bare `+` as a space.
         url.set_path(&url.path().replace('+', "%2B"));
         let filename = filename.parse().ok().filter(|_| is_package)?;
-        Some(Self {
+        let link = Self {
             filename,
             url,
-            sha256,
+            sha256: None,
+            checksum: None,
             size: None,
             requires_python: None,
             yanked: None,
             metadata: None,
             uploaded: None,
-        })
+        };
+        Some(link.with_digest(digest))
+    }
+
+    fn with_digest(mut self, digest: Option<Checksum>) -> Self {
+        self.sha256 = digest.as_ref().and_then(Checksum::sha256).or(self.sha256);
+        self.checksum = digest.or(self.checksum).filter(|_| self.sha256.is_none());
+        self
     }
 }
 
@@ -78,25 +89,35 @@ struct JsonFile {
 }
 
 fn from_json(text: &str, base: &Url) -> Result<Vec<Link>, String> {
-    let page: JsonPage =
-        serde_json::from_str(text).map_err(|error| format!("malformed JSON: {error}"))?;
+    // A later version may have any shape, so it is looked at first.
+    #[derive(Deserialize)]
+    struct Heading {
+        #[serde(default)]
+        meta: Value,
+    }
+    let malformed = |error| format!("malformed JSON: {error}");
+    let heading: Heading = serde_json::from_str(text).map_err(malformed)?;
+    heading.meta["api-version"].as_str().map_or(Ok(()), require_known_version)?;
+    let page: JsonPage = serde_json::from_str(text).map_err(malformed)?;
     let is_set = |value: &Value| *value != Value::Bool(false);
     let link = |file: JsonFile| {
-        let link = Link::new(address::follow(base, &file.url)?)?;
+        let hashes = file.hashes.iter().map(|(name, digits)| (name.as_str(), digits.as_str()));
+        let link =
+            Link::new(address::follow(base, &file.url)?)?.with_digest(Checksum::best_of(hashes));
         let metadata = file.core_metadata.or(file.dist_info_metadata).filter(is_set);
         Some(Link {
-            sha256: file
-                .hashes
-                .get("sha256")
-                .and_then(|digest| digest.parse().ok())
-                .or(link.sha256),
             size: file.size.filter(|size| (1..1 << 50).contains(size)),
             requires_python: file.requires_python,
             yanked: file
                 .yanked
                 .filter(is_set)
                 .map(|reason| reason.as_str().unwrap_or_default().to_owned()),
-            metadata: metadata.map(|hashes| hashes.get("sha256")?.as_str()?.parse().ok()),
+            metadata: metadata.map(|hashes| {
+                let hashes = hashes.as_object()?.iter();
+                Checksum::best_of(
+                    hashes.filter_map(|(name, digits)| Some((name.as_str(), digits.as_str()?))),
+                )
+            }),
             uploaded: file.upload_time.and_then(|time| time.parse().ok()),
             ..link
         })
@@ -116,6 +137,11 @@ fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
                 tag.attributes().iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
             Some(html_escape::decode_html_entities(&value.unwrap_or_default()).into_owned())
         };
+        if tag.name().as_bytes().eq_ignore_ascii_case(b"meta")
+            && attribute("name").as_deref() == Some("pypi:repository-version")
+        {
+            require_known_version(&attribute("content").unwrap_or_default())?;
+        }
         let Some(url) = attribute("href").and_then(|href| address::follow(&base, &href)) else {
             continue;
         };
@@ -127,7 +153,9 @@ fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
             links.push(Link {
                 requires_python: attribute("data-requires-python"),
                 yanked: attribute("data-yanked"),
-                metadata: metadata.filter(|value| value != "false").map(|value| sha256_in(&value)),
+                metadata: metadata
+                    .filter(|value| value != "false")
+                    .map(|value| Checksum::in_fragment(&value)),
                 uploaded: attribute("data-upload-time").and_then(|time| time.parse().ok()),
                 ..link
             });
@@ -136,6 +164,11 @@ fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
     Ok(links)
 }
 
-fn sha256_in(assignment: &str) -> Option<Sha256> {
-    assignment.strip_prefix("sha256=")?.parse().ok()
+/// PEP 629: a new major version may change what anything on the page means.
+fn require_known_version(version: &str) -> Result<(), String> {
+    let major = version.trim().split('.').next().and_then(|major| major.parse::<u64>().ok());
+    if major.is_some_and(|major| major > 1) {
+        return Err(format!("index API version {version:.20}, and this torchferry reads only 1.x"));
+    }
+    Ok(())
 }

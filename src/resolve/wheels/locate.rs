@@ -169,10 +169,17 @@ impl Pages {
                 |other| async move { self.listed(&other, wanted, folder).await },
             )
             .await;
-        let (digest, by) = answers
-            .into_iter()
-            .flatten()
-            .find_map(|file| Some((file.link.sha256?, file.listed_by?)))?;
+        let answers: Vec<File> = answers.into_iter().flatten().collect();
+        let Some((digest, by)) =
+            answers.iter().find_map(|file| Some((file.link.sha256?, file.listed_by.as_ref()?)))
+        else {
+            let other = answers
+                .iter()
+                .find(|file| file.link.checksum.is_some() && !artifact.has_digest())?;
+            artifact.checksum.clone_from(&other.link.checksum);
+            artifact.vouched_by = Some(other.listed_by.as_ref()?.host.name.clone());
+            return None;
+        };
         let overruled = artifact.sha256.replace(digest).is_some_and(|before| before != digest);
         artifact.vouched_by = Some(by.host.name.clone());
         if !overruled {

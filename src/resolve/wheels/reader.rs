@@ -12,14 +12,14 @@ use super::metadata::{METADATA_LIMIT, Metadata, read_from_wheel};
 use super::pages::Pages;
 use super::remote_wheel::{Peeked, peek};
 use super::sdist;
-use crate::digest::Sha256;
+
 use crate::download::{Job, Share, Summary, download_one};
 use crate::error::{Error, Result, blocking};
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Fault, Location, Query};
 use crate::plan::{Artifact, Kind};
 use crate::resolve::{job, sizes};
-use crate::store::Drawer;
+use crate::store::{Drawer, Store};
 use crate::sync::{Memo, lock};
 
 /// A package's metadata, or why the package is unusable.
@@ -42,6 +42,8 @@ pub struct Reader {
     pub at_hand: Mutex<HashMap<String, PathBuf>>,
     readings: Memo<String, Reading>,
     sizes: Memo<String, u64>,
+    /// Files that may change and have been asked about, with the size that the server gave.
+    revalidated: Memo<String, Option<u64>>,
     locations: Mutex<HashMap<String, Vec<Location>>>,
 }
 
@@ -53,6 +55,7 @@ impl Reader {
             at_hand: Mutex::default(),
             readings: Memo::default(),
             sizes: Memo::default(),
+            revalidated: Memo::default(),
             locations: Mutex::default(),
         })
     }
@@ -70,6 +73,12 @@ impl Reader {
 
     /// A file's size, from a server if need be.
     pub async fn size(&self, artifact: &Artifact) -> Option<u64> {
+        if artifact.may_change() {
+            let Pages { network, store, .. } = &*self.pages;
+            let ask = async { Ok::<_, Error>(sizes::find(network, store, artifact).await) };
+            let size = self.revalidated.get(artifact.identity(), ask).await.ok().flatten();
+            return size.or_else(|| self.sizes.peek(&artifact.identity()));
+        }
         let ask =
             async { sizes::find(&self.pages.network, &self.pages.store, artifact).await.ok_or(()) };
         self.sizes.get(artifact.identity(), ask).await.ok()
@@ -94,21 +103,24 @@ impl Reader {
 
     async fn without_download(&self, file: &File, artifact: &Artifact) -> Option<Metadata> {
         let at_hand = lock(&self.at_hand).get(&artifact.identity()).cloned();
-        if let Some(metadata) =
-            at_hand.and_then(|path| read_local(&path, artifact, &file.name).ok())
-        {
-            return Some(metadata);
+        if let Some(path) = at_hand {
+            let (artifact, name) = (artifact.clone(), file.name.clone());
+            if let Ok(Ok(metadata)) =
+                blocking(move || Ok(read_local(&path, &artifact, &name))).await
+            {
+                return Some(metadata);
+            }
+        }
+        if artifact.may_change() {
+            // Asking for the size drops whatever the cache holds of an earlier build.
+            self.size(artifact).await;
         }
         file.wheel.as_ref()?;
         let (store, job) = (&self.pages.store, job(artifact));
-        let key = (!artifact.may_change()).then(|| job.key().to_string());
-        let saved = key.as_ref().and_then(|key| store.get(Drawer::Metadata, key));
-        let cached = || {
-            let digest = artifact.sha256.filter(|digest| store.size(*digest).is_some())?;
-            let wheel = fs_err::File::open(store.file(digest)).ok()?;
-            read_from_wheel(BufReader::new(wheel), &file.name).ok()
-        };
-        if let Some(content) = saved.or_else(cached) {
+        let key = job.key().to_string();
+        let (owned_store, owned_job, name) = (store.clone(), job.clone(), file.name.clone());
+        let cached = blocking(move || Ok(in_cache(&owned_store, &owned_job, &name))).await;
+        if let Ok(Some(content)) = cached {
             return Metadata::parse(&content, &file.name).ok();
         }
         let mut locations = artifact.locations.clone();
@@ -117,12 +129,16 @@ impl Reader {
             Some(content) => content,
             None => self.in_part(file, artifact, &job, &locations).await?,
         };
-        key.inspect(|key| store.put(Drawer::Metadata, key, &content));
-        Metadata::parse(&content, &file.name).ok()
+        let (store, name) = (store.clone(), file.name.clone());
+        let keep = move || {
+            store.put(Drawer::Metadata, &key, &content);
+            Ok(Metadata::parse(&content, &name).ok())
+        };
+        blocking(keep).await.ok()?
     }
 
     async fn side_file(&self, file: &File, locations: &[Location]) -> Option<Vec<u8>> {
-        let digest = file.link.metadata?;
+        let digest = file.link.metadata.as_ref()?;
         let fetch = |location: Location| async move {
             let reply =
                 location.open_beside(&self.pages.network, Query::default(), ".metadata").await;
@@ -135,7 +151,7 @@ impl Reader {
                 }
             })?;
             let content = reply.bytes(METADATA_LIMIT, &location.host().files).await?;
-            let is_right = digest.is_none_or(|digest| digest == Sha256::of(&content))
+            let is_right = digest.as_ref().is_none_or(|digest| digest.matches(&content))
                 && Metadata::parse(&content, &file.name).is_ok();
             if is_right {
                 Ok(content)
@@ -160,19 +176,19 @@ impl Reader {
             match peek(&self.pages.network, &location, &file.name, artifact.size).await? {
                 Peeked::Part { metadata, size } => Ok((metadata, size)),
                 Peeked::Whole(wheel) => {
-                    if artifact.sha256.is_some_and(|digest| digest != Sha256::of(&wheel)) {
-                        return Err(Fault::Corrupt("the digest differs".into()));
-                    }
+                    let size = wheel.len() as u64;
+                    let (store, job, name) =
+                        (self.pages.store.clone(), job.clone(), file.name.clone());
+                    let adopted = blocking(move || Ok(adopt(&store, &job, &name, &wheel))).await;
                     let metadata =
-                        read_from_wheel(Cursor::new(&wheel), &file.name).map_err(Fault::Corrupt)?;
-                    job.adopt(&self.pages.store, &wheel);
+                        adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
                     let share = Share {
                         name: location.host().name.clone(),
-                        bytes: wheel.len() as u64,
+                        bytes: size,
                         ..Share::default()
                     };
                     lock(&self.summary).add(share);
-                    Ok((metadata, wheel.len() as u64))
+                    Ok((metadata, size))
                 }
             }
         };
@@ -197,6 +213,25 @@ impl Reader {
         let (artifact, name) = (artifact.clone(), file.name.clone());
         blocking(move || Ok(read_local(&path, &artifact, &name).map(Arc::new))).await
     }
+}
+
+/// A wheel's METADATA, as it was saved or from the cached wheel.
+fn in_cache(store: &Store, job: &Job, name: &PackageName) -> Option<Vec<u8>> {
+    if let Some(saved) = store.get(Drawer::Metadata, &job.key().to_string()) {
+        return Some(saved);
+    }
+    let wheel = fs_err::File::open(store.file(job.cached(store)?.sha256)).ok()?;
+    read_from_wheel(BufReader::new(wheel), name).ok()
+}
+
+/// Checks a wheel that came whole and keeps it. Returns its METADATA.
+fn adopt(store: &Store, job: &Job, name: &PackageName, wheel: &[u8]) -> Result<Vec<u8>, Fault> {
+    if !job.admits(wheel) {
+        return Err(Fault::Corrupt("the digest differs".into()));
+    }
+    let metadata = read_from_wheel(Cursor::new(wheel), name).map_err(Fault::Corrupt)?;
+    job.adopt(store, wheel);
+    Ok(metadata)
 }
 
 /// The metadata of a wheel or sdist on disk.
