@@ -76,7 +76,7 @@ impl Ferry {
     /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
     pub(crate) async fn resolve_with(&self, request: &Request, all_urls: bool) -> Result<Plan> {
         let (run, _scratch) = self.run_without_bundle(&request.access)?;
-        let plan = run.resolver.resolve(request, None, false).await?;
+        let plan = run.resolver.resolve(&request.beside(&self.mirrors), None, false).await?;
         if all_urls {
             run.resolver.find_urls(&plan).await;
         }
@@ -85,6 +85,7 @@ impl Ferry {
 
     /// Resolves a request for a folder, keeping the versions that are locked there.
     pub async fn prepare(&self, request: &Request, destination: &Destination) -> Result<Fetch> {
+        let request = &request.beside(&self.mirrors);
         let owned = destination.clone();
         let folder = blocking(move || Folder::open(&owned)).await?;
         folder.admit_request(&request.spec, &request.target)?;
@@ -150,6 +151,7 @@ impl Ferry {
         path: &Path,
         policy: &Destination,
     ) -> Result<Plan> {
+        let request = &request.beside(&self.mirrors);
         let previous = path.exists().then(|| Plan::from_lock(path)).transpose()?;
         let (run, _scratch) = self.run_without_bundle(&request.access)?;
         let mut plan = run.plan(request, previous.as_ref(), policy).await?;
@@ -234,10 +236,12 @@ impl Run {
                     Error::input("`--locked` was given, and there is no lock")
                         .hint("Run once without `--locked`")
                 })?
-                .require_match(request)?;
+                .require_locked_for(request)?;
         }
         match previous {
-            Some(lock) if lock.require_match(request).is_ok() && !policy.upgrade => {
+            Some(lock)
+                if (policy.locked || lock.require_match(request).is_ok()) && !policy.upgrade =>
+            {
                 let mut plan = lock.clone();
                 self.revive(&mut plan, &request.access, &policy.folder)?;
                 plan.notes.push(

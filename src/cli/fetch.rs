@@ -57,12 +57,12 @@ pub struct Goal {
 
 impl Goal {
     /// The lock that `--lock` names, checked against the request under `--locked`.
-    pub fn lock(&self) -> Result<Option<(Plan, Access)>> {
+    pub fn lock(&self, ferry: &Ferry) -> Result<Option<(Plan, Access)>> {
         let Some(path) = &self.lock else { return Ok(None) };
         let access = Access::for_lock(&self.options);
         if access.is_err() && self.locked {
             let (request, plan) = (Request::new(&self.options)?, Plan::from_lock(path)?);
-            plan.require_match(&request)?;
+            plan.require_locked_for(&request.beside(&ferry.mirrors))?;
             return Ok(Some((plan, request.access)));
         }
         let access = access?;
@@ -92,7 +92,7 @@ impl Args {
         }
         // The lock that `--lock` names may be the very one that is waiting to be moved in.
         destination.finish_swap()?;
-        let fetch = match self.goal.lock()? {
+        let fetch = match self.goal.lock(&ferry)? {
             Some((plan, access)) => ferry.prepare_lock_with(plan, &access, &destination)?,
             None => ferry.prepare(&Request::new(&self.goal.options)?, &destination).await?,
         };

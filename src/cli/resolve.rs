@@ -57,7 +57,7 @@ impl Args {
             batch.finish(global.json, console)?;
             return if self.key && !global.json { console.data(cache_key(&plans)) } else { Ok(()) };
         }
-        let (plan, access) = match (self.goal.lock()?, &self.output) {
+        let (plan, access) = match (self.goal.lock(&ferry)?, &self.output) {
             (Some((plan, access)), _) => (plan, Some(access)),
             (None, Some(path)) => {
                 let request = Request::new(&self.goal.options)?;

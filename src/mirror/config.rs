@@ -45,7 +45,7 @@ pub enum Layout {
     Flat,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Mirror {
     pub name: String,
     /// Each address ends with a slash, and may hold credentials.
@@ -54,6 +54,17 @@ pub struct Mirror {
     pub origin: bool,
     pub connections: Option<NonZeroU8>,
     pub polite: bool,
+}
+
+impl fmt::Debug for Mirror {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let trees: BTreeMap<_, _> =
+            self.trees.iter().map(|(tree, url)| (tree, address::public(url).to_string())).collect();
+        f.debug_struct("Mirror")
+            .field("name", &self.name)
+            .field("trees", &trees)
+            .finish_non_exhaustive()
+    }
 }
 
 /// A list of mirrors, in the order they are asked.
@@ -141,8 +152,10 @@ impl Entry {
             (Tree::Nvidia, self.nvidia),
             (Tree::NvidiaArchive, self.nvidia_archive),
         ];
-        let channels =
-            self.conda.into_iter().map(|(channel, url)| (Tree::Conda(channel.to_lowercase()), url));
+        let channels = self
+            .conda
+            .into_iter()
+            .map(|(channel, url)| (Tree::Conda(Mirrors::channel_spelling(&channel)), url));
         let trees = fixed.into_iter().filter_map(|(tree, url)| Some((tree, url?))).chain(channels);
         let trees = trees.map(|(tree, text)| {
             let url = match tree
@@ -167,6 +180,14 @@ impl Entry {
 }
 
 impl Tree {
+    /// A mirrors file may spell a channel in another case than the request does.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Conda(own), Self::Conda(other)) => own.eq_ignore_ascii_case(other),
+            _ => self == other,
+        }
+    }
+
     /// The ecosystem's own address, where it has one.
     pub fn default_address(&self) -> Option<Url> {
         match self {

@@ -36,13 +36,21 @@ impl Mirrors {
             .any(|channel| Self::is_known(&Tree::Conda((*channel).to_owned()), url));
         // An address with a token or a label in it is more than its last word.
         let is_plain = !segments.iter().any(|segment| segment == "t" || segment == "label");
-        (has_copy && is_plain).then(|| name.to_ascii_lowercase())
+        (has_copy && is_plain).then(|| Self::channel_spelling(name))
+    }
+
+    /// A channel's name is part of a path, so its case matters. These are known to be in lower case.
+    pub(crate) fn channel_spelling(name: &str) -> String {
+        const LOWER_CASE: &str = "anaconda bioconda conda-forge defaults dglteam fastai free huggingface intel main msys2 nodefaults \
+        nvidia pyg pytorch pytorch-lts pytorch-nightly pytorch3d r rapidsai xformers";
+        let lower = name.to_ascii_lowercase();
+        if LOWER_CASE.split(' ').any(|known| known == lower) { lower } else { name.to_owned() }
     }
 
     /// Lets a channel that no mirror lists be looked for beside each mirror's conda-forge.
     pub(crate) fn add_channel(&mut self, name: &str) {
         let (tree, forge) = (Tree::Conda(name.to_owned()), Tree::Conda("conda-forge".to_owned()));
-        if self.0.iter().any(|mirror| mirror.trees.contains_key(&tree)) {
+        if self.0.iter().any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree))) {
             return;
         }
         for mirror in &mut self.0 {

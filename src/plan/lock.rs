@@ -9,7 +9,7 @@ use uv_pep440::VersionSpecifiers;
 
 use super::{Artifact, Kind, Plan, Role, Source};
 use crate::error::{Error, ErrorKind, Result};
-use crate::request::{Addition, Format, Request, Spec};
+use crate::request::{Addition, Channel, Format, Likeness, Request, Spec};
 use crate::target::{Platform, Target, Variant};
 use crate::text::{USER_FILE_LIMIT, over_limit, read_user_file};
 
@@ -135,6 +135,12 @@ fn newer_word(text: &str) -> Option<String> {
 }
 
 impl Plan {
+    /// For `--locked`, which also accepts the request as the first release would have stored it.
+    pub(crate) fn require_locked_for(&self, request: &Request) -> Result<()> {
+        let earlier = Request { spec: as_first_released(request), ..request.clone() };
+        self.require_match(&earlier).or_else(|_| self.require_match(request))
+    }
+
     /// Fails, naming what differs, unless this lock was made for the request.
     pub(crate) fn require_match(&self, request: &Request) -> Result<()> {
         let fields = |spec: &Spec, target: &Target| {
@@ -143,8 +149,11 @@ impl Plan {
         };
         let (locked, asked) =
             (fields(&self.spec, &self.target), fields(&request.spec, &request.target));
+
         let show = |value: Option<&toml::Value>| {
-            value.map_or("nothing".to_owned(), toml::Value::to_string)
+            value.map_or("nothing".to_owned(), |value| {
+                crate::address::redact(&value.to_string()).into_owned()
+            })
         };
         let keys: BTreeSet<_> = locked
             .keys()
@@ -160,4 +169,20 @@ impl Plan {
         Err(Error::list(ErrorKind::Input, "The lock does not match the request", lines)
             .hint("Run without `--locked` to update the lock"))
     }
+}
+
+/// The request as the first release would have locked it, so that its locks still match.
+fn as_first_released(request: &Request) -> Spec {
+    let mut spec = Spec { no_index: false, prefer_binary: false, ..request.spec.clone() };
+    for (name, hashes) in &request.access.dormant_hashes {
+        spec.hashes.entry(name.clone()).or_default().extend(hashes);
+    }
+    for channel in &mut spec.channels {
+        if let Channel::Named(name) = channel {
+            name.make_ascii_lowercase();
+        }
+    }
+    spec.indexes.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec.find_links.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec
 }

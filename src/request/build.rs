@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::pip_arguments::project_names;
+use super::place::Place;
 use super::requirement::{Requirement, range_of};
 use super::requirements_file::Includes;
 use super::torch::{Pin, Shelf, split_variant};
@@ -12,7 +12,8 @@ use super::{Access, CondaSpec, Format, Options, Request};
 use crate::compat::nvidia;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
-use crate::target::{Environment, Platform, Target, Variant};
+use crate::target::{Platform, Variant};
+use crate::text::join;
 
 impl Request {
     /// Validates options and reads the files that they name. With no platform among them, it
@@ -33,10 +34,19 @@ impl Request {
         let mut wants = Wants::default();
         wants.gather(options)?;
         let (target, detected) = wants.target(options)?;
-        wants.settle_marked_variants(&target)?;
+        wants.settle_deferred(&target)?;
         wants.add_torch(options)?;
         wants.settle_conda_variant()?;
+        if !target.hardware.is_known() {
+            wants.spec.variant = wants.spec.variant.or(wants.suggested_variant);
+        }
         wants.settle_variant(target.platform)?;
+        if !wants.rebuilt.is_empty() {
+            wants.notes.push(format!(
+        "These are taken by name, since their lines give a path on the machine that built them: {}. `pip list --format=freeze` writes every version",
+        join(&wants.rebuilt, ", ")
+    ));
+        }
         let Wants { mut spec, access, notes, .. } = wants;
         for list in [&mut spec.requirements, &mut spec.constraints, &mut spec.build_requirements] {
             list.sort_by_cached_key(Requirement::to_string);
@@ -73,10 +83,12 @@ impl Wants {
     fn gather(&mut self, options: &Options) -> Result<()> {
         let (base, includes) = (&options.base, &mut Includes::default());
         options.format.iter().try_for_each(|format| self.state_format(format.parse()?))?;
-        options.cuda.iter().try_for_each(|variant| self.state_variant(variant.parse()?))?;
+        if let Some(variant) = &options.cuda {
+            self.at(Place::Flag("--cuda"), |wants| wants.state_variant(variant.parse()?))?;
+        }
         options.channels.iter().try_for_each(|channel| self.add_channel(channel))?;
         options.index_url.iter().try_for_each(|url| self.index_url(url))?;
-        options.indexes.iter().try_for_each(|url| self.extra_index(url))?;
+        options.indexes.iter().try_for_each(|url| self.extra_index(url).map(drop))?;
         options.find_links.iter().try_for_each(|place| self.find_links(place, base))?;
         // A command or a file may settle the format, which decides how the rest is read.
         options.from_command.iter().try_for_each(|text| self.command(text, base))?;
@@ -104,9 +116,10 @@ impl Wants {
             .map(|text| wants::parse(text))
             .collect::<Result<_>>()?;
         for list in &options.only_binary {
-            spec.only_binary.extend(project_names(list)?);
+            super::pip_arguments::limit_format(list, &mut spec.only_binary, &mut spec.no_binary)?;
         }
-        spec.exclude_newer = options.exclude_newer.as_deref().map(cutoff).transpose()?;
+        spec.exclude_newer =
+            options.exclude_newer.as_deref().map(cutoff).transpose()?.or(spec.exclude_newer);
         spec.shelf = options.nightly.then_some(Shelf::Nightly).or(spec.shelf);
         spec.pre |= options.pre;
         (spec.no_fixes, spec.allow_incompatible) = (options.no_fixes, options.allow_incompatible);
@@ -122,15 +135,7 @@ impl Wants {
             .map(|path| nvidia::read(&base.join(path)))
             .transpose()?
             .unwrap_or_default();
-        Ok(())
-    }
-
-    fn settle_marked_variants(&mut self, target: &Target) -> Result<()> {
-        for (marker, variant) in std::mem::take(&mut self.marked_variants) {
-            if Environment::new(target)?.applies(marker, &[]) {
-                self.state_variant(variant)?;
-            }
-        }
+        self.access.typed.extend(self.access.nvidia_rows.iter().map(|row| row.url.clone()));
         Ok(())
     }
 
@@ -208,7 +213,7 @@ impl super::Spec {
 }
 
 /// A date means the end of that day in UTC, so that the lock is the same in every time zone.
-fn cutoff(text: &str) -> Result<Timestamp> {
+pub(super) fn cutoff(text: &str) -> Result<Timestamp> {
     let end_of_day =
         || text.parse::<Date>().ok()?.at(23, 59, 59, 0).to_zoned(jiff::tz::TimeZone::UTC).ok();
     text.parse().ok().or_else(|| Some(end_of_day()?.timestamp())).ok_or_else(|| {

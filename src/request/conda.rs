@@ -86,8 +86,7 @@ impl FromStr for Channel {
             return Ok(Mirrors::known_channel(&url)
                 .map_or_else(|| Self::At(address::public(&url)), Self::Named));
         }
-        let name = text.to_ascii_lowercase();
-        let name = name.strip_prefix("pkgs/").unwrap_or(&name);
+        let name = &Mirrors::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
         if name.split('/').any(|part| part.parse::<FileName>().is_err()) {
             return Err(Error::usage(format!("`{text}` is not a channel"))
                 .hint("Give its name, such as `conda-forge`, or its https address"));
@@ -208,6 +207,8 @@ impl Wants {
         self.access
             .typed
             .extend(text.rsplit_once("::").and_then(|(channel, _)| address::parse(channel).ok()));
+        self.conda_variants
+            .extend(spec.variant().map(|variant| (variant, spec.clone(), self.place.clone())));
         self.spec.specs.push(spec);
         Ok(())
     }
@@ -223,11 +224,28 @@ impl Wants {
 
     /// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
     pub(super) fn settle_conda_variant(&mut self) -> Result<()> {
-        let mut stated: Vec<_> = self.spec.specs.iter().filter_map(CondaSpec::variant).collect();
-        if stated.contains(&Variant::Cpu) {
-            stated = vec![Variant::Cpu];
+        let mut stated = std::mem::take(&mut self.conda_variants);
+        if self.spec.takes_torch_as_wheel() && self.spec.variant.is_some() {
+            // The wheel has its own CUDA, and the toolkit beside it is for something else.
+            stated.clear();
         }
-        stated.into_iter().try_for_each(|variant| self.state_variant(variant))?;
+        if stated.iter().any(|(variant, ..)| *variant == Variant::Cpu) {
+            stated.retain(|(variant, ..)| *variant == Variant::Cpu);
+        }
+        // An export lists whatever was there, and one environment can hold several toolkits.
+        let is_exported_toolkit = |spec: &CondaSpec| {
+            ["cudatoolkit", "cuda-version"].contains(&spec.name.as_str())
+                && !spec.build().is_empty()
+        };
+        let is_decided = self.spec.variant.is_some()
+            || stated.iter().any(|(_, spec, _)| !is_exported_toolkit(spec));
+        if is_decided {
+            stated.retain(|(_, spec, _)| !is_exported_toolkit(spec));
+        }
+        for (variant, _, place) in stated {
+            self.place = place;
+            self.state_variant(variant)?;
+        }
         match self.spec.variant {
             Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
                 if self.spec.format == Format::Conda =>

@@ -29,7 +29,8 @@ impl Wants {
         }
         let (stated, mut floor) =
             options.platform.as_deref().map(Platform::parse_with_floor).transpose()?.unzip();
-        let stated = stated.or_else(|| self.implied_platform());
+        let exported_from = self.exported_from.filter(|_| options.machine.is_none());
+        let stated = stated.or_else(|| self.implied_platform()).or(exported_from);
         let is_here = stated.is_none() && options.machine.is_none();
         let is_detected = is_here && !options.states_hardware();
         let machine = match &options.machine {

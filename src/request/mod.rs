@@ -4,13 +4,18 @@ mod addition;
 mod build;
 mod command;
 mod conda;
+mod conda_list;
+mod freeze;
 mod machine;
 pub mod manifest;
 mod options;
 mod pip_arguments;
+mod place;
 mod project_files;
+mod pyproject;
 mod requirement;
 mod requirements_file;
+mod sources;
 mod torch;
 mod wants;
 
@@ -25,7 +30,9 @@ use uv_normalize::PackageName;
 pub use self::addition::{Addition, Thing};
 pub use self::conda::{Channel, CondaSpec, Format, variant_in_build};
 pub use self::options::Options;
+pub use self::place::Place;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
+pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
 use crate::compat::advice::Question;
 use crate::compat::nvidia::Download;
@@ -74,6 +81,12 @@ pub struct Spec {
     pub pre: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_fixes: bool,
+    /// Only `--find-links` and local files may supply ordinary packages.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_index: bool,
+    /// An older wheel beats a newer sdist.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prefer_binary: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow_incompatible: bool,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -98,6 +111,12 @@ pub struct Access {
     pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
+    /// Projects that one of the private indexes alone may supply.
+    pub owners: BTreeMap<PackageName, Url>,
+    /// The line that asks for each project, where that is in a file.
+    pub places: BTreeMap<PackageName, Place>,
+    /// The hashes of lines for other machines, which the first release put into its locks.
+    pub dormant_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
 }
 
 impl Request {
@@ -148,6 +167,17 @@ impl Spec {
         let names_packages =
             self.core().next().is_some() || !self.specs.is_empty() || !self.requirements.is_empty();
         (self.format == Format::Conda && names_packages) || self.python_addition().is_some()
+    }
+
+    /// Whether torch is a wheel on top of conda packages.
+    pub fn takes_torch_as_wheel(&self) -> bool {
+        let brings_torch = |spec: &CondaSpec| {
+            spec.is_torch() || ["torchvision", "torchaudio"].contains(&spec.name.as_str())
+        };
+        self.format == Format::Conda
+            && self.core().next().is_none()
+            && !self.specs.iter().any(brings_torch)
+            && self.requirements.iter().any(|line| line.name.as_str() == "torch")
     }
 
     pub fn takes_python_from_conda(&self) -> bool {

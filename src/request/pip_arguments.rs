@@ -1,5 +1,7 @@
-//! pip's options, as they appear in requirement files and pasted commands.
+//! pip's options, as they appear in requirement files and pasted commands. Each is obeyed, noted
+//! as ignored, or refused.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::requirements_file::Includes;
@@ -8,52 +10,41 @@ use crate::address;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 
-/// Options that change how pip runs, not what it installs.
-const IGNORED_FLAGS: &[&str] = &[
-    "-U",
-    "--upgrade",
-    "--user",
-    "--no-cache-dir",
-    "--no-cache",
-    "--force-reinstall",
-    "-I",
-    "--ignore-installed",
-    "-q",
-    "-qq",
-    "--quiet",
-    "-v",
-    "-vv",
-    "--verbose",
-    "--require-hashes",
-    "--prefer-binary",
-    "--no-index",
-    "--no-build-isolation",
-    "--break-system-packages",
-    "--disable-pip-version-check",
-    "--system",
-    "--no-warn-script-location",
-    "--use-pep517",
-    "--no-input",
-];
-const IGNORED_WITH_VALUE: &[&str] = &[
-    "--trusted-host",
-    "--timeout",
-    "--default-timeout",
-    "--retries",
-    "--use-feature",
-    "--use-deprecated",
-    "-t",
-    "--target",
-    "--prefix",
-    "--cache-dir",
-    "--progress-bar",
-    "--upgrade-strategy",
-    "--config-settings",
-    "-C",
-    "--global-option",
-    "--install-option",
-    "-d",
-    "--dest",
+/// Options that are obeyed. One that takes a value ends with `=`.
+const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \
+    --default-index= --extra-index-url= --index= -f= --find-links= -e= --editable= --pre \
+    --only-binary= --no-binary= --hash= --no-index --prefer-binary --uploaded-prior-to=";
+
+/// Options that are passed over, each group with the reason that the note gives.
+const IGNORED: [(&str, &str); 7] = [
+    ("--no-deps --no-dependencies", "a bundle always holds every dependency"),
+    ("--trusted-host=", "certificates are always checked; `--cert FILE` trusts one more"),
+    (
+        "--require-hashes --no-require-hashes",
+        "a line's `--hash` always binds, and every file is locked by its SHA-256",
+    ),
+    (
+        "--all-releases= --only-final=",
+        "pre-releases are allowed by `--pre`, or by a requirement that names one",
+    ),
+    (
+        "-U --upgrade --upgrade-strategy=",
+        "the newest versions that fit are taken, unless a lock keeps others",
+    ),
+    (
+        "-C= --config-settings= --global-option= --install-option= --build-option= --no-build-isolation \
+         --use-pep517 --no-use-pep517 --check-build-dependencies --build-constraint= --no-clean",
+        "the install script builds source packages in its own way",
+    ),
+    (
+        "--user --no-cache-dir --no-cache --force-reinstall -I --ignore-installed -q -qq -qqq --quiet \
+         -v -vv -vvv --verbose --break-system-packages --disable-pip-version-check --system \
+         --no-warn-script-location --no-warn-conflicts --no-input --no-color --compile --no-compile \
+         --timeout= --default-timeout= --retries= --resume-retries= --use-feature= --use-deprecated= \
+         -t= --target= --prefix= --root= --src= --cache-dir= --progress-bar= --root-user-action= \
+         --exists-action= --log= -d= --dest= -Z --always-unzip",
+        "it changes how pip runs, and not what a bundle holds",
+    ),
 ];
 
 /// What is left after the options have been applied.
@@ -61,6 +52,12 @@ const IGNORED_WITH_VALUE: &[&str] = &[
 pub struct Rest {
     pub words: Vec<String>,
     pub hashes: Vec<Sha256>,
+}
+
+struct Known {
+    name: &'static str,
+    takes_value: bool,
+    why_ignored: Option<&'static str>,
 }
 
 impl Wants {
@@ -78,58 +75,108 @@ impl Wants {
                 rest.words.push(word.clone());
                 continue;
             }
-            let (option, attached) = match word.split_at_checked(2) {
-                Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e"), value)) if !value.is_empty() => {
+            let (typed, attached) = match word.split_at_checked(2) {
+                Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e" | "-C"), value))
+                    if !value.is_empty() =>
+                {
                     (short, Some(value))
                 }
                 _ => word
                     .split_once('=')
                     .map_or((word.as_str(), None), |(option, value)| (option, Some(value))),
             };
-            let mut value = || {
-                let value = attached.or_else(|| words.next().map(String::as_str));
-                value.ok_or_else(|| {
-                    Error::usage(format!("`{option}` has no value")).hint("Add one after it")
-                })
-            };
-            match option {
+            let Known { name, takes_value, why_ignored } = look_up(typed)?;
+            let mut value = "";
+            if takes_value {
+                value = attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
+                    Error::usage(format!("`{name}` has no value")).hint("Add one after it")
+                })?;
+            }
+            let spec = &mut self.spec;
+            match name {
                 "-r" | "--requirement" => {
-                    self.requirements_file(&base.join(value()?), force, includes)?
+                    self.requirements_file(&base.join(value), force, includes)?
                 }
                 "-c" | "--constraint" => {
-                    self.requirements_file(&base.join(value()?), Force::Constraint, includes)?
+                    self.requirements_file(&base.join(value), Force::Constraint, includes)?
                 }
-                "-i" | "--index-url" | "--default-index" => self.index_url(value()?)?,
-                "--extra-index-url" | "--index" => self.extra_index(value()?)?,
-                "-f" | "--find-links" => self.find_links(value()?, base)?,
+                "-i" | "--index-url" | "--pypi-url" | "--default-index" => self.index_url(value)?,
+                "--extra-index-url" | "--index" => drop(self.extra_index(value)?),
+                "-f" | "--find-links" => self.find_links(value, base)?,
                 "-e" | "--editable" => return Err(unbuilt("An editable requirement")),
-                "--pre" => self.spec.pre = true,
-                "--only-binary" => self.spec.only_binary.extend(project_names(value()?)?),
-                "--no-binary" => self.spec.no_binary.extend(project_names(value()?)?),
-                "--hash" => rest.hashes.push(sha256(value()?)?),
-                "--no-deps" => self
-                    .notes
-                    .push("Ignored `--no-deps`: a bundle always holds every dependency".into()),
-                _ if IGNORED_FLAGS.contains(&option) => {}
-                _ if IGNORED_WITH_VALUE.contains(&option) => drop(value()?),
-                _ => {
-                    let message =
-                        format!("pip's option `{}` is not supported", address::redact(option));
-                    return Err(Error::usage(message).hint("Remove it; `torchferry fetch --help` lists the flags that describe a target"));
-                }
+                "--pre" => spec.pre = true,
+                "--no-index" => spec.no_index = true,
+                "--prefer-binary" => spec.prefer_binary = true,
+                "--uploaded-prior-to" => spec.exclude_newer = Some(start_of(value)?),
+                "--only-binary" => limit_format(value, &mut spec.only_binary, &mut spec.no_binary)?,
+                "--no-binary" => limit_format(value, &mut spec.no_binary, &mut spec.only_binary)?,
+                "--hash" => rest.hashes.push(sha256(value)?),
+                _ => {}
+            }
+            if let Some(why) = why_ignored.filter(|_| self.ignored.insert(name)) {
+                self.notes.push(format!("Ignored `{name}`: {why}"));
             }
         }
         Ok(rest)
     }
 }
 
-/// The normalised names in a list such as `numpy,scipy` or `:all:`.
-pub fn project_names(list: &str) -> Result<Vec<String>> {
-    let normalise = |name: &str| match name {
-        ":all:" => Ok(name.to_owned()),
-        _ => super::wants::parse(name).map(|requirement| requirement.name.to_string()),
-    };
-    list.split(',').map(str::trim).filter(|name| *name != ":none:").map(normalise).collect()
+/// Like pip, this takes the start of a long option for the whole, if only one begins so.
+fn look_up(typed: &str) -> Result<Known> {
+    let ignored = IGNORED.into_iter().map(|(names, why)| (names, Some(why)));
+    let mut begun = Vec::new();
+    for (names, why_ignored) in [(OBEYED, None)].into_iter().chain(ignored) {
+        for entry in names.split(' ') {
+            let known = Known {
+                name: entry.trim_end_matches('='),
+                takes_value: entry.ends_with('='),
+                why_ignored,
+            };
+            if known.name == typed {
+                return Ok(known);
+            }
+            // These are not pip's in a requirements file, so they make no start ambiguous there.
+            let is_rival = !["--index", "--no-input", "--prefix", "--no-build-isolation"]
+                .contains(&known.name);
+            if typed.len() > 3 && known.name.starts_with(typed) && is_rival {
+                begun.push(known);
+            }
+        }
+    }
+    begun.pop().filter(|_| begun.is_empty()).ok_or_else(|| {
+        Error::usage(format!("pip's option `{}` is not supported", address::redact(typed)))
+            .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target")
+    })
+}
+
+/// Applies a list such as `numpy,scipy`, `:all:` or `:none:` to one of `--only-binary` and
+/// `--no-binary`. As in pip, a later word undoes an earlier one in either.
+pub fn limit_format(
+    list: &str,
+    own: &mut BTreeSet<String>,
+    other: &mut BTreeSet<String>,
+) -> Result<()> {
+    for word in list.split(',').map(str::trim) {
+        match word {
+            ":none:" => own.clear(),
+            ":all:" => {
+                other.clear();
+                *own = [word.to_owned()].into();
+            }
+            _ => {
+                let name = super::wants::parse(word)?.name.to_string();
+                other.remove(&name);
+                own.insert(name);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// For pip a bare date means its beginning.
+fn start_of(text: &str) -> Result<jiff::Timestamp> {
+    let is_date = text.len() == "2025-01-31".len();
+    super::build::cutoff(&if is_date { format!("{text}T00:00:00Z") } else { text.to_owned() })
 }
 
 fn sha256(value: &str) -> Result<Sha256> {

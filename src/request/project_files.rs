@@ -1,23 +1,26 @@
-//! The other files that `-r` takes: `environment.yml`, `pyproject.toml` and `pylock.toml`.
+//! The files that `-r` takes besides requirements.txt, and the readers of `environment.yml` and `pylock.toml`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_yaml::Value as Yaml;
 use toml::Value as Toml;
 
 use super::Format;
-use super::requirements_file::{Includes, logical_lines};
-use super::wants::{Force, Wants, unbuilt};
+use super::conda_list::is_export;
+use super::place::Place;
+use super::requirements_file::Includes;
+use super::wants::{Deferred, Force, Wants, marker_of, unbuilt};
 use crate::address;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::text::{parse_toml, read_user_file};
 
 /// A file's text, for saying where in it something is.
-struct Document<'a> {
-    path: &'a Path,
-    text: String,
+pub struct Document {
+    pub path: Arc<Path>,
+    text: Arc<str>,
 }
 
 #[derive(Deserialize)]
@@ -26,21 +29,17 @@ struct Environment {
     dependencies: Vec<Yaml>,
 }
 
-impl Document<'_> {
-    fn folder(&self) -> &Path {
+impl Document {
+    pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    /// Blames the first line that holds `needle`.
-    fn at<T>(&self, needle: &str, result: Result<T>) -> Result<T> {
-        result.map_err(|error| {
-            let line = self
-                .text
-                .lines()
-                .position(|line| line.contains(needle))
-                .map(|index| format!(":{}", index + 1));
-            error.in_file(format!("{}{}", self.path.display(), line.unwrap_or_default()))
-        })
+    pub fn place_of(&self, needle: &str) -> Place {
+        Place::Entry {
+            path: Arc::clone(&self.path),
+            text: Arc::clone(&self.text),
+            needle: needle.to_owned(),
+        }
     }
 }
 
@@ -48,11 +47,10 @@ impl Wants {
     /// Reads a file given to `-r`, by its extension.
     pub fn file(&mut self, path: &Path, includes: &mut Includes) -> Result<()> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let read = || Ok::<_, Error>(Document { path, text: read_user_file(path)? });
+        let document = Document { path: path.into(), text: read_user_file(path)?.into() };
         match extension.as_str() {
-            "yml" | "yaml" => self.environment(&read()?, includes),
+            "yml" | "yaml" => self.environment(&document, includes),
             "toml" => {
-                let document = read()?;
                 let table: Toml = parse_toml(&document.text)
                     .map_err(|error| error.in_file(path.display()).hint("Correct that line"))?;
                 if table.get("lock-version").is_some() {
@@ -61,13 +59,10 @@ impl Wants {
                     self.pyproject(&document, &table)
                 }
             }
-            _ if self.spec.format == Format::Conda => {
-                logical_lines(&read()?.text).into_iter().try_for_each(|(number, line)| {
-                    self.add_conda(&line)
-                        .map_err(|error| error.in_file(format!("{}:{number}", path.display())))
-                })
+            _ if self.spec.format == Format::Conda || is_export(&document.text) => {
+                self.conda_list(path, &document.text)
             }
-            _ => self.requirements_file(path, Force::Requirement, includes),
+            _ => self.requirements_text(path, &document.text, Force::Requirement, includes),
         }
     }
 
@@ -86,81 +81,33 @@ impl Wants {
         let environment: Environment =
             parsed.map_err(|cause| malformed(cause).in_file(document.path.display()))?;
         self.state_format(Format::Conda)?;
-        environment
-            .channels
-            .iter()
-            .flatten()
-            .try_for_each(|channel| document.at(channel, self.add_channel(channel)))?;
+        for channel in environment.channels.iter().flatten() {
+            self.at(document.place_of(channel), |wants| wants.add_channel(channel))?;
+        }
         for entry in environment.dependencies.iter().filter(|entry| !entry.is_null()) {
             match (entry.as_str(), entry.get("pip")) {
-                (Some(spec), _) => document.at(spec, self.add_conda(spec))?,
+                (Some(spec), _) => {
+                    self.at(document.place_of(spec), |wants| wants.add_conda(spec))?
+                }
                 (_, Some(Yaml::Null)) => {}
                 (_, Some(Yaml::Sequence(lines))) if lines.iter().all(Yaml::is_string) => {
                     for line in lines.iter().filter_map(Yaml::as_str) {
-                        document.at(
-                            line,
-                            self.requirement_line(
+                        self.at(document.place_of(line), |wants| {
+                            wants.requirement_line(
                                 line,
                                 Force::Requirement,
                                 document.folder(),
                                 includes,
-                            ),
-                        )?;
+                            )
+                        })?;
                     }
                 }
                 _ => {
-                    return document.at(
-                        "dependencies",
-                        Err(malformed(
-                            "An entry is neither a spec nor a `pip:` list of requirements"
-                                .to_owned(),
-                        )),
+                    let cause = "An entry is neither a spec nor a `pip:` list of requirements";
+                    return Err(
+                        malformed(cause.to_owned()).in_file(document.place_of("dependencies"))
                     );
                 }
-            }
-        }
-        Ok(())
-    }
-
-    fn pyproject(&mut self, document: &Document, table: &Toml) -> Result<()> {
-        let Some(lines) =
-            table.get("project").and_then(|project| project.get("dependencies")?.as_array())
-        else {
-            let error = Error::input("It has no `dependencies` list under `[project]`");
-            return Err(error.in_file(document.path.display()).hint(
-                "Export the dependencies to a requirements.txt with the project's own tool",
-            ));
-        };
-        let uv = table.get("tool").and_then(|tool| tool.get("uv"));
-        for line in lines {
-            let line = document.at(
-                "dependencies",
-                line.as_str().ok_or_else(|| {
-                    Error::input("A dependency is not a string").hint("Put it in quotes")
-                }),
-            )?;
-            document.at(line, self.add(line, Force::Requirement, &[], document.folder()))?;
-            // uv keeps a dependency's real source apart from its name.
-            let name = self
-                .spec
-                .requirements
-                .last()
-                .map(|requirement| requirement.name.to_string())
-                .unwrap_or_default();
-            let Some(source) = uv.and_then(|uv| uv.get("sources")?.get(&name)) else { continue };
-            let indexes = uv.and_then(|uv| uv.get("index")?.as_array()).into_iter().flatten();
-            let mut named = indexes.filter(|index| {
-                source.get("index").is_some() && index.get("name") == source.get("index")
-            });
-            match named.find_map(|index| index.get("url")?.as_str()) {
-                Some(url) => document.at(url, self.extra_index(url))?,
-                None if source.is_array() => self
-                    .notes
-                    .push(format!("Ignored the alternatives for {name} under `[tool.uv.sources]`")),
-                None => document.at(
-                    &format!("{name} ="),
-                    Err(unbuilt(&format!("The source of {name} under `[tool.uv.sources]`"))),
-                )?,
             }
         }
         Ok(())
@@ -172,17 +119,15 @@ impl Wants {
             .and_then(Toml::as_str)
             .is_some_and(|version| version.starts_with("1."))
         {
-            return document.at(
-                "lock-version",
-                Err(Error::input("Only `lock-version` 1 can be read").hint("Upgrade torchferry")),
-            );
+            let error =
+                Error::input("Only `lock-version` 1 can be read").hint("Upgrade torchferry");
+            return Err(error.in_file(document.place_of("lock-version")));
         }
         for package in table.get("packages").and_then(Toml::as_array).into_iter().flatten() {
             let name = package.get("name").and_then(Toml::as_str).unwrap_or_default();
-            document.at(
-                &format!("\"{name}\""),
-                self.locked_package(name, package, document.folder()),
-            )?;
+            self.at(document.place_of(&format!("\"{name}\"")), |wants| {
+                wants.locked_package(name, package, document.folder())
+            })?;
         }
         Ok(())
     }
@@ -191,9 +136,14 @@ impl Wants {
         fn text<'a>(table: &'a Toml, key: &str) -> Option<&'a str> {
             table.get(key)?.as_str()
         }
+        let marker =
+            text(package, "marker").map(|marker| format!(" ; {marker}")).unwrap_or_default();
         if package.get("vcs").is_some() || package.get("directory").is_some() {
-            return Err(unbuilt(&format!("{name} comes from a repository or a folder, and so")));
+            let refusal = unbuilt(&format!("{name} comes from a repository or a folder, and so"));
+            self.defer(marker_of(&marker), Deferred::Refusal(refusal));
+            return Ok(());
         }
+
         let wheels = package.get("wheels").and_then(Toml::as_array).into_iter().flatten();
         let files: Vec<_> =
             wheels.chain(package.get("sdist")).chain(package.get("archive")).collect();
@@ -208,8 +158,6 @@ impl Wants {
                 .filter_map(|file| Some(folder.join(text(file, "path")?)))
                 .filter(|path| path.is_file()),
         );
-        let marker =
-            text(package, "marker").map(|marker| format!(" ; {marker}")).unwrap_or_default();
         let wanted = match package
             .get("archive")
             .and_then(|archive| text(archive, "url").or(text(archive, "path")))

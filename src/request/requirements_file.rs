@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
+use super::freeze::{self, Debris};
+use super::place::Place;
 use super::wants::{Force, Wants};
 use crate::error::{Error, Result};
 use crate::text::{pattern, read_user_file};
@@ -26,7 +28,16 @@ impl Wants {
         force: Force,
         includes: &mut Includes,
     ) -> Result<()> {
-        let text = read_user_file(path)?;
+        self.requirements_text(path, &read_user_file(path)?, force, includes)
+    }
+
+    pub fn requirements_text(
+        &mut self,
+        path: &Path,
+        text: &str,
+        force: Force,
+        includes: &mut Includes,
+    ) -> Result<()> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if includes.open.contains(&identity) {
             return Err(Error::input(format!("`{}` includes itself", path.display()))
@@ -43,9 +54,11 @@ impl Wants {
         }
         includes.open.push(identity);
         let base = path.parent().unwrap_or(Path::new(""));
-        for (number, line) in logical_lines(&text) {
-            self.requirement_line(&line, force, base, includes)
-                .map_err(|error| error.in_file(format!("{}:{number}", path.display())))?;
+        let path: Arc<Path> = path.into();
+        for (number, line) in logical_lines(text) {
+            self.at(Place::Line(Arc::clone(&path), number), |wants| {
+                wants.requirement_line(&line, force, base, includes)
+            })?;
         }
         includes.open.pop();
         Ok(())
@@ -60,6 +73,25 @@ impl Wants {
         includes: &mut Includes,
     ) -> Result<()> {
         static FIRST_OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)-"));
+        static TABLE_HEADING: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)^Package\s+Version\b"));
+        if TABLE_HEADING.is_match(line) {
+            return Err(Error::input(
+                "This is the table that `pip list` prints, not a list of requirements",
+            )
+            .hint("Save the output of `pip list --format=freeze` instead"));
+        }
+        match freeze::recognise(line) {
+            Some(Debris::Skip(note)) => {
+                self.notes.push(note);
+                return Ok(());
+            }
+            Some(Debris::Replace(requirement)) => {
+                self.rebuilt.push(requirement.clone());
+                return self.add(&requirement, force, &[], base);
+            }
+            None => {}
+        }
         let line = expand_variables(line);
         let (requirement, options) =
             line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));

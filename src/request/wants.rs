@@ -1,21 +1,24 @@
 //! Gathers what flags, files and pasted commands ask for into one place.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 use uv_distribution_filename::{DistFilename, WheelFilename};
+use uv_normalize::PackageName;
 use uv_pep440::VersionSpecifier;
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
+use super::place::Place;
 use super::requirement::{Requirement, parse_leniently};
-use super::torch::{TorchAddress, split_variant};
-use super::{Access, Format, Spec};
+use super::sources::Likeness;
+use super::torch::split_variant;
+use super::{Access, CondaSpec, Format, Spec};
 use crate::address;
 use crate::compat::family;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
-use crate::mirror::{Mirrors, Tree};
-use crate::target::Variant;
+use crate::mirror::Mirrors;
+use crate::target::{Environment, Platform, Target, Variant};
 
 #[derive(Default)]
 pub struct Wants {
@@ -25,8 +28,38 @@ pub struct Wants {
     pub format_is_stated: bool,
     /// Wheels that were named outright, whose tags say something about the target.
     pub named_wheels: Vec<WheelFilename>,
-    /// Variants stated by lines that hold only where their marker does.
-    pub marked_variants: Vec<(MarkerTree, Variant)>,
+    /// The platform that an export of conda's was made on.
+    pub exported_from: Option<Platform>,
+    /// What an address hints at, for when nothing else decides the variant.
+    pub suggested_variant: Option<Variant>,
+    /// The variants that conda specs imply.
+    pub conda_variants: Vec<(Variant, CondaSpec, Place)>,
+    /// Requirements that were taken in place of a path on a packager's machine.
+    pub rebuilt: Vec<String>,
+    /// pip's options that have been noted as ignored.
+    pub ignored: std::collections::HashSet<&'static str>,
+    /// What is being read at present.
+    pub place: Place,
+    variant_place: Place,
+    deferred: Vec<(MarkerTree, Deferred, Place)>,
+}
+
+/// Something that counts only where its marker holds, and so waits until the target is known.
+pub enum Deferred {
+    Line(Line),
+    /// A file that a tool's table gives as the source of a requirement.
+    Source(Line),
+    /// The address of the one index that may supply a project.
+    Owner(PackageName, String),
+    Refusal(Error),
+}
+
+pub struct Line {
+    pub text: String,
+    pub force: Force,
+    pub hashes: Vec<Sha256>,
+    /// Where relative paths start.
+    pub base: PathBuf,
 }
 
 /// Whether a line adds a package or only limits one.
@@ -37,16 +70,27 @@ pub enum Force {
 }
 
 impl Wants {
+    /// Reads something that is at `place`, which errors and later messages then name.
+    pub fn at<T>(&mut self, place: Place, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.place, place);
+        let outcome = read(self);
+        let place = std::mem::replace(&mut self.place, outer);
+        outcome.map_err(|error| if place.is_in_file() { error.in_file(place) } else { error })
+    }
+
     pub fn state_variant(&mut self, variant: Variant) -> Result<()> {
-        match self.spec.variant.replace(variant) {
-            Some(other) if other != variant => Err(Error::usage(format!(
-                "The request names two variants, {other} and {variant}"
+        match self.spec.variant {
+            None => (self.spec.variant, self.variant_place) = (Some(variant), self.place.clone()),
+            Some(other) if other != variant => {
+                return Err(Error::usage(format!(
+                "The request names two variants, {other} ({}) and {variant} ({})",
+                self.variant_place, self.place
             ))
-            .hint(
-                "Keep one; `--cuda`, a torch index address and a `+cu121` version each state it",
-            )),
-            _ => Ok(()),
+            .hint("Keep one; `--cuda`, a torch index address and a `+cu121` version each state it"));
+            }
+            Some(_) => {}
         }
+        Ok(())
     }
 
     pub fn state_format(&mut self, format: Format) -> Result<()> {
@@ -62,21 +106,79 @@ impl Wants {
 
     /// Adds a requirement, a URL or a local file. Relative paths start at `base`.
     pub fn add(&mut self, text: &str, force: Force, hashes: &[Sha256], base: &Path) -> Result<()> {
+        let line =
+            Line { text: text.to_owned(), force, hashes: hashes.to_vec(), base: base.to_owned() };
+        let marker = marker_of(text);
+        if marker.is_true() {
+            return self.take(&line);
+        }
+        self.defer(marker, Deferred::Line(line));
+        Ok(())
+    }
+
+    pub fn defer(&mut self, marker: MarkerTree, effect: Deferred) {
+        self.deferred.push((marker, effect, self.place.clone()));
+    }
+
+    pub fn settle_deferred(&mut self, target: &Target) -> Result<()> {
+        if self.deferred.is_empty() {
+            return Ok(());
+        }
+        // Advice needs no Python, and any will do for what it reads.
+        let mut target = target.clone();
+        target.python = target.python.or(Some(crate::target::Python::series(12)));
+        let environment = Environment::new(&target)?;
+        for (marker, effect, place) in std::mem::take(&mut self.deferred) {
+            match effect {
+                effect if environment.applies(marker, &[]) => {
+                    self.at(place, |wants| wants.apply(effect))?
+                }
+                Deferred::Line(line) => self.keep_dormant(&line),
+                Deferred::Source(_) | Deferred::Owner(..) | Deferred::Refusal(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, effect: Deferred) -> Result<()> {
+        match effect {
+            Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
+            Deferred::Owner(name, index) => {
+                let private = self.extra_index(&index)?;
+                self.access.owners.extend(private.map(|url| (name, url)));
+                Ok(())
+            }
+            Deferred::Refusal(error) => Err(error),
+        }
+    }
+
+    /// A line for another machine stays in the locked request, and has no other effect. Like pip,
+    /// this does not mind a file that is missing or a source that cannot be used.
+    fn keep_dormant(&mut self, line: &Line) {
+        let mut aside = Self::default();
+        if aside.take(line).is_ok() {
+            self.spec.requirements.extend(aside.spec.requirements);
+            self.spec.constraints.extend(aside.spec.constraints);
+            for (name, hashes) in aside.spec.hashes {
+                self.access.dormant_hashes.entry(name).or_default().extend(hashes);
+            }
+        }
+    }
+
+    fn take(&mut self, Line { text, force, hashes, base }: &Line) -> Result<()> {
         let mut requirement = self.read(text.trim(), base)?;
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
             && family::tie(requirement.name.as_str()).is_some()
         {
             let variant;
             (*specifiers, variant) = split_variant(specifiers);
-            // A line for another platform says nothing about this one, so it waits for the target.
-            match variant {
-                Some(variant) if requirement.marker.is_true() => self.state_variant(variant)?,
-                Some(variant) => self.marked_variants.push((requirement.marker, variant)),
-                None => {}
-            }
+            variant.map(|variant| self.state_variant(variant)).transpose()?;
         }
         if !hashes.is_empty() {
             self.spec.hashes.entry(requirement.name.clone()).or_default().extend(hashes);
+        }
+        if *force == Force::Requirement && self.place.is_in_file() {
+            self.access.places.insert(requirement.name.clone(), self.place.clone());
         }
         match force {
             Force::Requirement => self.spec.requirements.push(requirement),
@@ -129,7 +231,12 @@ impl Wants {
     fn remote_file(&mut self, url: &Url) -> Result<(DistFilename, VersionOrUrl<Url>)> {
         let file = distribution(&address::segments(url).pop().unwrap_or_default())?;
         let is_family = family::tie(file.name().as_str()).is_some();
-        let names_a_source = (is_family && self.torch_address(url)?) || Mirrors::is_pypi_file(url);
+        let is_in_torch_index =
+            is_family && matches!(Likeness::of(url), Likeness::Known | Likeness::Likely);
+        if is_in_torch_index {
+            self.torch_address(url)?;
+        }
+        let names_a_source = is_in_torch_index || Mirrors::is_pypi_file(url);
         self.access.typed.push(url.clone());
         let version =
             if names_a_source { pinned(&file) } else { VersionOrUrl::Url(address::public(url)) };
@@ -140,6 +247,10 @@ impl Wants {
         if path.is_dir() {
             return Err(unbuilt("A project folder"));
         }
+        if !path.exists() {
+            return Err(Error::input(format!("`{}` does not exist", path.display()))
+        .hint("Check the path; if `pip freeze` wrote the line on another machine, write `name==version` in its place, or delete it"));
+        }
         let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
         let digest =
             Sha256::of_file(path).map_err(|error| Error::input(error).hint("Check the path"))?;
@@ -148,59 +259,12 @@ impl Wants {
         let version = pinned(&file);
         Ok((file, version))
     }
+}
 
-    /// Takes what an address in a torch index states. False for any other address.
-    fn torch_address(&mut self, url: &Url) -> Result<bool> {
-        let Some(TorchAddress { root, shelf, variant }) = TorchAddress::recognise(url) else {
-            return Ok(false);
-        };
-        variant.map(|variant| self.state_variant(variant)).transpose()?;
-        self.spec.shelf = shelf.or(self.spec.shelf);
-        self.access.first_choices.push((Tree::Torch, root));
-        Ok(true)
-    }
-
-    pub fn index_url(&mut self, text: &str) -> Result<()> {
-        let url = address::parse(text)?;
-        if !self.torch_address(&url)? {
-            self.access.first_choices.push((Tree::Pypi, address::as_folder(url)));
-        }
-        Ok(())
-    }
-
-    pub fn extra_index(&mut self, text: &str) -> Result<()> {
-        let url = address::as_folder(address::parse(text)?);
-        if Mirrors::is_known(&Tree::Pypi, &url) {
-            self.access.first_choices.push((Tree::Pypi, url));
-        } else if !self.torch_address(&url)? {
-            self.spec.indexes.push(address::public(&url));
-            self.access.typed.push(url);
-        }
-        Ok(())
-    }
-
-    pub fn find_links(&mut self, text: &str, base: &Path) -> Result<()> {
-        let local = Url::parse(text)
-            .ok()
-            .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
-        if local.is_some() || !text.contains("://") {
-            let folder = local.unwrap_or_else(|| base.join(text));
-            let entries = fs_err::read_dir(folder).map_err(|error| {
-                Error::input(error).hint("`--find-links` takes a folder or a URL")
-            })?;
-            let mut files: Vec<_> =
-                entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-            files.sort();
-            self.access.local_files.extend(files);
-            return Ok(());
-        }
-        let url = address::parse(text)?;
-        if !self.torch_address(&url)? {
-            self.spec.find_links.push(address::public(&url));
-            self.access.typed.push(url);
-        }
-        Ok(())
-    }
+/// A line's marker. One that cannot be read counts as true, so that its error is reported.
+pub fn marker_of(line: &str) -> MarkerTree {
+    let marker = line.split_once(';').map(|(_, marker)| parse_leniently(&format!("any ;{marker}")));
+    marker.and_then(Result::ok).map_or(MarkerTree::TRUE, |requirement| requirement.marker)
 }
 
 pub fn parse(text: &str) -> Result<Requirement> {

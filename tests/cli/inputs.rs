@@ -238,6 +238,7 @@ fn pyproject_and_pylock() {
           the request asks for a==1
           a 1 is ruled out by `--hash`, as its file for this target has another digest
         hint: The nearest a for this target: 2
+        hint: pylock.toml:3 asks for a; delete that line if the target does not need it
     "#]]);
     sandbox.write("pylock.toml", format!("{lock}[[packages]]\nname = \"x\"\nvcs.type = 'git'"));
     sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).says("pylock.toml:7");

@@ -19,6 +19,7 @@ mod locks;
 mod manifest;
 mod mirrors;
 mod networks;
+mod pip_files;
 mod readme;
 mod resolving;
 mod sdists;

@@ -91,9 +91,13 @@ pub fn recipes(
         .any(|spec| CORE.contains(&spec.name.as_str()))
         .then(|| spec.torch_range());
     let cuda = variant.and_then(Variant::cuda);
-    for toolkit in CondaSpec::TOOLKITS.iter().filter_map(|name| Some(format!("{name} {}.*", cuda?)))
-    {
-        base.constraints.push(toolkit.parse()?);
+    // The request has let another toolkit stand only where that does not decide torch's build.
+    let has_other_toolkit =
+        spec.specs.iter().filter_map(CondaSpec::variant).any(|own| Some(own) != variant);
+    if let Some(cuda) = cuda.filter(|_| !has_other_toolkit) {
+        for name in CondaSpec::TOOLKITS {
+            base.constraints.push(format!("{name} {cuda}.*").parse()?);
+        }
     }
     for line in &spec.constraints {
         let name = if line.name.as_str() == "torch" { "pytorch" } else { line.name.as_str() };
@@ -170,6 +174,20 @@ pub fn recipes(
                     .chain(extra.iter().filter(|(needed, _)| *needed).map(|(_, name)| *name))
                     .collect::<Vec<_>>(),
             ));
+        }
+    }
+    // An export names builds and no channels, and many environments mix conda-forge in.
+    let is_export = spec.channels.is_empty()
+        && spec.specs.iter().any(|spec| {
+            spec.matcher.build.as_ref().is_some_and(|build| !build.to_string().contains('*'))
+        });
+    if let Some(last) = lists.last().filter(|_| is_export) {
+        let forge = named(&["conda-forge"]);
+        let mixed = [last.clone(), forge.clone()].concat();
+        for list in [mixed, forge] {
+            if !lists.contains(&list) {
+                lists.push(list);
+            }
         }
     }
     let prefixed: Vec<_> = spec.specs.iter().filter_map(|spec| spec.channel.clone()).collect();

@@ -20,7 +20,7 @@ use crate::error::{Result, blocking};
 use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Endpoint, Failures, Fault, Tree};
 use crate::plan::Source;
-use crate::request::{Shelf, Spec};
+use crate::request::{Likeness, Shelf, Spec};
 use crate::sync::Memo;
 use crate::target::{Environment, Variant};
 
@@ -36,6 +36,8 @@ pub struct Scope {
     pub local_files: Vec<PathBuf>,
     /// Projects that a URL requirement names.
     pub direct: BTreeMap<PackageName, Url>,
+    /// Projects that one index alone may supply.
+    pub owners: BTreeMap<PackageName, Url>,
     pub pypi_may_serve_torch: bool,
     /// Merge every mirror's page instead of taking the first.
     pub thorough: bool,
@@ -134,6 +136,9 @@ impl Catalog {
                         || file.is_pure()
                         || file.version.local().to_string() == label
                 });
+                if self.scope.spec.no_index && !loose.is_empty() {
+                    return Ok(Found { files: loose, ..Found::default() });
+                }
                 self.family(name, tie, folder).await
             }
             (None | Some(Tie::Neutral), _) => self.ordinary(name).await,
@@ -150,9 +155,17 @@ impl Catalog {
 
     /// Files from `--find-links`, and local files.
     async fn loose(&self, name: &PackageName) -> Result<Vec<File>> {
+        let is_family = family::tie(name.as_str()).is_some();
+        // A copy of PyTorch's index is asked for the family as a torch source.
+        let pages = self
+            .scope
+            .spec
+            .find_links
+            .iter()
+            .filter(|url| !is_family || Likeness::of(url) != Likeness::Likely);
         let on_page =
             |url: &Url| self.only_at(url.clone(), Source::Links { url: url.clone() }, name);
-        let pages = try_join_all(self.scope.spec.find_links.iter().map(on_page)).await;
+        let pages = try_join_all(pages.filter(|url| may_own(url, name)).map(on_page)).await;
         let mut files = pages
             .map_err(|failures| failures.into_error("Cannot read a `--find-links` page"))?
             .concat();
@@ -192,7 +205,12 @@ impl Catalog {
 
     /// The first private index that has a name owns it. An outage never falls through to PyPI.
     async fn ordinary(&self, name: &PackageName) -> Result<Found, Failures> {
-        for url in &self.scope.spec.indexes {
+        if let Some(url) = self.scope.owners.get(name) {
+            let files = self.only_at(url.clone(), Source::Index { url: url.clone() }, name).await?;
+            return Ok(Found { files, ..Found::default() });
+        }
+        let Spec { indexes, no_index, .. } = &self.scope.spec;
+        for url in indexes.iter().filter(|url| !no_index && may_own(url, name)) {
             let files = self.only_at(url.clone(), Source::Index { url: url.clone() }, name).await?;
             if !files.is_empty() {
                 return Ok(Found { files, ..Found::default() });
@@ -202,6 +220,9 @@ impl Catalog {
     }
 
     pub(super) async fn pypi(&self, name: &PackageName) -> Result<Found, Failures> {
+        if self.scope.spec.no_index {
+            return Ok(Found::default());
+        }
         let wanted = if name.as_str() == "pip" { Wanted::OptionalPage } else { Wanted::Page };
         let endpoints = self.pages.network.endpoints(&Tree::Pypi);
         self.gather(endpoints, wanted, |endpoint| async move {
@@ -252,4 +273,8 @@ impl Catalog {
         }
         Ok(found)
     }
+}
+
+fn may_own(source: &Url, name: &PackageName) -> bool {
+    Likeness::of(source) != Likeness::Likely || !family::is_copied_from_pypi(name.as_str())
 }

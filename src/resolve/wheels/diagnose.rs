@@ -41,6 +41,18 @@ pub fn diagnose(
     let mut finding = match newest {
         Some(version) => unusable(catalog, &listing, name, version),
         None if examined => return None,
+        None if catalog.scope.spec.no_index && folder.is_none() => Finding {
+            text: format!("no {name}{} is among the `--find-links` files", describe(range)),
+            hints: vec!["Remove `--no-index` to look on the mirrors as well".to_owned()],
+        },
+        None if folder.is_none() && catalog.scope.owners.contains_key(name) => Finding {
+            text: format!(
+                "no {name}{} is listed on {}, which is named as its source",
+                describe(range),
+                catalog.scope.owners[name]
+            ),
+            hints: vec!["Check the index's address, and that your login may read it".to_owned()],
+        },
         None => {
             let place = folder.map_or_else(
                 || "on any mirror".to_owned(),

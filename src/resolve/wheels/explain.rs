@@ -91,6 +91,9 @@ pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
                 {
                     say(4, name.to_string(), range, finding.text);
                     hints.extend(finding.hints);
+                    if let Some(place) = problem.places.get(name) {
+                        hints.push(format!("{place} asks for {name}; delete that line if the target does not need it"));
+                    }
                 }
             }
         }

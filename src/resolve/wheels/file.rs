@@ -1,5 +1,6 @@
 //! A wheel or sdist that some source lists, and whether it suits a target.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use uv_distribution_filename::{BuildTag, DistFilename, WheelFilename};
@@ -69,8 +70,10 @@ impl File {
     }
 
     pub fn rank(&self, environment: &Environment, spec: &Spec) -> Result<Rank, Obstacle> {
-        let names = |list: &std::collections::BTreeSet<String>| {
-            list.contains(self.name.as_str()) || list.contains(":all:")
+        // As in pip, a project's own name in one list overrules `:all:` in the other.
+        let name = self.name.as_str();
+        let names = |list: &BTreeSet<String>, other: &BTreeSet<String>| {
+            list.contains(name) || (list.contains(":all:") && !other.contains(name))
         };
         let priority = match self
             .wheel
@@ -94,10 +97,12 @@ impl File {
         }
         let is_torch = matches!(self.source, Source::Torch { .. });
         let option = match (spec.hashes.get(&self.name), self.link.sha256) {
-            _ if self.wheel.is_none() && names(&spec.only_binary) => {
+            _ if self.wheel.is_none() && names(&spec.only_binary, &spec.no_binary) => {
                 "`--only-binary`, as it has only source code for this target"
             }
-            _ if self.wheel.is_some() && !is_torch && names(&spec.no_binary) => "`--no-binary`",
+            _ if self.wheel.is_some() && !is_torch && names(&spec.no_binary, &spec.only_binary) => {
+                "`--no-binary`"
+            }
             (Some(allowed), Some(digest)) if !allowed.contains(&digest) => {
                 "`--hash`, as its file for this target has another digest"
             }

@@ -72,6 +72,8 @@ impl Resolver<'_> {
             limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
             preferred: self.preferred(Role::Runtime),
             provided: self.provided.clone(),
+            places: self.request.access.places.clone(),
+            prefer_binary: spec.prefer_binary,
         };
         let runtime = async {
             let solution = solve(self.reader, scope.clone(), &problem).await?;
@@ -123,6 +125,7 @@ impl Resolver<'_> {
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
+            owners: access.owners.clone(),
             local_files: access.local_files.clone(),
             thorough: false,
             environment,

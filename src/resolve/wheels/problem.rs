@@ -12,7 +12,7 @@ use super::file::File;
 use crate::compat::limits::Limit;
 use crate::compat::releases;
 use crate::plan::Artifact;
-use crate::request::{Requirement, range_of, specifiers};
+use crate::request::{Place, Requirement, range_of, specifiers};
 use crate::target::Environment;
 
 #[derive(Clone, Default)]
@@ -24,6 +24,9 @@ pub struct Problem {
     pub preferred: HashMap<PackageName, (Version, Artifact)>,
     /// Projects that conda installs.
     pub provided: BTreeMap<PackageName, Version>,
+    /// The line that asks for each project, where that is in a file.
+    pub places: BTreeMap<PackageName, Place>,
+    pub prefer_binary: bool,
 }
 
 /// What has been seen while solving, which bears on later picks.
@@ -142,11 +145,14 @@ impl Problem {
                 range.contains(*version) && is_acceptable(version, files)
             });
         let mut versions: Vec<Version> = fitting.map(|(version, _)| version.clone()).collect();
+        let has_wheel =
+            |version: &Version| listing.usable[version].iter().any(|file| file.wheel.is_some());
         versions.sort_by_cached_key(|version| {
             (
                 !active.iter().all(|limit| limit.allowed.contains(version)),
                 preferred != Some(version),
                 !is_partner(version),
+                self.prefer_binary && !has_wheel(version),
             )
         });
         versions

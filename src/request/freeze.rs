@@ -1,0 +1,84 @@
+//! The debris in a `pip freeze` from a real machine: lines that no other machine could install.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+use uv_distribution_filename::DistFilename;
+use uv_normalize::PackageName;
+
+use crate::address;
+use crate::text::pattern;
+
+/// Installed by conda for its own use. PyPI has nothing, or a stranger, under these names.
+const CONDAS_OWN: &str = "anaconda-anon-usage anaconda-navigator anaconda-project clyent conda \
+    conda-build conda-content-trust conda-index conda-libmamba-solver conda-package-handling \
+    conda-repo-cli conda-token conda-verify libmambapy menuinst navigator-updater";
+
+/// Installed by Debian or Ubuntu for the system's own use.
+const SYSTEMS_OWN: &str = "apturl cloud-init command-not-found cupshelpers distro-info \
+    language-selector python-apt screen-resolution-extra ubuntu-advantage-tools \
+    ubuntu-drivers-common ubuntu-pro-client ufw unattended-upgrades usb-creator xkit";
+
+/// What to do with a line, and the words of the note that says so.
+pub enum Debris {
+    Skip(String),
+    /// The requirement to take in its place.
+    Replace(String),
+}
+
+pub fn recognise(line: &str) -> Option<Debris> {
+    static MESSAGE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:WARNING:|DEPRECATION:|Note:|\[notice\])(?:\s|$)"));
+    static HALF_REMOVED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:~[\w.~-]*|-[\w.][\w.-]*)(?:==| @ )"));
+    static PINNED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^([\w.-]+)\s*(?:===?\s*([^\s;]+)|@\s*(file:\S+))$"));
+    static DEBIAN_VERSION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"ubuntu|\dbuild\d|[+~](?:deb\d|dfsg|nmu)"));
+
+    let line = line.trim();
+    let skip =
+        |why: &str| Some(Debris::Skip(format!("Skipped `{:.80}`: {why}", address::redact(line))));
+    if MESSAGE.is_match(line) {
+        return skip("it is one of pip's own messages");
+    }
+    if HALF_REMOVED.is_match(line) {
+        return skip("it is what an interrupted uninstall left behind");
+    }
+    let found = PINNED.captures(line)?;
+    let name: PackageName = found[1].parse().ok()?;
+    let version = found.get(2).map_or("", |version| version.as_str());
+    let is_in = |names: &str| names.split(' ').any(|own| own == name.as_str());
+    if name.as_str() == "pkg-resources" && version == "0.0.0" {
+        return skip("Debian's virtual environments list it, and it is a part of setuptools");
+    }
+    if is_in(SYSTEMS_OWN) || DEBIAN_VERSION.is_match(version) {
+        return skip("it came with the operating system, not from an index");
+    }
+    let built_at = match found.get(3) {
+        Some(place) => Some(build_folder(place.as_str())?),
+        None => None,
+    };
+    if is_in(CONDAS_OWN) {
+        return skip("it is a part of conda");
+    }
+    let filename = address::segments(&built_at?).pop()?;
+    Some(Debris::Replace(match DistFilename::try_from_filename(&filename, &name) {
+        Some(file) => format!("{name}=={}", file.version()),
+        None => name.to_string(),
+    }))
+}
+
+/// A path on the machine of whoever packaged it: conda's, Apple's, or Poetry's cache. Any other
+/// missing path may be a private package, which PyPI must not stand in for.
+fn build_folder(place: &str) -> Option<Url> {
+    static PACKAGER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)[_-]\d{10,13}/(?:work|_build_env)|/(?:conda-bld|feedstock_root|croot|AppleInternal|BuildRoots|com\.apple\.xbs)/|/pypoetry/(?:cache/)?artifacts/",
+        )
+    });
+    let url = Url::parse(place).ok()?;
+    let is_here = url.to_file_path().is_ok_and(|path| path.is_file());
+    (PACKAGER.is_match(url.path()) && !is_here).then_some(url)
+}

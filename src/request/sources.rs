@@ -1,0 +1,128 @@
+//! Indexes and pages of links: what kind of source each address is.
+
+use std::path::Path;
+
+use url::Url;
+
+use super::Request;
+use super::torch::TorchAddress;
+use super::wants::Wants;
+use crate::address;
+use crate::error::{Error, Result};
+use crate::mirror::{Mirrors, Tree};
+
+/// How surely an address is a copy of PyTorch's index. A folder named `cpu` proves nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    /// It is on a built-in mirror, so it holds nothing private.
+    Known,
+    /// It is named like one, and may hold private packages too.
+    Likely,
+    /// It only ends like a variant's folder.
+    Possible,
+    Unlike,
+}
+
+impl Likeness {
+    pub fn of(url: &Url) -> Self {
+        let path = url.path().trim_end_matches('/').to_ascii_lowercase();
+        if TorchAddress::recognise(url).is_none() {
+            Self::Unlike
+        } else if Mirrors::is_known(&Tree::Torch, url) {
+            Self::Known
+        } else if path.contains("/whl/") || url.as_str().contains("torch") {
+            Self::Likely
+        } else if path.ends_with("/simple") {
+            Self::Unlike
+        } else {
+            Self::Possible
+        }
+    }
+}
+
+impl Wants {
+    /// Takes what an address in a torch index states.
+    pub(super) fn torch_address(&mut self, url: &Url) -> Result<Likeness> {
+        let likeness = Likeness::of(url);
+        let found = TorchAddress::recognise(url).filter(|_| likeness != Likeness::Unlike);
+        let Some(TorchAddress { root, shelf, variant }) = found else { return Ok(likeness) };
+        match variant {
+            Some(variant) if likeness == Likeness::Possible => {
+                self.suggested_variant = Some(variant)
+            }
+            Some(variant) => self.state_variant(variant)?,
+            None => {}
+        }
+        self.spec.shelf = shelf.or(self.spec.shelf);
+        self.access.first_choices.push((Tree::Torch, root));
+        Ok(likeness)
+    }
+
+    pub fn index_url(&mut self, text: &str) -> Result<()> {
+        let url = address::as_folder(address::parse(text)?);
+        match Likeness::of(&url) {
+            // As in pip, the last one counts most.
+            Likeness::Unlike => self.access.first_choices.insert(0, (Tree::Pypi, url)),
+            _ => drop(self.extra_index(text)?),
+        }
+        Ok(())
+    }
+
+    /// Returns the address if it is a private index.
+    pub fn extra_index(&mut self, text: &str) -> Result<Option<Url>> {
+        let url = address::as_folder(address::parse(text)?);
+        if self.torch_address(&url)? == Likeness::Known {
+            return Ok(None);
+        }
+        if Mirrors::is_known(&Tree::Pypi, &url) {
+            self.access.first_choices.push((Tree::Pypi, url));
+            return Ok(None);
+        }
+        let public = address::public(&url);
+        if !self.spec.indexes.contains(&public) {
+            self.spec.indexes.push(public.clone());
+        }
+        self.access.typed.push(url);
+        Ok(Some(public))
+    }
+
+    pub fn find_links(&mut self, text: &str, base: &Path) -> Result<()> {
+        let local = Url::parse(text)
+            .ok()
+            .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
+        if local.is_some() || !text.contains("://") {
+            let folder = local.unwrap_or_else(|| base.join(text));
+            let entries = fs_err::read_dir(folder).map_err(|error| {
+                Error::input(error).hint("`--find-links` takes a folder or a URL")
+            })?;
+            let mut files: Vec<_> =
+                entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+            files.sort();
+            self.access.local_files.extend(files);
+            return Ok(());
+        }
+        let url = address::parse(text)?;
+        if self.torch_address(&url)? != Likeness::Known {
+            self.spec.find_links.push(address::public(&url));
+            self.access.typed.push(url);
+        }
+        Ok(())
+    }
+}
+
+impl Request {
+    /// An address inside a torch source of the mirrors file is a mirror, and no private source.
+    pub(crate) fn beside(&self, mirrors: &Mirrors) -> Self {
+        let is_private = |url: &Url| {
+            let roots = mirrors.0.iter().filter_map(|mirror| mirror.trees.get(&Tree::Torch));
+            let is_inside =
+                roots.map(address::public).any(|root| url.as_str().starts_with(root.as_str()));
+            !is_inside || Likeness::of(url) == Likeness::Unlike
+        };
+        let mut request = self.clone();
+        request.spec.indexes.retain(is_private);
+        request.spec.find_links.retain(is_private);
+        request.access.owners.retain(|_, url| is_private(url));
+        request
+    }
+}
