@@ -36,8 +36,69 @@ pub fn as_folder(mut url: Url) -> Url {
     url
 }
 
-/// The address without its user name and password.
+/// Stands for a token in an address that is shown or saved.
+pub const MASK: &str = "****";
+
+/// The address with no login, and with any token in its path or query masked.
 pub fn public(url: &Url) -> Url {
+    let mut public = without_login(url);
+    let mut segments: Vec<&str> = url.path().split('/').collect();
+    for index in 1..segments.len() {
+        if is_token(segments[index - 1], segments[index]) {
+            segments[index] = MASK;
+        }
+    }
+    if segments.contains(&MASK) {
+        public.set_path(&segments.join("/"));
+    }
+    if let Some(query) = url.query() {
+        let mask = |pair: &str| match pair.split_once('=') {
+            Some((key, _)) if is_secret_key(key) => format!("{key}={MASK}"),
+            _ => pair.to_owned(),
+        };
+        public.set_query(Some(&query.split('&').map(mask).collect::<Vec<_>>().join("&")));
+    }
+    public
+}
+
+pub fn has_secret(url: &Url) -> bool {
+    public(url) != *url
+}
+
+/// A token is known by the folder before it, by its maker's prefix, or by looking random.
+/// Hexadecimal alone does not count, as digests and commits are in many public paths.
+fn is_token(before: &str, segment: &str) -> bool {
+    const PREFIXES: [&str; 8] =
+        ["ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "gldt-", "pypi-Ag", "AKCp"];
+    if segment.len() < 6 || segment.contains('.') {
+        return false;
+    }
+    if ["t", "token", "priv"].contains(&before)
+        || (segment.len() >= 16 && PREFIXES.iter().any(|prefix| segment.starts_with(prefix)))
+    {
+        return true;
+    }
+    let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
+    segment.split(['-', '_']).map(str::as_bytes).any(|run| {
+        let changes = run.windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+        run.len() >= 16
+            && run.iter().all(u8::is_ascii_alphanumeric)
+            && run.iter().any(u8::is_ascii_uppercase)
+            && run.iter().any(u8::is_ascii_lowercase)
+            && changes * 5 >= run.len() * 2
+    })
+}
+
+fn is_secret_key(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    ["sig", "pwd", "jwt"].contains(&key.as_str())
+        || key.ends_with("key")
+        || ["token", "secret", "passw", "signature", "credential", "auth"]
+            .iter()
+            .any(|word| key.contains(word))
+}
+
+pub fn without_login(url: &Url) -> Url {
     let mut url = url.clone();
     // These fail only for URLs that cannot hold credentials.
     let _ = url.set_password(None);
@@ -49,7 +110,13 @@ pub fn public(url: &Url) -> Url {
 pub fn redact(text: &str) -> Cow<'_, str> {
     static USERINFO: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(://)\S+@|[^\s/:]+:\S+@").expect("the pattern is valid"));
-    USERINFO.replace_all(text, "$1****@")
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"https?://[^\s`'"]+"#).expect("the pattern is valid"));
+    let masked = ADDRESS.replace_all(text, |found: &regex::Captures| match Url::parse(&found[0]) {
+        Ok(url) if has_secret(&without_login(&url)) => public(&url).into(),
+        _ => found[0].to_owned(),
+    });
+    USERINFO.replace_all(&masked, "$1****@").into_owned().into()
 }
 
 /// The path's segments, each decoded exactly once.

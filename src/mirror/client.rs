@@ -18,7 +18,7 @@ use crate::text::read_user_file;
 const MAX_REDIRECTS: usize = 10;
 
 /// How to reach servers, whichever they are.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Connection {
     pub offline: bool,
     /// The longest silence before a request is given up.
@@ -47,7 +47,7 @@ impl Default for Connection {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Proxy {
     /// `http` or `https`: the addresses that go through it.
     pub scheme: &'static str,
@@ -143,7 +143,8 @@ impl Network {
 
     async fn send_once(&self, client: &Client, url: &Url, query: Query) -> Result<Response, Fault> {
         let method = if query.head { Method::HEAD } else { Method::GET };
-        let mut request = client.request(method, address::public(url));
+        let mut request =
+            client.request(method, self.credentials.with_tokens(url).ok_or(Fault::NoToken)?);
         if let Some(login) = self.credentials.for_url(url) {
             request = request.basic_auth(login.user, login.password);
         }

@@ -1,10 +1,12 @@
-//! User names and passwords, each bound to the one server that it is for.
+//! Passwords and tokens, each bound to the one server that it is for.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
 
 use url::{Origin, Url};
 
-use crate::address::decode;
+use crate::address::{self, MASK, decode};
+use crate::sync::lock;
 
 #[derive(Clone)]
 pub struct Login {
@@ -17,6 +19,8 @@ pub struct Credentials {
     typed: HashMap<Origin, Login>,
     /// By host name, as netrc has them.
     netrc: HashMap<String, Login>,
+    /// Addresses that hold a token, by their masked form. Everything else knows only that form.
+    tokens: Mutex<HashMap<Url, Url>>,
 }
 
 impl Credentials {
@@ -30,9 +34,54 @@ impl Credentials {
 
     /// Remembers an address's credentials for its scheme, host and port.
     pub fn remember(&mut self, url: &Url) {
+        self.remember_tokens(url);
         if let Some(login) = written_in(url) {
             self.typed.insert(url.origin(), login);
         }
+    }
+
+    pub fn remember_tokens(&self, url: &Url) {
+        let url = address::without_login(url);
+        if address::has_secret(&url) {
+            lock(&self.tokens).insert(address::public(&url), url);
+        }
+    }
+
+    /// Puts back the tokens of the most alike address on the same server. `None` if one is unknown.
+    pub fn with_tokens(&self, url: &Url) -> Option<Url> {
+        let mut whole = address::without_login(url);
+        if !whole.as_str().contains(MASK) {
+            return Some(whole);
+        }
+        let tokens = lock(&self.tokens);
+        let shared_start = |masked: &Url| {
+            masked.path().bytes().zip(url.path().bytes()).take_while(|(a, b)| a == b).count()
+        };
+        let on_server = tokens.iter().filter(|(masked, _)| masked.origin() == url.origin());
+        let (_, known) = on_server.max_by_key(|(masked, _)| {
+            (shared_start(masked), masked.query() == url.query(), *masked)
+        })?;
+
+        let mut segments = Vec::new();
+        for (index, segment) in url.path().split('/').enumerate() {
+            segments.push(if segment == MASK {
+                known.path().split('/').nth(index)?
+            } else {
+                segment
+            });
+        }
+        whole.set_path(&segments.join("/"));
+        if let Some(query) = url.query() {
+            let mut pairs = Vec::new();
+            for pair in query.split('&') {
+                pairs.push(match pair.strip_suffix(MASK) {
+                    Some(key) => known.query()?.split('&').find(|own| own.starts_with(key))?,
+                    None => pair,
+                });
+            }
+            whole.set_query(Some(&pairs.join("&")));
+        }
+        Some(whole)
     }
 
     pub fn for_url(&self, url: &Url) -> Option<Login> {

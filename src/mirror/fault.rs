@@ -12,6 +12,10 @@ pub enum Fault {
     Absent,
     #[error("refused (HTTP {0})")]
     Refused(u16),
+    #[error("answered with the login page {0}")]
+    Login(String),
+    #[error("needs the token in its address, which is kept out of locks")]
+    NoToken,
     #[error("has a certificate that is not trusted ({0})")]
     Untrusted(String),
     #[error("is busy (HTTP {status})")]
@@ -48,7 +52,10 @@ impl Fault {
 
     fn hint(&self) -> Option<&'static str> {
         Some(match self {
-            Self::Refused(401) => {
+            Self::NoToken => {
+                "Give the whole address again with `--index` or `--find-links`, or repeat the request with `--locked`"
+            }
+            Self::Refused(401) | Self::Login(_) => {
                 "Put a user name and password in the address, or in your netrc file"
             }
             Self::Refused(_) => {

@@ -48,7 +48,8 @@ impl Network {
             let host = Arc::new(Host::new(mirror));
             for (tree, url) in &mirror.trees {
                 credentials.remember(url);
-                trees.entry(tree.clone()).or_default().push(endpoint(&host, url, mirror.layout));
+                let tree = trees.keys().find(|known| tree.is_like(known)).unwrap_or(tree).clone();
+                trees.entry(tree).or_default().push(endpoint(&host, url, mirror.layout));
             }
         }
         typed.iter().for_each(|url| credentials.remember(url));
@@ -58,7 +59,7 @@ impl Network {
 
     /// The mirrors of a tree, in listed order.
     pub fn endpoints(&self, tree: &Tree) -> &[Arc<Endpoint>] {
-        self.trees.get(tree).map_or(&[], Vec::as_slice)
+        self.trees.iter().find(|(own, _)| own.is_like(tree)).map_or(&[], |(_, endpoints)| endpoints)
     }
 
     pub fn trees(&self) -> impl Iterator<Item = (&Tree, &Arc<Endpoint>)> {
@@ -69,6 +70,7 @@ impl Network {
 
     /// An address from outside the mirrors file, as the origin of whatever it serves.
     pub fn endpoint_at(&self, url: &Url) -> Arc<Endpoint> {
+        self.credentials.remember_tokens(url);
         let url = address::public(url);
         let mut others = lock(&self.others);
         if let Some(known) = others.get(&url) {
@@ -92,7 +94,7 @@ impl Network {
     }
 
     pub fn has_credentials_for(&self, url: &Url) -> bool {
-        self.credentials.for_url(url).is_some()
+        self.credentials.for_url(url).is_some() || url.as_str().contains(address::MASK)
     }
 
     /// The polite mirror that a redirect has led to, whose limits then apply.

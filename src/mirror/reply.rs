@@ -5,17 +5,26 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::header::{self, HeaderName};
 use reqwest::{Response, StatusCode};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use url::Url;
 
 use super::fault::Fault;
 use super::host::Health;
-use crate::text::{over_limit, read_limited};
+use crate::text::{MIB, over_limit};
+
+/// How many bodies may be past each size at once, which bounds the memory of all of them together.
+/// Every body passes the tiers in order, so none can wait on another for ever.
+static TIERS: [(u64, Semaphore); 2] =
+    [(2 * MIB, Semaphore::const_new(16)), (16 * MIB, Semaphore::const_new(2))];
+
+/// A body's place in each tier that it has reached.
+pub type Share = Vec<SemaphorePermit<'static>>;
 
 pub struct Reply {
     response: Response,
     timeout: Duration,
     _permit: Option<OwnedSemaphorePermit>,
+    share: Share,
 }
 
 pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
@@ -28,7 +37,7 @@ impl Reply {
         permit: Option<OwnedSemaphorePermit>,
         timeout: Duration,
     ) -> Self {
-        Self { response, timeout, _permit: permit }
+        Self { response, timeout, _permit: permit, share: Vec::new() }
     }
 
     /// Where the redirects ended.
@@ -105,6 +114,11 @@ impl Reply {
                 return Err(Fault::Unusable(over_limit(limit)));
             }
             body.extend_from_slice(&chunk);
+            if let Some((size, tier)) = TIERS.get(self.share.len())
+                && body.len() as u64 > *size
+            {
+                self.share.extend(tier.acquire().await);
+            }
         }
         Ok(body)
     }
@@ -113,13 +127,7 @@ impl Reply {
         header(&self.response, header::CONTENT_ENCODING) == Some("gzip")
     }
 
-    /// The body of a page, expanded if it came compressed.
-    pub async fn page(mut self, limit: u64, health: &Health) -> Result<Vec<u8>, Fault> {
-        let body = self.bytes(limit, health).await?;
-        if !self.is_gzip() {
-            return Ok(body);
-        }
-        read_limited(flate2::read::MultiGzDecoder::new(&body[..]), limit)
-            .map_err(|error| Fault::Unusable(error.to_string()))
+    pub fn into_share(self) -> Share {
+        self.share
     }
 }

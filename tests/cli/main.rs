@@ -20,6 +20,7 @@ mod manifest;
 mod mirrors;
 mod networks;
 mod pip_files;
+mod private;
 mod readme;
 mod resolving;
 mod sdists;

@@ -10,6 +10,7 @@ pub mod listing;
 mod locate;
 pub mod metadata;
 mod notes;
+mod page;
 mod pages;
 mod prefetch;
 mod problem;

@@ -1,33 +1,50 @@
 //! Asking one mirror what files a project has.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use tokio::sync::Semaphore;
 use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
-use super::listing::{self, Link};
+use super::listing::Link;
+use super::page::Page;
 use super::torch_folder::TorchFolder;
 use crate::address;
-use crate::mirror::{Endpoint, Fault, Layout, Network, Query, child};
+use crate::error::blocking;
+use crate::mirror::{Endpoint, Fault, Layout, Network, Query, Reply, child};
 use crate::plan::Source;
+use crate::request::Likeness;
 use crate::store::{Drawer, Store};
 use crate::sync::Memo;
-use crate::text::MIB;
+use crate::text::{MIB, read_limited};
 
 const PAGE_LIMIT: u64 = 128 * MIB;
+/// Every link stays in memory for the run, so the pages together have a limit too.
+const MOST_LINKS: usize = 4_000_000;
+/// Parsing takes several times a page's size.
+const PARSED_AT_ONCE: usize = 2;
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
 /// Every page that a run has read. Each is fetched once, and saved for `--offline`.
 pub struct Pages {
     pub network: Arc<Network>,
     pub store: Store,
-    read: Memo<Url, Arc<Vec<Link>>>,
+    read: Memo<Url, Arc<Page>>,
+    parsers: Semaphore,
+    links_read: AtomicUsize,
 }
 
 impl Pages {
     pub fn new(network: Arc<Network>, store: Store) -> Arc<Self> {
-        Arc::new(Self { network, store, read: Memo::default() })
+        Arc::new(Self {
+            network,
+            store,
+            read: Memo::default(),
+            parsers: Semaphore::new(PARSED_AT_ONCE),
+            links_read: AtomicUsize::new(0),
+        })
     }
 
     /// A project's files on a mirror of `source`, which is PyPI, an index or a page of links.
@@ -41,12 +58,17 @@ impl Pages {
             Source::Links { .. } => endpoint.base.clone(),
             _ => child(&endpoint.base, &format!("{name}/")),
         };
-        let links = self.links(endpoint, url, false).await?;
-        let files: Vec<_> = links
+        let is_bucket = *source != Source::Pypi && Likeness::of(&endpoint.base) == Likeness::Likely;
+        let page = self.page(endpoint, url, is_bucket).await?;
+        let files: Vec<_> = page
+            .links
             .iter()
             .filter_map(|link| File::new(name, link, source.clone(), Some(endpoint)))
             .collect();
-        if files.is_empty() { Err(Fault::Absent) } else { Ok(files) }
+        if files.is_empty() {
+            return Err(page.why_without(name, matches!(source, Source::Index { .. })));
+        }
+        Ok(files)
     }
 
     /// A project's files in one variant's folder, from the first of the mirror's listings that has any.
@@ -65,8 +87,11 @@ impl Pages {
         }
         let mut refusal = None;
         for (index, path) in paths.iter().enumerate() {
-            let links = match self.links(endpoint, child(&endpoint.base, path), true).await {
-                Ok(links) => links,
+            let page = match self.page(endpoint, child(&endpoint.base, path), true).await {
+                Ok(page) if page.links.is_empty() && page.is_login() => {
+                    return Err(page.why_without(name, false));
+                }
+                Ok(page) => page,
                 // Servers forbid folder listings and fail on paths that they lack in many ways.
                 Err(fault @ (Fault::Refused(403) | Fault::Unusable(_)))
                     if index == 0 || refusal.is_none() =>
@@ -81,7 +106,7 @@ impl Pages {
                 File::new(name, link, source, Some(endpoint))
                     .filter(|file| folder.holds(name, file))
             };
-            let files: Vec<_> = links.iter().filter_map(in_folder).collect();
+            let files: Vec<_> = page.links.iter().filter_map(in_folder).collect();
             if !files.is_empty() {
                 return Ok(files);
             }
@@ -89,55 +114,75 @@ impl Pages {
         Err(refusal.unwrap_or(Fault::Absent))
     }
 
-    /// A page's links. An absent page has none.
-    async fn links(
-        &self,
-        endpoint: &Endpoint,
-        url: Url,
-        bucket: bool,
-    ) -> Result<Arc<Vec<Link>>, Fault> {
+    async fn page(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Arc<Page>, Fault> {
         let load = async {
-            let (base, body) = if self.network.connection.offline {
-                self.saved(&url)?
+            let page = if self.network.connection.offline {
+                let (store, url) = (self.store.clone(), url.clone());
+                self.parse(move || saved(&store, &url)).await?
             } else {
-                self.fetch(endpoint, &url, bucket).await?
+                self.fetch(endpoint, url.clone(), bucket).await?
             };
-            let links = listing::parse(&body, &base).map_err(Fault::Unusable)?;
+            if self.links_read.fetch_add(page.links.len(), Ordering::Relaxed) + page.links.len()
+                > MOST_LINKS
+            {
+                return Err(Fault::Unusable(format!(
+                    "pages that together list more than {MOST_LINKS} files"
+                )));
+            }
+            Ok(Arc::new(page))
+        };
+        self.read.get(url.clone(), load).await
+    }
+
+    async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
+        let query = Query { accept: Some(ACCEPT), bucket, ..Query::default() };
+        let mut reply = match self.network.send(&endpoint.host, &url, query).await {
+            Err(Fault::Absent) => None,
+            other => Some(other?),
+        };
+        let (mut base, mut body, mut is_gzip) = (url.clone(), Vec::new(), false);
+        if let Some(reply) = &mut reply {
+            body = reply.bytes(PAGE_LIMIT, &endpoint.health).await?;
+            (base, is_gzip) = (address::without_login(reply.url()), reply.is_gzip());
+        }
+        // The page's share of memory is held until it is parsed, and its connection is not.
+        let _share = reply.map(Reply::into_share);
+        let (store, is_secret) = (self.store.clone(), self.network.has_credentials_for(&url));
+        self.parse(move || {
+            if is_gzip {
+                let expanded =
+                    read_limited(flate2::read::MultiGzDecoder::new(&body[..]), PAGE_LIMIT);
+                body = expanded.map_err(|error| Fault::Unusable(error.to_string()))?;
+            }
+            let page = Page::parse(&url, &base, &body)?;
             // A page behind a password may repeat it in its links.
-            if !self.network.connection.offline && !self.network.has_credentials_for(&url) {
-                self.store.put(
+            let has_secret = is_secret
+                || address::has_secret(&base)
+                || page.links.iter().any(|link| address::has_secret(&link.url));
+            if !has_secret && !page.is_login() {
+                store.put(
                     Drawer::Pages,
                     url.as_str(),
                     &[base.as_str().as_bytes(), b"\n", &body].concat(),
                 );
             }
-            Ok(Arc::new(links))
-        };
-        self.read.get(url.clone(), load).await
+            Ok(page)
+        })
+        .await
     }
 
-    async fn fetch(
+    async fn parse(
         &self,
-        endpoint: &Endpoint,
-        url: &Url,
-        bucket: bool,
-    ) -> Result<(Url, Vec<u8>), Fault> {
-        let query = Query { accept: Some(ACCEPT), bucket, ..Query::default() };
-        match self.network.send(&endpoint.host, url, query).await {
-            Ok(reply) => {
-                Ok((address::public(reply.url()), reply.page(PAGE_LIMIT, &endpoint.health).await?))
-            }
-            Err(Fault::Absent) => Ok((url.clone(), Vec::new())),
-            Err(fault) => Err(fault),
-        }
+        work: impl FnOnce() -> Result<Page, Fault> + Send + 'static,
+    ) -> Result<Page, Fault> {
+        let _turn = self.parsers.acquire().await;
+        blocking(move || Ok(work())).await.map_err(|error| Fault::Unusable(error.to_string()))?
     }
+}
 
-    fn saved(&self, url: &Url) -> Result<(Url, Vec<u8>), Fault> {
-        let read = || {
-            let entry = self.store.get(Drawer::Pages, url.as_str())?;
-            let (base, body) = entry.split_at(entry.iter().position(|byte| *byte == b'\n')?);
-            Some((str::from_utf8(base).ok()?.parse().ok()?, body[1..].to_vec()))
-        };
-        read().ok_or(Fault::Offline)
-    }
+fn saved(store: &Store, url: &Url) -> Result<Page, Fault> {
+    let entry = store.get(Drawer::Pages, url.as_str()).ok_or(Fault::Offline)?;
+    let end = entry.iter().position(|byte| *byte == b'\n').ok_or(Fault::Offline)?;
+    let base = String::from_utf8_lossy(&entry[..end]).parse().map_err(|_| Fault::Offline)?;
+    Page::parse(url, &base, &entry[end + 1..])
 }

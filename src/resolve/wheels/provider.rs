@@ -248,7 +248,7 @@ impl Provider {
             if let Some(VersionOrUrl::Url(url)) = &line.version_or_url {
                 let is_file = address::is_web(url) && Link::new(url.clone()).is_some();
                 match catalog.scope.direct.get(name) {
-                    Some(known) if known.path() == url.path() => {}
+                    Some(known) if known.path() == address::public(url).path() => {}
                     None if is_file && family::tie(name.as_str()).is_none() => {
                         return Err(Stop::NamedByUrl(name.clone(), Box::new(url.clone())));
                     }

@@ -12,7 +12,7 @@ use super::prefetch::Prefetch;
 use super::problem::Problem;
 use super::provider::{Node, Pick, Provider, Stop, switch};
 use super::reader::Reader;
-use crate::address;
+
 use crate::error::{Error, Result, blocking};
 
 pub struct Solution {
@@ -51,7 +51,7 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
             }
             Attempt::Stopped(Stop::Failed(error)) => return Err(error),
             Attempt::Stopped(Stop::NamedByUrl(name, url)) => {
-                let url = address::public(&url);
+                let url = reader.pages.network.endpoint_at(&url).base.clone();
                 notes.push(format!("A package's metadata takes {name} from {url}"));
                 scope.direct.insert(name, url);
             }
