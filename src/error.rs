@@ -32,11 +32,19 @@ pub struct Error {
     hints: Vec<String>,
     /// What was asked for is simply not listed, which says less than a conflict does.
     pub(crate) is_absence: bool,
+    /// The request turned out to need torch, and does not say which build.
+    pub(crate) lacks_variant: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), hints: Vec::new(), is_absence: false }
+        Self {
+            kind,
+            message: message.to_string(),
+            hints: Vec::new(),
+            is_absence: false,
+            lacks_variant: false,
+        }
     }
 
     pub(crate) fn usage(message: impl fmt::Display) -> Self {

@@ -63,7 +63,7 @@ pub fn files(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<
     let (mut files, lock) = (Vec::<Generated>::new(), plan.lock_text()?);
     for path in paths(plan) {
         let content = match path.as_str() {
-            "README.txt" => readme::text(plan).into(),
+            "README.txt" => readme::text(plan, &path_of).into(),
             "requirements.txt" => pins::requirements(plan).into(),
             "pylock.toml" => pins::pylock(plan).into(),
             "explicit.txt" => channel::explicit(plan).into(),

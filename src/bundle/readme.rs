@@ -1,6 +1,8 @@
 //! `README.txt`, in English and Chinese.
 
-use crate::plan::{Kind, Plan, Role};
+use std::path::{Path, PathBuf};
+
+use crate::plan::{Artifact, Kind, Plan, Role};
 use crate::request::Thing;
 use crate::target::{MajorMinor, Platform, Variant};
 use crate::text::{count, crlf, join, size};
@@ -23,7 +25,8 @@ fn section(english: impl Into<String>, chinese: impl Into<String>, commands: &[&
     }
 }
 
-pub fn text(plan: &Plan) -> String {
+/// `path_of` says where a locked file is at present.
+pub fn text(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> String {
     let variant = plan.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
     let (target, files, bytes) = (&plan.target, plan.files.len(), size(plan.size()));
     let mut sections = vec![section(
@@ -37,7 +40,7 @@ pub fn text(plan: &Plan) -> String {
     sections.extend(plan.spec.uses_conda().then(stock_conda));
     sections.extend(plan.runtime().any(|file| file.is_python_package()).then(|| stock_pip(plan)));
     sections.extend(built_on_target(plan));
-    sections.extend(nvidia(plan));
+    sections.extend(nvidia(plan, path_of));
     sections.push(section(
         "To check the files before you leave the network, run either:",
         "断网之前，可用以下任一命令校验文件：",
@@ -143,7 +146,7 @@ fn built_on_target(plan: &Plan) -> Option<Section> {
 }
 
 /// NVIDIA's installers need an administrator and a licence, so they are left to the user.
-fn nvidia(plan: &Plan) -> Vec<Section> {
+fn nvidia(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Vec<Section> {
     let find = |thing: Thing| {
         plan.runtime().find(|file| file.kind == Kind::Installer && file.name() == thing.name())
     };
@@ -193,10 +196,18 @@ fn nvidia(plan: &Plan) -> Vec<Section> {
             commands,
         });
     }
-    if let Some(name) = cudnn.map(|file| file.filename()) {
+    if let Some(file) = cudnn {
+        let name = file.filename();
         let commands = if is_windows {
-            let copies = [("bin", "bin"), ("include", "include"), ("lib", r"lib\x64")]
-                .map(|(from, to)| format!(r"{from:<8} ->  {home}\{to}"));
+            let folder = |ending, usual| {
+                folder_in_archive(&path_of(file), ending).unwrap_or(String::from(usual))
+            };
+            let copies = [
+                (folder(".dll", "bin"), "bin"),
+                (folder(".h", "include"), "include"),
+                (folder(".lib", "lib"), r"lib\x64"),
+            ]
+            .map(|(from, to)| format!(r"{from:<8} ->  {home}\{to}"));
             [format!(r"installers\{name}")]
                 .into_iter()
                 .chain(copies)
@@ -229,4 +240,12 @@ fn nvidia(plan: &Plan) -> Vec<Section> {
         )
     }));
     sections
+}
+
+/// Where cuDNN's zip keeps files of one kind, below its top folder. Releases differ in this.
+fn folder_in_archive(archive: &Path, ending: &str) -> Option<String> {
+    let archive = zip::ZipArchive::new(fs_err::File::open(archive).ok()?).ok()?;
+    let member = archive.file_names().flatten().find(|name| name.ends_with(ending))?;
+    let (folder, _) = member.split_once('/')?.1.rsplit_once('/')?;
+    Some(folder.parse::<crate::name::RelativePath>().ok()?.as_str().replace('/', r"\"))
 }

@@ -13,15 +13,22 @@ import sysconfig
 from typing import Optional
 
 OLD_WINDOWS_SMI = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe"
+PATIENCE = 15
 
 
 def output(*command: str) -> str:
     try:
-        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode(
-            "utf-8", "replace"
-        )
-    except (OSError, subprocess.CalledProcessError):
+        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    except OSError:
         return ""
+    try:
+        printed = child.communicate(timeout=PATIENCE)[0]
+    except subprocess.TimeoutExpired:
+        # A process that is stuck in the kernel cannot be killed, so it is not waited for.
+        child.kill()
+        print("note: {} did not answer within {} s".format(command[0], PATIENCE), file=sys.stderr)
+        return ""
+    return printed.decode("utf-8", "replace") if child.returncode == 0 else ""
 
 
 def nvidia_smi(*arguments: str) -> str:

@@ -21,6 +21,8 @@ impl Args {
         if self.script {
             return console.data(include_str!("probe.py").trim_end());
         }
-        console.json(&serde_json::json!(host::probe(true, true)?))
+        let machine = host::probe(true, true)?;
+        machine.trouble.iter().for_each(|trouble| console.note(trouble));
+        console.json(&serde_json::json!(machine))
     }
 }

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use pubgrub::Ranges;
 use uv_pep440::Version;
 
-use super::architectures::Architectures;
+use super::architectures::{ARCHITECTURES, Architectures};
 use super::limits::limits;
-use super::releases::{RELEASES, Release};
+use super::releases::{self, RELEASES, Release};
 use super::table::Confidence;
 use super::toolkits::{self, Support};
-use crate::target::{Gpu, Target, Variant};
+use crate::target::{Gpu, Platform, Target, Variant};
 
 #[derive(Clone)]
 pub struct Question<'a> {
@@ -19,8 +19,9 @@ pub struct Question<'a> {
     pub format: &'static str,
     pub torch: Ranges<Version>,
     pub variant: Option<Variant>,
-    /// The builds come from conda-forge or defaults, which the tables do not cover.
+    /// The builds come from conda-forge or defaults, which the tables cover only in part.
     pub is_unofficial: bool,
+    pub needs_torchvision: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -37,6 +38,7 @@ pub struct Choice {
 pub enum Objection {
     NoCode(Gpu),
     OldDriver,
+    OtherMaker,
     Unknown,
 }
 
@@ -84,7 +86,7 @@ impl Question<'_> {
         };
         RELEASES.iter().filter(move |release| {
             self.torch.contains(&release.torch)
-                && release.installs_on(target)
+                && release.installs_on(target, self.needs_torchvision)
                 && (!is_faulty(release) || is_only_one(release))
         })
     }
@@ -98,10 +100,35 @@ impl Question<'_> {
                 variant.cuda().is_none_or(|cuda| release.conda_cuda.contains(&cuda))
             });
         }
+        if self.target.platform == Platform::Windows && self.needs_torchvision {
+            variants.retain(|(variant, _)| release.windows_torch_only != Some(*variant));
+        }
+        for row in self.forge_rows(&release.torch) {
+            variants.retain(|(variant, _)| *variant != row.variant);
+            variants.push((row.variant, row.confidence));
+        }
         variants.retain(|(variant, _)| {
             self.variant.map_or(variant.cuda().is_some(), |asked| asked == *variant)
         });
         variants
+    }
+
+    /// What is known of conda-forge's builds of a release, if they are the ones in question.
+    fn forge_rows(&self, torch: &Version) -> Vec<&'static Architectures> {
+        let is_on_pytorch_channel =
+            releases::find(torch).is_some_and(|release| !release.conda_cuda.is_empty());
+        if self.format != "conda" || (is_on_pytorch_channel && !self.is_unofficial) {
+            return Vec::new();
+        }
+        ARCHITECTURES
+            .iter()
+            .filter(|row| row.covers(torch, row.variant, self.target.platform, "conda-forge"))
+            .collect()
+    }
+
+    /// Whether a variant is for AMD's or Intel's cards, and the target has NVIDIA's.
+    pub fn is_for_other_maker(&self, variant: Variant) -> bool {
+        matches!(variant, Variant::Rocm(..) | Variant::Xpu) && self.target.hardware.is_known()
     }
 
     /// A build's machine code, and whether it was taken from the wheel for want of its own row.
@@ -111,11 +138,15 @@ impl Question<'_> {
         variant: Variant,
     ) -> Option<(&'static Architectures, bool)> {
         let find = |package| Architectures::find(torch, variant, self.target.platform, package);
-        let own = find(self.format).filter(|_| !self.is_unofficial);
+        let on_forge = self.forge_rows(torch).into_iter().find(|row| row.variant == variant);
+        let own = on_forge.or(find(self.format).filter(|_| !self.is_unofficial));
         own.map(|row| (row, false)).or_else(|| Some((find("pip")?, true)))
     }
 
     pub fn judge(&self, release: &'static Release, variant: Variant) -> Result<Choice, Objection> {
+        if self.is_for_other_maker(variant) {
+            return Err(Objection::OtherMaker);
+        }
         let Some(cuda) = variant.cuda() else {
             return Ok(Choice { release, variant, support: Support::Full, is_inferred: false });
         };

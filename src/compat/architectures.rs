@@ -18,7 +18,7 @@ pub struct Architectures {
     pub torch_max: Version,
     pub variant: Variant,
     pub platform: Platform,
-    /// `pip` or `conda`.
+    /// `pip`, `conda` for the pytorch channel, or `conda-forge`.
     pub package: String,
     /// Capabilities, some followed by `+PTX`.
     #[serde(deserialize_with = "words")]

@@ -28,6 +28,15 @@ pub struct Download {
 }
 
 impl Download {
+    /// The oldest compute capability that a cuDNN release has code for, where it has dropped some.
+    pub fn oldest_capability(&self) -> Option<MajorMinor> {
+        let floors =
+            [([9, 11], MajorMinor(7, 5)), ([9, 0], MajorMinor(5, 0)), ([8, 0], MajorMinor(3, 5))];
+        let (_, floor) =
+            floors.into_iter().find(|(since, _)| self.version >= Version::new(since))?;
+        (self.product == "cudnn").then_some(floor)
+    }
+
     pub fn cuda_version(&self) -> Option<MajorMinor> {
         self.cuda.to_string().parse().ok()
     }
@@ -38,7 +47,10 @@ pub static DOWNLOADS: LazyLock<Vec<Download>> =
 
 /// Reads a user's table, which has the built-in one's columns.
 pub fn read(path: &Path) -> Result<Vec<Download>> {
-    let text = read_user_file(path)?;
+    parse(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
+}
+
+pub fn parse(text: &str) -> Result<Vec<Download>> {
     let mut lines =
         text.lines().filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));
     let heading = lines.next().unwrap_or_default().to_lowercase();
@@ -48,8 +60,7 @@ pub fn read(path: &Path) -> Result<Vec<Download>> {
         .from_reader(text.as_bytes())
         .into_deserialize();
     rows.collect::<Result<_, _>>().map_err(|error| {
-        Error::input(error)
-            .in_file(path.display())
+        Error::input(crate::address::redact(&error.to_string()))
             .hint("It needs these columns, separated by commas: product,version,cuda,platform,url,sha256,md5")
     })
 }

@@ -105,7 +105,7 @@ impl Question<'_> {
                     Ok(_) if release.torch > choice.release.torch => {
                         "the other requirements or the mirrors rule them out".to_owned()
                     }
-                    Ok(_) | Err(Objection::Unknown) => continue,
+                    Ok(_) | Err(Objection::Unknown | Objection::OtherMaker) => continue,
                     Err(Objection::NoCode(gpu)) => {
                         format!("they have no code for compute capability {}", gpu.capability)
                     }
@@ -123,16 +123,24 @@ impl Question<'_> {
         let mut later = RELEASES.iter().filter(|release| {
             release.torch > choice.release.torch && self.torch.contains(&release.torch)
         });
-        lines.extend(later.find(|release| !release.installs_on(self.target)).map(|release| {
-            match self.target.python.filter(|python| !release.supports(*python)) {
-                Some(python) => {
-                    format!("torch {} and later are not built for Python {python}", release.torch)
-                }
-                None => {
-                    format!("torch {} and later are not built for {}", release.torch, self.target)
-                }
-            }
-        }));
+        lines.extend(
+            later.find(|release| !release.installs_on(self.target, self.needs_torchvision)).map(
+                |release| match self.target.python.filter(|python| !release.supports(*python)) {
+                    Some(python) => {
+                        format!(
+                            "torch {} and later are not built for Python {python}",
+                            release.torch
+                        )
+                    }
+                    None => {
+                        format!(
+                            "torch {} and later are not built for {}",
+                            release.torch, self.target
+                        )
+                    }
+                },
+            ),
+        );
         lines
     }
 
@@ -169,6 +177,9 @@ impl Question<'_> {
 
     /// Why one build cannot run. `None` if it can, or if that is not known.
     pub fn objection(&self, torch: &Version, variant: Variant) -> Option<String> {
+        if self.is_for_other_maker(variant) {
+            return Some(other_maker(variant));
+        }
         let cuda = variant.cuda()?;
         let by_driver = || {
             (toolkits::support(self.target, cuda) == Support::None).then_some(Objection::OldDriver)
@@ -197,7 +208,7 @@ impl Question<'_> {
                     "torch {torch} {variant} needs {needed}, and the target's driver stops at CUDA {ceiling}"
                 ))
             }
-            Objection::Unknown => None,
+            Objection::Unknown | Objection::OtherMaker => None,
         }
     }
 
@@ -208,6 +219,8 @@ impl Question<'_> {
         let of_variant = self.releases().rfind(|release| !self.variants(release).is_empty());
         let reason = of_variant
             .and_then(|release| self.objection(&release.torch, self.variants(release).last()?.0));
+        let by_maker = self.variant.filter(|variant| self.is_for_other_maker(*variant));
+        let reason = by_maker.map(other_maker).or(reason);
         let mut error = Error::unsatisfiable(
             match reason.filter(|_| !others.is_empty() || self.variant.is_some()) {
                 Some(reason) => reason,
@@ -277,4 +290,9 @@ impl Question<'_> {
             ),
         }
     }
+}
+
+fn other_maker(variant: Variant) -> String {
+    let maker = if variant == Variant::Xpu { "Intel" } else { "AMD" };
+    format!("The {variant} build is for {maker}'s cards, and the target's is NVIDIA's")
 }

@@ -26,6 +26,10 @@ pub struct Release {
     linux_inferred: Vec<Variant>,
     #[serde(deserialize_with = "words")]
     windows_inferred: Vec<Variant>,
+    /// A later Python for which Linux has torch, and no torchvision.
+    linux_python_torch_only: Option<MajorMinor>,
+    /// A variant for which Windows has torch, and no torchvision.
+    pub windows_torch_only: Option<Variant>,
     /// The variant of the wheel that PyPI has for Linux x86-64.
     pypi_linux: Option<Variant>,
     /// The CUDA versions that the pytorch conda channel was built for.
@@ -73,13 +77,19 @@ impl Release {
         (self.python_min..=self.python_max).contains(&MajorMinor(3, python.minor))
     }
 
-    pub fn installs_on(&self, target: &Target) -> bool {
+    pub fn installs_on(&self, target: &Target, with_torchvision: bool) -> bool {
+        let torch_only = self
+            .linux_python_torch_only
+            .filter(|_| target.platform == Platform::Linux && !with_torchvision);
+        let has_python = |python: Python| {
+            self.supports(python) || torch_only == Some(MajorMinor(3, python.minor))
+        };
         let has_system = match target.platform {
             Platform::Linux | Platform::LinuxAarch64 => self.glibc_min <= Some(target.glibc()),
             Platform::MacosX86_64 => self.intel_mac,
             Platform::Windows | Platform::Macos => true,
         };
-        has_system && target.python.is_none_or(|python| self.supports(python))
+        has_system && target.python.is_none_or(has_python)
     }
 
     pub fn has(&self, platform: Platform, variant: Variant) -> bool {

@@ -110,6 +110,7 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
         torch: Ranges::full(),
         variant: None,
         is_unofficial: false,
+        needs_torchvision: true,
     };
     let choices = question.choices();
     assert!(

@@ -124,6 +124,11 @@ pub fn support(target: &Target, cuda: MajorMinor) -> Support {
 
 /// The newest toolkit that both the cards and the driver allow.
 pub fn newest_usable(target: &Target) -> Option<MajorMinor> {
+    usable(target).pop()
+}
+
+/// The toolkits that both the cards and the driver allow, oldest first.
+pub fn usable(target: &Target) -> Vec<MajorMinor> {
     let suits = |toolkit: &&Toolkit| {
         let knows = |gpu: &Gpu| {
             toolkit.min_capability.is_some_and(|oldest| oldest <= gpu.capability)
@@ -133,5 +138,5 @@ pub fn newest_usable(target: &Target) -> Option<MajorMinor> {
             && target.hardware.gpus.iter().all(knows)
             && support(target, toolkit.cuda) == Support::Full
     };
-    TOOLKITS.iter().rfind(suits).map(|toolkit| toolkit.cuda)
+    TOOLKITS.iter().filter(suits).map(|toolkit| toolkit.cuda).collect()
 }

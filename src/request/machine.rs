@@ -42,7 +42,31 @@ impl Wants {
             )?,
             None => Machine::default(),
         };
-        let platform = stated.or(machine.platform).ok_or_else(|| {
+        self.notes.extend(machine.trouble.clone());
+        let hardware = hardware(options, &machine);
+        let mut platform = stated.or(machine.platform);
+        // A bare `linux` says nothing of the processor, and neither does nvidia-smi.
+        let is_open = stated.is_none()
+            || options
+                .platform
+                .as_ref()
+                .is_some_and(|text| text.trim().eq_ignore_ascii_case("linux"));
+        if let Some(gpu) =
+            hardware.iter().flat_map(|hardware| &hardware.gpus).find(|gpu| gpu.comes_with_arm())
+            && matches!(platform, None | Some(Platform::Linux))
+            && !is_detected
+        {
+            if is_open {
+                platform = Some(Platform::LinuxAarch64);
+            }
+            let outcome = if is_open {
+                "so the platform is linux-aarch64"
+            } else {
+                "so the platform should probably be linux-aarch64"
+            };
+            self.notes.push(format!("{gpu} comes with an Arm processor, {outcome}"));
+        }
+        let platform = platform.ok_or_else(|| {
             Error::usage("The machine file does not show the platform")
                 .hint("Add `--platform windows` or `--platform linux`")
         })?;
@@ -67,7 +91,7 @@ impl Wants {
         });
         let mut target =
             Target::new(platform, python.or(own_python), floor.flatten().or(own_floor));
-        let hardware = match hardware(options, &machine) {
+        let hardware = match hardware {
             Err(error) if is_detected => {
                 self.notes.push(format!("This machine's GPU was not recognised: {error}"));
                 Hardware::default()

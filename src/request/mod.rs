@@ -130,6 +130,8 @@ impl Request {
             torch: spec.torch_range(),
             variant: spec.variant,
             is_unofficial,
+            needs_torchvision: spec.torchvision.is_some()
+                || spec.requirements.iter().any(|line| line.name.as_str() == "torchvision"),
         }
     }
 }

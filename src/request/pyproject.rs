@@ -34,7 +34,9 @@ impl Wants {
                 line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).next();
             let Some(name) = name.and_then(|name| name.parse().ok()) else { continue };
             for (key, source) in sources.get(&name).into_iter().flatten() {
-                self.at(document.place_of(key), |wants| {
+                // A key with a dot in it has quotes, and then the line of the dependency has to do.
+                let needle = if key.contains('.') { (*key).to_owned() } else { format!("{key} =") };
+                self.at(document.place_of(&needle), |wants| {
                     wants.source_of(&name, line, source, &tools, document)
                 })?;
             }

@@ -23,11 +23,17 @@ impl Resolver {
         if let Some(newest) = RELEASES.last().filter(|_| is_unreleased) {
             question.torch = pubgrub::Ranges::singleton(newest.torch.clone());
         }
+        if spec.variant.is_some_and(|variant| question.is_for_other_maker(variant))
+            && !spec.allow_incompatible
+        {
+            return Err(question.refusal());
+        }
         let asks_for_torch =
             spec.core().next().is_some() || spec.specs.iter().any(|spec| spec.is_torch());
         let may_choose = question.target.hardware.is_known()
             && spec.variant.is_none_or(|variant| variant.cuda().is_some());
         let mut choices = if may_choose { question.choices() } else { Vec::new() };
+        let passed_over = keep_completable(&mut choices, request);
         let is_free =
             !may_choose || (spec.variant.is_some() && (spec.allow_incompatible || is_unreleased));
         if is_free || choices.is_empty() {
@@ -43,9 +49,7 @@ impl Resolver {
             return match self.packages(request, previous, upgrade).await {
                 Ok(plan) => judged(plan, request),
                 // The variant turned out to be needed, and the tables cannot supply it.
-                Err(error) if error.kind() == ErrorKind::Usage && !is_free => {
-                    Err(question.refusal())
-                }
+                Err(error) if error.lacks_variant && !is_free => Err(question.refusal()),
                 Err(error) => Err(error),
             };
         }
@@ -122,9 +126,25 @@ impl Resolver {
             }
             false => question.explain(&choice),
         };
-        plan.notes = [question.describe_machine(), reasons, plan.notes].concat();
+        plan.notes = [question.describe_machine(), reasons, passed_over, plan.notes].concat();
         Ok(plan)
     }
+}
+
+/// Drops the variants whose toolkit or cuDNN is asked for and cannot be had, unless that is all of
+/// them. Returns a note if the best choice was among them.
+fn keep_completable(choices: &mut Vec<Choice>, request: &Request) -> Vec<String> {
+    let rows_for =
+        |choice: &Choice| super::nvidia::choose_rows(request, choice.variant.cuda(), &[]);
+    let Some(first) = choices.iter().position(|choice| rows_for(choice).is_ok()) else {
+        return Vec::new();
+    };
+    let mut notes = Vec::new();
+    if let Some(error) = rows_for(&choices[0]).err().filter(|_| first > 0) {
+        notes.push(format!("Passed over {}: {error}", choices[0].variant));
+    }
+    choices.retain(|choice| rows_for(choice).is_ok());
+    notes
 }
 
 /// The request for one variant, limited to the releases of it that run.
@@ -172,7 +192,7 @@ fn judged(mut plan: Plan, request: &Request) -> Result<Plan> {
         Question { target: &target, is_unofficial: is_unofficial(&plan), ..request.question() };
     let Some((torch, variant)) = plan
         .torch()
-        .zip(plan.variant.filter(|variant| variant.cuda().is_some() && target.hardware.is_known()))
+        .zip(plan.variant.filter(|variant| *variant != Variant::Cpu && target.hardware.is_known()))
     else {
         return Ok(plan);
     };

@@ -84,8 +84,27 @@ pub fn choose_rows<'a>(
     locked: &[Artifact],
 ) -> Result<Vec<(Thing, &'a Download)>> {
     let target = &request.target;
-    let by_hardware = || toolkits::newest_usable(target).filter(|_| target.hardware.is_known());
-    let mut cuda = torch_cuda.or_else(by_hardware);
+    if torch_cuda.is_some() || !target.hardware.is_known() {
+        return rows_for(request, torch_cuda, locked);
+    }
+    let mut outcomes = toolkits::usable(target)
+        .into_iter()
+        .rev()
+        .map(|cuda| rows_for(request, Some(cuda), locked));
+    let newest = outcomes.next().unwrap_or_else(|| rows_for(request, None, locked));
+    newest.or_else(|error| outcomes.find_map(Result::ok).ok_or(error))
+}
+
+fn rows_for<'a>(
+    request: &'a Request,
+    mut cuda: Option<MajorMinor>,
+    locked: &[Artifact],
+) -> Result<Vec<(Thing, &'a Download)>> {
+    let target = &request.target;
+    let unserved = |row: &Download| {
+        target.hardware.gpus.iter().find(|gpu| Some(gpu.capability) < row.oldest_capability())
+    };
+    let runs = |row: &&Download| unserved(row).is_none();
     let rows = || DOWNLOADS.iter().chain(&request.access.nvidia_rows);
     let mut chosen = Vec::new();
     for addition in request.spec.with.iter().filter(|addition| addition.thing != Thing::Python) {
@@ -93,8 +112,13 @@ pub fn choose_rows<'a>(
             artifact(addition.thing, row, target.platform)
                 .is_ok_and(|file| locked.iter().any(|known| known.is_same_file(&file)))
         };
-        let row = pick(rows().filter(is_locked), addition, cuda, target.platform)
+        let row = pick(rows().filter(runs).filter(is_locked), addition, cuda, target.platform)
+            .or_else(|_| pick(rows().filter(runs), addition, cuda, target.platform))
             .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
+        if let Some(gpu) = unserved(row).filter(|_| !request.spec.allow_incompatible) {
+            return Err(Error::unsatisfiable(format!("cuDNN {} has no code for {gpu}", row.version))
+        .hint("Write `--with cudnn` for the newest that has, beside a CUDA that the card runs; `--allow-incompatible` fetches this one anyway"));
+        }
         if addition.thing == Thing::CudaToolkit {
             cuda = row.cuda_version();
         }

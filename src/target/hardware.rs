@@ -39,6 +39,25 @@ impl Hardware {
     }
 }
 
+impl Gpu {
+    /// Grace and Jetson put the GPU on one module with an Arm processor.
+    pub fn comes_with_arm(&self) -> bool {
+        const MODULES: [&str; 7] = ["GH200", "GB10", "GB200", "GB300", "JETSON", "ORIN", "THOR"];
+        const ONLY_ON_MODULES: [MajorMinor; 7] = [
+            MajorMinor(3, 2),
+            MajorMinor(5, 3),
+            MajorMinor(6, 2),
+            MajorMinor(7, 2),
+            MajorMinor(8, 7),
+            MajorMinor(11, 0),
+            MajorMinor(12, 1),
+        ];
+        let name = self.name.as_deref().unwrap_or_default().to_uppercase();
+        ONLY_ON_MODULES.contains(&self.capability)
+            || name.split([' ', '-']).any(|word| MODULES.contains(&word))
+    }
+}
+
 impl Driver {
     /// Compares only as far as this version is stated, so `580` reaches `580.65.06`.
     pub fn reaches(self, minimum: Self) -> bool {

@@ -1,13 +1,19 @@
 //! What this machine is, for when it is the target.
 
 use std::env::consts::{ARCH, OS};
+use std::io::{self, Read};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use super::{Machine, MajorMinor, Platform, Python};
 use crate::error::{Error, Result};
 
 /// Where drivers before 2019 put it, off `PATH`.
 const OLD_WINDOWS_SMI: &str = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe";
+
+/// nvidia-smi can hang for ever on a driver that is in trouble.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// Python and the GPUs each take a moment to ask about, so each is optional.
 pub fn probe(with_python: bool, with_gpus: bool) -> Result<Machine> {
@@ -17,11 +23,19 @@ pub fn probe(with_python: bool, with_gpus: bool) -> Result<Machine> {
     *(if platform.is_macos() { &mut machine.macos } else { &mut machine.glibc }) = floor(platform);
     if with_gpus {
         const QUERY: &str = "--query-gpu=name,driver_version,pci.device_id";
-        let smi = |arguments: &[&str]| {
-            ["nvidia-smi", OLD_WINDOWS_SMI].iter().find_map(|program| output(program, arguments))
-        };
-        let query = |fields: &str| smi(&[fields, "--format=csv,noheader"]);
-        let table = Machine::from_nvidia_smi(&smi(&[]).unwrap_or_default());
+        let (mut program, mut table) = ("nvidia-smi", run("nvidia-smi", &[]));
+        if table.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+            (program, table) = (OLD_WINDOWS_SMI, run(OLD_WINDOWS_SMI, &[]));
+        }
+        if table.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::TimedOut) {
+            machine.trouble = Some(format!(
+                "nvidia-smi did not answer within {} s, so this machine's GPU is unknown",
+                PATIENCE.as_secs()
+            ));
+            return Ok(machine);
+        }
+        let query = |fields: &str| output(program, &[fields, "--format=csv,noheader"]);
+        let table = Machine::from_nvidia_smi(&table.unwrap_or_default());
         // The table cuts names short. Older drivers fail the whole query for a field that they do not know.
         let listed = query(&format!("{QUERY},compute_cap"))
             .or_else(|| query(QUERY))
@@ -62,6 +76,29 @@ fn python() -> Option<Python> {
 }
 
 fn output(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    run(program, arguments).ok()
+}
+
+fn run(program: &str, arguments: &[&str]) -> io::Result<String> {
+    let mut child = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    let (mut stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let read = stdout.as_mut().map_or(Ok(0), |stdout| stdout.read_to_end(&mut bytes));
+        let _ = sender.send(read.map(|_| bytes));
+    });
+    let Ok(bytes) = receiver.recv_timeout(PATIENCE) else {
+        // A process that is stuck in the kernel cannot be killed, so it is not waited for.
+        let _ = child.kill();
+        return Err(io::ErrorKind::TimedOut.into());
+    };
+    if !child.wait()?.success() {
+        return Err(io::Error::other("it failed"));
+    }
+    Ok(String::from_utf8_lossy(&bytes?).into_owned())
 }

@@ -23,6 +23,9 @@ pub struct Machine {
     pub driver: Option<Driver>,
     pub driver_cuda: Option<MajorMinor>,
     pub gpus: Vec<Card>,
+    /// What went wrong while this machine was being asked.
+    #[serde(skip)]
+    pub trouble: Option<String>,
 }
 
 /// A GPU as the driver reports it. The name may be cut short.
@@ -77,14 +80,29 @@ impl Machine {
         });
         static LISTED: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"^\s*(?:GPU \d+: (.+?) \(UUID|Product Name\s*: (.+?)\s*$)"));
+        // A process's row begins like a card's, and goes on with a number or `N/A` in place of a name.
+        static PROCESSES: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?i)^\s*\|\s*(?:(?:Compute )?Processes:|MIG devices:|\d+\s+(?:N/A|\d+)\s)")
+        });
+        static WINDOWS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\b(?:WDDM|TCC|MCDM|Driver-Model)\b|\b[A-Za-z]:\\|\.exe\b"));
+        let is_on_windows = WINDOWS.is_match(text);
         let mut machine = Self {
             driver: DRIVER.captures(text).and_then(|found| found[1].parse().ok()),
             driver_cuda: CUDA.captures(text).and_then(|found| found[1].parse().ok()),
             ..Self::default()
         };
         for line in text.lines() {
+            if PROCESSES.is_match(line) {
+                continue;
+            }
             if let Some(row) = ROW.captures(line) {
-                let is_windows = ["WDDM", "TCC", "MCDM"].contains(&row[2].to_uppercase().as_str());
+                // Only Linux has a persistence mode. Under WSL the prompt may still be Windows'.
+                let is_windows = match row[2].to_uppercase().as_str() {
+                    "ON" | "OFF" => false,
+                    "N/A" => is_on_windows,
+                    _ => true,
+                };
                 machine.platform =
                     Some(if is_windows { Platform::Windows } else { Platform::Linux });
                 machine.gpus.push(Card { name: row[1].to_owned(), ..Card::default() });
@@ -97,6 +115,7 @@ impl Machine {
         if machine.gpus.is_empty() && machine.driver.is_none() {
             machine.read_csv(text);
         }
+        machine.platform = machine.platform.or(is_on_windows.then_some(Platform::Windows));
         machine
     }
 
@@ -106,7 +125,7 @@ impl Machine {
         static CAPABILITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[1-9]\d?\.\d$"));
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"(?i)^(?:NVIDIA |GeForce|Tesla|Quadro|TITAN|GRID|[GR]TX|[A-Z]{1,2}\d{2,3}[\w -]*$)",
+                r"(?i)^(?:NVIDIA |Orin|Thor|Jetson|GeForce|Tesla|Quadro|TITAN|GRID|[GR]TX|[A-Z]{1,2}\d{2,3}[\w -]*$)",
             )
         });
         for line in text.lines() {

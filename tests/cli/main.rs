@@ -12,6 +12,7 @@ mod conda;
 mod digests;
 mod faults;
 mod formats;
+mod hardware;
 mod inputs;
 mod limits;
 mod listings;
