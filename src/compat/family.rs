@@ -14,6 +14,8 @@ pub enum Tie {
     Core,
     /// Compiled for one variant, so PyPI's binary wheels may be another variant's.
     Built,
+    /// Compiled for one variant, but PyPI's Windows wheel is a CPU build that works beside any.
+    Adaptable,
     /// The same code for every variant, so PyPI's files serve when the folder lacks them.
     Neutral,
     /// Published only by PyTorch. A project of that name on PyPI may be an impostor.
@@ -30,7 +32,13 @@ static FAMILY: LazyLock<Vec<Member>> =
     LazyLock::new(|| table::load(include_str!("data/family.csv")));
 
 pub fn tie(project: &str) -> Option<Tie> {
-    FAMILY.iter().find(|member| member.name == project).map(|member| member.tie)
+    let is_it = |member: &&Member| {
+        member
+            .name
+            .strip_suffix('*')
+            .map_or(member.name == project, |start| project.starts_with(start))
+    };
+    FAMILY.iter().find(is_it).map(|member| member.tie)
 }
 
 /// Whether PyTorch's index keeps a few old copies of a project that belongs to PyPI.

@@ -6,6 +6,7 @@ pub mod family;
 pub mod gpus;
 pub mod limits;
 pub mod nvidia;
+pub mod pairs;
 mod reasons;
 pub mod releases;
 mod table;

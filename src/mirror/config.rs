@@ -20,6 +20,8 @@ pub enum Tree {
     Nvidia,
     NvidiaArchive,
     Conda(String),
+    /// Whatever is below an address, which ends with a slash.
+    Publisher(Url),
 }
 
 impl fmt::Display for Tree {
@@ -30,6 +32,7 @@ impl fmt::Display for Tree {
             Self::Nvidia => f.write_str("nvidia"),
             Self::NvidiaArchive => f.write_str("nvidia-archive"),
             Self::Conda(channel) => write!(f, "conda.{channel}"),
+            Self::Publisher(start) => write!(f, "urls.{}", address::authority(start)),
         }
     }
 }
@@ -95,6 +98,8 @@ struct Entry {
     polite: bool,
     #[serde(default)]
     conda: BTreeMap<String, String>,
+    #[serde(default)]
+    urls: BTreeMap<String, String>,
 }
 
 impl Mirrors {
@@ -156,7 +161,17 @@ impl Entry {
             .conda
             .into_iter()
             .map(|(channel, url)| (Tree::Conda(Mirrors::channel_spelling(&channel)), url));
-        let trees = fixed.into_iter().filter_map(|(tree, url)| Some((tree, url?))).chain(channels);
+        let mut publishers = Vec::new();
+        for (start, url) in self.urls {
+            let start = address::parse(&start)
+                .map_err(|error| error.within(format!("`urls` of `{name}`")))?;
+            publishers.push((Tree::Publisher(address::as_folder(address::public(&start))), url));
+        }
+        let trees = fixed
+            .into_iter()
+            .filter_map(|(tree, url)| Some((tree, url?)))
+            .chain(channels)
+            .chain(publishers);
         let trees = trees.map(|(tree, text)| {
             let url = match tree
                 .default_address()
@@ -192,6 +207,7 @@ impl Tree {
     pub fn default_address(&self) -> Option<Url> {
         match self {
             Self::Pypi => Some(Url::clone(&uv_distribution_types::PYPI_URL)),
+            Self::Publisher(start) => Some(start.clone()),
             Self::Conda(channel) => {
                 let config =
                     rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());

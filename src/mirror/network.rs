@@ -9,6 +9,7 @@ use super::client::Connection;
 use super::config::{Layout, Mirror, Mirrors, Tree};
 use super::credentials::Credentials;
 use super::host::{Endpoint, Health, Host};
+use super::location::Location;
 use crate::address;
 use crate::error::{Error, Result};
 use crate::event::Reporter;
@@ -60,6 +61,20 @@ impl Network {
     /// The mirrors of a tree, in listed order.
     pub fn endpoints(&self, tree: &Tree) -> &[Arc<Endpoint>] {
         self.trees.iter().find(|(own, _)| own.is_like(tree)).map_or(&[], |(_, endpoints)| endpoints)
+    }
+
+    /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
+    pub fn routes(&self, url: &Url) -> Vec<Location> {
+        let mut locations = Vec::new();
+        for (tree, endpoint) in self.trees() {
+            if let Tree::Publisher(start) = tree
+                && let Some(rest) = url.as_str().strip_prefix(start.as_str())
+                && let Ok(url) = format!("{}{rest}", endpoint.base).parse()
+            {
+                locations.push(Location::at(endpoint, vec![url]));
+            }
+        }
+        locations
     }
 
     pub fn trees(&self) -> impl Iterator<Item = (&Tree, &Arc<Endpoint>)> {

@@ -66,7 +66,10 @@ pub struct Spec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub channels: Vec<Channel>,
     /// In a conda bundle, the wheels on top.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "requirement::deserialize_all"
+    )]
     pub requirements: Vec<Requirement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<Requirement>,

@@ -9,6 +9,7 @@ use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 use uv_pypi_types::LenientRequirement;
 
+use crate::target::comparable_release;
 use crate::text::pattern;
 
 /// With a plain `Url`, the parser never expands `${VARIABLES}` from the environment.
@@ -30,9 +31,62 @@ pub fn parse_leniently(text: &str) -> Result<Requirement, String> {
         return Err("its marker is too complex".to_owned());
     }
     let text = ORDERED_LOCAL.replace_all(text.trim(), "$1");
-    text.parse::<LenientRequirement<Url>>()
+    with_comparable_releases(&text)
+        .parse::<LenientRequirement<Url>>()
         .map(Requirement::from)
         .map_err(|error| error.message.to_string())
+}
+
+/// PEP 508 compares `platform_release` as a version, and the marker library compares it as text.
+/// With every number at one width, the two agree.
+fn with_comparable_releases(text: &str) -> std::borrow::Cow<'_, str> {
+    const OPERATOR: &str = "[<>=!~]=|[<>]";
+    const NUMBER: &str = r#"["'](\d{1,6}(?:\.\d{1,6}){0,2})(\.\*)?["']"#;
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(
+            r"platform_release\s*({OPERATOR})\s*{NUMBER}|{NUMBER}\s*({OPERATOR})\s*platform_release"
+        ))
+    });
+    COMPARISON.replace_all(text, |found: &regex::Captures| {
+        let group = |one: usize, other: usize| {
+            found.get(one).or(found.get(other)).map_or("", |part| part.as_str())
+        };
+        let (operator, is_prefix) = (group(1, 6), !group(3, 5).is_empty());
+        let parts: Vec<u32> = group(2, 4).split('.').filter_map(|part| part.parse().ok()).collect();
+        let after = |kept: usize| {
+            let mut next = parts[..kept].to_vec();
+            next[kept - 1] += 1;
+            comparable_release(&next)
+        };
+        let own = comparable_release(&parts);
+        match operator {
+            "==" if is_prefix => format!(
+                "(platform_release >= '{own}' and platform_release < '{}')",
+                after(parts.len())
+            ),
+            "!=" if is_prefix => format!(
+                "(platform_release < '{own}' or platform_release >= '{}')",
+                after(parts.len())
+            ),
+            "~=" => format!(
+                "(platform_release >= '{own}' and platform_release < '{}')",
+                after(parts.len().max(2) - 1)
+            ),
+            _ if found.get(1).is_some() => format!("platform_release {operator} '{own}'"),
+            _ => format!("'{own}' {operator} platform_release"),
+        }
+    })
+}
+
+/// Reads a lock's requirements as typed ones are read.
+pub fn deserialize_all<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<Requirement>, D::Error> {
+    let lines: Vec<String> = serde::Deserialize::deserialize(from)?;
+    lines
+        .iter()
+        .map(|line| with_comparable_releases(line).parse().map_err(serde::de::Error::custom))
+        .collect()
 }
 
 pub fn specifiers(requirement: &Requirement) -> Option<&VersionSpecifiers> {

@@ -95,7 +95,7 @@ impl Resolver {
         let location = match tree {
             Tree::Pypi | Tree::Torch => pages.sample_file(tree, endpoint).await?,
             Tree::Conda(_) => Some(Location::at(endpoint, vec![probe])),
-            Tree::Nvidia | Tree::NvidiaArchive => None,
+            Tree::Nvidia | Tree::NvidiaArchive | Tree::Publisher(_) => None,
         };
         Ok((latency, location))
     }

@@ -95,10 +95,16 @@ impl Environment {
     }
 }
 
+/// A `platform_release` whose order as text is its order as a version.
+pub fn comparable_release(parts: &[u32]) -> String {
+    let part = |index: usize| parts.get(index).copied().unwrap_or(0).min(999);
+    format!("{:03}.{:03}.{:03}", part(0), part(1), part(2))
+}
+
 fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironment> {
     let (sys_platform, platform_machine) = target.platform.python_names();
     let (os_name, platform_system, release) = match target.platform {
-        Platform::Windows => ("nt", "Windows", "10".to_owned()),
+        Platform::Windows => ("nt", "Windows", comparable_release(&[10])),
         Platform::Linux | Platform::LinuxAarch64 => ("posix", "Linux", String::new()),
         Platform::Macos | Platform::MacosX86_64 => {
             let darwin = match target.macos() {
@@ -106,7 +112,7 @@ fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironme
                 MajorMinor(major @ ..26, _) => major + 9,
                 MajorMinor(major, _) => major - 1,
             };
-            ("posix", "Darwin", format!("{darwin}.0.0"))
+            ("posix", "Darwin", comparable_release(&[darwin.into()]))
         }
     };
     let full = python.with_patch(patch).to_string();

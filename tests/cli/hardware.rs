@@ -145,7 +145,10 @@ fn cudnn_has_code_for_the_card() {
     sandbox.plan(&format!("{request} cudnn --gpu 'GTX 1060'")).chose("cudnn-9.10.2.21");
     sandbox.plan(&format!("{request} cudnn --gpu V100 --gpu A100")).chose("cudnn-9.10.2.21");
     sandbox.plan(&format!("{request} cudnn --gpu T4")).chose("cudnn-9.25.0.15");
-    sandbox.fails(&format!("resolve {request} cudnn=9.25 --gpu V100")).error_is(expect![[r#""#]]);
+    sandbox.fails(&format!("resolve {request} cudnn=9.25 --gpu V100")).error_is(expect![[r#"
+        error: cuDNN 9.25.0.15 has no code for Tesla V100 (compute capability 7.0)
+        hint: Write `--with cudnn` for the newest that has, beside a CUDA that the card runs; `--allow-incompatible` fetches this one anyway
+    "#]]);
 }
 
 #[test]

@@ -224,8 +224,8 @@ fn a_malformed_wheel_is_skipped_aloud_and_zip64_is_read() {
         .large_file(true)
         .compression_method(zip::CompressionMethod::Stored);
     for (path, content) in [
-        ("rocm/blob", noise(2 * MIB, 1)),
-        ("rocm-1.dist-info/METADATA", wheel("rocm-1").metadata().into_bytes()),
+        ("huge/blob", noise(2 * MIB, 1)),
+        ("huge-1.dist-info/METADATA", wheel("huge-1").metadata().into_bytes()),
     ] {
         archive.start_file(path, large).unwrap();
         archive.write_all(&content).unwrap();
@@ -234,12 +234,12 @@ fn a_malformed_wheel_is_skipped_aloud_and_zip64_is_read() {
     assert!(valid[valid.len() - 200..].windows(4).any(|window| window == b"PK\x06\x06"));
     let malformed = valid[..valid.len() - 60].to_vec();
     let link = |version, bytes: &[u8]| {
-        format!("<a href='/rocm-{version}-py3-none-any.whl#sha256={}'></a>", sha256(bytes))
+        format!("<a href='/huge-{version}-py3-none-any.whl#sha256={}'></a>", sha256(bytes))
     };
-    server.put("/simple/rocm/", link(1, &valid) + &link(2, &malformed));
-    server.put("/rocm-1-py3-none-any.whl", valid).put("/rocm-2-py3-none-any.whl", malformed);
+    server.put("/simple/huge/", link(1, &valid) + &link(2, &malformed));
+    server.put("/huge-1-py3-none-any.whl", valid).put("/huge-2-py3-none-any.whl", malformed);
     Sandbox::new(&[&server])
-        .plan(&format!("rocm {LINUX}"))
-        .chose("rocm-1")
-        .says("Skipped rocm 2: it is not a valid zip archive");
+        .plan(&format!("huge {LINUX}"))
+        .chose("huge-1")
+        .says("Skipped huge 2: it is not a valid zip archive");
 }

@@ -10,6 +10,7 @@ mod bundle;
 mod cache;
 mod conda;
 mod digests;
+mod family;
 mod faults;
 mod formats;
 mod hardware;

@@ -122,16 +122,16 @@ def on_disk(site, mount, line, code):
 
 def test_fat32_is_refused_before_downloading(site):
     assert shutil.which("fusefat") and shutil.which("mkfs.vfat"), "install fusefat and dosfstools"
-    wheel = made_up_wheel(site.folder, "rocm-1")
+    wheel = made_up_wheel(site.folder, "huge-1")
     site.add([wheel])
-    site.torchferry(f"resolve rocm {TARGET} -o rocm.lock")
-    lock = site.folder / "rocm.lock"
+    site.torchferry(f"resolve huge {TARGET} -o huge.lock")
+    lock = site.folder / "huge.lock"
     lock.write_text(
         lock.read_text().replace(f"size = {wheel.stat().st_size}", f"size = {2**32 + 1}")
     )
     run("mkfs.vfat", "-F", "32", "-C", site.folder / "fat.img", 65536)
     mount = "fusefat -o rw+ fat.img stick >/dev/null"
-    output = on_disk(site, mount, "fetch --lock rocm.lock -o stick/bundle", 1)
+    output = on_disk(site, mount, "fetch --lock huge.lock -o stick/bundle", 1)
     assert "FAT32" in output and "exFAT" in output
 
 

@@ -41,6 +41,8 @@ pub struct Scope {
     pub pypi_may_serve_torch: bool,
     /// Merge every mirror's page instead of taking the first.
     pub thorough: bool,
+    /// torch is known to be in the set, so what was compiled against it must fit it.
+    pub has_torch: bool,
 }
 
 impl Scope {
@@ -216,7 +218,9 @@ impl Catalog {
                 return Ok(Found { files, ..Found::default() });
             }
         }
-        self.pypi(name).await
+        let mut found = self.pypi(name).await?;
+        self.add_from_folder(name, &mut found).await;
+        Ok(found)
     }
 
     pub(super) async fn pypi(&self, name: &PackageName) -> Result<Found, Failures> {

@@ -39,6 +39,23 @@ pub fn diagnose(
         .or_else(|| in_range().max().filter(|_| !examined));
     let folder = catalog.folder().filter(|_| family::tie(name.as_str()).is_some());
     let mut finding = match newest {
+        // Only its builds for other systems are left, and they are not why it failed.
+        Some(version)
+            if examined
+                && version.is_local()
+                && listing.usable.contains_key(&version.clone().without_local()) =>
+        {
+            return None;
+        }
+        Some(version)
+            if examined
+                && !version.is_local()
+                && listing.usable.keys().any(|usable| {
+                    usable.is_local() && usable.clone().without_local() == *version
+                }) =>
+        {
+            return None;
+        }
         Some(version) => unusable(catalog, &listing, name, version),
         None if examined => return None,
         None if catalog.scope.spec.no_index && folder.is_none() => Finding {
@@ -87,11 +104,15 @@ fn unusable(
 ) -> Finding {
     let (environment, spec) = (&catalog.scope.environment, &catalog.scope.spec);
     let release = version.clone().without_local();
-    let files: Vec<&Arc<File>> = listing
+    let mut files: Vec<&Arc<File>> = listing
         .files
         .iter()
         .filter(|file| file.version.clone().without_local() == release)
         .collect();
+    if files.iter().any(|file| file.rank(environment, spec).is_ok()) {
+        // A build with another label fits, so it says nothing about this one.
+        files.retain(|file| file.version == *version);
+    }
     if let Some(file) = listing.usable.get(version).and_then(|files| files.first()) {
         return match &file.link.yanked {
             Some(_) => Finding {
@@ -125,7 +146,8 @@ fn unusable(
             ("glibc", (target.glibc().1..50).map(|minor| MajorMinor(2, minor)).collect())
         }
         Platform::Macos | Platform::MacosX86_64 => {
-            ("macos", (target.macos().0..30).map(|major| MajorMinor(major, 0)).collect())
+            let old = (10..=15).map(|minor| MajorMinor(10, minor));
+            ("macos", old.chain((11..30).map(|major| MajorMinor(major, 0))).collect())
         }
     };
     let option = obstacles.iter().find_map(|obstacle| {
@@ -136,9 +158,9 @@ fn unusable(
     });
     let (problem, hint) = if let Some(option) = option {
         (format!("is ruled out by {option}"), None)
-    } else if let Some(floor) =
-        floors.into_iter().find(|floor| fits(target.platform, environment.python, Some(*floor)))
-    {
+    } else if let Some(floor) = floors.into_iter().find(|floor| {
+        Some(*floor) > target.floor() && fits(target.platform, environment.python, Some(*floor))
+    }) {
         (
             format!("needs {floor_flag} {floor} or later"),
             Some(format!("If the target has that, add `--{floor_flag} {floor}`")),

@@ -13,7 +13,7 @@ use crate::compat::family::Tie;
 use crate::compat::releases::{self, RELEASES};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Failures, Fault, Tree};
-use crate::target::Variant;
+use crate::target::{Platform, Variant};
 
 /// How long silent torch sources are waited for when PyPI is answering and has the same build.
 const TORCH_PATIENCE: Duration = Duration::from_millis(1500);
@@ -48,7 +48,11 @@ impl Catalog {
         };
         let stands_in = self.torch_outage().is_some();
         let lacks_it = listed.as_ref().map_or(tie == Tie::Neutral, |found| found.files.is_empty());
-        let wants_more = name.as_str() != "torch" && listed.is_ok() && self.scope.thorough;
+        // The folder may hold only ancient versions of these, which would fit and be wrong.
+        let is_patchy = ["torchtext", "torchdata"].contains(&name.as_str())
+            || (tie == Tie::Adaptable && platform == Platform::Windows);
+        let wants_more =
+            name.as_str() != "torch" && listed.is_ok() && (self.scope.thorough || is_patchy);
         if tie == Tie::Exclusive
             || !(stands_in || wants_more || (lacks_it && name.as_str() != "torch"))
         {
@@ -64,6 +68,7 @@ impl Catalog {
                     && !file.version.is_local()
                     && releases::pypi_has(name.as_str(), &file.version, platform, folder.variant)
             }
+            Tie::Adaptable => file.wheel.is_some() && !platform.is_linux(),
             _ => file.wheel.is_some() && platform.is_macos(),
         };
         let own: HashSet<_> = found.files.iter().map(|file| file.link.filename.clone()).collect();
@@ -79,6 +84,24 @@ impl Catalog {
             Err(failures) => found.unasked.0.extend(failures.0),
         }
         Ok(found)
+    }
+
+    /// Adds the versions of an ordinary project that only the variant's folder has.
+    pub(super) async fn add_from_folder(&self, name: &PackageName, found: &mut Found) {
+        let is_worth_asking = (found.files.is_empty() || self.scope.thorough)
+            && !self.scope.spec.no_index
+            && name.as_str() != "pip";
+        let Some(folder) =
+            self.folder().filter(|_| is_worth_asking && self.torch_outage().is_none())
+        else {
+            return;
+        };
+        if let Ok(more) = self.in_folder(name, folder, Wanted::OptionalPage).await {
+            let known: HashSet<_> = found.files.iter().map(|file| file.version.clone()).collect();
+            found
+                .files
+                .extend(more.files.into_iter().filter(|file| !known.contains(&file.version)));
+        }
     }
 
     /// Lists torch, and declares an outage if no source answers and PyPI has the same build.

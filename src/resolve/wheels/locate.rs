@@ -30,6 +30,12 @@ impl Pages {
 
     /// One location for each mirror of the file's source. This makes no request.
     pub fn locations(self: &Arc<Self>, artifact: &Artifact) -> Vec<Location> {
+        if let Source::Url { url } = &artifact.source {
+            let routes = self.network.routes(url);
+            if !routes.is_empty() {
+                return routes;
+            }
+        }
         let locate = |endpoint: &Arc<Endpoint>| match &artifact.source {
             Source::Torch { path } => Location::in_bucket(endpoint, path.as_str()),
             Source::Url { url } => Location::at(endpoint, vec![url.clone()]),

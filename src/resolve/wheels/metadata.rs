@@ -32,6 +32,7 @@ pub struct Metadata {
 pub struct Build {
     pub requires: Vec<Requirement>,
     pub needs_compiler: bool,
+    pub needs_rust: bool,
     /// Whether running its build could not add dependencies.
     pub is_proven: bool,
     /// It only downloads the real wheel from another index.

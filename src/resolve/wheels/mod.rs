@@ -129,6 +129,7 @@ impl Resolver<'_> {
             owners: access.owners.clone(),
             local_files: access.local_files.clone(),
             thorough: false,
+            has_torch: false,
             environment,
         })
     }

@@ -1,11 +1,17 @@
 //! What the user should know about a solution.
 
 use uv_normalize::PackageName;
+use uv_pep440::Version;
 
+use super::file::File;
 use super::problem::Problem;
 use super::solve::Solution;
+use crate::compat::family::{self, Tie};
 use crate::compat::limits::{cautions, limits, undeclared};
+use crate::compat::pairs;
+use crate::plan::Source;
 use crate::request::Shelf;
+use crate::target::Platform;
 use crate::text::join;
 
 pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
@@ -34,6 +40,7 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
         notes.extend(added.map(|needs| {
             format!("{package} imports {needs} without declaring it, so that is included")
         }));
+        notes.extend(about_fit(solution, problem, file, version_of("torch")));
         if let Some(reason) = &file.link.yanked {
             notes.push(format!(
                 "{package} is yanked{}{reason}",
@@ -44,10 +51,16 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
             notes.push(format!("{package} has the malformed requirement `{line}`, for which pip 24.1 and later refuse it; use the install script, or an older pip"));
         }
         if let Some(build) = &metadata.build {
-            let compiler =
-                if build.needs_compiler { ", which probably needs a compiler" } else { "" };
+            let tools = match (build.needs_rust, build.needs_compiler) {
+                (true, _) => ", which needs Rust, and crates that the bundle does not hold",
+                (false, true) => ", which probably needs a compiler",
+                (false, false) => "",
+            };
+            let way_out = newest_with_wheel(solution, problem, name)
+    .map(|version| format!(". {name} {version} has one, and `--only-binary={name}` takes the newest such that fits"));
             notes.push(format!(
-                "{package} has no wheel for the target and will be built there{compiler}"
+                "{package} has no wheel for the target and will be built there{tools}{}",
+                way_out.unwrap_or_default()
             ));
             if !build.is_proven {
                 notes.push(format!("The dependencies of {package} could not be proven complete without running its setup.py; name any that are missing, or add them with `--build-requirement`"));
@@ -84,6 +97,70 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
             "`--exclude-newer` could not be applied to {}, as the mirror gives no upload times",
             join(undated, ", ")
         ));
+    }
+    notes
+}
+
+fn newest_with_wheel(
+    solution: &Solution,
+    problem: &Problem,
+    name: &PackageName,
+) -> Option<Version> {
+    let (listing, allowed) = (solution.catalog.loaded(name)?, problem.user_range(name));
+    let is_good_wheel = |file: &File| {
+        file.wheel.is_some() && file.link.yanked.is_none() && !file.version.is_local()
+    };
+    let files = listing.usable.values().rev().flatten();
+    let mut versions = files.filter(|file| is_good_wheel(file)).map(|file| &file.version);
+    versions.find(|version| version.is_stable() && allowed.contains(*version)).cloned()
+}
+
+/// Where a package's fit with torch led to a choice that may surprise.
+fn about_fit(
+    solution: &Solution,
+    problem: &Problem,
+    file: &File,
+    torch: Option<Version>,
+) -> Vec<String> {
+    let (File { name, version, .. }, scope) = (file, &solution.catalog.scope);
+    let mut notes = Vec::new();
+    let (Some(torch), Some(listing)) = (torch, solution.catalog.loaded(name)) else { return notes };
+    let built_for = |version: &Version| {
+        pairs::torch_by_label(version).or_else(|| pairs::torch_by_table(name, version))
+    };
+    if built_for(version).is_some_and(|range| !range.contains(&torch)) {
+        notes.push(format!(
+            "{name} {version} is kept as you asked, but was built for another torch than {torch}"
+        ));
+    }
+    let allowed = problem.user_range(name);
+    let passed_over = listing
+        .usable
+        .keys()
+        .rev()
+        .take_while(|other| *other > version)
+        .find(|other| allowed.contains(*other) && built_for(other).is_some());
+    if let Some(other) = passed_over.filter(|_| built_for(version).is_none()) {
+        notes.push(format!("Took {name} {version}, since {other} was built for another torch or variant than {torch}"));
+    }
+    let is_cuda_on_windows = scope.environment.target.platform == Platform::Windows
+        && scope.variant.is_some_and(|variant| variant.cuda().is_some());
+    if family::tie(name.as_str()) == Some(Tie::Adaptable)
+        && file.source == Source::Pypi
+        && is_cuda_on_windows
+    {
+        notes.push(format!("{name} {version} is the CPU build, which works beside any torch"));
+    }
+    let is_elsewhere = file
+        .listed_by
+        .as_ref()
+        .is_some_and(|lister| lister.base.origin() != file.link.url.origin());
+    if name.as_str().starts_with("rocm")
+        && is_elsewhere
+        && matches!(file.source, Source::Torch { .. })
+    {
+        let publisher = file.link.url.origin().ascii_serialization();
+        notes.push(format!("{name} is published at {publisher}; if the torch mirrors lack it, add `\"{publisher}\" = \"default\"` under `[mirror.urls]` in the mirrors file"));
     }
     notes
 }

@@ -101,12 +101,18 @@ impl Pages {
                 }
                 Err(fault) => return Err(refusal.unwrap_or(fault)),
             };
-            let in_folder = |link: &Link| {
-                let source = Source::Torch { path: folder.path_of(&link.url, &endpoint.base)? };
+            let in_folder = |link: &Link, folder: &TorchFolder| {
+                let mut source = Source::Torch { path: folder.path_of(&link.url, &endpoint.base)? };
+                if !self.network.routes(&link.url).is_empty() {
+                    source = Source::Url { url: address::public(&link.url) };
+                }
                 File::new(name, link, source, Some(endpoint))
                     .filter(|file| folder.holds(name, file))
             };
-            let files: Vec<_> = page.links.iter().filter_map(in_folder).collect();
+            let shared = folder.shared_for(name);
+            let serves =
+                |link: &Link| in_folder(link, folder).or_else(|| in_folder(link, shared.as_ref()?));
+            let files: Vec<_> = page.links.iter().filter_map(serves).collect();
             if !files.is_empty() {
                 return Ok(files);
             }

@@ -12,6 +12,7 @@ use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 use uv_pep508::VersionOrUrl;
 
+use super::catalog::Scope;
 use super::file::File;
 use super::listing::Link;
 use super::metadata::Metadata;
@@ -19,7 +20,7 @@ use super::prefetch::Prefetch;
 use super::problem::{Hints, pinned_version};
 use crate::address;
 use crate::compat::releases::{self, COMPANIONS};
-use crate::compat::{family, limits};
+use crate::compat::{family, limits, pairs};
 use crate::error::Error;
 use crate::event::Event;
 use crate::request::{Requirement, range_of};
@@ -92,12 +93,13 @@ impl DependencyProvider for Provider {
     type P = Node;
     type V = Version;
     type VS = Ranges<Version>;
-    type Priority = (bool, bool, u32, Reverse<usize>);
+    type Priority = (bool, bool, bool, u32, Reverse<usize>);
     type M = String;
     type Err = Stop;
 
-    /// torch first, so that the rest is fitted to the newest torch. Then pins, then projects that
-    /// keep clashing, then the order of discovery.
+    /// First what the table pairs with a torch, which would otherwise fall back to an ancient version.
+    /// Then torch, so that the rest is fitted to the newest torch. Then pins, then projects that keep
+    /// clashing, then the order of discovery.
     fn prioritize(
         &self,
         node: &Node,
@@ -107,7 +109,13 @@ impl DependencyProvider for Provider {
         let is_torch = node.project().is_some_and(|name| name.as_str() == "torch");
         let is_pinned = uv_pep440::strip_local_version_sentinels(range).as_singleton().is_some();
         let order = self.order.borrow().get(node).copied().unwrap_or(usize::MAX);
-        (is_torch, is_pinned, conflicts.conflict_count() / 5, Reverse(order))
+        (
+            node.project().is_some_and(pairs::is_listed),
+            is_torch,
+            is_pinned,
+            conflicts.conflict_count() / 5,
+            Reverse(order),
+        )
     }
 
     fn choose_version(&self, node: &Node, range: &Self::VS) -> Result<Option<Version>, Stop> {
@@ -193,6 +201,12 @@ impl Provider {
         let Some(file) = file.filter(|_| !problem.provided.contains_key(name)) else {
             return Ok(Ok(BTreeMap::new()));
         };
+        let misfit = self.built_for_other_variant(name, version);
+        if let Some(reason) = misfit.clone().filter(|_| {
+            pairs::torch_by_label(version).is_some() || name.as_str().starts_with("torch")
+        }) {
+            return Ok(Err(reason));
+        }
         let reading = self.prefetch.wait_for_metadata(&file)?.and_then(|metadata| {
             match metadata.unreadable_for(extra) {
                 Some(line) => Err(format!("its requirement `{line:.100}` cannot be parsed")),
@@ -210,6 +224,15 @@ impl Provider {
             metadata.requires_python.as_ref().filter(|required| !environment.admits(required))
         {
             return Ok(Err(format!("it needs Python {required}")));
+        }
+        // A package that does not use torch may be built for any CUDA.
+        if let Some(reason) = misfit.filter(|_| {
+            metadata
+                .requires
+                .iter()
+                .any(|line| line.name.as_str() == "torch" && line.marker.is_true())
+        }) {
+            return Ok(Err(reason));
         }
         self.read
             .borrow_mut()
@@ -292,6 +315,35 @@ impl Provider {
         Ok(Ok(edges))
     }
 
+    /// The family's variants are told apart by their folders, and every other package's by its label.
+    fn built_for_other_variant(&self, name: &PackageName, version: &Version) -> Option<String> {
+        let scope = &self.prefetch.catalog.scope;
+        let variant = scope
+            .variant
+            .filter(|_| !scope.spec.allow_incompatible && family::tie(name.as_str()).is_none())?;
+        let other = pairs::other_variant(version, variant)?;
+        Some(format!(
+            "it is built for {other}, not {variant} (`--allow-incompatible` takes it anyway)"
+        ))
+    }
+
+    /// The versions of torch that a compiled package fits, where its metadata does not say.
+    fn paired_torch(
+        &self,
+        name: &PackageName,
+        version: &Version,
+        torch: &PackageName,
+    ) -> Option<Ranges<Version>> {
+        let Prefetch { catalog, problem, .. } = &*self.prefetch;
+        let Scope { spec, has_torch, .. } = &catalog.scope;
+        if !has_torch || spec.allow_incompatible {
+            return None;
+        }
+        let is_overruled = spec.no_fixes || (problem.pins(name) && problem.pins(torch));
+        pairs::torch_by_label(version)
+            .or(pairs::torch_by_table(name, version).filter(|_| !is_overruled))
+    }
+
     /// Adds what the tables know and metadata leaves out: pairs and limits.
     fn add_table_edges(
         &self,
@@ -322,6 +374,11 @@ impl Provider {
             && !(problem.pins(name) && problem.pins(&torch))
         {
             let range = releases::torch_for(name.as_str(), version);
+            narrow(edges, Node::Project(torch), &range);
+        }
+        if let Ok(torch) = "torch".parse()
+            && let Some(range) = self.paired_torch(name, version, &torch)
+        {
             narrow(edges, Node::Project(torch), &range);
         }
         for (index, limit) in problem.limits.iter().enumerate() {

@@ -78,6 +78,8 @@ pub fn read(
     metadata.build = Some(Build {
         requires: requires.iter().filter_map(|line| parse_leniently(line).ok()).collect(),
         needs_compiler: contents.has_compiled_sources,
+        needs_rust: backend.starts_with("maturin")
+            || requires.iter().any(|line| line.replace('_', "-").starts_with("setuptools-rust")),
         is_proven,
         is_stub: backend.starts_with("wheel_stub") || backend.starts_with("nvidia_stub"),
     });

@@ -13,12 +13,23 @@ use super::problem::Problem;
 use super::provider::{Node, Pick, Provider, Stop, switch};
 use super::reader::Reader;
 
+use crate::compat::pairs;
 use crate::error::{Error, Result, blocking};
 
 pub struct Solution {
     pub chosen: BTreeMap<PackageName, Pick>,
     pub catalog: Arc<Catalog>,
     pub notes: Vec<String>,
+}
+
+impl Solution {
+    /// Whether it has torch, and something that fits only some versions of it.
+    fn pairs_with_torch(&self) -> bool {
+        let is_paired = |(name, (file, _)): (&PackageName, &Pick)| {
+            pairs::is_listed(name) || pairs::torch_by_label(&file.version).is_some()
+        };
+        self.chosen.keys().any(|name| name.as_str() == "torch") && self.chosen.iter().any(is_paired)
+    }
 }
 
 enum Attempt {
@@ -39,12 +50,17 @@ impl Drop for Stopper {
 
 pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) -> Result<Solution> {
     let mut notes = Vec::new();
+    scope.has_torch = problem.asks_for("torch").is_some()
+        || problem.provided.keys().any(|name| name.as_str() == "torch");
     loop {
         let narrowed = problem.clone().narrowed(&scope.environment);
         let catalog = Arc::new(Catalog::new(Arc::clone(&reader.pages), scope.clone()));
         let stopper = Stopper(Prefetch::new(catalog, Arc::clone(reader), narrowed));
         let prefetch = Arc::clone(&stopper.0);
         match blocking(move || Ok(attempt(prefetch))).await? {
+            Attempt::Solved(solution) if !scope.has_torch && solution.pairs_with_torch() => {
+                scope.has_torch = true
+            }
             Attempt::Solved(mut solution) => {
                 solution.notes.extend(notes);
                 return Ok(solution);

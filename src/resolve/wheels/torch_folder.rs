@@ -68,13 +68,22 @@ impl TorchFolder {
         format!("{folder}{filename}").parse().ok()
     }
 
+    /// The folder whose files also serve this variant, for a project that is the same in all.
+    pub fn shared_for(&self, name: &PackageName) -> Option<Self> {
+        (family::tie(name.as_str()) == Some(Tie::Neutral))
+            .then_some(Self { variant: Variant::Cpu, ..*self })
+    }
+
     /// Whether a file that `path_of` accepted is really this variant.
     pub fn holds(&self, name: &PackageName, file: &File) -> bool {
         let label = file.version.local().to_string();
         let is_in_folder = matches!(&file.source, Source::Torch { path } if path.as_str().starts_with(&format!("{self}/")));
-        let is_for_macos = file.link.filename.as_str().contains("-macosx_");
+        // Where torch had only a CPU build, its wheels sit above the variants' folders.
+        let filename = file.link.filename.as_str();
+        let is_only_build = filename.contains("-macosx_")
+            || (self.variant == Variant::Cpu && filename.ends_with("_aarch64.whl"));
         let is_neutral_torch =
-            name.as_str() == "torch" && !is_in_folder && !is_for_macos && label.is_empty();
+            name.as_str() == "torch" && !is_in_folder && !is_only_build && label.is_empty();
         let is_core = family::tie(name.as_str()) == Some(Tie::Core);
         (label == self.variant.to_string() || !names_a_variant(&label))
             && !is_neutral_torch
