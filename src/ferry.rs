@@ -75,7 +75,7 @@ impl Ferry {
 
     /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
     pub(crate) async fn resolve_with(&self, request: &Request, all_urls: bool) -> Result<Plan> {
-        let (run, _scratch) = self.run_without_bundle(&request.access)?;
+        let (_scratch, run) = self.run_without_bundle(&request.access)?;
         let plan = run.resolver.resolve(&request.beside(&self.mirrors), None, false).await?;
         if all_urls {
             run.resolver.find_urls(&plan).await;
@@ -137,7 +137,7 @@ impl Ferry {
 
     /// A lock's plan with its addresses.
     pub(crate) async fn locate(&self, mut plan: Plan, access: &Access) -> Result<Plan> {
-        let (run, _scratch) =
+        let (_scratch, run) =
             self.run_without_bundle(&access.clone().with_channels_of(&plan.spec))?;
         run.resolver.locate(&mut plan);
         run.resolver.find_urls(&plan).await;
@@ -153,7 +153,7 @@ impl Ferry {
     ) -> Result<Plan> {
         let request = &request.beside(&self.mirrors);
         let previous = path.exists().then(|| Plan::from_lock(path)).transpose()?;
-        let (run, _scratch) = self.run_without_bundle(&request.access)?;
+        let (_scratch, run) = self.run_without_bundle(&request.access)?;
         let mut plan = run.plan(request, previous.as_ref(), policy).await?;
         let mut open: Vec<_> = plan
             .files
@@ -185,7 +185,7 @@ impl Ferry {
     }
 
     pub(crate) async fn sample_mirrors(&self) -> Result<Vec<Sample>> {
-        let (run, _scratch) = self.run_without_bundle(&Access::default())?;
+        let (_scratch, run) = self.run_without_bundle(&Access::default())?;
         Ok(run.resolver.sample_mirrors().await)
     }
 
@@ -216,9 +216,17 @@ impl Ferry {
         Ok(Run { resolver: Resolver::new(Arc::clone(&network), store.clone()), network, store })
     }
 
-    fn run_without_bundle(&self, access: &Access) -> Result<(Run, Option<tempfile::TempDir>)> {
+    fn run_without_bundle(&self, access: &Access) -> Result<(Option<tempfile::TempDir>, Run)> {
         let scratch = (!self.has_writable_cache()).then(tempfile::tempdir).transpose()?;
-        Ok((self.run(access, scratch.as_ref().map(|folder| folder.path().to_owned()))?, scratch))
+        let run = self.run(access, scratch.as_ref().map(|folder| folder.path().to_owned()))?;
+        // In this order, the run ends before its folder does.
+        Ok((scratch, run))
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.store.close();
     }
 }
 
@@ -304,7 +312,7 @@ impl Fetch {
         let mut summary = run.resolver.take_summary();
         let early: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
         bundle::write(&run.network, &run.store, &destination, &mut plan, &mut summary).await?;
-        drop(scratch);
+        drop((run, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         // Wheels that came whole while resolving were found in the cache afterwards.
         summary.reused = summary.reused.saturating_sub(early);

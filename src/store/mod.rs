@@ -9,7 +9,7 @@ mod prune;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::SystemTime;
 
 use fs_err as fs;
@@ -25,6 +25,7 @@ pub struct Store {
     /// Thrown away after the run, so its files may be moved out instead of copied.
     pub disposable: bool,
     lender: Option<Arc<Lender>>,
+    is_closed: Arc<RwLock<bool>>,
 }
 
 /// A cache that cannot be written to. It supplies what the store itself lacks.
@@ -46,7 +47,18 @@ pub enum Drawer {
 
 impl Store {
     pub fn new(root: PathBuf, disposable: bool) -> Self {
-        Self { root, disposable, lender: None }
+        Self { root, disposable, lender: None, is_closed: Arc::default() }
+    }
+
+    /// Waits for entries that are being added, and takes no more. Work that was cancelled may still be
+    /// running, and would bring back a folder that is about to be removed.
+    pub fn close(&self) {
+        *self.is_closed.write().unwrap_or_else(PoisonError::into_inner) = true;
+    }
+
+    fn while_open<T>(&self, write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
+        if *is_closed { Err(io::ErrorKind::Interrupted.into()) } else { write() }
     }
 
     #[must_use]
@@ -143,11 +155,13 @@ impl Store {
 
     /// Adds a file that is already at hand.
     pub fn add(&self, content: impl io::Read) -> io::Result<Sha256> {
-        fs::create_dir_all(self.folder("files"))?;
-        let mut temporary = temporary_in(&self.folder("files"))?;
-        let digest = Sha256::of_copy(content, &mut temporary)?;
-        temporary.persist(self.make_room(digest)?)?;
-        Ok(digest)
+        self.while_open(|| {
+            fs::create_dir_all(self.folder("files"))?;
+            let mut temporary = temporary_in(&self.folder("files"))?;
+            let digest = Sha256::of_copy(content, &mut temporary)?;
+            temporary.persist(self.make_room(digest)?)?;
+            Ok(digest)
+        })
     }
 
     fn entry_path(&self, drawer: Drawer, key: &str) -> PathBuf {
@@ -172,7 +186,9 @@ impl Store {
 
     /// Saves an entry if it can. Without it a later run only does more work.
     pub fn put(&self, drawer: Drawer, key: &str, content: &[u8]) {
-        let _ = replace(&self.entry_path(drawer, key), &[&Sha256::of(content).0, content]);
+        let _ = self.while_open(|| {
+            replace(&self.entry_path(drawer, key), &[&Sha256::of(content).0, content])
+        });
     }
 
     pub fn forget(&self, drawer: Drawer, key: &str) -> io::Result<()> {
