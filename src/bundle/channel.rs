@@ -24,24 +24,37 @@ pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
 
 /// One subdir's `repodata.json`, with upstream's records unchanged: they carry the channel's
 /// patches, which the archives do not.
-pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact> + Clone, subdir: &str) -> String {
-    let section = |is_new: bool| {
-        let in_section = |file: &&Artifact| {
-            matches!(&file.source, Source::Conda { subdir: own, .. } if own.as_str() == subdir)
-                && file.filename().ends_with(".conda") == is_new
+pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact>, subdir: &str) -> String {
+    let mut index = json!({"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}, "repodata_version": 1});
+    for file in files {
+        let is_in_subdir =
+            matches!(&file.source, Source::Conda { subdir: own, .. } if own.as_str() == subdir);
+        let record =
+            file.record.as_deref().and_then(|record| serde_json::from_str::<Value>(record).ok());
+        let Some(record) = record.filter(|_| is_in_subdir) else { continue };
+        let (section, ending) = if file.filename().ends_with(".conda") {
+            ("packages.conda", "conda")
+        } else {
+            ("packages", "tar.bz2")
         };
-        let entry = |file: &Artifact| {
-            Some((
-                file.filename().to_owned(),
-                serde_json::from_str::<Value>(file.record.as_deref()?).ok()?,
-            ))
-        };
-        files.clone().filter(in_section).filter_map(entry).collect::<BTreeMap<_, _>>()
-    };
-    format!(
-        "{:#}\n",
-        json!({"info": {"subdir": subdir}, "packages": section(false), "packages.conda": section(true), "repodata_version": 1})
-    )
+        if file.conda_record().is_some_and(|record| needs_revision_3(&record)) {
+            let stem = file.filename().trim_end_matches(ending).trim_end_matches('.');
+            index["v3"][ending][stem] = record;
+        } else {
+            index[section][file.filename()] = record;
+        }
+    }
+    index.sort_all_objects();
+    format!("{index:#}\n")
+}
+
+/// CEP 48 keeps records with conditions, extras or flags where older tools do not look.
+fn needs_revision_3(record: &PackageRecord) -> bool {
+    let is_new =
+        |line: &String| ["when=", "extras=", "flags="].iter().any(|key| line.contains(key));
+    !record.extra_depends.is_empty()
+        || !record.flags.is_empty()
+        || record.depends.iter().chain(&record.constrains).any(is_new)
 }
 
 /// Relative paths with no hashes, which is the one fixed form that every tool reads in every folder.

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod architectures;
+pub mod conda_names;
 pub mod family;
 pub mod gpus;
 pub mod limits;

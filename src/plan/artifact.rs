@@ -96,6 +96,8 @@ pub struct Artifact {
     pub(crate) md5: Option<Md5>,
     /// A conda package's entry in the channel's repodata, as JSON.
     pub(crate) record: Option<String>,
+    /// Where a conda channel keeps its files, if not beside its repodata (CEP 15).
+    pub(crate) base_url: Option<String>,
     /// Its metadata states another version than its name does, so pip refuses a pin by name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) install_by_path: bool,
@@ -136,6 +138,7 @@ impl Artifact {
             md5: None,
             checksum: None,
             record: None,
+            base_url: None,
             unvouched: false,
             install_by_path: false,
             size_is_hearsay: false,

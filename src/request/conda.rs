@@ -170,6 +170,11 @@ impl CondaSpec {
         Some(self.number().filter(|_| self.name == "python")?.parse())
     }
 
+    pub fn wants_free_threading(&self) -> bool {
+        let is_python = ["python", "python_abi"].contains(&self.name.as_str());
+        self.name == "python-freethreading" || (is_python && is_free_threaded_build(&self.build()))
+    }
+
     pub fn variant(&self) -> Option<Variant> {
         match self.name.as_str() {
             "cpuonly" | "pytorch-cpu" | "torchvision-cpu" => Some(Variant::Cpu),
@@ -189,6 +194,12 @@ impl CondaSpec {
             || Self::TOOLKITS.contains(&self.name.as_str())
             || (self.is_torch() && self.build().contains("cuda"))
     }
+}
+
+/// Such as `h123_0_cp314t`.
+pub fn is_free_threaded_build(build: &str) -> bool {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"cp3\d+t"));
+    TAG.is_match(build)
 }
 
 /// The variant that a build string spells, in any era's way.

@@ -89,8 +89,12 @@ impl Wants {
             patch: python.patch.filter(|_| !self.spec.takes_python_from_conda()),
             ..python
         });
-        let mut target =
-            Target::new(platform, python.or(own_python), floor.flatten().or(own_floor));
+        let wants_free_threading = self.spec.specs.iter().any(CondaSpec::wants_free_threading);
+        let python = python.or(own_python).map(|python| Python {
+            free_threaded: python.free_threaded || (wants_free_threading && python.minor >= 13),
+            ..python
+        });
+        let mut target = Target::new(platform, python, floor.flatten().or(own_floor));
         let hardware = match hardware {
             Err(error) if is_detected => {
                 self.notes.push(format!("This machine's GPU was not recognised: {error}"));

@@ -28,7 +28,7 @@ use url::Url;
 use uv_normalize::PackageName;
 
 pub use self::addition::{Addition, Thing};
-pub use self::conda::{Channel, CondaSpec, Format, variant_in_build};
+pub use self::conda::{Channel, CondaSpec, Format, is_free_threaded_build, variant_in_build};
 pub use self::options::Options;
 pub use self::place::Place;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};

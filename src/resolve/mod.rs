@@ -8,25 +8,25 @@ mod sample;
 mod sizes;
 pub mod wheels;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::future::join_all;
-use uv_normalize::PackageName;
-use uv_pep440::Version;
 
-use self::conda::Channels;
+#[cfg(any(test, fuzzing))]
+pub use self::conda::solve_for_fuzzing;
+use self::conda::{Channels, Provided};
 pub use self::job::job;
 pub use self::sample::Sample;
 pub use self::wheels::wheel_metadata;
 use self::wheels::{Pages, Reader};
-use crate::download::Summary;
-use crate::error::Result;
+use crate::download::{Summary, download};
+use crate::error::{Result, blocking};
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
 use crate::plan::{Artifact, Kind, Plan, Source};
-use crate::request::{CondaSpec, Format, Request};
+use crate::request::{CondaSpec, Request};
 use crate::store::Store;
 use crate::sync::lock;
 use crate::target::{Python, Variant};
@@ -104,7 +104,7 @@ impl Resolver {
                 .map(|python| Python { patch: patch.or(python.patch), ..python });
         }
         if !spec.python_requirements().is_empty() {
-            let (reader, provided) = (&self.reader, provided(&plan));
+            let (reader, provided) = (&self.reader, self.provided(&plan).await?);
             let resolved = wheels::Resolver {
                 reader,
                 request: &request,
@@ -120,6 +120,29 @@ impl Resolver {
             plan.notes.extend(resolved.notes);
         }
         Ok(plan)
+    }
+
+    /// The projects that wheels must leave to conda. What this downloads stays in the store.
+    async fn provided(&self, plan: &Plan) -> Result<Provided> {
+        let Pages { network, store, .. } = &*self.reader.pages;
+        let (mut paths, mut wanted) = (HashMap::new(), Vec::new());
+        for file in conda::worth_opening(plan) {
+            match lock(&self.reader.at_hand).get(&file.identity()).filter(|path| path.is_file()) {
+                Some(path) => drop(paths.insert(file.identity(), path.clone())),
+                None => wanted.push(file),
+            }
+        }
+        let mut summary = Summary::default();
+        let results =
+            download(network, store, wanted.iter().map(|file| job(file)).collect(), &mut summary)
+                .await?;
+        summary.mirrors.into_iter().for_each(|share| lock(&self.reader.summary).add(share));
+        // One that cannot be had is known by its name, and fails the fetch later.
+        for (file, result) in wanted.into_iter().zip(results) {
+            paths.extend(result.ok().map(|fetched| (file.identity(), store.file(fetched.sha256))));
+        }
+        let plan = plan.clone();
+        blocking(move || Ok(Provided::by(&plan, |file| paths.get(&file.identity()).cloned()))).await
     }
 
     /// Lets metadata be read from a bundle's files instead of from the mirrors.
@@ -167,10 +190,6 @@ impl Resolver {
 
 /// What keeps a plan's files, as they are on disk, from being a complete set for its target.
 pub fn audit(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<String>> {
-    Ok([conda::audit(plan), wheels::audit(plan, &provided(plan), path_of)?].concat())
-}
-
-/// The projects that wheels must leave to conda.
-fn provided(plan: &Plan) -> BTreeMap<PackageName, Version> {
-    conda::provided(plan.files.iter().filter(|_| plan.spec.format == Format::Conda))
+    let provided = Provided::by(plan, |file| Some(path_of(file))).and_by_name(plan);
+    Ok([conda::audit(plan), wheels::audit(plan, &provided.versions, path_of)?].concat())
 }

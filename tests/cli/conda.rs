@@ -336,7 +336,8 @@ fn the_channel_holds_upstreams_records_and_both_subdirs() {
     sandbox.write("out/torchferry.lock", lock.to_string());
     sandbox.fails("verify out").error_is(expect![[r#"
         error: `out` will not install as it is:
-          package 'numpy=2.3.0=0' has dependency 'python', which is not in the environment
+          pip needs python, which is missing
+          numpy needs python, which is missing
           torchferry.lock is damaged: its SHA-256 differs
         hint: On a connected machine, `torchferry fetch --lock DIR/torchferry.lock -o DIR` repairs damaged files
     "#]]);

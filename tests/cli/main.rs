@@ -9,6 +9,7 @@ mod bad_input;
 mod bundle;
 mod cache;
 mod conda;
+mod conda_records;
 mod digests;
 mod family;
 mod faults;

@@ -25,15 +25,23 @@ pub struct Conda {
 
 /// `name version build`, with its dependencies.
 pub fn conda(identity: &str, depends: &[&str]) -> Conda {
+    conda_holding(identity, depends, &[])
+}
+
+/// The same, with more files inside, each a path and its content.
+pub fn conda_holding(identity: &str, depends: &[&str], files: &[(&str, &str)]) -> Conda {
     let [name, version, build] = identity.split(' ').collect::<Vec<_>>()[..] else {
         panic!("three words are needed")
     };
     let mut archive =
         tar::Builder::new(bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast()));
-    for path in [format!("bin/{name}"), format!("Library/bin/{name}.exe")] {
+    let (program, on_windows) = (format!("bin/{name}"), format!("Library/bin/{name}.exe"));
+    for (path, content) in
+        [(program.as_str(), identity), (&on_windows, identity)].iter().chain(files)
+    {
         let mut header = tar::Header::new_gnu();
-        header.set_size(identity.len() as u64);
-        archive.append_data(&mut header, path, identity.as_bytes()).unwrap();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, path, content.as_bytes()).unwrap();
     }
     let bytes = archive.into_inner().unwrap().finish().unwrap();
     let record = json!({"name": name, "version": version, "build": build, "build_number": 0, "depends": depends, "size": bytes.len(), "sha256": sha256(&bytes)});

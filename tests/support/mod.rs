@@ -12,7 +12,7 @@ mod site;
 
 pub use expect_test::expect;
 
-pub use self::channel::{Conda, conda};
+pub use self::channel::{Conda, conda, conda_holding};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};
 pub use self::process::{Finish, Start, interrupt, wait_until};
 pub use self::proxy::{Proxy, Route};

@@ -211,13 +211,15 @@ impl Channels {
         };
         let (file, offered, channel) = (self.store.file(sha256), offer.clone(), channel.clone());
         let repodata = blocking(move || {
-            Ok(Repodata::read(
+            let repodata = Repodata::read(
                 &file,
                 &offered.path,
                 channel,
                 subdir,
                 offered.endpoint.host.name.clone(),
-            ))
+            );
+            Ok(repodata
+                .map(|repodata| repodata.found_at(&child(&offered.endpoint.base, &offered.path))))
         })
         .await?;
         let stale = if repodata.is_ok() {

@@ -1,35 +1,16 @@
-//! What a plan's conda packages provide, and whether they are a complete set.
+//! Whether a plan's conda packages are a complete set.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
-use rattler_conda_types::{Matches, PackageRecord};
-use uv_normalize::PackageName;
-use uv_pep440::Version;
+use rattler_conda_types::{
+    MatchSpec, MatchSpecCondition, Matches, PackageRecord, ParseMatchSpecOptions, RepodataRevision,
+};
 
 use super::solve::python_name;
-use crate::plan::{Artifact, Kind, Plan, Role, Source};
+use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::{CondaSpec, Format};
+use crate::target::Platform;
 use crate::text::join;
-
-/// The Python projects that a set of conda packages installs.
-pub fn provided<'a>(files: impl Iterator<Item = &'a Artifact>) -> BTreeMap<PackageName, Version> {
-    let mut provided = BTreeMap::new();
-    for file in files.filter(|file| file.role == Role::Runtime) {
-        let is_python = |line: &String| line.split(' ').next() == Some("python");
-        if file.conda_record().is_some_and(|record| record.depends.iter().any(is_python)) {
-            let names = match file.name() {
-                "py-opencv" => vec!["opencv-python", "opencv-python-headless"],
-                name => vec![python_name(name)],
-            };
-            provided.extend(
-                names
-                    .into_iter()
-                    .filter_map(|name| Some((name.parse().ok()?, file.version().parse().ok()?))),
-            );
-        }
-    }
-    provided
-}
 
 /// What keeps a plan's conda packages from being a complete set.
 pub fn audit(plan: &Plan) -> Vec<String> {
@@ -59,6 +40,73 @@ pub fn audit(plan: &Plan) -> Vec<String> {
         .chain(plan.spec.specs.iter().any(CondaSpec::is_torch).then_some("torch"))
         .filter(|name| !files.iter().any(|file| python_name(file.name()) == *name));
     problems.extend(missing.map(|name| format!("the request needs {name}, which is missing")));
-    problems.extend(PackageRecord::validate(records).err().map(|error| error.to_string()));
+    problems.extend(unmet_needs(&records, plan.target.platform));
     problems
+}
+
+/// Follows conditions and extras, which rattler's own check does not read.
+fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
+    let options = ParseMatchSpecOptions::lenient().with_repodata_revision(RepodataRevision::V3);
+    let mut pending = Vec::new();
+    for record in records {
+        pending.extend(record.depends.iter().map(|line| (record, line, true)));
+        pending.extend(record.constrains.iter().map(|line| (record, line, false)));
+    }
+    let (mut problems, mut extras) = (Vec::new(), HashSet::new());
+    while let Some((record, line, is_needed)) = pending.pop() {
+        let needer = record.name.as_normalized();
+        let Ok(spec) = MatchSpec::from_str(line, options) else {
+            problems.push(format!("{needer} needs `{line}`, which cannot be read"));
+            continue;
+        };
+        // Virtual packages describe the machine, and the install script checks that.
+        if line.starts_with("__")
+            || spec.condition.as_ref().is_some_and(|condition| !holds(condition, records, platform))
+        {
+            continue;
+        }
+        match records.iter().find(|other| spec.name.matches(&other.name)) {
+            None if is_needed => problems.push(format!("{needer} needs {line}, which is missing")),
+            None => {}
+            Some(other) if !spec.matches(other) => {
+                problems.push(format!("{needer} needs {line}, not {other}"))
+            }
+            Some(other) => {
+                for extra in spec
+                    .extras
+                    .iter()
+                    .flatten()
+                    .filter(|extra| is_needed && extras.insert((&other.name, (*extra).clone())))
+                {
+                    pending.extend(
+                        other
+                            .extra_depends
+                            .get(extra)
+                            .into_iter()
+                            .flatten()
+                            .map(|line| (other, line, true)),
+                    );
+                }
+            }
+        }
+    }
+    problems
+}
+
+fn holds(condition: &MatchSpecCondition, records: &[PackageRecord], platform: Platform) -> bool {
+    match condition {
+        MatchSpecCondition::And(one, other) => {
+            holds(one, records, platform) && holds(other, records, platform)
+        }
+        MatchSpecCondition::Or(one, other) => {
+            holds(one, records, platform) || holds(other, records, platform)
+        }
+        MatchSpecCondition::MatchSpec(spec) => match spec.to_string().as_str() {
+            "__win" => platform == Platform::Windows,
+            "__unix" => platform != Platform::Windows,
+            "__linux" => platform.is_linux(),
+            "__osx" => platform.is_macos(),
+            _ => records.iter().any(|record| spec.matches(record)),
+        },
+    }
 }

@@ -33,6 +33,10 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
                 .to_owned(),
         );
     }
+    if tree.contains("__cuda_arch") && recipe.target.hardware.gpus.is_empty() {
+        hints
+            .push("These builds are made for particular cards; name yours with `--gpu`".to_owned());
+    }
     if let Some(limits) = tree.lines().next().filter(|line| line.starts_with(KNOWN_LIMITS)) {
         lines.push(limits.to_owned());
         hints.push("`--no-fixes`, or your own pin, lifts a known limit".to_owned());

@@ -3,6 +3,7 @@
 mod channels;
 mod closure;
 mod explain;
+mod provided;
 mod recipe;
 mod repodata;
 mod solve;
@@ -12,10 +13,12 @@ use std::collections::BTreeMap;
 use futures::future::join_all;
 
 pub use self::channels::Channels;
-pub use self::closure::{audit, provided};
+pub use self::closure::audit;
+pub use self::provided::{Provided, worth_opening};
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
+use crate::address;
 use crate::compat::limits::cautions;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result, blocking};
@@ -99,7 +102,9 @@ impl Channels {
             let roots =
                 recipe.specs.iter().map(|spec| spec.name.clone()).chain(recipe.selectors.clone());
             let packages = reachable(&all, roots, |package| {
-                is_old_enough(package) && recipe.is_from_named_channel(package)
+                is_old_enough(package)
+                    && recipe.suits_threading(package)
+                    && recipe.is_from_named_channel(package)
             });
             drop(all);
             match solve::solve(&recipe, &packages, !owned_spec.no_fixes, &preferred) {
@@ -175,10 +180,21 @@ impl Channels {
     pub fn locations(&self, file: &Artifact) -> Vec<Location> {
         let Source::Conda { channel, subdir } = &file.source else { return Vec::new() };
         let path = format!("{subdir}/{}", file.filename);
-        self.mirrors_of(channel)
-            .iter()
-            .map(|mirror| Location::at(mirror, vec![child(&mirror.base, &path)]))
-            .collect()
+        let mut locations = Vec::new();
+        for mirror in self.mirrors_of(channel) {
+            let mut urls = vec![child(&mirror.base, &path)];
+            let folder = child(&mirror.base, &format!("{subdir}/"));
+            if let Some(base) =
+                file.base_url.as_ref().and_then(|base| address::follow(&folder, base))
+            {
+                // A mirror may hold the files itself, and still carry its origin's `base_url`.
+                let comes_first = mirror.host.origin || base.origin() == mirror.base.origin();
+                urls.insert(usize::from(!comes_first), child(&base, file.filename()));
+            }
+            urls.dedup();
+            locations.push(Location::at(&mirror, urls));
+        }
+        locations
     }
 }
 
@@ -249,6 +265,7 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
         source,
     );
     (file.role, file.size) = (role, record.size);
+    file.base_url.clone_from(&package.base_url);
     file.sha256 = record.sha256.map(|digest| Digest(digest.into()));
     file.md5 = record.md5.filter(|_| file.sha256.is_none()).map(|digest| Digest(digest.into()));
     file.vouched_by =
@@ -259,4 +276,20 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
     )
     .ok();
     Some(file)
+}
+
+/// Takes repodata through all that a run does with it, and says whether `demo` could be solved.
+#[cfg(any(test, fuzzing))]
+pub fn solve_for_fuzzing(text: String) -> Option<bool> {
+    let target =
+        Target::new(crate::target::Platform::Linux, Some(crate::target::Python::series(11)), None);
+    let spec = Spec { format: Format::Conda, specs: vec!["demo".parse().ok()?], ..Spec::default() };
+    let recipe = recipes(&spec, &target, None, false).ok()?.pop()?;
+    let all =
+        [Repodata::parse(text, Channel::named("conda-forge"), "linux-64", "mirror".into()).ok()?];
+    let packages = reachable(&all, recipe.specs.iter().map(|spec| spec.name.clone()), |_| true);
+    Some(match solve::solve(&recipe, &packages, true, &[]) {
+        Ok(chosen) => finish(&spec, &recipe, &chosen).is_ok(),
+        Err(tree) => explain::explain(&recipe, &packages, &tree).hints().is_empty(),
+    })
 }

@@ -6,7 +6,9 @@ use uv_pep440::Version;
 use super::repodata::Package;
 use crate::compat::releases::{RELEASES, Release};
 use crate::error::Result;
-use crate::request::{Channel, CondaSpec, Format, Pin, Spec, specifiers, variant_in_build};
+use crate::request::{
+    Channel, CondaSpec, Format, Pin, Spec, is_free_threaded_build, specifiers, variant_in_build,
+};
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 use crate::text::join;
 
@@ -281,6 +283,12 @@ impl Recipe {
         }
     }
 
+    /// A free-threaded Python is another target, which the solver would take as readily.
+    pub fn suits_threading(&self, package: &Package) -> bool {
+        let is_python = ["python", "python_abi"].contains(&package.name());
+        self.python.free_threaded || !is_python || !is_free_threaded_build(&package.build())
+    }
+
     /// Whether a `channel::` prefix allows a package.
     pub fn is_from_named_channel(&self, package: &Package) -> bool {
         let mut named = self
@@ -322,6 +330,13 @@ impl Recipe {
             Builds::AnyCuda => Some("99".to_owned()),
             Builds::Any => None,
         };
+        // CEP 46: the oldest card decides.
+        let oldest = target.hardware.gpus.iter().map(|gpu| gpu.capability).min();
+        all.extend(
+            oldest
+                .filter(|_| cuda.is_some())
+                .map(|oldest| ("__cuda_arch", oldest.to_string(), "0")),
+        );
         all.extend(cuda.map(|version| ("__cuda", version, "0")));
         all
     }

@@ -5,17 +5,46 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rattler_conda_types::{PackageName, PackageRecord, RepoDataRecord};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use url::Url;
 
+use crate::address;
 use crate::name::FileName;
 use crate::request::Channel;
 use crate::text::{MIB, over_limit};
 
 pub const REPODATA_LIMIT: u64 = 2048 * MIB;
+
+/// For all the repodata that is in memory at once.
+const TOTAL_LIMIT: u64 = 4096 * MIB;
+
+static IN_MEMORY: AtomicU64 = AtomicU64::new(0);
+
+/// Bytes that count toward the total until this is dropped.
+struct Held(u64);
+
+impl Held {
+    fn take(size: u64) -> io::Result<Self> {
+        let held = Self(size);
+        if IN_MEMORY.fetch_add(size, Ordering::Relaxed) + size > TOTAL_LIMIT {
+            return Err(io::Error::other(format!(
+                "the channels together are {}",
+                over_limit(TOTAL_LIMIT)
+            )));
+        }
+        Ok(held)
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        IN_MEMORY.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
 
 /// One mirror's copy of one subdir of one channel.
 pub struct Repodata {
@@ -24,6 +53,8 @@ pub struct Repodata {
     mirror: String,
     text: String,
     by_name: HashMap<String, Vec<Entry>>,
+    base_url: Option<String>,
+    _held: Option<Held>,
 }
 
 /// A file's name, and where its record is in the text.
@@ -37,6 +68,7 @@ pub struct Package {
     pub channel: Channel,
     pub subdir: &'static str,
     pub listed_by: String,
+    pub base_url: Option<String>,
     /// The record exactly as the channel has it.
     pub json: Box<str>,
 }
@@ -47,7 +79,18 @@ struct Sections<'a> {
     packages: Option<HashMap<Key<'a>, &'a RawValue>>,
     #[serde(borrow, rename = "packages.conda")]
     conda: Option<HashMap<Key<'a>, &'a RawValue>>,
-    info: Option<serde::de::IgnoredAny>,
+    #[serde(borrow)]
+    v3: Option<Revision3<'a>>,
+    info: Option<serde_json::Value>,
+}
+
+/// CEP 48: records that older tools cannot read, by file name less its ending.
+#[derive(Deserialize, Default)]
+struct Revision3<'a> {
+    #[serde(borrow, default)]
+    conda: HashMap<Key<'a>, &'a RawValue>,
+    #[serde(borrow, default, rename = "tar.bz2")]
+    tar_bz2: HashMap<Key<'a>, &'a RawValue>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, Hash)]
@@ -62,20 +105,53 @@ impl Repodata {
         subdir: &'static str,
         mirror: String,
     ) -> Result<Self, String> {
-        let text =
+        let (text, held) =
             expand(file, name).map_err(|error| format!("repodata that cannot be read: {error}"))?;
+        Ok(Self { _held: Some(held), ..Self::parse(text, channel, subdir, mirror)? })
+    }
+
+    /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the mirror.
+    pub fn found_at(mut self, url: &Url) -> Self {
+        let is_absolute = |base: &&String| !base.starts_with('.');
+        if let Some(base) =
+            self.base_url.as_ref().filter(is_absolute).and_then(|base| address::follow(url, base))
+        {
+            let base = address::public(&address::as_folder(base));
+            self.base_url = Some(url.make_relative(&base).unwrap_or_else(|| base.into()));
+        }
+        self
+    }
+
+    pub fn parse(
+        text: String,
+        channel: Channel,
+        subdir: &'static str,
+        mirror: String,
+    ) -> Result<Self, String> {
         let sections: Sections =
             serde_json::from_str(&text).map_err(|error| format!("malformed repodata: {error}"))?;
         if sections.packages.is_none()
             && sections.conda.is_none()
+            && sections.v3.is_none()
             && sections.info.is_none()
             && text.trim() != "{}"
         {
             return Err("JSON that is not repodata".to_owned());
         }
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        for (Key(filename), record) in sections.conda.into_iter().chain(sections.packages).flatten()
-        {
+        let Revision3 { conda, tar_bz2 } = sections.v3.unwrap_or_default();
+        let parts = [
+            (sections.conda, ""),
+            (sections.packages, ""),
+            (Some(conda), ".conda"),
+            (Some(tar_bz2), ".tar.bz2"),
+        ];
+        let records = parts.into_iter().flat_map(|(part, ending)| {
+            part.into_iter()
+                .flatten()
+                .map(move |(Key(stem), record)| (format!("{stem}{ending}"), record))
+        });
+        for (filename, record) in records {
             let start = record.get().as_ptr().addr() - text.as_ptr().addr();
             let name = filename.rsplitn(3, '-').nth(2).unwrap_or_default().to_ascii_lowercase();
             by_name
@@ -83,7 +159,10 @@ impl Repodata {
                 .or_default()
                 .push((filename.into(), start..start + record.get().len()));
         }
-        Ok(Self { channel, subdir, mirror, text, by_name })
+        let base_url =
+            sections.info.and_then(|info| Some(info.get("base_url")?.as_str()?.to_owned()));
+        let base_url = base_url.filter(|base| !base.is_empty() && base.len() < 2048);
+        Ok(Self { channel, subdir, mirror, text, by_name, base_url, _held: None })
     }
 
     /// A name's packages, less any whose record is malformed or whose file name is unsafe.
@@ -118,6 +197,7 @@ impl Repodata {
                 channel,
                 subdir: self.subdir,
                 listed_by,
+                base_url: self.base_url.clone(),
                 json: json.into(),
             })
         })
@@ -162,11 +242,11 @@ pub fn reachable(
         }
         for package in all.iter().flat_map(|repodata| repodata.packages(&name)).filter(&keep) {
             if files.insert(package.record.identifier.clone()) {
-                let needs = package
-                    .record
-                    .package_record
+                let record = &package.record.package_record;
+                let needs = record
                     .depends
                     .iter()
+                    .chain(record.extra_depends.values().flatten())
                     .map(|line| PackageName::normalized_name_from_matchspec_str(line));
                 pending.extend(
                     needs.filter(|name| !names.contains(name.as_ref())).map(Cow::into_owned),
@@ -179,7 +259,7 @@ pub fn reachable(
 }
 
 /// Measures before it allocates, so that a compression bomb is refused without filling memory.
-fn expand(file: &Path, name: &str) -> io::Result<String> {
+fn expand(file: &Path, name: &str) -> io::Result<(String, Held)> {
     let open = || -> io::Result<Box<dyn Read>> {
         let raw = BufReader::new(fs_err::File::open(file)?);
         Ok(match name.rsplit('.').next() {
@@ -192,7 +272,8 @@ fn expand(file: &Path, name: &str) -> io::Result<String> {
     if size > REPODATA_LIMIT {
         return Err(io::Error::other(over_limit(REPODATA_LIMIT)));
     }
+    let held = Held::take(size)?;
     let mut text = String::with_capacity(size as usize);
     open()?.take(size).read_to_string(&mut text)?;
-    Ok(text)
+    Ok((text, held))
 }

@@ -16,7 +16,7 @@ mod prefetch;
 mod problem;
 mod provider;
 mod reader;
-mod remote_wheel;
+pub mod remote_wheel;
 pub mod sdist;
 mod solve;
 mod torch_folder;
@@ -60,7 +60,7 @@ pub struct Resolver<'a> {
     pub previous: Option<&'a Plan>,
     pub upgrade: bool,
     /// Projects that conda installs.
-    pub provided: BTreeMap<PackageName, Version>,
+    pub provided: super::Provided,
 }
 
 impl Resolver<'_> {
@@ -72,7 +72,8 @@ impl Resolver<'_> {
             constraints: spec.constraints.clone(),
             limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
             preferred: self.preferred(Role::Runtime),
-            provided: self.provided.clone(),
+            provided: self.provided.versions.clone(),
+            provided_metadata: self.provided.metadata.clone(),
             places: self.request.access.places.clone(),
             prefer_binary: spec.prefer_binary,
         };

@@ -9,6 +9,7 @@ use uv_pep440::{Operator, Version};
 
 use super::catalog::Listing;
 use super::file::File;
+use super::metadata::Metadata;
 use crate::compat::limits::Limit;
 use crate::compat::releases;
 use crate::plan::Artifact;
@@ -24,6 +25,8 @@ pub struct Problem {
     pub preferred: HashMap<PackageName, (Version, Artifact)>,
     /// Projects that conda installs.
     pub provided: BTreeMap<PackageName, Version>,
+    /// What those projects say of themselves, where their packages were opened.
+    pub provided_metadata: HashMap<PackageName, Arc<Metadata>>,
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     pub prefer_binary: bool,

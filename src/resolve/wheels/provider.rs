@@ -197,8 +197,14 @@ impl Provider {
     ) -> Result<Edges, Stop> {
         let Prefetch { catalog, problem, .. } = &*self.prefetch;
         let environment = &catalog.scope.environment;
-        let file = catalog.loaded(name).and_then(|listing| problem.file(name, &listing, version));
-        let Some(file) = file.filter(|_| !problem.provided.contains_key(name)) else {
+        if problem.provided.contains_key(name) {
+            return extra.map_or(Ok(Ok(BTreeMap::new())), |extra| {
+                self.needs_of_provided(name, version, extra)
+            });
+        }
+        let Some(file) =
+            catalog.loaded(name).and_then(|listing| problem.file(name, &listing, version))
+        else {
             return Ok(Ok(BTreeMap::new()));
         };
         let misfit = self.built_for_other_variant(name, version);
@@ -258,6 +264,40 @@ impl Provider {
                 Ok(edges)
             },
         ))
+    }
+
+    /// conda has met a project's own needs, and knows nothing of its extras.
+    fn needs_of_provided(
+        &self,
+        name: &PackageName,
+        version: &Version,
+        extra: &ExtraName,
+    ) -> Result<Edges, Stop> {
+        let Prefetch { catalog, problem, .. } = &*self.prefetch;
+        let from_index = || {
+            let listing = self.prefetch.wait_for_listing(name).ok()?;
+            let of_release = listing
+                .files
+                .iter()
+                .filter(|file| file.version.only_release() == version.only_release());
+            self.prefetch
+                .wait_for_metadata(of_release.max_by_key(|file| file.wheel.is_some())?)
+                .ok()?
+                .ok()
+        };
+        let own = problem
+            .provided_metadata
+            .get(name)
+            .filter(|own| own.extras.contains(extra) && !own.requires.is_empty());
+        let Some(metadata) = own.cloned().or_else(from_index) else {
+            self.skipped.borrow_mut().push(format!("conda provides {name} {version}, and what its extra `{extra}` needs is unknown; name those packages yourself"));
+            return Ok(Ok(BTreeMap::new()));
+        };
+        let environment = &catalog.scope.environment;
+        self.edges(metadata.requires.iter().filter(|line| {
+            environment.applies(line.marker, std::slice::from_ref(extra))
+                && !environment.applies(line.marker, &[])
+        }))
     }
 
     fn edges<'a>(
