@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::steps::Steps;
 use super::{channel, pins, readme};
 use crate::digest::Sha256;
 use crate::error::Result;
@@ -59,18 +60,22 @@ pub fn paths(plan: &Plan) -> Vec<RelativePath> {
 }
 
 /// Every generated file, the lock last. `path_of` says where a locked file is at present.
-pub fn files(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<Generated>> {
+pub fn files(
+    plan: &Plan,
+    steps: &Steps,
+    path_of: impl Fn(&Artifact) -> PathBuf,
+) -> Result<Vec<Generated>> {
     let (mut files, lock) = (Vec::<Generated>::new(), plan.lock_text()?);
     for path in paths(plan) {
         let content = match path.as_str() {
-            "README.txt" => readme::text(plan, &path_of).into(),
+            "README.txt" => readme::text(plan, steps, &path_of).into(),
             "requirements.txt" => pins::requirements(plan).into(),
             "pylock.toml" => pins::pylock(plan).into(),
             "explicit.txt" => channel::explicit(plan).into(),
             "install.sh" | "install.cmd" => script(plan).into(),
             "check.py" => include_bytes!("templates/check.py").into(),
             "tools/install.py" => include_bytes!("templates/install.py").into(),
-            INSTALL_DATA => install_data(plan).into(),
+            INSTALL_DATA => install_data(plan, steps).into(),
             SUMS => sums(plan, &files, &lock).into(),
             LOCK_NAME => lock.clone().into(),
             other => {
@@ -116,7 +121,7 @@ fn script(plan: &Plan) -> String {
         .replace("@EXPLICIT_SHA256@", &Sha256::of(channel::explicit(plan)).to_string())
 }
 
-fn install_data(plan: &Plan) -> String {
+fn install_data(plan: &Plan, steps: &Steps) -> String {
     let (system, machine) = plan.target.platform.python_names();
     let python = plan.target.at_any_patch().python.map(|python| {
         let allows = |patch: &u8| plan.requires_python.as_ref().is_none_or(|allowed| allowed.contains(&python.with_patch(*patch)));
@@ -124,7 +129,7 @@ fn install_data(plan: &Plan) -> String {
         json!({"minor": python.minor, "free_threaded": python.free_threaded, "unfit_patches": unfit, "requires": plan.requires_python})
     });
     let files = plan.files.iter().map(|file| {
-        json!({"name": file.name, "version": file.version, "path": file.path(), "kind": file.kind, "role": file.role})
+        json!({"name": file.name, "version": file.version, "path": file.path(), "kind": file.kind, "role": file.role, "step": steps.by_file.get(&file.filename)})
     });
     let data = json!({
         "system": system,
@@ -133,6 +138,7 @@ fn install_data(plan: &Plan) -> String {
         "variant": plan.variant,
         "needs_gpu": !plan.target.hardware.gpus.is_empty() && !plan.target.hardware.detected,
         "files": files.collect::<Vec<_>>(),
+        "install_last": steps.last.iter().map(|file| file.path()).collect::<Vec<_>>(),
     });
     format!("{data:#}\n")
 }

@@ -3,10 +3,12 @@
 mod channel;
 mod folder;
 mod generated;
+mod overlap;
 mod ownership;
 mod pins;
 mod readme;
 mod space;
+mod steps;
 mod swap;
 mod verify;
 mod work;
@@ -105,8 +107,12 @@ pub async fn write(
     })
     .await?;
     each(fresh.values().cloned(), |path| Ok(flush(&path)?)).await?;
-    let plan = plan.clone();
-    blocking(move || finish(folder, &plan, &fresh)).await
+    let owned = plan.clone();
+    for note in blocking(move || finish(folder, &owned, &fresh)).await? {
+        network.reporter.note(&note);
+        plan.notes.push(note);
+    }
+    Ok(())
 }
 
 /// Returns the indices of the files that the folder lacks. The others take their size from the disk.
@@ -163,7 +169,12 @@ fn places_of(
     Ok(places)
 }
 
-fn finish(folder: Folder, plan: &Plan, fresh: &BTreeMap<RelativePath, PathBuf>) -> Result<()> {
+/// Returns notes on what only the files themselves could show.
+fn finish(
+    folder: Folder,
+    plan: &Plan,
+    fresh: &BTreeMap<RelativePath, PathBuf>,
+) -> Result<Vec<String>> {
     let path_of = |file: &Artifact| match fresh.get(&file.path()) {
         Some(place) => place.clone(),
         None => file.path().under(folder.root()),
@@ -173,8 +184,10 @@ fn finish(folder: Folder, plan: &Plan, fresh: &BTreeMap<RelativePath, PathBuf>) 
         return Err(Error::list(ErrorKind::Integrity, "The files would not install on the target", problems)
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
-    let generated = generated::files(plan, path_of)?;
-    folder.commit(plan, fresh, &generated)
+    let steps = steps::Steps::of(plan, &path_of);
+    let generated = generated::files(plan, &steps, path_of)?;
+    folder.commit(plan, fresh, &generated)?;
+    Ok(steps.notes)
 }
 
 /// Runs blocking work on several items at once, keeping their order.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::steps::Steps;
 use crate::plan::{Artifact, Kind, Plan, Role};
 use crate::request::Thing;
 use crate::target::{MajorMinor, Platform, Variant};
@@ -26,7 +27,7 @@ fn section(english: impl Into<String>, chinese: impl Into<String>, commands: &[&
 }
 
 /// `path_of` says where a locked file is at present.
-pub fn text(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> String {
+pub fn text(plan: &Plan, steps: &Steps, path_of: impl Fn(&Artifact) -> PathBuf) -> String {
     let variant = plan.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
     let (target, files, bytes) = (&plan.target, plan.files.len(), size(plan.size()));
     let mut sections = vec![section(
@@ -39,6 +40,7 @@ pub fn text(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> String {
     sections.extend(plan.spec.has_packages().then(|| script(plan)));
     sections.extend(plan.spec.uses_conda().then(stock_conda));
     sections.extend(plan.runtime().any(|file| file.is_python_package()).then(|| stock_pip(plan)));
+    sections.extend(beyond_stock_pip(plan, steps));
     sections.extend(built_on_target(plan));
     sections.extend(nvidia(plan, path_of));
     sections.push(section(
@@ -99,7 +101,9 @@ fn stock_conda() -> Section {
         "也可以在本文件夹中直接用 conda 或 micromamba 创建环境：",
         &[
             "conda create --yes --offline --prefix ENV --file explicit.txt",
-            "micromamba create --yes --offline --prefix ENV --file explicit.txt",
+            // Without the alias it records this folder's path unescaped, and a space in that fails
+            // every later command on the environment.
+            "micromamba create --yes --offline --prefix ENV --file explicit.txt --channel-alias .",
         ],
     )
 }
@@ -129,6 +133,38 @@ fn stock_pip(plan: &Plan) -> Section {
             &format!("uv pip install --offline --no-index {links} -r pylock.toml"),
         ],
     )
+}
+
+/// What the script does and the stock lines do not.
+fn beyond_stock_pip(plan: &Plan, steps: &Steps) -> Vec<Section> {
+    let mut sections = Vec::new();
+    let reinstall = |file: &&Artifact| {
+        format!("python -m pip install --no-index --no-deps --force-reinstall {}", file.path())
+    };
+    let commands: Vec<_> = steps.last.iter().map(reinstall).collect();
+    if !commands.is_empty() {
+        let text = section(
+            "Some packages write the same files. After stock pip or uv, put the right ones back:",
+            "有些软件包会写入相同的文件。用 pip 或 uv 安装后，请再运行以下命令恢复正确的文件：",
+            &[],
+        );
+        sections.push(Section { commands, ..text });
+    }
+    let names = join(
+        plan.files
+            .iter()
+            .filter(|file| steps.by_file.contains_key(&file.filename))
+            .map(Artifact::name),
+        ", ",
+    );
+    if !names.is_empty() {
+        sections.push(section(
+            format!("Stock pip or uv may fail on these, so prefer the script:\n{names}"),
+            format!("直接用 pip 或 uv 安装以下软件包可能失败，建议使用安装脚本：\n{names}"),
+            &[],
+        ));
+    }
+    sections
 }
 
 fn built_on_target(plan: &Plan) -> Option<Section> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::generated::{self, SUMS};
+use super::steps::Steps;
 use super::work::WorkFolder;
 use crate::digest::Sha256;
 use crate::error::{Error, ErrorKind, Result};
@@ -54,6 +55,12 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
         return Err(Error::list(ErrorKind::Integrity, format!("`{}` will not install as it is", root.display()), problems)
             .hint(format!("On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` repairs damaged files")));
     }
+    let mut notes = Steps::of(&plan, &|file| file.path().under(root)).notes;
+    let data = read_user_file(&root.join(generated::INSTALL_DATA)).unwrap_or_default();
+    if !notes.is_empty() && !data.contains("\"install_last\"") {
+        notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
+    }
+    plan.notes.extend(notes);
     plan.notes.extend(
         strangers(root, &packages)
             .into_iter()

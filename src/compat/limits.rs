@@ -38,6 +38,7 @@ struct Caution {
 #[derive(Deserialize)]
 struct Undeclared {
     package: PackageName,
+    versions: VersionSpecifiers,
     needs: PackageName,
 }
 
@@ -58,8 +59,14 @@ pub fn limits(format: &str, platform: Platform) -> Vec<&'static Limit> {
 }
 
 /// The projects that a package imports and does not declare.
-pub fn undeclared(package: &PackageName) -> impl Iterator<Item = &'static PackageName> {
-    UNDECLARED.iter().filter(move |row| row.package == *package).map(|row| &row.needs)
+pub fn undeclared(
+    package: &PackageName,
+    version: &Version,
+) -> impl Iterator<Item = &'static PackageName> {
+    UNDECLARED
+        .iter()
+        .filter(move |row| row.package == *package && row.versions.contains(version))
+        .map(|row| &row.needs)
 }
 
 impl Limit {

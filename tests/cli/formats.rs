@@ -28,6 +28,30 @@ fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
 }
 
 #[test]
+fn a_format_1_bundle_is_refetched_unchanged() {
+    let sandbox = with_fixtures();
+    let (before, request) = (sandbox.tree("bundle"), sandbox.read("request.txt"));
+    for line in [
+        "--lock bundle/torchferry.lock -o bundle",
+        &format!("{request} -o bundle"),
+        "--lock bundle/torchferry.lock -o copy",
+    ] {
+        sandbox.ok(&format!("fetch {line} --offline"));
+    }
+    // The scripts and their instructions are this release's own.
+    let renewed =
+        ["README.txt", "SHA256SUMS", "install.cmd", "tools/bundle.json", "tools/install.py"];
+    for folder in ["bundle", "copy"] {
+        let after = sandbox.tree(folder);
+        assert!(after.keys().eq(before.keys()));
+        for (path, digest) in after.iter().filter(|(path, _)| !renewed.contains(&path.as_str())) {
+            assert_eq!(*digest, before[path], "{folder}/{path}");
+        }
+        sandbox.ok(&format!("verify {folder}"));
+    }
+}
+
+#[test]
 fn a_format_1_mirrors_file_and_partial_download_are_understood() {
     let sandbox = with_fixtures();
     let listed = sandbox.ok("mirrors --json").json();

@@ -5,6 +5,7 @@ mod support;
 
 mod additions;
 mod advice;
+mod arrival;
 mod bad_input;
 mod bundle;
 mod cache;

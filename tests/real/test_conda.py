@@ -4,7 +4,7 @@ import shutil
 
 import forge
 import pytest
-from harness import CONDA, SYSTEM_PATH, download, offline, path_without, readme_line, versions
+from harness import CONDA, SYSTEM_PATH, download, made_up_wheel, offline, path_without, readme_line, versions
 
 TARGET = "--format conda -c conda-forge --python 3.11 --platform linux"
 
@@ -45,6 +45,15 @@ def test_stock_tools_install_with_the_readmes_line(site, tool):
     path = f"{path_with(site.folder / 'path', tool)}:{SYSTEM_PATH}"
     offline(env.parent, *line, path=path, cwd=bundle, CONDA_PKGS_DIRS=str(site.folder / "pkgs"))
     offline(env.parent, env / "bin/python", "-m", "pip", "--version")
+    assert "ncurses" in offline(env.parent, forge.MICROMAMBA, "list", "--prefix", env)
+
+
+def test_a_real_package_provides_its_project_and_its_extras(site):
+    forge.serve(site, ["python=3.11", "pip", "python-tzdata", "jinja2"], ["micromamba"])
+    site.add(download("3.11", ["any"], "tzdata", "babel"))
+    site.add([made_up_wheel(site.folder, "app-1", requires=["tzdata", "jinja2[i18n]"])])
+    _, plan = site.fetch(f"{TARGET} python-tzdata jinja2 --pip app")
+    assert [file["name"] for file in plan["files"] if file["kind"] == "wheel"] == ["app", "babel"]
 
 
 @pytest.mark.parametrize(

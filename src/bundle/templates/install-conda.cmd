@@ -25,6 +25,8 @@ goto next_argument
 
 :check_machine
 if not defined INTO goto usage
+rem A path that ended with a backslash would escape its closing quote.
+if "%INTO:~-1%"=="\" set "INTO=%INTO:~0,-1%"
 if exist "%HERE%\.torchferry\journal" goto unfinished
 if /i "%PROCESSOR_ARCHITECTURE%%PROCESSOR_ARCHITEW6432%"=="x86" goto wrong_machine
 set "ACTION=install"
@@ -57,7 +59,9 @@ copy /y tools\*.exe "%SCRATCH%" >nul 2>nul
 copy /y tools\*.dll "%SCRATCH%" >nul 2>nul
 set "CONDA_PKGS_DIRS=%SCRATCH%\p"
 set "MAMBA_ROOT_PREFIX=%SCRATCH%\root"
-set "TOOL=%CONDA_EXE%"
+rem A conda.bat would end this script, so only a program counts.
+set "TOOL="
+for %%t in ("%CONDA_EXE%") do if /i "%%~xt"==".exe" set "TOOL=%%~t"
 for %%t in (conda.exe mamba.exe micromamba.exe) do if not defined TOOL set "TOOL=%%~$PATH:t"
 if "%TOOL%"=="" set "TOOL=%SCRATCH%\micromamba.exe"
 set "STATUS=none"

@@ -7,12 +7,27 @@ set "INSTALLER=%~dp0tools\install.py"
 rem Wine's cmd drops a percent sign from that path. From inside the folder it is not needed.
 if not exist "%INSTALLER%" set "INSTALLER=tools\install.py"
 set "NAMED="
-set "INTO=."
+set "INTO="
+set "FLAGS="
 
 :next_argument
 if "%~1"=="" goto find_python
-if /i "%~1"=="--python" set "NAMED=%~2"
-if /i "%~1"=="--into" set "INTO=%~2"
+if /i "%~1"=="--python" goto named
+if /i "%~1"=="--into" goto into
+:flag
+set "FLAGS=%FLAGS% %~1"
+shift
+goto next_argument
+:named
+if "%~2"=="" goto flag
+set "NAMED=%~2"
+goto skip_value
+rem A path that ended with a backslash would escape its closing quote.
+:into
+if "%~2"=="" goto flag
+set "INTO=%~2\."
+:skip_value
+shift
 shift
 goto next_argument
 
@@ -21,19 +36,21 @@ rem Any Python 3 can run the installer, which then looks for the right one.
 set "RUNNER=%NAMED%"
 if defined NAMED goto run
 set "RUNNER=%INTO%\Scripts\python.exe"
-if exist "%RUNNER%" goto run
+if defined INTO if exist "%RUNNER%" goto run
 set "RUNNER=%INTO%\python.exe"
-if exist "%RUNNER%" goto run
+if defined INTO if exist "%RUNNER%" goto run
+rem Without CALL, a python.bat would end this script.
 set "RUNNER=python"
-python -I -c "import venv" >nul 2>nul
+call python -I -c "import venv" >nul 2>nul
 if "%ERRORLEVEL%"=="0" goto run
 set "RUNNER=py"
-py -I -c "import venv" >nul 2>nul
+call py -I -c "import venv" >nul 2>nul
 if "%ERRORLEVEL%"=="0" goto run
 echo error: No Python was found, and this bundle needs Python @SERIES@. 1>&2
 echo hint: Name it with --python EXE, or fetch the bundle again with --with python. 1>&2
 exit /b 1
 
+rem A batch file takes over from here, and its status is then the script's.
 :run
-"%RUNNER%" -I "%INSTALLER%" %*
+"%RUNNER%" -I "%INSTALLER%" --into "%INTO%" --python "%NAMED%" %FLAGS%
 exit /b %ERRORLEVEL%

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple
 
 Record = Dict[str, Any]
@@ -141,10 +142,15 @@ def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Re
     """The interpreter to install into, or to make the environment with."""
     active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
     folder = into or (None if named else active)
+    # A batch file, such as pyenv-win's, cannot be given a program to run. It has started this one.
+    if named and os.name == "nt" and not named.lower().endswith(".exe"):
+        named = sys.executable
     existing = (python_in(folder) if folder else None) or named
     if existing:
         return first_fit(data, [[existing]])
     commands = [["python"], ["python3"], ["python" + series(data)], ["py", "-" + series(data)]]
+    if os.name == "nt":
+        commands.insert(0, [sys.executable])
     return first_fit(data, commands)
 
 
@@ -156,7 +162,7 @@ def make_environment(data: Record, python: Record, folder: str) -> Record:
         )
     say("Creating {}".format(folder))
     # Debian and Ubuntu ship venv without the part that installs pip.
-    flags = ["--without-pip"] if bundled_pip(data) else []
+    flags = ["--without-pip"] if bundled_tool(data, "pip") else []
     run([python["executable"], "-I", "-m", "venv"] + flags + [folder], "Creating the environment")
     return first_fit(data, [[python_in(folder) or folder]])
 
@@ -232,45 +238,125 @@ def mend_conda_records(environment: str) -> None:
                 json.dump(record, text, indent=2)
 
 
-def bundled_pip(data: Record) -> Optional[str]:
+def bundled_tool(data: Record, name: str) -> Optional[str]:
     tools = (entry for entry in data["files"] if entry["role"] == "tool")
-    return next((entry["path"] for entry in tools if entry["name"] == "pip"), None)
+    return next((entry["path"] for entry in tools if entry["name"] == name), None)
 
 
-def run(command: List[str], what: str) -> None:
-    if subprocess.call(command, cwd=BUNDLE, env=clean_environment()) != 0:
+def run(command: List[str], what: str, **variables: str) -> None:
+    if subprocess.call(command, cwd=BUNDLE, env=dict(clean_environment(), **variables)) != 0:
         raise Failure(what + " failed", "Its own messages, above, say why")
 
 
+def mended_metadata(content: bytes, requires: List[str]) -> bytes:
+    headers, _, description = content.replace(b"\r\n", b"\n").partition(b"\n\n")
+    kept = re.sub(rb"(?im)^requires-dist:.*(?:\n[ \t].*)*\n?", b"", headers).rstrip(b"\n")
+    added = "".join("\nRequires-Dist: " + line for line in requires)
+    return kept + added.encode("utf-8") + b"\n\n" + description
+
+
+def mend_wheel(entry: Record, folder: str) -> str:
+    """Copies a wheel into a folder, with what a current pip refuses put right."""
+    step = entry["step"]
+    old, new = step.get("rename", ("", ""))
+
+    def renamed(text: str) -> str:
+        start = r"(?m)^" + re.escape(old) + r"(?=\.(?:dist-info|data)/)"
+        return re.sub(start, new, text) if old else text
+
+    path = os.path.join(folder, os.path.basename(entry["path"]))
+    with zipfile.ZipFile(in_bundle(entry["path"])) as wheel, zipfile.ZipFile(path, "w") as copy:
+        for member in wheel.infolist():
+            content = wheel.read(member)
+            if re.match(r"[^/]+\.dist-info/RECORD$", member.filename):
+                record = renamed(content.decode("utf-8"))
+                content = re.sub(r"(dist-info/METADATA),.*", r"\1,,", record).encode("utf-8")
+            elif re.match(r"[^/]+\.dist-info/METADATA$", member.filename) and "requires" in step:
+                content = mended_metadata(content, step["requires"])
+            member.filename, member.compress_type = renamed(member.filename), zipfile.ZIP_STORED
+            copy.writestr(member, content)
+    return path
+
+
+class Pip:
+    """pip for one environment, which can see only the bundle and what has been made from it."""
+
+    def __init__(self, data: Record, python: Record, scratch: str) -> None:
+        own = bundled_tool(data, "pip")
+        # On Windows, pip will not install pip if its name is `pip`. The final slash hides that.
+        program = [os.path.join(in_bundle(own), "pip", "")] if own else ["-m", "pip"]
+        self.command = [python["executable"], "-E", "-s"] + program
+        self.scratch = scratch
+        self.made = tempfile.mkdtemp(dir=scratch)
+        self.links = ["--find-links", self.made]
+        for folder in ("wheels", "build"):
+            if os.path.isdir(in_bundle(folder)):
+                self.links += ["--find-links", folder]
+
+    def run(self, action: str, arguments: List[str], **variables: str) -> None:
+        run(self.command + [action, "--no-index", "--no-cache-dir"] + arguments, "pip", **variables)
+
+    def listed(self, lines: List[str]) -> List[str]:
+        """A command line is too short for a large bundle, so lists go through a file."""
+        listing = os.path.join(self.scratch, "list.txt")
+        with open(listing, "w", encoding="ascii") as text:
+            text.writelines(line + "\n" for line in lines)
+        return ["-r", listing]
+
+    def install(self, paths: List[str]) -> None:
+        """Installs files by path, so that nothing else can be picked in their place."""
+        lines = [Path(path).as_uri() if os.path.isabs(path) else "./" + path for path in paths]
+        links = [] if all(path.endswith(".whl") for path in paths) else self.links
+        if paths:
+            self.run("install", ["--no-deps", "--force-reinstall"] + links + self.listed(lines))
+
+    def build(self, entry: Record) -> str:
+        """pip's own isolation would leave out what the sdist does not declare."""
+        tools, output = tempfile.mkdtemp(dir=self.scratch), tempfile.mkdtemp(dir=self.scratch)
+        needs = self.listed(entry["step"]["build_with"])
+        self.run("install", ["--target", tools, "--no-warn-conflicts"] + self.links + needs)
+        programs = [os.path.join(tools, name) for name in ("bin", "Scripts")]
+        flags = ["--no-deps", "--no-build-isolation", "--use-pep517", "--wheel-dir", output]
+        search = os.pathsep.join(programs + [os.environ.get("PATH", os.defpath)])
+        self.run("wheel", flags + ["./" + entry["path"]], PYTHONPATH=tools, PATH=search)
+        return str(shutil.move(os.path.join(output, os.listdir(output)[0]), self.made))
+
+    def prepare(self, entry: Record) -> str:
+        """The file to install for an entry, which may have to be made first."""
+        if not entry["step"]:
+            return str(entry["path"])
+        return self.build(entry) if entry["kind"] == "sdist" else mend_wheel(entry, self.made)
+
+
+def missing_tools(data: Record, python: Record) -> List[str]:
+    """What a stock environment has and this one lacks, where the bundle carries it."""
+    runtime = [entry["name"] for entry in data["files"] if entry["role"] == "runtime"]
+    missing = []
+    for name in ("pip", "setuptools"):
+        path = bundled_tool(data, name)
+        probe = [python["executable"], "-I", "-c", "import " + name]
+        if path and name not in runtime and subprocess.call(probe, stderr=subprocess.DEVNULL) != 0:
+            missing.append(path)
+    return missing
+
+
 def install(data: Record, python: Record) -> None:
-    """Installs the locked files by path, so that nothing else can be picked in their place."""
     runtime = [entry for entry in data["files"] if entry["role"] == "runtime"]
-    wheels = [entry["path"] for entry in runtime if entry["kind"] == "wheel"]
-    sdists = [entry["path"] for entry in runtime if entry["kind"] == "sdist"]
+    wheels = {entry["path"]: entry for entry in runtime if entry["kind"] == "wheel"}
     if not long_paths_enabled():
-        warn_of_long_paths(wheels, python["packages"])
-    own_pip = bundled_pip(data)
-    # On Windows, pip will not install pip if its program name is `pip`. The final slash hides that.
-    pip = [os.path.join(in_bundle(own_pip), "pip", "")] if own_pip else ["-m", "pip"]
-    has_pip = os.path.isdir(os.path.join(python["packages"], "pip"))
-    if own_pip and not has_pip and all(entry["name"] != "pip" for entry in runtime):
-        status = subprocess.call(
-            [python["executable"], "-I", "-c", "import pip"], stderr=subprocess.DEVNULL
-        )
-        wheels += [own_pip] if status != 0 else []
-    command = [python["executable"], "-E", "-s"] + pip
-    command += ["install", "--no-index", "--no-deps", "--no-cache-dir", "--force-reinstall"]
-    for folder in ("wheels", "build"):
-        if sdists and os.path.isdir(in_bundle(folder)):
-            command += ["--find-links", folder]
+        warn_of_long_paths(list(wheels), python["packages"])
     scratch = tempfile.mkdtemp()
     try:
-        for paths in (wheels, sdists):
-            listing = os.path.join(scratch, "files.txt")
-            with open(listing, "w", encoding="ascii") as lines:
-                lines.writelines("./{}\n".format(path) for path in paths)
-            if paths:
-                run(command + ["-r", listing], "pip")
+        pip = Pip(data, python, scratch)
+        first = [pip.prepare(wheels[path]) for path in sorted(set(wheels) - set(data["install_last"]))]
+        pip.install(first + missing_tools(data, python))
+        # These write over another package's files, and theirs are the ones to keep.
+        for path in data["install_last"]:
+            pip.install([pip.prepare(wheels[path])])
+        for entry in data["files"]:
+            if entry["role"] == "build" and entry["step"]:
+                pip.prepare(entry)
+        pip.install([pip.prepare(entry) for entry in runtime if entry["kind"] == "sdist"])
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -284,7 +370,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.verified:
         verify_files()
-    with open(in_bundle("tools/bundle.json"), encoding="ascii") as text:
+    with open(in_bundle("tools/bundle.json"), encoding="utf-8") as text:
         data = json.load(text)
     into = os.path.abspath(os.path.expanduser(options.into)) if options.into else None
     if into and os.path.isdir(os.path.join(into, "conda-meta")):

@@ -43,6 +43,8 @@ pub struct Scope {
     pub thorough: bool,
     /// torch is known to be in the set, so what was compiled against it must fit it.
     pub has_torch: bool,
+    /// It is for the install script, which can do without.
+    pub is_optional: bool,
 }
 
 impl Scope {
@@ -227,7 +229,7 @@ impl Catalog {
         if self.scope.spec.no_index {
             return Ok(Found::default());
         }
-        let wanted = if name.as_str() == "pip" { Wanted::OptionalPage } else { Wanted::Page };
+        let wanted = if self.scope.is_optional { Wanted::OptionalPage } else { Wanted::Page };
         let endpoints = self.pages.network.endpoints(&Tree::Pypi);
         self.gather(endpoints, wanted, |endpoint| async move {
             self.pages.project(&endpoint, &Source::Pypi, name).await

@@ -90,7 +90,7 @@ impl Catalog {
     pub(super) async fn add_from_folder(&self, name: &PackageName, found: &mut Found) {
         let is_worth_asking = (found.files.is_empty() || self.scope.thorough)
             && !self.scope.spec.no_index
-            && name.as_str() != "pip";
+            && !self.scope.is_optional;
         let Some(folder) =
             self.folder().filter(|_| is_worth_asking && self.torch_outage().is_none())
         else {

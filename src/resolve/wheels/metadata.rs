@@ -33,6 +33,8 @@ pub struct Build {
     pub requires: Vec<Requirement>,
     pub needs_compiler: bool,
     pub needs_rust: bool,
+    /// Its setup.py imports something that later releases of setuptools lack.
+    pub setuptools_limit: Option<Requirement>,
     /// Whether running its build could not add dependencies.
     pub is_proven: bool,
     /// It only downloads the real wheel from another index.

@@ -34,7 +34,7 @@ pub use self::closure::audit;
 use self::file::File;
 pub use self::pages::Pages;
 use self::problem::Problem;
-pub use self::reader::{Reader, wheel_metadata};
+pub use self::reader::{Reader, read_local, wheel_metadata};
 use self::solve::{Solution, solve};
 use self::torch_folder::TorchFolder;
 use crate::compat::limits::limits;
@@ -45,6 +45,9 @@ use crate::target::{Environment, Target, Variant};
 
 /// Builds that need builds that need builds... stop here.
 const MOST_SDISTS: usize = 200;
+/// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
+/// packages of that time import either without saying so.
+const STOCK_SETUPTOOLS: &str = "setuptools<81";
 
 pub struct Resolved {
     pub files: Vec<Artifact>,
@@ -67,6 +70,7 @@ impl Resolver<'_> {
     pub async fn resolve(&self) -> Result<Resolved> {
         let Request { spec, target, .. } = self.request;
         let scope = self.scope()?;
+        let has_stock_setuptools = scope.environment.python.minor < 12 && !spec.no_fixes;
         let problem = Problem {
             requirements: spec.python_requirements(),
             constraints: spec.constraints.clone(),
@@ -76,18 +80,26 @@ impl Resolver<'_> {
             provided_metadata: self.provided.metadata.clone(),
             places: self.request.access.places.clone(),
             prefer_binary: spec.prefer_binary,
+            is_build: false,
+            favourite: STOCK_SETUPTOOLS.parse().ok().filter(|_| has_stock_setuptools),
         };
         let runtime = async {
             let solution = solve(self.reader, scope.clone(), &problem).await?;
             let artifacts = self.artifacts(&solution, Role::Runtime).await?;
             Ok::<_, Error>((solution, artifacts))
         };
-        let ((solution, (mut files, mut notes)), mut pip) = tokio::try_join!(runtime, async {
-            // conda installs a pip of its own.
-            Ok(if spec.uses_conda() { None } else { Some(self.pip(&scope, "pip").await) })
-        })?;
+        // conda installs a pip and a setuptools of its own.
+        let tool = async |requirement, is_wanted: bool| {
+            let is_wanted = is_wanted && !spec.uses_conda();
+            Ok(if is_wanted { Some(self.tool(&scope, requirement).await) } else { None })
+        };
+        let ((solution, (mut files, mut notes)), mut pip, setuptools) = tokio::try_join!(
+            runtime,
+            tool("pip", true),
+            tool(STOCK_SETUPTOOLS, has_stock_setuptools)
+        )?;
         if solution.chosen.values().any(|(_, metadata)| metadata.malformed.is_some()) {
-            pip = self.pip(&scope, "pip<24.1").await.ok().map(Ok).or(pip);
+            pip = self.tool(&scope, "pip<24.1").await.ok().map(Ok).or(pip);
         }
         for file in &mut files {
             let declared =
@@ -98,6 +110,10 @@ impl Resolver<'_> {
         }
         notes.extend(notes::about(&solution, &problem));
         self.add_build_files(&scope, &solution, &mut files).await?;
+        // Few packages need it, so its absence is worth no note.
+        if solution.chosen.keys().all(|name| name.as_str() != "setuptools") {
+            files.extend(setuptools.and_then(Result::ok));
+        }
         match pip {
             None => {}
             Some(Ok(pip)) => files.push(pip),
@@ -131,6 +147,7 @@ impl Resolver<'_> {
             local_files: access.local_files.clone(),
             thorough: false,
             has_torch: false,
+            is_optional: false,
             environment,
         })
     }
@@ -143,14 +160,14 @@ impl Resolver<'_> {
         preferences(self.locked().filter(|file| file.role == role))
     }
 
-    /// The newest pip that the target's Python can run. Old pips refuse today's wheel tags.
-    async fn pip(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
+    /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel tags.
+    async fn tool(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
         let spec = Spec {
             only_binary: [":all:".to_owned()].into(),
             exclude_newer: scope.spec.exclude_newer,
             ..Spec::default()
         };
-        let scope = Scope { spec, direct: BTreeMap::new(), ..scope.clone() };
+        let scope = Scope { spec, direct: BTreeMap::new(), is_optional: true, ..scope.clone() };
         let problem = Problem {
             requirements: requirement.parse().into_iter().collect(),
             preferred: self.preferred(Role::Tool),
@@ -158,8 +175,8 @@ impl Resolver<'_> {
         };
         let solution = solve(self.reader, scope, &problem).await?;
         let mut files = self.artifacts(&solution, Role::Tool).await?.0;
-        files.retain(|file| file.name() == "pip");
-        files.pop().ok_or_else(|| Error::unsatisfiable("No pip was chosen"))
+        files.retain(|file| problem.asks_for(file.name()).is_some());
+        files.pop().ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
     }
 
     /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
@@ -190,6 +207,8 @@ impl Resolver<'_> {
             preferred.extend(preferences(files.iter()));
             let problem = Problem {
                 requirements: [&build.requires[..], &spec.build_requirements].concat(),
+                favourite: build.setuptools_limit.clone(),
+                is_build: true,
                 preferred,
                 ..Problem::default()
             };

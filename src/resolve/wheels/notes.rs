@@ -36,10 +36,11 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
     }
     for (name, (file, metadata)) in chosen {
         let package = format!("{name} {}", file.version);
-        let added = undeclared(name).filter(|_| !spec.no_fixes);
-        notes.extend(added.map(|needs| {
-            format!("{package} imports {needs} without declaring it, so that is included")
-        }));
+        for needs in undeclared(name, &file.version).filter(|_| !spec.no_fixes) {
+            let is_there = chosen.contains_key(needs) || problem.provided.contains_key(needs);
+            let outcome = if is_there { "so that is included" } else { "and no mirror has that" };
+            notes.push(format!("{package} imports {needs} without declaring it, {outcome}"));
+        }
         notes.extend(about_fit(solution, problem, file, version_of("torch")));
         if let Some(reason) = &file.link.yanked {
             notes.push(format!(
@@ -48,7 +49,12 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
             ));
         }
         if let Some(line) = &metadata.malformed {
-            notes.push(format!("{package} has the malformed requirement `{line}`, for which pip 24.1 and later refuse it; use the install script, or an older pip"));
+            let way_out = if file.wheel.is_some() {
+                "use the install script, or an older pip"
+            } else {
+                "its build may fail too"
+            };
+            notes.push(format!("{package} has the malformed requirement `{line}`, for which pip 24.1 and later refuse it; {way_out}"));
         }
         if let Some(build) = &metadata.build {
             let tools = match (build.needs_rust, build.needs_compiler) {

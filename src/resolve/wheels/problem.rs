@@ -30,6 +30,10 @@ pub struct Problem {
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     pub prefer_binary: bool,
+    /// It is for the environment that builds an sdist.
+    pub is_build: bool,
+    /// Versions of one project to take if they fit.
+    pub favourite: Option<Requirement>,
 }
 
 /// What has been seen while solving, which bears on later picks.
@@ -148,11 +152,18 @@ impl Problem {
                 range.contains(*version) && is_acceptable(version, files)
             });
         let mut versions: Vec<Version> = fitting.map(|(version, _)| version.clone()).collect();
+        let favoured = self.favourite.as_ref().filter(|line| line.name == *name).map(range_of);
+        let is_favoured =
+            |version: &Version| favoured.as_ref().is_none_or(|range| range.contains(version));
+        // A locked version beats a favourite. What a build prefers only saves carrying a second copy.
+        let is_locked = !self.is_build;
         let has_wheel =
             |version: &Version| listing.usable[version].iter().any(|file| file.wheel.is_some());
         versions.sort_by_cached_key(|version| {
             (
                 !active.iter().all(|limit| limit.allowed.contains(version)),
+                !(is_locked && preferred == Some(version)),
+                !is_favoured(version),
                 preferred != Some(version),
                 !is_partner(version),
                 self.prefer_binary && !has_wheel(version),

@@ -248,7 +248,17 @@ impl Provider {
             environment.applies(line.marker, extras)
                 && (extra.is_none() || !environment.applies(line.marker, &[]))
         };
-        let undeclared = limits::undeclared(name).filter(|_| !catalog.scope.spec.no_fixes);
+        // The table is no reason to fail a request that the package's own metadata allows.
+        let can_be_had = |needs: &&PackageName| {
+            problem.provided.contains_key(*needs)
+                || self
+                    .prefetch
+                    .wait_for_listing(needs)
+                    .map_or(true, |listing| !listing.usable.is_empty())
+        };
+        let undeclared = limits::undeclared(name, version)
+            .filter(|_| !catalog.scope.spec.no_fixes)
+            .filter(can_be_had);
         let undeclared: Vec<Requirement> =
             undeclared.filter_map(|name| name.as_str().parse().ok()).collect();
         Ok(self.edges(metadata.requires.iter().chain(&undeclared).filter(is_own))?.and_then(

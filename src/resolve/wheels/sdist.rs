@@ -8,7 +8,7 @@ use regex::Regex;
 use uv_normalize::PackageName;
 
 use super::metadata::{Build, Headers, METADATA_LIMIT, Metadata};
-use crate::request::parse_leniently;
+use crate::request::{Requirement, parse_leniently};
 use crate::text::{MIB, over_limit, pattern, read_limited};
 
 /// A compression bomb stops here.
@@ -80,6 +80,7 @@ pub fn read(
         needs_compiler: contents.has_compiled_sources,
         needs_rust: backend.starts_with("maturin")
             || requires.iter().any(|line| line.replace('_', "-").starts_with("setuptools-rust")),
+        setuptools_limit: setuptools_limit(file("setup.py")),
         is_proven,
         is_stub: backend.starts_with("wheel_stub") || backend.starts_with("nvidia_stub"),
     });
@@ -146,6 +147,20 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+fn setuptools_limit(setup_py: &str) -> Option<Requirement> {
+    /// A module, and the limit that keeps it. The lowest limit is first.
+    const REMOVED: [(&str, &str); 3] = [
+        ("setuptools.extern", "setuptools<71"),
+        ("distutils.msvc9compiler", "setuptools<74"),
+        ("pkg_resources", "setuptools<81"),
+    ];
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^[^#\n]*\b(?:import|__import__)\b[^#\n]*"));
+    let imports =
+        |module: &str| IMPORT.find_iter(setup_py).any(|line| line.as_str().contains(module));
+    REMOVED.into_iter().find(|(module, _)| imports(module))?.1.parse().ok()
 }
 
 /// From metadata version 2.2, a field that is not marked dynamic is a promise.
