@@ -74,9 +74,9 @@ pub struct Global {
 
 impl Global {
     pub fn ferry(&self, console: &Arc<Console>) -> Result<Ferry> {
-        let console = Arc::clone(console);
-        let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| console.event(event));
-        ferry.connection = self.connection()?;
+        let listener = Arc::clone(console);
+        let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| listener.event(event));
+        ferry.connection = self.connection(console)?;
         Ok(if self.no_cache { ferry } else { ferry.with_cache(self.cache_dir()?) })
     }
 
@@ -104,16 +104,22 @@ impl Global {
         })
     }
 
-    fn connection(&self) -> Result<Connection> {
+    fn connection(&self, console: &Console) -> Result<Connection> {
         let path_in = |names: &[&str]| variable(names).map(|(_, value)| PathBuf::from(value));
         let home = etcetera::home_dir().unwrap_or_default();
         let mut netrc =
             path_in(&["NETRC"]).into_iter().chain([home.join(".netrc"), home.join("_netrc")]);
-        // A stale variable is common, and harmless while the system's own authorities do.
-        let bundles = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"]
-            .into_iter()
-            .filter_map(|name| path_in(&[name]).filter(|path| path.is_file()));
-        let mut certificates: Vec<_> = self.cert.clone().into_iter().chain(bundles).collect();
+        let mut certificates: Vec<_> = self.cert.clone().into_iter().collect();
+        for name in ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"] {
+            match path_in(&[name]) {
+                Some(path) if path.is_file() => certificates.push(path),
+                // A stale variable is common, and harmless while the system's own authorities do.
+                Some(path) => {
+                    console.note(&format!("Ignored {name}: `{}` is not a file", path.display()))
+                }
+                None => {}
+            }
+        }
         certificates.dedup();
         Ok(Connection {
             offline: self.offline,

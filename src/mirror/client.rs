@@ -13,7 +13,6 @@ use super::network::Network;
 use super::reply::{Reply, header};
 use crate::address;
 use crate::error::{Error, Result};
-use crate::text::read_user_file;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -85,13 +84,7 @@ impl Connection {
             .no_gzip()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(self.timeout);
-        for path in &self.certificates {
-            let found = reqwest::Certificate::from_pem_bundle(read_user_file(path)?.as_bytes());
-            builder = builder.tls_certs_merge(found.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
-                Error::input(format!("`{}` holds no certificate", path.display()))
-                    .hint("Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`")
-            })?);
-        }
+        builder = builder.tls_backend_preconfigured(super::trust::settings(&self.certificates)?);
         for proxy in &self.proxies {
             let url = proxy.url.clone();
             let rule = if proxy.scheme == "https" {
@@ -187,14 +180,23 @@ impl Network {
         let status = response.status().as_u16();
         match status {
             404 | 410 => Fault::Absent,
-            400 | 403 | 405 | 416 | 501 if query.span.is_some() => Fault::NoRanges,
-            403 if query.bucket => {
+            400 | 405 | 416 | 501 if query.span.is_some() => Fault::NoRanges,
+            403 if query.bucket && query.span.is_none() => {
                 if self.is_web_page(response).await {
                     Fault::Refused(status)
                 } else {
                     Fault::Absent
                 }
             }
+            // In a bucket, it may only be that the file is absent.
+            403 if query.bucket => {
+                if self.is_web_page(response).await {
+                    Fault::RangeRefused
+                } else {
+                    Fault::NoRanges
+                }
+            }
+            403 if query.span.is_some() => Fault::RangeRefused,
             401 | 403 | 407 | 451 => Fault::Refused(status),
             429 | 503 => match retry_after(&response) {
                 Some(pause) if pause > Host::LONGEST_PAUSE => Fault::Refused(status),

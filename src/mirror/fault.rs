@@ -30,6 +30,9 @@ pub enum Fault {
     Unusable(String),
     #[error("does not serve byte ranges")]
     NoRanges,
+    /// It may be refusing ranges, or the file. Only a location sees this, and reports `NoRanges`.
+    #[error("refused a byte range")]
+    RangeRefused,
     #[error("has a file of another size ({0} bytes)")]
     WrongSize(u64),
     #[error("replaced the file during the download")]

@@ -86,6 +86,7 @@ pub struct Endpoint {
     pub base: Url,
     pub layout: Layout,
     pub health: Health,
+    pub(super) files: super::gate::Gate,
 }
 
 /// How a server has behaved so far in this run.

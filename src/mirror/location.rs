@@ -10,6 +10,7 @@ use url::Url;
 
 use super::client::Query;
 use super::fault::Fault;
+use super::gate::Manner;
 use super::host::{Endpoint, Host};
 use super::network::Network;
 use super::reply::Reply;
@@ -107,6 +108,30 @@ impl Location {
         query: Query,
         suffix: &str,
     ) -> Result<Reply, Fault> {
+        let manner = match query {
+            _ if !suffix.is_empty() => Manner::SideFile,
+            Query { head: true, .. } => Manner::Head,
+            Query { span: Some(_), .. } => Manner::Range,
+            _ => Manner::Whole,
+        };
+        let gate = &self.endpoint().files;
+        let _turn = gate.enter(manner).await.map_err(as_callers_know_it)?;
+        let outcome = self.try_each(network, query, suffix).await;
+        gate.record(manner, outcome.as_ref().err());
+        outcome.map_err(as_callers_know_it)
+    }
+
+    /// For the downloader, which limits its own requests and drops a mirror that refuses.
+    pub async fn open_at_once(&self, network: &Network, query: Query) -> Result<Reply, Fault> {
+        self.try_each(network, query, "").await.map_err(as_callers_know_it)
+    }
+
+    async fn try_each(
+        &self,
+        network: &Network,
+        query: Query,
+        suffix: &str,
+    ) -> Result<Reply, Fault> {
         let query = Query { bucket: self.0.bucket, ..query };
         let urls = self.urls().await?;
         let mut outcome = Err(Fault::Absent);
@@ -128,4 +153,8 @@ impl Location {
         }
         outcome
     }
+}
+
+fn as_callers_know_it(fault: Fault) -> Fault {
+    if fault == Fault::RangeRefused { Fault::NoRanges } else { fault }
 }

@@ -5,11 +5,13 @@ mod client;
 mod config;
 mod credentials;
 mod fault;
+mod gate;
 mod host;
 mod known;
 mod location;
 mod network;
 mod reply;
+mod trust;
 
 pub use self::client::{Connection, Proxy, Query, Span};
 pub use self::config::{Layout, Mirror, Mirrors, Tree};

@@ -141,5 +141,6 @@ fn endpoint(host: &Arc<Host>, url: &Url, layout: Layout) -> Arc<Endpoint> {
         base: address::public(url),
         layout,
         health: Health::default(),
+        files: super::gate::Gate::default(),
     })
 }

@@ -171,3 +171,32 @@ fn measuring_takes_a_bounded_sample() {
     assert!(good.package_bytes() <= 4 * MIB);
     only_wheels(&[&refusing]).fails("mirrors test").says("No mirror works");
 }
+
+#[test]
+fn a_mirror_that_refuses_every_file_gets_a_handful_of_requests() {
+    let names: Vec<_> = (0..200).map(|number| format!("part{number}")).collect();
+    let mut packages: Vec<_> = names.iter().map(|name| wheel(&format!("{name}-1"))).collect();
+    packages.push(wheel("all-1").requires(&names.iter().map(String::as_str).collect::<Vec<_>>()));
+    for style in [Style::default(), Style::SIDE_FILE] {
+        let good = Server::start();
+        let refusing = good.pypi_as(style, &packages).twin();
+        refusing.rule(|request, response| {
+            if request.path.starts_with("/packages/") {
+                *response = Response::page(403);
+            }
+        });
+        let for_files = || {
+            refusing
+                .requests()
+                .iter()
+                .filter(|request| request.path.starts_with("/packages/"))
+                .count()
+        };
+        let sandbox = Sandbox::new(&[&refusing, &good]);
+        sandbox.ok(&format!("fetch all {LINUX} -o out"));
+        assert!(for_files() <= 12, "{} requests", for_files());
+        refusing.forget();
+        sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again");
+        assert!(for_files() <= 12, "{} requests", for_files());
+    }
+}

@@ -40,6 +40,18 @@ fn a_private_authority_by_flag_or_variable() {
 }
 
 #[test]
+fn a_variable_that_names_no_file_is_only_a_note() {
+    let server = Server::start();
+    let sandbox = Sandbox::new(&[server.pypi(&[wheel("app-1"), wheel("pip-25")])]);
+    let line = format!("resolve app {LINUX}");
+    with_environment(&sandbox, &line, &[("SSL_CERT_FILE", "gone.pem")]).exits(0).notes_are(
+        expect![[r#"
+            Ignored SSL_CERT_FILE: `gone.pem` is not a file
+        "#]],
+    );
+}
+
+#[test]
 fn proxies_however_they_are_written() {
     let (server, proxy, sandbox) = behind_proxy();
     let (line, address) = (format!("resolve app {LINUX} --cert authority.pem"), &proxy.address);
@@ -114,22 +126,35 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     let ours = wheel("ours-1").requires(&["dep"]);
     storage.pypi(std::slice::from_ref(&ours));
     let elsewhere = storage.url.clone();
-    private.pypi(&[ours]).rule(move |request, response| match request.header("authorization") {
-        Some(BASIC) if request.is_package() => {
-            *response = Response::redirect(&format!("{elsewhere}{}", request.path))
-        }
-        Some(BASIC) => {}
-        _ => *response = Response::page(401),
-    });
+    // Some indexes repeat the login in their links.
+    let link = format!(
+        "{}/packages/{}",
+        private.url.replace("//", &format!("//me:{SECRET}@")),
+        ours.filename
+    );
+    private
+        .publish(
+            "/simple/ours/",
+            &format!("/packages/{}", ours.filename),
+            &link,
+            &ours,
+            Style::default(),
+        )
+        .rule(move |request, response| match request.header("authorization") {
+            Some(BASIC) if request.is_package() => {
+                *response = Response::redirect(&format!("{elsewhere}{}", request.path))
+            }
+            Some(BASIC) => {}
+            _ => *response = Response::page(401),
+        });
     let sandbox = Sandbox::new(&[public.pypi(&[wheel("dep-1")])]);
     let index = format!("--index {}/simple", private.url.replace("//", &format!("//me:{SECRET}@")));
     sandbox.ok(&format!("fetch ours {index} {LINUX} -o out -v --json")).never_says(SECRET);
     assert!(!storage.downloads().is_empty() && !public.downloads().is_empty());
     for path in sandbox.tree("").keys() {
-        assert!(
-            !String::from_utf8_lossy(&std::fs::read(sandbox.path(path)).unwrap()).contains(SECRET),
-            "{path}"
-        );
+        let content =
+            String::from_utf8_lossy(&std::fs::read(sandbox.path(path)).unwrap()).into_owned();
+        assert!(!content.contains(SECRET) && !content.contains(&BASIC["Basic ".len()..]), "{path}");
     }
     assert!(
         [&public, &storage]

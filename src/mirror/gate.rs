@@ -1,0 +1,83 @@
+//! Stops asking a mirror that refuses its files, before a burst of requests has reached it.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use super::fault::Fault;
+use crate::sync::lock;
+
+/// The requests that may be out before any has been answered, and the refusals that then end it.
+const TRIALS: usize = 2;
+/// A mirror that has served files may be refusing only a few.
+const REFUSALS_ONCE_SERVED: usize = 6;
+/// A trial that takes longer says nothing, and must not hold the rest up.
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
+/// Ways of asking. A server may refuse any one of them and allow the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Whole,
+    Range,
+    Head,
+    SideFile,
+}
+
+#[derive(Default)]
+pub struct Gate([Lane; 4]);
+
+struct Lane {
+    /// Closed once the mirror has served something or is given up, which lets everyone go on.
+    trials: Semaphore,
+    record: Mutex<Record>,
+}
+
+#[derive(Default)]
+struct Record {
+    has_served: bool,
+    refusals_in_a_row: usize,
+    /// The answer that stands for all later ones.
+    verdict: Option<Fault>,
+}
+
+impl Default for Lane {
+    fn default() -> Self {
+        Self { trials: Semaphore::new(TRIALS), record: Mutex::default() }
+    }
+}
+
+impl Gate {
+    /// Waits for a turn, which lasts until the outcome is recorded.
+    pub async fn enter(&self, manner: Manner) -> Result<Option<SemaphorePermit<'_>>, Fault> {
+        self.verdict(manner)?;
+        let turn =
+            tokio::time::timeout(LONGEST_WAIT, self.0[manner as usize].trials.acquire()).await;
+        self.verdict(manner)?;
+        Ok(turn.ok().and_then(Result::ok))
+    }
+
+    fn verdict(&self, manner: Manner) -> Result<(), Fault> {
+        let of = |manner: Manner| lock(&self.0[manner as usize].record).verdict.clone();
+        of(Manner::Whole).or_else(|| of(manner)).map_or(Ok(()), Err)
+    }
+
+    pub fn record(&self, manner: Manner, fault: Option<&Fault>) {
+        let lane = &self.0[manner as usize];
+        let mut record = lock(&lane.record);
+        match fault {
+            Some(refusal @ (Fault::Refused(_) | Fault::RangeRefused)) => {
+                record.refusals_in_a_row += 1;
+                if record.refusals_in_a_row
+                    < if record.has_served { REFUSALS_ONCE_SERVED } else { TRIALS }
+                {
+                    return;
+                }
+                record.verdict = Some(refusal.clone());
+            }
+            None => (record.has_served, record.refusals_in_a_row) = (true, 0),
+            Some(_) => {}
+        }
+        lane.trials.close();
+    }
+}

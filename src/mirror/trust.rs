@@ -1,0 +1,118 @@
+//! Whose certificates are trusted: the system's authorities, and those that the user names.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+
+use crate::error::{Error, Result};
+use crate::text::read_user_file;
+
+#[derive(Debug)]
+struct Verifier {
+    usual: rustls_platform_verifier::Verifier,
+    named: Vec<CertificateDer<'static>>,
+}
+
+/// `files` hold the certificates to trust besides the system's.
+pub fn settings(files: &[PathBuf]) -> Result<ClientConfig> {
+    let mut named = Vec::new();
+    for path in files {
+        let found: Result<Vec<_>, _> =
+            CertificateDer::pem_slice_iter(read_user_file(path)?.as_bytes()).collect();
+        named.extend(found.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
+            Error::input(format!("`{}` holds no certificate", path.display())).hint(
+                "Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`",
+            )
+        })?);
+    }
+    let unusable = |error: rustls::Error| {
+        Error::network(format!("Cannot set up HTTPS: {error}"))
+            .hint("Install the system's CA certificates, or name a PEM file with `--cert`")
+    };
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let roots = named.iter().cloned().chain(displaced_authorities());
+    let usual =
+        rustls_platform_verifier::Verifier::new_with_extra_roots(roots, Arc::clone(&provider))
+            .map_err(unusable)?;
+    let builder = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(unusable)?;
+    let mut config = builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(Verifier { usual, named }))
+        .with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(config)
+}
+
+/// On Linux, `SSL_CERT_FILE` and `SSL_CERT_DIR` take the place of the system's authorities. People
+/// set them to add one.
+#[cfg(target_os = "linux")]
+fn displaced_authorities() -> Vec<CertificateDer<'static>> {
+    if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().all(|name| std::env::var_os(name).is_none()) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for folder in openssl_probe::candidate_cert_dirs() {
+        found.extend(rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
+    }
+    found.retain(|certificate| webpki::anchor_from_trusted_cert(certificate).is_ok());
+    found
+}
+
+#[cfg(not(target_os = "linux"))]
+fn displaced_authorities() -> Vec<CertificateDer<'static>> {
+    Vec::new()
+}
+
+impl ServerCertVerifier for Verifier {
+    /// `openssl req -x509` marks a server's own certificate as an authority, which rustls refuses.
+    /// One that the user has named is accepted for its own host names. Its dates have passed their
+    /// check by the time that this error is given.
+    fn verify_server_cert(
+        &self,
+        own: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        match self.usual.verify_server_cert(own, intermediates, name, ocsp, now) {
+            Err(rustls::Error::InvalidCertificate(CertificateError::Other(cause)))
+                if matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
+                    && self.named.contains(own) =>
+            {
+                rustls::client::verify_server_name(&ParsedCertificate::try_from(own)?, name)?;
+                Ok(ServerCertVerified::assertion())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls12_signature(message, certificate, signature)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls13_signature(message, certificate, signature)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.usual.supported_verify_schemes()
+    }
+}
