@@ -2,14 +2,15 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::console::Console;
 use super::global::Global;
 use crate::error::{Error, Result};
-use crate::plan::LOCK_NAME;
-use crate::serve::{Site, export, serve};
+use crate::event::Reporter;
+use crate::serve::{Live, Site, bundles_in, export, serve};
 use crate::text::count;
 
 /// Serve bundles as a package index and a conda channel
@@ -34,8 +35,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let bundles: Vec<_> = self.folders.into_iter().flat_map(bundles_in).collect();
+    pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
+        let bundles = bundles_in(&self.folders);
         if let Some(folder) = self.export {
             let site = Site::new(&bundles, "http://SERVER")?;
             export(&site, &folder)?;
@@ -66,7 +67,12 @@ impl Args {
                 .hint("Choose another with `--port`")
         })?;
         let url = format!("http://{}", listener.local_addr()?);
-        let site = Site::new(&bundles, &url)?;
+        let listening = Arc::clone(console);
+        let live = Live::new(
+            self.folders,
+            url.clone(),
+            Reporter::new(move |event| listening.event(event)),
+        )?;
         console.status(format!(
             "Serving {}. The front page has the commands; Ctrl-C stops.",
             count(bundles.len(), "bundle")
@@ -76,20 +82,6 @@ impl Args {
         } else {
             url
         })?;
-        serve(site, listener).await
+        serve(live, listener).await
     }
-}
-
-/// The folder itself, or the bundles that a manifest wrote into it.
-fn bundles_in(folder: PathBuf) -> Vec<PathBuf> {
-    let mut inner: Vec<_> = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.join(LOCK_NAME).exists())
-        .collect();
-    inner.sort();
-    if inner.is_empty() || folder.join(LOCK_NAME).exists() { vec![folder] } else { inner }
 }

@@ -39,7 +39,7 @@ pub fn export(site: &Site, folder: &Path) -> Result<()> {
         let path = path.under(folder);
         store::create_parent(&path)?;
         match entry {
-            Entry::File(source) => _ = reflink_copy::reflink_or_copy(source, path)?,
+            Entry::File(source) => _ = reflink_copy::reflink_or_copy(&source.path, path)?,
             Entry::Text(content) => fs::write(path, content)?,
         }
     }

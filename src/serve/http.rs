@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
-use tower_http::services::ServeFile;
+use uv_normalize::PackageName;
 
+use super::connections::{Doorman, IDLE_LIMIT};
+use super::live::Live;
 use super::site::{Entry, Site};
 use crate::address;
 use crate::error::Result;
@@ -17,19 +17,42 @@ use crate::error::Result;
 const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
 
 /// Serves until the future is dropped.
-pub async fn serve(site: Site, listener: TcpListener) -> Result<()> {
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    Ok(axum::serve(listener, axum::Router::new().fallback(answer).with_state(Arc::new(site)))
-        .await?)
+pub async fn serve(live: Live, listener: TcpListener) -> Result<()> {
+    let router = axum::Router::new().fallback(answer_in_time).with_state(Arc::new(live));
+    Ok(axum::serve(Doorman::new(listener), router).await?)
 }
 
-async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
+/// Checking a bundle that has changed can take minutes. It goes on in a task of its own, and the
+/// client is asked to come back.
+async fn answer_in_time(State(live): State<Arc<Live>>, request: Request) -> Response {
+    let task = tokio::spawn(async move { Some(answer(&*live.site().await.ok()?, request).await) });
+    match tokio::time::timeout(IDLE_LIMIT / 3, task).await {
+        Ok(Ok(Some(response))) => response,
+        _ => (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "10")]).into_response(),
+    }
+}
+
+/// The address of the page that a path means, if that is another: PEP 503 wants a final slash and
+/// a normalised name.
+fn proper_address(site: &Site, path: &str) -> Option<String> {
+    let folder = path.strip_suffix('/').unwrap_or(path);
+    let normalised = folder
+        .rsplit_once('/')
+        .and_then(|(index, name)| Some(format!("{index}/{}", name.parse::<PackageName>().ok()?)));
+    let page = [folder.to_owned()]
+        .into_iter()
+        .chain(normalised)
+        .find(|folder| site.entries.contains_key(&format!("{folder}/index.html")))?;
+    (path != format!("{page}/")).then(|| format!("/{page}/"))
+}
+
+async fn answer(site: &Site, request: Request) -> Response {
     if ![Method::GET, Method::HEAD].contains(request.method()) {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
     let mut path = address::decode(request.uri().path().strip_prefix('/').unwrap_or_default());
-    if site.entries.contains_key(&format!("{path}/index.html")) {
-        return Redirect::permanent(&format!("/{path}/")).into_response();
+    if let Some(address) = proper_address(site, &path) {
+        return Redirect::permanent(&address).into_response();
     }
     if path.is_empty() || path.ends_with('/') {
         let accepts_json = request
@@ -41,10 +64,7 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     }
     match site.entries.get(&path) {
         None => StatusCode::NOT_FOUND.into_response(),
-        Some(Entry::File(file)) => match ServeFile::new(file).try_call(request).await {
-            Ok(response) => response.map(Body::new),
-            Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-        },
+        Some(Entry::File(package)) => package.send(request).await,
         Some(Entry::Text(content)) => {
             let kind = match path.rsplit('/').next() {
                 Some("index.html") => "text/html; charset=utf-8",

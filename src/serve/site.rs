@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use html_escape::encode_double_quoted_attribute as escape;
 use serde_json::json;
 
 use super::front_page;
+use super::package::Package;
 use crate::bundle::{repodata, verify};
 use crate::compat::family;
 use crate::digest::Sha256;
@@ -18,7 +20,7 @@ use crate::request::Channel;
 use crate::resolve::wheel_metadata;
 
 pub enum Entry {
-    File(PathBuf),
+    File(Arc<Package>),
     Text(Bytes),
 }
 
@@ -152,7 +154,9 @@ impl Site {
             ))
             .hint("Serve them separately"));
         }
-        self.entries.entry(path).or_insert_with(|| Entry::File(local.to_owned()));
+        self.entries
+            .entry(path)
+            .or_insert_with(|| Entry::File(Package::new(local.to_owned(), file.sha256)));
         Ok(())
     }
 

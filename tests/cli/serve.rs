@@ -138,3 +138,88 @@ fn an_export_replaces_only_its_own_files() {
     sandbox.flip_byte("all/cpu/wheels/big-1-py3-none-any.whl");
     sandbox.fails("serve all --port 0").says("is damaged");
 }
+
+/// A served bundle of one small wheel, and that wheel's address.
+fn small(server: &Server) -> (Sandbox, String) {
+    let package = wheel("my_lib-1");
+    let sandbox = Sandbox::new(&[server.pypi(std::slice::from_ref(&package))]);
+    sandbox.ok(&format!("fetch my-lib {LINUX} -o out"));
+    (sandbox, address_of(&package))
+}
+
+fn address_of(package: &Package) -> String {
+    format!("/packages/{}/{}", &package.sha256()[..16], package.filename)
+}
+
+#[test]
+fn it_follows_the_lock_and_never_sends_a_damaged_file() {
+    let server = Server::start();
+    let (sandbox, old) = small(&server);
+    let serving = Serving::start(&sandbox, "out");
+    let newer = wheel("my_lib-2");
+    server.pypi(std::slice::from_ref(&newer));
+    sandbox.ok(&format!("fetch my-lib {LINUX} -o out --upgrade"));
+    let page = serving.text("/simple/my-lib/", "");
+    assert!(page.contains(&address_of(&newer)) && !page.contains(&old), "{page}");
+
+    let (address, file) = (address_of(&newer), format!("out/wheels/{}", newer.filename));
+    assert_eq!(serving.get(&address, ""), (200, newer.bytes().to_vec()));
+    sandbox.write(&file, &newer.bytes()[..100]);
+    assert_eq!(serving.get(&address, "").0, 503);
+    sandbox.write(&file, newer.bytes());
+    sandbox.flip_byte(&file);
+    assert_eq!(serving.get(&address, "").0, 503);
+    sandbox.ok("fetch --lock out/torchferry.lock -o out");
+    assert_eq!(serving.get(&address, ""), (200, newer.bytes().to_vec()));
+}
+
+#[test]
+fn ranges_and_names_are_read_as_the_standards_say() {
+    let (sandbox, address) = small(&Server::start());
+    let (serving, package) = (Serving::start(&sandbox, "out"), wheel("my_lib-1"));
+    let size = package.bytes().len();
+    let current = format!("Range: bytes=0-9\r\nIf-Range: \"{}\"", package.sha256());
+    for (headers, expected) in [
+        ("Range: bytes=-65536", (206, size)),
+        ("Range: bytes=10-99999999999999999999999", (206, size - 10)),
+        ("Range: BYTES=0-9", (206, 10)),
+        (&current, (206, 10)),
+        ("Range: bytes=0-9\r\nIf-Range: \"stale\"", (200, size)),
+        ("Range: bytes=0-9\r\nIf-Range: Sat, 01 Jan 2000 00:00:00 GMT", (200, size)),
+        ("Range: pages=0-9", (200, size)),
+        ("Range: bytes=0-1,5-6", (200, size)),
+        ("Range: bytes=9-0", (200, size)),
+        ("Range: bytes=99999-", (416, 0)),
+        ("Range: bytes=-0", (416, 0)),
+        ("If-None-Match: *", (304, 0)),
+        ("If-Match: \"stale\"", (412, 0)),
+    ] {
+        let (status, body) = serving.get(&address, &format!("{headers}\r\n"));
+        assert_eq!((status, body.len()), expected, "{headers}");
+    }
+    for (path, status) in [
+        ("/simple/MY_LIB/", 308),
+        ("/simple/my.lib", 308),
+        ("/simple/my-lib/", 200),
+        ("/simple/OTHER/", 404),
+    ] {
+        assert_eq!(serving.get(path, "").0, status, "{path}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn silent_clients_do_not_keep_others_out() {
+    let (sandbox, address) = small(&Server::start());
+    let mut process = sandbox
+        .program("sh")
+        .args(["-c", "ulimit -n 256; exec \"$0\" serve out --port 0", &binary()])
+        .start();
+    let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let serving = Serving { url, process };
+    let mut silent: Vec<_> = (0..300)
+        .map(|_| TcpStream::connect(serving.url.trim_start_matches("http://")).unwrap())
+        .collect();
+    assert_eq!(serving.get(&address, "").0, 200);
+    assert_eq!(silent[0].read(&mut [0]).unwrap(), 0, "the first has been dropped");
+}
