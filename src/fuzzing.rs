@@ -5,12 +5,12 @@ use std::io::Cursor;
 use crate::mirror::Mirrors;
 use crate::plan::Plan;
 use crate::request::{Options, Request, manifest};
-use crate::resolve::wheels::{listing, metadata::Metadata, sdist};
+use crate::resolve::wheels::{listing, metadata, metadata::Metadata, remote_wheel, sdist};
 use crate::store::Ledger;
 use crate::target::Machine;
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
-pub const PARSERS: [&str; 9] = [
+pub const PARSERS: [&str; 12] = [
     "listing",
     "command",
     "requirements",
@@ -20,6 +20,9 @@ pub const PARSERS: [&str; 9] = [
     "sdist",
     "manifest",
     "mirrors",
+    "repodata",
+    "ranged-zip",
+    "nvidia-table",
 ];
 
 /// Feeds bytes to one parser, and says whether it accepted them. It must not panic or hang.
@@ -110,6 +113,29 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         }
         "manifest" => manifest::parse(&text, "".as_ref()).is_ok(),
         "mirrors" => Mirrors::parse(&text).is_ok(),
+        "repodata" => crate::resolve::solve_for_fuzzing(text.into()) == Some(true),
+        "ranged-zip" => {
+            let in_pieces = remote_wheel::read_in_pieces(bytes, &project).and_then(Result::ok);
+            let whole = metadata::read_from_wheel(Cursor::new(bytes), &project).ok();
+            assert!(
+                in_pieces.is_none() || in_pieces == whole,
+                "pieces and the whole file disagree"
+            );
+            in_pieces.is_some()
+        }
+        "nvidia-table" => crate::compat::nvidia::parse(&text).is_ok_and(|rows| {
+            let with = vec!["cuda-toolkit".into(), "cudnn".into()];
+            let options = Options {
+                platform: Some("windows".into()),
+                torch: Some("none".into()),
+                with,
+                ..Options::default()
+            };
+            let mut request = Request::new(&options).expect("the request is valid");
+            let cuda = rows.first().and_then(|row| row.cuda_version());
+            request.access.nvidia_rows = rows;
+            crate::resolve::choose_rows(&request, cuda, &[]).is_ok()
+        }),
         other => panic!("`{other}` is not one of {PARSERS:?}"),
     }
 }

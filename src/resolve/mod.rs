@@ -14,13 +14,13 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
-#[cfg(any(test, fuzzing))]
-pub use self::conda::solve_for_fuzzing;
 use self::conda::{Channels, Provided};
 pub use self::job::job;
 pub use self::sample::Sample;
 pub use self::wheels::wheel_metadata;
 use self::wheels::{Pages, Reader};
+#[cfg(any(test, fuzzing))]
+pub use self::{conda::solve_for_fuzzing, nvidia::choose_rows};
 use crate::download::{Summary, download};
 use crate::error::{Result, blocking};
 use crate::mirror::ask::{self, PROMPT};

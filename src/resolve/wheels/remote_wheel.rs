@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
 
 use uv_normalize::PackageName;
 
@@ -102,22 +103,15 @@ impl Remote<'_> {
         project: &PackageName,
         (start, tail, size): Piece,
     ) -> Result<Peeked, Fault> {
-        let mut sparse = Sparse { pieces: [(start, tail)].into(), size, position: 0, missed: None };
+        let mut sparse = Sparse::new(start, tail, size);
         for round in 0..MOST_REQUESTS {
-            let outcome = read_from_wheel(&mut sparse, project);
-            let Some(offset) = sparse.missed.take() else {
-                return outcome
-                    .map(|metadata| Peeked::Part { metadata, size })
-                    .map_err(Fault::Corrupt);
-            };
-            let next = sparse.pieces.range(offset..).next().map_or(size, |(start, _)| *start);
-            // The first miss is usually the start of the directory, which runs on into the tail.
-            // METADATA tends to lie just before it.
-            let (from, to) = match next - offset {
-                gap if round == 0 && gap <= LARGEST_DIRECTORY && !sparse.has_directory() => {
-                    (offset.saturating_sub(TAIL), next)
+            let (from, to) = match sparse.advance(project, round, TAIL) {
+                ControlFlow::Break(outcome) => {
+                    return outcome
+                        .map(|metadata| Peeked::Part { metadata, size })
+                        .map_err(Fault::Corrupt);
                 }
-                _ => (offset, next.min(offset.saturating_add(TAIL << round))),
+                ControlFlow::Continue(span) => span,
             };
             let (start, bytes, _) = self.piece(Span::Between(from, to), Some(size)).await?;
             sparse.pieces.insert(start, bytes);
@@ -135,7 +129,47 @@ struct Sparse {
     missed: Option<u64>,
 }
 
+/// Reads a wheel in small pieces, as if from a server. `None` if that takes too many.
+#[cfg(any(test, fuzzing))]
+pub fn read_in_pieces(wheel: &[u8], project: &PackageName) -> Option<Result<Vec<u8>, String>> {
+    const STEP: usize = 128;
+    let start = wheel.len().saturating_sub(STEP);
+    let mut sparse = Sparse::new(start as u64, wheel[start..].to_vec(), wheel.len() as u64);
+    for round in 0..MOST_REQUESTS {
+        match sparse.advance(project, round, STEP as u64) {
+            ControlFlow::Break(outcome) => return Some(outcome),
+            ControlFlow::Continue((from, to)) => {
+                assert!(from < to, "an empty range is never asked for");
+                sparse.pieces.insert(from, wheel[from as usize..to as usize].to_vec());
+            }
+        }
+    }
+    None
+}
+
 impl Sparse {
+    fn new(start: u64, tail: Vec<u8>, size: u64) -> Self {
+        Self { pieces: [(start, tail)].into(), size, position: 0, missed: None }
+    }
+
+    /// The METADATA, or the start and end of the next piece that it takes. Pieces begin at the size
+    /// `step`, and double with each round.
+    fn advance(
+        &mut self,
+        project: &PackageName,
+        round: usize,
+        step: u64,
+    ) -> ControlFlow<Result<Vec<u8>, String>, (u64, u64)> {
+        let outcome = read_from_wheel(&mut *self, project);
+        let Some(offset) = self.missed.take() else { return ControlFlow::Break(outcome) };
+        let next = self.pieces.range(offset..).next().map_or(self.size, |(start, _)| *start);
+        // The first miss is usually the start of the directory, which runs on into the tail.
+        // METADATA tends to lie just before it.
+        if round == 0 && next - offset <= LARGEST_DIRECTORY && !self.has_directory() {
+            return ControlFlow::Continue((offset.saturating_sub(step), next));
+        }
+        ControlFlow::Continue((offset, next.min(offset.saturating_add(step << round))))
+    }
     fn has_directory(&mut self) -> bool {
         let opens = zip::ZipArchive::new(&mut *self).is_ok();
         self.missed.take().is_none() && opens
