@@ -44,7 +44,7 @@ impl Batch {
 
     pub fn record(&mut self, name: String, outcome: Result<Value>, console: &Console) {
         let mut document =
-            outcome.clone().unwrap_or_else(|error| json!({"error": error.to_string()}));
+            outcome.clone().unwrap_or_else(|error| super::report::failure_json(&error));
         (document["name"], document["ok"]) = (name.as_str().into(), outcome.is_ok().into());
         self.documents.push(document);
         if let Err(error) = outcome {
@@ -54,19 +54,27 @@ impl Batch {
         }
     }
 
-    pub fn finish(self, as_json: bool, console: &Console) -> Result<()> {
-        if as_json {
-            console.json(&json!({"version": 1, "requests": self.documents}))?;
-        }
-        if self.failed.is_empty() {
-            return Ok(());
-        }
+    /// `key` is for a CI cache, and stands for all the requests' files.
+    pub fn finish(self, as_json: bool, key: Option<&str>, console: &Console) -> Result<()> {
         let message = format!(
             "{} of {} requests failed: {}",
             self.failed.len(),
             self.documents.len(),
             join(&self.failed, ", ")
         );
+        if as_json {
+            let mut document =
+                json!({"version": 1, "ok": self.failed.is_empty(), "requests": self.documents});
+            match key {
+                _ if !self.failed.is_empty() => document["error"] = message.as_str().into(),
+                Some(key) => document["key"] = key.into(),
+                None => {}
+            }
+            console.json(&document)?;
+        }
+        if self.failed.is_empty() {
+            return Ok(());
+        }
         Err(Error::unsatisfiable(message).hint("Each one's error is above; the others are done"))
     }
 }

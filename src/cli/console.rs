@@ -21,6 +21,7 @@ pub struct Console {
     progress: Mutex<Progress>,
     /// Set at the end, when tasks that are winding down should no longer draw.
     closed: AtomicBool,
+    has_printed_data: AtomicBool,
 }
 
 impl Console {
@@ -31,6 +32,7 @@ impl Console {
             verbose: global.verbose > 0,
             progress,
             closed: AtomicBool::new(false),
+            has_printed_data: AtomicBool::new(false),
         })
     }
 
@@ -51,6 +53,7 @@ impl Console {
     /// Writes to stdout. A reader that has gone away is no error.
     pub fn data(&self, text: impl Display) -> Result<()> {
         lock(&self.progress).clear();
+        self.has_printed_data.store(true, Ordering::Relaxed);
         match writeln!(io::stdout(), "{}", printable(&text.to_string())) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(()),
@@ -59,6 +62,11 @@ impl Console {
 
     pub fn json(&self, document: &serde_json::Value) -> Result<()> {
         self.data(format!("{document:#}"))
+    }
+
+    /// Whether the run's one JSON document is out already.
+    pub fn has_printed_data(&self) -> bool {
+        self.has_printed_data.load(Ordering::Relaxed)
     }
 
     pub fn status(&self, text: impl Display) {

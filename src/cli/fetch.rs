@@ -124,7 +124,7 @@ async fn fetch_all(
         };
         batch.record(name, outcome.await, console);
     }
-    batch.finish(global.json, console)?;
+    batch.finish(global.json, None, console)?;
     drop(scratch);
     Ok(work.tidy()?)
 }

@@ -163,22 +163,7 @@ fn settings(mirrors: &Mirrors, tool: Tool, variant: Option<Variant>) -> Result<S
     };
     let torch = variant.map(folder).transpose()?;
     Ok(match (tool, torch) {
-        (Tool::Pip, torch) => {
-            let torch = torch.map(|(url, layout)| {
-                format!(
-                    "\n{} = {url}",
-                    if layout == Layout::Flat { "find-links" } else { "extra-index-url" }
-                )
-            });
-            let trusted = pypi
-                .host_str()
-                .filter(|_| pypi.scheme() == "http")
-                .map(|host| format!("\ntrusted-host = {host}"));
-            format!(
-                "# pip.conf (pip.ini on Windows)\n[global]\nindex-url = {pypi}{}",
-                join(torch.into_iter().chain(trusted), "")
-            )
-        }
+        (Tool::Pip, torch) => pip_settings(&pypi, torch),
         (_, torch) => {
             let format = |layout| if layout == Layout::Flat { "format = \"flat\"\n" } else { "" };
             let torch = torch.map(|(url, layout)| {
@@ -191,4 +176,34 @@ fn settings(mirrors: &Mirrors, tool: Tool, variant: Option<Variant>) -> Result<S
             )
         }
     })
+}
+
+/// pip takes the newest version from all of its sources, so beside PyPI it would pass a variant over.
+fn pip_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
+    let mut lines = vec!["# pip.conf (pip.ini on Windows)".to_owned(), "[global]".to_owned()];
+    match &torch {
+        None => lines.push(format!("index-url = {pypi}")),
+        Some((folder, layout)) => {
+            lines.push(match layout {
+                Layout::Index => format!("index-url = {folder}"),
+                Layout::Flat => format!("no-index = true\nfind-links = {folder}"),
+            });
+            lines.push(
+                "# With PyPI as well, pip would take its newer torch, which is another variant."
+                    .to_owned(),
+            );
+            lines.push(
+                "# Once torch is installed, use this in their place for other packages:".to_owned(),
+            );
+            lines.push(format!("# index-url = {pypi}"));
+        }
+    }
+    let sources = torch.iter().map(|(folder, _)| folder).chain([pypi]);
+    let mut plain: Vec<_> =
+        sources.filter(|url| url.scheme() == "http").filter_map(Url::host_str).collect();
+    plain.dedup();
+    if !plain.is_empty() {
+        lines.push(format!("trusted-host = {}", plain.join(" ")));
+    }
+    lines.join("\n")
 }

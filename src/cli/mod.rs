@@ -15,6 +15,7 @@ mod serve;
 mod units;
 mod verify;
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +24,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 use self::global::Global;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const INTERRUPTED: u8 = 130;
 
@@ -66,7 +67,8 @@ enum Command {
 
 /// Runs the `torchferry` command. It is not part of the library's API.
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = Cli::try_parse().unwrap_or_else(|error| refuse_usage(&error));
+    let as_json = global.json;
     // macOS allows only 256 by default. If this fails, so few are enough for most runs.
     let _ = rlimit::increase_nofile_limit(4096);
     let console = Console::new(&global);
@@ -85,6 +87,15 @@ pub fn main() -> ExitCode {
         outcome
     });
     console.close();
+    let failure = match &outcome {
+        Ok(true) => None,
+        Ok(false) => Some(Error::network("Interrupted")),
+        Err(error) => Some(error.clone()),
+    };
+    if let Some(error) = failure.filter(|_| as_json && !console.has_printed_data()) {
+        // The error goes to stderr below, whatever becomes of stdout.
+        let _ = console.json(&report::failure_json(&error));
+    }
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => {
@@ -96,6 +107,17 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
         }
     }
+}
+
+/// Ends with clap's own message, and with a document too if one was asked for.
+fn refuse_usage(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+        let text = error.to_string();
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let document = report::failure_json(&Error::usage(crate::address::redact(message.trim())));
+        let _ = writeln!(std::io::stdout(), "{document:#}");
+    }
+    error.exit()
 }
 
 async fn run(command: Command, global: Global, console: Arc<Console>) -> Result<()> {

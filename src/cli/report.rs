@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use crate::download::Summary;
+use crate::error::Error;
 use crate::plan::{Artifact, Plan, Role, Source};
 use crate::text::{count, join, size};
 
@@ -75,9 +76,13 @@ pub fn plan_json(plan: &Plan) -> Value {
         })
     };
     json!({
-        "version": 1, "variant": plan.variant, "target": plan.target, "requires_python": plan.requires_python,
+        "version": 1, "ok": true, "variant": plan.variant, "target": plan.target, "requires_python": plan.requires_python,
         "notes": plan.notes, "files": plan.files.iter().map(file).collect::<Vec<_>>(),
     })
+}
+
+pub fn failure_json(error: &Error) -> Value {
+    json!({"version": 1, "ok": false, "error": error.to_string(), "hints": error.hints()})
 }
 
 pub fn summary(plan: &Plan, summary: &Summary) -> String {

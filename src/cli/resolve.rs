@@ -42,6 +42,10 @@ impl Args {
         let ferry = global.ferry(console)?;
         let shows_urls = self.urls || global.json;
         if let Some(path) = &self.goal.manifest {
+            if self.goal.locked {
+                return Err(Error::input("`--locked` was given, and a manifest has no lock of its own")
+        .hint("Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those"));
+            }
             let (mut batch, mut plans) = (Batch::read(path, &self.goal.options)?, Vec::new());
             while let Some((name, request)) = batch.next(console) {
                 let outcome = ferry.resolve_with(&request, shows_urls).await;
@@ -52,10 +56,11 @@ impl Args {
                     report::notes(console, plan);
                     plans.push(plan.clone());
                 }
-                batch.record(name, outcome.map(|plan| report::plan_json(&plan)), console);
+                batch.record(name, outcome.map(|plan| keyed_json(&plan)), console);
             }
-            batch.finish(global.json, console)?;
-            return if self.key && !global.json { console.data(cache_key(&plans)) } else { Ok(()) };
+            let key = cache_key(&plans);
+            batch.finish(global.json, Some(&key), console)?;
+            return if self.key && !global.json { console.data(key) } else { Ok(()) };
         }
         let (plan, access) = match (self.goal.lock(&ferry)?, &self.output) {
             (Some((plan, access)), _) => (plan, Some(access)),
@@ -80,13 +85,12 @@ impl Args {
             Some(access) => ferry.locate(plan, &access).await?,
             None => plan,
         };
-        let key = || cache_key(std::slice::from_ref(&plan));
         if global.json {
-            let mut document = report::plan_json(&plan);
-            document["key"] = key().into();
-            console.json(&document)?;
+            console.json(&keyed_json(&plan))?;
+        } else if self.key {
+            console.data(cache_key(std::slice::from_ref(&plan)))?;
         } else {
-            console.data(if self.key { key() } else { self.text(&plan) })?;
+            console.data(self.text(&plan))?;
         }
         report::notes(console, &plan);
         Ok(())
@@ -99,6 +103,12 @@ impl Args {
             report::plan_table(plan)
         }
     }
+}
+
+fn keyed_json(plan: &Plan) -> serde_json::Value {
+    let mut document = report::plan_json(plan);
+    document["key"] = cache_key(std::slice::from_ref(plan)).into();
+    document
 }
 
 fn cache_key(plans: &[Plan]) -> String {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::console::Console;
 use super::global::Global;
 use super::report;
@@ -22,16 +20,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let outcome = verify(&self.folder);
+        let plan = verify(&self.folder)?;
         if global.json {
-            let mut document = outcome.as_ref().map_or_else(
-                |error| json!({"version": 1, "error": error.to_string()}),
-                report::plan_json,
-            );
-            document["ok"] = outcome.is_ok().into();
-            console.json(&document)?;
+            console.json(&report::plan_json(&plan))?;
         }
-        let plan = outcome?;
         report::notes(console, &plan);
         console.status(format!(
             "OK: {} ({}), whole and complete for {}",

@@ -85,3 +85,43 @@ fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
             .says("The lock does not match the request:\n  requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
     }
 }
+
+#[test]
+fn resolving_a_manifest_has_a_key_and_no_lock() {
+    let (_server, sandbox) = site();
+    let line = "resolve --manifest ci/torchferry.toml";
+    let key = sandbox.ok(&format!("{line} --key")).stdout;
+    assert_eq!(sandbox.ok(&format!("{line} --key --json")).json()["key"], key.trim());
+    sandbox.fails(&format!("{line} --locked")).error_is(expect![[r#"
+        error: `--locked` was given, and a manifest has no lock of its own
+        hint: Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those
+    "#]]);
+}
+
+#[test]
+fn every_failure_under_json_prints_a_document() {
+    let (_server, sandbox) = site();
+    sandbox.fails(&format!("fetch absent {LINUX} --json -o out")).prints(expect![[r#"
+        {
+          "error": "The request cannot be met for linux (glibc 2.28 or later), Python 3.11:\n  the request asks for absent\n  no absent is listed on any mirror",
+          "hints": [
+            "Check the spelling of absent; a private package needs `--index URL`"
+          ],
+          "ok": false,
+          "version": 1
+        }
+    "#]]);
+    sandbox.write("ci/needs.txt", "absent");
+    for (line, code) in [
+        ("fetch --manifest ci/torchferry.toml -o out", 1),
+        ("resolve --lock gone.lock", 1),
+        ("verify gone", 1),
+        ("serve gone", 1),
+        ("advise --gpu nonsense --platform linux", 2),
+        ("fetch --no-such-flag", 2),
+    ] {
+        let document = sandbox.run(&format!("{line} --json")).exits(code).json();
+        assert!(document["ok"] == false && document["error"].is_string(), "{line}: {document}");
+    }
+    assert_eq!(sandbox.ok(&format!("fetch shared {LINUX} --json -o out")).json()["ok"], true);
+}

@@ -144,8 +144,15 @@ fn the_built_in_list_has_only_real_sources() {
     );
     sandbox.ok("mirrors").says("tsinghua (polite)");
     let pip = sandbox.ok("mirrors config pip --mirror ustc,aliyun --cuda 12.1");
-    pip.says("index-url = https://mirrors.ustc.edu.cn/pypi/simple/")
-        .says("find-links = https://mirrors.aliyun.com/pytorch-wheels/cu121/");
+    pip.prints(expect![[r#"
+        # pip.conf (pip.ini on Windows)
+        [global]
+        no-index = true
+        find-links = https://mirrors.aliyun.com/pytorch-wheels/cu121/
+        # With PyPI as well, pip would take its newer torch, which is another variant.
+        # Once torch is installed, use this in their place for other packages:
+        # index-url = https://mirrors.ustc.edu.cn/pypi/simple/
+    "#]]);
     let uv: toml::Table =
         sandbox.ok("mirrors config uv --mirror nju --cuda cpu").stdout.parse().unwrap();
     assert_eq!(uv["index"][0]["url"].as_str(), Some("https://mirror.nju.edu.cn/pytorch/whl/cpu/"));

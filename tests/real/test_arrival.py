@@ -28,7 +28,9 @@ def install(site, bundle):
 
 
 def made_up_sdist(folder, name, preamble):
-    setup = f"from setuptools import setup\nsetup(name={name!r}, version='1', py_modules=[{name!r}])"
+    setup = (
+        f"from setuptools import setup\nsetup(name={name!r}, version='1', py_modules=[{name!r}])"
+    )
     members = {
         "PKG-INFO": f"Metadata-Version: 1.1\nName: {name}\nVersion: 1\n",
         "setup.py": f"{preamble}\n{setup}\n",

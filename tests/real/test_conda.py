@@ -4,7 +4,16 @@ import shutil
 
 import forge
 import pytest
-from harness import CONDA, SYSTEM_PATH, download, made_up_wheel, offline, path_without, readme_line, versions
+from harness import (
+    CONDA,
+    SYSTEM_PATH,
+    download,
+    made_up_wheel,
+    offline,
+    path_without,
+    readme_line,
+    versions,
+)
 
 TARGET = "--format conda -c conda-forge --python 3.11 --platform linux"
 

@@ -9,7 +9,19 @@ from contextlib import contextmanager
 
 import forge
 import pytest
-from harness import BINARY, CONDA, DATA, UV, download, free_port, isolated, nginx, run, serving
+from harness import (
+    BINARY,
+    CONDA,
+    DATA,
+    UV,
+    download,
+    free_port,
+    isolated,
+    made_up_wheel,
+    nginx,
+    run,
+    serving,
+)
 from passlib.apache import HtpasswdFile
 
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
@@ -89,3 +101,13 @@ def test_pypiserver_behind_a_password(site):
     assert written and not any(
         secret.encode() in path.read_bytes() for path in written if path.is_file()
     )
+
+
+def test_pip_takes_the_variant_with_the_settings_that_are_printed(site):
+    site.link(made_up_wheel(site.folder, "torch-2.5.1+cu121"), "whl/cu121", "whl/cu121/torch")
+    site.add([made_up_wheel(site.folder, "torch-2.9.0")])
+    settings = site.folder / "pip.conf"
+    settings.write_text(site.torchferry("mirrors config pip --cuda 12.1").stdout)
+    environment = isolated(site.folder, PIP_CONFIG_FILE=str(settings))
+    done = run(sys.executable, "-m", "pip", "install", "--dry-run", "torch", env=environment)
+    assert "Would install torch-2.5.1+cu121" in done.stdout

@@ -348,7 +348,9 @@ def install(data: Record, python: Record) -> None:
     scratch = tempfile.mkdtemp()
     try:
         pip = Pip(data, python, scratch)
-        first = [pip.prepare(wheels[path]) for path in sorted(set(wheels) - set(data["install_last"]))]
+        first = [
+            pip.prepare(wheels[path]) for path in sorted(set(wheels) - set(data["install_last"]))
+        ]
         pip.install(first + missing_tools(data, python))
         # These write over another package's files, and theirs are the ones to keep.
         for path in data["install_last"]:
