@@ -95,8 +95,31 @@ def test_a_conda_bundle_installs_with_nothing_on_the_machine(site):
     run(forge.MICROMAMBA, "package", "extract", ucrt, site.folder / "ucrt")
     shutil.copy(site.folder / "ucrt/ucrtbase.dll", site.folder / AWKWARD / "tools")
     env = site.folder / "conda env"
-    assert "variant               ok cpu" in install(site, "--into", windows_path(env))
+    assert "variant               ok cpu" in install(site, "--into", windows_path(env) + "\\")
     wine(site, env / "python.exe", "-c", "import markupsafe._speedups")
+
+
+def windows_python(site):
+    python = site.folder / "python"
+    flags = ["-y", "-r", forge.ROOT, "-p", python, "--override-channels", "-c", "conda-forge"]
+    run(forge.MICROMAMBA, "create", *flags, "--platform=win-64", "--no-pyc", "python=3.10")
+    # micromamba for Linux also makes `lib`, which hides `Lib` from Wine.
+    shutil.rmtree(python / "lib")
+    return python
+
+
+def test_python_may_be_a_batch_file_and_a_path_may_end_with_a_backslash(site):
+    serve_wheels(site)
+    torchferry(site, f"fetch markupsafe {TARGET} -o", AWKWARD)
+    shims, env = site.folder / "shims", site.folder / "my env"
+    shims.mkdir()
+    (shims / "python.bat").write_text(f"@{windows_path(windows_python(site))}\\python.exe %*\r\n")
+    (site.folder / AWKWARD / "go.cmd").write_text(
+        f'@set "PATH={windows_path(shims)};%PATH%"\r\n'
+        f'@install.cmd --into "{windows_path(env)}\\" --no-check\r\n'
+    )
+    assert "Installed for" in wine(site, "cmd", "/c", "go.cmd", folder=AWKWARD)
+    wine(site, env / "Scripts/python.exe", "-c", "import markupsafe._speedups")
 
 
 def test_a_pip_bundle_installs_and_warns_of_long_paths(site):
@@ -104,11 +127,7 @@ def test_a_pip_bundle_installs_and_warns_of_long_paths(site):
     deep = made_up_wheel(site.folder, "deep-1", files={f"deep/{'d' * 95}/{'f' * 95}.txt": ""})
     site.add([deep])
     torchferry(site, f"fetch torch markupsafe deep --cuda cpu {TARGET} -o", AWKWARD)
-    python = site.folder / "python"
-    flags = ["-y", "-r", forge.ROOT, "-p", python, "--override-channels", "-c", "conda-forge"]
-    run(forge.MICROMAMBA, "create", *flags, "--platform=win-64", "--no-pyc", "python=3.10")
-    # micromamba for Linux also makes `lib`, which hides `Lib` from Wine.
-    shutil.rmtree(python / "lib")
+    python = windows_python(site)
     assert "No Python was found" in install(site, "--no-check", code=1)
     env = site.folder / "环境 & more"
     output = install(
