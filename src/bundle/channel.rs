@@ -1,7 +1,7 @@
 //! The conda side of a bundle: the channel's index, the explicit list, and micromamba.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Kind, Plan, Role, Source};
+use crate::resolve::read_payload;
 use crate::target::{MajorMinor, Platform};
 use crate::text::{MIB, pattern, read_limited};
 
@@ -101,17 +102,7 @@ pub fn tools(plan: &Plan) -> Vec<(&'static str, &Artifact)> {
 
 /// One program or library from inside a package.
 pub fn extract(package: &Path, filename: &str, wanted: &str) -> Result<Vec<u8>> {
-    let extract = || -> io::Result<Vec<u8>> {
-        let file = BufReader::new(fs_err::File::open(package)?);
-        if filename.ends_with(".tar.bz2") {
-            return member(bzip2::bufread::MultiBzDecoder::new(file), wanted);
-        }
-        let mut archive = zip::ZipArchive::new(file)?;
-        let index =
-            archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with("pkg-")));
-        member(zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?, wanted)
-    };
-    extract().map_err(|error| {
+    read_payload(package, filename, |tar| member(tar, wanted)).map_err(|error| {
         Error::integrity(format!("Cannot take {wanted} out of {filename}: {error}"))
             .hint("Try another mirror with `--mirror`")
     })

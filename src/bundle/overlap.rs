@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use crate::plan::{Artifact, Kind, Plan};
+use crate::target::Environment;
 use crate::text::{count, read_limited};
 
 /// Left at the top of many wheels by mistake, and imported by none.
@@ -24,8 +25,13 @@ pub struct Overlap<'a> {
 }
 
 /// The overlaps, in the order in which their winners must be installed.
-pub fn find<'a>(plan: &'a Plan, path_of: &impl Fn(&Artifact) -> PathBuf) -> Vec<Overlap<'a>> {
-    let roots = plan.spec.python_requirements();
+pub fn find<'a>(
+    plan: &'a Plan,
+    environment: &Environment,
+    path_of: &impl Fn(&Artifact) -> PathBuf,
+) -> Vec<Overlap<'a>> {
+    let mut roots = plan.spec.python_requirements();
+    roots.retain(|line| environment.applies(line.marker, &[]));
     let is_asked_for = |file: &Artifact| roots.iter().any(|line| line.name.as_str() == file.name());
     // The one that was asked for wins. Otherwise the larger does, being usually the fuller build.
     let mut wheels: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Wheel).collect();

@@ -40,13 +40,15 @@ impl<'a> Steps<'a> {
     /// `path_of` says where a locked file is at present.
     pub fn of(plan: &'a Plan, path_of: &impl Fn(&Artifact) -> PathBuf) -> Self {
         let mut steps = Self::default();
-        for overlap in overlap::find(plan, path_of) {
+        // A bundle of NVIDIA's files alone has no Python.
+        let Ok(environment) = Environment::new(&plan.target) else { return steps };
+        for overlap in overlap::find(plan, &environment, path_of) {
             steps.notes.push(overlap.note());
             if steps.last.last().is_none_or(|last| last.filename != overlap.winner.filename) {
                 steps.last.push(overlap.winner);
             }
         }
-        let Ok(environment) = Environment::new(&plan.target) else { return steps };
+
         for file in
             plan.files.iter().filter(|file| file.is_python_package() && file.role != Role::Tool)
         {

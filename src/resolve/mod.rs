@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
+pub use self::conda::read_payload;
 use self::conda::{Channels, Provided};
 pub use self::job::job;
 pub use self::sample::Sample;

@@ -28,6 +28,7 @@ fn two_packages_that_write_one_file_are_noticed() {
         .notes_are(expect![[r#"
             runtime-gpu and runtime both write 1 file, such as runtime/__init__.py. The install script keeps those of runtime-gpu, which you asked for
         "#]]);
+    sandbox.ok(&format!("fetch runtime-gpu addon \"runtime ; os_name == 'nt'\" {LINUX} -o out"));
     sandbox.ok("verify out").says("keeps those of runtime-gpu");
     assert!(
         sandbox

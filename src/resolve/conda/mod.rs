@@ -3,6 +3,7 @@
 mod channels;
 mod closure;
 mod explain;
+mod payload;
 mod provided;
 mod recipe;
 mod repodata;
@@ -14,6 +15,7 @@ use futures::future::join_all;
 
 pub use self::channels::Channels;
 pub use self::closure::audit;
+pub use self::payload::read_payload;
 pub use self::provided::{Provided, worth_opening};
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};

@@ -4,8 +4,8 @@
 //! resolving never has to download it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
@@ -52,8 +52,9 @@ impl Provided {
         for file in python_packages(plan) {
             let own: Option<Version> = file.version().parse().ok();
             let path = path_of(file).filter(|_| is_small(file));
-            let inside =
-                path.and_then(|path| projects_in(&path, file.filename()).ok()).unwrap_or_default();
+            let inside = path
+                .and_then(|path| super::read_payload(&path, file.filename(), projects_in).ok())
+                .unwrap_or_default();
             // The name counts, unless the package has shown that it is another project.
             if inside.is_empty()
                 || inside.iter().any(|(name, _)| conda_names::on_pypi(file.name()).contains(name))
@@ -95,18 +96,7 @@ fn version_to_trust(package: Option<&Version>, metadata: &Metadata) -> Option<Ve
     metadata.version.as_ref().filter(differs).or(package).cloned()
 }
 
-fn projects_in(package: &Path, filename: &str) -> io::Result<Vec<(PackageName, Metadata)>> {
-    let file = BufReader::new(fs_err::File::open(package)?);
-    if filename.ends_with(".tar.bz2") {
-        return projects_in_tar(bzip2::bufread::MultiBzDecoder::new(file));
-    }
-    let mut archive = zip::ZipArchive::new(file)?;
-    let index =
-        archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with("pkg-")));
-    projects_in_tar(zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
-}
-
-fn projects_in_tar(tar: impl Read) -> io::Result<Vec<(PackageName, Metadata)>> {
+fn projects_in(tar: &mut dyn Read) -> io::Result<Vec<(PackageName, Metadata)>> {
     static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?:^|/)site-packages/[^/]+\.(?:dist-info/METADATA|egg-info(?:/PKG-INFO)?)$")
     });
