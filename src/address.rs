@@ -110,13 +110,17 @@ pub fn without_login(url: &Url) -> Url {
 pub fn redact(text: &str) -> Cow<'_, str> {
     static USERINFO: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(://)\S+@|[^\s/:]+:\S+@").expect("the pattern is valid"));
+    USERINFO.replace_all(&mask_tokens(text), "$1****@").into_owned().into()
+}
+
+/// Masks the tokens of the addresses in free text, and changes nothing else.
+pub fn mask_tokens(text: &str) -> Cow<'_, str> {
     static ADDRESS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"https?://[^\s`'"]+"#).expect("the pattern is valid"));
-    let masked = ADDRESS.replace_all(text, |found: &regex::Captures| match Url::parse(&found[0]) {
+    ADDRESS.replace_all(text, |found: &regex::Captures| match Url::parse(&found[0]) {
         Ok(url) if has_secret(&without_login(&url)) => public(&url).into(),
         _ => found[0].to_owned(),
-    });
-    USERINFO.replace_all(&masked, "$1****@").into_owned().into()
+    })
 }
 
 /// The path's segments, each decoded exactly once.

@@ -247,9 +247,7 @@ impl Run {
                 .require_locked_for(request)?;
         }
         match previous {
-            Some(lock)
-                if (policy.locked || lock.require_match(request).is_ok()) && !policy.upgrade =>
-            {
+            Some(lock) if (policy.locked || lock.answers(request)) && !policy.upgrade => {
                 let mut plan = lock.clone();
                 self.revive(&mut plan, &request.access, &policy.folder)?;
                 plan.notes.push(

@@ -50,7 +50,10 @@ impl Fault {
 
     /// Whether it is about the server as a whole, not about one path.
     pub fn is_about_host(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::Untrusted(_) | Self::Unreachable(_))
+        matches!(
+            self,
+            Self::Refused(_) | Self::Login(_) | Self::Untrusted(_) | Self::Unreachable(_)
+        )
     }
 
     fn hint(&self) -> Option<&'static str> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
+use uv_normalize::PackageName;
 use uv_pep440::VersionSpecifiers;
 
 use super::{Artifact, Kind, Plan, Role, Source};
@@ -135,6 +136,21 @@ fn newer_word(text: &str) -> Option<String> {
 }
 
 impl Plan {
+    /// Whether the lock needs no resolving to serve the request.
+    pub(crate) fn answers(&self, request: &Request) -> bool {
+        let is_allowed = |file: &Artifact| {
+            let allowed = file
+                .name()
+                .parse()
+                .ok()
+                .and_then(|name: PackageName| request.spec.hashes.get(&name));
+            allowed.zip(file.sha256).is_none_or(|(allowed, own)| allowed.contains(&own))
+        };
+        let earlier = Request { spec: with_dormant_hashes(request), ..request.clone() };
+        self.require_match(request).is_ok()
+            || (self.require_match(&earlier).is_ok() && self.runtime().all(is_allowed))
+    }
+
     /// For `--locked`, which also accepts the request as the first release would have stored it.
     pub(crate) fn require_locked_for(&self, request: &Request) -> Result<()> {
         let earlier = Request { spec: as_first_released(request), ..request.clone() };
@@ -152,13 +168,14 @@ impl Plan {
 
         let show = |value: Option<&toml::Value>| {
             value.map_or("nothing".to_owned(), |value| {
-                crate::address::redact(&value.to_string()).into_owned()
+                crate::address::mask_tokens(&value.to_string()).into_owned()
             })
         };
         let keys: BTreeSet<_> = locked
             .keys()
             .chain(asked.keys())
-            .filter(|key| locked.get(*key) != asked.get(*key))
+            // As they are shown, since a lock of the first release may hold a token that is now masked.
+            .filter(|key| show(locked.get(*key)) != show(asked.get(*key)))
             .collect();
         if keys.is_empty() {
             return Ok(());
@@ -173,10 +190,7 @@ impl Plan {
 
 /// The request as the first release would have locked it, so that its locks still match.
 fn as_first_released(request: &Request) -> Spec {
-    let mut spec = Spec { no_index: false, prefer_binary: false, ..request.spec.clone() };
-    for (name, hashes) in &request.access.dormant_hashes {
-        spec.hashes.entry(name.clone()).or_default().extend(hashes);
-    }
+    let mut spec = Spec { no_index: false, prefer_binary: false, ..with_dormant_hashes(request) };
     for channel in &mut spec.channels {
         if let Channel::Named(name) = channel {
             name.make_ascii_lowercase();
@@ -184,5 +198,13 @@ fn as_first_released(request: &Request) -> Spec {
     }
     spec.indexes.retain(|url| Likeness::of(url) == Likeness::Unlike);
     spec.find_links.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec
+}
+
+fn with_dormant_hashes(request: &Request) -> Spec {
+    let mut spec = request.spec.clone();
+    for (name, hashes) in &request.access.dormant_hashes {
+        spec.hashes.entry(name.clone()).or_default().extend(hashes);
+    }
     spec
 }

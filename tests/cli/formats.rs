@@ -102,3 +102,27 @@ fn write_fixtures() {
         );
     }
 }
+
+/// The first release locked a token as it was typed, and the hashes of lines for other machines.
+#[test]
+fn what_only_the_first_release_locked_still_matches_its_request() {
+    let (server, app) = (Server::start(), wheel("app-1"));
+    let path = format!("/t/secret-token/{}", app.filename);
+    let sandbox = Sandbox::new(&[server.put(&path, app.bytes())]);
+    let dormant = wheel("other-1").sha256();
+    sandbox.write(
+        "r.txt",
+        format!("{}{path}\nother==1 ; os_name == 'nt' --hash=sha256:{dormant}", server.url),
+    );
+    let line = "fetch -r r.txt --python 3.11 --platform linux -o out";
+    sandbox.ok(line);
+    let lock = sandbox.read("out/torchferry.lock").replace("****", "secret-token");
+    let lock =
+        lock.replace("[target]", &format!("[request.hashes]\nother = [\"{dormant}\"]\n\n[target]"));
+    sandbox.write("out/torchferry.lock", &lock);
+    for flag in ["", "--locked"] {
+        sandbox.ok(&format!("{line} {flag} --offline --no-cache"));
+        assert_eq!(sandbox.read("out/torchferry.lock"), lock);
+    }
+    sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again");
+}

@@ -73,6 +73,13 @@ fn a_login_page_is_not_an_empty_index() {
         hint: Put a user name and password in the address, or in your netrc file
     "#]]);
 
+    // A first-choice mirror may be passed over, but not in silence.
+    let as_mirror = sandbox.ok(&line.replace("--index", "-i"));
+    as_mirror.says(&format!(
+        "Mirror {} answered with the login page",
+        company.url.trim_start_matches("http://")
+    ));
+
     for body in [
         "<form action='/simple/my-lib/'><input type=\"password\"></form>",
         "<html><script src='/app.js'></script></html>",
