@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
-from harness import ROOT, download, made_up_wheel, offline, readme_line, run, versions
+from harness import ROOT, download, made_up_wheel, offline, pip_download, readme_line, run, versions
 
 TARGET = "--python 3.11 --platform linux"
 LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
@@ -58,13 +58,16 @@ def test_a_package_that_counts_on_pkg_resources_finds_it(site):
 
 
 def test_a_build_gets_what_it_imports_without_declaring(site):
-    sources = {"needy": "import six", "dated": "import pkg_resources"}
-    site.add([made_up_sdist(site.folder, name, code) for name, code in sources.items()])
+    site.add([made_up_sdist(site.folder, "needy", "import six")])
+    # flatdict's setup.py imports pkg_resources, which the tools' own environment has.
+    site.add(pip_download("flatdict==4.0.1", "--no-build-isolation"))
     site.add(download("3.11", LINUX, "six") + tools())
-    bundle, plan = site.fetch(f"needy dated setuptools>=82 --build-requirement six {TARGET}")
+    bundle, plan = site.fetch(f"needy flatdict setuptools>=82 --build-requirement six {TARGET}")
     assert "six" not in versions(plan)
     python = install(site, bundle)
-    assert "None" in python("import needy, dated, importlib.util as u; print(u.find_spec('six'))")
+    assert "None" in python(
+        "import needy, flatdict, importlib.util as u; print(u.find_spec('six'))"
+    )
 
 
 @pytest.mark.parametrize("is_headless", [False, True])

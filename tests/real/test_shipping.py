@@ -26,7 +26,8 @@ def runs_the_main_job(site, name, *program):
 def test_the_wheel_gives_the_command_to_pip_and_uvx(site):
     serve_torch(site)
     dist, env = site.folder / "dist", site.folder / "env"
-    run(UV, "tool", "run", "maturin", "build", "--release", "--out", dist, cwd=ROOT)
+    profile = ["--profile", os.environ["TORCHFERRY_PROFILE"]]
+    run(UV, "tool", "run", "maturin", "build", *profile, "--out", dist, cwd=ROOT)
     run(sys.executable, "-m", "venv", env)
     run(env / "bin/pip", "install", "--no-index", "--find-links", dist, "torchferry")
     runs_the_main_job(site, "by-pip", env / "bin/torchferry")
