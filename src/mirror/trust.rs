@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -35,10 +36,7 @@ pub fn settings(files: &[PathBuf]) -> Result<ClientConfig> {
             .hint("Install the system's CA certificates, or name a PEM file with `--cert`")
     };
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let roots = named.iter().cloned().chain(displaced_authorities());
-    let usual =
-        rustls_platform_verifier::Verifier::new_with_extra_roots(roots, Arc::clone(&provider))
-            .map_err(unusable)?;
+    let usual = system_verifier(&named, Arc::clone(&provider)).map_err(unusable)?;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(unusable)?;
@@ -48,6 +46,19 @@ pub fn settings(files: &[PathBuf]) -> Result<ClientConfig> {
         .with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
+}
+
+fn system_verifier(
+    named: &[CertificateDer<'static>],
+    provider: Arc<CryptoProvider>,
+) -> Result<rustls_platform_verifier::Verifier, rustls::Error> {
+    let mut roots = named.to_vec();
+    roots.extend(displaced_authorities());
+    // On Windows even an empty list sets up a certificate engine of its own, which Wine cannot do.
+    if roots.is_empty() {
+        return rustls_platform_verifier::Verifier::new(provider);
+    }
+    rustls_platform_verifier::Verifier::new_with_extra_roots(roots, provider)
 }
 
 /// On Linux, `SSL_CERT_FILE` and `SSL_CERT_DIR` take the place of the system's authorities. People
