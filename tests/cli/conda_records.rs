@@ -195,3 +195,15 @@ fn the_oldest_card_is_the_cuda_arch() {
         hint: Change or drop a spec above; `-v` shows the solver's whole reasoning
     "#]]);
 }
+
+#[test]
+fn a_constraint_on_the_package_itself_is_ignored_as_in_micromamba() {
+    let server = forge(&[
+        conda("demo 2 0", &[]).with("constrains", vec!["Demo <2", "conda-forge::demo <1"]),
+        conda("demo 1 0", &[]),
+    ]);
+    let sandbox = Sandbox::new(&[&server]);
+    let fetched = sandbox.ok(&format!("fetch --json {REQUEST} demo -o out"));
+    fetched.chose("demo-2 pip-25 python-3.14.0");
+    sandbox.ok("verify out");
+}

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use rattler_conda_types::{
-    MatchSpec, MatchSpecCondition, Matches, PackageRecord, ParseMatchSpecOptions, RepodataRevision,
-};
+use rattler_conda_types::{MatchSpecCondition, Matches, PackageRecord};
 
+use super::repodata::{drop_own_constraints, read_need};
 use super::solve::python_name;
 use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::{CondaSpec, Format};
@@ -15,7 +14,8 @@ use crate::text::join;
 /// What keeps a plan's conda packages from being a complete set.
 pub fn audit(plan: &Plan) -> Vec<String> {
     let files: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Conda).collect();
-    let records: Vec<PackageRecord> = files.iter().filter_map(|file| file.conda_record()).collect();
+    let mut records: Vec<_> = files.iter().filter_map(|file| file.conda_record()).collect();
+    records.iter_mut().for_each(drop_own_constraints);
     let is_foreign = |file: &&&Artifact| !matches!(&file.source, Source::Conda { subdir, .. } if ["noarch", plan.target.platform.conda_subdir()].contains(&subdir.as_str()));
     let mut problems: Vec<_> = files
         .iter()
@@ -46,7 +46,6 @@ pub fn audit(plan: &Plan) -> Vec<String> {
 
 /// Follows conditions and extras, which rattler's own check does not read.
 fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
-    let options = ParseMatchSpecOptions::lenient().with_repodata_revision(RepodataRevision::V3);
     let mut pending = Vec::new();
     for record in records {
         pending.extend(record.depends.iter().map(|line| (record, line, true)));
@@ -55,7 +54,7 @@ fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
     let (mut problems, mut extras) = (Vec::new(), HashSet::new());
     while let Some((record, line, is_needed)) = pending.pop() {
         let needer = record.name.as_normalized();
-        let Ok(spec) = MatchSpec::from_str(line, options) else {
+        let Some(spec) = read_need(line) else {
             problems.push(format!("{needer} needs `{line}`, which cannot be read"));
             continue;
         };

@@ -7,7 +7,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rattler_conda_types::{PackageName, PackageRecord, RepoDataRecord};
+use rattler_conda_types::{
+    MatchSpec, PackageName, PackageRecord, ParseMatchSpecOptions, RepoDataRecord, RepodataRevision,
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use url::Url;
@@ -172,8 +174,9 @@ impl Repodata {
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.into_iter().filter_map(move |(filename, place)| {
             let json = &self.text[place.clone()];
-            let package_record: PackageRecord = serde_json::from_str(json).ok()?;
+            let mut package_record: PackageRecord = serde_json::from_str(json).ok()?;
             (package_record.name.as_normalized() == name).then_some(())?;
+            drop_own_constraints(&mut package_record);
             // The solver needs a distinct URL for each file, and ranks channels by name.
             let url = crate::mirror::child(
                 base.as_ref()?,
@@ -226,6 +229,19 @@ impl Package {
             .iter()
             .find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
     }
+}
+
+/// Reads one line of a record's `depends` or `constrains`, as the solver does.
+pub fn read_need(line: &str) -> Option<MatchSpec> {
+    let options = ParseMatchSpecOptions::lenient().with_repodata_revision(RepodataRevision::V3);
+    MatchSpec::from_str(line, options).ok()
+}
+
+/// micromamba ignores a package's constraint on its own name, and the solver cannot take one that
+/// excludes the package.
+pub fn drop_own_constraints(record: &mut PackageRecord) {
+    let name = &record.name;
+    record.constrains.retain(|line| read_need(line).is_none_or(|need| !need.name.matches(name)));
 }
 
 /// The packages of `roots` and of everything that those which `keep` accepts can depend on.
