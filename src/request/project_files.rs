@@ -152,6 +152,11 @@ impl Wants {
             .filter_map(|file| text(file.get("hashes")?, "sha256"))
             .map(str::parse)
             .collect::<Result<_>>()?;
+        if hashes.is_empty() && files.iter().any(|file| file.get("hashes").is_some()) {
+            self.notes.push(format!(
+                "Ignored the hashes of {name}, as none is a SHA-256; its index's digest is checked instead"
+            ));
+        }
         self.access.local_files.extend(
             files
                 .iter()

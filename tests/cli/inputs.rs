@@ -232,6 +232,11 @@ fn pyproject_and_pylock() {
     );
     sandbox.write("pylock.toml", &lock);
     sandbox.plan(&format!("-r pylock.toml {LINUX}")).chose("a-1");
+    sandbox.write("pylock.toml", lock.replace("hashes.sha256", "hashes.blake2s"));
+    sandbox.plan(&format!("-r pylock.toml {LINUX}")).notes_are(expect![[r#"
+        Ignored the hashes of a, as none is a SHA-256; its index's digest is checked instead
+        No mirror supplied pip, so the install script will use the target's own
+    "#]]);
     sandbox.write("pylock.toml", lock.replace(&wheel("a-1").sha256(), &wheel("a-2").sha256()));
     sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
