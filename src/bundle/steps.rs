@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use uv_pep440::Version;
 
-use super::overlap;
+use super::overlap::{self, Overlap};
 use crate::name::FileName;
 use crate::plan::{Artifact, Kind, Plan, Role};
 use crate::request::{Requirement, specifiers};
@@ -34,6 +34,9 @@ pub struct Step {
     /// The wheel's requirements, in a form that pip 24.1 and later accept.
     #[serde(skip_serializing_if = "Option::is_none")]
     requires: Option<Vec<String>>,
+    /// The wheel's files that a conda package supplies instead, below site-packages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leave_out: Vec<String>,
 }
 
 impl<'a> Steps<'a> {
@@ -44,8 +47,12 @@ impl<'a> Steps<'a> {
         let Ok(environment) = Environment::new(&plan.target) else { return steps };
         for overlap in overlap::find(plan, &environment, path_of) {
             steps.notes.push(overlap.note());
-            if steps.last.last().is_none_or(|last| last.filename != overlap.winner.filename) {
-                steps.last.push(overlap.winner);
+            let Overlap { winner, loser, paths, .. } = overlap;
+            let is_listed = steps.last.last().is_some_and(|last| last.filename == winner.filename);
+            if winner.kind == Kind::Conda {
+                steps.by_file.entry(loser.filename.clone()).or_default().leave_out.extend(paths);
+            } else if loser.kind == Kind::Wheel && !is_listed {
+                steps.last.push(winner);
             }
         }
 
@@ -58,8 +65,8 @@ impl<'a> Steps<'a> {
             else {
                 continue;
             };
-            let mut step =
-                Step { build_with: build_with(plan, &environment, &metadata), ..Step::default() };
+            let mut step = steps.by_file.remove(&file.filename).unwrap_or_default();
+            step.build_with = build_with(plan, &environment, &metadata);
             if file.kind == Kind::Wheel {
                 step.rename = misnamed_folder(&path, &metadata);
                 let is_malformed = metadata.malformed.is_some() || !metadata.unreadable.is_empty();

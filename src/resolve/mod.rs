@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
-pub use self::conda::read_payload;
 use self::conda::{Channels, Provided};
+pub use self::conda::{SiteFile, python_packages, read_payload, site_files};
 pub use self::job::job;
 pub use self::sample::Sample;
 pub use self::wheels::wheel_metadata;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Conda, MIB, Sandbox, Server, conda, conda_holding, expect, wheel};
+use crate::support::{Conda, MIB, Sandbox, Server, conda, conda_holding, expect, sha256, wheel};
 
 const REQUEST: &str = "--format conda -c conda-forge --python 3.14 --platform linux";
 const FOLDER: &str = "/anaconda/cloud/conda-forge/linux-64";
@@ -206,4 +206,58 @@ fn a_constraint_on_the_package_itself_is_ignored_as_in_micromamba() {
     let fetched = sandbox.ok(&format!("fetch --json {REQUEST} demo -o out"));
     fetched.chose("demo-2 pip-25 python-3.14.0");
     sandbox.ok("verify out");
+}
+
+#[test]
+fn a_wheel_that_writes_over_a_conda_package_is_noticed() {
+    let package = |identity: &str, files: &[&str]| {
+        let entry = |file| json!({"_path": format!("lib/python3.14/site-packages/{file}"), "sha256": sha256(b"conda")});
+        let list = json!({"paths": files.iter().map(entry).collect::<Vec<_>>()}).to_string();
+        conda_holding(identity, &["python"], &[("info/paths.json", &list)])
+    };
+    let server = forge(&[
+        package("pytoken 2 0", &["token/api.py", "token/same.py", "cloud/__init__.py"]),
+        package("renamed 2 0", &["token/api.py", "Token-2.dist-info/METADATA"]),
+        conda("suite 1 0", &["pytoken"]),
+    ]);
+    server.pypi(&[
+        wheel("token-1")
+            .member("token/api.py", "wheel")
+            .member("token/same.py", "conda")
+            .member("cloud/__init__.py", ""),
+        wheel("app-1").requires(&["token"]),
+    ]);
+    let sandbox = Sandbox::new(&[&server]);
+    let mut verdicts = String::new();
+    for packages in [
+        "pytoken --pip app",
+        "suite --pip token",
+        "suite --pip app",
+        "pytoken --pip token",
+        "renamed --pip app",
+    ] {
+        let fetched = sandbox.ok(&format!("fetch --json {REQUEST} {packages} -o out")).json();
+        let mut notes = fetched["notes"].as_array().unwrap().iter().filter_map(Value::as_str);
+        let note = notes.find(|note| note.contains("both write")).unwrap();
+        sandbox.ok("verify out").says("both write");
+        let is_trimmed = sandbox.read("out/tools/bundle.json").contains("leave_out");
+        verdicts += &format!("{packages}\n  {note}\n  wheel trimmed: {is_trimmed}\n");
+    }
+    expect![[r#"
+        pytoken --pip app
+          conda's pytoken and token both write 1 file, such as token/api.py. The install script keeps those of conda's pytoken, which you asked for
+          wheel trimmed: true
+        suite --pip token
+          token and conda's pytoken both write 1 file, such as token/api.py. The install script keeps those of token, which you asked for
+          wheel trimmed: false
+        suite --pip app
+          token and conda's pytoken both write 1 file, such as token/api.py. The install script keeps those of token, the wheel; ask for the other by name to choose it
+          wheel trimmed: false
+        pytoken --pip token
+          token and conda's pytoken both write 1 file, such as token/api.py. The install script keeps those of token, the wheel; ask for only one to choose
+          wheel trimmed: false
+        renamed --pip app
+          token and conda's renamed both write 1 file, such as token/api.py. The install script keeps those of token, since pip replaces another copy of one project
+          wheel trimmed: false
+    "#]].assert_eq(&verdicts);
 }

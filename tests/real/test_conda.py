@@ -65,6 +65,19 @@ def test_a_real_package_provides_its_project_and_its_extras(site):
     assert [file["name"] for file in plan["files"] if file["kind"] == "wheel"] == ["app", "babel"]
 
 
+def test_the_conda_package_that_was_asked_for_outlives_a_wheel_with_its_files(site):
+    forge.serve(site, ["python=3.11", "pip", "pyjwt"], ["micromamba"])
+    site.add(download("3.11", ["manylinux2014_x86_64"], "jwt"))
+    site.add([made_up_wheel(site.folder, "app-1", requires=["jwt"])])
+    bundle, plan = site.fetch(f"{TARGET} pyjwt --pip app")
+    assert any("keeps those of conda's pyjwt, which you" in note for note in plan["notes"])
+    env = site.folder / "env"
+    # The second install begins by removing the wheel's files.
+    for _ in range(2):
+        offline(site.folder, "sh", bundle / "install.sh", "--into", env)
+        offline(site.folder, env / "bin/python", "-c", "import jwt; jwt.PyJWT")
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [

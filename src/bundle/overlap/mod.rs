@@ -1,5 +1,7 @@
-//! Wheels that write the same files, as onnxruntime and onnxruntime-gpu do. No installer notices:
-//! whichever goes in last wins.
+//! Packages that write the same files, as onnxruntime and onnxruntime-gpu do. Neither pip nor uv
+//! notices: whichever goes in last wins.
+
+mod conda;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::BufReader;
@@ -8,7 +10,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use crate::plan::{Artifact, Kind, Plan};
-use crate::target::Environment;
+use crate::target::{Environment, Platform};
 use crate::text::{count, read_limited};
 
 /// Left at the top of many wheels by mistake, and imported by none.
@@ -18,13 +20,35 @@ const LONGEST_NAMESPACE_STUB: u64 = 4096;
 
 pub struct Overlap<'a> {
     pub winner: &'a Artifact,
-    loser: &'a Artifact,
-    /// Where they differ.
-    paths: Vec<String>,
-    is_asked_for: (bool, bool),
+    pub loser: &'a Artifact,
+    /// Where they differ, below site-packages.
+    pub paths: Vec<String>,
+    reason: Reason,
 }
 
-/// The overlaps, in the order in which their winners must be installed.
+/// Why the winner's files are the ones to keep.
+enum Reason {
+    AskedFor,
+    /// The larger is usually the fuller build.
+    Larger {
+        both_asked_for: bool,
+    },
+    /// Wheels go on top of conda's packages.
+    Wheel {
+        both_asked_for: bool,
+    },
+    SameProject,
+}
+
+/// A file of a wheel that is imported once installed.
+struct Member {
+    index: usize,
+    /// Below site-packages.
+    path: String,
+    checksum: u32,
+}
+
+/// The overlaps. Those among wheels are in the order in which their winners must be installed.
 pub fn find<'a>(
     plan: &'a Plan,
     environment: &Environment,
@@ -32,19 +56,30 @@ pub fn find<'a>(
 ) -> Vec<Overlap<'a>> {
     let mut roots = plan.spec.python_requirements();
     roots.retain(|line| environment.applies(line.marker, &[]));
-    let is_asked_for = |file: &Artifact| roots.iter().any(|line| line.name.as_str() == file.name());
-    // The one that was asked for wins. Otherwise the larger does, being usually the fuller build.
-    let mut wheels: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Wheel).collect();
-    wheels.sort_by_cached_key(|file| (is_asked_for(file), file.size));
+    let mut wheels = Vec::new();
+    for wheel in plan.runtime().filter(|file| file.kind == Kind::Wheel) {
+        let is_asked_for = roots.iter().any(|line| line.name.as_str() == wheel.name());
+        wheels.push((wheel, is_asked_for));
+    }
+    wheels.sort_by_key(|(wheel, is_asked_for)| (*is_asked_for, wheel.size));
+    let mut overlaps = among_wheels(plan.target.platform, &wheels, path_of);
+    overlaps.extend(conda::find(plan, &wheels, path_of));
+    overlaps
+}
 
+/// Of two `wheels`, the later wins.
+fn among_wheels<'a>(
+    platform: Platform,
+    wheels: &[(&'a Artifact, bool)],
+    path_of: &impl Fn(&Artifact) -> PathBuf,
+) -> Vec<Overlap<'a>> {
     let mut writers: HashMap<String, (usize, u32)> = HashMap::new();
     let mut clashes: BTreeMap<(usize, usize), Vec<String>> = BTreeMap::new();
-    for (rank, wheel) in wheels.iter().enumerate() {
+    for (rank, (wheel, _)) in wheels.iter().enumerate() {
         // A wheel that cannot be read is the audit's to report.
-        for (path, checksum) in installed_files(&path_of(wheel)).unwrap_or_default() {
-            let key =
-                if plan.target.platform.is_linux() { path.clone() } else { path.to_lowercase() };
-            if let Some((earlier, other)) = writers.insert(key, (rank, checksum))
+        for Member { path, checksum, .. } in installed_files(&path_of(wheel)).unwrap_or_default() {
+            if let Some((earlier, other)) =
+                writers.insert(place_on(platform, &path), (rank, checksum))
                 && earlier != rank
                 && other != checksum
             {
@@ -54,19 +89,19 @@ pub fn find<'a>(
     }
     let mut overlaps = Vec::new();
     for ((winner, loser), mut paths) in clashes {
-        let (winner, loser) = (wheels[winner], wheels[loser]);
+        let (winner, is_winner_asked_for) = wheels[winner];
+        let (loser, is_loser_asked_for) = wheels[loser];
         if paths.iter().all(|path| path.ends_with("/__init__.py")) {
             paths.retain(|path| {
                 ![winner, loser].iter().all(|wheel| is_namespace_stub(&path_of(wheel), path))
             });
         }
+        let reason = match (is_winner_asked_for, is_loser_asked_for) {
+            (true, false) => Reason::AskedFor,
+            (both_asked_for, _) => Reason::Larger { both_asked_for },
+        };
         if !paths.is_empty() {
-            overlaps.push(Overlap {
-                winner,
-                loser,
-                paths,
-                is_asked_for: (is_asked_for(winner), is_asked_for(loser)),
-            });
+            overlaps.push(Overlap { winner, loser, paths, reason });
         }
     }
     overlaps
@@ -74,12 +109,24 @@ pub fn find<'a>(
 
 impl Overlap<'_> {
     pub fn note(&self) -> String {
-        let (winner, loser) = (self.winner.name(), self.loser.name());
-        let why = match self.is_asked_for {
-            (true, false) => "which you asked for",
-            (true, true) => "the larger; ask for only one to choose",
-            (false, _) => "the larger; ask for the other by name to choose it",
+        let label = |file: &Artifact| {
+            let maker = if file.kind == Kind::Conda { "conda's " } else { "" };
+            format!("{maker}{}", file.name())
         };
+        let way_out = |both_asked_for: bool| {
+            if both_asked_for {
+                "ask for only one to choose"
+            } else {
+                "ask for the other by name to choose it"
+            }
+        };
+        let why = match self.reason {
+            Reason::AskedFor => "which you asked for".to_owned(),
+            Reason::Larger { both_asked_for } => format!("the larger; {}", way_out(both_asked_for)),
+            Reason::Wheel { both_asked_for } => format!("the wheel; {}", way_out(both_asked_for)),
+            Reason::SameProject => "since pip replaces another copy of one project".to_owned(),
+        };
+        let (winner, loser) = (label(self.winner), label(self.loser));
         format!(
             "{winner} and {loser} both write {}, such as {:.100}. The install script keeps those of {winner}, {why}",
             count(self.paths.len(), "file"),
@@ -88,12 +135,16 @@ impl Overlap<'_> {
     }
 }
 
+/// A key that is the same for two paths if they are one file on the target.
+fn place_on(platform: Platform, path: &str) -> String {
+    if platform.is_linux() { path.to_owned() } else { path.to_lowercase() }
+}
+
 fn open(wheel: &Path) -> zip::result::ZipResult<ZipArchive<BufReader<fs_err::File>>> {
     ZipArchive::new(BufReader::new(fs_err::File::open(wheel)?))
 }
 
-/// Each file's path below site-packages, with its checksum.
-fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<(String, u32)>> {
+fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
     let mut archive = open(wheel)?;
     let mut files = Vec::new();
     for index in 0..archive.len() {
@@ -109,7 +160,7 @@ fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<(String, u32)>> {
             }
         };
         if is_code {
-            files.push((path.to_owned(), entry.crc32()));
+            files.push(Member { index, path: path.to_owned(), checksum: entry.crc32() });
         }
     }
     Ok(files)

@@ -15,8 +15,8 @@ use futures::future::join_all;
 
 pub use self::channels::Channels;
 pub use self::closure::audit;
-pub use self::payload::read_payload;
-pub use self::provided::{Provided, worth_opening};
+pub use self::payload::{SiteFile, read_payload, site_files};
+pub use self::provided::{Provided, python_packages, worth_opening};
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};

@@ -2,6 +2,32 @@
 
 use std::io::{self, BufReader, Read};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::digest::Sha256;
+use crate::text::{MIB, pattern};
+
+/// The `info` folder comes first in a package, so the rest is never unpacked to find it.
+const INFO_LIMIT: u64 = 64 * MIB;
+
+/// An entry of `info/paths.json`.
+#[derive(Deserialize)]
+pub struct SiteFile {
+    /// Below site-packages.
+    #[serde(rename = "_path")]
+    pub path: String,
+    pub sha256: Option<Sha256>,
+    #[serde(rename = "size_in_bytes")]
+    pub size: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Paths {
+    paths: Vec<SiteFile>,
+}
 
 /// Hands `read` the tar archive inside a package of either format.
 pub fn read_payload<T>(
@@ -9,12 +35,46 @@ pub fn read_payload<T>(
     filename: &str,
     read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
 ) -> io::Result<T> {
+    read_part(package, filename, "pkg-", read)
+}
+
+/// What a package says that it puts into site-packages.
+pub fn site_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
+    static SITE_PACKAGES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:[Ll]ib/(?:python[^/]*/)?)?site-packages/"));
+    let mut files = Vec::new();
+    for mut file in read_part(package, filename, "info-", listed_files)? {
+        if let Some(folder) = SITE_PACKAGES.find(&file.path) {
+            file.path = file.path[folder.end()..].to_owned();
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+fn listed_files(tar: &mut dyn Read) -> io::Result<Vec<SiteFile>> {
+    for entry in tar::Archive::new(tar.take(INFO_LIMIT)).entries()?.raw(true) {
+        let entry = entry?;
+        if *entry.path_bytes() == *b"info/paths.json" {
+            let list: Paths = serde_json::from_reader(BufReader::new(entry))?;
+            return Ok(list.paths);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// A `.conda` file has two archives, whose names begin `info-` and `pkg-`. A `.tar.bz2` is both.
+fn read_part<T>(
+    package: &Path,
+    filename: &str,
+    part: &str,
+    read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<T> {
     let file = BufReader::new(fs_err::File::open(package)?);
     if filename.ends_with(".tar.bz2") {
         return read(&mut bzip2::bufread::MultiBzDecoder::new(file));
     }
     let mut archive = zip::ZipArchive::new(file)?;
-    let index =
-        archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with("pkg-")));
+    let index = archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with(part)));
     read(&mut zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
 }

@@ -29,7 +29,7 @@ pub struct Provided {
 }
 
 /// The packages that may hold a Python project, where wheels go on top of them.
-fn python_packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
+pub fn python_packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
     let has_wheels = plan.spec.format == Format::Conda && !plan.spec.requirements.is_empty();
     let is_python = |line: &String| line.split([' ', '[', '>', '=']).next() == Some("python");
     plan.runtime().filter(move |file| {
