@@ -298,6 +298,7 @@ impl Fetch {
             }
         }
     }
+
     /// What [`run`](Self::run) will fetch.
     pub fn plan(&self) -> &Plan {
         &self.plan

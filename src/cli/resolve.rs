@@ -43,8 +43,11 @@ impl Args {
         let shows_urls = self.urls || global.json;
         if let Some(path) = &self.goal.manifest {
             if self.goal.locked {
-                return Err(Error::input("`--locked` was given, and a manifest has no lock of its own")
-        .hint("Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those"));
+                let message = "`--locked` was given, and a manifest has no lock of its own";
+                return Err(Error::input(message).hint(
+                    "Its locks are in its bundles; \
+                     `fetch --manifest FILE --locked -o DIR` checks those",
+                ));
             }
             let (mut batch, mut plans) = (Batch::read(path, &self.goal.options)?, Vec::new());
             while let Some((name, request)) = batch.next(console) {

@@ -43,9 +43,10 @@ impl Request {
         wants.settle_variant(target.platform)?;
         if !wants.rebuilt.is_empty() {
             wants.notes.push(format!(
-        "These are taken by name, since their lines give a path on the machine that built them: {}. `pip list --format=freeze` writes every version",
-        join(&wants.rebuilt, ", ")
-    ));
+                "These are taken by name, since their lines give a path on the machine that built \
+                 them: {}. `pip list --format=freeze` writes every version",
+                join(&wants.rebuilt, ", ")
+            ));
         }
         let Wants { mut spec, access, notes, .. } = wants;
         for list in [&mut spec.requirements, &mut spec.constraints, &mut spec.build_requirements] {

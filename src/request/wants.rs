@@ -82,11 +82,13 @@ impl Wants {
         match self.spec.variant {
             None => (self.spec.variant, self.variant_place) = (Some(variant), self.place.clone()),
             Some(other) if other != variant => {
-                return Err(Error::usage(format!(
-                "The request names two variants, {other} ({}) and {variant} ({})",
-                self.variant_place, self.place
-            ))
-            .hint("Keep one; `--cuda`, a torch index address and a `+cu121` version each state it"));
+                let message = format!(
+                    "The request names two variants, {other} ({}) and {variant} ({})",
+                    self.variant_place, self.place
+                );
+                return Err(Error::usage(message).hint(
+                    "Keep one; `--cuda`, a torch index address and a `+cu121` version each state it",
+                ));
             }
             Some(_) => {}
         }
@@ -248,8 +250,10 @@ impl Wants {
             return Err(unbuilt("A project folder"));
         }
         if !path.exists() {
-            return Err(Error::input(format!("`{}` does not exist", path.display()))
-        .hint("Check the path; if `pip freeze` wrote the line on another machine, write `name==version` in its place, or delete it"));
+            return Err(Error::input(format!("`{}` does not exist", path.display())).hint(
+                "Check the path; if `pip freeze` wrote the line on another machine, \
+                 write `name==version` in its place, or delete it",
+            ));
         }
         let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
         let digest =

@@ -116,8 +116,11 @@ fn rows_for<'a>(
             .or_else(|_| pick(rows().filter(runs), addition, cuda, target.platform))
             .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
         if let Some(gpu) = unserved(row).filter(|_| !request.spec.allow_incompatible) {
-            return Err(Error::unsatisfiable(format!("cuDNN {} has no code for {gpu}", row.version))
-        .hint("Write `--with cudnn` for the newest that has, beside a CUDA that the card runs; `--allow-incompatible` fetches this one anyway"));
+            let message = format!("cuDNN {} has no code for {gpu}", row.version);
+            return Err(Error::unsatisfiable(message).hint(
+                "Write `--with cudnn` for the newest that has, beside a CUDA that the card runs; \
+                 `--allow-incompatible` fetches this one anyway",
+            ));
         }
         if addition.thing == Thing::CudaToolkit {
             cuda = row.cuda_version();

@@ -20,9 +20,11 @@ serde_as_text!(Variant);
 impl Variant {
     /// The error for a request that needs a variant and states none.
     pub fn needed_for(name: impl fmt::Display) -> Error {
-        let mut error = Error::usage(format!("The request needs {name}, and does not say which build")).hint(
-        "Add `--gpu NAME --driver VERSION` to have it chosen, `--cuda 12.6` to choose it, or `--cuda cpu`",
-    );
+        let message = format!("The request needs {name}, and does not say which build");
+        let mut error = Error::usage(message).hint(
+            "Add `--gpu NAME --driver VERSION` to have it chosen, `--cuda 12.6` to choose it, \
+             or `--cuda cpu`",
+        );
         error.lacks_variant = true;
         error
     }

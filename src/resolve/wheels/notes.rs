@@ -62,8 +62,12 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
                 (false, true) => ", which probably needs a compiler",
                 (false, false) => "",
             };
-            let way_out = newest_with_wheel(solution, problem, name)
-    .map(|version| format!(". {name} {version} has one, and `--only-binary={name}` takes the newest such that fits"));
+            let way_out = newest_with_wheel(solution, problem, name).map(|version| {
+                format!(
+                    ". {name} {version} has one, \
+                     and `--only-binary={name}` takes the newest such that fits"
+                )
+            });
             notes.push(format!(
                 "{package} has no wheel for the target and will be built there{tools}{}",
                 way_out.unwrap_or_default()
