@@ -43,8 +43,10 @@ pub const MASK: &str = "****";
 pub fn public(url: &Url) -> Url {
     let mut public = without_login(url);
     let mut segments: Vec<&str> = url.path().split('/').collect();
+    let filename = segments.last().copied().unwrap_or_default();
     for index in 1..segments.len() {
-        if is_token(segments[index - 1], segments[index]) {
+        let segment = segments[index];
+        if is_token(segments[index - 1], segment) && !is_folder_of(segment, filename) {
             segments[index] = MASK;
         }
     }
@@ -87,6 +89,12 @@ fn is_token(before: &str, segment: &str) -> bool {
             && run.iter().any(u8::is_ascii_lowercase)
             && changes * 5 >= run.len() * 2
     })
+}
+
+/// Archives file a project under its initial, as in `/t/tokenizers/tokenizers-1.0.tar.gz`.
+fn is_folder_of(folder: &str, filename: &str) -> bool {
+    let plain = |name: &str| name.to_ascii_lowercase().replace('_', "-");
+    plain(filename).starts_with(&format!("{}-", plain(folder)))
 }
 
 fn is_secret_key(key: &str) -> bool {

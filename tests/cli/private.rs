@@ -188,3 +188,13 @@ fn the_librarys_debug_text_holds_no_secret() {
     let mirrors = torchferry::Mirrors::from_file(sandbox.path("mirrors.toml")).unwrap();
     expect![[r#"Mirrors([Mirror { name: "a", trees: {Pypi: "https://example.org/t/****/simple/"}, .. }])"#]].assert_eq(&format!("{mirrors:?}"));
 }
+
+#[test]
+fn a_project_filed_under_its_initial_is_no_token() {
+    let (server, package) = (Server::start(), wheel("tokenizers-1"));
+    let path = format!("/packages/py3/t/tokenizers/{}", package.filename);
+    server.put(&path, package.bytes());
+    let sandbox = Sandbox::new(&[&server]);
+    sandbox.ok(&format!("fetch {}{path} {LINUX} --no-cache -o out", server.url));
+    sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again --json").chose("tokenizers-1");
+}
