@@ -12,7 +12,6 @@ use super::metadata::{METADATA_LIMIT, Metadata, read_from_wheel};
 use super::pages::Pages;
 use super::remote_wheel::{Peeked, peek};
 use super::sdist;
-
 use crate::download::{Job, Share, Summary, download_one};
 use crate::error::{Error, Result, blocking};
 use crate::mirror::ask::{self, Wanted};

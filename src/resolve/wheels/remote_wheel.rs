@@ -170,6 +170,7 @@ impl Sparse {
         }
         ControlFlow::Continue((offset, next.min(offset.saturating_add(step << round))))
     }
+
     fn has_directory(&mut self) -> bool {
         let opens = zip::ZipArchive::new(&mut *self).is_ok();
         self.missed.take().is_none() && opens

@@ -12,7 +12,6 @@ use super::prefetch::Prefetch;
 use super::problem::Problem;
 use super::provider::{Node, Pick, Provider, Stop, switch};
 use super::reader::Reader;
-
 use crate::compat::pairs;
 use crate::error::{Error, Result, blocking};
 
