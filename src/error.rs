@@ -123,16 +123,3 @@ impl From<io::Error> for Error {
         Self::new(ErrorKind::Disk, error).hint(hint)
     }
 }
-
-/// Runs blocking work off the async threads.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(result) => result,
-        Err(error) => match error.try_into_panic() {
-            Ok(panic) => std::panic::resume_unwind(panic),
-            Err(cancelled) => Err(io::Error::from(cancelled).into()),
-        },
-    }
-}

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::bundle::{self, Destination, Folder, Scratch};
-use crate::download::{self, Summary, download};
-use crate::error::{Error, Result, blocking};
+use crate::base::files;
+use crate::base::sync::blocking;
+use crate::base::text::{count, size};
+use crate::bundle::{Destination, Folder, Scratch};
+use crate::download::{Summary, download};
+use crate::error::{Error, Result};
 use crate::event::{Event, Reporter};
 use crate::mirror::{Connection, Mirrors, Network};
-use crate::plan::{Plan, Source};
+use crate::plan::{Plan, Source, job};
 use crate::request::{Access, Request};
-use crate::resolve::{Resolver, Sample, job};
-use crate::store::{self, Store};
-use crate::text::{count, size};
+use crate::resolve::{Resolver, Sample};
+use crate::store::Store;
+use crate::{bundle, download};
 
 /// Mirrors, a cache and a listener. Its methods need a multi-threaded Tokio runtime.
 #[derive(Clone)]
@@ -180,7 +183,7 @@ impl Ferry {
         for (file, fetched) in open.iter_mut().zip(results.into_iter().flatten()) {
             file.settle(fetched.sha256, fetched.size, &request.spec)?;
         }
-        store::replace(&std::path::absolute(path)?, &[plan.lock_text()?.as_bytes()])?;
+        files::replace(&std::path::absolute(path)?, &[plan.lock_text()?.as_bytes()])?;
         Ok(plan)
     }
 

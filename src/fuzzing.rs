@@ -3,9 +3,12 @@
 use std::io::Cursor;
 
 use crate::mirror::Mirrors;
+use crate::package::metadata::Metadata;
+use crate::package::{sdist, wheel};
 use crate::plan::Plan;
 use crate::request::{Options, Request, manifest};
-use crate::resolve::wheels::{listing, metadata, metadata::Metadata, remote_wheel, sdist};
+use crate::resolve::wheels::index::listing;
+use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
 use crate::target::Machine;
 
@@ -79,7 +82,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         }),
         "lock" => Plan::parse_lock(&text).is_ok_and(|plan| {
             plan.lock_text().is_ok()
-                && crate::resolve::audit(&plan, |_| "/no/such/file".into()).is_ok()
+                && crate::package::closure::audit(&plan, |_| "/no/such/file".into()).is_ok()
         }),
         "ledger" => Ledger::parse(bytes, u64::MAX).is_some_and(|ledger| ledger.bytes() > 0),
         "sdist" => {
@@ -116,7 +119,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         "repodata" => crate::resolve::solve_for_fuzzing(text.into()) == Some(true),
         "ranged-zip" => {
             let in_pieces = remote_wheel::read_in_pieces(bytes, &project).and_then(Result::ok);
-            let whole = metadata::read_from_wheel(Cursor::new(bytes), &project).ok();
+            let whole = wheel::read_from_wheel(Cursor::new(bytes), &project).ok();
             assert!(
                 in_pieces.is_none() || in_pieces == whole,
                 "pieces and the whole file disagree"

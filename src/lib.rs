@@ -20,13 +20,11 @@
 
 #![deny(missing_docs)]
 
-mod address;
+mod base;
 mod bundle;
-mod checksum;
 #[doc(hidden)]
 pub mod cli;
 mod compat;
-mod digest;
 mod download;
 mod error;
 mod event;
@@ -34,17 +32,14 @@ mod ferry;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod lockfile;
 mod mirror;
-mod name;
+mod package;
 mod plan;
 mod request;
 mod resolve;
 mod serve;
 mod store;
-mod sync;
 mod target;
-mod text;
 
 pub use crate::bundle::{Destination, verify};
 pub use crate::download::{Share, Summary};

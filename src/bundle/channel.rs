@@ -9,11 +9,11 @@ use rattler_conda_types::PackageRecord;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::base::text::{MIB, pattern, read_limited};
 use crate::error::{Error, Result};
+use crate::package::conda::read_payload;
 use crate::plan::{Artifact, Kind, Plan, Role, Source};
-use crate::resolve::read_payload;
 use crate::target::{MajorMinor, Platform};
-use crate::text::{MIB, pattern, read_limited};
 
 const LARGEST_PROGRAM: u64 = 128 * MIB;
 pub const MICROMAMBA_ON_WINDOWS: &str = "micromamba.exe";

@@ -7,17 +7,19 @@ use std::time::Duration;
 
 use fs_err as fs;
 
-use super::generated::{self, Contents, Generated};
+use super::generated;
+use super::generated::{Contents, Generated};
 use super::ownership::written_by_us;
 use super::swap::{Move, Swap, refuse_stranger};
 use super::work::WorkFolder;
-use crate::error::{Error, Result, blocking};
+use crate::base::files;
+use crate::base::flock::Guard;
+use crate::base::name::RelativePath;
+use crate::base::sync::blocking;
+use crate::error::{Error, Result};
 use crate::event::Reporter;
-use crate::lockfile::Guard;
-use crate::name::RelativePath;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
-use crate::store;
 use crate::target::Target;
 
 /// Where a bundle goes, and what may happen to one that is already there.
@@ -182,7 +184,7 @@ impl Folder {
         let mut arrivals: Vec<_> = fresh.clone().into_iter().collect();
         for (path, content) in generated {
             if fs::read(path.under(root)).ok().as_ref() != Some(content) {
-                let mut file = store::create(&self.staged(path))?;
+                let mut file = files::create(&self.staged(path))?;
                 file.write_all(content)?;
                 file.sync_data()?;
                 arrivals.push((path.clone(), self.staged(path)));
@@ -199,7 +201,7 @@ impl Folder {
         swap.removals =
             self.ours.difference(&kept).filter(|path| is_there(path)).cloned().collect();
         if swap.moves.is_empty() && swap.removals.is_empty() && !work.journal().exists() {
-            return Ok(store::remove_folder(&work.staging())?);
+            return Ok(files::remove_folder(&work.staging())?);
         }
         swap.carry_out(&work)
     }

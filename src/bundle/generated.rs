@@ -6,13 +6,13 @@ use serde_json::json;
 
 use super::steps::Steps;
 use super::{channel, pins, readme};
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::base::name::RelativePath;
+use crate::base::text::crlf;
 use crate::error::Result;
-use crate::name::RelativePath;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
 use crate::target::Platform;
-use crate::text::crlf;
 
 pub const SUMS: &str = "SHA256SUMS";
 /// What the scripts read, so that no name from an index is ever pasted into code.

@@ -25,16 +25,17 @@ pub use self::channel::repodata;
 pub use self::folder::{Destination, Folder};
 pub use self::verify::verify;
 pub use self::work::{Scratch, WorkFolder};
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::base::name::RelativePath;
+use crate::base::sync::blocking;
+use crate::base::text::MIB;
 use crate::download::{Job, Summary, download};
-use crate::error::{Error, ErrorKind, Result, blocking};
+use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::Network;
-use crate::name::RelativePath;
-use crate::plan::{Artifact, Plan, Role};
+use crate::package::closure::audit;
+use crate::plan::{Artifact, Plan, Role, job};
 use crate::request::Format;
-use crate::resolve::{audit, job};
 use crate::store::Store;
-use crate::text::MIB;
 
 const FILES_AT_ONCE: usize = 8;
 /// Large files are flushed while they download, so that little is left to flush at the end.

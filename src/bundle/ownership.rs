@@ -9,13 +9,13 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::channel::{MICROMAMBA_ON_WINDOWS, VC_RUNTIME};
-use super::generated::{self, Contents, INSTALL_DATA, SUMS};
-use super::readme;
-use crate::digest::Sha256;
-use crate::name::RelativePath;
+use super::generated::{Contents, INSTALL_DATA, SUMS};
+use super::{generated, readme};
+use crate::base::digest::Sha256;
+use crate::base::name::RelativePath;
+use crate::base::text::read_user_file;
 use crate::plan::{Artifact, Kind, LOCK_NAME, Plan, Role};
 use crate::target::Platform;
-use crate::text::read_user_file;
 
 /// The part of `tools/bundle.json` that says what the bundle was written with.
 #[derive(Deserialize)]

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::steps::Steps;
+use crate::base::text::{count, crlf, join, size};
 use crate::plan::{Artifact, Kind, Plan, Role};
 use crate::request::Thing;
 use crate::target::{MajorMinor, Platform, Variant};
-use crate::text::{count, crlf, join, size};
 
 /// How every README.txt of ours begins.
 pub const HEADING: &str = "An offline bundle made by torchferry";
@@ -283,5 +283,5 @@ fn folder_in_archive(archive: &Path, ending: &str) -> Option<String> {
     let archive = zip::ZipArchive::new(fs_err::File::open(archive).ok()?).ok()?;
     let member = archive.file_names().flatten().find(|name| name.ends_with(ending))?;
     let (folder, _) = member.split_once('/')?.1.rsplit_once('/')?;
-    Some(folder.parse::<crate::name::RelativePath>().ok()?.as_str().replace('/', r"\"))
+    Some(folder.parse::<crate::base::name::RelativePath>().ok()?.as_str().replace('/', r"\"))
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{DiskRefreshKind, Disks};
 
+use crate::base::text::{MIB, size};
 use crate::download::Job;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Store;
-use crate::text::{MIB, size};
 
 /// Room for the generated files and the filesystem's own records.
 const MARGIN: u64 = MIB;

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use uv_pep440::Version;
 
-use super::overlap::{self, Overlap};
-use crate::name::FileName;
+use super::overlap;
+use super::overlap::Overlap;
+use crate::base::name::FileName;
+use crate::package::metadata::Metadata;
+use crate::package::read_local;
 use crate::plan::{Artifact, Kind, Plan, Role};
 use crate::request::{Requirement, specifiers};
-use crate::resolve::wheels::metadata::Metadata;
-use crate::resolve::wheels::read_local;
 use crate::target::Environment;
 
 #[derive(Default)]

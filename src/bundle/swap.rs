@@ -11,9 +11,9 @@ use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
 use super::work::WorkFolder;
+use crate::base::files;
+use crate::base::name::RelativePath;
 use crate::error::{Error, Result};
-use crate::name::RelativePath;
-use crate::store;
 
 /// These go first, so that whoever runs them on a half-changed bundle is told so.
 const SCRIPTS: [&str; 3] = ["tools/install.py", "install.sh", "install.cmd"];
@@ -53,9 +53,9 @@ impl Swap {
     }
 
     pub fn carry_out(&self, work: &WorkFolder) -> Result<()> {
-        store::remove_folder(&work.removed())?;
+        files::remove_folder(&work.removed())?;
         let draft = work.staging().join("journal");
-        let mut file = store::create(&draft)?;
+        let mut file = files::create(&draft)?;
         file.write_all(&serde_json::to_vec(self).map_err(io::Error::from)?)?;
         file.sync_data()?;
         drop(file);
@@ -82,9 +82,9 @@ impl Swap {
         for folder in folders {
             sync_folder(&folder)?;
         }
-        store::remove(&work.journal())?;
-        store::remove_folder(&work.removed())?;
-        Ok(store::remove_folder(&work.staging())?)
+        files::remove(&work.journal())?;
+        files::remove_folder(&work.removed())?;
+        Ok(files::remove_folder(&work.staging())?)
     }
 }
 
@@ -95,7 +95,7 @@ impl Move {
             return Ok(());
         }
         refuse_stranger(work.bundle(), &self.to, self.replaces)?;
-        store::create_parent(&to)?;
+        files::create_parent(&to)?;
         Ok(fs::rename(from, to)?)
     }
 }
@@ -108,7 +108,7 @@ fn remove(work: &WorkFolder, path: &RelativePath) -> Result<()> {
         return Ok(());
     }
     if !is_done {
-        store::create_parent(&aside)?;
+        files::create_parent(&aside)?;
         fs::rename(full, aside)?;
     }
     for folder in path.folders_under(work.bundle()) {

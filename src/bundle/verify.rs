@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::generated::{self, SUMS};
+use super::generated;
+use super::generated::SUMS;
 use super::steps::Steps;
 use super::work::WorkFolder;
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::base::name::RelativePath;
+use crate::base::text::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
-use crate::name::RelativePath;
+use crate::package::closure::audit;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
-use crate::resolve::audit;
-use crate::text::read_user_file;
 
 /// Checks that every file of a bundle is present and whole, and that the set is complete for its
 /// target. Returns the bundle's plan.

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::lockfile::{Guard, SharedGuard};
-use crate::store;
+use crate::base::files;
+use crate::base::flock::{Guard, SharedGuard};
 
 #[derive(Clone)]
 pub struct WorkFolder {
@@ -55,7 +55,7 @@ impl WorkFolder {
     /// Removes the scratch cache and the folder, unless some other run still needs them.
     pub fn tidy(&self) -> io::Result<()> {
         match Guard::try_take(self.users()) {
-            Ok(Some(_alone)) if !self.journal().exists() => store::remove_folder(&self.cache())?,
+            Ok(Some(_alone)) if !self.journal().exists() => files::remove_folder(&self.cache())?,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}
         }

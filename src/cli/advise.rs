@@ -5,11 +5,11 @@ use serde_json::json;
 use super::console::{Console, wrapped};
 use super::global::Global;
 use super::report;
+use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
 use crate::error::{Error, Result};
 use crate::request::{Format, Options, Request};
 use crate::target::{MajorMinor, Variant};
-use crate::text::join;
 
 const SHOWN: usize = 5;
 

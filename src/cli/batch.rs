@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::console::Console;
+use crate::base::text::join;
 use crate::error::{Error, Result};
 use crate::request::{Options, Request, manifest};
-use crate::text::join;
 
 pub struct Batch {
     requests: std::vec::IntoIter<(String, Options)>,

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::console::Console;
 use super::global::Global;
 use super::{report, units};
+use crate::base::text::{count, size};
 use crate::error::Result;
 use crate::plan::{LOCK_NAME, Plan};
 use crate::store::{Policy, Store};
-use crate::text::{count, size};
 
 /// Show or shrink the download cache
 #[derive(clap::Args)]

@@ -10,10 +10,10 @@ use textwrap::{WordSeparator, WordSplitter};
 
 use super::global::Global;
 use super::progress::Progress;
+use crate::base::sync::lock;
+use crate::base::text::join;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::sync::lock;
-use crate::text::join;
 
 pub struct Console {
     quiet: bool,

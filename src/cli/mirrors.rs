@@ -9,12 +9,12 @@ use url::Url;
 use super::console::Console;
 use super::global::Global;
 use super::report;
-use crate::address;
+use crate::base::address;
+use crate::base::text::{join, size};
 use crate::error::{Error, Result};
 use crate::mirror::{Layout, Mirror, Mirrors, Tree, child};
 use crate::resolve::Sample;
 use crate::target::Variant;
-use crate::text::{join, size};
 
 /// List the mirrors, measure them, or print settings for other tools
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::base::text::{MIB, size};
 use crate::event::Event;
-use crate::text::{MIB, size};
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
 const MOST_FILE_BARS: usize = 6;

@@ -6,10 +6,10 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
 
 use super::console::Console;
+use crate::base::text::{count, join, size};
 use crate::download::Summary;
 use crate::error::Error;
 use crate::plan::{Artifact, Plan, Role, Source};
-use crate::text::{count, join, size};
 
 /// Borderless columns. Those listed in `numeric` align right.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> String {
@@ -36,7 +36,7 @@ pub fn plan_table(plan: &Plan) -> String {
             Source::Conda { channel, .. } => channel.to_string(),
             Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
             Source::Index { url } | Source::Links { url } | Source::Url { url } => {
-                crate::address::authority(url)
+                crate::base::address::authority(url)
             }
             Source::Local => "local file".to_owned(),
         };

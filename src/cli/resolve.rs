@@ -9,12 +9,11 @@ use super::console::Console;
 use super::fetch::Goal;
 use super::global::Global;
 use super::report;
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::base::text::join;
 use crate::error::{Error, Result};
-use crate::plan::Plan;
+use crate::plan::{Plan, job};
 use crate::request::Request;
-use crate::resolve::job;
-use crate::text::join;
 
 /// Print the files that a request needs, without fetching them
 #[derive(clap::Args)]

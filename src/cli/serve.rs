@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::console::Console;
 use super::global::Global;
+use crate::base::text::count;
 use crate::error::{Error, Result};
 use crate::event::Reporter;
 use crate::serve::{Live, Site, bundles_in, export, serve};
-use crate::text::count;
 
 /// Serve bundles as a package index and a conda channel
 #[derive(clap::Args)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::global::Global;
 use super::report;
+use crate::base::text::{count, size};
 use crate::bundle::verify;
 use crate::error::Result;
-use crate::text::{count, size};
 
 /// Check, offline, that a bundle is whole and complete for its target
 #[derive(clap::Args)]

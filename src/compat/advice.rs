@@ -7,9 +7,10 @@ use uv_pep440::Version;
 
 use super::architectures::{ARCHITECTURES, Architectures};
 use super::limits::limits;
-use super::releases::{self, RELEASES, Release};
+use super::releases::{RELEASES, Release};
 use super::table::Confidence;
-use super::toolkits::{self, Support};
+use super::toolkits::Support;
+use super::{releases, toolkits};
 use crate::target::{Gpu, Platform, Target, Variant};
 
 #[derive(Clone)]

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use uv_pep440::Version;
 
-use super::table::{self, Confidence, words};
+use super::table;
+use super::table::{Confidence, words};
 use crate::target::{MajorMinor, Platform, Variant};
 
 /// Jetson modules, on which torch accepts only code for that very capability.

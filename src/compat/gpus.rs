@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::table::{self, Confidence, words};
+use super::table;
+use super::table::{Confidence, words};
+use crate::base::text::{join, pattern};
 use crate::error::{Error, Result};
 use crate::target::{Card, Gpu, MajorMinor};
-use crate::text::{join, pattern};
 
 #[derive(Deserialize)]
 pub struct Row {

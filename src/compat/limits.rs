@@ -6,7 +6,8 @@ use serde::Deserialize;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
-use super::table::{self, words};
+use super::table;
+use super::table::words;
 use crate::target::{Platform, Variant};
 
 /// While `when` is in the set at one of `when_versions`, `package` must stay within `allowed`.

@@ -8,10 +8,10 @@ use url::Url;
 use uv_pep440::Version;
 
 use super::table;
-use crate::digest::{Md5, Sha256};
+use crate::base::digest::{Md5, Sha256};
+use crate::base::text::{join, read_user_file};
 use crate::error::{Error, Result};
 use crate::target::MajorMinor;
-use crate::text::{join, read_user_file};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Download {
@@ -60,7 +60,7 @@ pub fn parse(text: &str) -> Result<Vec<Download>> {
         .from_reader(text.as_bytes())
         .into_deserialize();
     rows.collect::<Result<_, _>>().map_err(|error| {
-        Error::input(crate::address::redact(&error.to_string()))
+        Error::input(crate::base::address::redact(&error.to_string()))
             .hint("It needs these columns, separated by commas: product,version,cuda,platform,url,sha256,md5")
     })
 }

@@ -11,8 +11,8 @@ use uv_pep440::{Version, VersionSpecifier, VersionSpecifiers};
 
 use super::releases::RELEASES;
 use super::table;
+use crate::base::text::pattern;
 use crate::target::{MajorMinor, Platform, Variant};
-use crate::text::pattern;
 
 #[derive(Deserialize)]
 struct Pair {

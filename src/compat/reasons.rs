@@ -6,12 +6,12 @@ use pubgrub::Ranges;
 use uv_pep440::Version;
 
 use super::advice::{Choice, Objection, Question};
-use super::gpus;
-use super::releases::{self, RELEASES};
-use super::toolkits::{self, Support, Toolkit};
+use super::releases::RELEASES;
+use super::toolkits::{Support, Toolkit};
+use super::{gpus, releases, toolkits};
+use crate::base::text::join;
 use crate::error::Error;
 use crate::target::{MajorMinor, Target, Variant};
-use crate::text::join;
 
 const FALSE_COMFORT: &str = "`torch.cuda.is_available()` says True all the same; the first kernel then fails with \"no kernel image is available\"";
 

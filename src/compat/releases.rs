@@ -6,7 +6,8 @@ use pubgrub::Ranges;
 use serde::Deserialize;
 use uv_pep440::{Version, VersionSpecifier};
 
-use super::table::{self, Confidence, words};
+use super::table;
+use super::table::{Confidence, words};
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 
 #[derive(Debug, Deserialize)]

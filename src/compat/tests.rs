@@ -6,10 +6,10 @@ use pubgrub::Ranges;
 
 use super::advice::Question;
 use super::architectures::{ARCHITECTURES, Architectures};
-use super::gpus::{self, GPUS};
+use super::gpus::GPUS;
 use super::releases::RELEASES;
 use super::toolkits::{Support, TOOLKITS, Toolkit};
-use super::{family, limits};
+use super::{family, gpus, limits};
 use crate::target::{Driver, Gpu, MajorMinor, Platform, Python, Target, Variant};
 
 const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::table::{self, Confidence, words};
+use super::table;
+use super::table::{Confidence, words};
 use crate::target::{Driver, Gpu, MajorMinor, Platform, Target};
 
 #[derive(Deserialize)]

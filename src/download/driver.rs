@@ -15,13 +15,14 @@ use super::scheduler::{FileId, FileSpec, HostId, HostSpec, LeaseId, Order, Resum
 use super::throttle::Throttle;
 use super::transfer::{Message, Transfer};
 use super::{Fetched, Job, Share, Summary};
-use crate::address;
-use crate::digest::Sha256;
-use crate::error::{Result, blocking};
+use crate::base::address;
+use crate::base::digest::Sha256;
+use crate::base::sync::blocking;
+use crate::base::text::MIB;
+use crate::error::Result;
 use crate::event::Event;
 use crate::mirror::{Failures, Host, Location, Network, Span};
 use crate::store::{Drawer, Ledger, Partial, Store, Stretch};
-use crate::text::MIB;
 
 const TICK: Duration = Duration::from_millis(40);
 /// The most work that `kill -9` can lose.

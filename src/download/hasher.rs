@@ -7,10 +7,10 @@ use fs_err as fs;
 use sha2::Digest as _;
 
 use super::Job;
-use crate::checksum::{Check, Checksum};
-use crate::digest::{BUFFER, Digest, Sha256};
+use crate::base::checksum::{Check, Checksum};
+use crate::base::digest::{BUFFER, Digest, Sha256};
+use crate::base::files;
 use crate::mirror::Reply;
-use crate::store;
 
 pub struct Hasher {
     path: PathBuf,
@@ -39,7 +39,7 @@ impl Hasher {
         Ok(Self {
             path: path.to_owned(),
             source: fs::File::open(path)?,
-            copy: job.copy_to.as_deref().map(store::create).transpose()?,
+            copy: job.copy_to.as_deref().map(files::create).transpose()?,
             sha256: sha2::Sha256::new(),
             other: job.checksum.as_ref().filter(|_| job.sha256.is_none()).map(Checksum::start),
             position: 0,

@@ -15,12 +15,13 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 
 pub use self::summary::{Share, Summary};
-use crate::checksum::Checksum;
-use crate::digest::Sha256;
-use crate::error::{Error, ErrorKind, Result, blocking};
+use crate::base::checksum::Checksum;
+use crate::base::digest::Sha256;
+use crate::base::sync::blocking;
+use crate::base::text::{MIB, count};
+use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::{Location, Network};
 use crate::store::{Drawer, Store};
-use crate::text::{MIB, count};
 
 /// Judges a file that has no digest, given its path and its name.
 pub type Inspect = fn(&Path, &str) -> Result<(), String>;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 /// Time not used within this long is not saved up.
 const BURST: Duration = Duration::from_millis(50);

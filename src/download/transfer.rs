@@ -8,9 +8,9 @@ use tokio::sync::mpsc::Sender;
 use super::hasher::Hashed;
 use super::scheduler::{FileId, LeaseId};
 use super::throttle::Throttle;
-use crate::address;
+use crate::base::address;
+use crate::base::text::{MIB, over_limit};
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
-use crate::text::{MIB, over_limit};
 
 /// No error page is longer.
 const LONGEST_WEB_PAGE: usize = MIB as usize;

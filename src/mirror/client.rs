@@ -11,7 +11,7 @@ use super::fault::Fault;
 use super::host::Host;
 use super::network::Network;
 use super::reply::{Reply, header};
-use crate::address;
+use crate::base::address;
 use crate::error::{Error, Result};
 
 const MAX_REDIRECTS: usize = 10;

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use url::Url;
 
-use crate::address;
+use crate::base::address;
+use crate::base::text::{join, parse_toml, read_user_file};
 use crate::error::{Error, Result};
-use crate::text::{join, parse_toml, read_user_file};
 
 /// A tree of files that mirrors copy.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

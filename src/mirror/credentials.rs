@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use url::{Origin, Url};
 
-use crate::address::{self, MASK, decode};
-use crate::sync::lock;
+use crate::base::address;
+use crate::base::address::{MASK, decode};
+use crate::base::sync::lock;
 
 #[derive(Clone)]
 pub struct Login {

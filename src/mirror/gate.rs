@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::fault::Fault;
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 /// The requests that may be out before any has been answered, and the refusals that then end it.
 const TRIALS: usize = 2;

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::config::{Layout, Mirror};
 use super::fault::Fault;
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 const DEFAULT_CONNECTIONS: usize = 8;
 const POLITE_CONNECTIONS: usize = 2;

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::config::{Mirror, Mirrors, Tree};
-use crate::address;
+use crate::base::address;
 
 /// Other host names of the built-in mirrors.
 const SPELLINGS: &[(&str, &str)] = &[

@@ -10,11 +10,11 @@ use super::config::{Layout, Mirror, Mirrors, Tree};
 use super::credentials::Credentials;
 use super::host::{Endpoint, Health, Host};
 use super::location::Location;
-use crate::address;
+use crate::base::address;
+use crate::base::sync::lock;
+use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
 use crate::event::Reporter;
-use crate::sync::lock;
-use crate::text::read_user_file;
 
 pub struct Network {
     pub connection: Connection,

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::fault::Fault;
 use super::host::Health;
-use crate::text::{MIB, over_limit};
+use crate::base::text::{MIB, over_limit};
 
 /// How many bodies may be past each size at once, which bounds the memory of all of them together.
 /// Every body passes the tiers in order, so none can wait on another for ever.

@@ -10,8 +10,8 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
 
+use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
-use crate::text::read_user_file;
 
 #[derive(Debug)]
 struct Verifier {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::address;
-use crate::checksum::Checksum;
-use crate::digest::{Md5, Sha256};
+use crate::base::address;
+use crate::base::checksum::Checksum;
+use crate::base::digest::{Md5, Sha256};
+use crate::base::name::{FileName, RelativePath};
 use crate::error::{Error, Result};
 use crate::mirror::Location;
-use crate::name::{FileName, RelativePath};
 use crate::request::{Channel, Spec};
 
 /// What sort of file an artifact is.

@@ -9,10 +9,10 @@ use uv_normalize::PackageName;
 use uv_pep440::VersionSpecifiers;
 
 use super::{Artifact, Kind, Plan, Role, Source};
+use crate::base::text::{USER_FILE_LIMIT, over_limit, read_user_file};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Addition, Channel, Format, Likeness, Request, Spec};
 use crate::target::{Platform, Target, Variant};
-use crate::text::{USER_FILE_LIMIT, over_limit, read_user_file};
 
 pub const LOCK_NAME: &str = "torchferry.lock";
 const FORMAT: i64 = 1;
@@ -168,7 +168,7 @@ impl Plan {
 
         let show = |value: Option<&toml::Value>| {
             value.map_or("nothing".to_owned(), |value| {
-                crate::address::mask_tokens(&value.to_string()).into_owned()
+                crate::base::address::mask_tokens(&value.to_string()).into_owned()
             })
         };
         let keys: BTreeSet<_> = locked

@@ -1,13 +1,14 @@
 //! The files that meet a request: the one currency between resolving, downloading and bundling.
 
 mod artifact;
+mod job;
 mod lock;
 
 use uv_pep440::{Version, VersionSpecifiers};
 
 pub use self::artifact::{Artifact, Kind, Role, Source};
+pub use self::job::job;
 pub use self::lock::LOCK_NAME;
-
 use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 

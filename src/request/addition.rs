@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use uv_pep440::Version;
 
+use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
-use crate::text::serde_as_text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Thing {

@@ -7,13 +7,13 @@ use super::place::Place;
 use super::requirement::{Requirement, range_of};
 use super::requirements_file::Includes;
 use super::torch::{Pin, Shelf, split_variant};
-use super::wants::{self, Force, Wants};
-use super::{Access, CondaSpec, Format, Options, Request};
+use super::wants::{Force, Wants};
+use super::{Access, CondaSpec, Format, Options, Request, wants};
+use crate::base::text::join;
 use crate::compat::nvidia;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
 use crate::target::{Platform, Variant};
-use crate::text::join;
 
 impl Request {
     /// Validates options and reads the files that they name. With no platform among them, it

@@ -8,9 +8,9 @@ use regex::Regex;
 use super::Format;
 use super::requirements_file::Includes;
 use super::wants::{Force, Wants};
-use crate::address;
+use crate::base::address;
+use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::text::pattern;
 
 const CONDA_FLAGS: &[&str] = &[
     "-y",

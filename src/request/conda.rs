@@ -11,12 +11,12 @@ use url::Url;
 
 use super::torch::Pin;
 use super::wants::Wants;
-use crate::address;
+use crate::base::address;
+use crate::base::name::FileName;
+use crate::base::text::{pattern, serde_as_text};
 use crate::error::{Error, Result};
 use crate::mirror::Mirrors;
-use crate::name::FileName;
 use crate::target::{Python, Variant};
-use crate::text::{pattern, serde_as_text};
 
 /// The kind of packages that a bundle is made of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

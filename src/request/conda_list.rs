@@ -9,8 +9,8 @@ use super::Format;
 use super::place::Place;
 use super::requirements_file::{Includes, logical_lines};
 use super::wants::{Force, Wants};
+use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::text::pattern;
 
 /// `name=version=build`, which is nothing that pip reads.
 static ROW: LazyLock<Regex> =

@@ -7,8 +7,8 @@ use url::Url;
 use uv_distribution_filename::DistFilename;
 use uv_normalize::PackageName;
 
-use crate::address;
-use crate::text::pattern;
+use crate::base::address;
+use crate::base::text::pattern;
 
 /// Installed by conda for its own use. PyPI has nothing, or a stranger, under these names.
 const CONDAS_OWN: &str = "anaconda-anon-usage anaconda-navigator anaconda-project clyent conda \

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::Options;
-use crate::address;
+use crate::base::address;
+use crate::base::name::FileName;
+use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Result};
-use crate::name::FileName;
-use crate::text::{parse_toml, read_user_file};
 
 const MOST_REQUESTS: usize = 1000;
 /// Keys whose lists multiply the request, each with the prefix of its part of the folder's name.

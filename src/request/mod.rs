@@ -34,9 +34,9 @@ pub use self::place::Place;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
 pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
+use crate::base::digest::Sha256;
 use crate::compat::advice::Question;
 use crate::compat::nvidia::Download;
-use crate::digest::Sha256;
 use crate::mirror::Tree;
 use crate::target::{Hardware, Target, Variant};
 

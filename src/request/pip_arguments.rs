@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::requirements_file::Includes;
 use super::wants::{Force, Wants, unbuilt};
-use crate::address;
-use crate::digest::Sha256;
+use crate::base::address;
+use crate::base::digest::Sha256;
 use crate::error::{Error, Result};
 
 /// Options that are obeyed. One that takes a value ends with `=`.

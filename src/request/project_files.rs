@@ -12,10 +12,10 @@ use super::conda_list::is_export;
 use super::place::Place;
 use super::requirements_file::Includes;
 use super::wants::{Deferred, Force, Wants, marker_of, unbuilt};
-use crate::address;
-use crate::digest::Sha256;
+use crate::base::address;
+use crate::base::digest::Sha256;
+use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Result};
-use crate::text::{parse_toml, read_user_file};
 
 /// A file's text, for saying where in it something is.
 pub struct Document {

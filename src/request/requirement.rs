@@ -9,8 +9,8 @@ use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 use uv_pypi_types::LenientRequirement;
 
+use crate::base::text::pattern;
 use crate::target::comparable_release;
-use crate::text::pattern;
 
 /// With a plain `Url`, the parser never expands `${VARIABLES}` from the environment.
 pub type Requirement = uv_pep508::Requirement<Url>;

@@ -6,11 +6,12 @@ use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::freeze::{self, Debris};
+use super::freeze;
+use super::freeze::Debris;
 use super::place::Place;
 use super::wants::{Force, Wants};
+use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
-use crate::text::{pattern, read_user_file};
 
 const DEEPEST_INCLUDE: usize = 32;
 
@@ -100,7 +101,7 @@ impl Wants {
             .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
         let rest = self.pip_arguments(&words, force, base, includes)?;
         if let Some(stray) = rest.words.first() {
-            let message = format!("`{}` follows an option", crate::address::redact(stray));
+            let message = format!("`{}` follows an option", crate::base::address::redact(stray));
             return Err(
                 Error::input(message).hint("Put each requirement at the start of its own line")
             );

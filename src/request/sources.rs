@@ -7,7 +7,7 @@ use url::Url;
 use super::Request;
 use super::torch::TorchAddress;
 use super::wants::Wants;
-use crate::address;
+use crate::base::address;
 use crate::error::{Error, Result};
 use crate::mirror::{Mirrors, Tree};
 

@@ -8,10 +8,10 @@ use url::Url;
 use uv_pep440::{Operator, Version, VersionSpecifier, VersionSpecifiers};
 
 use super::requirement::Requirement;
-use crate::address;
+use crate::base::address;
+use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
 use crate::target::Variant;
-use crate::text::serde_as_text;
 
 /// The acceptable versions of torch or of a companion. No specifiers means the latest that fits.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,13 +3,14 @@
 use uv_pep440::Version;
 
 use super::Resolver;
+use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
-use crate::compat::releases::{self, RELEASES};
+use crate::compat::releases;
+use crate::compat::releases::RELEASES;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Plan, Source};
 use crate::request::{Format, Request, Shelf};
 use crate::target::Variant;
-use crate::text::join;
 
 impl Resolver {
     pub(super) async fn fitted(

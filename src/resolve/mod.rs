@@ -2,34 +2,33 @@
 
 mod choose;
 mod conda;
-mod job;
 mod nvidia;
 mod sample;
 mod sizes;
 pub mod wheels;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use futures::future::join_all;
 
-use self::conda::{Channels, Provided};
-pub use self::conda::{SiteFile, python_packages, read_payload, site_files};
-pub use self::job::job;
-pub use self::sample::Sample;
-pub use self::wheels::wheel_metadata;
-use self::wheels::{Pages, Reader};
+use self::conda::Channels;
 #[cfg(any(test, fuzzing))]
-pub use self::{conda::solve_for_fuzzing, nvidia::choose_rows};
+pub use self::conda::solve_for_fuzzing;
+#[cfg(any(test, fuzzing))]
+pub use self::nvidia::choose_rows;
+pub use self::sample::Sample;
+use self::wheels::{Pages, Reader};
+use crate::base::sync::{blocking, lock};
 use crate::download::{Summary, download};
-use crate::error::{Result, blocking};
-use crate::mirror::ask::{self, PROMPT};
-use crate::mirror::{Location, Network};
-use crate::plan::{Artifact, Kind, Plan, Source};
+use crate::error::Result;
+use crate::mirror::ask::PROMPT;
+use crate::mirror::{Location, Network, ask};
+use crate::package::provided::{Provided, worth_opening};
+use crate::plan::{Artifact, Kind, Plan, Source, job};
 use crate::request::{CondaSpec, Request};
 use crate::store::Store;
-use crate::sync::lock;
 use crate::target::{Python, Variant};
 
 /// Resolves requests, and finds a plan's files on the mirrors.
@@ -127,7 +126,7 @@ impl Resolver {
     async fn provided(&self, plan: &Plan) -> Result<Provided> {
         let Pages { network, store, .. } = &*self.reader.pages;
         let (mut paths, mut wanted) = (HashMap::new(), Vec::new());
-        for file in conda::worth_opening(plan) {
+        for file in worth_opening(plan) {
             match lock(&self.reader.at_hand).get(&file.identity()).filter(|path| path.is_file()) {
                 Some(path) => drop(paths.insert(file.identity(), path.clone())),
                 None => wanted.push(file),
@@ -187,10 +186,4 @@ impl Resolver {
     pub fn take_summary(&self) -> Summary {
         std::mem::take(&mut lock(&self.reader.summary))
     }
-}
-
-/// What keeps a plan's files, as they are on disk, from being a complete set for its target.
-pub fn audit(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Result<Vec<String>> {
-    let provided = Provided::by(plan, |file| Some(path_of(file))).and_by_name(plan);
-    Ok([conda::audit(plan), wheels::audit(plan, &provided.versions, path_of)?].concat())
 }

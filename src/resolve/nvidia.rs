@@ -6,7 +6,8 @@ use futures::future::join_all;
 use uv_pep440::Version;
 
 use super::{Resolver, sizes};
-use crate::address;
+use crate::base::address;
+use crate::base::text::join;
 use crate::compat::nvidia::{DOWNLOADS, Download};
 use crate::compat::toolkits;
 use crate::error::{Error, Result};
@@ -14,7 +15,6 @@ use crate::mirror::{Failures, Location, Tree, child};
 use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::{Addition, Request, Thing};
 use crate::target::{MajorMinor, Platform, Variant};
-use crate::text::join;
 
 impl Resolver {
     /// Adds what `--with cuda-toolkit` and `--with cudnn` ask for, keeping the `locked` ones that fit.

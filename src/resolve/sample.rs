@@ -7,8 +7,8 @@ use serde::Serialize;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Resolver;
+use crate::base::text::MIB;
 use crate::mirror::{Endpoint, Fault, Location, Query, Reply, Span, Tree, child};
-use crate::text::MIB;
 
 const MOST_BYTES: u64 = 2 * MIB;
 const MOST_TIME: Duration = Duration::from_secs(3);

@@ -1,9 +1,8 @@
 //! Sizes that no listing states, and whether a file with no digest is still the cached one.
 
-use super::job;
-use crate::mirror::ask::{self, Wanted};
-use crate::mirror::{Fault, Location, Network, Query};
-use crate::plan::Artifact;
+use crate::mirror::ask::Wanted;
+use crate::mirror::{Fault, Location, Network, Query, ask};
+use crate::plan::{Artifact, job};
 use crate::store::{Drawer, Store};
 
 /// What a server's headers say of a file.

@@ -12,7 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 /// A client is dropped once nothing has been sent to it for this long.
 pub const IDLE_LIMIT: Duration = Duration::from_secs(30);

@@ -5,10 +5,10 @@ use std::path::Path;
 use fs_err as fs;
 
 use super::site::{Entry, Site};
+use crate::base::files;
+use crate::base::name::RelativePath;
+use crate::base::text::join;
 use crate::error::{Error, Result};
-use crate::name::RelativePath;
-use crate::store;
-use crate::text::join;
 
 /// Lists the files of the last export, which are the only ones that may be replaced.
 const LIST: &str = ".torchferry-export";
@@ -32,12 +32,12 @@ pub fn export(site: &Site, folder: &Path) -> Result<()> {
         ))
         .hint("Export to an empty folder"));
     }
-    let write_list = |paths: String| store::replace(&folder.join(LIST), &[paths.as_bytes()]);
+    let write_list = |paths: String| files::replace(&folder.join(LIST), &[paths.as_bytes()]);
     write_list(join(old.iter().chain(new.iter().map(|(path, _)| path)), "\n"))?;
-    old.iter().try_for_each(|path| store::remove(&path.under(folder)))?;
+    old.iter().try_for_each(|path| files::remove(&path.under(folder)))?;
     for (path, entry) in &new {
         let path = path.under(folder);
-        store::create_parent(&path)?;
+        files::create_parent(&path)?;
         match entry {
             Entry::File(source) => _ = reflink_copy::reflink_or_copy(&source.path, path)?,
             Entry::Text(content) => fs::write(path, content)?,

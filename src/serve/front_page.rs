@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use html_escape::encode_text as escape;
 
 use super::site::torch_index;
+use crate::base::text::{count, join, size};
 use crate::plan::{Artifact, Kind, Plan, Role};
-use crate::text::{count, join, size};
 
 /// Stands for the server's address until it is put into the page.
 const BASE: &str = "\u{1}";
@@ -58,7 +58,7 @@ fn section(folder: &Path, plan: &Plan) -> String {
             "{}={}={}",
             file.name,
             file.version,
-            file.conda_record()?.build.to_string().parse::<crate::name::FileName>().ok()?
+            file.conda_record()?.build.to_string().parse::<crate::base::name::FileName>().ok()?
         ))
     };
     let conda = join(

@@ -11,7 +11,7 @@ use uv_normalize::PackageName;
 use super::connections::{Doorman, IDLE_LIMIT};
 use super::live::Live;
 use super::site::{Entry, Site};
-use crate::address;
+use crate::base::address;
 use crate::error::Result;
 
 const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::Mutex;
 
 use super::site::Site;
-use crate::error::{Result, blocking};
+use crate::base::sync::blocking;
+use crate::error::Result;
 use crate::event::Reporter;
 use crate::plan::LOCK_NAME;
 

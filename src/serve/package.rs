@@ -11,8 +11,8 @@ use axum::response::{IntoResponse, Response};
 use tokio::sync::Mutex;
 use tower_http::services::ServeFile;
 
-use crate::digest::Sha256;
-use crate::error::blocking;
+use crate::base::digest::Sha256;
+use crate::base::sync::blocking;
 
 pub struct Package {
     pub path: PathBuf,

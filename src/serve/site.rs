@@ -10,14 +10,14 @@ use serde_json::json;
 
 use super::front_page;
 use super::package::Package;
+use crate::base::digest::Sha256;
+use crate::base::name::FileName;
 use crate::bundle::{repodata, verify};
 use crate::compat::family;
-use crate::digest::Sha256;
 use crate::error::{Error, Result};
-use crate::name::FileName;
+use crate::package::wheel_metadata;
 use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::Channel;
-use crate::resolve::wheel_metadata;
 
 pub enum Entry {
     File(Arc<Package>),

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, create_parent, remove, replace};
-use crate::digest::Sha256;
-use crate::lockfile::Guard;
+use super::Store;
+use crate::base::digest::Sha256;
+use crate::base::files::{create_parent, remove, replace};
+use crate::base::flock::Guard;
 
 /// What an unfinished download holds.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

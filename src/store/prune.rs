@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
-use super::{Store, remove};
-use crate::digest::Sha256;
-use crate::lockfile::Guard;
+use super::Store;
+use crate::base::digest::Sha256;
+use crate::base::files::remove;
+use crate::base::flock::Guard;
 
 /// The parts of the cache, cheapest to lose first.
 const PARTS: [&str; 5] = ["pages", "metadata", "digests", "partial", "files"];

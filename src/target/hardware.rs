@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::MajorMinor;
+use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
-use crate::text::serde_as_text;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

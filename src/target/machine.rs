@@ -7,8 +7,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Driver, MajorMinor, Platform, Python};
+use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
-use crate::text::{pattern, read_user_file};
 
 const FORMAT: u32 = 1;
 

@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::platform::MajorMinor;
+use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
-use crate::text::serde_as_text;
 
 /// Prints as the build's folder on download.pytorch.org.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,9 +9,10 @@ use uv_normalize::PackageName;
 use super::{
     LONGEST_NAMESPACE_STUB, Overlap, Reason, installed_files, is_namespace_stub, open, place_on,
 };
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::package::conda::{SiteFile, site_files};
+use crate::package::provided::python_packages;
 use crate::plan::{Artifact, Plan};
-use crate::resolve::{SiteFile, python_packages, site_files};
 
 struct Package<'a> {
     artifact: &'a Artifact,

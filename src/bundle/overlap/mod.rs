@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
+use crate::base::text::{count, read_limited};
 use crate::plan::{Artifact, Kind, Plan};
 use crate::target::{Environment, Platform};
-use crate::text::{count, read_limited};
 
 /// Left at the top of many wheels by mistake, and imported by none.
 const LITTER: [&str; 8] =

@@ -7,9 +7,10 @@
 use super::file::{Phase, Source, UNKNOWN};
 use super::lease::Lease;
 use super::{FileId, HostId, LeaseId, Order, Scheduler, Time};
-use crate::mirror::{self, Span};
+use crate::base::text::MIB;
+use crate::mirror;
+use crate::mirror::Span;
 use crate::store::Stretch;
-use crate::text::MIB;
 
 /// More would only starve each other on a slow line.
 const MOST_LEASES: usize = 32;

@@ -6,8 +6,8 @@
 
 use super::file::{Phase, Source, Supplier, UNKNOWN};
 use super::{FileId, HostId, Scheduler};
+use crate::base::text::MIB;
 use crate::mirror::Fault;
-use crate::text::MIB;
 
 /// Up to this size, the last host is asked for a second copy in case the damage was done in transit.
 const WORTH_A_SECOND_COPY: u64 = 64 * MIB;

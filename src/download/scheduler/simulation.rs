@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::*;
-use crate::text::MIB;
+use crate::base::text::MIB;
 
 const RUNS: u64 = 3000;
 const RETRIES: u32 = 5;

@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::repodata::{REPODATA_LIMIT, Repodata};
-use crate::digest::Sha256;
+use crate::base::digest::Sha256;
+use crate::base::sync::{blocking, lock};
 use crate::download::{Job, Summary, download};
-use crate::error::{Error, Result, blocking};
-use crate::mirror::ask::{self, Wanted};
-use crate::mirror::{Endpoint, Failures, Fault, Location, Network, Query, Tree, child};
+use crate::error::{Error, Result};
+use crate::mirror::ask::Wanted;
+use crate::mirror::{Endpoint, Failures, Fault, Location, Network, Query, Tree, ask, child};
 use crate::request::Channel;
 use crate::store::{Drawer, Store};
-use crate::sync::lock;
 
 const FILES: [&str; 3] = ["repodata.json.zst", "repodata.json.bz2", "repodata.json"];
 /// How long a copy of the same size counts as current when the server sends no validator.
@@ -247,7 +247,7 @@ impl Channels {
     /// Repodata can be tens of megabytes, so it gets the downloader's resuming and progress.
     async fn fetch(&self, channel: &Channel, offer: &Offer) -> Result<Result<Sha256, Fault>> {
         if offer.size.is_some_and(|size| size > REPODATA_LIMIT) {
-            return Ok(Err(Fault::Unusable(crate::text::over_limit(REPODATA_LIMIT))));
+            return Ok(Err(Fault::Unusable(crate::base::text::over_limit(REPODATA_LIMIT))));
         }
         let job = Job {
             name: format!("{channel}/{}", offer.path),

@@ -8,11 +8,11 @@ use uv_pep440::Version;
 use super::recipe::{Builds, Recipe, admits, variant_of};
 use super::repodata::Package;
 use super::solve::KNOWN_LIMITS;
+use crate::base::text::join;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, ErrorKind};
 use crate::request::CondaSpec;
 use crate::target::{Python, Variant};
-use crate::text::join;
 
 const SHOWN: usize = 4;
 

@@ -1,10 +1,7 @@
 //! Resolves conda packages for the target, and the micromamba that can install them.
 
 mod channels;
-mod closure;
 mod explain;
-mod payload;
-mod provided;
 mod recipe;
 mod repodata;
 mod solve;
@@ -14,22 +11,20 @@ use std::collections::BTreeMap;
 use futures::future::join_all;
 
 pub use self::channels::Channels;
-pub use self::closure::audit;
-pub use self::payload::{SiteFile, read_payload, site_files};
-pub use self::provided::{Provided, python_packages, worth_opening};
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
-use crate::address;
+use crate::base::address;
+use crate::base::digest::Digest;
+use crate::base::sync::blocking;
+use crate::base::text::count;
 use crate::compat::limits::cautions;
-use crate::digest::Digest;
-use crate::error::{Error, ErrorKind, Result, blocking};
+use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Location, child};
 use crate::plan::{Artifact, Kind, Role, Source};
 use crate::request::{Channel, CondaSpec, Format, Spec};
 use crate::target::{Target, Variant};
-use crate::text::count;
 
 pub struct Resolved {
     pub files: Vec<Artifact>,

@@ -4,13 +4,13 @@ use pubgrub::Ranges;
 use uv_pep440::Version;
 
 use super::repodata::Package;
+use crate::base::text::join;
 use crate::compat::releases::{RELEASES, Release};
 use crate::error::Result;
 use crate::request::{
     Channel, CondaSpec, Format, Pin, Spec, is_free_threaded_build, specifiers, variant_in_build,
 };
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
-use crate::text::join;
 
 const CORE: [&str; 8] = [
     "pytorch",

@@ -7,17 +7,16 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rattler_conda_types::{
-    MatchSpec, PackageName, PackageRecord, ParseMatchSpecOptions, RepoDataRecord, RepodataRevision,
-};
+use rattler_conda_types::{PackageName, PackageRecord, RepoDataRecord};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use url::Url;
 
-use crate::address;
-use crate::name::FileName;
+use crate::base::address;
+use crate::base::name::FileName;
+use crate::base::text::{MIB, over_limit};
+use crate::package::conda::drop_own_constraints;
 use crate::request::Channel;
-use crate::text::{MIB, over_limit};
 
 pub const REPODATA_LIMIT: u64 = 2048 * MIB;
 
@@ -229,19 +228,6 @@ impl Package {
             .iter()
             .find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
     }
-}
-
-/// Reads one line of a record's `depends` or `constrains`, as the solver does.
-pub fn read_need(line: &str) -> Option<MatchSpec> {
-    let options = ParseMatchSpecOptions::lenient().with_repodata_revision(RepodataRevision::V3);
-    MatchSpec::from_str(line, options).ok()
-}
-
-/// micromamba ignores a package's constraint on its own name, and the solver cannot take one that
-/// excludes the package.
-pub fn drop_own_constraints(record: &mut PackageRecord) {
-    let name = &record.name;
-    record.constrains.retain(|line| read_need(line).is_none_or(|need| !need.name.matches(name)));
 }
 
 /// The packages of `roots` and of everything that those which `keep` accepts can depend on.

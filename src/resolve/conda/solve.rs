@@ -9,24 +9,13 @@ use uv_pep440::Version;
 use super::recipe::{Recipe, admits, in_conda_terms};
 use super::repodata::Package;
 use crate::compat::limits::{Limit, limits};
-use crate::compat::releases::{self, COMPANIONS};
+use crate::compat::releases;
+use crate::compat::releases::COMPANIONS;
+use crate::package::conda::python_name;
 use crate::request::{Channel, CondaSpec, Pin};
 
 /// The chosen packages, or the solver's account of why there are none.
 pub type Outcome<'a> = Result<Vec<&'a Package>, String>;
-
-/// The name that the tables, and PyPI, know a package by.
-pub fn python_name(conda_name: &str) -> &str {
-    match conda_name {
-        "pytorch" | "pytorch-cpu" => "torch",
-        "torchvision-cpu" => "torchvision",
-        "torchtriton" => "triton",
-        "matplotlib-base" => "matplotlib",
-        "msgpack-python" => "msgpack",
-        "pytables" => "tables",
-        other => other,
-    }
-}
 
 pub fn find<'a>(chosen: &[&'a Package], name: &str) -> Option<&'a Package> {
     chosen
@@ -65,7 +54,7 @@ pub fn solve<'a>(
             Ok(amended) => chosen = amended,
             Err(_) if is_users => waived.extend(constraints.pop()),
             Err(tree) => {
-                let added = crate::text::join(&constraints[recipe.constraints.len()..], ", ");
+                let added = crate::base::text::join(&constraints[recipe.constraints.len()..], ", ");
                 return Err(format!("{KNOWN_LIMITS}{added}\n{tree}"));
             }
         }

@@ -1,25 +1,9 @@
 //! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and pip.
 
-mod catalog;
-mod closure;
-mod diagnose;
-mod explain;
-mod family;
-mod file;
-pub mod listing;
-mod locate;
-pub mod metadata;
-mod notes;
-mod page;
-mod pages;
-mod prefetch;
-mod problem;
-mod provider;
-mod reader;
-pub mod remote_wheel;
-pub mod sdist;
-mod solve;
-mod torch_folder;
+pub mod index;
+pub mod read;
+mod report;
+mod solver;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -29,16 +13,17 @@ use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 
-use self::catalog::Scope;
-pub use self::closure::audit;
-use self::file::File;
-pub use self::pages::Pages;
-use self::problem::Problem;
-pub use self::reader::{Reader, read_local, wheel_metadata};
-use self::solve::{Solution, solve};
-use self::torch_folder::TorchFolder;
+use self::index::catalog::Scope;
+use self::index::file::File;
+pub use self::index::pages::Pages;
+use self::index::torch_folder::TorchFolder;
+pub use self::read::reader::Reader;
+use self::report::notes;
+use self::solver::problem::Problem;
+use self::solver::solve::{Solution, solve};
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
+use crate::package::closure::wheels::gaps;
 use crate::plan::{Artifact, Plan, Role, Source};
 use crate::request::{Request, Requirement, Spec};
 use crate::target::{Environment, Target, Variant};
@@ -63,7 +48,7 @@ pub struct Resolver<'a> {
     pub previous: Option<&'a Plan>,
     pub upgrade: bool,
     /// Projects that conda installs.
-    pub provided: super::Provided,
+    pub provided: crate::package::provided::Provided,
 }
 
 impl Resolver<'_> {
@@ -220,7 +205,7 @@ impl Resolver<'_> {
                         .within(format!("To build {} {}", file.name, file.version))
                         .hint("`--only-binary` takes only versions that have a wheel")
                 })?;
-            let is_new = |filename: &crate::name::FileName| {
+            let is_new = |filename: &crate::base::name::FileName| {
                 files.iter().all(|known| known.filename != *filename)
             };
             unbuilt.extend(
@@ -295,7 +280,7 @@ fn allowed_patches(
     let chosen = solution.chosen.iter().map(|(name, (file, metadata))| {
         (name.clone(), (file.version.clone(), Arc::clone(metadata)))
     });
-    let gaps = closure::gaps(environment, &problem.requirements, &provided.chain(chosen).collect());
+    let gaps = gaps(environment, &problem.requirements, &provided.chain(chosen).collect());
     let mut patches = environment.patches();
     patches.0.retain(|patch| gaps.iter().all(|gap| !gap.patches.0.contains(patch)));
     patches.specifier(environment.python)?.parse().ok()

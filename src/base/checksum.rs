@@ -1,0 +1,126 @@
+//! A published digest of any kind that an index may give.
+
+use std::fmt;
+
+use sha2::digest::DynDigest;
+
+use super::digest::Md5;
+
+type State = Box<dyn DynDigest + Send>;
+
+struct Algorithm {
+    /// As Python's hashlib has it.
+    name: &'static str,
+    start: fn() -> State,
+}
+
+const fn algorithm<T: DynDigest + Default + Send + 'static>(name: &'static str) -> Algorithm {
+    Algorithm { name, start: || Box::new(T::default()) }
+}
+
+const MD5: Algorithm = algorithm::<md5::Md5>("md5");
+
+/// In order of preference.
+const ALGORITHMS: [Algorithm; 13] = [
+    algorithm::<sha2::Sha256>("sha256"),
+    algorithm::<sha2::Sha512>("sha512"),
+    algorithm::<sha2::Sha384>("sha384"),
+    algorithm::<sha3::Sha3_512>("sha3_512"),
+    algorithm::<sha3::Sha3_384>("sha3_384"),
+    algorithm::<sha3::Sha3_256>("sha3_256"),
+    algorithm::<blake2::Blake2b512>("blake2b"),
+    algorithm::<blake2::Blake2b256>("blake2b_256"),
+    algorithm::<blake2::Blake2s256>("blake2s"),
+    algorithm::<sha3::Sha3_224>("sha3_224"),
+    algorithm::<sha2::Sha224>("sha224"),
+    algorithm::<sha1::Sha1>("sha1"),
+    MD5,
+];
+
+#[derive(Clone)]
+pub struct Checksum {
+    algorithm: &'static Algorithm,
+    bytes: Box<[u8]>,
+}
+
+/// Takes a file's bytes in order, and then says whether they match.
+pub struct Check {
+    expected: Checksum,
+    state: State,
+}
+
+impl Checksum {
+    /// The best of several, each an algorithm's name and a digest in hexadecimal.
+    pub fn best_of<'a>(offered: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Option<Self> {
+        for algorithm in &ALGORITHMS {
+            for (name, digits) in offered.clone() {
+                if name.eq_ignore_ascii_case(algorithm.name)
+                    && let Ok(bytes) = hex::decode(digits)
+                    && bytes.len() == (algorithm.start)().output_size()
+                {
+                    return Some(Self { algorithm, bytes: bytes.into() });
+                }
+            }
+        }
+        None
+    }
+
+    /// Reads text such as `md5=…&egg=name`.
+    pub fn in_fragment(fragment: &str) -> Option<Self> {
+        Self::best_of(fragment.split('&').filter_map(|part| part.split_once('=')))
+    }
+
+    pub fn sha256(&self) -> Option<super::digest::Sha256> {
+        let bytes = self.bytes.as_ref().try_into().ok()?;
+        (self.algorithm.name == "sha256").then_some(super::digest::Digest(bytes))
+    }
+
+    pub fn start(&self) -> Check {
+        Check { expected: self.clone(), state: (self.algorithm.start)() }
+    }
+
+    pub fn matches(&self, content: &[u8]) -> bool {
+        let mut check = self.start();
+        check.update(content);
+        check.finish().is_ok()
+    }
+}
+
+impl Check {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.state.update(bytes);
+    }
+
+    /// The error is the evidence against the file.
+    pub fn finish(self) -> Result<(), String> {
+        let found = self.state.finalize();
+        if found == self.expected.bytes {
+            return Ok(());
+        }
+        Err(format!(
+            "{} {}, not the expected {}",
+            self.expected.algorithm.name.to_uppercase(),
+            hex::encode(found),
+            hex::encode(self.expected.bytes)
+        ))
+    }
+}
+
+impl From<Md5> for Checksum {
+    fn from(digest: Md5) -> Self {
+        Self { algorithm: &MD5, bytes: digest.0.into() }
+    }
+}
+
+/// The cache knows a file by this text.
+impl fmt::Display for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.algorithm.name, hex::encode(&self.bytes))
+    }
+}
+
+impl fmt::Debug for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

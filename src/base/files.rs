@@ -1,0 +1,46 @@
+//! Creating, replacing and removing files.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use fs_err as fs;
+
+/// Creates a file, and its folder if need be.
+pub fn create(path: &Path) -> io::Result<fs::File> {
+    create_parent(path)?;
+    fs::File::create(path)
+}
+
+pub fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Removes a file that may already be gone.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Removes a folder that may already be gone, with all that is in it.
+pub fn remove_folder(path: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Replaces a file in one step, so that no reader sees half of it.
+pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    create_parent(path)?;
+    let mut temporary = temporary_in(path.parent().unwrap_or(Path::new("")))?;
+    parts.iter().try_for_each(|part| temporary.write_all(part))?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+/// A temporary file with the usual permissions, since other users may share the cache.
+pub fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
+}

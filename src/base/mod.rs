@@ -1,0 +1,10 @@
+//! Small helpers that know nothing of torch, packages or mirrors.
+
+pub mod address;
+pub mod checksum;
+pub mod digest;
+pub mod files;
+pub mod flock;
+pub mod name;
+pub mod sync;
+pub mod text;

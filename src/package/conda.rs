@@ -1,0 +1,107 @@
+//! What is inside a conda package, and what its record says.
+
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rattler_conda_types::{MatchSpec, PackageRecord, ParseMatchSpecOptions, RepodataRevision};
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::base::digest::Sha256;
+use crate::base::text::{MIB, pattern};
+
+/// The `info` folder comes first in a package, so the rest is never unpacked to find it.
+const INFO_LIMIT: u64 = 64 * MIB;
+
+/// An entry of `info/paths.json`.
+#[derive(Deserialize)]
+pub struct SiteFile {
+    /// Below site-packages.
+    #[serde(rename = "_path")]
+    pub path: String,
+    pub sha256: Option<Sha256>,
+    #[serde(rename = "size_in_bytes")]
+    pub size: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Paths {
+    paths: Vec<SiteFile>,
+}
+
+/// Hands `read` the tar archive inside a package of either format.
+pub fn read_payload<T>(
+    package: &Path,
+    filename: &str,
+    read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<T> {
+    read_part(package, filename, "pkg-", read)
+}
+
+/// What a package says that it puts into site-packages.
+pub fn site_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
+    static SITE_PACKAGES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:[Ll]ib/(?:python[^/]*/)?)?site-packages/"));
+    let mut files = Vec::new();
+    for mut file in read_part(package, filename, "info-", listed_files)? {
+        if let Some(folder) = SITE_PACKAGES.find(&file.path) {
+            file.path = file.path[folder.end()..].to_owned();
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+fn listed_files(tar: &mut dyn Read) -> io::Result<Vec<SiteFile>> {
+    for entry in tar::Archive::new(tar.take(INFO_LIMIT)).entries()?.raw(true) {
+        let entry = entry?;
+        if *entry.path_bytes() == *b"info/paths.json" {
+            let list: Paths = serde_json::from_reader(BufReader::new(entry))?;
+            return Ok(list.paths);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// A `.conda` file has two archives, whose names begin `info-` and `pkg-`. A `.tar.bz2` is both.
+fn read_part<T>(
+    package: &Path,
+    filename: &str,
+    part: &str,
+    read: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<T> {
+    let file = BufReader::new(fs_err::File::open(package)?);
+    if filename.ends_with(".tar.bz2") {
+        return read(&mut bzip2::bufread::MultiBzDecoder::new(file));
+    }
+    let mut archive = zip::ZipArchive::new(file)?;
+    let index = archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with(part)));
+    read(&mut zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
+}
+
+/// The name that the tables, and PyPI, know a package by.
+pub fn python_name(conda_name: &str) -> &str {
+    match conda_name {
+        "pytorch" | "pytorch-cpu" => "torch",
+        "torchvision-cpu" => "torchvision",
+        "torchtriton" => "triton",
+        "matplotlib-base" => "matplotlib",
+        "msgpack-python" => "msgpack",
+        "pytables" => "tables",
+        other => other,
+    }
+}
+
+/// Reads one line of a record's `depends` or `constrains`, as the solver does.
+pub fn read_need(line: &str) -> Option<MatchSpec> {
+    let options = ParseMatchSpecOptions::lenient().with_repodata_revision(RepodataRevision::V3);
+    MatchSpec::from_str(line, options).ok()
+}
+
+/// micromamba ignores a package's constraint on its own name, and the solver cannot take one that
+/// excludes the package.
+pub fn drop_own_constraints(record: &mut PackageRecord) {
+    let name = &record.name;
+    record.constrains.retain(|line| read_need(line).is_none_or(|need| !need.name.matches(name)));
+}

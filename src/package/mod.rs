@@ -1,0 +1,39 @@
+//! What a wheel, an sdist or a conda package says of itself. Nothing here uses the network.
+
+pub mod closure;
+pub mod conda;
+pub mod metadata;
+pub mod provided;
+pub mod sdist;
+pub mod wheel;
+
+use std::io::BufReader;
+use std::path::Path;
+
+use uv_normalize::PackageName;
+
+use self::metadata::Metadata;
+use self::wheel::read_from_wheel;
+use crate::plan::{Artifact, Kind};
+
+/// The metadata of a wheel or sdist on disk.
+pub fn read_local(
+    path: &Path,
+    artifact: &Artifact,
+    name: &PackageName,
+) -> Result<Metadata, String> {
+    let file = BufReader::new(fs_err::File::open(path).map_err(|error| error.to_string())?);
+    match artifact.kind {
+        Kind::Sdist => sdist::read(file, artifact.filename(), name),
+        _ => Metadata::parse(&read_from_wheel(file, name)?, name),
+    }
+}
+
+/// A wheel's METADATA as it is, and its `Requires-Python`.
+pub fn wheel_metadata(path: &Path, artifact: &Artifact) -> Option<(Vec<u8>, Option<String>)> {
+    let name = artifact.name().parse().ok().filter(|_| artifact.kind == Kind::Wheel)?;
+    let content = read_from_wheel(BufReader::new(fs_err::File::open(path).ok()?), &name).ok()?;
+    let requires_python =
+        Metadata::parse(&content, &name).ok()?.requires_python.map(|allowed| allowed.to_string());
+    Some((content, requires_python))
+}

@@ -1,0 +1,124 @@
+//! The Python projects that conda packages install, which wheels must then leave alone.
+//!
+//! A small package is opened, since it knows best. A large one is known by its name, so that
+//! resolving never has to download it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::metadata::{Headers, METADATA_LIMIT, Metadata};
+use crate::base::text::{MIB, pattern, read_limited};
+use crate::compat::conda_names;
+use crate::plan::{Artifact, Plan};
+use crate::request::Format;
+
+const LARGEST_OPENED: u64 = 16 * MIB;
+const EXPANDED_LIMIT: u64 = 1024 * MIB;
+
+#[derive(Default)]
+pub struct Provided {
+    pub versions: BTreeMap<PackageName, Version>,
+    /// Of the projects whose packages were opened.
+    pub metadata: HashMap<PackageName, Arc<Metadata>>,
+}
+
+/// The packages that may hold a Python project, where wheels go on top of them.
+pub fn python_packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
+    let has_wheels = plan.spec.format == Format::Conda && !plan.spec.requirements.is_empty();
+    let is_python = |line: &String| line.split([' ', '[', '>', '=']).next() == Some("python");
+    plan.runtime().filter(move |file| {
+        has_wheels && file.conda_record().is_some_and(|record| record.depends.iter().any(is_python))
+    })
+}
+
+fn is_small(file: &Artifact) -> bool {
+    file.size.is_some_and(|size| size <= LARGEST_OPENED)
+}
+
+pub fn worth_opening(plan: &Plan) -> impl Iterator<Item = &Artifact> {
+    python_packages(plan).filter(|file| is_small(file))
+}
+
+impl Provided {
+    /// `path_of` says where a package is, if it is at hand.
+    pub fn by(plan: &Plan, path_of: impl Fn(&Artifact) -> Option<PathBuf>) -> Self {
+        let mut provided = Self::default();
+        for file in python_packages(plan) {
+            let own: Option<Version> = file.version().parse().ok();
+            let path = path_of(file).filter(|_| is_small(file));
+            let inside = path
+                .and_then(|path| {
+                    super::conda::read_payload(&path, file.filename(), projects_in).ok()
+                })
+                .unwrap_or_default();
+            // The name counts, unless the package has shown that it is another project.
+            if inside.is_empty()
+                || inside.iter().any(|(name, _)| conda_names::on_pypi(file.name()).contains(name))
+            {
+                for name in conda_names::on_pypi(file.name()) {
+                    provided.versions.extend(own.clone().map(|version| (name, version)));
+                }
+            }
+            for (name, metadata) in inside {
+                provided.versions.extend(
+                    version_to_trust(own.as_ref(), &metadata)
+                        .map(|version| (name.clone(), version)),
+                );
+                provided.metadata.insert(name, Arc::new(metadata));
+            }
+        }
+        provided
+    }
+
+    /// Adds every package under its name as well. The first release went by names alone, and its
+    /// bundles must still count as complete.
+    pub fn and_by_name(mut self, plan: &Plan) -> Self {
+        for file in python_packages(plan) {
+            let name = super::conda::python_name(file.name()).parse::<PackageName>();
+            if let (Ok(name), Ok(version)) = (name, file.version().parse()) {
+                self.versions.entry(name).or_insert(version);
+            }
+        }
+        self
+    }
+}
+
+/// A conda build often leaves `0.0.0`, or its build number, in the project's own metadata.
+fn version_to_trust(package: Option<&Version>, metadata: &Metadata) -> Option<Version> {
+    let differs = |stated: &&Version| {
+        **stated > Version::new([0])
+            && package.is_none_or(|own| own.only_release() != stated.only_release())
+    };
+    metadata.version.as_ref().filter(differs).or(package).cloned()
+}
+
+fn projects_in(tar: &mut dyn Read) -> io::Result<Vec<(PackageName, Metadata)>> {
+    static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?:^|/)site-packages/[^/]+\.(?:dist-info/METADATA|egg-info(?:/PKG-INFO)?)$")
+    });
+    let mut projects = Vec::new();
+    for entry in tar::Archive::new(tar.take(EXPANDED_LIMIT)).entries()?.raw(true) {
+        let entry = entry?;
+        if !entry.header().entry_type().is_file()
+            || !DESCRIPTION.is_match(&String::from_utf8_lossy(&entry.path_bytes()))
+        {
+            continue;
+        }
+        let content = read_limited(entry, METADATA_LIMIT)?;
+        let name = Headers::parse(&content)
+            .ok()
+            .and_then(|headers| headers.all("Name").first()?.parse().ok());
+        if let Some(name) = name
+            && let Ok(metadata) = Metadata::parse(&content, &name)
+        {
+            projects.push((name, metadata));
+        }
+    }
+    Ok(projects)
+}

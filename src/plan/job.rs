@@ -1,0 +1,61 @@
+//! Describes an artifact to the downloader.
+
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use super::Artifact;
+use crate::base::text::MIB;
+use crate::download::Job;
+
+const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;
+/// The check gives up on an archive that expands beyond this many times its size.
+const MOST_EXPANSION: u64 = 200;
+
+pub fn job(artifact: &Artifact) -> Job {
+    let mut locations = artifact.locations.clone();
+    if !artifact.has_digest() {
+        // One host will supply all of it on its own word, so an origin is best.
+        locations.sort_by_key(|location| !location.host().origin);
+    }
+    Job {
+        name: artifact.filename.to_string(),
+        identity: artifact.identity(),
+        size: artifact.size,
+        size_is_firm: artifact.size.is_some() && !artifact.size_is_hearsay,
+        largest: LARGEST_UNSIZED,
+        sha256: artifact.sha256,
+        checksum: artifact.checksum.clone().or(artifact.md5.map(Into::into)),
+        inspect: |path, name| {
+            check_archive(path, name).map_err(|error| format!("the archive is damaged: {error}"))
+        },
+        locations,
+        copy_to: None,
+    }
+}
+
+/// Reads an archive through, so that its own checksums are tested.
+fn check_archive(path: &Path, name: &str) -> io::Result<()> {
+    let file = fs_err::File::open(path)?;
+    let mut room = file.metadata()?.len().saturating_mul(MOST_EXPANSION).max(2048 * MIB);
+    let file = BufReader::new(file);
+    let mut drain = |reader: &mut dyn Read| {
+        room -= io::copy(&mut reader.take(room), &mut io::sink())?;
+        if room == 0 { Err(io::Error::other("it expands beyond all reason")) } else { Ok(()) }
+    };
+    match name.rsplit('.').next() {
+        Some("whl" | "zip" | "conda") => {
+            let mut archive = zip::ZipArchive::new(file)?;
+            (0..archive.len()).try_for_each(|index| match archive.by_index(index) {
+                Ok(mut entry) => drain(&mut entry),
+                Err(
+                    zip::result::ZipError::UnsupportedArchive(_)
+                    | zip::result::ZipError::CompressionMethodNotSupported(_),
+                ) => Ok(()),
+                Err(error) => Err(error.into()),
+            })
+        }
+        Some("gz" | "tgz") => drain(&mut flate2::bufread::MultiGzDecoder::new(file)),
+        Some("bz2") => drain(&mut bzip2::bufread::MultiBzDecoder::new(file)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,140 @@
+//! A wheel or sdist that some source lists, and whether it suits a target.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use uv_distribution_filename::{BuildTag, DistFilename, WheelFilename};
+use uv_normalize::PackageName;
+use uv_pep440::{Version, VersionSpecifiers};
+use uv_platform_tags::{TagCompatibility, TagPriority};
+
+use super::listing::Link;
+use crate::mirror::Endpoint;
+use crate::package::metadata::requires_python;
+use crate::plan::{Artifact, Kind, Source};
+use crate::request::Spec;
+use crate::target::Environment;
+
+#[derive(Clone)]
+pub struct File {
+    pub name: PackageName,
+    pub version: Version,
+    /// `None` for an sdist.
+    pub wheel: Option<WheelFilename>,
+    pub link: Link,
+    pub source: Source,
+    /// `None` for a local file.
+    pub listed_by: Option<Arc<Endpoint>>,
+}
+
+/// Why a file cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle {
+    Tags,
+    RequiresPython(VersionSpecifiers),
+    /// Completes "... is ruled out by".
+    Option(&'static str),
+}
+
+/// Greater is better. Any wheel beats an sdist.
+pub type Rank = (bool, Option<(TagPriority, Option<BuildTag>)>);
+
+impl File {
+    /// `None` if the link is another project's, or is not named like a package.
+    pub fn new(
+        name: &PackageName,
+        link: &Link,
+        source: Source,
+        listed_by: Option<&Arc<Endpoint>>,
+    ) -> Option<Self> {
+        let parsed = DistFilename::try_from_filename(link.filename.as_str(), name)
+            .filter(|parsed| parsed.name() == name)?;
+        let version = parsed.version().clone();
+        let wheel = match parsed {
+            DistFilename::WheelFilename(wheel) => Some(wheel),
+            DistFilename::SourceDistFilename(_) => None,
+        };
+        Some(Self {
+            name: name.clone(),
+            version,
+            wheel,
+            link: link.clone(),
+            source,
+            listed_by: listed_by.cloned(),
+        })
+    }
+
+    /// Whether it holds no compiled code, and so is the same for every variant.
+    pub fn is_pure(&self) -> bool {
+        self.link.filename.as_str().ends_with("-none-any.whl")
+    }
+
+    pub fn rank(&self, environment: &Environment, spec: &Spec) -> Result<Rank, Obstacle> {
+        // As in pip, a project's own name in one list overrules `:all:` in the other.
+        let name = self.name.as_str();
+        let names = |list: &BTreeSet<String>, other: &BTreeSet<String>| {
+            list.contains(name) || (list.contains(":all:") && !other.contains(name))
+        };
+        let priority = match self
+            .wheel
+            .as_ref()
+            .map(|wheel| (wheel, wheel.compatibility(&environment.tags)))
+        {
+            Some((_, TagCompatibility::Incompatible(_))) => return Err(Obstacle::Tags),
+            Some((wheel, TagCompatibility::Compatible(priority))) => {
+                Some((priority, wheel.build_tag().cloned()))
+            }
+            None => None,
+        };
+        if let Some(required) = self
+            .link
+            .requires_python
+            .as_deref()
+            .and_then(requires_python)
+            .filter(|required| !environment.admits(required))
+        {
+            return Err(Obstacle::RequiresPython(required));
+        }
+        let is_torch = matches!(self.source, Source::Torch { .. });
+        let option = match (spec.hashes.get(&self.name), self.link.sha256) {
+            _ if self.wheel.is_none() && names(&spec.only_binary, &spec.no_binary) => {
+                "`--only-binary`, as it has only source code for this target"
+            }
+            _ if self.wheel.is_some() && !is_torch && names(&spec.no_binary, &spec.only_binary) => {
+                "`--no-binary`"
+            }
+            (Some(allowed), Some(digest)) if !allowed.contains(&digest) => {
+                "`--hash`, as its file for this target has another digest"
+            }
+            _ if spec
+                .exclude_newer
+                .zip(self.link.uploaded)
+                .is_some_and(|(cutoff, time)| time > cutoff) =>
+            {
+                "`--exclude-newer`"
+            }
+            _ => return Ok((self.link.yanked.is_none(), priority)),
+        };
+        Err(Obstacle::Option(option))
+    }
+
+    /// `None` if its name or version would not be safe in a path or a script.
+    pub fn artifact(&self) -> Option<Artifact> {
+        let kind = if self.wheel.is_some() { Kind::Wheel } else { Kind::Sdist };
+        let filename = self.link.filename.clone();
+        let name = self.name.as_str().parse().ok()?;
+        let mut artifact = Artifact::new(
+            name,
+            self.version.to_string().parse().ok()?,
+            filename,
+            kind,
+            self.source.clone(),
+        );
+        (artifact.size, artifact.sha256) = (self.link.size, self.link.sha256);
+        artifact.checksum.clone_from(&self.link.checksum);
+        let lister =
+            self.listed_by.as_ref().map_or("the local file", |endpoint| &endpoint.host.name);
+        artifact.vouched_by = artifact.has_digest().then(|| lister.to_owned());
+        Some(artifact)
+    }
+}

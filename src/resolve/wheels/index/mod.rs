@@ -1,0 +1,10 @@
+//! What the sources list: their pages, the files on them, and which source supplies a project.
+
+pub mod catalog;
+mod family;
+pub mod file;
+pub mod listing;
+mod locate;
+mod page;
+pub mod pages;
+pub mod torch_folder;

@@ -1,0 +1,208 @@
+//! Reading a wheel's METADATA from one mirror without downloading the wheel.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::ControlFlow;
+
+use uv_normalize::PackageName;
+
+use crate::base::text::MIB;
+use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
+use crate::package::wheel::read_from_wheel;
+
+/// Enough for the directory and the METADATA of most wheels, which both sit at the end.
+const TAIL: u64 = 64 * 1024;
+/// Up to this size a wheel comes whole, which costs about the same and fills the cache.
+const SMALL: u64 = MIB;
+/// A polite mirror allows one Range request a second, so there it pays to take more whole.
+const SMALL_IF_POLITE: u64 = 8 * MIB;
+const LARGEST_DIRECTORY: u64 = 64 * MIB;
+const MOST_REQUESTS: usize = 12;
+
+pub enum Peeked {
+    Whole(Vec<u8>),
+    Part { metadata: Vec<u8>, size: u64 },
+}
+
+pub async fn peek(
+    network: &Network,
+    location: &Location,
+    project: &PackageName,
+    size: Option<u64>,
+) -> Result<Peeked, Fault> {
+    let remote = Remote { network, location };
+    let polite = location.host().polite;
+    let small = if polite { SMALL_IF_POLITE } else { SMALL };
+    let mut size = size;
+    // A request for the tail tells the size too, so an unknown size costs nothing extra.
+    if size.is_none() && !polite {
+        match remote.piece(Span::Last(TAIL), None).await {
+            Ok((0, bytes, _)) => return Ok(Peeked::Whole(bytes)),
+            Ok(tail) => return remote.read(project, tail).await,
+            Err(Fault::NoRanges) => {}
+            Err(fault) => return Err(fault),
+        }
+    }
+    if size.is_none_or(|size| size <= small) {
+        let mut reply = location.open(network, Query::default()).await?;
+        size = reply.length().or(size);
+        if size.is_none_or(|size| size <= small) {
+            return remote.body(&mut reply, small).await.map(Peeked::Whole);
+        }
+    }
+    let end = size.ok_or(Fault::NoRanges)?;
+    let tail = remote
+        .piece(Span::Between(end.saturating_sub(if polite { 32 * TAIL } else { TAIL }), end), size)
+        .await?;
+    remote.read(project, tail).await
+}
+
+struct Remote<'a> {
+    network: &'a Network,
+    location: &'a Location,
+}
+
+/// An offset, the bytes from there, and the file's size.
+type Piece = (u64, Vec<u8>, u64);
+
+impl Remote<'_> {
+    async fn body(&self, reply: &mut Reply, limit: u64) -> Result<Vec<u8>, Fault> {
+        let bytes = reply.bytes(limit, &self.location.host().files).await?;
+        if Reply::looks_like_html(&bytes) && !reply.is_partial() {
+            return Err(Fault::Unusable("a web page instead of the file".into()));
+        }
+        Ok(bytes)
+    }
+
+    async fn piece(&self, span: Span, size: Option<u64>) -> Result<Piece, Fault> {
+        let mut reply = self
+            .location
+            .open(self.network, Query { span: Some(span), ..Query::default() })
+            .await?;
+        let (start, end, total) = reply.content_range().ok_or(Fault::NoRanges)?;
+        let asked = match span {
+            Span::Between(start, end) => (start, end),
+            Span::Last(length) => (total.saturating_sub(length), total),
+        };
+        if size.is_some_and(|size| size != total) {
+            return Err(Fault::WrongSize(total));
+        }
+        if (start, end) != asked {
+            return Err(Fault::NoRanges);
+        }
+        let bytes = self.body(&mut reply, end - start).await?;
+        if bytes.len() as u64 != end - start {
+            return Err(Fault::Broken("the reply was truncated".into()));
+        }
+        Ok((start, bytes, total))
+    }
+
+    /// Lets the zip reader run until it misses bytes, fetches those, and starts it again.
+    async fn read(
+        &self,
+        project: &PackageName,
+        (start, tail, size): Piece,
+    ) -> Result<Peeked, Fault> {
+        let mut sparse = Sparse::new(start, tail, size);
+        for round in 0..MOST_REQUESTS {
+            let (from, to) = match sparse.advance(project, round, TAIL) {
+                ControlFlow::Break(outcome) => {
+                    return outcome
+                        .map(|metadata| Peeked::Part { metadata, size })
+                        .map_err(Fault::Corrupt);
+                }
+                ControlFlow::Continue(span) => span,
+            };
+            let (start, bytes, _) = self.piece(Span::Between(from, to), Some(size)).await?;
+            sparse.pieces.insert(start, bytes);
+        }
+        Err(Fault::Unusable("an archive that cannot be read in parts".into()))
+    }
+}
+
+/// A file of which only some pieces are at hand.
+struct Sparse {
+    pieces: BTreeMap<u64, Vec<u8>>,
+    size: u64,
+    position: u64,
+    /// The first offset that was asked for in vain.
+    missed: Option<u64>,
+}
+
+/// Reads a wheel in small pieces, as if from a server. `None` if that takes too many.
+#[cfg(any(test, fuzzing))]
+pub fn read_in_pieces(wheel: &[u8], project: &PackageName) -> Option<Result<Vec<u8>, String>> {
+    const STEP: usize = 128;
+    let start = wheel.len().saturating_sub(STEP);
+    let mut sparse = Sparse::new(start as u64, wheel[start..].to_vec(), wheel.len() as u64);
+    for round in 0..MOST_REQUESTS {
+        match sparse.advance(project, round, STEP as u64) {
+            ControlFlow::Break(outcome) => return Some(outcome),
+            ControlFlow::Continue((from, to)) => {
+                assert!(from < to, "an empty range is never asked for");
+                sparse.pieces.insert(from, wheel[from as usize..to as usize].to_vec());
+            }
+        }
+    }
+    None
+}
+
+impl Sparse {
+    fn new(start: u64, tail: Vec<u8>, size: u64) -> Self {
+        Self { pieces: [(start, tail)].into(), size, position: 0, missed: None }
+    }
+
+    /// The METADATA, or the start and end of the next piece that it takes. Pieces begin at the size
+    /// `step`, and double with each round.
+    fn advance(
+        &mut self,
+        project: &PackageName,
+        round: usize,
+        step: u64,
+    ) -> ControlFlow<Result<Vec<u8>, String>, (u64, u64)> {
+        let outcome = read_from_wheel(&mut *self, project);
+        let Some(offset) = self.missed.take() else { return ControlFlow::Break(outcome) };
+        let next = self.pieces.range(offset..).next().map_or(self.size, |(start, _)| *start);
+        // The first miss is usually the start of the directory, which runs on into the tail.
+        // METADATA tends to lie just before it.
+        if round == 0 && next - offset <= LARGEST_DIRECTORY && !self.has_directory() {
+            return ControlFlow::Continue((offset.saturating_sub(step), next));
+        }
+        ControlFlow::Continue((offset, next.min(offset.saturating_add(step << round))))
+    }
+
+    fn has_directory(&mut self) -> bool {
+        let opens = zip::ZipArchive::new(&mut *self).is_ok();
+        self.missed.take().is_none() && opens
+    }
+}
+
+impl Read for Sparse {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.size {
+            return Ok(0);
+        }
+        let piece = self.pieces.range(..=self.position).next_back();
+        let held = piece
+            .and_then(|(start, bytes)| bytes.get(usize::try_from(self.position - start).ok()?..));
+        let Some(mut held) = held.filter(|held| !held.is_empty()) else {
+            self.missed.get_or_insert(self.position);
+            return Err(io::ErrorKind::WouldBlock.into());
+        };
+        let read = held.read(buffer)?;
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl Seek for Sparse {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(offset) => self.size.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

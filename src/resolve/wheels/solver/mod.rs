@@ -1,0 +1,6 @@
+//! Choosing versions with PubGrub.
+
+pub mod prefetch;
+pub mod problem;
+pub mod provider;
+pub mod solve;

@@ -1,0 +1,156 @@
+//! Runs ahead of the solver, reading the pages and metadata that it will probably ask for.
+//!
+//! The solver takes one package at a time. Guessing its picks makes a whole closure cost two round
+//! trips for each level of depth. A wrong guess only wastes a small request.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use uv_normalize::{ExtraName, PackageName};
+use uv_pep440::Version;
+
+use super::problem::{Hints, Problem};
+use crate::base::sync::lock;
+use crate::compat::releases;
+use crate::compat::releases::COMPANIONS;
+use crate::error::{Error, Result};
+use crate::request::{Requirement, range_of, specifiers};
+use crate::resolve::wheels::index::catalog::{Catalog, Listing};
+use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::read::reader::{Effort, Reader, Reading};
+
+type Guess = (PackageName, Version, Box<[ExtraName]>);
+
+pub struct Prefetch {
+    pub catalog: Arc<Catalog>,
+    pub reader: Arc<Reader>,
+    pub problem: Problem,
+    runtime: Handle,
+    begun: Mutex<HashSet<Guess>>,
+    /// `None` once stopped.
+    tasks: Mutex<Option<JoinSet<()>>>,
+}
+
+impl Prefetch {
+    pub fn new(catalog: Arc<Catalog>, reader: Arc<Reader>, problem: Problem) -> Arc<Self> {
+        let tasks = Mutex::new(Some(JoinSet::new()));
+        Arc::new(Self {
+            catalog,
+            reader,
+            problem,
+            runtime: Handle::current(),
+            begun: Mutex::default(),
+            tasks,
+        })
+    }
+
+    pub fn stop(&self) {
+        let tasks = lock(&self.tasks).take();
+        drop(tasks);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        lock(&self.tasks).is_none()
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, Option<()>>) {
+        if let Some(tasks) = lock(&self.tasks).as_mut() {
+            tasks.spawn_on(task.map(drop), &self.runtime);
+        }
+    }
+
+    /// Blocks the solver's thread until some work is done. The work runs as a task: polled from
+    /// here, its timers would panic if the runtime shut down meanwhile.
+    pub fn wait_for<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.spawn(async move { sender.send(work.await).ok() }.boxed());
+        receiver.blocking_recv().unwrap_or_else(|_| Err(Error::network("Cancelled")))
+    }
+
+    pub fn wait_for_listing(&self, name: &PackageName) -> Result<Arc<Listing>> {
+        if let Some(listing) = self.catalog.loaded(name) {
+            return Ok(listing);
+        }
+        let (catalog, name) = (Arc::clone(&self.catalog), name.clone());
+        self.wait_for(async move { catalog.listing(&name).await })
+    }
+
+    pub fn wait_for_metadata(&self, file: &Arc<File>) -> Result<Reading> {
+        let (reader, file) = (Arc::clone(&self.reader), Arc::clone(file));
+        self.wait_for(async move { reader.metadata(&file, Effort::Need).await })
+    }
+
+    /// Guesses a requirement's version, and goes on to that version's requirements.
+    pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
+        let is_url = requirement.version_or_url.is_some() && specifiers(requirement).is_none();
+        if !is_url && !self.problem.provided.contains_key(&requirement.name) {
+            self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());
+        }
+    }
+
+    /// Reads one file's metadata, for a solver that is working its way down a project's versions.
+    pub fn warm(self: &Arc<Self>, file: Arc<File>) {
+        let reader = Arc::clone(&self.reader);
+        self.spawn(
+            async move { reader.metadata(&file, Effort::Guess).await.ok().map(drop) }.boxed(),
+        );
+    }
+
+    async fn descend(self: Arc<Self>, requirement: Requirement) -> Option<()> {
+        let name = &requirement.name;
+        let listing = self.catalog.listing(name).await.ok()?;
+        let mut hints = self.likely_core(name).await;
+        hints.seen.insert(name.clone(), vec![requirement.clone()]);
+        let range = range_of(&requirement).intersection(&self.problem.user_range(name));
+        let version = self
+            .problem
+            .candidates(name, &listing, &range, &hints, self.catalog.scope.allows_pre(name))
+            .into_iter()
+            .next()?;
+        lock(&self.begun)
+            .insert((name.clone(), version.clone(), requirement.extras.clone()))
+            .then_some(())?;
+        let file = self.problem.file(name, &listing, &version)?;
+        // Reading the wheel itself tells its size. A side file does not.
+        if file.link.metadata.is_some() && !file.listed_by.as_ref()?.host.polite {
+            let (reader, artifact) = (Arc::clone(&self.reader), self.reader.artifact(&file).ok()?);
+            self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
+        }
+        let metadata = self.reader.metadata(&file, Effort::Guess).await.ok()?.ok()?;
+        let applying = metadata.requires.iter().filter(|line| {
+            self.catalog.scope.environment.applies(line.marker, &requirement.extras)
+        });
+        applying.for_each(|line| self.follow(line));
+        Some(())
+    }
+
+    /// The likely torch and torchvision, for a project whose version depends on them.
+    async fn likely_core(&self, name: &PackageName) -> Hints {
+        let mut hints = Hints::default();
+        let depends = COMPANIONS.contains(&name.as_str())
+            || self.problem.limits.iter().any(|limit| limit.package == *name);
+        if let Some(torch) = self.problem.asks_for("torch").filter(|_| depends)
+            && let Ok(listing) = self.catalog.listing(torch).await
+        {
+            let pre = self.catalog.scope.allows_pre(torch);
+            let best = self
+                .problem
+                .candidates(torch, &listing, &self.problem.user_range(torch), &hints, pre)
+                .into_iter()
+                .next();
+            let partner =
+                best.as_ref().and_then(releases::find).map(|release| release.torchvision.clone());
+            hints.picked.extend(best.map(|version| ("torch".to_owned(), version)));
+            hints.picked.extend(partner.map(|version| ("torchvision".to_owned(), version)));
+        }
+        hints
+    }
+}
