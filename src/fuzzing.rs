@@ -76,7 +76,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
                 .gpus
                 .iter()
                 .take(3)
-                .filter(|card| crate::compat::gpus::identify(card).is_ok())
+                .filter(|card| crate::compat::nvidia::gpus::identify(card).is_ok())
                 .count()
                 > 0
         }),
@@ -126,7 +126,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
             );
             in_pieces.is_some()
         }
-        "nvidia-table" => crate::compat::nvidia::parse(&text).is_ok_and(|rows| {
+        "nvidia-table" => crate::compat::nvidia::downloads::parse(&text).is_ok_and(|rows| {
             let with = vec!["cuda-toolkit".into(), "cudnn".into()];
             let options = Options {
                 platform: Some("windows".into()),

@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use pubgrub::Ranges;
 use uv_pep440::Version;
 
-use super::architectures::{ARCHITECTURES, Architectures};
 use super::limits::limits;
+use super::nvidia::architectures::{ARCHITECTURES, Architectures};
+use super::nvidia::toolkits;
+use super::nvidia::toolkits::Support;
+use super::releases;
 use super::releases::{RELEASES, Release};
 use super::table::Confidence;
-use super::toolkits::Support;
-use super::{releases, toolkits};
 use crate::target::{Gpu, Platform, Target, Variant};
 
 #[derive(Clone)]

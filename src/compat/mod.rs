@@ -1,10 +1,8 @@
 //! What no index can say about PyTorch, kept as tables in `data/`, and the advice drawn from them.
 
 pub mod advice;
-mod architectures;
 pub mod conda_names;
 pub mod family;
-pub mod gpus;
 pub mod limits;
 pub mod nvidia;
 pub mod pairs;
@@ -13,4 +11,3 @@ pub mod releases;
 mod table;
 #[cfg(test)]
 mod tests;
-pub mod toolkits;

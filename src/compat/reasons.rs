@@ -6,9 +6,10 @@ use pubgrub::Ranges;
 use uv_pep440::Version;
 
 use super::advice::{Choice, Objection, Question};
+use super::nvidia::toolkits::{Support, Toolkit};
+use super::nvidia::{gpus, toolkits};
+use super::releases;
 use super::releases::RELEASES;
-use super::toolkits::{Support, Toolkit};
-use super::{gpus, releases, toolkits};
 use crate::base::text::join;
 use crate::error::Error;
 use crate::target::{MajorMinor, Target, Variant};

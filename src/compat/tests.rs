@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use pubgrub::Ranges;
 
 use super::advice::Question;
-use super::architectures::{ARCHITECTURES, Architectures};
-use super::gpus::GPUS;
+use super::nvidia::architectures::{ARCHITECTURES, Architectures};
+use super::nvidia::gpus;
+use super::nvidia::gpus::GPUS;
+use super::nvidia::toolkits::{Support, TOOLKITS, Toolkit};
 use super::releases::RELEASES;
-use super::toolkits::{Support, TOOLKITS, Toolkit};
-use super::{family, gpus, limits};
+use super::{family, limits};
 use crate::target::{Driver, Gpu, MajorMinor, Platform, Python, Target, Variant};
 
 const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];

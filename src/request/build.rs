@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 
+use super::parse::requirements_txt::Includes;
 use super::place::Place;
 use super::requirement::{Requirement, range_of};
-use super::requirements_file::Includes;
 use super::torch::{Pin, Shelf, split_variant};
 use super::wants::{Force, Wants};
 use super::{Access, CondaSpec, Format, Options, Request, wants};
 use crate::base::text::join;
-use crate::compat::nvidia;
+use crate::compat::nvidia::downloads;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
 use crate::target::{Platform, Variant};
@@ -117,7 +117,11 @@ impl Wants {
             .map(|text| wants::parse(text))
             .collect::<Result<_>>()?;
         for list in &options.only_binary {
-            super::pip_arguments::limit_format(list, &mut spec.only_binary, &mut spec.no_binary)?;
+            super::parse::pip_arguments::limit_format(
+                list,
+                &mut spec.only_binary,
+                &mut spec.no_binary,
+            )?;
         }
         spec.exclude_newer =
             options.exclude_newer.as_deref().map(cutoff).transpose()?.or(spec.exclude_newer);
@@ -133,7 +137,7 @@ impl Wants {
         self.access.nvidia_rows = options
             .nvidia_table
             .as_ref()
-            .map(|path| nvidia::read(&base.join(path)))
+            .map(|path| downloads::read(&base.join(path)))
             .transpose()?
             .unwrap_or_default();
         self.access.typed.extend(self.access.nvidia_rows.iter().map(|row| row.url.clone()));

@@ -2,20 +2,13 @@
 
 mod addition;
 mod build;
-mod command;
 mod conda;
-mod conda_list;
-mod freeze;
-mod machine;
-pub mod manifest;
 mod options;
-mod pip_arguments;
+mod parse;
 mod place;
-mod project_files;
-mod pyproject;
 mod requirement;
-mod requirements_file;
 mod sources;
+mod target;
 mod torch;
 mod wants;
 
@@ -30,13 +23,14 @@ use uv_normalize::PackageName;
 pub use self::addition::{Addition, Thing};
 pub use self::conda::{Channel, CondaSpec, Format, is_free_threaded_build, variant_in_build};
 pub use self::options::Options;
+pub use self::parse::manifest;
 pub use self::place::Place;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
 pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
 use crate::base::digest::Sha256;
 use crate::compat::advice::Question;
-use crate::compat::nvidia::Download;
+use crate::compat::nvidia::downloads::Download;
 use crate::mirror::Tree;
 use crate::target::{Hardware, Target, Variant};
 

@@ -8,10 +8,10 @@ use regex::{Captures, Regex};
 
 use super::freeze;
 use super::freeze::Debris;
-use super::place::Place;
-use super::wants::{Force, Wants};
 use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
+use crate::request::place::Place;
+use crate::request::wants::{Force, Wants};
 
 const DEEPEST_INCLUDE: usize = 32;
 

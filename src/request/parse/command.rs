@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Format;
-use super::requirements_file::Includes;
-use super::wants::{Force, Wants};
+use super::requirements_txt::Includes;
 use crate::base::address;
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
+use crate::request::Format;
+use crate::request::wants::{Force, Wants};
 
 const CONDA_FLAGS: &[&str] = &[
     "-y",

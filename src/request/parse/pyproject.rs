@@ -3,9 +3,9 @@
 use toml::Value as Toml;
 use uv_normalize::PackageName;
 
-use super::project_files::Document;
-use super::wants::{Deferred, Force, Line, Wants, marker_of, unbuilt};
+use super::Document;
 use crate::error::{Error, Result};
+use crate::request::wants::{Deferred, Force, Line, Wants, marker_of, unbuilt};
 
 /// Each tool's list of indexes, under `[tool]`.
 const INDEX_LISTS: [(&str, &str); 3] = [("uv", "index"), ("poetry", "source"), ("pdm", "source")];
@@ -68,7 +68,7 @@ impl Wants {
         }
         let mut marker = marker_of(line);
         if let Some(own) = text("marker").or(text("markers")) {
-            marker = marker.and(super::wants::parse(&format!("{name} ; {own}"))?.marker);
+            marker = marker.and(crate::request::wants::parse(&format!("{name} ; {own}"))?.marker);
         }
         let effect = if let Some(index) = text("index").or(text("source")) {
             match tools.index_named(index) {

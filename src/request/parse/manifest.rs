@@ -7,11 +7,11 @@ use clap::{Args, Command, FromArgMatches};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::Options;
 use crate::base::address;
 use crate::base::name::FileName;
 use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Result};
+use crate::request::Options;
 
 const MOST_REQUESTS: usize = 1000;
 /// Keys whose lists multiply the request, each with the prefix of its part of the folder's name.

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::table;
-use super::table::{Confidence, words};
 use crate::base::text::{join, pattern};
+use crate::compat::table;
+use crate::compat::table::{Confidence, words};
 use crate::error::{Error, Result};
 use crate::target::{Card, Gpu, MajorMinor};
 
@@ -21,7 +21,8 @@ pub struct Row {
     confidence: Confidence,
 }
 
-pub static GPUS: LazyLock<Vec<Row>> = LazyLock::new(|| table::load(include_str!("data/gpus.csv")));
+pub static GPUS: LazyLock<Vec<Row>> =
+    LazyLock::new(|| table::load(include_str!("../data/gpus.csv")));
 static TOKENS: LazyLock<Vec<Vec<String>>> =
     LazyLock::new(|| GPUS.iter().map(|row| tokens(&row.name)).collect());
 

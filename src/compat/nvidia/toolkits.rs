@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::table;
-use super::table::{Confidence, words};
+use crate::compat::table;
+use crate::compat::table::{Confidence, words};
 use crate::target::{Driver, Gpu, MajorMinor, Platform, Target};
 
 #[derive(Deserialize)]
@@ -33,9 +33,9 @@ pub struct LastDriver {
 
 /// Oldest first.
 pub static TOOLKITS: LazyLock<Vec<Toolkit>> =
-    LazyLock::new(|| table::load(include_str!("data/toolkits.csv")));
+    LazyLock::new(|| table::load(include_str!("../data/toolkits.csv")));
 static LAST_DRIVERS: LazyLock<Vec<LastDriver>> =
-    LazyLock::new(|| table::load(include_str!("data/last-drivers.csv")));
+    LazyLock::new(|| table::load(include_str!("../data/last-drivers.csv")));
 
 /// How well a driver runs a CUDA version. Greater is better.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::Format;
-use super::place::Place;
-use super::requirements_file::{Includes, logical_lines};
-use super::wants::{Force, Wants};
+use super::requirements_txt::{Includes, logical_lines};
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
+use crate::request::Format;
+use crate::request::place::Place;
+use crate::request::wants::{Force, Wants};
 
 /// `name=version=build`, which is nothing that pip reads.
 static ROW: LazyLock<Regex> =

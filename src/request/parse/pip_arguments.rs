@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::requirements_file::Includes;
-use super::wants::{Force, Wants, unbuilt};
+use super::requirements_txt::Includes;
 use crate::base::address;
 use crate::base::digest::Sha256;
 use crate::error::{Error, Result};
+use crate::request::wants::{Force, Wants, unbuilt};
 
 /// Options that are obeyed. One that takes a value ends with `=`.
 const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \
@@ -164,7 +164,7 @@ pub fn limit_format(
                 *own = [word.to_owned()].into();
             }
             _ => {
-                let name = super::wants::parse(word)?.name.to_string();
+                let name = crate::request::wants::parse(word)?.name.to_string();
                 other.remove(&name);
                 own.insert(name);
             }
@@ -176,7 +176,11 @@ pub fn limit_format(
 /// For pip a bare date means its beginning.
 fn start_of(text: &str) -> Result<jiff::Timestamp> {
     let is_date = text.len() == "2025-01-31".len();
-    super::build::cutoff(&if is_date { format!("{text}T00:00:00Z") } else { text.to_owned() })
+    crate::request::build::cutoff(&if is_date {
+        format!("{text}T00:00:00Z")
+    } else {
+        text.to_owned()
+    })
 }
 
 fn sha256(value: &str) -> Result<Sha256> {

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use url::Url;
 use uv_pep440::Version;
 
-use super::table;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::text::{join, read_user_file};
+use crate::compat::table;
 use crate::error::{Error, Result};
 use crate::target::MajorMinor;
 
@@ -43,7 +43,7 @@ impl Download {
 }
 
 pub static DOWNLOADS: LazyLock<Vec<Download>> =
-    LazyLock::new(|| table::load(include_str!("data/nvidia.csv")));
+    LazyLock::new(|| table::load(include_str!("../data/nvidia.csv")));
 
 /// Reads a user's table, which has the built-in one's columns.
 pub fn read(path: &Path) -> Result<Vec<Download>> {

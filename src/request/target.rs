@@ -3,7 +3,7 @@
 
 use super::wants::Wants;
 use super::{CondaSpec, Options};
-use crate::compat::gpus;
+use crate::compat::nvidia::gpus;
 use crate::error::{Error, Result};
 use crate::target::{Hardware, Machine, Platform, Python, Target, host};
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use uv_pep440::Version;
 
-use super::table;
-use super::table::{Confidence, words};
+use crate::compat::table;
+use crate::compat::table::{Confidence, words};
 use crate::target::{MajorMinor, Platform, Variant};
 
 /// Jetson modules, on which torch accepts only code for that very capability.
@@ -28,7 +28,7 @@ pub struct Architectures {
 }
 
 pub static ARCHITECTURES: LazyLock<Vec<Architectures>> =
-    LazyLock::new(|| table::load(include_str!("data/architectures.csv")));
+    LazyLock::new(|| table::load(include_str!("../data/architectures.csv")));
 
 impl Architectures {
     pub fn covers(

@@ -1,0 +1,6 @@
+//! NVIDIA's cards, drivers and downloads.
+
+pub mod architectures;
+pub mod downloads;
+pub mod gpus;
+pub mod toolkits;
