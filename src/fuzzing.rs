@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use crate::base::address::Address;
 use crate::mirror::Mirrors;
 use crate::package::metadata::Metadata;
 use crate::package::{sdist, wheel};
@@ -49,7 +50,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
     match parser {
         "listing" => listing::parse(
             bytes,
-            &"https://example.org/simple/demo/".parse().expect("the URL is valid"),
+            &Address::parse("https://example.org/simple/demo/").expect("the URL is valid"),
         )
         .is_ok_and(|links| !links.is_empty()),
         "command" => {

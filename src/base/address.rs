@@ -1,134 +1,115 @@
-//! URLs that people type, and keeping their secrets out of sight.
+//! Web addresses that come from outside, and so may hold a secret.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::fmt;
 
 use percent_encoding::percent_decode_str;
-use regex::Regex;
-use url::Url;
+use serde::Deserialize;
+use url::{Origin, Url};
 
+use super::secrets::{masked, redact, without_login};
 use crate::error::{Error, Result};
 
-/// Parses an HTTP or HTTPS address.
-pub fn parse(text: &str) -> Result<Url> {
-    Url::parse(text.trim()).ok().filter(is_web).ok_or_else(|| {
-        Error::usage(format!("`{}` is not a web address", redact(text)))
-            .hint("Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password")
-    })
+/// An address as a user typed it or a server sent it. It prints without its login and tokens, and
+/// cannot be serialised. A plain [`Url`] elsewhere in the crate is one that is fit to show and save.
+#[derive(Clone, PartialEq, Eq, Deserialize)]
+#[serde(transparent)]
+pub struct Address(Url);
+
+impl Address {
+    /// Parses an HTTP or HTTPS address.
+    pub fn parse(text: &str) -> Result<Self> {
+        match Url::parse(text.trim()) {
+            Ok(url) if is_web(&url) => Ok(Self(url)),
+            _ => Err(Error::usage(format!("`{}` is not a web address", redact(text)))
+                .hint("Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password")),
+        }
+    }
+
+    /// Follows a link or a redirect, if it leads to a web address.
+    pub fn follow(&self, link: &str) -> Option<Self> {
+        // `file:` addresses have rules of their own, on which the URL parser can trip.
+        let start: String = link.chars().filter(|c| *c > ' ').take("file:".len()).collect();
+        if start.eq_ignore_ascii_case("file:") {
+            return None;
+        }
+        self.0.join(link).ok().filter(is_web).map(Self)
+    }
+
+    /// Ends the path with a slash, so that relative links stay below it.
+    pub fn into_folder(self) -> Self {
+        if self.0.path().ends_with('/') { self } else { self.with_suffix("/") }
+    }
+
+    /// The address with text added to the end of its path.
+    pub fn with_suffix(&self, suffix: &str) -> Self {
+        let mut url = self.0.clone();
+        url.set_path(&format!("{}{suffix}", self.0.path()));
+        Self(url)
+    }
+
+    pub fn without_login(&self) -> Self {
+        Self(without_login(&self.0))
+    }
+
+    /// The form to show or save: no login, and any token masked.
+    pub fn public(&self) -> Url {
+        masked(&self.0)
+    }
+
+    /// The whole address, for sending it or taking it apart. It must not reach a message or a file.
+    pub fn exposed(&self) -> &Url {
+        &self.0
+    }
+
+    pub fn has_secret(&self) -> bool {
+        self.public() != self.0
+    }
+
+    pub fn scheme(&self) -> &str {
+        self.0.scheme()
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.0.origin()
+    }
+
+    /// `host` or `host:port`.
+    pub fn authority(&self) -> String {
+        authority(&self.0)
+    }
+
+    /// The last segment of the path, decoded.
+    pub fn filename(&self) -> String {
+        segments(&self.0).pop().unwrap_or_default()
+    }
+}
+
+impl From<Url> for Address {
+    fn from(url: Url) -> Self {
+        Self(url)
+    }
+}
+
+impl From<&Url> for Address {
+    fn from(url: &Url) -> Self {
+        Self(url.clone())
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.public(), f)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.public().as_str(), f)
+    }
 }
 
 pub fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
-}
-
-/// Follows a link or a redirect, if it leads to a web address.
-pub fn follow(base: &Url, link: &str) -> Option<Url> {
-    // `file:` addresses have rules of their own, on which the URL parser can trip.
-    let start: String = link.chars().filter(|c| *c > ' ').take("file:".len()).collect();
-    (!start.eq_ignore_ascii_case("file:")).then(|| base.join(link).ok()).flatten().filter(is_web)
-}
-
-/// Ends the path with a slash, so that relative links stay below it.
-pub fn as_folder(mut url: Url) -> Url {
-    if !url.path().ends_with('/') {
-        url.set_path(&format!("{}/", url.path()));
-    }
-    url
-}
-
-/// Stands for a token in an address that is shown or saved.
-pub const MASK: &str = "****";
-
-/// The address with no login, and with any token in its path or query masked.
-pub fn public(url: &Url) -> Url {
-    let mut public = without_login(url);
-    let mut segments: Vec<&str> = url.path().split('/').collect();
-    let filename = segments.last().copied().unwrap_or_default();
-    for index in 1..segments.len() {
-        let segment = segments[index];
-        if is_token(segments[index - 1], segment) && !is_folder_of(segment, filename) {
-            segments[index] = MASK;
-        }
-    }
-    if segments.contains(&MASK) {
-        public.set_path(&segments.join("/"));
-    }
-    if let Some(query) = url.query() {
-        let mask = |pair: &str| match pair.split_once('=') {
-            Some((key, _)) if is_secret_key(key) => format!("{key}={MASK}"),
-            _ => pair.to_owned(),
-        };
-        public.set_query(Some(&query.split('&').map(mask).collect::<Vec<_>>().join("&")));
-    }
-    public
-}
-
-pub fn has_secret(url: &Url) -> bool {
-    public(url) != *url
-}
-
-/// A token is known by the folder before it, by its maker's prefix, or by looking random.
-/// Hexadecimal alone does not count, as digests and commits are in many public paths.
-fn is_token(before: &str, segment: &str) -> bool {
-    const PREFIXES: [&str; 8] =
-        ["ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "gldt-", "pypi-Ag", "AKCp"];
-    if segment.len() < 6 || segment.contains('.') {
-        return false;
-    }
-    if ["t", "token", "priv"].contains(&before)
-        || (segment.len() >= 16 && PREFIXES.iter().any(|prefix| segment.starts_with(prefix)))
-    {
-        return true;
-    }
-    let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    segment.split(['-', '_']).map(str::as_bytes).any(|run| {
-        let changes = run.windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
-        run.len() >= 16
-            && run.iter().all(u8::is_ascii_alphanumeric)
-            && run.iter().any(u8::is_ascii_uppercase)
-            && run.iter().any(u8::is_ascii_lowercase)
-            && changes * 5 >= run.len() * 2
-    })
-}
-
-/// Archives file a project under its initial, as in `/t/tokenizers/tokenizers-1.0.tar.gz`.
-fn is_folder_of(folder: &str, filename: &str) -> bool {
-    let plain = |name: &str| name.to_ascii_lowercase().replace('_', "-");
-    plain(filename).starts_with(&format!("{}-", plain(folder)))
-}
-
-fn is_secret_key(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    ["sig", "pwd", "jwt"].contains(&key.as_str())
-        || key.ends_with("key")
-        || ["token", "secret", "passw", "signature", "credential", "auth"]
-            .iter()
-            .any(|word| key.contains(word))
-}
-
-pub fn without_login(url: &Url) -> Url {
-    let mut url = url.clone();
-    // These fail only for URLs that cannot hold credentials.
-    let _ = url.set_password(None);
-    let _ = url.set_username("");
-    url
-}
-
-/// Hides whatever looks like credentials in free text.
-pub fn redact(text: &str) -> Cow<'_, str> {
-    static USERINFO: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(://)\S+@|[^\s/:]+:\S+@").expect("the pattern is valid"));
-    USERINFO.replace_all(&mask_tokens(text), "$1****@").into_owned().into()
-}
-
-/// Masks the tokens of the addresses in free text, and changes nothing else.
-pub fn mask_tokens(text: &str) -> Cow<'_, str> {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"https?://[^\s`'"]+"#).expect("the pattern is valid"));
-    ADDRESS.replace_all(text, |found: &regex::Captures| match Url::parse(&found[0]) {
-        Ok(url) if has_secret(&without_login(&url)) => public(&url).into(),
-        _ => found[0].to_owned(),
-    })
 }
 
 /// The path's segments, each decoded exactly once.
@@ -143,4 +124,50 @@ pub fn decode(text: &str) -> String {
 /// `host` or `host:port`.
 pub fn authority(url: &Url) -> String {
     url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prints_no_secret() {
+        for (typed, shown) in [
+            ("https://me:hunter2@example.org/simple", "https://example.org/simple"),
+            ("https://example.org/t/ab-1234/main", "https://example.org/t/****/main"),
+            ("https://example.org/glpat-aaaaaaaaaaaa/x", "https://example.org/****/x"),
+            ("https://example.org/aB3dE5gH7jK9mN1p/x", "https://example.org/****/x"),
+            ("https://example.org/x?a=1&api_key=2", "https://example.org/x?a=1&api_key=****"),
+        ] {
+            let address = Address::parse(typed).unwrap();
+            assert_eq!(address.to_string(), shown);
+            assert_eq!(format!("{address:?}"), format!("{shown:?}"));
+            assert_eq!(address.exposed().as_str(), typed);
+        }
+    }
+
+    #[test]
+    fn takes_no_public_path_for_a_secret() {
+        for typed in [
+            "https://example.org/0123456789abcdef0123456789abcdef/a-1.tar.gz",
+            "https://example.org/t/tokenizers/tokenizers-1.0.tar.gz",
+            "https://example.org/x?page=2",
+        ] {
+            assert!(!Address::parse(typed).unwrap().has_secret(), "{typed}");
+        }
+    }
+
+    #[test]
+    fn follows_only_web_links() {
+        let page = Address::parse("https://example.org/simple/a/").unwrap();
+        for (link, expected) in [
+            ("../../a.whl", Some("https://example.org/a.whl")),
+            ("//example.net/a.whl", Some("https://example.net/a.whl")),
+            (" FILE:///etc/passwd", None),
+            ("javascript:alert(1)", None),
+        ] {
+            let followed = page.follow(link).map(|address| address.to_string());
+            assert_eq!(followed.as_deref(), expected, "{link}");
+        }
+    }
 }

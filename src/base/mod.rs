@@ -6,5 +6,6 @@ pub mod digest;
 pub mod files;
 pub mod flock;
 pub mod name;
+pub mod secrets;
 pub mod sync;
 pub mod text;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use regex::Regex;
 
+use crate::base::secrets::redact;
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
@@ -35,7 +36,7 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
         let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        Error::input(format!("line {line}: {}", super::address::redact(error.message())))
+        Error::input(format!("line {line}: {}", redact(error.message())))
     })
 }
 

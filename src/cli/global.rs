@@ -166,7 +166,7 @@ impl Global {
             })?;
         let except =
             variable(&["no_proxy", "NO_PROXY"]).map(|(_, value)| value).unwrap_or_default();
-        Ok(Some(Proxy { scheme, url, set_by, except }))
+        Ok(Some(Proxy { scheme, address: url.into(), set_by, except }))
     }
 }
 

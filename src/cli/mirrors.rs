@@ -9,7 +9,6 @@ use url::Url;
 use super::console::Console;
 use super::global::Global;
 use super::report;
-use crate::base::address;
 use crate::base::text::{join, size};
 use crate::error::{Error, Result};
 use crate::mirror::{Layout, Mirror, Mirrors, Tree, child};
@@ -75,7 +74,7 @@ impl Args {
 
 fn describe(mirror: &Mirror) -> serde_json::Value {
     let sources: BTreeMap<_, _> =
-        mirror.trees.iter().map(|(tree, url)| (tree.to_string(), address::public(url))).collect();
+        mirror.trees.iter().map(|(tree, url)| (tree.to_string(), url.public())).collect();
     json!({"name": mirror.name, "origin": mirror.origin, "polite": mirror.polite, "sources": sources})
 }
 
@@ -87,7 +86,7 @@ fn listing(mirror: &Mirror) -> String {
     let sources = mirror
         .trees
         .iter()
-        .map(|(tree, url)| format!("\n  {:<18} {}", tree.to_string(), address::public(url)));
+        .map(|(tree, url)| format!("\n  {:<18} {}", tree.to_string(), url.public()));
     format!("{}{}{}", mirror.name, join(traits, ""), join(sources, ""))
 }
 
@@ -114,10 +113,7 @@ fn measurements(samples: &[Sample]) -> String {
 
 fn settings(mirrors: &Mirrors, tool: Tool, variant: Option<Variant>) -> Result<String> {
     let first = |tree: &Tree| {
-        mirrors
-            .0
-            .iter()
-            .find_map(|mirror| Some((address::public(mirror.trees.get(tree)?), mirror.layout)))
+        mirrors.0.iter().find_map(|mirror| Some((mirror.trees.get(tree)?.public(), mirror.layout)))
     };
     let missing = |what: &str| {
         Error::usage(format!("No mirror in use has a {what} source"))

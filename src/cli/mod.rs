@@ -24,6 +24,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 use self::global::Global;
+use crate::base::secrets::redact;
 use crate::error::{Error, ErrorKind, Result};
 
 const INTERRUPTED: u8 = 130;
@@ -114,8 +115,7 @@ fn refuse_usage(error: &clap::Error) -> ! {
     if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
         let text = error.to_string();
         let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let document =
-            report::failure_json(&Error::usage(crate::base::address::redact(message.trim())));
+        let document = report::failure_json(&Error::usage(redact(message.trim())));
         let _ = writeln!(std::io::stdout(), "{document:#}");
     }
     error.exit()

@@ -8,7 +8,6 @@ use tokio::sync::mpsc::Sender;
 use super::hasher::Hashed;
 use super::scheduler::{FileId, LeaseId};
 use super::throttle::Throttle;
-use crate::base::address;
 use crate::base::text::{MIB, over_limit};
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 
@@ -79,7 +78,7 @@ impl Transfer {
         if self.size.is_none() && size.is_some_and(|size| size > self.largest) {
             return Err(Fault::Unusable(over_limit(self.largest)));
         }
-        let (validator, server) = (reply.validator(), address::authority(reply.url()));
+        let (validator, server) = (reply.validator(), reply.address().authority());
         self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
         if is_start_unread {
             next = self.first_bytes(&mut reply, size).await?;

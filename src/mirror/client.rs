@@ -5,13 +5,12 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, LOCATION, RANGE, RETRY_AFTER};
 use reqwest::{Client, Method, Response};
-use url::Url;
 
 use super::fault::Fault;
 use super::host::Host;
 use super::network::Network;
 use super::reply::{Reply, header};
-use crate::base::address;
+use crate::base::address::Address;
 use crate::error::{Error, Result};
 
 const MAX_REDIRECTS: usize = 10;
@@ -50,7 +49,7 @@ impl Default for Connection {
 pub struct Proxy {
     /// `http` or `https`: the addresses that go through it.
     pub scheme: &'static str,
-    pub url: Url,
+    pub address: Address,
     /// The flag or variable that named it.
     pub set_by: String,
     pub except: String,
@@ -86,7 +85,7 @@ impl Connection {
             .connect_timeout(self.timeout);
         builder = builder.tls_backend_preconfigured(super::trust::settings(&self.certificates)?);
         for proxy in &self.proxies {
-            let url = proxy.url.clone();
+            let url = proxy.address.exposed().clone();
             let rule = if proxy.scheme == "https" {
                 reqwest::Proxy::https(url)
             } else {
@@ -105,7 +104,7 @@ impl Connection {
 
 impl Network {
     /// Sends a request under the host's limits. Only a success comes back as a reply.
-    pub async fn send(&self, host: &Host, url: &Url, query: Query) -> Result<Reply, Fault> {
+    pub async fn send(&self, host: &Host, url: &Address, query: Query) -> Result<Reply, Fault> {
         let client = self.client.as_ref().ok_or(Fault::Offline)?;
         let mut url = url.clone();
         let mut charged = host;
@@ -113,14 +112,14 @@ impl Network {
             let permit = charged.admit(query.span.is_some()).await;
             let response = self.send_once(client, &url, query).await?;
             let status = response.status();
-            self.reporter.detail(format!("{} {}", status.as_u16(), address::public(&url)));
+            self.reporter.detail(format!("{} {url}", status.as_u16()));
             if status.is_success() {
                 return Ok(Reply::new(response, permit, self.connection.timeout));
             }
             let Some(next) = header(&response, LOCATION).filter(|_| status.is_redirection()) else {
                 return Err(self.classify(charged, response, query).await);
             };
-            let next = address::follow(&url, next);
+            let next = url.follow(next);
             let next =
                 next.ok_or_else(|| Fault::Unusable("a redirect to no web address".into()))?;
             if url.scheme() == "https" && next.scheme() == "http" {
@@ -134,11 +133,16 @@ impl Network {
         Err(Fault::Unusable(format!("more than {MAX_REDIRECTS} redirects")))
     }
 
-    async fn send_once(&self, client: &Client, url: &Url, query: Query) -> Result<Response, Fault> {
+    async fn send_once(
+        &self,
+        client: &Client,
+        url: &Address,
+        query: Query,
+    ) -> Result<Response, Fault> {
         let method = if query.head { Method::HEAD } else { Method::GET };
         let mut request =
             client.request(method, self.credentials.with_tokens(url).ok_or(Fault::NoToken)?);
-        if let Some(login) = self.credentials.for_url(url) {
+        if let Some(login) = self.credentials.login_for(url) {
             request = request.basic_auth(login.user, login.password);
         }
         request = match query.accept {
@@ -169,10 +173,10 @@ impl Network {
         }
     }
 
-    fn proxy_remark(&self, url: &Url) -> String {
+    fn proxy_remark(&self, url: &Address) -> String {
         let proxy = self.connection.proxies.iter().find(|proxy| proxy.scheme == url.scheme());
-        proxy.map_or_else(String::new, |Proxy { url, set_by, .. }| {
-            format!("; {set_by} sets the proxy {}://{}", url.scheme(), address::authority(url))
+        proxy.map_or_else(String::new, |Proxy { address, set_by, .. }| {
+            format!("; {set_by} sets the proxy {}://{}", address.scheme(), address.authority())
         })
     }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::base::address;
+use crate::base::address::Address;
 use crate::base::text::{join, parse_toml, read_user_file};
 use crate::error::{Error, Result};
 
@@ -48,26 +49,15 @@ pub enum Layout {
     Flat,
 }
 
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Mirror {
     pub name: String,
-    /// Each address ends with a slash, and may hold credentials.
-    pub trees: BTreeMap<Tree, Url>,
+    /// Each address ends with a slash.
+    pub trees: BTreeMap<Tree, Address>,
     pub layout: Layout,
     pub origin: bool,
     pub connections: Option<NonZeroU8>,
     pub polite: bool,
-}
-
-impl fmt::Debug for Mirror {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let trees: BTreeMap<_, _> =
-            self.trees.iter().map(|(tree, url)| (tree, address::public(url).to_string())).collect();
-        f.debug_struct("Mirror")
-            .field("name", &self.name)
-            .field("trees", &trees)
-            .finish_non_exhaustive()
-    }
 }
 
 /// A list of mirrors, in the order they are asked.
@@ -150,46 +140,43 @@ impl Mirrors {
 
 impl Entry {
     fn validate(self) -> Result<Mirror> {
-        let Self { name, torch_layout: layout, origin, connections, polite, .. } = self;
-        let fixed = [
+        let name = self.name;
+        let mut listed = Vec::new();
+        for (tree, text) in [
             (Tree::Pypi, self.pypi),
             (Tree::Torch, self.torch),
             (Tree::Nvidia, self.nvidia),
             (Tree::NvidiaArchive, self.nvidia_archive),
-        ];
-        let channels = self
-            .conda
-            .into_iter()
-            .map(|(channel, url)| (Tree::Conda(Mirrors::channel_spelling(&channel)), url));
-        let mut publishers = Vec::new();
-        for (start, url) in self.urls {
-            let start = address::parse(&start)
-                .map_err(|error| error.within(format!("`urls` of `{name}`")))?;
-            publishers.push((Tree::Publisher(address::as_folder(address::public(&start))), url));
+        ] {
+            if let Some(text) = text {
+                listed.push((tree, text));
+            }
         }
-        let trees = fixed
-            .into_iter()
-            .filter_map(|(tree, url)| Some((tree, url?)))
-            .chain(channels)
-            .chain(publishers);
-        let trees = trees.map(|(tree, text)| {
-            let url = match tree
-                .default_address()
-                .filter(|_| text.trim().eq_ignore_ascii_case("default"))
-            {
-                Some(url) => url,
-                None => address::parse(&text)
+        for (channel, text) in self.conda {
+            listed.push((Tree::Conda(Mirrors::channel_spelling(&channel)), text));
+        }
+        for (start, text) in self.urls {
+            let start = Address::parse(&start)
+                .map_err(|error| error.within(format!("`urls` of `{name}`")))?;
+            listed.push((Tree::Publisher(start.into_folder().public()), text));
+        }
+
+        let mut trees = BTreeMap::new();
+        for (tree, text) in listed {
+            let address = match tree.default_address() {
+                Some(default) if text.trim().eq_ignore_ascii_case("default") => default.into(),
+                _ => Address::parse(&text)
                     .map_err(|error| error.within(format!("`{tree}` of `{name}`")))?,
             };
-            Ok((tree, address::as_folder(url)))
-        });
+            trees.insert(tree, address.into_folder());
+        }
         Ok(Mirror {
-            trees: trees.collect::<Result<_>>()?,
             name,
-            layout,
-            origin,
-            connections,
-            polite,
+            trees,
+            layout: self.torch_layout,
+            origin: self.origin,
+            connections: self.connections,
+            polite: self.polite,
         })
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use url::{Origin, Url};
 
-use crate::base::address;
-use crate::base::address::{MASK, decode};
+use crate::base::address::{Address, decode};
+use crate::base::secrets::MASK;
 use crate::base::sync::lock;
 
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Credentials {
     /// By host name, as netrc has them.
     netrc: HashMap<String, Login>,
     /// Addresses that hold a token, by their masked form. Everything else knows only that form.
-    tokens: Mutex<HashMap<Url, Url>>,
+    tokens: Mutex<HashMap<Url, Address>>,
 }
 
 impl Credentials {
@@ -34,65 +34,85 @@ impl Credentials {
     }
 
     /// Remembers an address's credentials for its scheme, host and port.
-    pub fn remember(&mut self, url: &Url) {
-        self.remember_tokens(url);
-        if let Some(login) = written_in(url) {
-            self.typed.insert(url.origin(), login);
+    pub fn remember(&mut self, address: &Address) {
+        self.remember_tokens(address);
+        if let Some(login) = login_in(address) {
+            self.typed.insert(address.origin(), login);
         }
     }
 
-    pub fn remember_tokens(&self, url: &Url) {
-        let url = address::without_login(url);
-        if address::has_secret(&url) {
-            lock(&self.tokens).insert(address::public(&url), url);
+    pub fn remember_tokens(&self, address: &Address) {
+        let address = address.without_login();
+        if address.has_secret() {
+            lock(&self.tokens).insert(address.public(), address);
         }
     }
 
-    /// Puts back the tokens of the most alike address on the same server. `None` if one is unknown.
-    pub fn with_tokens(&self, url: &Url) -> Option<Url> {
-        let mut whole = address::without_login(url);
-        if !whole.as_str().contains(MASK) {
-            return Some(whole);
+    /// The URL to send, with each masked token put back. `None` if one of them is unknown.
+    pub fn with_tokens(&self, address: &Address) -> Option<Url> {
+        let url = address.without_login().exposed().clone();
+        if !url.as_str().contains(MASK) {
+            return Some(url);
         }
-        let tokens = lock(&self.tokens);
+        let known = self.most_like(&url)?;
+        unmask(&url, known.exposed())
+    }
+
+    /// Of the addresses with tokens on the same server, the one that begins most like `url`.
+    fn most_like(&self, url: &Url) -> Option<Address> {
         let shared_start = |masked: &Url| {
             masked.path().bytes().zip(url.path().bytes()).take_while(|(a, b)| a == b).count()
         };
+        let tokens = lock(&self.tokens);
         let on_server = tokens.iter().filter(|(masked, _)| masked.origin() == url.origin());
         let (_, known) = on_server.max_by_key(|(masked, _)| {
             (shared_start(masked), masked.query() == url.query(), *masked)
         })?;
-
-        let mut segments = Vec::new();
-        for (index, segment) in url.path().split('/').enumerate() {
-            segments.push(if segment == MASK {
-                known.path().split('/').nth(index)?
-            } else {
-                segment
-            });
-        }
-        whole.set_path(&segments.join("/"));
-        if let Some(query) = url.query() {
-            let mut pairs = Vec::new();
-            for pair in query.split('&') {
-                pairs.push(match pair.strip_suffix(MASK) {
-                    Some(key) => known.query()?.split('&').find(|own| own.starts_with(key))?,
-                    None => pair,
-                });
-            }
-            whole.set_query(Some(&pairs.join("&")));
-        }
-        Some(whole)
+        Some(known.clone())
     }
 
-    pub fn for_url(&self, url: &Url) -> Option<Login> {
-        let known =
-            || self.typed.get(&url.origin()).or_else(|| self.netrc.get(url.host_str()?)).cloned();
-        written_in(url).or_else(known)
+    pub fn login_for(&self, address: &Address) -> Option<Login> {
+        if let Some(login) = login_in(address) {
+            return Some(login);
+        }
+        if let Some(login) = self.typed.get(&address.origin()) {
+            return Some(login.clone());
+        }
+        self.netrc.get(address.exposed().host_str()?).cloned()
     }
 }
 
-fn written_in(url: &Url) -> Option<Login> {
-    (!url.username().is_empty() || url.password().is_some())
-        .then(|| Login { user: decode(url.username()), password: url.password().map(decode) })
+fn login_in(address: &Address) -> Option<Login> {
+    let url = address.exposed();
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
+    Some(Login { user: decode(url.username()), password: url.password().map(decode) })
+}
+
+/// Fills each mask in `url` from the same place in `known`.
+fn unmask(url: &Url, known: &Url) -> Option<Url> {
+    let mut segments = Vec::new();
+    for (index, segment) in url.path().split('/').enumerate() {
+        if segment == MASK {
+            segments.push(known.path().split('/').nth(index)?);
+        } else {
+            segments.push(segment);
+        }
+    }
+    let mut whole = url.clone();
+    whole.set_path(&segments.join("/"));
+    if let Some(query) = url.query() {
+        let mut pairs = Vec::new();
+        for pair in query.split('&') {
+            match pair.strip_suffix(MASK) {
+                Some(key) => {
+                    pairs.push(known.query()?.split('&').find(|own| own.starts_with(key))?)
+                }
+                None => pairs.push(pair),
+            }
+        }
+        whole.set_query(Some(&pairs.join("&")));
+    }
+    Some(whole)
 }

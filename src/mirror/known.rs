@@ -4,6 +4,7 @@ use url::Url;
 
 use super::config::{Mirror, Mirrors, Tree};
 use crate::base::address;
+use crate::base::address::Address;
 
 /// Other host names of the built-in mirrors.
 const SPELLINGS: &[(&str, &str)] = &[
@@ -50,40 +51,40 @@ impl Mirrors {
 
     /// Lets a channel that no mirror lists be looked for beside each mirror's conda-forge.
     pub(crate) fn add_channel(&mut self, name: &str) {
-        let (tree, forge) = (Tree::Conda(name.to_owned()), Tree::Conda("conda-forge".to_owned()));
+        let tree = Tree::Conda(name.to_owned());
         if self.0.iter().any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree))) {
             return;
         }
+        let forge = Tree::Conda("conda-forge".to_owned());
         for mirror in &mut self.0 {
-            let parent = mirror
-                .trees
-                .get(&forge)
-                .filter(|url| url.path().ends_with("/conda-forge/"))
-                .and_then(|url| url.join("..").ok());
-            mirror.trees.extend(
-                parent.map(|parent| (tree.clone(), super::child(&parent, &format!("{name}/")))),
-            );
+            if let Some(url) = mirror.trees.get(&forge).map(Address::exposed)
+                && url.path().ends_with("/conda-forge/")
+                && let Ok(parent) = url.join("..")
+            {
+                let beside = super::child(&parent, &format!("{name}/"));
+                mirror.trees.insert(tree.clone(), beside.into());
+            }
         }
     }
 
     /// Puts an address that the user typed ahead of the other mirrors of its tree.
-    pub(crate) fn prefer(&mut self, tree: &Tree, url: &Url) {
-        let known = built_in_at(tree, url);
+    pub(crate) fn prefer(&mut self, tree: &Tree, typed: &Address) {
+        let built_in = built_in_at(tree, &typed.public());
         let has_tree = self.0.iter().any(|mirror| mirror.trees.contains_key(tree));
-        if known.is_some() && has_tree && *tree != Tree::Pypi {
+        if built_in.is_some() && has_tree && *tree != Tree::Pypi {
             // Such an address only names the source.
             return;
         }
-        let address =
-            address::public(known.as_ref().and_then(|known| known.trees.get(tree)).unwrap_or(url));
-        let listed = self.0.iter().position(|mirror| {
-            mirror.trees.get(tree).is_some_and(|own| address::public(own) == address)
-        });
-        let mirror = match listed {
+        let built_in_address = built_in.as_ref().and_then(|mirror| mirror.trees.get(tree));
+        let url = built_in_address.unwrap_or(typed).public();
+        let is_at_url =
+            |mirror: &Mirror| mirror.trees.get(tree).is_some_and(|own| own.public() == url);
+        let mirror = match self.0.iter().position(is_at_url) {
             Some(index) => self.0.remove(index),
             None => {
-                let named = Mirror { name: address::authority(url), ..Mirror::default() };
-                Mirror { trees: [(tree.clone(), address)].into(), ..known.unwrap_or(named) }
+                let unknown = Mirror { name: typed.authority(), ..Mirror::default() };
+                let trees = [(tree.clone(), url.into())].into();
+                Mirror { trees, ..built_in.unwrap_or(unknown) }
             }
         };
         self.0.insert(0, mirror);
@@ -96,6 +97,8 @@ fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
     let respelt = SPELLINGS.iter().find(|(spelling, _)| *spelling == host).map(|(_, name)| *name);
     Mirrors::built_in().ok()?.0.into_iter().find(|mirror| {
         let own = mirror.trees.get(tree);
-        own.is_some_and(|own| own.host_str() == Some(host) || respelt == Some(mirror.name.as_str()))
+        own.is_some_and(|own| {
+            own.exposed().host_str() == Some(host) || respelt == Some(mirror.name.as_str())
+        })
     })
 }

@@ -14,8 +14,9 @@ use super::gate::Manner;
 use super::host::{Endpoint, Host};
 use super::network::Network;
 use super::reply::Reply;
+use crate::base::address::Address;
 
-type Finder = dyn Fn() -> BoxFuture<'static, Result<Vec<Url>, Fault>> + Send + Sync;
+type Finder = dyn Fn() -> BoxFuture<'static, Result<Vec<Address>, Fault>> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Location(Arc<Inner>);
@@ -24,7 +25,7 @@ struct Inner {
     endpoint: Arc<Endpoint>,
     bucket: bool,
     /// Addresses to try in turn. A PyPI mirror's are known only once its page has been read.
-    urls: OnceCell<Vec<Url>>,
+    urls: OnceCell<Vec<Address>>,
     finder: Option<Box<Finder>>,
     working: AtomicUsize,
 }
@@ -43,19 +44,24 @@ pub fn child(base: &Url, path: &str) -> Url {
 }
 
 impl Location {
-    pub fn at(endpoint: &Arc<Endpoint>, urls: Vec<Url>) -> Self {
+    pub fn at(endpoint: &Arc<Endpoint>, urls: Vec<Address>) -> Self {
         Self::new(endpoint, false, Some(urls), None)
+    }
+
+    /// A path below the mirror's own address.
+    pub fn below(endpoint: &Arc<Endpoint>, path: &str) -> Self {
+        Self::at(endpoint, vec![child(&endpoint.base, path).into()])
     }
 
     /// A path on a server that answers 403 for what it lacks.
     pub fn in_bucket(endpoint: &Arc<Endpoint>, path: &str) -> Self {
-        Self::new(endpoint, true, Some(vec![child(&endpoint.base, path)]), None)
+        Self::new(endpoint, true, Some(vec![child(&endpoint.base, path).into()]), None)
     }
 
     /// A location that is looked up only if it is used.
     pub fn lazy(
         endpoint: &Arc<Endpoint>,
-        finder: impl Fn() -> BoxFuture<'static, Result<Vec<Url>, Fault>> + Send + Sync + 'static,
+        finder: impl Fn() -> BoxFuture<'static, Result<Vec<Address>, Fault>> + Send + Sync + 'static,
     ) -> Self {
         Self::new(endpoint, false, None, Some(Box::new(finder)))
     }
@@ -63,7 +69,7 @@ impl Location {
     fn new(
         endpoint: &Arc<Endpoint>,
         bucket: bool,
-        urls: Option<Vec<Url>>,
+        urls: Option<Vec<Address>>,
         finder: Option<Box<Finder>>,
     ) -> Self {
         let (endpoint, urls) = (Arc::clone(endpoint), OnceCell::new_with(urls));
@@ -84,7 +90,7 @@ impl Location {
     }
 
     /// The addresses known so far, best first.
-    pub fn known_urls(&self) -> &[Url] {
+    pub fn known_urls(&self) -> &[Address] {
         self.0
             .urls
             .get()
@@ -92,7 +98,7 @@ impl Location {
             .unwrap_or_default()
     }
 
-    pub async fn urls(&self) -> Result<&[Url], Fault> {
+    pub async fn urls(&self) -> Result<&[Address], Fault> {
         let find = || async { self.0.finder.as_ref().ok_or(Fault::Absent)?().await };
         self.0.urls.get_or_try_init(find).await.map(Vec::as_slice)
     }
@@ -136,8 +142,7 @@ impl Location {
         let urls = self.urls().await?;
         let mut outcome = Err(Fault::Absent);
         for (index, url) in urls.iter().enumerate().skip(self.0.working.load(Ordering::Relaxed)) {
-            let mut url = url.clone();
-            url.set_path(&format!("{}{suffix}", url.path()));
+            let url = url.with_suffix(suffix);
             let is_last = index + 1 == urls.len();
             outcome = network.send(self.host(), &url, query).await;
             match &outcome {

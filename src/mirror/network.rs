@@ -11,6 +11,8 @@ use super::credentials::Credentials;
 use super::host::{Endpoint, Health, Host};
 use super::location::Location;
 use crate::base::address;
+use crate::base::address::Address;
+use crate::base::secrets::MASK;
 use crate::base::sync::lock;
 use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
@@ -31,7 +33,7 @@ impl Network {
     /// `typed` holds the request's addresses, for their credentials.
     pub fn new(
         mirrors: &Mirrors,
-        typed: &[Url],
+        typed: &[Address],
         connection: Connection,
         reporter: Reporter,
     ) -> Result<Self> {
@@ -50,7 +52,7 @@ impl Network {
             for (tree, url) in &mirror.trees {
                 credentials.remember(url);
                 let tree = trees.keys().find(|known| tree.is_like(known)).unwrap_or(tree).clone();
-                trees.entry(tree).or_default().push(endpoint(&host, url, mirror.layout));
+                trees.entry(tree).or_default().push(endpoint(&host, &url.public(), mirror.layout));
             }
         }
         typed.iter().for_each(|url| credentials.remember(url));
@@ -64,14 +66,14 @@ impl Network {
     }
 
     /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
-    pub fn routes(&self, url: &Url) -> Vec<Location> {
+    pub fn routes(&self, address: &Address) -> Vec<Location> {
         let mut locations = Vec::new();
         for (tree, endpoint) in self.trees() {
             if let Tree::Publisher(start) = tree
-                && let Some(rest) = url.as_str().strip_prefix(start.as_str())
-                && let Ok(url) = format!("{}{rest}", endpoint.base).parse()
+                && let Some(rest) = address.exposed().as_str().strip_prefix(start.as_str())
+                && let Ok(url) = format!("{}{rest}", endpoint.base).parse::<Url>()
             {
-                locations.push(Location::at(endpoint, vec![url]));
+                locations.push(Location::at(endpoint, vec![url.into()]));
             }
         }
         locations
@@ -84,9 +86,9 @@ impl Network {
     }
 
     /// An address from outside the mirrors file, as the origin of whatever it serves.
-    pub fn endpoint_at(&self, url: &Url) -> Arc<Endpoint> {
-        self.credentials.remember_tokens(url);
-        let url = address::public(url);
+    pub fn endpoint_at(&self, address: &Address) -> Arc<Endpoint> {
+        self.credentials.remember_tokens(address);
+        let url = address.public();
         let mut others = lock(&self.others);
         if let Some(known) = others.get(&url) {
             return Arc::clone(known);
@@ -109,11 +111,12 @@ impl Network {
     }
 
     pub fn has_credentials_for(&self, url: &Url) -> bool {
-        self.credentials.for_url(url).is_some() || url.as_str().contains(address::MASK)
+        self.credentials.login_for(&url.into()).is_some() || url.as_str().contains(MASK)
     }
 
     /// The polite mirror that a redirect has led to, whose limits then apply.
-    pub(super) fn polite_host_at(&self, url: &Url) -> Option<&Host> {
+    pub(super) fn polite_host_at(&self, address: &Address) -> Option<&Host> {
+        let url = address.exposed();
         let mut endpoints = self.trees().map(|(_, endpoint)| endpoint);
         endpoints
             .find(|known| {
@@ -138,7 +141,7 @@ impl Network {
 fn endpoint(host: &Arc<Host>, url: &Url, layout: Layout) -> Arc<Endpoint> {
     Arc::new(Endpoint {
         host: Arc::clone(host),
-        base: address::public(url),
+        base: url.clone(),
         layout,
         health: Health::default(),
         files: super::gate::Gate::default(),

@@ -6,10 +6,10 @@ use bytes::Bytes;
 use reqwest::header::{self, HeaderName};
 use reqwest::{Response, StatusCode};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
-use url::Url;
 
 use super::fault::Fault;
 use super::host::Health;
+use crate::base::address::Address;
 use crate::base::text::{MIB, over_limit};
 
 /// How many bodies may be past each size at once, which bounds the memory of all of them together.
@@ -41,8 +41,8 @@ impl Reply {
     }
 
     /// Where the redirects ended.
-    pub fn url(&self) -> &Url {
-        self.response.url()
+    pub fn address(&self) -> Address {
+        self.response.url().into()
     }
 
     pub fn length(&self) -> Option<u64> {

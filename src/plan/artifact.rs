@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::base::address;
 use crate::base::checksum::Checksum;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::{FileName, RelativePath};
@@ -186,11 +185,7 @@ impl Artifact {
     pub fn urls(&self) -> Vec<String> {
         let mut locations: Vec<_> = self.locations.iter().collect();
         locations.sort_by_key(|location| location.is_demoted());
-        locations
-            .into_iter()
-            .flat_map(Location::known_urls)
-            .map(|url| address::public(url).into())
-            .collect()
+        locations.into_iter().flat_map(Location::known_urls).map(|url| url.to_string()).collect()
     }
 
     /// Records what a download found.

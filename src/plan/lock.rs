@@ -9,6 +9,7 @@ use uv_normalize::PackageName;
 use uv_pep440::VersionSpecifiers;
 
 use super::{Artifact, Kind, Plan, Role, Source};
+use crate::base::secrets::mask_tokens;
 use crate::base::text::{USER_FILE_LIMIT, over_limit, read_user_file};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Addition, Channel, Format, Likeness, Request, Spec};
@@ -167,9 +168,7 @@ impl Plan {
             (fields(&self.spec, &self.target), fields(&request.spec, &request.target));
 
         let show = |value: Option<&toml::Value>| {
-            value.map_or("nothing".to_owned(), |value| {
-                crate::base::address::mask_tokens(&value.to_string()).into_owned()
-            })
+            value.map_or("nothing".to_owned(), |value| mask_tokens(&value.to_string()).into_owned())
         };
         let keys: BTreeSet<_> = locked
             .keys()

@@ -11,8 +11,9 @@ use url::Url;
 
 use super::torch::Pin;
 use super::wants::Wants;
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::name::FileName;
+use crate::base::secrets::redact;
 use crate::base::text::{pattern, serde_as_text};
 use crate::error::{Error, Result};
 use crate::mirror::Mirrors;
@@ -82,9 +83,11 @@ impl FromStr for Channel {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim().trim_end_matches('/');
         if text.contains("://") {
-            let url = address::as_folder(address::parse(text)?);
-            return Ok(Mirrors::known_channel(&url)
-                .map_or_else(|| Self::At(address::public(&url)), Self::Named));
+            let url = Address::parse(text)?.into_folder().public();
+            return Ok(match Mirrors::known_channel(&url) {
+                Some(name) => Self::Named(name),
+                None => Self::At(url),
+            });
         }
         let name = &Mirrors::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
         if name.split('/').any(|part| part.parse::<FileName>().is_err()) {
@@ -117,7 +120,7 @@ impl FromStr for CondaSpec {
 
     fn from_str(text: &str) -> Result<Self> {
         let invalid = |cause: &dyn fmt::Display| {
-            Error::usage(address::redact(&format!("`{text}` is not a conda spec: {cause}")))
+            Error::usage(redact(&format!("`{text}` is not a conda spec: {cause}")))
                 .hint("Write it as `name`, `name=1.2` or `name>=1.2`; a wheel goes after `--pip`")
         };
         let (channel, rest) =
@@ -217,7 +220,7 @@ impl Wants {
         let spec: CondaSpec = text.parse()?;
         self.access
             .typed
-            .extend(text.rsplit_once("::").and_then(|(channel, _)| address::parse(channel).ok()));
+            .extend(text.rsplit_once("::").and_then(|(channel, _)| Address::parse(channel).ok()));
         self.conda_variants
             .extend(spec.variant().map(|variant| (variant, spec.clone(), self.place.clone())));
         self.spec.specs.push(spec);
@@ -226,7 +229,7 @@ impl Wants {
 
     pub fn add_channel(&mut self, text: &str) -> Result<()> {
         let channel = text.parse()?;
-        self.access.typed.extend(address::parse(text));
+        self.access.typed.extend(Address::parse(text));
         if !self.spec.channels.contains(&channel) {
             self.spec.channels.push(channel);
         }

@@ -28,6 +28,7 @@ pub use self::place::Place;
 pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
 pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
+use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::compat::advice::Question;
 use crate::compat::nvidia::downloads::Download;
@@ -101,9 +102,9 @@ pub struct Spec {
 /// The part of a request that belongs to this machine, and so stays out of the lock.
 #[derive(Clone, Default)]
 pub struct Access {
-    pub first_choices: Vec<(Tree, Url)>,
+    pub first_choices: Vec<(Tree, Address)>,
     /// Every address as it was typed, for its credentials.
-    pub typed: Vec<Url>,
+    pub typed: Vec<Address>,
     pub local_files: Vec<PathBuf>,
     pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.

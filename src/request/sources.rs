@@ -7,7 +7,7 @@ use url::Url;
 use super::Request;
 use super::torch::TorchAddress;
 use super::wants::Wants;
-use crate::base::address;
+use crate::base::address::Address;
 use crate::error::{Error, Result};
 use crate::mirror::{Mirrors, Tree};
 
@@ -42,7 +42,8 @@ impl Likeness {
 
 impl Wants {
     /// Takes what an address in a torch index states.
-    pub(super) fn torch_address(&mut self, url: &Url) -> Result<Likeness> {
+    pub(super) fn torch_address(&mut self, address: &Address) -> Result<Likeness> {
+        let url = address.exposed();
         let likeness = Likeness::of(url);
         let found = TorchAddress::recognise(url).filter(|_| likeness != Likeness::Unlike);
         let Some(TorchAddress { root, shelf, variant }) = found else { return Ok(likeness) };
@@ -59,8 +60,8 @@ impl Wants {
     }
 
     pub fn index_url(&mut self, text: &str) -> Result<()> {
-        let url = address::as_folder(address::parse(text)?);
-        match Likeness::of(&url) {
+        let url = Address::parse(text)?.into_folder();
+        match Likeness::of(url.exposed()) {
             // As in pip, the last one counts most.
             Likeness::Unlike => self.access.first_choices.insert(0, (Tree::Pypi, url)),
             _ => drop(self.extra_index(text)?),
@@ -70,15 +71,15 @@ impl Wants {
 
     /// Returns the address if it is a private index.
     pub fn extra_index(&mut self, text: &str) -> Result<Option<Url>> {
-        let url = address::as_folder(address::parse(text)?);
+        let url = Address::parse(text)?.into_folder();
         if self.torch_address(&url)? == Likeness::Known {
             return Ok(None);
         }
-        if Mirrors::is_known(&Tree::Pypi, &url) {
+        if Mirrors::is_known(&Tree::Pypi, url.exposed()) {
             self.access.first_choices.push((Tree::Pypi, url));
             return Ok(None);
         }
-        let public = address::public(&url);
+        let public = url.public();
         if !self.spec.indexes.contains(&public) {
             self.spec.indexes.push(public.clone());
         }
@@ -101,9 +102,9 @@ impl Wants {
             self.access.local_files.extend(files);
             return Ok(());
         }
-        let url = address::parse(text)?;
+        let url = Address::parse(text)?;
         if self.torch_address(&url)? != Likeness::Known {
-            self.spec.find_links.push(address::public(&url));
+            self.spec.find_links.push(url.public());
             self.access.typed.push(url);
         }
         Ok(())
@@ -116,7 +117,7 @@ impl Request {
         let is_private = |url: &Url| {
             let roots = mirrors.0.iter().filter_map(|mirror| mirror.trees.get(&Tree::Torch));
             let is_inside =
-                roots.map(address::public).any(|root| url.as_str().starts_with(root.as_str()));
+                roots.map(Address::public).any(|root| url.as_str().starts_with(root.as_str()));
             !is_inside || Likeness::of(url) == Likeness::Unlike
         };
         let mut request = self.clone();

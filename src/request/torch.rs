@@ -9,6 +9,7 @@ use uv_pep440::{Operator, Version, VersionSpecifier, VersionSpecifiers};
 
 use super::requirement::Requirement;
 use crate::base::address;
+use crate::base::address::Address;
 use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
 use crate::target::Variant;
@@ -114,7 +115,7 @@ impl fmt::Display for Shelf {
 /// An address inside a copy of PyTorch's index.
 pub struct TorchAddress {
     /// What stands for `/whl`.
-    pub root: Url,
+    pub root: Address,
     pub shelf: Option<Shelf>,
     pub variant: Option<Variant>,
 }
@@ -142,6 +143,10 @@ impl TorchAddress {
         let mut root = url.clone();
         root.set_path(&format!("{path}/"));
         root.set_fragment(None);
-        (variant.is_some() || is_legacy_page || is_root).then_some(Self { root, shelf, variant })
+        (variant.is_some() || is_legacy_page || is_root).then_some(Self {
+            root: root.into(),
+            shelf,
+            variant,
+        })
     }
 }

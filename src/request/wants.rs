@@ -13,8 +13,9 @@ use super::requirement::{Requirement, parse_leniently};
 use super::sources::Likeness;
 use super::torch::split_variant;
 use super::{Access, CondaSpec, Format, Spec};
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::digest::Sha256;
+use crate::base::secrets::redact;
 use crate::compat::family;
 use crate::error::{Error, Result};
 use crate::mirror::Mirrors;
@@ -205,7 +206,7 @@ impl Wants {
         }
         let is_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| place.ends_with(ending));
         let (project, version) = if place.starts_with("http://") || place.starts_with("https://") {
-            self.remote_file(&address::parse(place)?)?
+            self.remote_file(&Address::parse(place)?)?
         } else if let Some(path) = Url::parse(place).ok().filter(|url| url.scheme() == "file") {
             self.local_file(&path.to_file_path().unwrap_or_else(|()| place.into()))?
         } else if is_archive || name.is_some() || place.starts_with(['.', '/']) {
@@ -230,18 +231,17 @@ impl Wants {
         Ok(requirement)
     }
 
-    fn remote_file(&mut self, url: &Url) -> Result<(DistFilename, VersionOrUrl<Url>)> {
-        let file = distribution(&address::segments(url).pop().unwrap_or_default())?;
+    fn remote_file(&mut self, url: &Address) -> Result<(DistFilename, VersionOrUrl<Url>)> {
+        let file = distribution(&url.filename())?;
         let is_family = family::tie(file.name().as_str()).is_some();
         let is_in_torch_index =
-            is_family && matches!(Likeness::of(url), Likeness::Known | Likeness::Likely);
+            is_family && matches!(Likeness::of(url.exposed()), Likeness::Known | Likeness::Likely);
         if is_in_torch_index {
             self.torch_address(url)?;
         }
-        let names_a_source = is_in_torch_index || Mirrors::is_pypi_file(url);
+        let names_a_source = is_in_torch_index || Mirrors::is_pypi_file(url.exposed());
         self.access.typed.push(url.clone());
-        let version =
-            if names_a_source { pinned(&file) } else { VersionOrUrl::Url(address::public(url)) };
+        let version = if names_a_source { pinned(&file) } else { VersionOrUrl::Url(url.public()) };
         Ok((file, version))
     }
 
@@ -273,7 +273,7 @@ pub fn marker_of(line: &str) -> MarkerTree {
 
 pub fn parse(text: &str) -> Result<Requirement> {
     parse_leniently(text).map_err(|cause| {
-        Error::usage(address::redact(&format!("`{text}` is not a requirement: {cause}")))
+        Error::usage(redact(&format!("`{text}` is not a requirement: {cause}")))
             .hint("Write it as `name`, `name==1.2` or `name[extra]>=1.2`")
     })
 }

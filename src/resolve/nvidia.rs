@@ -11,7 +11,7 @@ use crate::base::text::join;
 use crate::compat::nvidia::downloads::{DOWNLOADS, Download};
 use crate::compat::nvidia::toolkits;
 use crate::error::{Error, Result};
-use crate::mirror::{Failures, Location, Tree, child};
+use crate::mirror::{Failures, Location, Tree};
 use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::request::{Addition, Request, Thing};
 use crate::target::{MajorMinor, Platform, Variant};
@@ -72,7 +72,7 @@ impl Resolver {
         network
             .endpoints(&tree)
             .iter()
-            .map(|mirror| Location::at(mirror, vec![child(&mirror.base, path.as_str())]))
+            .map(|mirror| Location::below(mirror, path.as_str()))
             .collect()
     }
 }
@@ -201,17 +201,18 @@ fn pick<'a>(
 fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact> {
     let below = |host: &str| {
         row.url
+            .exposed()
             .path()
             .strip_prefix("/compute/")
-            .filter(|_| row.url.host_str() == Some(host))
+            .filter(|_| row.url.exposed().host_str() == Some(host))
             .map(|path| address::decode(path).parse())
     };
     let source = match (below("developer.download.nvidia.com"), below("developer.nvidia.com")) {
         (Some(path), _) => Source::Nvidia { path: path? },
         (_, Some(path)) => Source::NvidiaArchive { path: path? },
-        _ => Source::Url { url: address::public(&row.url) },
+        _ => Source::Url { url: row.url.public() },
     };
-    let mut filename = address::segments(&row.url).pop().unwrap_or_default();
+    let mut filename = row.url.filename();
     if thing == Thing::CudaToolkit {
         // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not start.
         let extension = if platform == Platform::Windows { "exe" } else { "run" };

@@ -80,7 +80,7 @@ impl Resolver {
             _ => "",
         };
         let started = Instant::now();
-        let probe = child(&endpoint.base, path);
+        let probe = child(&endpoint.base, path).into();
         let answer = pages
             .network
             .send(&endpoint.host, &probe, Query { head: true, ..Query::default() })

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use url::Url;
 use uv_pep440::Version;
 
+use crate::base::address::Address;
 use crate::base::digest::{Md5, Sha256};
+use crate::base::secrets::redact;
 use crate::base::text::{join, read_user_file};
 use crate::compat::table;
 use crate::error::{Error, Result};
@@ -22,7 +23,7 @@ pub struct Download {
     pub cuda: Version,
     /// `linux-x86_64`, `linux-sbsa` or `windows-x86_64`.
     pub platform: String,
-    pub url: Url,
+    pub url: Address,
     pub sha256: Option<Sha256>,
     pub md5: Option<Md5>,
 }
@@ -60,7 +61,7 @@ pub fn parse(text: &str) -> Result<Vec<Download>> {
         .from_reader(text.as_bytes())
         .into_deserialize();
     rows.collect::<Result<_, _>>().map_err(|error| {
-        Error::input(crate::base::address::redact(&error.to_string()))
+        Error::input(redact(&error.to_string()))
             .hint("It needs these columns, separated by commas: product,version,cuda,platform,url,sha256,md5")
     })
 }

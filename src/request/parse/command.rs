@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::requirements_txt::Includes;
-use crate::base::address;
+use crate::base::secrets::redact;
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
 use crate::request::Format;
@@ -103,7 +103,7 @@ impl Wants {
                 _ => {
                     return Err(Error::usage(format!(
                         "conda's option `{}` is not supported",
-                        address::redact(option)
+                        redact(option)
                     ))
                     .hint("Remove it"));
                 }
@@ -116,7 +116,7 @@ impl Wants {
 fn not_a_command(text: &str) -> Error {
     Error::usage(format!(
         "`{}` is not a plain `pip install` or `conda install` command",
-        address::redact(text.trim())
+        redact(text.trim())
     ))
     .hint("Paste only the install command, inside quotes")
 }

@@ -5,7 +5,7 @@ use serde_yaml::Value as Yaml;
 
 use super::Document;
 use super::requirements_txt::Includes;
-use crate::base::address;
+use crate::base::secrets::redact;
 use crate::error::{Error, Result};
 use crate::request::Format;
 use crate::request::wants::{Force, Wants};
@@ -19,7 +19,7 @@ struct Environment {
 impl Wants {
     pub fn environment(&mut self, document: &Document, includes: &mut Includes) -> Result<()> {
         let malformed = |cause: String| {
-            Error::input(address::redact(&cause))
+            Error::input(redact(&cause))
                 .hint("It needs a `dependencies:` list, as `conda env export` writes")
         };
         // The YAML scanner takes time in the square of the depth of brackets.

@@ -8,6 +8,7 @@ use uv_distribution_filename::DistFilename;
 use uv_normalize::PackageName;
 
 use crate::base::address;
+use crate::base::secrets::redact;
 use crate::base::text::pattern;
 
 /// Installed by conda for its own use. PyPI has nothing, or a stranger, under these names.
@@ -38,8 +39,7 @@ pub fn recognise(line: &str) -> Option<Debris> {
         LazyLock::new(|| pattern(r"ubuntu|\dbuild\d|[+~](?:deb\d|dfsg|nmu)"));
 
     let line = line.trim();
-    let skip =
-        |why: &str| Some(Debris::Skip(format!("Skipped `{:.80}`: {why}", address::redact(line))));
+    let skip = |why: &str| Some(Debris::Skip(format!("Skipped `{:.80}`: {why}", redact(line))));
     if MESSAGE.is_match(line) {
         return skip("it is one of pip's own messages");
     }

@@ -7,8 +7,8 @@ use clap::{Args, Command, FromArgMatches};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::base::address;
 use crate::base::name::FileName;
+use crate::base::secrets::redact;
 use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::Options;
@@ -129,7 +129,7 @@ fn options<'a>(words: impl Iterator<Item = &'a String>) -> Result<Options> {
         .and_then(|matches| Options::from_arg_matches(&matches))
         .map_err(|error| {
             let text = error.to_string().replace("argument '--", "key '");
-            Error::input(address::redact(
+            Error::input(redact(
                 text.lines().next().unwrap_or_default().trim_start_matches("error: "),
             ))
         })

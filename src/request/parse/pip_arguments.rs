@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::requirements_txt::Includes;
-use crate::base::address;
 use crate::base::digest::Sha256;
+use crate::base::secrets::redact;
 use crate::error::{Error, Result};
 use crate::request::wants::{Force, Wants, unbuilt};
 
@@ -144,7 +144,7 @@ fn look_up(typed: &str) -> Result<Known> {
         }
     }
     begun.pop().filter(|_| begun.is_empty()).ok_or_else(|| {
-        Error::usage(format!("pip's option `{}` is not supported", address::redact(typed)))
+        Error::usage(format!("pip's option `{}` is not supported", redact(typed)))
             .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target")
     })
 }

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 
 use super::freeze;
 use super::freeze::Debris;
+use crate::base::secrets::redact;
 use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::place::Place;
@@ -101,7 +102,7 @@ impl Wants {
             .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
         let rest = self.pip_arguments(&words, force, base, includes)?;
         if let Some(stray) = rest.words.first() {
-            let message = format!("`{}` follows an option", crate::base::address::redact(stray));
+            let message = format!("`{}` follows an option", redact(stray));
             return Err(
                 Error::input(message).hint("Put each requirement at the start of its own line")
             );

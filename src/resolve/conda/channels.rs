@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::repodata::{REPODATA_LIMIT, Repodata};
+use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::base::sync::{blocking, lock};
 use crate::download::{Job, Summary, download};
@@ -57,7 +58,7 @@ impl Channels {
     pub fn mirrors_of(&self, channel: &Channel) -> Vec<Arc<Endpoint>> {
         match channel {
             Channel::Named(name) => self.network.endpoints(&Tree::Conda(name.clone())).to_vec(),
-            Channel::At(url) => vec![self.network.endpoint_at(url)],
+            Channel::At(url) => vec![self.network.endpoint_at(&Address::from(url))],
         }
     }
 
@@ -151,7 +152,11 @@ impl Channels {
             let url = child(&endpoint.base, &offer.path);
             match self
                 .network
-                .send(&endpoint.host, &url, Query { head: true, ..Query::default() })
+                .send(
+                    &endpoint.host,
+                    &Address::from(&url),
+                    Query { head: true, ..Query::default() },
+                )
                 .await
             {
                 Ok(reply) if reply.claims_html() => return Ok(offer),
@@ -258,10 +263,7 @@ impl Channels {
             sha256: None,
             checksum: None,
             inspect: |_, _| Ok(()),
-            locations: vec![Location::at(
-                &offer.endpoint,
-                vec![child(&offer.endpoint.base, &offer.path)],
-            )],
+            locations: vec![Location::below(&offer.endpoint, &offer.path)],
             copy_to: None,
         };
         // Whether a saved copy is current has been decided above.

@@ -14,7 +14,7 @@ pub use self::channels::Channels;
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::digest::Digest;
 use crate::base::sync::blocking;
 use crate::base::text::count;
@@ -179,14 +179,17 @@ impl Channels {
         let path = format!("{subdir}/{}", file.filename);
         let mut locations = Vec::new();
         for mirror in self.mirrors_of(channel) {
-            let mut urls = vec![child(&mirror.base, &path)];
+            let mut urls = vec![Address::from(child(&mirror.base, &path))];
             let folder = child(&mirror.base, &format!("{subdir}/"));
             if let Some(base) =
-                file.base_url.as_ref().and_then(|base| address::follow(&folder, base))
+                file.base_url.as_ref().and_then(|base| Address::from(&folder).follow(base))
             {
                 // A mirror may hold the files itself, and still carry its origin's `base_url`.
                 let comes_first = mirror.host.origin || base.origin() == mirror.base.origin();
-                urls.insert(usize::from(!comes_first), child(&base, file.filename()));
+                urls.insert(
+                    usize::from(!comes_first),
+                    child(base.exposed(), file.filename()).into(),
+                );
             }
             urls.dedup();
             locations.push(Location::at(&mirror, urls));

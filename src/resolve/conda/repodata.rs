@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use url::Url;
 
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::name::FileName;
 use crate::base::text::{MIB, over_limit};
 use crate::package::conda::drop_own_constraints;
@@ -114,10 +114,13 @@ impl Repodata {
     /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the mirror.
     pub fn found_at(mut self, url: &Url) -> Self {
         let is_absolute = |base: &&String| !base.starts_with('.');
-        if let Some(base) =
-            self.base_url.as_ref().filter(is_absolute).and_then(|base| address::follow(url, base))
+        if let Some(base) = self
+            .base_url
+            .as_ref()
+            .filter(is_absolute)
+            .and_then(|base| Address::from(url).follow(base))
         {
-            let base = address::public(&address::as_folder(base));
+            let base = base.into_folder().public();
             self.base_url = Some(url.make_relative(&base).unwrap_or_else(|| base.into()));
         }
         self

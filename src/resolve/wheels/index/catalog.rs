@@ -15,6 +15,7 @@ use super::file::File;
 use super::listing::Link;
 use super::pages::Pages;
 use super::torch_folder::TorchFolder;
+use crate::base::address::Address;
 use crate::base::sync::{Memo, blocking};
 use crate::compat::family;
 use crate::compat::family::Tie;
@@ -117,8 +118,8 @@ impl Catalog {
 
     async fn find(&self, name: &PackageName) -> Result<Found> {
         if let Some(url) = self.scope.direct.get(name) {
-            let endpoint = self.pages.network.endpoint_at(url);
-            let file = Link::new(url.clone()).and_then(|link| {
+            let endpoint = self.pages.network.endpoint_at(&Address::from(url));
+            let file = Link::new(&url.into()).and_then(|link| {
                 File::new(name, &link, Source::Url { url: url.clone() }, Some(&endpoint))
             });
             return Ok(Found { files: file.into_iter().collect(), ..Found::default() });
@@ -181,8 +182,9 @@ impl Catalog {
             {
                 continue;
             }
-            let Some(mut link) =
-                Url::from_file_path(std::path::absolute(path)?).ok().and_then(Link::new)
+            let Some(mut link) = Url::from_file_path(std::path::absolute(path)?)
+                .ok()
+                .and_then(|url| Link::new(&url.into()))
             else {
                 continue;
             };
@@ -201,7 +203,7 @@ impl Catalog {
         source: Source,
         name: &PackageName,
     ) -> Result<Vec<File>, Failures> {
-        let (endpoints, source) = ([self.pages.network.endpoint_at(&url)], &source);
+        let (endpoints, source) = ([self.pages.network.endpoint_at(&Address::from(&url))], &source);
         let found = self.gather(&endpoints, Wanted::Page, |endpoint| async move {
             self.pages.project(&endpoint, source, name).await
         });

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use url::Url;
 
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::checksum::Checksum;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
@@ -17,7 +16,7 @@ use crate::base::name::FileName;
 pub struct Link {
     pub filename: FileName,
     /// Absolute, with no fragment.
-    pub url: Url,
+    pub address: Address,
     pub sha256: Option<Sha256>,
     /// Another kind of digest, where the page gives no SHA-256.
     pub checksum: Option<Checksum>,
@@ -32,8 +31,9 @@ pub struct Link {
 
 impl Link {
     /// `None` unless the address names a package file that is safe to save.
-    pub fn new(mut url: Url) -> Option<Self> {
-        let filename = address::decode(url.path_segments()?.next_back()?);
+    pub fn new(address: &Address) -> Option<Self> {
+        let filename = address.filename();
+        let mut url = address.exposed().clone();
         let is_package =
             [".whl", ".tar.gz", ".zip", ".tar.bz2"].iter().any(|ending| filename.ends_with(ending));
         let digest = url.fragment().and_then(Checksum::in_fragment);
@@ -43,7 +43,7 @@ impl Link {
         let filename = filename.parse().ok().filter(|_| is_package)?;
         let link = Self {
             filename,
-            url,
+            address: url.into(),
             sha256: None,
             checksum: None,
             size: None,
@@ -63,7 +63,7 @@ impl Link {
 }
 
 /// The package files on a page, or what is wrong with the page.
-pub fn parse(body: &[u8], base: &Url) -> Result<Vec<Link>, String> {
+pub fn parse(body: &[u8], base: &Address) -> Result<Vec<Link>, String> {
     let text = encoding_rs::UTF_8.decode(body).0;
     if text.trim_start().starts_with('{') { from_json(&text, base) } else { from_html(&text, base) }
 }
@@ -88,7 +88,7 @@ struct JsonFile {
     upload_time: Option<String>,
 }
 
-fn from_json(text: &str, base: &Url) -> Result<Vec<Link>, String> {
+fn from_json(text: &str, base: &Address) -> Result<Vec<Link>, String> {
     // A later version may have any shape, so it is looked at first.
     #[derive(Deserialize)]
     struct Heading {
@@ -102,8 +102,7 @@ fn from_json(text: &str, base: &Url) -> Result<Vec<Link>, String> {
     let is_set = |value: &Value| *value != Value::Bool(false);
     let link = |file: JsonFile| {
         let hashes = file.hashes.iter().map(|(name, digits)| (name.as_str(), digits.as_str()));
-        let link =
-            Link::new(address::follow(base, &file.url)?)?.with_digest(Checksum::best_of(hashes));
+        let link = Link::new(&base.follow(&file.url)?)?.with_digest(Checksum::best_of(hashes));
         let metadata = file.core_metadata.or(file.dist_info_metadata).filter(is_set);
         Some(Link {
             size: file.size.filter(|size| (1..1 << 50).contains(size)),
@@ -125,7 +124,7 @@ fn from_json(text: &str, base: &Url) -> Result<Vec<Link>, String> {
     Ok(page.files.into_iter().filter_map(link).collect())
 }
 
-fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
+fn from_html(text: &str, base: &Address) -> Result<Vec<Link>, String> {
     let page = tl::parse(text, tl::ParserOptions::default())
         .map_err(|error| format!("malformed HTML: {error}"))?;
     let mut base = base.clone();
@@ -142,12 +141,12 @@ fn from_html(text: &str, base: &Url) -> Result<Vec<Link>, String> {
         {
             require_known_version(&attribute("content").unwrap_or_default())?;
         }
-        let Some(url) = attribute("href").and_then(|href| address::follow(&base, &href)) else {
+        let Some(url) = attribute("href").and_then(|href| base.follow(&href)) else {
             continue;
         };
         if tag.name().as_bytes().eq_ignore_ascii_case(b"base") {
             base = url;
-        } else if let Some(link) = Link::new(url) {
+        } else if let Some(link) = Link::new(&url) {
             let metadata =
                 attribute("data-core-metadata").or_else(|| attribute("data-dist-info-metadata"));
             links.push(Link {

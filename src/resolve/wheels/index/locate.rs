@@ -10,6 +10,7 @@ use super::file::File;
 use super::pages::Pages;
 use super::torch_folder::TorchFolder;
 use crate::base::address;
+use crate::base::address::Address;
 use crate::compat::releases::RELEASES;
 use crate::mirror::ask::PROMPT;
 use crate::mirror::{Endpoint, Fault, Location, Tree, ask, child};
@@ -22,7 +23,7 @@ impl Pages {
             Source::Pypi => self.network.endpoints(&Tree::Pypi).to_vec(),
             Source::Torch { .. } => self.network.endpoints(&Tree::Torch).to_vec(),
             Source::Index { url } | Source::Links { url } | Source::Url { url } => {
-                vec![self.network.endpoint_at(url)]
+                vec![self.network.endpoint_at(&Address::from(url))]
             }
             _ => Vec::new(),
         }
@@ -31,14 +32,14 @@ impl Pages {
     /// One location for each mirror of the file's source. This makes no request.
     pub fn locations(self: &Arc<Self>, artifact: &Artifact) -> Vec<Location> {
         if let Source::Url { url } = &artifact.source {
-            let routes = self.network.routes(url);
+            let routes = self.network.routes(&url.into());
             if !routes.is_empty() {
                 return routes;
             }
         }
         let locate = |endpoint: &Arc<Endpoint>| match &artifact.source {
             Source::Torch { path } => Location::in_bucket(endpoint, path.as_str()),
-            Source::Url { url } => Location::at(endpoint, vec![url.clone()]),
+            Source::Url { url } => Location::at(endpoint, vec![url.into()]),
             _ => {
                 let shared = Arc::new((
                     Arc::clone(self),
@@ -58,7 +59,7 @@ impl Pages {
         &self,
         endpoint: &Arc<Endpoint>,
         artifact: &Artifact,
-    ) -> Result<Vec<Url>, Fault> {
+    ) -> Result<Vec<Address>, Fault> {
         let link = self.listed(endpoint, artifact, None).await?.link;
         if let Some((theirs, ours)) =
             link.sha256.zip(artifact.sha256).filter(|(theirs, ours)| theirs != ours)
@@ -67,24 +68,24 @@ impl Pages {
                 "it lists SHA-256 {theirs}, not the expected {ours}"
             )));
         }
-        if link.url.origin() == endpoint.base.origin() {
+        if link.address.origin() == endpoint.base.origin() {
             // A proxy that adds a prefix may leave links that start at the host's root.
             let is_outside = endpoint
                 .base
                 .join("..")
-                .is_ok_and(|parent| !link.url.path().starts_with(parent.path()));
-            let beside = beside_index(&endpoint.base, &link.url).filter(|_| is_outside);
-            return Ok([link.url].into_iter().chain(beside).collect());
+                .is_ok_and(|parent| !link.address.exposed().path().starts_with(parent.path()));
+            let beside = beside_index(&endpoint.base, &link.address).filter(|_| is_outside);
+            return Ok([link.address].into_iter().chain(beside).collect());
         }
         if endpoint.host.origin {
-            return Ok(vec![link.url]);
+            return Ok(vec![link.address]);
         }
         // The other host may be the very one that this mirror is meant to replace.
         let mut same_path = endpoint.base.clone();
-        same_path.set_path(link.url.path());
-        let mut urls: Vec<_> = beside_index(&endpoint.base, &link.url)
+        same_path.set_path(link.address.exposed().path());
+        let mut urls: Vec<_> = beside_index(&endpoint.base, &link.address)
             .into_iter()
-            .chain([same_path, link.url])
+            .chain([same_path.into(), link.address])
             .collect();
         urls.dedup();
         Ok(urls)
@@ -200,7 +201,7 @@ impl Pages {
 }
 
 /// Mirrors of PyPI keep `packages/` beside `simple/`, with the same paths below it.
-fn beside_index(index: &Url, link: &Url) -> Option<Url> {
-    let (_, below) = link.path().split_once("/packages/")?;
-    Some(child(&index.join("../packages").ok()?, &address::decode(below)))
+fn beside_index(index: &Url, link: &Address) -> Option<Address> {
+    let (_, below) = link.exposed().path().split_once("/packages/")?;
+    Some(child(&index.join("../packages").ok()?, &address::decode(below)).into())
 }

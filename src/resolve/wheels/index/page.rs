@@ -9,6 +9,7 @@ use uv_normalize::PackageName;
 use super::listing;
 use super::listing::Link;
 use crate::base::address;
+use crate::base::address::Address;
 use crate::mirror::Fault;
 
 /// An absent page has no links.
@@ -29,11 +30,11 @@ enum Look {
 }
 
 impl Page {
-    pub fn parse(asked: &Url, base: &Url, body: &[u8]) -> Result<Self, Fault> {
+    pub fn parse(asked: &Url, base: &Address, body: &[u8]) -> Result<Self, Fault> {
         let links = listing::parse(body, base).map_err(Fault::Unusable)?;
-        let mut address = address::public(base);
+        let mut address = base.public();
         address.set_query(None);
-        Ok(Self { look: look(asked, base, body), links, address })
+        Ok(Self { look: look(asked, base.exposed(), body), links, address })
     }
 
     pub fn is_login(&self) -> bool {

@@ -11,7 +11,7 @@ use super::file::File;
 use super::listing::Link;
 use super::page::Page;
 use super::torch_folder::TorchFolder;
-use crate::base::address;
+use crate::base::address::Address;
 use crate::base::sync::{Memo, blocking};
 use crate::base::text::{MIB, read_limited};
 use crate::mirror::{Endpoint, Fault, Layout, Network, Query, Reply, child};
@@ -101,9 +101,10 @@ impl Pages {
                 Err(fault) => return Err(refusal.unwrap_or(fault)),
             };
             let in_folder = |link: &Link, folder: &TorchFolder| {
-                let mut source = Source::Torch { path: folder.path_of(&link.url, &endpoint.base)? };
-                if !self.network.routes(&link.url).is_empty() {
-                    source = Source::Url { url: address::public(&link.url) };
+                let mut source =
+                    Source::Torch { path: folder.path_of(link.address.exposed(), &endpoint.base)? };
+                if !self.network.routes(&link.address).is_empty() {
+                    source = Source::Url { url: link.address.public() };
                 }
                 File::new(name, link, source, Some(endpoint))
                     .filter(|file| folder.holds(name, file))
@@ -141,14 +142,14 @@ impl Pages {
 
     async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
         let query = Query { accept: Some(ACCEPT), bucket, ..Query::default() };
-        let mut reply = match self.network.send(&endpoint.host, &url, query).await {
+        let mut reply = match self.network.send(&endpoint.host, &Address::from(&url), query).await {
             Err(Fault::Absent) => None,
             other => Some(other?),
         };
-        let (mut base, mut body, mut is_gzip) = (url.clone(), Vec::new(), false);
+        let (mut base, mut body, mut is_gzip) = (Address::from(&url), Vec::new(), false);
         if let Some(reply) = &mut reply {
             body = reply.bytes(PAGE_LIMIT, &endpoint.health).await?;
-            (base, is_gzip) = (address::without_login(reply.url()), reply.is_gzip());
+            (base, is_gzip) = (reply.address().without_login(), reply.is_gzip());
         }
         // The page's share of memory is held until it is parsed, and its connection is not.
         let _share = reply.map(Reply::into_share);
@@ -162,13 +163,13 @@ impl Pages {
             let page = Page::parse(&url, &base, &body)?;
             // A page behind a password may repeat it in its links.
             let has_secret = is_secret
-                || address::has_secret(&base)
-                || page.links.iter().any(|link| address::has_secret(&link.url));
+                || base.has_secret()
+                || page.links.iter().any(|link| link.address.has_secret());
             if !has_secret && !page.is_login() {
                 store.put(
                     Drawer::Pages,
                     url.as_str(),
-                    &[base.as_str().as_bytes(), b"\n", &body].concat(),
+                    &[base.exposed().as_str().as_bytes(), b"\n", &body].concat(),
                 );
             }
             Ok(page)
@@ -188,6 +189,6 @@ impl Pages {
 fn saved(store: &Store, url: &Url) -> Result<Page, Fault> {
     let entry = store.get(Drawer::Pages, url.as_str()).ok_or(Fault::Offline)?;
     let end = entry.iter().position(|byte| *byte == b'\n').ok_or(Fault::Offline)?;
-    let base = String::from_utf8_lossy(&entry[..end]).parse().map_err(|_| Fault::Offline)?;
-    Page::parse(url, &base, &entry[end + 1..])
+    let base: Url = String::from_utf8_lossy(&entry[..end]).parse().map_err(|_| Fault::Offline)?;
+    Page::parse(url, &base.into(), &entry[end + 1..])
 }

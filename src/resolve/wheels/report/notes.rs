@@ -164,12 +164,12 @@ fn about_fit(
     let is_elsewhere = file
         .listed_by
         .as_ref()
-        .is_some_and(|lister| lister.base.origin() != file.link.url.origin());
+        .is_some_and(|lister| lister.base.origin() != file.link.address.origin());
     if name.as_str().starts_with("rocm")
         && is_elsewhere
         && matches!(file.source, Source::Torch { .. })
     {
-        let publisher = file.link.url.origin().ascii_serialization();
+        let publisher = file.link.address.origin().ascii_serialization();
         notes.push(format!("{name} is published at {publisher}; if the torch mirrors lack it, add `\"{publisher}\" = \"default\"` under `[mirror.urls]` in the mirrors file"));
     }
     notes

@@ -7,7 +7,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ranges};
-use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 use uv_pep508::VersionOrUrl;
@@ -15,6 +14,7 @@ use uv_pep508::VersionOrUrl;
 use super::prefetch::Prefetch;
 use super::problem::{Hints, pinned_version};
 use crate::base::address;
+use crate::base::address::Address;
 use crate::compat::releases::COMPANIONS;
 use crate::compat::{family, limits, pairs, releases};
 use crate::error::Error;
@@ -46,7 +46,7 @@ pub enum Stop {
     Failed(#[from] Error),
     /// Metadata names a project by URL, so solving must start again with that file.
     #[error("{0} is named by URL")]
-    NamedByUrl(PackageName, Box<Url>),
+    NamedByUrl(PackageName, Box<Address>),
 }
 
 pub type Needs = Dependencies<Node, Ranges<Version>, String>;
@@ -319,16 +319,16 @@ impl Provider {
         for line in requirements {
             let name = &line.name;
             if let Some(VersionOrUrl::Url(url)) = &line.version_or_url {
-                let is_file = address::is_web(url) && Link::new(url.clone()).is_some();
+                let address = Address::from(url);
+                let is_file = address::is_web(url) && Link::new(&address).is_some();
                 match catalog.scope.direct.get(name) {
-                    Some(known) if known.path() == address::public(url).path() => {}
+                    Some(known) if known.path() == address.public().path() => {}
                     None if is_file && family::tie(name.as_str()).is_none() => {
-                        return Err(Stop::NamedByUrl(name.clone(), Box::new(url.clone())));
+                        return Err(Stop::NamedByUrl(name.clone(), Box::new(address)));
                     }
                     _ => {
                         return Ok(Err(format!(
-                            "it needs {name} from {}, which cannot go into this bundle",
-                            address::public(url)
+                            "it needs {name} from {address}, which cannot go into this bundle"
                         )));
                     }
                 }
