@@ -23,28 +23,43 @@ pub enum ErrorKind {
     Disk,
 }
 
+/// A particular cause that a program can act on. Most errors have only an [`ErrorKind`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The request needs torch, and states no variant, GPU or driver.
+    NeedsVariant,
+    /// The request does not say which Python the target has.
+    NeedsPython,
+    /// No source lists a torch of that version and variant for the target.
+    TorchNotListed,
+    /// The build cannot run on the target's GPU or driver.
+    CannotRun,
+    /// The lock was required to match the request, and does not.
+    LockMismatch,
+    /// The lock was written by a newer torchferry.
+    NewerLock,
+    /// The folder holds a bundle for another target.
+    OtherTarget,
+    /// A file that torchferry did not write is in the way.
+    ForeignFile,
+    /// The disk has too little room.
+    DiskFull,
+}
+
 /// What failed and why, with what to do next as separate hints.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
+    reason: Option<Reason>,
     message: String,
     hints: Vec<String>,
-    /// What was asked for is simply not listed, which says less than a conflict does.
-    pub(crate) is_absence: bool,
-    /// The request turned out to need torch, and does not say which build.
-    pub(crate) lacks_variant: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self {
-            kind,
-            message: message.to_string(),
-            hints: Vec::new(),
-            is_absence: false,
-            lacks_variant: false,
-        }
+        Self { kind, reason: None, message: message.to_string(), hints: Vec::new() }
     }
 
     pub(crate) fn usage(message: impl fmt::Display) -> Self {
@@ -73,8 +88,16 @@ impl Error {
         heading: impl fmt::Display,
         items: impl IntoIterator<Item = impl fmt::Display>,
     ) -> Self {
-        let lines = items.into_iter().map(|item| format!("\n{item}").replace('\n', "\n  "));
-        Self::new(kind, format!("{heading}:{}", lines.collect::<String>()))
+        let mut message = format!("{heading}:");
+        for item in items {
+            message += &format!("\n{item}").replace('\n', "\n  ");
+        }
+        Self::new(kind, message)
+    }
+
+    pub(crate) fn because(mut self, reason: Reason) -> Self {
+        self.reason = Some(reason);
+        self
     }
 
     pub(crate) fn hint(mut self, hint: impl fmt::Display) -> Self {
@@ -106,6 +129,11 @@ impl Error {
         self.kind
     }
 
+    /// The particular cause, if it is one that a program can act on.
+    pub fn reason(&self) -> Option<Reason> {
+        self.reason
+    }
+
     /// Next steps, most useful first.
     pub fn hints(&self) -> &[String] {
         &self.hints
@@ -114,12 +142,17 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        let hint = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "Free some space and run the command again; the bytes that arrived are kept"
-            }
-            _ => "Check the path and its permissions; `-o` and `--cache-dir` choose other folders",
-        };
-        Self::new(ErrorKind::Disk, error).hint(hint)
+        let is_full =
+            matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let error = Self::new(ErrorKind::Disk, error);
+        if is_full {
+            error
+                .because(Reason::DiskFull)
+                .hint("Free some space and run the command again; the bytes that arrived are kept")
+        } else {
+            error.hint(
+                "Check the path and its permissions; `-o` and `--cache-dir` choose other folders",
+            )
+        }
     }
 }

@@ -43,7 +43,7 @@ mod target;
 
 pub use crate::bundle::{Destination, verify};
 pub use crate::download::{Share, Summary};
-pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::error::{Error, ErrorKind, Reason, Result};
 pub use crate::event::Event;
 pub use crate::ferry::{Ferry, Fetch};
 pub use crate::mirror::Mirrors;

@@ -16,7 +16,7 @@ use crate::base::files;
 use crate::base::flock::Guard;
 use crate::base::name::RelativePath;
 use crate::base::sync::blocking;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::event::Reporter;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
 use crate::request::Spec;
@@ -149,6 +149,7 @@ impl Folder {
                     self.root().display(),
                     previous.target
                 ))
+                .because(Reason::OtherTarget)
                 .hint("Choose another folder, or add `--replace`"));
             }
         }

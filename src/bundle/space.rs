@@ -6,7 +6,7 @@ use sysinfo::{DiskRefreshKind, Disks};
 
 use crate::base::text::{MIB, size};
 use crate::download::Job;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::store::Store;
 
 /// Room for the generated files and the filesystem's own records.
@@ -68,6 +68,7 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
             let halve = (for_cache > 0 && !store.disposable)
                 .then_some("`--no-cache` keeps no second copy of the files");
             return Err(Error::new(ErrorKind::Disk, message)
+                .because(Reason::DiskFull)
                 .hint(format!("Free some space, or {advice}"))
                 .with_hints(halve));
         }

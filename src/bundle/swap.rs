@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::work::WorkFolder;
 use crate::base::files;
 use crate::base::name::RelativePath;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 
 /// These go first, so that whoever runs them on a half-changed bundle is told so.
 const SCRIPTS: [&str; 3] = ["tools/install.py", "install.sh", "install.cmd"];
@@ -126,6 +126,7 @@ pub fn refuse_stranger(root: &Path, path: &RelativePath, is_ours: bool) -> Resul
             "`{}` exists and was not written by torchferry",
             stranger.display()
         ))
+        .because(Reason::ForeignFile)
         .hint("Choose an empty folder with `-o`, or move that file away")),
     }
 }

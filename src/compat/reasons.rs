@@ -11,7 +11,7 @@ use super::nvidia::{gpus, toolkits};
 use super::releases;
 use super::releases::RELEASES;
 use crate::base::text::join;
-use crate::error::Error;
+use crate::error::{Error, Reason};
 use crate::target::{MajorMinor, Target, Variant};
 
 const FALSE_COMFORT: &str = "`torch.cuda.is_available()` says True all the same; the first kernel then fails with \"no kernel image is available\"";
@@ -255,6 +255,7 @@ impl Question<'_> {
             "`--cuda VERSION --allow-incompatible` fetches a CUDA build anyway"
         };
         error
+            .because(Reason::CannotRun)
             .with_hints(self.driver_update(None).filter(|_| others.is_empty()))
             .hint(format!("`--cuda cpu` takes the CPU build; {pinned}"))
     }

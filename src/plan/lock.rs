@@ -11,7 +11,7 @@ use uv_pep440::VersionSpecifiers;
 use super::{Artifact, Kind, Plan, Role, Source};
 use crate::base::secrets::mask_tokens;
 use crate::base::text::{USER_FILE_LIMIT, over_limit, read_user_file};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::request::{Addition, Channel, Format, Likeness, Request, Spec};
 use crate::target::{Platform, Target, Variant};
 
@@ -50,12 +50,13 @@ impl Plan {
         let Header { version } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
         if version > FORMAT {
             return Err(Error::input(format!("The lock has format version {version}, newer than the {FORMAT} that this torchferry reads"))
-                .hint("Upgrade torchferry"));
+                .because(Reason::NewerLock).hint("Upgrade torchferry"));
         }
         let lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {
             Some(word) => Error::input(format!(
                 "The lock was written by a newer torchferry: this one does not know {word}"
             ))
+            .because(Reason::NewerLock)
             .hint("Upgrade torchferry"),
             None => damaged(error.message()),
         })?;
@@ -183,6 +184,7 @@ impl Plan {
             format!("{key}: locked {}, asked {}", show(locked.get(key)), show(asked.get(key)))
         });
         Err(Error::list(ErrorKind::Input, "The lock does not match the request", lines)
+            .because(Reason::LockMismatch)
             .hint("Run without `--locked` to update the lock"))
     }
 }

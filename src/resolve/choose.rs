@@ -7,7 +7,7 @@ use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
 use crate::compat::releases;
 use crate::compat::releases::RELEASES;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::plan::{Plan, Source};
 use crate::request::{Format, Request, Shelf};
 use crate::target::Variant;
@@ -50,7 +50,9 @@ impl Resolver {
             return match self.packages(request, previous, upgrade).await {
                 Ok(plan) => judged(plan, request),
                 // The variant turned out to be needed, and the tables cannot supply it.
-                Err(error) if error.lacks_variant && !is_free => Err(question.refusal()),
+                Err(error) if error.reason() == Some(Reason::NeedsVariant) && !is_free => {
+                    Err(question.refusal())
+                }
                 Err(error) => Err(error),
             };
         }
@@ -104,7 +106,7 @@ impl Resolver {
         let Some((rank, plan)) = best else {
             let error = failures
                 .into_iter()
-                .min_by_key(|error| error.is_absence)
+                .min_by_key(|error| error.reason() == Some(Reason::TorchNotListed))
                 .unwrap_or_else(|| question.refusal());
             return Err(error.hint(format!("Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them", join(tried, ", "))));
         };
@@ -200,7 +202,9 @@ fn judged(mut plan: Plan, request: &Request) -> Result<Plan> {
     let torch = torch.without_local();
     match question.objection(&torch, variant) {
         Some(reason) if is_stated && !request.spec.allow_incompatible => {
-            return Err(Error::unsatisfiable(reason).with_hints(question.refusal().hints()));
+            return Err(Error::unsatisfiable(reason)
+                .because(Reason::CannotRun)
+                .with_hints(question.refusal().hints()));
         }
         Some(reason) => plan.notes.push(format!(
             "This build will not run on {} GPU: {reason}",

@@ -18,7 +18,7 @@ pub use self::machine::{Card, Machine};
 pub use self::platform::{MajorMinor, Platform};
 pub use self::python::{Patches, Python};
 pub use self::variant::Variant;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 
 const DEFAULT_GLIBC: MajorMinor = MajorMinor(2, 28);
 const DEFAULT_MACOS: MajorMinor = MajorMinor(14, 0);
@@ -73,6 +73,7 @@ impl Target {
     pub fn require_python(&self) -> Result<Python> {
         self.python.ok_or_else(|| {
             Error::usage("The target's Python version is not known")
+                .because(Reason::NeedsPython)
                 .hint("Add `--python 3.12`, or whatever `python --version` prints on the target")
         })
     }

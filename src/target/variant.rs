@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::platform::MajorMinor;
 use crate::base::text::serde_as_text;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 
 /// Prints as the build's folder on download.pytorch.org.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,12 +21,10 @@ impl Variant {
     /// The error for a request that needs a variant and states none.
     pub fn needed_for(name: impl fmt::Display) -> Error {
         let message = format!("The request needs {name}, and does not say which build");
-        let mut error = Error::usage(message).hint(
+        Error::usage(message).because(Reason::NeedsVariant).hint(
             "Add `--gpu NAME --driver VERSION` to have it chosen, `--cuda 12.6` to choose it, \
              or `--cuda cpu`",
-        );
-        error.lacks_variant = true;
-        error
+        )
     }
 
     pub fn cuda(self) -> Option<MajorMinor> {

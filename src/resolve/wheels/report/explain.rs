@@ -8,7 +8,7 @@ use uv_pep440::Version;
 
 use super::diagnose::diagnose;
 use crate::base::text::join;
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Reason};
 use crate::resolve::wheels::solver::prefetch::Prefetch;
 use crate::resolve::wheels::solver::provider::Node;
 
@@ -121,7 +121,10 @@ pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
         format!("The request cannot be met for {}{variant}", catalog.scope.environment.target);
     let mut error =
         Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints.into_iter().take(5));
-    error.is_absence = facts.iter().any(|fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch")) && examined.is_empty();
+    let lacks_torch = |fact: &&Fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch");
+    if examined.is_empty() && facts.iter().any(lacks_torch) {
+        error = error.because(Reason::TorchNotListed);
+    }
     error
 }
 
