@@ -20,7 +20,7 @@ pub const MICROMAMBA_ON_WINDOWS: &str = "micromamba.exe";
 pub const VC_RUNTIME: [&str; 3] = ["msvcp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"];
 
 pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
-    plan.runtime().filter(|file| file.kind == Kind::Conda)
+    plan.runtime().filter(|file| file.kind() == Kind::Conda)
 }
 
 /// One subdir's `repodata.json`, with upstream's records unchanged: they carry the channel's
@@ -30,8 +30,10 @@ pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact>, subdir: &str) -> 
     for file in files {
         let is_in_subdir =
             matches!(&file.source, Source::Conda { subdir: own, .. } if own.as_str() == subdir);
-        let record =
-            file.record.as_deref().and_then(|record| serde_json::from_str::<Value>(record).ok());
+        let record = file
+            .conda()
+            .and_then(|conda| conda.record.as_deref())
+            .and_then(|record| serde_json::from_str::<Value>(record).ok());
         let Some(record) = record.filter(|_| is_in_subdir) else { continue };
         let (section, ending) = if file.filename().ends_with(".conda") {
             ("packages.conda", "conda")
@@ -87,7 +89,7 @@ pub fn oldest_system(plan: &Plan) -> MajorMinor {
 ///
 /// On Windows, micromamba needs a recent Visual C++ runtime, which a bare machine lacks.
 pub fn tools(plan: &Plan) -> Vec<(&'static str, &Artifact)> {
-    let is_micromamba = |file: &&Artifact| file.role == Role::Tool && file.kind == Kind::Conda;
+    let is_micromamba = |file: &&Artifact| file.role == Role::Tool && file.kind() == Kind::Conda;
     let Some(micromamba) = plan.files.iter().find(is_micromamba) else { return Vec::new() };
     if plan.target.platform != Platform::Windows {
         return vec![("micromamba", micromamba)];

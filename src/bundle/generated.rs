@@ -129,7 +129,7 @@ fn install_data(plan: &Plan, steps: &Steps) -> String {
         json!({"minor": python.minor, "free_threaded": python.free_threaded, "unfit_patches": unfit, "requires": plan.requires_python})
     });
     let files = plan.files.iter().map(|file| {
-        json!({"name": file.name, "version": file.version, "path": file.path(), "kind": file.kind, "role": file.role, "step": steps.by_file.get(&file.filename)})
+        json!({"name": file.name, "version": file.version, "path": file.path(), "kind": file.kind(), "role": file.role, "step": steps.by_file.get(&file.filename)})
     });
     let data = json!({
         "system": system,

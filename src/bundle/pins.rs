@@ -2,7 +2,7 @@
 
 use toml::{Table, Value, toml};
 
-use crate::plan::{Artifact, Kind, Plan};
+use crate::plan::{Artifact, Detail, Kind, Plan};
 
 fn packages(plan: &Plan) -> impl Iterator<Item = (&Artifact, String)> {
     plan.runtime()
@@ -12,7 +12,10 @@ fn packages(plan: &Plan) -> impl Iterator<Item = (&Artifact, String)> {
 
 pub fn requirements(plan: &Plan) -> String {
     let line = |(file, digest): (&Artifact, String)| {
-        let pin = if file.install_by_path {
+        let pin = if matches!(
+            file.detail,
+            Detail::Wheel { install_by_path: true } | Detail::Sdist { install_by_path: true }
+        ) {
             format!("./{}", file.path())
         } else {
             format!("{}=={}", file.name, file.version)
@@ -34,7 +37,7 @@ pub fn pylock(plan: &Plan) -> String {
         let archive =
             toml! { name = filename path = path size = size hashes = { sha256 = digest } };
         let mut package = toml! { name = name version = version };
-        match file.kind {
+        match file.kind() {
             Kind::Sdist => package.insert("sdist".into(), archive.into()),
             _ => package.insert("wheels".into(), vec![archive].into()),
         };

@@ -168,8 +168,10 @@ fn beyond_stock_pip(plan: &Plan, steps: &Steps) -> Vec<Section> {
 }
 
 fn built_on_target(plan: &Plan) -> Option<Section> {
-    let names =
-        join(plan.runtime().filter(|file| file.kind == Kind::Sdist).map(|file| file.name()), ", ");
+    let names = join(
+        plan.runtime().filter(|file| file.kind() == Kind::Sdist).map(|file| file.name()),
+        ", ",
+    );
     (!names.is_empty()).then(|| {
         section(
             format!(
@@ -184,7 +186,7 @@ fn built_on_target(plan: &Plan) -> Option<Section> {
 /// NVIDIA's installers need an administrator and a licence, so they are left to the user.
 fn nvidia(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Vec<Section> {
     let find = |thing: Thing| {
-        plan.runtime().find(|file| file.kind == Kind::Installer && file.name() == thing.name())
+        plan.runtime().find(|file| file.kind() == Kind::Installer && file.name() == thing.name())
     };
     let (toolkit, cudnn) = (find(Thing::CudaToolkit), find(Thing::Cudnn));
     if toolkit.is_none() && cudnn.is_none() {
@@ -268,7 +270,7 @@ fn nvidia(plan: &Plan, path_of: impl Fn(&Artifact) -> PathBuf) -> Vec<Section> {
             commands,
         });
     }
-    sections.extend(toolkit.into_iter().chain(cudnn).filter(|file| file.unvouched).map(|file| {
+    sections.extend(toolkit.into_iter().chain(cudnn).filter(|file| file.is_locked_as_unvouched()).map(|file| {
         section(
             format!("Unvouched: no checksum is published for {}.\nIts digest is only that of what was downloaded.", file.filename),
             format!("未经核实：{} 没有公开的校验值，\n此处的摘要仅来自下载到的文件。", file.filename),

@@ -50,9 +50,9 @@ impl<'a> Steps<'a> {
             steps.notes.push(overlap.note());
             let Overlap { winner, loser, paths, .. } = overlap;
             let is_listed = steps.last.last().is_some_and(|last| last.filename == winner.filename);
-            if winner.kind == Kind::Conda {
+            if winner.kind() == Kind::Conda {
                 steps.by_file.entry(loser.filename.clone()).or_default().leave_out.extend(paths);
-            } else if loser.kind == Kind::Wheel && !is_listed {
+            } else if loser.kind() == Kind::Wheel && !is_listed {
                 steps.last.push(winner);
             }
         }
@@ -68,7 +68,7 @@ impl<'a> Steps<'a> {
             };
             let mut step = steps.by_file.remove(&file.filename).unwrap_or_default();
             step.build_with = build_with(plan, &environment, &metadata);
-            if file.kind == Kind::Wheel {
+            if file.kind() == Kind::Wheel {
                 step.rename = misnamed_folder(&path, &metadata);
                 let is_malformed = metadata.malformed.is_some() || !metadata.unreadable.is_empty();
                 step.requires = is_malformed

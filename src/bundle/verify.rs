@@ -76,7 +76,7 @@ pub fn check_file(root: &Path, file: &Artifact) -> Result<u64, String> {
     let found = path.under(root).metadata().map(|found| found.len());
     match (&found, file.size, file.sha256) {
         // One server's word on the size counts for less than the digest.
-        (Ok(found), Some(size), _) if *found != size && !file.size_is_hearsay => {
+        (Ok(found), Some(size), _) if *found != size && !file.found.size_is_unconfirmed => {
             Err(format!("{path} is damaged: it has {found} bytes, not {size}"))
         }
         (_, _, Some(digest)) => check(root, &path, digest).map(|()| found.unwrap_or_default()),

@@ -71,8 +71,8 @@ pub fn notes(console: &Console, plan: &Plan) {
 pub fn plan_json(plan: &Plan) -> Value {
     let file = |file: &Artifact| {
         json!({
-            "name": file.name, "version": file.version, "filename": file.filename, "kind": file.kind, "role": file.role,
-            "size": file.size, "sha256": file.sha256, "urls": file.urls(), "path": file.path(), "digest_from": file.vouched_by,
+            "name": file.name, "version": file.version, "filename": file.filename, "kind": file.kind(), "role": file.role,
+            "size": file.size, "sha256": file.sha256, "urls": file.urls(), "path": file.path(), "digest_from": file.found.vouched_by,
         })
     };
     json!({
@@ -99,7 +99,7 @@ pub fn summary(plan: &Plan, summary: &Summary) -> String {
     let mut vouchers = BTreeMap::<_, usize>::new();
     plan.files
         .iter()
-        .for_each(|file| *vouchers.entry(file.vouched_by.as_deref()).or_default() += 1);
+        .for_each(|file| *vouchers.entry(file.found.vouched_by.as_deref()).or_default() += 1);
     let digests = vouchers.into_iter().rev().map(|(by, files)| {
         by.map_or_else(|| format!("{files} unvouched"), |by| format!("{files} from {by}"))
     });

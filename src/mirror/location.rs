@@ -1,5 +1,6 @@
 //! Where one mirror keeps one file.
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -157,6 +158,12 @@ impl Location {
             }
         }
         outcome
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Location").field(&self.host().name).field(&self.known_urls()).finish()
     }
 }
 

@@ -1,14 +1,16 @@
 //! One file of a plan.
 
+use rattler_conda_types::PackageRecord;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
+use super::source::Source;
+use super::wire::ArtifactWire;
 use crate::base::checksum::Checksum;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::{FileName, RelativePath};
 use crate::error::{Error, Result};
 use crate::mirror::Location;
-use crate::request::{Channel, Spec};
+use crate::request::Spec;
 
 /// What sort of file an artifact is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,82 +40,58 @@ pub enum Role {
     Tool,
 }
 
-/// How to find a file again, on whichever mirrors are in use.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(tag = "source", rename_all = "kebab-case")]
-pub enum Source {
-    /// Through the project's page.
-    Pypi,
-    /// Through the project's page on a private index.
-    Index {
-        url: Url,
-    },
-    /// Through a `--find-links` page.
-    Links {
-        url: Url,
-    },
-    Torch {
-        path: RelativePath,
-    },
-    Conda {
-        channel: Channel,
-        subdir: FileName,
-    },
-    Nvidia {
-        path: RelativePath,
-    },
-    NvidiaArchive {
-        path: RelativePath,
-    },
-    Url {
-        url: Url,
-    },
-    /// A file on the machine that made the lock.
-    Local,
-}
-
-impl Source {
-    /// Each kind's name in a lock.
-    pub const NAMES: [&str; 9] =
-        ["pypi", "index", "links", "torch", "conda", "nvidia", "nvidia-archive", "url", "local"];
-}
-
-/// One file to fetch. The fields that are serialised are the lock's.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+/// One file to fetch. It is serialised as in a lock.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "ArtifactWire", into = "ArtifactWire")]
 pub struct Artifact {
     pub(crate) name: FileName,
     pub(crate) version: FileName,
     pub(crate) filename: FileName,
-    pub(crate) kind: Kind,
     pub(crate) role: Role,
-    #[serde(flatten)]
     pub(crate) source: Source,
     pub(crate) size: Option<u64>,
     pub(crate) sha256: Option<Sha256>,
     /// The published digest of a file that has no published SHA-256.
     pub(crate) md5: Option<Md5>,
-    /// A conda package's entry in the channel's repodata, as JSON.
-    pub(crate) record: Option<String>,
-    /// Where a conda channel keeps its files, if not beside its repodata (CEP 15).
-    pub(crate) base_url: Option<String>,
-    /// Its metadata states another version than its name does, so pip refuses a pin by name.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) install_by_path: bool,
-    /// An installer for which no digest is published, so the lock's is only what was downloaded.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) unvouched: bool,
-    /// What an index gave in place of a SHA-256. Once the file has passed it, the lock needs only that.
-    #[serde(skip)]
-    pub(crate) checksum: Option<Checksum>,
-    /// The size is one server's word, not the index's.
-    #[serde(skip)]
-    pub(crate) size_is_hearsay: bool,
+    pub(crate) detail: Detail,
+    pub(crate) found: Found,
+}
+
+/// A file's kind, with what only that kind has.
+#[derive(Debug, Clone)]
+pub enum Detail {
+    Wheel {
+        /// Its metadata states another version than its name does, so pip refuses a pin by name.
+        install_by_path: bool,
+    },
+    Sdist {
+        install_by_path: bool,
+    },
+    Conda(CondaDetail),
+    Installer {
+        /// No digest is published for it, so the lock's is only that of what was downloaded.
+        unvouched: bool,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct CondaDetail {
+    /// The package's entry in the channel's repodata, as JSON.
+    pub record: Option<String>,
+    /// Where the channel keeps its files, if not beside its repodata (CEP 15).
+    pub base_url: Option<String>,
+}
+
+/// What one run has learnt of a file. It depends on the mirrors in use, so none of it is locked.
+#[derive(Debug, Clone, Default)]
+pub struct Found {
+    /// What an index gave in place of a SHA-256.
+    pub checksum: Option<Checksum>,
+    /// The size came from one server's headers and not with the digest, so it may be wrong.
+    pub size_is_unconfirmed: bool,
     /// Who supplied the digest.
-    #[serde(skip)]
-    pub(crate) vouched_by: Option<String>,
-    #[serde(skip)]
-    pub(crate) locations: Vec<Location>,
+    pub vouched_by: Option<String>,
+    pub locations: Vec<Location>,
 }
 
 impl Artifact {
@@ -122,27 +100,20 @@ impl Artifact {
         name: FileName,
         version: FileName,
         filename: FileName,
-        kind: Kind,
+        detail: Detail,
         source: Source,
     ) -> Self {
         Self {
             name,
             version,
             filename,
-            kind,
             role: Role::Runtime,
             source,
             size: None,
             sha256: None,
             md5: None,
-            checksum: None,
-            record: None,
-            base_url: None,
-            unvouched: false,
-            install_by_path: false,
-            size_is_hearsay: false,
-            vouched_by: None,
-            locations: Vec::new(),
+            detail,
+            found: Found::default(),
         }
     }
 
@@ -163,7 +134,12 @@ impl Artifact {
 
     /// What sort of file it is.
     pub fn kind(&self) -> Kind {
-        self.kind
+        match self.detail {
+            Detail::Wheel { .. } => Kind::Wheel,
+            Detail::Sdist { .. } => Kind::Sdist,
+            Detail::Conda(_) => Kind::Conda,
+            Detail::Installer { .. } => Kind::Installer,
+        }
     }
 
     /// Why it is in the plan.
@@ -183,45 +159,55 @@ impl Artifact {
 
     /// The addresses known for it, best first and without credentials.
     pub fn urls(&self) -> Vec<String> {
-        let mut locations: Vec<_> = self.locations.iter().collect();
+        let mut locations: Vec<_> = self.found.locations.iter().collect();
         locations.sort_by_key(|location| location.is_demoted());
         locations.into_iter().flat_map(Location::known_urls).map(|url| url.to_string()).collect()
     }
 
-    /// Records what a download found.
+    /// Records what a download found, unless the request's `--hash` lines rule it out.
     pub(crate) fn settle(&mut self, sha256: Sha256, size: u64, spec: &Spec) -> Result<()> {
-        let allowed = spec
-            .hashes
-            .iter()
-            .find(|(name, _)| name.as_str() == self.name() && self.role == Role::Runtime);
-        if allowed
-            .is_some_and(|(_, allowed)| self.is_python_package() && !allowed.contains(&sha256))
-        {
-            return Err(Error::integrity(format!("{} has SHA-256 {sha256}, which no `--hash` allows", self.filename))
-                .hint("If the hashes were made for another platform or variant, make them again for this one"));
+        let is_bound_by_hashes = self.role == Role::Runtime && self.is_python_package();
+        if is_bound_by_hashes && !spec.allows_digest(self.name(), sha256) {
+            let message =
+                format!("{} has SHA-256 {sha256}, which no `--hash` allows", self.filename);
+            return Err(Error::integrity(message).hint("If the hashes were made for another platform or variant, make them again for this one"));
         }
-        (self.sha256, self.size) = (Some(sha256), Some(size));
+        self.sha256 = Some(sha256);
+        self.size = Some(size);
         Ok(())
     }
 
-    pub(crate) fn conda_record(&self) -> Option<rattler_conda_types::PackageRecord> {
-        serde_json::from_str(self.record.as_deref()?).ok()
+    pub(crate) fn conda(&self) -> Option<&CondaDetail> {
+        let Detail::Conda(conda) = &self.detail else { return None };
+        Some(conda)
+    }
+
+    pub(crate) fn conda_record(&self) -> Option<PackageRecord> {
+        serde_json::from_str(self.conda()?.record.as_deref()?).ok()
     }
 
     pub(crate) fn is_python_package(&self) -> bool {
-        matches!(self.kind, Kind::Wheel | Kind::Sdist)
+        match self.kind() {
+            Kind::Wheel | Kind::Sdist => true,
+            Kind::Conda | Kind::Installer => false,
+        }
+    }
+
+    /// Whether the lock itself says that no digest is published for it.
+    pub(crate) fn is_locked_as_unvouched(&self) -> bool {
+        match self.detail {
+            Detail::Installer { unvouched } => unvouched,
+            Detail::Wheel { .. } | Detail::Sdist { .. } | Detail::Conda(_) => false,
+        }
     }
 
     pub(crate) fn has_digest(&self) -> bool {
-        self.sha256.is_some() || self.md5.is_some() || self.checksum.is_some()
+        self.sha256.is_some() || self.md5.is_some() || self.found.checksum.is_some()
     }
 
-    /// Whether the file may differ from one run to the next. The public sources never replace a
-    /// file, but a team's own server does.
+    /// Whether the file may differ from one run to the next.
     pub(crate) fn may_change(&self) -> bool {
-        let is_private =
-            matches!(self.source, Source::Url { .. } | Source::Links { .. } | Source::Index { .. });
-        is_private && !self.has_digest()
+        self.source.may_replace_files() && !self.has_digest()
     }
 
     /// Whether both name the same file of the same source.
@@ -229,19 +215,21 @@ impl Artifact {
         self.filename == other.filename && self.source == other.source
     }
 
-    /// A name for the file that holds before its digest is known.
+    /// A name for the file that holds before its digest is known. The cache knows it by this text.
     pub(crate) fn identity(&self) -> String {
         format!("{} {}", serde_json::json!(self.source), self.filename)
     }
 
     /// Where it goes in a bundle.
     pub(crate) fn path(&self) -> RelativePath {
-        let folders: &[&str] = match (self.role, self.kind, &self.source) {
-            (Role::Tool, ..) => &["tools"],
-            (Role::Build, ..) => &["build"],
-            (_, _, Source::Conda { subdir, .. }) => &["channel", subdir.as_str()],
-            (_, Kind::Installer, _) => &["installers"],
-            _ => &["wheels"],
+        let folders: &[&str] = match self.role {
+            Role::Tool => &["tools"],
+            Role::Build => &["build"],
+            Role::Runtime => match self.kind() {
+                Kind::Wheel | Kind::Sdist => &["wheels"],
+                Kind::Conda => &["channel", self.source.conda_subdir().unwrap_or("noarch")],
+                Kind::Installer => &["installers"],
+            },
         };
         RelativePath::new(folders, &self.filename)
     }

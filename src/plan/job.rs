@@ -12,7 +12,7 @@ const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;
 const MOST_EXPANSION: u64 = 200;
 
 pub fn job(artifact: &Artifact) -> Job {
-    let mut locations = artifact.locations.clone();
+    let mut locations = artifact.found.locations.clone();
     if !artifact.has_digest() {
         // One host will supply all of it on its own word, so an origin is best.
         locations.sort_by_key(|location| !location.host().origin);
@@ -21,10 +21,10 @@ pub fn job(artifact: &Artifact) -> Job {
         name: artifact.filename.to_string(),
         identity: artifact.identity(),
         size: artifact.size,
-        size_is_firm: artifact.size.is_some() && !artifact.size_is_hearsay,
+        size_is_firm: artifact.size.is_some() && !artifact.found.size_is_unconfirmed,
         largest: LARGEST_UNSIZED,
         sha256: artifact.sha256,
-        checksum: artifact.checksum.clone().or(artifact.md5.map(Into::into)),
+        checksum: artifact.found.checksum.clone().or(artifact.md5.map(Into::into)),
         inspect: |path, name| {
             check_archive(path, name).map_err(|error| format!("the archive is damaged: {error}"))
         },

@@ -70,7 +70,7 @@ impl Plan {
             if !paths.insert(file.path().as_str().to_ascii_lowercase()) {
                 return Err(damaged(&format!("`{}` is listed twice", file.filename)));
             }
-            file.vouched_by = (!file.unvouched).then(|| "the lock".to_owned());
+            file.found.vouched_by = (!file.is_locked_as_unvouched()).then(|| "the lock".to_owned());
         }
         let Lock { variant, requires_python, request: spec, target, .. } = lock;
         Ok(Self {

@@ -3,12 +3,15 @@
 mod artifact;
 mod job;
 mod lock;
+mod source;
+mod wire;
 
 use uv_pep440::{Version, VersionSpecifiers};
 
-pub use self::artifact::{Artifact, Kind, Role, Source};
+pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, Role};
 pub use self::job::job;
 pub use self::lock::LOCK_NAME;
+pub use self::source::Source;
 use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rattler_conda_types::{MatchSpec, ParseStrictness};
 use regex::Regex;
@@ -16,7 +16,7 @@ use crate::base::name::FileName;
 use crate::base::secrets::redact;
 use crate::base::text::{pattern, serde_as_text};
 use crate::error::{Error, Result};
-use crate::mirror::Mirrors;
+use crate::mirror::{Endpoint, Mirrors, Network, Tree};
 use crate::target::{Python, Variant};
 
 /// The kind of packages that a bundle is made of.
@@ -70,6 +70,13 @@ impl Channel {
 
     pub fn is(&self, name: &str) -> bool {
         matches!(self, Self::Named(own) if own == name)
+    }
+
+    pub fn mirrors(&self, network: &Network) -> Vec<Arc<Endpoint>> {
+        match self {
+            Self::Named(name) => network.endpoints(&Tree::Conda(name.clone())).to_vec(),
+            Self::At(url) => vec![network.endpoint_at(&url.into())],
+        }
     }
 
     pub fn is_anacondas(&self) -> bool {

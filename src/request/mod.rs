@@ -162,6 +162,12 @@ impl Spec {
         all.into_iter().filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
     }
 
+    /// Whether a project may be the file with this digest. Without `--hash` lines it may be any.
+    pub fn allows_digest(&self, project: &str, digest: Sha256) -> bool {
+        let listed = self.hashes.iter().find(|(name, _)| name.as_str() == project);
+        listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
+    }
+
     /// Whether conda packages make the environment.
     pub fn uses_conda(&self) -> bool {
         let names_packages =

@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::mirror::ask::PROMPT;
 use crate::mirror::{Location, Network, ask};
 use crate::package::provided::{Provided, worth_opening};
-use crate::plan::{Artifact, Kind, Plan, Source, job};
+use crate::plan::{Artifact, Plan, Source, job};
 use crate::request::{CondaSpec, Request};
 use crate::store::Store;
 use crate::target::{Python, Variant};
@@ -64,7 +64,7 @@ impl Resolver {
         }
         plan.notes =
             [request.notes.clone(), plan.notes, self.reader.pages.network.troubles()].concat();
-        for file in plan.files.iter().filter(|file| file.vouched_by.is_none()) {
+        for file in plan.files.iter().filter(|file| file.found.vouched_by.is_none()) {
             plan.notes.push(format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename));
         }
         plan.sort();
@@ -93,6 +93,7 @@ impl Resolver {
             let resolved = self.channels.resolve(&spec, &request.target, variant, locked).await?;
             (plan.files, plan.notes, plan.variant) =
                 (resolved.files, resolved.notes, resolved.variant.or(variant));
+            self.locate(&mut plan);
             // The wheels need to suit only the very Python that is in the bundle.
             let patch = plan
                 .runtime()
@@ -154,12 +155,8 @@ impl Resolver {
 
     /// Gives a lock's files their locations. This makes no request.
     pub fn locate(&self, plan: &mut Plan) {
-        for file in plan.files.iter_mut().filter(|file| file.locations.is_empty()) {
-            file.locations = match file.kind {
-                Kind::Conda => self.channels.locations(file),
-                Kind::Installer => self.installer_locations(file),
-                _ => self.reader.pages.locations(file),
-            };
+        for file in plan.files.iter_mut().filter(|file| file.found.locations.is_empty()) {
+            file.found.locations = self.reader.pages.locations(file);
         }
     }
 
@@ -167,6 +164,7 @@ impl Resolver {
     pub async fn find_urls(&self, plan: &Plan) {
         let find = |file: &Artifact| {
             let worth_asking: Vec<_> = file
+                .found
                 .locations
                 .iter()
                 .filter(|location| !location.is_demoted() && location.known_urls().is_empty())

@@ -11,8 +11,8 @@ use crate::base::text::join;
 use crate::compat::nvidia::downloads::{DOWNLOADS, Download};
 use crate::compat::nvidia::toolkits;
 use crate::error::{Error, Result};
-use crate::mirror::{Failures, Location, Tree};
-use crate::plan::{Artifact, Kind, Plan, Source};
+use crate::mirror::Failures;
+use crate::plan::{Artifact, Detail, Plan, Source};
 use crate::request::{Addition, Request, Thing};
 use crate::target::{MajorMinor, Platform, Variant};
 
@@ -38,8 +38,8 @@ impl Resolver {
             if let Some(known) = locked.iter().find(|known| known.is_same_file(&file)) {
                 file = known.clone();
             }
-            file.locations = self.installer_locations(&file);
-            if file.locations.is_empty() {
+            file.found.locations = self.reader.pages.locations(&file);
+            if file.found.locations.is_empty() {
                 return Err(Failures::default()
                     .into_error(format!("Cannot get {} from NVIDIA", file.filename)));
             }
@@ -50,8 +50,10 @@ impl Resolver {
         if !files.is_empty() {
             plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
         }
-        for (file, size) in files.into_iter().zip(found) {
-            plan.files.push(Artifact { size, size_is_hearsay: file.size.is_none(), ..file });
+        for (mut file, size) in files.into_iter().zip(found) {
+            file.found.size_is_unconfirmed = file.size.is_none();
+            file.size = size;
+            plan.files.push(file);
         }
         let has = |name: &str| plan.runtime().any(|file| file.name() == name);
         if plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package())
@@ -60,20 +62,6 @@ impl Resolver {
             plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
         }
         Ok(())
-    }
-
-    pub(super) fn installer_locations(&self, file: &Artifact) -> Vec<Location> {
-        let network = &self.channels.network;
-        let (tree, path) = match &file.source {
-            Source::Nvidia { path } => (Tree::Nvidia, path),
-            Source::NvidiaArchive { path } => (Tree::NvidiaArchive, path),
-            _ => return self.reader.pages.locations(file),
-        };
-        network
-            .endpoints(&tree)
-            .iter()
-            .map(|mirror| Location::below(mirror, path.as_str()))
-            .collect()
     }
 }
 
@@ -221,15 +209,16 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
             filename.trim_end_matches(extension).trim_end_matches(['-', '.'])
         );
     }
+    let unvouched = row.sha256.is_none() && row.md5.is_none();
     let mut file = Artifact::new(
         thing.name().parse()?,
         row.version.to_string().parse()?,
         filename.parse()?,
-        Kind::Installer,
+        Detail::Installer { unvouched },
         source,
     );
     (file.sha256, file.md5) = (row.sha256, row.md5.filter(|_| row.sha256.is_none()));
-    file.unvouched = row.sha256.is_none() && row.md5.is_none();
-    file.vouched_by = (!file.unvouched).then(|| "the table of NVIDIA's files".to_owned());
+
+    file.found.vouched_by = (!unvouched).then(|| "the table of NVIDIA's files".to_owned());
     Ok(file)
 }

@@ -17,7 +17,7 @@ pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Opti
     if !artifact.may_change() && known().is_some() {
         return known();
     }
-    let mut locations = artifact.locations.clone();
+    let mut locations = artifact.found.locations.clone();
     locations.sort_by_key(|location| location.host().polite);
     let asked =
         ask::first(&locations, Wanted::Bytes, |location| edition(network, location, artifact));

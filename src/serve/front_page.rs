@@ -62,7 +62,7 @@ fn section(folder: &Path, plan: &Plan) -> String {
         ))
     };
     let conda = join(
-        plan.runtime().filter(|file| file.kind == Kind::Conda).filter(is_asked).filter_map(exact),
+        plan.runtime().filter(|file| file.kind() == Kind::Conda).filter(is_asked).filter_map(exact),
         " ",
     );
     let index = format!("{BASE}/{}/", torch_index(plan).unwrap_or_else(|| "simple".to_owned()));

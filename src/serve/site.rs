@@ -102,7 +102,7 @@ impl Site {
                 }
                 Ok(())
             }
-            _ if file.kind == Kind::Installer => {
+            _ if file.kind() == Kind::Installer => {
                 self.file(format!("installers/{}", file.filename), file, &local)
             }
             source => {

@@ -57,7 +57,7 @@ pub fn find<'a>(
     let mut roots = plan.spec.python_requirements();
     roots.retain(|line| environment.applies(line.marker, &[]));
     let mut wheels = Vec::new();
-    for wheel in plan.runtime().filter(|file| file.kind == Kind::Wheel) {
+    for wheel in plan.runtime().filter(|file| file.kind() == Kind::Wheel) {
         let is_asked_for = roots.iter().any(|line| line.name.as_str() == wheel.name());
         wheels.push((wheel, is_asked_for));
     }
@@ -110,7 +110,7 @@ fn among_wheels<'a>(
 impl Overlap<'_> {
     pub fn note(&self) -> String {
         let label = |file: &Artifact| {
-            let maker = if file.kind == Kind::Conda { "conda's " } else { "" };
+            let maker = if file.kind() == Kind::Conda { "conda's " } else { "" };
             format!("{maker}{}", file.name())
         };
         let way_out = |both_asked_for: bool| {

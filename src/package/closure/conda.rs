@@ -12,7 +12,7 @@ use crate::target::Platform;
 
 /// What keeps a plan's conda packages from being a complete set.
 pub fn audit(plan: &Plan) -> Vec<String> {
-    let files: Vec<_> = plan.runtime().filter(|file| file.kind == Kind::Conda).collect();
+    let files: Vec<_> = plan.runtime().filter(|file| file.kind() == Kind::Conda).collect();
     let mut records: Vec<_> = files.iter().filter_map(|file| file.conda_record()).collect();
     records.iter_mut().for_each(drop_own_constraints);
     let is_foreign = |file: &&&Artifact| !matches!(&file.source, Source::Conda { subdir, .. } if ["noarch", plan.target.platform.conda_subdir()].contains(&subdir.as_str()));

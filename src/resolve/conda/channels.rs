@@ -14,7 +14,7 @@ use crate::base::sync::{blocking, lock};
 use crate::download::{Job, Summary, download};
 use crate::error::{Error, Result};
 use crate::mirror::ask::Wanted;
-use crate::mirror::{Endpoint, Failures, Fault, Location, Network, Query, Tree, ask, child};
+use crate::mirror::{Endpoint, Failures, Fault, Location, Network, Query, ask, child};
 use crate::request::Channel;
 use crate::store::{Drawer, Store};
 
@@ -55,13 +55,6 @@ impl Offer {
 }
 
 impl Channels {
-    pub fn mirrors_of(&self, channel: &Channel) -> Vec<Arc<Endpoint>> {
-        match channel {
-            Channel::Named(name) => self.network.endpoints(&Tree::Conda(name.clone())).to_vec(),
-            Channel::At(url) => vec![self.network.endpoint_at(&Address::from(url))],
-        }
-    }
-
     /// One subdir's repodata, or none if the channel has no such subdir. When `thorough`, other
     /// mirrors' copies come too, in case the first is behind.
     pub async fn load(
@@ -71,7 +64,7 @@ impl Channels {
         wanted: Wanted,
         thorough: bool,
     ) -> Result<Vec<Repodata>> {
-        let mut mirrors = self.mirrors_of(channel);
+        let mut mirrors = channel.mirrors(&self.network);
         let (mut copies, mut faults, mut sizes) = (Vec::new(), Vec::new(), HashSet::new());
         let (tried, origins): (_, Vec<_>) = (
             Mutex::new(HashSet::new()),

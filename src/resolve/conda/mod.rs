@@ -14,15 +14,13 @@ pub use self::channels::Channels;
 use self::recipe::{Builds, Recipe, recipes, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
-use crate::base::address::Address;
 use crate::base::digest::Digest;
 use crate::base::sync::blocking;
 use crate::base::text::count;
 use crate::compat::limits::cautions;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::ask::Wanted;
-use crate::mirror::{Location, child};
-use crate::plan::{Artifact, Kind, Role, Source};
+use crate::plan::{Artifact, CondaDetail, Detail, Role, Source};
 use crate::request::{Channel, CondaSpec, Format, Spec};
 use crate::target::{Target, Variant};
 
@@ -42,10 +40,10 @@ impl Channels {
         variant: Option<Variant>,
         locked: &[Artifact],
     ) -> Result<Resolved> {
-        let has_defaults = !self.mirrors_of(&Channel::named("main")).is_empty();
+        let has_defaults = !Channel::named("main").mirrors(&self.network).is_empty();
         let mut recipes = recipes(spec, target, variant, has_defaults)?;
         let is_reachable = |recipe: &Recipe| {
-            recipe.channels.first().is_some_and(|first| !self.mirrors_of(first).is_empty())
+            recipe.channels.first().is_some_and(|first| !first.mirrors(&self.network).is_empty())
         };
         if recipes.iter().any(is_reachable) {
             recipes.retain(is_reachable);
@@ -125,7 +123,6 @@ impl Channels {
             if let Some(known) = locked.iter().find(|known| known.is_same_file(file)) {
                 *file = Artifact { role: file.role, ..known.clone() };
             }
-            file.locations = self.locations(file);
         }
         resolved.notes.extend(notes);
         Ok(resolved)
@@ -143,7 +140,7 @@ impl Channels {
         // `free` is old and loosely pinned, so as in conda it counts only when nothing else will do.
         let wanted = recipe.channels.iter().filter(|channel| {
             !is_lesser(channel)
-                || (!self.mirrors_of(channel).is_empty() && (thorough || !channel.is("free")))
+                || (!channel.mirrors(&self.network).is_empty() && (thorough || !channel.is("free")))
         });
         let load = |channel: &Channel| {
             let channel = channel.clone();
@@ -172,29 +169,6 @@ impl Channels {
             }
         }
         Ok((all, notes))
-    }
-
-    pub fn locations(&self, file: &Artifact) -> Vec<Location> {
-        let Source::Conda { channel, subdir } = &file.source else { return Vec::new() };
-        let path = format!("{subdir}/{}", file.filename);
-        let mut locations = Vec::new();
-        for mirror in self.mirrors_of(channel) {
-            let mut urls = vec![Address::from(child(&mirror.base, &path))];
-            let folder = child(&mirror.base, &format!("{subdir}/"));
-            if let Some(base) =
-                file.base_url.as_ref().and_then(|base| Address::from(&folder).follow(base))
-            {
-                // A mirror may hold the files itself, and still carry its origin's `base_url`.
-                let comes_first = mirror.host.origin || base.origin() == mirror.base.origin();
-                urls.insert(
-                    usize::from(!comes_first),
-                    child(base.exposed(), file.filename()).into(),
-                );
-            }
-            urls.dedup();
-            locations.push(Location::at(&mirror, urls));
-        }
-        locations
     }
 }
 
@@ -253,28 +227,31 @@ fn finish(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Result<Resolved>
     Ok(Resolved { files: chosen.iter().map(as_artifact).collect::<Result<_>>()?, notes, variant })
 }
 
+/// `None` if its name or version would not be safe in a path or a script.
 fn artifact(package: &Package, role: Role) -> Option<Artifact> {
     let record = &package.record.package_record;
-    let source =
-        Source::Conda { channel: package.channel.clone(), subdir: package.subdir.parse().ok()? };
+    // Mirrors differ in spacing and key order, and the lock must not.
+    let sorted: BTreeMap<String, serde_json::Value> = serde_json::from_str(&package.json).ok()?;
+    let detail = CondaDetail {
+        record: serde_json::to_string(&sorted).ok(),
+        base_url: package.base_url.clone(),
+    };
     let mut file = Artifact::new(
         package.name().parse().ok()?,
         record.version.to_string().parse().ok()?,
         package.filename.clone(),
-        Kind::Conda,
-        source,
+        Detail::Conda(detail),
+        Source::Conda { channel: package.channel.clone(), subdir: package.subdir.parse().ok()? },
     );
-    (file.role, file.size) = (role, record.size);
-    file.base_url.clone_from(&package.base_url);
+    file.role = role;
+    file.size = record.size;
     file.sha256 = record.sha256.map(|digest| Digest(digest.into()));
-    file.md5 = record.md5.filter(|_| file.sha256.is_none()).map(|digest| Digest(digest.into()));
-    file.vouched_by =
-        (file.sha256.is_some() || file.md5.is_some()).then(|| package.listed_by.clone());
-    // Mirrors differ in spacing and key order, and the lock must not.
-    file.record = serde_json::to_string(
-        &serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&package.json).ok()?,
-    )
-    .ok();
+    if file.sha256.is_none() {
+        file.md5 = record.md5.map(|digest| Digest(digest.into()));
+    }
+    if file.has_digest() {
+        file.found.vouched_by = Some(package.listed_by.clone());
+    }
     Some(file)
 }
 

@@ -24,7 +24,7 @@ use self::solver::solve::{Solution, solve};
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::gaps;
-use crate::plan::{Artifact, Plan, Role, Source};
+use crate::plan::{Artifact, Detail, Plan, Role, Source};
 use crate::request::{Request, Requirement, Spec};
 use crate::target::{Environment, Target, Variant};
 
@@ -89,9 +89,14 @@ impl Resolver<'_> {
         for file in &mut files {
             let declared =
                 solution.chosen.values().find(|(chosen, _)| chosen.link.filename == file.filename);
-            file.install_by_path = declared.is_some_and(|(chosen, metadata)| {
+            let is_misnamed = declared.is_some_and(|(chosen, metadata)| {
                 metadata.version.as_ref().is_some_and(|own| *own != chosen.version)
             });
+            if let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
+                &mut file.detail
+            {
+                *install_by_path = is_misnamed;
+            }
         }
         notes.extend(notes::about(&solution, &problem));
         self.add_build_files(&scope, &solution, &mut files).await?;
@@ -245,13 +250,14 @@ impl Resolver<'_> {
             .locked()
             .find(|locked| locked.is_same_file(&artifact) && artifact.source != Source::Local)
         {
-            let locations = self.reader.pages.locations(locked);
-            return Ok((Artifact { role, locations, ..locked.clone() }, None));
+            let mut kept = Artifact { role, ..locked.clone() };
+            kept.found.locations = self.reader.pages.locations(locked);
+            return Ok((kept, None));
         }
         let note = self.reader.pages.vouch(file, &mut artifact, folder).await;
         if artifact.size.is_none() && note.is_none() {
             artifact.size = self.reader.size(&artifact).await;
-            artifact.size_is_hearsay = true;
+            artifact.found.size_is_unconfirmed = true;
         }
         Ok((artifact, note))
     }

@@ -11,7 +11,7 @@ use uv_platform_tags::{TagCompatibility, TagPriority};
 use super::listing::Link;
 use crate::mirror::Endpoint;
 use crate::package::metadata::requires_python;
-use crate::plan::{Artifact, Kind, Source};
+use crate::plan::{Artifact, Detail, Source};
 use crate::request::Spec;
 use crate::target::Environment;
 
@@ -120,21 +120,26 @@ impl File {
 
     /// `None` if its name or version would not be safe in a path or a script.
     pub fn artifact(&self) -> Option<Artifact> {
-        let kind = if self.wheel.is_some() { Kind::Wheel } else { Kind::Sdist };
-        let filename = self.link.filename.clone();
-        let name = self.name.as_str().parse().ok()?;
+        let detail = match self.wheel {
+            Some(_) => Detail::Wheel { install_by_path: false },
+            None => Detail::Sdist { install_by_path: false },
+        };
         let mut artifact = Artifact::new(
-            name,
+            self.name.as_str().parse().ok()?,
             self.version.to_string().parse().ok()?,
-            filename,
-            kind,
+            self.link.filename.clone(),
+            detail,
             self.source.clone(),
         );
-        (artifact.size, artifact.sha256) = (self.link.size, self.link.sha256);
-        artifact.checksum.clone_from(&self.link.checksum);
-        let lister =
-            self.listed_by.as_ref().map_or("the local file", |endpoint| &endpoint.host.name);
-        artifact.vouched_by = artifact.has_digest().then(|| lister.to_owned());
+        artifact.size = self.link.size;
+        artifact.sha256 = self.link.sha256;
+        artifact.found.checksum = self.link.checksum.clone();
+        if artifact.has_digest() {
+            artifact.found.vouched_by = Some(match &self.listed_by {
+                Some(mirror) => mirror.host.name.clone(),
+                None => "the local file".to_owned(),
+            });
+        }
         Some(artifact)
     }
 }

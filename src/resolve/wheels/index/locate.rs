@@ -18,41 +18,18 @@ use crate::plan::{Artifact, Source};
 use crate::target::{Platform, Variant};
 
 impl Pages {
-    fn mirrors_of(&self, source: &Source) -> Vec<Arc<Endpoint>> {
-        match source {
-            Source::Pypi => self.network.endpoints(&Tree::Pypi).to_vec(),
-            Source::Torch { .. } => self.network.endpoints(&Tree::Torch).to_vec(),
-            Source::Index { url } | Source::Links { url } | Source::Url { url } => {
-                vec![self.network.endpoint_at(&Address::from(url))]
-            }
-            _ => Vec::new(),
-        }
-    }
-
     /// One location for each mirror of the file's source. This makes no request.
     pub fn locations(self: &Arc<Self>, artifact: &Artifact) -> Vec<Location> {
-        if let Source::Url { url } = &artifact.source {
-            let routes = self.network.routes(&url.into());
-            if !routes.is_empty() {
-                return routes;
-            }
-        }
-        let locate = |endpoint: &Arc<Endpoint>| match &artifact.source {
-            Source::Torch { path } => Location::in_bucket(endpoint, path.as_str()),
-            Source::Url { url } => Location::at(endpoint, vec![url.into()]),
-            _ => {
-                let shared = Arc::new((
-                    Arc::clone(self),
-                    Arc::clone(endpoint),
-                    Artifact { locations: Vec::new(), ..artifact.clone() },
-                ));
-                Location::lazy(endpoint, move || {
-                    let shared = Arc::clone(&shared);
-                    async move { shared.0.urls_on_page(&shared.1, &shared.2).await }.boxed()
-                })
-            }
+        let on_page = |endpoint: &Arc<Endpoint>| {
+            let mut wanted = artifact.clone();
+            wanted.found.locations.clear();
+            let shared = Arc::new((Arc::clone(self), Arc::clone(endpoint), wanted));
+            Location::lazy(endpoint, move || {
+                let shared = Arc::clone(&shared);
+                async move { shared.0.urls_on_page(&shared.1, &shared.2).await }.boxed()
+            })
         };
-        self.mirrors_of(&artifact.source).iter().map(locate).collect()
+        artifact.source.locations(&self.network, artifact, on_page)
     }
 
     async fn urls_on_page(
@@ -161,7 +138,7 @@ impl Pages {
         {
             return None;
         }
-        let mut others = self.mirrors_of(&artifact.source);
+        let mut others = artifact.source.mirrors(&self.network);
         others.retain(|other| {
             !Arc::ptr_eq(other, lister)
                 && !other.health.is_demoted()
@@ -183,16 +160,16 @@ impl Pages {
             let other = answers
                 .iter()
                 .find(|file| file.link.checksum.is_some() && !artifact.has_digest())?;
-            artifact.checksum.clone_from(&other.link.checksum);
-            artifact.vouched_by = Some(other.listed_by.as_ref()?.host.name.clone());
+            artifact.found.checksum.clone_from(&other.link.checksum);
+            artifact.found.vouched_by = Some(other.listed_by.as_ref()?.host.name.clone());
             return None;
         };
         let overruled = artifact.sha256.replace(digest).is_some_and(|before| before != digest);
-        artifact.vouched_by = Some(by.host.name.clone());
+        artifact.found.vouched_by = Some(by.host.name.clone());
         if !overruled {
             return None;
         }
-        (artifact.size, artifact.locations) = (None, self.locations(artifact));
+        (artifact.size, artifact.found.locations) = (None, self.locations(artifact));
         Some(format!(
             "{} lists another SHA-256 for {} than {} does; the origin's is used",
             lister.host.name, artifact.filename, by.host.name

@@ -64,7 +64,7 @@ impl Reader {
     pub fn artifact(&self, file: &File) -> Result<Artifact, String> {
         let mut artifact = file.artifact().ok_or("its name is not safe to save")?;
         let mut known = lock(&self.locations);
-        artifact.locations = known
+        artifact.found.locations = known
             .entry(artifact.identity())
             .or_insert_with(|| self.pages.locations(&artifact))
             .clone();
@@ -123,7 +123,7 @@ impl Reader {
         if let Ok(Some(content)) = cached {
             return Metadata::parse(&content, &file.name).ok();
         }
-        let mut locations = artifact.locations.clone();
+        let mut locations = artifact.found.locations.clone();
         locations.sort_by_key(|location| (location.is_demoted(), location.host().polite));
         let content = match self.side_file(file, &locations).await {
             Some(content) => content,

@@ -1,0 +1,134 @@
+//! Where a file comes from, in terms that hold on any mirror.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Artifact;
+use crate::base::address::Address;
+use crate::base::name::{FileName, RelativePath};
+use crate::mirror::{Endpoint, Location, Network, Tree, child};
+use crate::request::Channel;
+
+/// How to find a file again, on whichever mirrors are in use.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "source", rename_all = "kebab-case")]
+pub enum Source {
+    /// Through the project's page.
+    Pypi,
+    /// Through the project's page on a private index.
+    Index {
+        url: Url,
+    },
+    /// Through a `--find-links` page.
+    Links {
+        url: Url,
+    },
+    Torch {
+        path: RelativePath,
+    },
+    Conda {
+        channel: Channel,
+        subdir: FileName,
+    },
+    Nvidia {
+        path: RelativePath,
+    },
+    NvidiaArchive {
+        path: RelativePath,
+    },
+    Url {
+        url: Url,
+    },
+    /// A file on the machine that made the lock.
+    Local,
+}
+
+impl Source {
+    /// Each kind's name in a lock.
+    pub const NAMES: [&str; 9] =
+        ["pypi", "index", "links", "torch", "conda", "nvidia", "nvidia-archive", "url", "local"];
+
+    /// The mirrors that copy this source, in listed order.
+    pub fn mirrors(&self, network: &Network) -> Vec<Arc<Endpoint>> {
+        match self {
+            Self::Pypi => network.endpoints(&Tree::Pypi).to_vec(),
+            Self::Torch { .. } => network.endpoints(&Tree::Torch).to_vec(),
+            Self::Nvidia { .. } => network.endpoints(&Tree::Nvidia).to_vec(),
+            Self::NvidiaArchive { .. } => network.endpoints(&Tree::NvidiaArchive).to_vec(),
+            Self::Conda { channel, .. } => channel.mirrors(network),
+            Self::Index { url } | Self::Links { url } | Self::Url { url } => {
+                vec![network.endpoint_at(&url.into())]
+            }
+            Self::Local => Vec::new(),
+        }
+    }
+
+    /// Where each mirror keeps `file`. This makes no request. Some addresses are known only from
+    /// the mirror's page, and `on_page` gives a location that will look there.
+    pub fn locations(
+        &self,
+        network: &Network,
+        file: &Artifact,
+        on_page: impl Fn(&Arc<Endpoint>) -> Location,
+    ) -> Vec<Location> {
+        if let Self::Url { url } = self {
+            let routes = network.routes(&url.into());
+            if !routes.is_empty() {
+                return routes;
+            }
+        }
+        let mut locations = Vec::new();
+        for mirror in &self.mirrors(network) {
+            locations.push(match self {
+                Self::Pypi | Self::Index { .. } | Self::Links { .. } => on_page(mirror),
+                Self::Torch { path } => Location::in_bucket(mirror, path.as_str()),
+                Self::Nvidia { path } | Self::NvidiaArchive { path } => {
+                    Location::below(mirror, path.as_str())
+                }
+                Self::Conda { subdir, .. } => in_channel(mirror, subdir, file),
+                Self::Url { url } => Location::at(mirror, vec![url.into()]),
+                Self::Local => continue,
+            });
+        }
+        locations
+    }
+
+    /// The public sources never put other bytes under a name, but a team's own server does.
+    pub fn may_replace_files(&self) -> bool {
+        match self {
+            Self::Index { .. } | Self::Links { .. } | Self::Url { .. } => true,
+            Self::Pypi
+            | Self::Torch { .. }
+            | Self::Conda { .. }
+            | Self::Nvidia { .. }
+            | Self::NvidiaArchive { .. }
+            | Self::Local => false,
+        }
+    }
+
+    pub fn conda_subdir(&self) -> Option<&str> {
+        let Self::Conda { subdir, .. } = self else { return None };
+        Some(subdir.as_str())
+    }
+}
+
+/// A package is beside its channel's repodata, or where the channel's `base_url` says.
+fn in_channel(mirror: &Arc<Endpoint>, subdir: &FileName, file: &Artifact) -> Location {
+    let folder = child(&mirror.base, &format!("{subdir}/"));
+    let mut addresses = vec![Address::from(child(&folder, file.filename()))];
+    if let Some(base_url) = file.conda().and_then(|conda| conda.base_url.as_ref())
+        && let Some(base) = Address::from(folder).follow(base_url)
+    {
+        let elsewhere = Address::from(child(base.exposed(), file.filename()));
+        // A mirror may hold the files itself, and still carry its origin's `base_url`.
+        if mirror.host.origin || base.origin() == mirror.base.origin() {
+            addresses.insert(0, elsewhere);
+        } else {
+            addresses.push(elsewhere);
+        }
+    }
+    addresses.dedup();
+    Location::at(mirror, addresses)
+}

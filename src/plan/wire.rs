@@ -1,0 +1,125 @@
+//! An artifact as a lock spells it: one flat table, whatever its kind.
+//!
+//! The names and the order of the fields are part of the lock's format.
+
+use serde::{Deserialize, Serialize};
+
+use super::artifact::{Artifact, CondaDetail, Detail, Found, Kind, Role};
+use super::source::Source;
+use crate::base::digest::{Md5, Sha256};
+use crate::base::name::FileName;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct ArtifactWire {
+    name: FileName,
+    version: FileName,
+    filename: FileName,
+    kind: Kind,
+    role: Role,
+    #[serde(flatten)]
+    source: Source,
+    size: Option<u64>,
+    sha256: Option<Sha256>,
+    md5: Option<Md5>,
+    record: Option<String>,
+    base_url: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    install_by_path: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unvouched: bool,
+}
+
+impl From<Artifact> for ArtifactWire {
+    fn from(file: Artifact) -> Self {
+        let mut wire = Self {
+            kind: file.kind(),
+            name: file.name,
+            version: file.version,
+            filename: file.filename,
+            role: file.role,
+            source: file.source,
+            size: file.size,
+            sha256: file.sha256,
+            md5: file.md5,
+            record: None,
+            base_url: None,
+            install_by_path: false,
+            unvouched: false,
+        };
+        match file.detail {
+            Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
+                wire.install_by_path = install_by_path;
+            }
+            Detail::Conda(conda) => {
+                wire.record = conda.record;
+                wire.base_url = conda.base_url;
+            }
+            Detail::Installer { unvouched } => wire.unvouched = unvouched,
+        }
+        wire
+    }
+}
+
+impl From<ArtifactWire> for Artifact {
+    fn from(wire: ArtifactWire) -> Self {
+        let detail = match wire.kind {
+            Kind::Wheel => Detail::Wheel { install_by_path: wire.install_by_path },
+            Kind::Sdist => Detail::Sdist { install_by_path: wire.install_by_path },
+            Kind::Conda => {
+                Detail::Conda(CondaDetail { record: wire.record, base_url: wire.base_url })
+            }
+            Kind::Installer => Detail::Installer { unvouched: wire.unvouched },
+        };
+        Self {
+            name: wire.name,
+            version: wire.version,
+            filename: wire.filename,
+            role: wire.role,
+            source: wire.source,
+            size: wire.size,
+            sha256: wire.sha256,
+            md5: wire.md5,
+            detail,
+            found: Found::default(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_reads_back_to_the_same_text_and_has_its_place() {
+        for (fields, own_fields, path) in [
+            (
+                "kind = \"wheel\"\nrole = \"runtime\"\nsource = \"pypi\"",
+                "install-by-path = true",
+                "wheels/f",
+            ),
+            (
+                "kind = \"sdist\"\nrole = \"build\"\nsource = \"local\"",
+                "install-by-path = true",
+                "build/f",
+            ),
+            (
+                "kind = \"conda\"\nrole = \"runtime\"\nsource = \"conda\"\nchannel = \"c\"\nsubdir = \"noarch\"",
+                "record = \"{}\"\nbase-url = \"../x/\"",
+                "channel/noarch/f",
+            ),
+            (
+                "kind = \"installer\"\nrole = \"runtime\"\nsource = \"nvidia\"\npath = \"a/f\"",
+                "unvouched = true",
+                "installers/f",
+            ),
+        ] {
+            let text = format!(
+                "name = \"n\"\nversion = \"1\"\nfilename = \"f\"\n{fields}\nsize = 1\n{own_fields}\n"
+            );
+            let file: Artifact = toml::from_str(&text).unwrap();
+            assert_eq!(toml::to_string(&file).unwrap(), text);
+            assert_eq!(file.path().as_str(), path);
+        }
+    }
+}
