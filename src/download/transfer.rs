@@ -65,7 +65,9 @@ impl Transfer {
             }
             (None, None) if !reply.is_partial() => (reply.length(), true),
             (None, _) => return Err(Fault::Unusable("a partial reply to a plain request".into())),
-            _ if reply.claims_html() && reply.length() != self.size => return Err(web_page()),
+            _ if reply.claims_html() && reply.length() != self.size => {
+                return Err(Fault::web_page());
+            }
             _ => return Err(Fault::NoRanges),
         };
         // Some servers label every unknown file as HTML, so the bytes decide. They are read before
@@ -117,7 +119,7 @@ impl Transfer {
             return Ok(Some(chunk));
         }
         if !self.has_digest {
-            return Err(web_page());
+            return Err(Fault::web_page());
         }
         let (mut start, mut size) = (chunk.to_vec(), stated);
         while size.is_none() && start.len() <= LONGEST_WEB_PAGE {
@@ -127,12 +129,8 @@ impl Transfer {
             }
         }
         if size.zip(self.size).is_some_and(|(found, expected)| found != expected) {
-            return Err(web_page());
+            return Err(Fault::web_page());
         }
         Ok(Some(start.into()))
     }
-}
-
-fn web_page() -> Fault {
-    Fault::Unusable("a web page instead of the file".into())
 }

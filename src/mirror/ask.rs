@@ -1,6 +1,6 @@
 //! Asking several mirrors for one thing without waiting on a bad one.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +17,9 @@ use super::location::Location;
 pub const PROMPT: Duration = Duration::from_secs(1);
 /// A mirror that keeps talking without finishing gets company after this long.
 const TRICKLE: Duration = Duration::from_secs(4);
+/// How long a mirror that has never answered is asked alone.
+const UNTRIED_FOR_BYTES: Duration = Duration::from_millis(200);
+const UNTRIED_FOR_PAGE: Duration = Duration::from_millis(400);
 const RETRY_PAUSES: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
 
@@ -75,109 +78,176 @@ pub async fn first<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
         contenders.iter().map(|contender| contender.health().written_off()).collect();
     let mut pauses = RETRY_PAUSES.iter();
     loop {
-        if let Some(answer) = race(contenders, wanted, &ask, &mut faults).await {
+        if let Some(answer) = Race::new(contenders, wanted, &mut faults).run(&ask).await {
             return Ok(answer);
         }
-        match pauses.next().filter(|_| faults.iter().flatten().any(Fault::is_transient)) {
-            Some(pause) => sleep(*pause).await,
-            None => break,
+        let is_worth_retrying = faults.iter().flatten().any(Fault::is_transient);
+        match pauses.next() {
+            Some(pause) if is_worth_retrying => sleep(*pause).await,
+            _ => break,
         }
     }
-    let named = contenders
-        .iter()
-        .zip(faults)
-        .filter_map(|(contender, fault)| Some((contender.name().to_owned(), fault?)));
-    Err(Failures(named.collect()))
+    let mut failures = Failures::default();
+    for (contender, fault) in contenders.iter().zip(faults) {
+        if let Some(fault) = fault {
+            failures.add(contender.name(), fault);
+        }
+    }
+    Err(failures)
 }
 
-/// One round among the contenders that have no lasting fault.
-async fn race<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
-    contenders: &[C],
+/// One round among the contenders that have no lasting fault. It begins with one, and asks another
+/// whenever the last fails or is slow. A contender is known by its rank, and lower is better.
+struct Race<'a, C, T> {
+    contenders: &'a [C],
     wanted: Wanted,
-    ask: &impl Fn(C) -> F,
-    faults: &mut [Option<Fault>],
-) -> Option<T> {
-    let mut order: Vec<usize> = (0..contenders.len())
-        .filter(|&index| faults[index].as_ref().is_none_or(Fault::is_transient))
-        .collect();
-    order.sort_by_key(|&index| contenders[index].is_demoted());
-    let mut waiting: VecDeque<usize> = (0..order.len()).collect();
-    // Places in `order` that have been asked and have not answered, ascending.
-    let mut pending: Vec<usize> = Vec::new();
-    let mut running = FuturesUnordered::new();
-    let mut best: Option<(usize, T)> = None;
-    let at = |place: usize| &contenders[order[place]];
-    let started = Instant::now();
-    let (mut launched, mut to_launch) = (started, 0);
-    loop {
-        if pending.is_empty() && best.is_none() {
-            to_launch = to_launch.max(1);
+    /// The last fault of each contender, in listed order.
+    faults: &'a mut [Option<Fault>],
+    /// For each rank, the index in the two lists above.
+    order: Vec<usize>,
+    unasked: Range<usize>,
+    /// Asked and not yet heard from, ascending.
+    pending: Vec<usize>,
+    best: Option<(usize, T)>,
+    started: Instant,
+    last_asked: Instant,
+}
+
+impl<'a, C: Contender, T> Race<'a, C, T> {
+    fn new(contenders: &'a [C], wanted: Wanted, faults: &'a mut [Option<Fault>]) -> Self {
+        let mut order: Vec<usize> = (0..contenders.len()).collect();
+        order.retain(|&index| faults[index].as_ref().is_none_or(Fault::is_transient));
+        order.sort_by_key(|&index| contenders[index].is_demoted());
+        let now = Instant::now();
+        Self {
+            contenders,
+            wanted,
+            faults,
+            unasked: 0..order.len(),
+            order,
+            pending: Vec::new(),
+            best: None,
+            started: now,
+            last_asked: now,
         }
-        for place in waiting.drain(..std::mem::take(&mut to_launch).min(waiting.len())) {
-            let attempt = ask(at(place).clone());
-            running.push(async move { (place, attempt.await) });
-            pending.push(place);
-            launched = Instant::now();
+    }
+
+    async fn run<F: Future<Output = Result<T, Fault>>>(
+        mut self,
+        ask: &impl Fn(C) -> F,
+    ) -> Option<T> {
+        let mut running = FuturesUnordered::new();
+        let mut to_ask = 1;
+        loop {
+            for _ in 0..to_ask {
+                let Some(rank) = self.unasked.next() else { break };
+                let attempt = ask(self.at(rank).clone());
+                running.push(async move { (rank, attempt.await) });
+                self.pending.push(rank);
+                self.last_asked = Instant::now();
+            }
+            let Some(deadline) = self.next_deadline() else { return self.finish() };
+            to_ask = tokio::select! {
+                Some((rank, result)) = running.next() => self.on_answer(rank, result),
+                () = sleep_until(deadline) => self.on_silence(),
+            };
         }
-        let mut outstanding = pending.iter().chain(&waiting);
-        let gave_up = wanted == Wanted::OptionalPage
-            && faults.contains(&Some(Fault::Absent))
-            && outstanding.clone().all(|&place| at(place).is_demoted());
-        let deadline = match (&best, pending.last()) {
-            (Some((winner, _)), _) => {
-                let awaited = wanted != Wanted::Bytes
-                    && outstanding.any(|place| place < winner && !at(*place).is_demoted());
-                if !awaited || started.elapsed() >= PROMPT {
-                    break;
+    }
+
+    fn at(&self, rank: usize) -> &'a C {
+        &self.contenders[self.order[rank]]
+    }
+
+    /// The contenders that may still answer, less those that have been late or failing.
+    fn hopeful(&self) -> impl Iterator<Item = usize> {
+        let outstanding = self.pending.iter().copied().chain(self.unasked.clone());
+        outstanding.filter(|&rank| !self.at(rank).is_demoted())
+    }
+
+    /// When to look again if nothing arrives. `None` ends the race.
+    fn next_deadline(&self) -> Option<Instant> {
+        if let Some((winner, _)) = &self.best {
+            let may_be_bettered =
+                self.wanted != Wanted::Bytes && self.hopeful().any(|rank| rank < *winner);
+            let has_time = self.started.elapsed() < PROMPT;
+            return (may_be_bettered && has_time).then_some(self.started + PROMPT);
+        }
+        let newest = *self.pending.last()?;
+        if self.wanted == Wanted::OptionalPage
+            && self.faults.contains(&Some(Fault::Absent))
+            && self.hopeful().next().is_none()
+        {
+            return None;
+        }
+        if self.unasked.is_empty() {
+            return Some(Instant::now() + PROMPT);
+        }
+        Some(self.time_to_ask_another(self.at(newest).health()))
+    }
+
+    fn time_to_ask_another(&self, newest: &Health) -> Instant {
+        if self.wanted == Wanted::Bytes && !newest.is_proven() {
+            return self.last_asked + UNTRIED_FOR_BYTES;
+        }
+        match newest.last_heard() {
+            Some(heard) => (heard.max(self.last_asked) + PROMPT).min(self.last_asked + TRICKLE),
+            None => self.last_asked + UNTRIED_FOR_PAGE,
+        }
+    }
+
+    /// Returns how many more to ask.
+    fn on_answer(&mut self, rank: usize, result: Result<T, Fault>) -> usize {
+        self.pending.retain(|other| *other != rank);
+        self.at(rank).health().record(result.as_ref().err());
+        match result {
+            Ok(answer) => {
+                if self.best.as_ref().is_none_or(|(winner, _)| rank < *winner) {
+                    self.best = Some((rank, answer));
                 }
-                started + PROMPT
+                0
             }
-            (None, None) => break,
-            (None, Some(_)) if gave_up => break,
-            (None, Some(_)) if waiting.is_empty() => Instant::now() + PROMPT,
-            (None, Some(&newest)) => hedge_time(at(newest).health(), wanted, launched),
-        };
-        tokio::select! {
-            Some((place, result)) = running.next() => {
-                pending.retain(|other| *other != place);
-                at(place).health().record(result.as_ref().err());
-                match result {
-                    Ok(answer) if best.as_ref().is_none_or(|(winner, _)| place < *winner) => best = Some((place, answer)),
-                    Ok(_) => {}
-                    Err(fault) => {
-                        faults[order[place]] = Some(fault);
-                        to_launch = usize::from(best.is_none());
-                    }
-                }
-            }
-            () = sleep_until(deadline) => {
-                let Some(health) = pending.last().map(|&newest| at(newest).health()).filter(|_| best.is_none()) else { continue };
-                if hedge_time(health, wanted, launched) <= Instant::now() {
-                    // Nothing is known about the network yet, and most of it may be out of reach.
-                    to_launch = if wanted == Wanted::Bytes || health.last_heard().is_some() { 1 } else { waiting.len() };
-                }
-                if wanted == Wanted::OptionalPage && started.elapsed() >= PROMPT {
-                    let silent = pending.iter().map(|&place| at(place).health()).filter(|health| health.last_heard().is_none());
-                    silent.for_each(|health| health.set_late(true));
-                }
+            Err(fault) => {
+                self.faults[self.order[rank]] = Some(fault);
+                if self.best.is_some() { 0 } else { 1 }
             }
         }
     }
-    let (winner, answer) = best?;
-    pending
-        .iter()
-        .filter(|&&place| place < winner)
-        .for_each(|&place| at(place).health().set_late(true));
-    at(winner).health().set_late(false);
-    Some(answer)
-}
 
-/// When to ask another mirror as well.
-fn hedge_time(health: &Health, wanted: Wanted, launched: Instant) -> Instant {
-    match (wanted, health.last_heard()) {
-        (Wanted::Bytes, _) if !health.is_proven() => launched + Duration::from_millis(200),
-        (_, Some(heard)) => (heard.max(launched) + PROMPT).min(launched + TRICKLE),
-        (_, None) => launched + Duration::from_millis(400),
+    /// Returns how many more to ask.
+    fn on_silence(&self) -> usize {
+        if self.best.is_some() {
+            return 0;
+        }
+        if self.wanted == Wanted::OptionalPage && self.started.elapsed() >= PROMPT {
+            for &rank in &self.pending {
+                let health = self.at(rank).health();
+                if health.last_heard().is_none() {
+                    health.set_late(true);
+                }
+            }
+        }
+        let Some(&newest) = self.pending.last() else { return 0 };
+        let newest = self.at(newest).health();
+        if Instant::now() < self.time_to_ask_another(newest) {
+            0
+        } else if self.wanted == Wanted::Bytes || newest.last_heard().is_some() {
+            1
+        } else {
+            // Nothing is known about the network yet, and most of it may be out of reach.
+            self.unasked.len()
+        }
+    }
+
+    /// Whoever was overtaken is not waited for next time.
+    fn finish(mut self) -> Option<T> {
+        let (winner, answer) = self.best.take()?;
+        for &rank in &self.pending {
+            if rank < winner {
+                self.at(rank).health().set_late(true);
+            }
+        }
+        self.at(winner).health().set_late(false);
+        Some(answer)
     }
 }
 
@@ -187,27 +257,32 @@ pub async fn each<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
     patience: Duration,
     ask: impl Fn(C) -> F,
 ) -> Vec<Result<T, Fault>> {
-    let ask = &ask;
-    let one = |index: usize| async move {
-        let health = contenders[index].health();
-        if let Some(fault) = health.written_off() {
-            return Err(fault);
+    let mut attempts = Vec::new();
+    for contender in contenders {
+        attempts.push(patiently(contender, patience, &ask));
+    }
+    join_all(attempts).await
+}
+
+async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
+    contender: &C,
+    patience: Duration,
+    ask: &impl Fn(C) -> F,
+) -> Result<T, Fault> {
+    let health = contender.health();
+    if let Some(fault) = health.written_off() {
+        return Err(fault);
+    }
+    let mut attempt = std::pin::pin!(ask(contender.clone()));
+    loop {
+        if let Ok(result) = timeout(patience, &mut attempt).await {
+            health.record(result.as_ref().err());
+            return result;
         }
-        let mut attempt = std::pin::pin!(ask(contenders[index].clone()));
         // Queueing behind this run's other requests to a mirror that is answering them is not lateness.
-        loop {
-            if let Ok(result) = timeout(patience, &mut attempt).await {
-                health.record(result.as_ref().err());
-                return result;
-            }
-            if health.last_heard().is_none_or(|heard| heard.elapsed() >= patience) {
-                health.set_late(true);
-                return Err(Fault::Unreachable(format!(
-                    "no answer within {} s",
-                    patience.as_secs()
-                )));
-            }
+        if health.last_heard().is_none_or(|heard| heard.elapsed() >= patience) {
+            health.set_late(true);
+            return Err(Fault::silent_for(patience));
         }
-    };
-    join_all((0..contenders.len()).map(one)).await
+    }
 }

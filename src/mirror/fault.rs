@@ -1,8 +1,10 @@
 //! The ways that one server can fail one request.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::host::Endpoint;
 use crate::error::{Error, ErrorKind};
 
 /// Each variant calls for a different reaction. The text completes "the mirror ...".
@@ -44,6 +46,18 @@ pub enum Fault {
 }
 
 impl Fault {
+    pub fn silent_for(time: Duration) -> Self {
+        Self::Unreachable(format!("no answer within {} s", time.as_secs_f32()))
+    }
+
+    pub fn web_page() -> Self {
+        Self::Unusable("a web page instead of the file".into())
+    }
+
+    pub fn truncated() -> Self {
+        Self::Broken("the reply was truncated".into())
+    }
+
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Busy { .. } | Self::Broken(_))
     }
@@ -84,8 +98,17 @@ impl Fault {
 pub struct Failures(pub Vec<(String, Fault)>);
 
 impl Failures {
-    pub fn all_absent(&self) -> bool {
-        self.0.iter().all(|(_, fault)| *fault == Fault::Absent)
+    pub fn add(&mut self, mirror: &str, fault: Fault) {
+        self.0.push((mirror.to_owned(), fault));
+    }
+
+    /// Whether the thing does not exist, which only an origin, or every mirror, can establish.
+    pub fn prove_absence(&self, mirrors: &[Arc<Endpoint>]) -> bool {
+        let origin_lacks_it = mirrors.iter().any(|mirror| {
+            mirror.host.origin && self.0.contains(&(mirror.host.name.clone(), Fault::Absent))
+        });
+        let all_lack_it = self.0.iter().all(|(_, fault)| *fault == Fault::Absent);
+        !mirrors.is_empty() && (origin_lacks_it || all_lack_it)
     }
 
     pub fn into_error(self, heading: impl fmt::Display) -> Error {
@@ -94,10 +117,10 @@ impl Failures {
                 .hint("`torchferry mirrors` lists them; add the source to the mirrors file, or widen `--mirror`");
         }
         let lines = self.0.iter().map(|(name, fault)| format!("{name} {fault}"));
-        let hints: Vec<_> = self.0.iter().filter_map(|(_, fault)| fault.hint()).collect();
-        let fallback = hints
-            .is_empty()
-            .then_some("Add a mirror that has it to the mirrors file, or try again later");
-        Error::list(ErrorKind::Network, heading, lines).with_hints(hints).with_hints(fallback)
+        let mut hints: Vec<_> = self.0.iter().filter_map(|(_, fault)| fault.hint()).collect();
+        if hints.is_empty() {
+            hints.push("Add a mirror that has it to the mirrors file, or try again later");
+        }
+        Error::list(ErrorKind::Network, heading, lines).with_hints(hints)
     }
 }

@@ -93,7 +93,7 @@ impl Reply {
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
         match tokio::time::timeout(self.timeout, self.response.chunk()).await {
-            Ok(chunk) => chunk.map_err(|_| Fault::Broken("the reply was truncated".into())),
+            Ok(chunk) => chunk.map_err(|_| Fault::truncated()),
             Err(_) => Err(Fault::Broken(format!(
                 "stalled for the `--timeout` of {} s",
                 self.timeout.as_secs()

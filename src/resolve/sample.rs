@@ -114,7 +114,7 @@ impl Resolver {
             let Ok(chunk) = timeout_at(started + MOST_TIME, reply.chunk()).await else { break };
             let Some(chunk) = chunk? else { break };
             if bytes == 0 && Reply::looks_like_html(&chunk) {
-                return Err(Fault::Unusable("a web page instead of the file".into()));
+                return Err(Fault::web_page());
             }
             bytes += chunk.len() as u64;
         }

@@ -166,7 +166,7 @@ impl Scheduler {
             (self.files[lease.file].size, lease.end) = (lease.position, lease.position);
             self.finish_if_whole(now, id);
         } else {
-            self.failed(now, id, Fault::Broken("the reply was truncated".into()));
+            self.failed(now, id, Fault::truncated());
         }
     }
 

@@ -66,15 +66,7 @@ impl Channels {
     ) -> Result<Vec<Repodata>> {
         let mut mirrors = channel.mirrors(&self.network);
         let (mut copies, mut faults, mut sizes) = (Vec::new(), Vec::new(), HashSet::new());
-        let (tried, origins): (_, Vec<_>) = (
-            Mutex::new(HashSet::new()),
-            mirrors
-                .iter()
-                .filter(|mirror| mirror.host.origin)
-                .map(|mirror| mirror.host.name.clone())
-                .collect(),
-        );
-        let is_configured = !mirrors.is_empty();
+        let tried = Mutex::new(HashSet::new());
         while !mirrors.is_empty() && copies.len() < MOST_COPIES {
             let wanted = if copies.is_empty() { wanted } else { Wanted::OptionalPage };
             let offer =
@@ -111,11 +103,7 @@ impl Channels {
         let mut named = HashSet::new();
         faults.retain(|(name, _)| named.insert(name.clone()));
         let failures = Failures(faults);
-        let origin_lacks_it = failures
-            .0
-            .iter()
-            .any(|(name, fault)| *fault == Fault::Absent && origins.contains(name));
-        if copies.is_empty() && !(is_configured && (failures.all_absent() || origin_lacks_it)) {
+        if copies.is_empty() && !failures.prove_absence(&channel.mirrors(&self.network)) {
             return Err(
                 failures.into_error(format!("Cannot read the {channel} channel for {subdir}"))
             );

@@ -268,12 +268,7 @@ impl Catalog {
                     .retain(|file| seen.insert((file.source.clone(), file.link.filename.clone())));
             }
             Err(mut failures) => {
-                let lacks_it = |endpoint: &Arc<Endpoint>| {
-                    failures.0.contains(&(endpoint.host.name.clone(), Fault::Absent))
-                };
-                let origin_lacks_it =
-                    endpoints.iter().any(|endpoint| endpoint.host.origin && lacks_it(endpoint));
-                if endpoints.is_empty() || !(origin_lacks_it || failures.all_absent()) {
+                if !failures.prove_absence(endpoints) {
                     return Err(failures);
                 }
                 failures.0.retain(|(_, fault)| *fault != Fault::Absent);

@@ -69,7 +69,7 @@ impl Remote<'_> {
     async fn body(&self, reply: &mut Reply, limit: u64) -> Result<Vec<u8>, Fault> {
         let bytes = reply.bytes(limit, &self.location.host().files).await?;
         if Reply::looks_like_html(&bytes) && !reply.is_partial() {
-            return Err(Fault::Unusable("a web page instead of the file".into()));
+            return Err(Fault::web_page());
         }
         Ok(bytes)
     }
@@ -92,7 +92,7 @@ impl Remote<'_> {
         }
         let bytes = self.body(&mut reply, end - start).await?;
         if bytes.len() as u64 != end - start {
-            return Err(Fault::Broken("the reply was truncated".into()));
+            return Err(Fault::truncated());
         }
         Ok((start, bytes, total))
     }
