@@ -116,7 +116,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
             raw | sdist::read(Cursor::new(packed), "demo-1.tar.gz", &project).is_ok()
         }
         "manifest" => manifest::parse(&text, "".as_ref()).is_ok(),
-        "mirrors" => Mirrors::parse(&text).is_ok(),
+        "mirrors" => text.parse::<Mirrors>().is_ok(),
         "repodata" => crate::resolve::solve_for_fuzzing(text.into()) == Some(true),
         "ranged-zip" => {
             let in_pieces = remote_wheel::read_in_pieces(bytes, &project).and_then(Result::ok);

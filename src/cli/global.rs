@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
-use url::Url;
 
 use super::console::Console;
 use super::units;
@@ -127,46 +126,28 @@ impl Global {
             retries: self.retries,
             rate_limit: self.limit_rate,
             certificates,
-            proxies: ["http", "https"]
-                .into_iter()
-                .filter_map(|scheme| self.proxy(scheme).transpose())
-                .collect::<Result<_>>()?,
+            proxies: self.proxies()?,
             netrc: netrc.find(|path| path.is_file()),
         })
     }
 
-    fn proxy(&self, scheme: &'static str) -> Result<Option<Proxy>> {
-        let own = format!("{scheme}_proxy");
-        let flag = self.proxy.clone().map(|text| ("`--proxy`".to_owned(), text));
-        let Some((set_by, text)) =
-            flag.or_else(|| variable(&[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"]))
-        else {
-            return Ok(None);
-        };
-        // Windows writes `socks=host:port`, and people leave the scheme out.
-        let text = match text.trim().split_once('=') {
-            _ if text.contains("://") => text.trim().to_owned(),
-            Some(("socks", address)) => format!("socks5h://{address}"),
-            Some(("http" | "https", address)) => {
-                format!("http://{}", address.split(';').next().unwrap_or(address))
-            }
-            _ => format!("http://{}", text.trim()),
-        };
-        let is_proxy = |url: &Url| {
-            url.has_host()
-                && ["http", "https", "socks4", "socks4a", "socks5", "socks5h"]
-                    .contains(&url.scheme())
-        };
-        let url = Url::parse(&text.replacen("socks://", "socks5h://", 1))
-            .ok()
-            .filter(is_proxy)
-            .ok_or_else(|| {
-                Error::usage(format!("{set_by} does not name a proxy"))
-                    .hint("Write it as `http://host:port` or `socks5h://host:port`")
-            })?;
+    /// The flag comes first, then the scheme's own variable, then the one for all.
+    fn proxies(&self) -> Result<Vec<Proxy>> {
         let except =
-            variable(&["no_proxy", "NO_PROXY"]).map(|(_, value)| value).unwrap_or_default();
-        Ok(Some(Proxy { scheme, address: url.into(), set_by, except }))
+            variable(&["no_proxy", "NO_PROXY"]).map(|(_, hosts)| hosts).unwrap_or_default();
+        let mut proxies = Vec::new();
+        for scheme in Proxy::SCHEMES {
+            let own = format!("{scheme}_proxy");
+            let named = match &self.proxy {
+                Some(text) => Some(("`--proxy`".to_owned(), text.clone())),
+                None => variable(&[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"]),
+            };
+            if let Some((set_by, text)) = named {
+                proxies
+                    .push(Proxy { except: except.clone(), ..Proxy::new(scheme, &text, set_by)? });
+            }
+        }
+        Ok(proxies)
     }
 }
 

@@ -1,59 +1,18 @@
-//! One HTTP request, with its redirects followed and its failure classified.
+//! One HTTP exchange, and what a failed one means.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, LOCATION, RANGE, RETRY_AFTER};
-use reqwest::{Client, Method, Response};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RANGE, RETRY_AFTER};
+use reqwest::{Method, RequestBuilder, Response};
 
+use super::connection::Connection;
+use super::credentials::Credentials;
 use super::fault::Fault;
 use super::host::Host;
-use super::network::Network;
 use super::reply::{Reply, header};
+use super::trust;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
-
-const MAX_REDIRECTS: usize = 10;
-
-/// How to reach servers, whichever they are.
-#[derive(Clone)]
-pub struct Connection {
-    pub offline: bool,
-    /// The longest silence before a request is given up.
-    pub timeout: Duration,
-    pub retries: u32,
-    /// Bytes a second, over all downloads.
-    pub rate_limit: Option<u64>,
-    /// Certificate authorities to trust besides the system's.
-    pub certificates: Vec<PathBuf>,
-    /// Empty leaves the choice to the system's settings.
-    pub proxies: Vec<Proxy>,
-    pub netrc: Option<PathBuf>,
-}
-
-impl Default for Connection {
-    fn default() -> Self {
-        Self {
-            offline: false,
-            timeout: Duration::from_secs(15),
-            retries: 5,
-            rate_limit: None,
-            certificates: Vec::new(),
-            proxies: Vec::new(),
-            netrc: None,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Proxy {
-    /// `http` or `https`: the addresses that go through it.
-    pub scheme: &'static str,
-    pub address: Address,
-    /// The flag or variable that named it.
-    pub set_by: String,
-    pub except: String,
-}
 
 /// Part of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,18 +32,23 @@ pub struct Query {
     pub bucket: bool,
 }
 
-impl Connection {
-    pub(super) fn client(&self) -> Result<Client> {
+pub(super) struct Client {
+    http: reqwest::Client,
+    connection: Connection,
+}
+
+impl Client {
+    pub fn new(connection: &Connection) -> Result<Self> {
         // HTTP/2 would put every request to a host on one TCP connection, and lose the gain
         // wherever the limit is per connection.
-        let mut builder = Client::builder()
+        let mut builder = reqwest::Client::builder()
             .user_agent(concat!("torchferry/", env!("CARGO_PKG_VERSION")))
             .http1_only()
             .no_gzip()
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(self.timeout);
-        builder = builder.tls_backend_preconfigured(super::trust::settings(&self.certificates)?);
-        for proxy in &self.proxies {
+            .connect_timeout(connection.timeout)
+            .tls_backend_preconfigured(trust::settings(&connection.certificates)?);
+        for proxy in &connection.proxies {
             let url = proxy.address.exposed().clone();
             let rule = if proxy.scheme == "https" {
                 reqwest::Proxy::https(url)
@@ -95,113 +59,89 @@ impl Connection {
                 rule.map_err(|error| Error::usage(root_cause(&error)).within(&proxy.set_by))?;
             builder = builder.proxy(rule.no_proxy(reqwest::NoProxy::from_string(&proxy.except)));
         }
-        builder.build().map_err(|error| {
-            Error::network(format!("Cannot set up HTTPS: {}", root_cause(&error)))
-                .hint("Install the system's CA certificates, or name a PEM file with `--cert`")
+        let http = builder.build().map_err(|error| trust::cannot_set_up(root_cause(&error)))?;
+        Ok(Self { http, connection: connection.clone() })
+    }
+
+    /// Any status is a response, and a redirect is not followed.
+    pub async fn send(
+        &self,
+        address: &Address,
+        query: Query,
+        credentials: &Credentials,
+    ) -> Result<Response, Fault> {
+        let request = self.request(address, query, credentials)?;
+        let timeout = self.connection.timeout;
+        let Ok(outcome) = tokio::time::timeout(timeout, request.send()).await else {
+            let cause = format!("no answer within the `--timeout` of {} s", timeout.as_secs());
+            return Err(self.unreachable(address, cause));
+        };
+        outcome.map_err(|error| {
+            let cause = root_cause(&error);
+            // The TLS library's error reaches us only as text.
+            if cause.contains("certificate") {
+                Fault::Untrusted(cause)
+            } else if error.is_connect() || error.is_timeout() {
+                self.unreachable(address, cause)
+            } else {
+                Fault::Broken(cause)
+            }
         })
     }
-}
 
-impl Network {
-    /// Sends a request under the host's limits. Only a success comes back as a reply.
-    pub async fn send(&self, host: &Host, url: &Address, query: Query) -> Result<Reply, Fault> {
-        let client = self.client.as_ref().ok_or(Fault::Offline)?;
-        let mut url = url.clone();
-        let mut charged = host;
-        for _ in 0..=MAX_REDIRECTS {
-            let permit = charged.admit(query.span.is_some()).await;
-            let response = self.send_once(client, &url, query).await?;
-            let status = response.status();
-            self.reporter.detail(format!("{} {url}", status.as_u16()));
-            if status.is_success() {
-                return Ok(Reply::new(response, permit, self.connection.timeout));
-            }
-            let Some(next) = header(&response, LOCATION).filter(|_| status.is_redirection()) else {
-                return Err(self.classify(charged, response, query).await);
-            };
-            let next = url.follow(next);
-            let next =
-                next.ok_or_else(|| Fault::Unusable("a redirect to no web address".into()))?;
-            if url.scheme() == "https" && next.scheme() == "http" {
-                return Err(Fault::Unusable("a redirect from HTTPS to HTTP".into()));
-            }
-            if next.origin() != url.origin() {
-                charged = self.polite_host_at(&next).unwrap_or(host);
-            }
-            url = next;
-        }
-        Err(Fault::Unusable(format!("more than {MAX_REDIRECTS} redirects")))
-    }
-
-    async fn send_once(
+    fn request(
         &self,
-        client: &Client,
-        url: &Address,
+        address: &Address,
         query: Query,
-    ) -> Result<Response, Fault> {
+        credentials: &Credentials,
+    ) -> Result<RequestBuilder, Fault> {
         let method = if query.head { Method::HEAD } else { Method::GET };
-        let mut request =
-            client.request(method, self.credentials.with_tokens(url).ok_or(Fault::NoToken)?);
-        if let Some(login) = self.credentials.login_for(url) {
+        let url = credentials.with_tokens(address).ok_or(Fault::NoToken)?;
+        let mut request = self.http.request(method, url);
+        if let Some(login) = credentials.login_for(address) {
             request = request.basic_auth(login.user, login.password);
         }
         request = match query.accept {
             Some(accept) => request.header(ACCEPT, accept).header(ACCEPT_ENCODING, "gzip"),
             None => request.header(ACCEPT_ENCODING, "identity"),
         };
-        request = match query.span {
+        Ok(match query.span {
             Some(Span::Between(start, end)) => {
                 request.header(RANGE, format!("bytes={start}-{}", end.saturating_sub(1)))
             }
             Some(Span::Last(length)) => request.header(RANGE, format!("bytes=-{length}")),
             None => request,
-        };
-        let timeout = self.connection.timeout;
-        let unreachable = |cause: String| Fault::Unreachable(cause + &self.proxy_remark(url));
-        match tokio::time::timeout(timeout, request.send()).await {
-            Ok(Ok(response)) => Ok(response),
-            Ok(Err(error)) => Err(match root_cause(&error) {
-                // The TLS library's error reaches us only as text.
-                cause if cause.contains("certificate") => Fault::Untrusted(cause),
-                cause if error.is_connect() || error.is_timeout() => unreachable(cause),
-                cause => Fault::Broken(cause),
-            }),
-            Err(_) => Err(unreachable(format!(
-                "no answer within the `--timeout` of {} s",
-                timeout.as_secs()
-            ))),
-        }
-    }
-
-    fn proxy_remark(&self, url: &Address) -> String {
-        let proxy = self.connection.proxies.iter().find(|proxy| proxy.scheme == url.scheme());
-        proxy.map_or_else(String::new, |Proxy { address, set_by, .. }| {
-            format!("; {set_by} sets the proxy {}://{}", address.scheme(), address.authority())
         })
     }
 
-    async fn classify(&self, host: &Host, response: Response, query: Query) -> Fault {
+    /// Names the proxy too, since a forgotten one is a common cause.
+    fn unreachable(&self, address: &Address, mut cause: String) -> Fault {
+        let proxies = &self.connection.proxies;
+        if let Some(proxy) = proxies.iter().find(|proxy| proxy.scheme == address.scheme()) {
+            let server = format!("{}://{}", proxy.address.scheme(), proxy.address.authority());
+            cause += &format!("; {} sets the proxy {server}", proxy.set_by);
+        }
+        Fault::Unreachable(cause)
+    }
+
+    /// What a response that is neither a success nor a redirect means. A busy host is paused.
+    pub async fn classify(&self, host: &Host, response: Response, query: Query) -> Fault {
         let status = response.status().as_u16();
+        let is_ranged = query.span.is_some();
         match status {
             404 | 410 => Fault::Absent,
-            400 | 405 | 416 | 501 if query.span.is_some() => Fault::NoRanges,
-            403 if query.bucket && query.span.is_none() => {
-                if self.is_web_page(response).await {
-                    Fault::Refused(status)
-                } else {
-                    Fault::Absent
+            400 | 405 | 416 | 501 if is_ranged => Fault::NoRanges,
+            403 => {
+                // A bucket says 403 for what it lacks, and a firewall says it with a web page.
+                let may_be_absent = query.bucket && !self.is_web_page(response).await;
+                match (may_be_absent, is_ranged) {
+                    (true, false) => Fault::Absent,
+                    (true, true) => Fault::NoRanges,
+                    (false, false) => Fault::Refused(status),
+                    (false, true) => Fault::RangeRefused,
                 }
             }
-            // In a bucket, it may only be that the file is absent.
-            403 if query.bucket => {
-                if self.is_web_page(response).await {
-                    Fault::RangeRefused
-                } else {
-                    Fault::NoRanges
-                }
-            }
-            403 if query.span.is_some() => Fault::RangeRefused,
-            401 | 403 | 407 | 451 => Fault::Refused(status),
+            401 | 407 | 451 => Fault::Refused(status),
             429 | 503 => match retry_after(&response) {
                 Some(pause) if pause > Host::LONGEST_PAUSE => Fault::Refused(status),
                 retry_after => {
@@ -223,10 +163,13 @@ impl Network {
     }
 }
 
+/// The header gives seconds or a date.
 fn retry_after(response: &Response) -> Option<Duration> {
     let value = header(response, RETRY_AFTER)?.trim();
-    let date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
-    value.parse().ok().map(Duration::from_secs).or_else(date)
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok()
 }
 
 /// The innermost error, which says the most and does not quote the URL.

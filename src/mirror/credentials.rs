@@ -1,6 +1,7 @@
 //! Passwords and tokens, each bound to the one server that it is for.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Mutex;
 
 use url::{Origin, Url};
@@ -8,6 +9,8 @@ use url::{Origin, Url};
 use crate::base::address::{Address, decode};
 use crate::base::secrets::MASK;
 use crate::base::sync::lock;
+use crate::base::text::read_user_file;
+use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Login {
@@ -26,11 +29,19 @@ pub struct Credentials {
 
 impl Credentials {
     /// Adds netrc's machines. Its `default` entry is left out, as it would go to every mirror.
-    pub fn read_netrc(&mut self, netrc: &uv_netrc::Netrc) {
-        for (host, entry) in netrc.hosts.iter().filter(|(host, _)| *host != "default") {
-            let login = Login { user: entry.login.clone(), password: Some(entry.password.clone()) };
-            self.netrc.insert(host.to_ascii_lowercase(), login);
+    pub fn read_netrc(&mut self, path: &Path) -> Result<()> {
+        // The parser's message can quote a password.
+        let Ok(netrc) = read_user_file(path)?.parse::<uv_netrc::Netrc>() else {
+            return Err(Error::input(format!("`{}` is not a netrc file", path.display()))
+                .hint("Each entry reads `machine HOST login USER password PASSWORD`"));
+        };
+        for (host, entry) in netrc.hosts {
+            if host != "default" {
+                let login = Login { user: entry.login, password: Some(entry.password) };
+                self.netrc.insert(host.to_ascii_lowercase(), login);
+            }
         }
+        Ok(())
     }
 
     /// Remembers an address's credentials for its scheme, host and port.

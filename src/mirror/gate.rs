@@ -24,6 +24,7 @@ pub enum Manner {
     SideFile,
 }
 
+/// One lane for each manner of asking.
 #[derive(Default)]
 pub struct Gate([Lane; 4]);
 
@@ -57,9 +58,14 @@ impl Gate {
         Ok(turn.ok().and_then(Result::ok))
     }
 
+    /// A mirror that refuses whole files is not asked in any other manner either.
     fn verdict(&self, manner: Manner) -> Result<(), Fault> {
-        let of = |manner: Manner| lock(&self.0[manner as usize].record).verdict.clone();
-        of(Manner::Whole).or_else(|| of(manner)).map_or(Ok(()), Err)
+        for manner in [Manner::Whole, manner] {
+            if let Some(refusal) = &lock(&self.0[manner as usize].record).verdict {
+                return Err(refusal.clone());
+            }
+        }
+        Ok(())
     }
 
     pub fn record(&self, manner: Manner, fault: Option<&Fault>) {
@@ -68,14 +74,16 @@ impl Gate {
         match fault {
             Some(refusal @ (Fault::Refused(_) | Fault::RangeRefused)) => {
                 record.refusals_in_a_row += 1;
-                if record.refusals_in_a_row
-                    < if record.has_served { REFUSALS_ONCE_SERVED } else { TRIALS }
-                {
+                let too_many = if record.has_served { REFUSALS_ONCE_SERVED } else { TRIALS };
+                if record.refusals_in_a_row < too_many {
                     return;
                 }
                 record.verdict = Some(refusal.clone());
             }
-            None => (record.has_served, record.refusals_in_a_row) = (true, 0),
+            None => {
+                record.has_served = true;
+                record.refusals_in_a_row = 0;
+            }
             Some(_) => {}
         }
         lane.trials.close();

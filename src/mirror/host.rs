@@ -7,8 +7,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
-use super::config::{Layout, Mirror};
 use super::fault::Fault;
+use super::gate::Gate;
+use super::list::{Layout, Mirror};
 use crate::base::sync::lock;
 
 const DEFAULT_CONNECTIONS: usize = 8;
@@ -25,7 +26,8 @@ pub struct Host {
     pub connections: usize,
     /// How it has served package files, as opposed to pages.
     pub files: Health,
-    gate: Arc<Semaphore>,
+    /// One for each request that may be in flight.
+    slots: Arc<Semaphore>,
     next_range: tokio::sync::Mutex<Instant>,
     not_before: Mutex<Instant>,
 }
@@ -49,26 +51,28 @@ impl Host {
             polite: mirror.polite,
             connections: limit.unwrap_or(DEFAULT_CONNECTIONS),
             files: Health::default(),
-            gate: Arc::new(Semaphore::new(limit.unwrap_or(DEFAULT_LOOKUPS))),
+            slots: Arc::new(Semaphore::new(limit.unwrap_or(DEFAULT_LOOKUPS))),
             next_range: tokio::sync::Mutex::new(Instant::now()),
             not_before: Mutex::new(Instant::now()),
         }
     }
 
     /// Waits until a request may be sent. The permit stands for its connection.
-    pub(super) async fn admit(&self, ranged: bool) -> Option<OwnedSemaphorePermit> {
-        let mut turn = None;
-        if ranged && self.polite {
-            let next = turn.insert(self.next_range.lock().await);
-            sleep_until(**next).await;
+    pub(super) async fn wait_for_turn(&self, is_ranged: bool) -> Option<OwnedSemaphorePermit> {
+        // The lock is held to the end, so that the interval counts from when the request leaves.
+        let mut range_turn = None;
+        if is_ranged && self.polite {
+            let next_range = self.next_range.lock().await;
+            sleep_until(*next_range).await;
+            range_turn = Some(next_range);
         }
-        let permit = Arc::clone(&self.gate).acquire_owned().await.ok();
+        let permit = Arc::clone(&self.slots).acquire_owned().await.ok();
         let not_before = *lock(&self.not_before);
         if not_before > Instant::now() {
             sleep_until(not_before).await;
         }
-        if let Some(mut next) = turn {
-            *next = Instant::now() + Self::RANGE_INTERVAL;
+        if let Some(mut next_range) = range_turn {
+            *next_range = Instant::now() + Self::RANGE_INTERVAL;
         }
         permit
     }
@@ -86,7 +90,19 @@ pub struct Endpoint {
     pub base: Url,
     pub layout: Layout,
     pub health: Health,
-    pub(super) files: super::gate::Gate,
+    pub(super) gate: Gate,
+}
+
+impl Endpoint {
+    pub(super) fn new(host: &Arc<Host>, base: Url, layout: Layout) -> Arc<Self> {
+        Arc::new(Self {
+            host: Arc::clone(host),
+            base,
+            layout,
+            health: Health::default(),
+            gate: Gate::default(),
+        })
+    }
 }
 
 /// How a server has behaved so far in this run.
@@ -139,7 +155,10 @@ impl Health {
     pub(super) fn record(&self, fault: Option<&Fault>) {
         let mut record = lock(&self.0);
         match fault {
-            None | Some(Fault::Absent) => (record.proven, record.trouble) = (true, None),
+            None | Some(Fault::Absent) => {
+                record.proven = true;
+                record.trouble = None;
+            }
             Some(fault) if fault.is_about_host() => record.trouble = Some(fault.clone()),
             Some(Fault::Corrupt(_) | Fault::Busy { .. }) => record.late = true,
             Some(_) => {}

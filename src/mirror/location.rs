@@ -28,6 +28,7 @@ struct Inner {
     /// Addresses to try in turn. A PyPI mirror's are known only once its page has been read.
     urls: OnceCell<Vec<Address>>,
     finder: Option<Box<Finder>>,
+    /// The first of the addresses that is still worth trying.
     working: AtomicUsize,
 }
 
@@ -92,16 +93,17 @@ impl Location {
 
     /// The addresses known so far, best first.
     pub fn known_urls(&self) -> &[Address] {
-        self.0
-            .urls
-            .get()
-            .and_then(|urls| urls.get(self.0.working.load(Ordering::Relaxed)..))
-            .unwrap_or_default()
+        let Some(urls) = self.0.urls.get() else { return &[] };
+        &urls[self.0.working.load(Ordering::Relaxed)..]
     }
 
+    /// Every address, looking them up if that has not been done.
     pub async fn urls(&self) -> Result<&[Address], Fault> {
-        let find = || async { self.0.finder.as_ref().ok_or(Fault::Absent)?().await };
-        self.0.urls.get_or_try_init(find).await.map(Vec::as_slice)
+        let look_up = || async {
+            let finder = self.0.finder.as_ref().ok_or(Fault::Absent)?;
+            finder().await
+        };
+        Ok(self.0.urls.get_or_try_init(look_up).await?)
     }
 
     pub async fn open(&self, network: &Network, query: Query) -> Result<Reply, Fault> {
@@ -115,13 +117,16 @@ impl Location {
         query: Query,
         suffix: &str,
     ) -> Result<Reply, Fault> {
-        let manner = match query {
-            _ if !suffix.is_empty() => Manner::SideFile,
-            Query { head: true, .. } => Manner::Head,
-            Query { span: Some(_), .. } => Manner::Range,
-            _ => Manner::Whole,
+        let manner = if !suffix.is_empty() {
+            Manner::SideFile
+        } else if query.head {
+            Manner::Head
+        } else if query.span.is_some() {
+            Manner::Range
+        } else {
+            Manner::Whole
         };
-        let gate = &self.endpoint().files;
+        let gate = &self.endpoint().gate;
         let _turn = gate.enter(manner).await.map_err(as_callers_know_it)?;
         let outcome = self.try_each(network, query, suffix).await;
         gate.record(manner, outcome.as_ref().err());
@@ -167,6 +172,7 @@ impl fmt::Debug for Location {
     }
 }
 
+/// Only the gate tells a refused range from one that is not served.
 fn as_callers_know_it(fault: Fault) -> Fault {
     if fault == Fault::RangeRefused { Fault::NoRanges } else { fault }
 }

@@ -3,20 +3,25 @@
 pub mod ask;
 mod client;
 mod config;
+mod connection;
 mod credentials;
 mod fault;
 mod gate;
 mod host;
-mod known;
+pub mod known;
+mod list;
 mod location;
 mod network;
 mod reply;
+mod tree;
 mod trust;
 
-pub use self::client::{Connection, Proxy, Query, Span};
-pub use self::config::{Layout, Mirror, Mirrors, Tree};
+pub use self::client::{Query, Span};
+pub use self::connection::{Connection, Proxy};
 pub use self::fault::{Failures, Fault};
 pub use self::host::{Endpoint, Host};
+pub use self::list::{Layout, Mirror, Mirrors};
 pub use self::location::{Location, child};
 pub use self::network::Network;
 pub use self::reply::Reply;
+pub use self::tree::Tree;

@@ -1,29 +1,34 @@
-//! The mirrors as one run uses them.
+//! The mirrors as one request uses them.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
+use reqwest::header::LOCATION;
 use url::Url;
 
-use super::client::Connection;
-use super::config::{Layout, Mirror, Mirrors, Tree};
+use super::client::{Client, Query};
+use super::connection::Connection;
 use super::credentials::Credentials;
-use super::host::{Endpoint, Health, Host};
+use super::fault::Fault;
+use super::host::{Endpoint, Host};
+use super::list::{Layout, Mirror, Mirrors};
 use super::location::Location;
-use crate::base::address;
-use crate::base::address::Address;
+use super::reply::{Reply, header};
+use super::tree::Tree;
+use crate::base::address::{self, Address};
 use crate::base::secrets::MASK;
 use crate::base::sync::lock;
-use crate::base::text::read_user_file;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::Reporter;
+
+const MOST_REDIRECTS: usize = 10;
 
 pub struct Network {
     pub connection: Connection,
     pub reporter: Reporter,
     /// `None` when offline.
-    pub(super) client: Option<reqwest::Client>,
-    pub(super) credentials: Credentials,
+    client: Option<Client>,
+    credentials: Credentials,
     trees: BTreeMap<Tree, Vec<Arc<Endpoint>>>,
     /// Addresses from outside the mirrors file.
     others: Mutex<HashMap<Url, Arc<Endpoint>>>,
@@ -39,25 +44,49 @@ impl Network {
     ) -> Result<Self> {
         let mut credentials = Credentials::default();
         if let Some(path) = &connection.netrc {
-            // The parser's message can quote a password.
-            let netrc = read_user_file(path)?.parse().map_err(|_| {
-                Error::input(format!("`{}` is not a netrc file", path.display()))
-                    .hint("Each entry reads `machine HOST login USER password PASSWORD`")
-            })?;
-            credentials.read_netrc(&netrc);
+            credentials.read_netrc(path)?;
         }
-        let mut trees = BTreeMap::<_, Vec<_>>::new();
+        let listed = mirrors.0.iter().flat_map(|mirror| mirror.trees.values());
+        for address in listed.chain(typed) {
+            credentials.remember(address);
+        }
+
+        let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
             let host = Arc::new(Host::new(mirror));
-            for (tree, url) in &mirror.trees {
-                credentials.remember(url);
-                let tree = trees.keys().find(|known| tree.is_like(known)).unwrap_or(tree).clone();
-                trees.entry(tree).or_default().push(endpoint(&host, &url.public(), mirror.layout));
+            for (tree, address) in &mirror.trees {
+                let endpoint = Endpoint::new(&host, address.public(), mirror.layout);
+                let first_spelling = trees.keys().find(|known| tree.is_like(known)).unwrap_or(tree);
+                trees.entry(first_spelling.clone()).or_default().push(endpoint);
             }
         }
-        typed.iter().for_each(|url| credentials.remember(url));
-        let client = (!connection.offline).then(|| connection.client()).transpose()?;
+        let client = if connection.offline { None } else { Some(Client::new(&connection)?) };
         Ok(Self { connection, reporter, client, credentials, trees, others: Mutex::default() })
+    }
+
+    /// Sends a request under the host's limits, and follows redirects. Only a success is a reply.
+    pub async fn send(&self, host: &Host, address: &Address, query: Query) -> Result<Reply, Fault> {
+        let client = self.client.as_ref().ok_or(Fault::Offline)?;
+        let mut address = address.clone();
+        let mut limiting_host = host;
+        for _ in 0..=MOST_REDIRECTS {
+            let permit = limiting_host.wait_for_turn(query.span.is_some()).await;
+            let response = client.send(&address, query, &self.credentials).await?;
+            let status = response.status();
+            self.reporter.detail(format!("{} {address}", status.as_u16()));
+            if status.is_success() {
+                return Ok(Reply::new(response, permit, self.connection.timeout));
+            }
+            let next = match header(&response, LOCATION) {
+                Some(link) if status.is_redirection() => redirect(&address, link)?,
+                _ => return Err(client.classify(limiting_host, response, query).await),
+            };
+            if next.origin() != address.origin() {
+                limiting_host = self.polite_host_at(&next).unwrap_or(host);
+            }
+            address = next;
+        }
+        Err(Fault::Unusable(format!("more than {MOST_REDIRECTS} redirects")))
     }
 
     /// The mirrors of a tree, in listed order.
@@ -93,57 +122,58 @@ impl Network {
         if let Some(known) = others.get(&url) {
             return Arc::clone(known);
         }
-        let listed =
-            self.trees().map(|(_, endpoint)| endpoint).filter(|endpoint| endpoint.host.polite);
-        let same_server =
-            listed.chain(others.values()).find(|known| known.base.origin() == url.origin());
-        let host = same_server.map_or_else(
-            || {
-                Arc::new(Host::new(&Mirror {
-                    name: address::authority(&url),
-                    origin: true,
-                    ..Mirror::default()
-                }))
-            },
-            |known| Arc::clone(&known.host),
-        );
-        Arc::clone(others.entry(url.clone()).or_insert(endpoint(&host, &url, Layout::Index)))
+        // A server has one set of limits, whichever of its paths is asked for.
+        let same_server = self
+            .polite_endpoints()
+            .chain(others.values())
+            .find(|known| known.base.origin() == url.origin());
+        let host = match same_server {
+            Some(known) => Arc::clone(&known.host),
+            None => {
+                let name = address::authority(&url);
+                Arc::new(Host::new(&Mirror { name, origin: true, ..Mirror::default() }))
+            }
+        };
+        let endpoint = Endpoint::new(&host, url.clone(), Layout::Index);
+        others.insert(url, Arc::clone(&endpoint));
+        endpoint
     }
 
     pub fn has_credentials_for(&self, url: &Url) -> bool {
         self.credentials.login_for(&url.into()).is_some() || url.as_str().contains(MASK)
     }
 
-    /// The polite mirror that a redirect has led to, whose limits then apply.
-    pub(super) fn polite_host_at(&self, address: &Address) -> Option<&Host> {
-        let url = address.exposed();
-        let mut endpoints = self.trees().map(|(_, endpoint)| endpoint);
-        endpoints
-            .find(|known| {
-                known.host.polite
-                    && known.base.host() == url.host()
-                    && known.base.port() == url.port()
-            })
-            .map(|known| &*known.host)
-    }
-
     /// A line for each mirror that failed as a whole.
     pub fn troubles(&self) -> Vec<String> {
-        let troubled = self.trees().filter_map(|(_, endpoint)| {
-            let fault = endpoint.health.trouble().or_else(|| endpoint.host.files.trouble())?;
-            Some((&endpoint.host.name, fault))
-        });
-        let by_name: BTreeMap<_, _> = troubled.collect();
+        let mut by_name = BTreeMap::new();
+        for (_, endpoint) in self.trees() {
+            if let Some(fault) = endpoint.health.trouble().or(endpoint.host.files.trouble()) {
+                by_name.insert(&endpoint.host.name, fault);
+            }
+        }
         by_name.into_iter().map(|(name, fault)| format!("Mirror {name} {fault}")).collect()
+    }
+
+    fn polite_endpoints(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
+        self.trees.values().flatten().filter(|endpoint| endpoint.host.polite)
+    }
+
+    /// The polite mirror that a redirect has led to, whose limits then apply.
+    fn polite_host_at(&self, address: &Address) -> Option<&Host> {
+        let url = address.exposed();
+        let endpoint = self
+            .polite_endpoints()
+            .find(|known| known.base.host() == url.host() && known.base.port() == url.port())?;
+        Some(&endpoint.host)
     }
 }
 
-fn endpoint(host: &Arc<Host>, url: &Url, layout: Layout) -> Arc<Endpoint> {
-    Arc::new(Endpoint {
-        host: Arc::clone(host),
-        base: url.clone(),
-        layout,
-        health: Health::default(),
-        files: super::gate::Gate::default(),
-    })
+fn redirect(from: &Address, link: &str) -> Result<Address, Fault> {
+    let Some(next) = from.follow(link) else {
+        return Err(Fault::Unusable("a redirect to no web address".into()));
+    };
+    if from.scheme() == "https" && next.scheme() == "http" {
+        return Err(Fault::Unusable("a redirect from HTTPS to HTTP".into()));
+    }
+    Ok(next)
 }

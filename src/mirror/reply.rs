@@ -18,13 +18,13 @@ static TIERS: [(u64, Semaphore); 2] =
     [(2 * MIB, Semaphore::const_new(16)), (16 * MIB, Semaphore::const_new(2))];
 
 /// A body's place in each tier that it has reached.
-pub type Share = Vec<SemaphorePermit<'static>>;
+pub type MemoryShare = Vec<SemaphorePermit<'static>>;
 
 pub struct Reply {
     response: Response,
     timeout: Duration,
     _permit: Option<OwnedSemaphorePermit>,
-    share: Share,
+    share: MemoryShare,
 }
 
 pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
@@ -54,18 +54,17 @@ impl Reply {
     }
 
     pub fn looks_like_html(start: &[u8]) -> bool {
+        const OPENINGS: [&[u8]; 5] = [b"<!doctype html", b"<html", b"<head", b"<body", b"<h1"];
         let start = start.trim_ascii_start();
-        [&b"<!doctype html"[..], b"<html", b"<head", b"<body", b"<h1"]
+        OPENINGS
             .iter()
             .any(|tag| start.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
     }
 
     /// A value that changes when the file is replaced.
     pub fn validator(&self) -> Option<String> {
-        [header::ETAG, header::LAST_MODIFIED]
-            .into_iter()
-            .find_map(|name| header(&self.response, name))
-            .map(str::to_owned)
+        let etag = header(&self.response, header::ETAG);
+        etag.or(header(&self.response, header::LAST_MODIFIED)).map(str::to_owned)
     }
 
     /// The start, exclusive end and total size of a well-formed partial reply.
@@ -75,16 +74,10 @@ impl Reply {
         if !self.is_partial() || encoded {
             return None;
         }
-        let (span, total) = header(&self.response, header::CONTENT_RANGE)?
-            .strip_prefix("bytes ")?
-            .split_once('/')?;
-        let (start, last) = span.split_once('-')?;
-        let (start, last, total): (u64, u64, u64) =
-            (start.parse().ok()?, last.parse().ok()?, total.parse().ok()?);
-        let sound = start <= last
-            && last < total
-            && self.length().is_none_or(|length| length == last + 1 - start);
-        sound.then(|| (start, last + 1, total))
+        let text = header(&self.response, header::CONTENT_RANGE)?;
+        let (start, end, total) = parse_content_range(text)?;
+        let has_that_length = self.length().is_none_or(|length| length == end - start);
+        has_that_length.then_some((start, end, total))
     }
 
     pub fn is_partial(&self) -> bool {
@@ -127,7 +120,37 @@ impl Reply {
         header(&self.response, header::CONTENT_ENCODING) == Some("gzip")
     }
 
-    pub fn into_share(self) -> Share {
+    pub fn into_share(self) -> MemoryShare {
         self.share
+    }
+}
+
+/// Reads `bytes FIRST-LAST/TOTAL`, and makes the end exclusive.
+fn parse_content_range(text: &str) -> Option<(u64, u64, u64)> {
+    let (span, total) = text.strip_prefix("bytes ")?.split_once('/')?;
+    let (first, last) = span.split_once('-')?;
+    let first: u64 = first.parse().ok()?;
+    let last: u64 = last.parse().ok()?;
+    let total: u64 = total.parse().ok()?;
+    (first <= last && last < total).then(|| (first, last + 1, total))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn takes_only_a_range_that_lies_within_the_file() {
+        for (text, expected) in [
+            ("bytes 0-9/10", Some((0, 10, 10))),
+            ("bytes 4-4/10", Some((4, 5, 10))),
+            ("bytes 0-10/10", None),
+            ("bytes 5-4/10", None),
+            ("bytes 0-9/*", None),
+            ("bytes 0-18446744073709551615/1", None),
+            ("items 0-9/10", None),
+        ] {
+            assert_eq!(parse_content_range(text), expected, "{text}");
+        }
     }
 }

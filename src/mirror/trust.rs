@@ -1,6 +1,7 @@
 //! Whose certificates are trusted: the system's authorities, and those that the user names.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -23,29 +24,34 @@ struct Verifier {
 pub fn settings(files: &[PathBuf]) -> Result<ClientConfig> {
     let mut named = Vec::new();
     for path in files {
-        let found: Result<Vec<_>, _> =
-            CertificateDer::pem_slice_iter(read_user_file(path)?.as_bytes()).collect();
-        named.extend(found.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
-            Error::input(format!("`{}` holds no certificate", path.display())).hint(
-                "Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`",
-            )
-        })?);
+        named.extend(certificates_in(path)?);
     }
-    let unusable = |error: rustls::Error| {
-        Error::network(format!("Cannot set up HTTPS: {error}"))
-            .hint("Install the system's CA certificates, or name a PEM file with `--cert`")
-    };
+
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let usual = system_verifier(&named, Arc::clone(&provider)).map_err(unusable)?;
+    let usual = system_verifier(&named, Arc::clone(&provider)).map_err(cannot_set_up)?;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
-        .map_err(unusable)?;
+        .map_err(cannot_set_up)?;
     let mut config = builder
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Verifier { usual, named }))
         .with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
+}
+
+pub fn cannot_set_up(cause: impl Display) -> Error {
+    Error::network(format!("Cannot set up HTTPS: {cause}"))
+        .hint("Install the system's CA certificates, or name a PEM file with `--cert`")
+}
+
+fn certificates_in(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let text = read_user_file(path)?;
+    match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
+        Ok(found) if !found.is_empty() => Ok(found),
+        _ => Err(Error::input(format!("`{}` holds no certificate", path.display()))
+            .hint("Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`")),
+    }
 }
 
 fn system_verifier(

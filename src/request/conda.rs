@@ -16,7 +16,7 @@ use crate::base::name::FileName;
 use crate::base::secrets::redact;
 use crate::base::text::{pattern, serde_as_text};
 use crate::error::{Error, Result};
-use crate::mirror::{Endpoint, Mirrors, Network, Tree};
+use crate::mirror::{Endpoint, Network, Tree, known};
 use crate::target::{Python, Variant};
 
 /// The kind of packages that a bundle is made of.
@@ -91,12 +91,12 @@ impl FromStr for Channel {
         let text = text.trim().trim_end_matches('/');
         if text.contains("://") {
             let url = Address::parse(text)?.into_folder().public();
-            return Ok(match Mirrors::known_channel(&url) {
+            return Ok(match known::channel_at(&url) {
                 Some(name) => Self::Named(name),
                 None => Self::At(url),
             });
         }
-        let name = &Mirrors::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
+        let name = &known::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
         if name.split('/').any(|part| part.parse::<FileName>().is_err()) {
             return Err(Error::usage(format!("`{text}` is not a channel"))
                 .hint("Give its name, such as `conda-forge`, or its https address"));

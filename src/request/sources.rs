@@ -9,7 +9,7 @@ use super::torch::TorchAddress;
 use super::wants::Wants;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
-use crate::mirror::{Mirrors, Tree};
+use crate::mirror::{Mirrors, Tree, known};
 
 /// How surely an address is a copy of PyTorch's index. A folder named `cpu` proves nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ impl Likeness {
         let path = url.path().trim_end_matches('/').to_ascii_lowercase();
         if TorchAddress::recognise(url).is_none() {
             Self::Unlike
-        } else if Mirrors::is_known(&Tree::Torch, url) {
+        } else if known::is_built_in(&Tree::Torch, url) {
             Self::Known
         } else if path.contains("/whl/") || url.as_str().contains("torch") {
             Self::Likely
@@ -75,7 +75,7 @@ impl Wants {
         if self.torch_address(&url)? == Likeness::Known {
             return Ok(None);
         }
-        if Mirrors::is_known(&Tree::Pypi, url.exposed()) {
+        if known::is_built_in(&Tree::Pypi, url.exposed()) {
             self.access.first_choices.push((Tree::Pypi, url));
             return Ok(None);
         }

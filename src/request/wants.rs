@@ -18,7 +18,7 @@ use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::compat::family;
 use crate::error::{Error, Result};
-use crate::mirror::Mirrors;
+use crate::mirror::known;
 use crate::target::{Environment, Platform, Target, Variant};
 
 #[derive(Default)]
@@ -239,7 +239,7 @@ impl Wants {
         if is_in_torch_index {
             self.torch_address(url)?;
         }
-        let names_a_source = is_in_torch_index || Mirrors::is_pypi_file(url.exposed());
+        let names_a_source = is_in_torch_index || known::is_pypi_file(url.exposed());
         self.access.typed.push(url.clone());
         let version = if names_a_source { pinned(&file) } else { VersionOrUrl::Url(url.public()) };
         Ok((file, version))

@@ -1,0 +1,97 @@
+//! The settings that hold for every server: timeouts, proxies and trust.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::base::address::Address;
+use crate::error::{Error, Result};
+
+/// How to reach servers, whichever they are.
+#[derive(Debug, Clone)]
+pub struct Connection {
+    pub offline: bool,
+    /// The longest silence before a request is given up.
+    pub timeout: Duration,
+    pub retries: u32,
+    /// Bytes a second, over all downloads.
+    pub rate_limit: Option<u64>,
+    /// Certificate authorities to trust besides the system's.
+    pub certificates: Vec<PathBuf>,
+    /// Empty leaves the choice to the system's settings.
+    pub proxies: Vec<Proxy>,
+    pub netrc: Option<PathBuf>,
+}
+
+impl Default for Connection {
+    fn default() -> Self {
+        Self {
+            offline: false,
+            timeout: Duration::from_secs(15),
+            retries: 5,
+            rate_limit: None,
+            certificates: Vec::new(),
+            proxies: Vec::new(),
+            netrc: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Proxy {
+    /// `http` or `https`: the addresses that go through it.
+    pub scheme: &'static str,
+    pub address: Address,
+    /// The flag or variable that named it.
+    pub set_by: String,
+    /// Hosts that are reached directly, as `NO_PROXY` lists them.
+    pub except: String,
+}
+
+impl Proxy {
+    /// The kinds of address that can each have a proxy of their own.
+    pub const SCHEMES: [&str; 2] = ["http", "https"];
+
+    pub fn new(scheme: &'static str, text: &str, set_by: String) -> Result<Self> {
+        let Some(url) = proxy_url(text) else {
+            return Err(Error::usage(format!("{set_by} does not name a proxy"))
+                .hint("Write it as `http://host:port` or `socks5h://host:port`"));
+        };
+        Ok(Self { scheme, address: url.into(), set_by, except: String::new() })
+    }
+}
+
+/// Windows writes `socks=host:port`, and people leave the scheme out.
+fn proxy_url(text: &str) -> Option<Url> {
+    const PROTOCOLS: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
+    let text = text.trim();
+    let whole = match text.split_once('=') {
+        _ if text.contains("://") => text.replacen("socks://", "socks5h://", 1),
+        Some(("socks", server)) => format!("socks5h://{server}"),
+        Some(("http" | "https", list)) => format!("http://{}", list.split(';').next()?),
+        _ => format!("http://{text}"),
+    };
+    let url = Url::parse(&whole).ok()?;
+    (url.has_host() && PROTOCOLS.contains(&url.scheme())).then_some(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_proxy_as_people_and_windows_write_it() {
+        for (text, expected) in [
+            (" proxy:3128 ", Some("http://proxy:3128/")),
+            ("http://me:a=b@proxy:1", Some("http://me:a%3Db@proxy:1/")),
+            ("socks://proxy:1080", Some("socks5h://proxy:1080")),
+            ("socks=proxy:1080", Some("socks5h://proxy:1080")),
+            ("http=one:1;https=two:2", Some("http://one:1/")),
+            ("ftp://proxy:21", None),
+            ("", None),
+        ] {
+            assert_eq!(proxy_url(text).as_ref().map(Url::as_str), expected, "{text}");
+        }
+    }
+}

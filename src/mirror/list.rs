@@ -1,0 +1,125 @@
+//! The list of mirrors, and the changes that a request makes to it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroU8;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::config;
+use super::known::built_in_at;
+use super::tree::Tree;
+use crate::base::address::Address;
+use crate::base::text::{join, read_user_file};
+use crate::error::{Error, Result};
+
+/// How a torch source lists its files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// A page for each project.
+    #[default]
+    Index,
+    /// One page for each variant.
+    Flat,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Mirror {
+    pub name: String,
+    /// Each address ends with a slash.
+    pub trees: BTreeMap<Tree, Address>,
+    pub layout: Layout,
+    pub origin: bool,
+    pub connections: Option<NonZeroU8>,
+    pub polite: bool,
+}
+
+/// A list of mirrors, in the order they are asked.
+#[derive(Debug, Clone)]
+pub struct Mirrors(pub(crate) Vec<Mirror>);
+
+impl Mirrors {
+    /// The list that ships with torchferry.
+    pub fn built_in() -> Result<Self> {
+        Self::from_str(include_str!("../../mirrors.toml"))
+    }
+
+    /// Reads a `mirrors.toml`.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_str(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
+    }
+
+    /// Keeps only the named mirrors, in the order given.
+    pub fn only(self, names: &[String]) -> Result<Self> {
+        let mut seen = HashSet::new();
+        let mut kept = Vec::new();
+        for name in names {
+            if seen.insert(name.to_ascii_lowercase()) {
+                kept.push(self.named(name)?.clone());
+            }
+        }
+        Ok(Self(kept))
+    }
+
+    fn named(&self, name: &str) -> Result<&Mirror> {
+        let found = self.0.iter().find(|mirror| mirror.name.eq_ignore_ascii_case(name.trim()));
+        found.ok_or_else(|| {
+            let known = join(self.0.iter().map(|mirror| &mirror.name), ", ");
+            Error::usage(format!("No mirror is named `{name}`"))
+                .hint(format!("The mirrors are: {known}"))
+        })
+    }
+
+    /// Lets a channel that no mirror lists be looked for beside each mirror's conda-forge.
+    pub(crate) fn add_channel(&mut self, name: &str) {
+        let tree = Tree::Conda(name.to_owned());
+        if self.0.iter().any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree))) {
+            return;
+        }
+        let forge = Tree::Conda("conda-forge".to_owned());
+        for mirror in &mut self.0 {
+            if let Some(url) = mirror.trees.get(&forge).map(Address::exposed)
+                && url.path().ends_with("/conda-forge/")
+                && let Ok(parent) = url.join("..")
+            {
+                let beside = super::child(&parent, &format!("{name}/"));
+                mirror.trees.insert(tree.clone(), beside.into());
+            }
+        }
+    }
+
+    /// Puts an address that the user typed ahead of the other mirrors of its tree.
+    pub(crate) fn prefer(&mut self, tree: &Tree, typed: &Address) {
+        let built_in = built_in_at(tree, &typed.public());
+        let has_tree = self.0.iter().any(|mirror| mirror.trees.contains_key(tree));
+        if built_in.is_some() && has_tree && *tree != Tree::Pypi {
+            // Such an address only names the source.
+            return;
+        }
+        let built_in_address = built_in.as_ref().and_then(|mirror| mirror.trees.get(tree));
+        let url = built_in_address.unwrap_or(typed).public();
+        let is_at_url =
+            |mirror: &Mirror| mirror.trees.get(tree).is_some_and(|own| own.public() == url);
+        let mirror = match self.0.iter().position(is_at_url) {
+            Some(index) => self.0.remove(index),
+            None => {
+                let unknown = Mirror { name: typed.authority(), ..Mirror::default() };
+                let trees = [(tree.clone(), url.into())].into();
+                Mirror { trees, ..built_in.unwrap_or(unknown) }
+            }
+        };
+        self.0.insert(0, mirror);
+    }
+}
+
+/// Reads the text of a `mirrors.toml`.
+impl FromStr for Mirrors {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        config::parse(text).map(Self)
+    }
+}

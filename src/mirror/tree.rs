@@ -1,0 +1,57 @@
+//! The trees of files that mirrors copy.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use url::Url;
+
+use crate::base::address;
+
+/// A tree of files that mirrors copy.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tree {
+    Pypi,
+    Torch,
+    Nvidia,
+    NvidiaArchive,
+    Conda(String),
+    /// Whatever is below an address, which ends with a slash.
+    Publisher(Url),
+}
+
+impl Tree {
+    /// A mirrors file may spell a channel in another case than the request does.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Conda(own), Self::Conda(other)) => own.eq_ignore_ascii_case(other),
+            _ => self == other,
+        }
+    }
+
+    /// The ecosystem's own address, where it has one.
+    pub fn default_address(&self) -> Option<Url> {
+        match self {
+            Self::Pypi => Some(Url::clone(&uv_distribution_types::PYPI_URL)),
+            Self::Publisher(start) => Some(start.clone()),
+            Self::Conda(channel) => {
+                let config =
+                    rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());
+                Some(super::location::child(&config.channel_alias, channel))
+            }
+            Self::Torch | Self::Nvidia | Self::NvidiaArchive => None,
+        }
+    }
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pypi => f.write_str("pypi"),
+            Self::Torch => f.write_str("torch"),
+            Self::Nvidia => f.write_str("nvidia"),
+            Self::NvidiaArchive => f.write_str("nvidia-archive"),
+            Self::Conda(channel) => write!(f, "conda.{channel}"),
+            Self::Publisher(start) => write!(f, "urls.{}", address::authority(start)),
+        }
+    }
+}
