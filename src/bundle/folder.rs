@@ -134,7 +134,7 @@ impl Folder {
     }
 
     /// Refuses a request that would displace another target's bundle or a stranger's file.
-    pub fn admit_request(&self, spec: &Spec, target: &Target) -> Result<()> {
+    pub fn check_request(&self, spec: &Spec, target: &Target) -> Result<()> {
         if let Some(previous) = self.previous.as_ref().filter(|_| !self.destination.replace) {
             let changes_variant =
                 previous.variant.zip(spec.variant).is_some_and(|(old, new)| old != new);
@@ -156,8 +156,9 @@ impl Folder {
         self.refuse_strangers(generated::fixed_paths(Contents::of(spec), target.platform))
     }
 
-    pub fn admit(&self, plan: &Plan) -> Result<()> {
-        self.admit_request(&Spec { variant: plan.variant, ..plan.spec.clone() }, &plan.target)?;
+    /// The same for a plan, whose every path is known.
+    pub fn check_plan(&self, plan: &Plan) -> Result<()> {
+        self.check_request(&Spec { variant: plan.variant, ..plan.spec.clone() }, &plan.target)?;
         self.refuse_strangers(
             generated::paths(plan).into_iter().chain(plan.files.iter().map(Artifact::path)),
         )
@@ -179,7 +180,7 @@ impl Folder {
         generated: &[Generated],
     ) -> Result<()> {
         // A download can take hours, in which someone may have saved a file here.
-        self.admit(plan)?;
+        self.check_plan(plan)?;
         let (root, work) = (self.root(), self.destination.work_folder());
         let is_there = |path: &RelativePath| path.under(root).symlink_metadata().is_ok();
         let mut arrivals: Vec<_> = fresh.clone().into_iter().collect();

@@ -54,13 +54,13 @@ pub async fn write(
     summary: &mut Summary,
 ) -> Result<()> {
     let folder = Folder::claim(destination, &network.reporter).await?;
-    folder.admit(plan)?;
+    folder.check_plan(plan)?;
     let wanted = keep_whole_files(&folder, plan, summary).await?;
     let staged_job = |file: &Artifact| {
         let job = job(file);
         let is_borrowed = job.cached(store).is_some_and(|entry| store.is_borrowed(entry.sha256));
         Job {
-            copy_to: (!store.disposable || is_borrowed).then(|| folder.staged(&file.path())),
+            copy_to: (!store.is_disposable || is_borrowed).then(|| folder.staged(&file.path())),
             ..job
         }
     };

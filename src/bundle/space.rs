@@ -65,7 +65,7 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
                 size(needed.saturating_add(MARGIN)),
                 size(free)
             );
-            let halve = (for_cache > 0 && !store.disposable)
+            let halve = (for_cache > 0 && !store.is_disposable)
                 .then_some("`--no-cache` keeps no second copy of the files");
             return Err(Error::new(ErrorKind::Disk, message)
                 .because(Reason::DiskFull)

@@ -54,7 +54,7 @@ enum Action {
 
 impl Args {
     pub fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let store = Store::new(global.cache_dir()?, false);
+        let store = Store::lasting(global.cache_dir()?);
         let folder = store.root().display().to_string();
         let (document, text) = match self.action {
             Action::Dir => (json!({"version": 1, "dir": folder}), folder),

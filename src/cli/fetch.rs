@@ -12,7 +12,7 @@ use super::global::Global;
 use super::report;
 use crate::bundle::{Destination, Scratch, WorkFolder};
 use crate::error::Result;
-use crate::ferry::{Ferry, Fetch};
+use crate::ferry::{Context, Ferry, Fetch};
 use crate::plan::Plan;
 use crate::request::{Access, Options, Request};
 
@@ -92,9 +92,11 @@ impl Args {
         }
         // The lock that `--lock` names may be the very one that is waiting to be moved in.
         destination.finish_swap()?;
-        let fetch = match self.goal.lock(&ferry)? {
-            Some((plan, access)) => ferry.prepare_lock_with(plan, &access, &destination)?,
-            None => ferry.prepare(&Request::new(&self.goal.options)?, &destination).await?,
+        let lock = self.goal.lock(&ferry)?;
+        let context = Context::new(ferry);
+        let fetch = match lock {
+            Some((plan, access)) => context.prepare_lock(plan, &access, &destination)?,
+            None => context.prepare(&Request::new(&self.goal.options)?, &destination).await?,
         };
         let document = carry_out(fetch, &destination, started, console).await?;
         if global.json { console.json(&document) } else { Ok(()) }
@@ -111,16 +113,21 @@ async fn fetch_all(
     // Even with no cache, a file that several requests share is downloaded once.
     let work = WorkFolder::of(&parent.folder);
     let scratch = global.no_cache.then(|| Scratch::join(work.clone())).transpose()?;
-    let ferry = match &scratch {
+    let context = Context::new(match &scratch {
         Some(scratch) => ferry.with_cache(scratch.cache()),
         None => ferry,
-    };
+    });
     while let Some((name, request)) = batch.next(console) {
         let (started, destination) =
             (Instant::now(), Destination { folder: parent.folder.join(&name), ..parent.clone() });
         let outcome = async {
-            carry_out(ferry.prepare(&request, &destination).await?, &destination, started, console)
-                .await
+            carry_out(
+                context.prepare(&request, &destination).await?,
+                &destination,
+                started,
+                console,
+            )
+            .await
         };
         batch.record(name, outcome.await, console);
     }

@@ -11,6 +11,7 @@ use super::global::Global;
 use super::report;
 use crate::base::text::{join, size};
 use crate::error::{Error, Result};
+use crate::ferry::Context;
 use crate::mirror::{Layout, Mirror, Mirrors, Tree, child};
 use crate::resolve::Sample;
 use crate::target::Variant;
@@ -57,7 +58,7 @@ impl Args {
             None if global.json => console.json(&json!({"version": 1, "mirrors": mirrors.0.iter().map(describe).collect::<Vec<_>>()})),
             None => console.data(join(mirrors.0.iter().map(listing), "\n")),
             Some(Action::Test) => {
-                let samples = global.ferry(console)?.sample_mirrors().await?;
+                let samples = Context::new(global.ferry(console)?).sample_mirrors().await?;
                 if global.json { console.json(&json!({"version": 1, "mirrors": samples})) } else { console.data(measurements(&samples)) }?;
                 if samples.iter().all(|sample| sample.error.is_some()) {
                     return Err(Error::network("No mirror works").hint("Check the connection, and any proxy settings"));

@@ -12,6 +12,7 @@ use super::report;
 use crate::base::digest::Sha256;
 use crate::base::text::join;
 use crate::error::{Error, Result};
+use crate::ferry::{Context, Urls};
 use crate::plan::{Plan, job};
 use crate::request::Request;
 
@@ -39,7 +40,8 @@ pub struct Args {
 impl Args {
     pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
         let ferry = global.ferry(console)?;
-        let shows_urls = self.urls || global.json;
+        let context = Context::new(ferry.clone());
+        let urls = if self.urls || global.json { Urls::All } else { Urls::AsFarAsKnown };
         if let Some(path) = &self.goal.manifest {
             if self.goal.locked {
                 let message = "`--locked` was given, and a manifest has no lock of its own";
@@ -50,7 +52,7 @@ impl Args {
             }
             let (mut batch, mut plans) = (Batch::read(path, &self.goal.options)?, Vec::new());
             while let Some((name, request)) = batch.next(console) {
-                let outcome = ferry.resolve_with(&request, shows_urls).await;
+                let outcome = context.resolve(&request, urls).await;
                 if let Ok(plan) = &outcome {
                     (!global.json && !self.key)
                         .then(|| console.data(self.text(plan)))
@@ -69,7 +71,7 @@ impl Args {
             (None, Some(path)) => {
                 let request = Request::new(&self.goal.options)?;
                 (
-                    ferry
+                    context
                         .write_lock(&request, path, &self.goal.destination(PathBuf::new()))
                         .await?,
                     Some(request.access),
@@ -80,11 +82,11 @@ impl Args {
                     .hint("Name it with `--lock FILE` or `-o FILE`"));
             }
             (None, None) => {
-                (ferry.resolve_with(&Request::new(&self.goal.options)?, shows_urls).await?, None)
+                (context.resolve(&Request::new(&self.goal.options)?, urls).await?, None)
             }
         };
-        let plan = match access.filter(|_| shows_urls) {
-            Some(access) => ferry.locate(plan, &access).await?,
+        let plan = match access.filter(|_| urls == Urls::All) {
+            Some(access) => context.locate(plan, &access).await?,
             None => plan,
         };
         if global.json {

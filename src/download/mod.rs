@@ -156,18 +156,6 @@ async fn from_cache(index: usize, store: Store, job: Job) -> Result<(usize, Opti
     .await
 }
 
-/// Gets one file.
-pub async fn download_one(
-    network: &Arc<Network>,
-    store: &Store,
-    job: Job,
-    summary: &mut Summary,
-) -> Result<Fetched> {
-    let result = download(network, store, vec![job], summary).await?.remove(0);
-    report(result.as_ref().err().map(std::slice::from_ref).unwrap_or_default())?;
-    result
-}
-
 /// One error for all the files that no mirror supplied, if there are any.
 pub fn report(errors: &[Error]) -> Result<()> {
     const SHOWN: usize = 3;

@@ -55,7 +55,7 @@ impl Transfer {
     async fn stream(&self) -> Result<(), Fault> {
         let mut reply = self
             .location
-            .open_at_once(&self.network, Query { span: self.span, ..Query::default() })
+            .open_at_once(&self.network, Query { span: self.span, ..Query::WHOLE })
             .await?;
         let (size, at_start) = match (self.span, reply.content_range()) {
             (Some(Span::Between(start, end)), Some((from, to, total)))

@@ -22,7 +22,7 @@ pub enum Span {
     Last(u64),
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Query {
     pub head: bool,
     pub span: Option<Span>,
@@ -30,6 +30,15 @@ pub struct Query {
     pub accept: Option<&'static str>,
     /// The server is a storage bucket, where a 403 that is not a web page means "absent".
     pub bucket: bool,
+}
+
+impl Query {
+    pub const WHOLE: Self = Self { head: false, span: None, accept: None, bucket: false };
+    pub const HEAD: Self = Self { head: true, ..Self::WHOLE };
+
+    pub fn part(span: Span) -> Self {
+        Self { span: Some(span), ..Self::WHOLE }
+    }
 }
 
 pub(super) struct Client {

@@ -16,7 +16,7 @@ use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 
 /// Every file that a request needs.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Plan {
     pub(crate) spec: Spec,
     pub(crate) target: Target,

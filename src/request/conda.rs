@@ -79,6 +79,11 @@ impl Channel {
         }
     }
 
+    /// conda-forge and Anaconda build torch themselves, and not as PyTorch does.
+    pub fn has_own_torch_builds(&self) -> bool {
+        self.is("conda-forge") || self.is_anacondas()
+    }
+
     pub fn is_anacondas(&self) -> bool {
         Self::ANACONDAS.iter().any(|name| self.is(name))
     }

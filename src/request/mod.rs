@@ -168,6 +168,16 @@ impl Spec {
         listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
     }
 
+    /// Whether torch is asked for by a flag or a conda spec.
+    pub fn names_torch(&self) -> bool {
+        self.core().next().is_some() || self.specs.iter().any(CondaSpec::is_torch)
+    }
+
+    /// Whether torch is to be a nightly build or a release candidate.
+    pub fn wants_unreleased(&self) -> bool {
+        matches!(self.shelf, Some(Shelf::Nightly | Shelf::Test))
+    }
+
     /// Whether conda packages make the environment.
     pub fn uses_conda(&self) -> bool {
         let names_packages =

@@ -1,223 +1,281 @@
 //! Fits the build to the GPU: picks the variant when none is stated, and refuses one that cannot run.
 
+use pubgrub::Ranges;
 use uv_pep440::Version;
 
-use super::Resolver;
+use super::{Previous, Resolver, nvidia};
 use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
-use crate::compat::releases;
-use crate::compat::releases::RELEASES;
+use crate::compat::releases::{self, RELEASES};
 use crate::error::{Error, ErrorKind, Reason, Result};
-use crate::plan::{Plan, Source};
-use crate::request::{Format, Request, Shelf};
+use crate::plan::{Artifact, Plan, Source};
+use crate::request::{Format, Request};
 use crate::target::Variant;
 
-impl Resolver {
-    pub(super) async fn fitted(
-        &self,
-        request: &Request,
-        previous: Option<&Plan>,
-        upgrade: bool,
-    ) -> Result<Plan> {
-        let (spec, mut question) = (&request.spec, request.question());
-        let is_unreleased = matches!(spec.shelf, Some(Shelf::Nightly | Shelf::Test));
-        if let Some(newest) = RELEASES.last().filter(|_| is_unreleased) {
-            question.torch = pubgrub::Ranges::singleton(newest.torch.clone());
+pub(super) async fn fit_to_gpu(
+    resolver: &Resolver,
+    request: &Request,
+    previous: Previous<'_>,
+) -> Result<Plan> {
+    let spec = &request.spec;
+    let mut question = request.question();
+    if spec.wants_unreleased()
+        && let Some(newest) = RELEASES.last()
+    {
+        // The tables know nothing of such builds, and the newest release is the best guess.
+        question.torch = Ranges::singleton(newest.torch.clone());
+    }
+    let is_for_other_maker =
+        spec.variant.is_some_and(|variant| question.is_for_other_maker(variant));
+    if is_for_other_maker && !spec.allow_incompatible {
+        return Err(question.refusal());
+    }
+    if !tables_have_a_say(request) {
+        return checked(resolver.packages(request, previous).await?, request);
+    }
+    let chooser = Chooser { resolver, request, previous, question };
+    let choices = chooser.question.choices();
+    if choices.is_empty() {
+        chooser.beyond_the_tables().await
+    } else {
+        chooser.best_of(choices).await
+    }
+}
+
+/// They have none without a GPU to fit, or where the user insists on a variant.
+fn tables_have_a_say(request: &Request) -> bool {
+    let spec = &request.spec;
+    let is_open = match spec.variant {
+        None => true,
+        Some(variant) => {
+            variant.cuda().is_some() && !spec.allow_incompatible && !spec.wants_unreleased()
         }
-        if spec.variant.is_some_and(|variant| question.is_for_other_maker(variant))
-            && !spec.allow_incompatible
-        {
+    };
+    is_open && request.target.hardware.is_known()
+}
+
+struct Chooser<'a> {
+    resolver: &'a Resolver,
+    request: &'a Request,
+    previous: Previous<'a>,
+    question: Question<'a>,
+}
+
+/// How a search among the choices ended.
+enum Outcome {
+    /// With the plan's place among the choices.
+    Found(usize, Plan),
+    NeedsNoTorch(Plan),
+}
+
+impl Chooser<'_> {
+    /// No known build runs. That is final, unless the request is for one that the tables lack.
+    async fn beyond_the_tables(&self) -> Result<Plan> {
+        let (spec, question) = (&self.request.spec, &self.question);
+        let is_ruled_out = question.releases().any(|release| {
+            let has_objection = |variant| question.objection(&release.torch, variant).is_some();
+            !question.variants(release).is_empty() && spec.variant.is_none_or(has_objection)
+        });
+        if is_ruled_out && spec.names_torch() {
             return Err(question.refusal());
         }
-        let asks_for_torch =
-            spec.core().next().is_some() || spec.specs.iter().any(|spec| spec.is_torch());
-        let may_choose = question.target.hardware.is_known()
-            && spec.variant.is_none_or(|variant| variant.cuda().is_some());
-        let mut choices = if may_choose { question.choices() } else { Vec::new() };
-        let passed_over = keep_completable(&mut choices, request);
-        let is_free =
-            !may_choose || (spec.variant.is_some() && (spec.allow_incompatible || is_unreleased));
-        if is_free || choices.is_empty() {
-            let is_in_tables = question.releases().any(|release| {
-                !question.variants(release).is_empty()
-                    && spec
-                        .variant
-                        .is_none_or(|variant| question.objection(&release.torch, variant).is_some())
-            });
-            if !is_free && asks_for_torch && is_in_tables {
-                return Err(question.refusal());
-            }
-            return match self.packages(request, previous, upgrade).await {
-                Ok(plan) => judged(plan, request),
-                // The variant turned out to be needed, and the tables cannot supply it.
-                Err(error) if error.reason() == Some(Reason::NeedsVariant) && !is_free => {
-                    Err(question.refusal())
-                }
-                Err(error) => Err(error),
-            };
+        match self.resolver.packages(self.request, self.previous).await {
+            Ok(plan) => checked(plan, self.request),
+            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(question.refusal()),
+            Err(error) => Err(error),
         }
-        let locked = previous
-            .filter(|_| !upgrade)
-            .and_then(|lock| Some((lock.variant?, lock.torch()?.only_release())));
-        choices.sort_by_key(|choice| {
-            locked.as_ref() != Some(&(choice.variant, choice.release.torch.clone()))
-        });
-        let (mut tried, mut best, mut failures) = (Vec::new(), None::<(usize, Plan)>, Vec::new());
-        // One solve covers all of a variant's releases, and a later variant is tried only if it could do better.
-        for (rank, choice) in choices.iter().enumerate() {
-            if best.as_ref().is_some_and(|(best, _)| *best <= rank)
-                || tried.contains(&choice.variant)
-            {
+    }
+
+    async fn best_of(&self, mut choices: Vec<Choice>) -> Result<Plan> {
+        let spec = self.request.spec.clone();
+        let passed_over = keep_those_with_installers(&mut choices, self.request);
+        if let Some(lock) = self.previous.kept() {
+            choices.sort_by_key(|choice| !has_build(lock, choice));
+        }
+        match self.search(&choices).await? {
+            Outcome::NeedsNoTorch(plan) => Ok(Plan { variant: spec.variant, spec, ..plan }),
+            Outcome::Found(rank, plan) => {
+                let mut notes = self.question.describe_machine();
+                notes.extend(self.reasons_for(choices[rank], &plan));
+                notes.extend(passed_over);
+                notes.extend(plan.notes);
+                Ok(Plan { spec, notes, ..plan })
+            }
+        }
+    }
+
+    /// One solve covers all of a variant's releases, and may settle on an old one. So the next
+    /// variant is tried for as long as its best release would beat what has been found.
+    async fn search(&self, choices: &[Choice]) -> Result<Outcome> {
+        let mut best: Option<(usize, Plan)> = None;
+        let mut tried = Vec::new();
+        let mut conflicts = Vec::new();
+        for (rank, &Choice { variant, .. }) in choices.iter().enumerate() {
+            if best.as_ref().is_some_and(|(best_rank, _)| *best_rank <= rank) {
+                break;
+            }
+            if tried.contains(&variant) {
                 continue;
             }
-            tried.push(choice.variant);
-            match self
-                .packages(
-                    &narrowed(request, choice.variant, &choices, is_unreleased)?,
-                    previous,
-                    upgrade,
-                )
-                .await
-                .map(|plan| (plan.torch(), plan))
-            {
-                Ok((None, plan)) => {
-                    return Ok(Plan { spec: spec.clone(), variant: spec.variant, ..plan });
+            tried.push(variant);
+            let request = narrowed(self.request, variant, choices)?;
+            match self.resolver.packages(&request, self.previous).await {
+                Ok(plan) if plan.torch().is_none() => return Ok(Outcome::NeedsNoTorch(plan)),
+                Ok(plan) => {
+                    let is_taken =
+                        |choice: &Choice| choice.variant == variant && has_release(&plan, choice);
+                    let rank = choices.iter().position(is_taken).unwrap_or(rank);
+                    if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
+                        best = Some((rank, plan));
+                    }
                 }
-                Ok((Some(torch), plan)) => {
-                    let rank = choices
-                        .iter()
-                        .position(|other| {
-                            other.variant == choice.variant
-                                && other.release.torch == torch.only_release()
-                        })
-                        .unwrap_or(rank);
-                    best = best.into_iter().chain([(rank, plan)]).min_by_key(|(rank, _)| *rank);
-                }
-                Err(error) if error.kind() == ErrorKind::Unsatisfiable => failures.push(error),
+                Err(error) if error.kind() == ErrorKind::Unsatisfiable => conflicts.push(error),
                 Err(error) if best.is_none() => return Err(error),
-                Err(error) => self
-                    .reader
-                    .pages
-                    .network
-                    .reporter
-                    .note(format!("Passed over {}: {error}", choice.variant)),
+                Err(error) => {
+                    self.resolver.network().reporter.note(format!("Passed over {variant}: {error}"))
+                }
             }
         }
-        let Some((rank, plan)) = best else {
-            let error = failures
-                .into_iter()
-                .min_by_key(|error| error.reason() == Some(Reason::TorchNotListed))
-                .unwrap_or_else(|| question.refusal());
-            return Err(error.hint(format!("Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them", join(tried, ", "))));
-        };
-        let mut plan = Plan { spec: spec.clone(), ..plan };
-        question.is_unofficial = is_unofficial(&plan);
-        let choice = question.judge(choices[rank].release, choices[rank].variant).map_or(
-            choices[rank],
-            |judged| Choice {
-                is_inferred: judged.is_inferred || choices[rank].is_inferred,
-                ..judged
-            },
-        );
-        let reasons = match is_unreleased {
-            true => vec![format!(
+        match best {
+            Some((rank, plan)) => Ok(Outcome::Found(rank, plan)),
+            None => Err(self.failure(conflicts, &tried)),
+        }
+    }
+
+    fn failure(&self, conflicts: Vec<Error>, tried: &[Variant]) -> Error {
+        // That a mirror lacks a variant says less than a conflict does.
+        let most_telling = conflicts
+            .into_iter()
+            .min_by_key(|error| error.reason() == Some(Reason::TorchNotListed));
+        most_telling.unwrap_or_else(|| self.question.refusal()).hint(format!(
+            "Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them",
+            join(tried, ", ")
+        ))
+    }
+
+    fn reasons_for(&self, mut choice: Choice, plan: &Plan) -> Vec<String> {
+        let spec = &self.request.spec;
+        if spec.wants_unreleased() {
+            return vec![format!(
                 "GPU support of unreleased builds is unknown; {} suits the newest release",
                 choice.variant
-            )],
-            false if spec.variant.is_some() && question.torch != pubgrub::Ranges::full() => {
-                question.caveats(&choice)
-            }
-            false => question.explain(&choice),
-        };
-        plan.notes = [question.describe_machine(), reasons, passed_over, plan.notes].concat();
-        Ok(plan)
+            )];
+        }
+        // Only now is it known which channel the build came from.
+        let question = Question { is_unofficial: is_unofficial(plan), ..self.question.clone() };
+        if let Ok(judged) = question.judge(choice.release, choice.variant) {
+            choice = Choice { is_inferred: judged.is_inferred || choice.is_inferred, ..judged };
+        }
+        let is_users_choice = spec.variant.is_some() && question.torch != Ranges::full();
+        if is_users_choice { question.caveats(&choice) } else { question.explain(&choice) }
     }
+}
+
+fn has_release(plan: &Plan, choice: &Choice) -> bool {
+    plan.torch().is_some_and(|torch| torch.only_release() == choice.release.torch)
+}
+
+fn has_build(plan: &Plan, choice: &Choice) -> bool {
+    plan.variant == Some(choice.variant) && has_release(plan, choice)
 }
 
 /// Drops the variants whose toolkit or cuDNN is asked for and cannot be had, unless that is all of
 /// them. Returns a note if the best choice was among them.
-fn keep_completable(choices: &mut Vec<Choice>, request: &Request) -> Vec<String> {
-    let rows_for =
-        |choice: &Choice| super::nvidia::choose_rows(request, choice.variant.cuda(), &[]);
-    let Some(first) = choices.iter().position(|choice| rows_for(choice).is_ok()) else {
-        return Vec::new();
-    };
-    let mut notes = Vec::new();
-    if let Some(error) = rows_for(&choices[0]).err().filter(|_| first > 0) {
-        notes.push(format!("Passed over {}: {error}", choices[0].variant));
+fn keep_those_with_installers(choices: &mut Vec<Choice>, request: &Request) -> Option<String> {
+    let obstacle = |choice: &Choice| nvidia::choose_rows(request, choice.variant.cuda(), &[]).err();
+    if choices.iter().all(|choice| obstacle(choice).is_some()) {
+        return None;
     }
-    choices.retain(|choice| rows_for(choice).is_ok());
-    notes
+    let best = choices[0];
+    choices.retain(|choice| obstacle(choice).is_none());
+    Some(format!("Passed over {}: {}", best.variant, obstacle(&best)?))
 }
 
 /// The request for one variant, limited to the releases of it that run.
-fn narrowed(
-    request: &Request,
-    variant: Variant,
-    choices: &[Choice],
-    is_unreleased: bool,
-) -> Result<Request> {
+fn narrowed(request: &Request, variant: Variant, choices: &[Choice]) -> Result<Request> {
     let mut request = request.clone();
     request.spec.variant = Some(variant);
-    let runs: Vec<&Version> = choices
-        .iter()
-        .filter(|choice| choice.variant == variant)
-        .map(|choice| &choice.release.torch)
-        .collect();
-    let (Some(oldest), Some(newest), false) = (runs.iter().min(), runs.iter().max(), is_unreleased)
-    else {
-        return Ok(request);
-    };
-    let between = RELEASES
-        .iter()
-        .map(|release| &release.torch)
-        .filter(|torch| (oldest..newest).contains(&torch) && !runs.contains(torch));
-    let range =
-        format!(">={oldest},<={newest}{}", join(between.map(|torch| format!(",!={torch}")), ""));
-    request.spec.constraints.push(format!("torch{range}").parse().map_err(Error::usage)?);
+    let of_variant = choices.iter().filter(|choice| choice.variant == variant);
+    let running: Vec<_> = of_variant.map(|choice| &choice.release.torch).collect();
+    if !request.spec.wants_unreleased()
+        && let Some(constraint) = constraint_to(&running)
+    {
+        request.spec.constraints.push(constraint.parse().map_err(Error::usage)?);
+    }
     Ok(request)
 }
 
-fn is_unofficial(plan: &Plan) -> bool {
-    let from_elsewhere = |source: &Source| matches!(source, Source::Conda { channel, .. } if channel.is("conda-forge") || channel.is_anacondas());
-    plan.spec.format == Format::Conda
-        && plan.runtime().any(|file| file.name() == "pytorch" && from_elsewhere(&file.source))
+/// A span with holes, so that a patch release which the tables lack is still allowed.
+fn constraint_to(releases: &[&Version]) -> Option<String> {
+    let oldest = *releases.iter().min()?;
+    let newest = *releases.iter().max()?;
+    let mut constraint = format!("torch>={oldest},<={newest}");
+    for torch in RELEASES.iter().map(|release| &release.torch) {
+        if oldest < torch && torch < newest && !releases.contains(&torch) {
+            constraint += &format!(",!={torch}");
+        }
+    }
+    Some(constraint)
 }
 
-/// Checks a build that the tables had no part in choosing.
-fn judged(mut plan: Plan, request: &Request) -> Result<Plan> {
+fn is_unofficial(plan: &Plan) -> bool {
+    let is_unofficial_torch = |file: &Artifact| {
+        let Source::Conda { channel, .. } = &file.source else { return false };
+        file.name() == "pytorch" && channel.has_own_torch_builds()
+    };
+    plan.spec.format == Format::Conda && plan.runtime().any(is_unofficial_torch)
+}
+
+/// Checks a build that the tables had no part in choosing. A GPU that was only detected warns.
+fn checked(mut plan: Plan, request: &Request) -> Result<Plan> {
     let mut target = request.target.clone();
     let is_stated = target.hardware.is_known();
     if !is_stated {
         target.hardware = request.detected.clone();
     }
+    let (Some(torch), Some(variant)) = (plan.torch(), plan.variant) else { return Ok(plan) };
+    if variant == Variant::Cpu || !target.hardware.is_known() {
+        return Ok(plan);
+    }
+    let torch = torch.without_local();
     let question =
         Question { target: &target, is_unofficial: is_unofficial(&plan), ..request.question() };
-    let Some((torch, variant)) = plan
-        .torch()
-        .zip(plan.variant.filter(|variant| *variant != Variant::Cpu && target.hardware.is_known()))
-    else {
-        return Ok(plan);
-    };
-    let torch = torch.without_local();
-    match question.objection(&torch, variant) {
-        Some(reason) if is_stated && !request.spec.allow_incompatible => {
-            return Err(Error::unsatisfiable(reason)
+    if let Some(objection) = question.objection(&torch, variant) {
+        if is_stated && !request.spec.allow_incompatible {
+            return Err(Error::unsatisfiable(objection)
                 .because(Reason::CannotRun)
                 .with_hints(question.refusal().hints()));
         }
-        Some(reason) => plan.notes.push(format!(
-            "This build will not run on {} GPU: {reason}",
-            if is_stated { "the target's" } else { "this machine's" }
-        )),
-        None => match releases::find(&torch)
-            .and_then(|release| question.judge(release, variant).ok())
-        {
-            Some(choice) => plan.notes.extend(question.caveats(&choice)),
-            None => plan.notes.push(format!(
-                "GPU support of torch {torch} {variant} is unknown, as the tables do not cover it"
-            )),
-        },
+        let whose = if is_stated { "the target's" } else { "this machine's" };
+        plan.notes.push(format!("This build will not run on {whose} GPU: {objection}"));
+    } else if let Some(release) = releases::find(&torch)
+        && let Ok(choice) = question.judge(release, variant)
+    {
+        plan.notes.extend(question.caveats(&choice));
+    } else {
+        plan.notes.push(format!(
+            "GPU support of torch {torch} {variant} is unknown, as the tables do not cover it"
+        ));
     }
     Ok(plan)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constraint_leaves_out_the_known_releases_that_do_not_run() {
+        for (running, expected) in [
+            ("", None),
+            ("2.5.1", Some("torch>=2.5.1,<=2.5.1")),
+            ("2.5.1 2.5.0 2.4.1", Some("torch>=2.4.1,<=2.5.1")),
+            ("2.5.1 2.4.0", Some("torch>=2.4.0,<=2.5.1,!=2.4.1,!=2.5.0")),
+        ] {
+            let versions: Vec<Version> =
+                running.split_whitespace().map(|text| text.parse().unwrap()).collect();
+            let versions: Vec<_> = versions.iter().collect();
+            assert_eq!(constraint_to(&versions).as_deref(), expected);
+        }
+    }
 }

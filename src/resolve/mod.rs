@@ -1,8 +1,9 @@
-//! Turns a request into a plan.
+//! Turns a request into a plan. Each kind of file has a resolver of its own, called from here.
 
 mod choose;
 mod conda;
 mod nvidia;
+mod previous;
 mod sample;
 mod sizes;
 pub mod wheels;
@@ -18,104 +19,86 @@ use self::conda::Channels;
 pub use self::conda::solve_for_fuzzing;
 #[cfg(any(test, fuzzing))]
 pub use self::nvidia::choose_rows;
-pub use self::sample::Sample;
+pub use self::previous::Previous;
+pub use self::sample::{Sample, sample_mirrors};
 use self::wheels::{Pages, Reader};
 use crate::base::sync::{blocking, lock};
-use crate::download::{Summary, download};
+use crate::download::Summary;
 use crate::error::Result;
-use crate::mirror::ask::PROMPT;
-use crate::mirror::{Location, Network, ask};
+use crate::mirror::ask::{self, PROMPT};
+use crate::mirror::{Location, Network};
 use crate::package::provided::{Provided, worth_opening};
 use crate::plan::{Artifact, Plan, Source, job};
 use crate::request::{CondaSpec, Request};
 use crate::store::Store;
 use crate::target::{Python, Variant};
 
-/// Resolves requests, and finds a plan's files on the mirrors.
+/// Resolves one request, and finds a plan's files on the mirrors.
 pub struct Resolver {
     reader: Arc<Reader>,
-    channels: Channels,
 }
 
 impl Resolver {
     pub fn new(network: Arc<Network>, store: Store) -> Self {
-        let channels = Channels { network: Arc::clone(&network), store: store.clone() };
-        Self { reader: Reader::new(Pages::new(network, store)), channels }
+        Self { reader: Reader::new(Pages::new(network, store)) }
     }
 
-    /// `previous` is a lock whose versions are kept where they still fit, unless `upgrade`.
-    pub async fn resolve(
-        &self,
-        request: &Request,
-        previous: Option<&Plan>,
-        upgrade: bool,
-    ) -> Result<Plan> {
-        let mut plan = self.fitted(request, previous, upgrade).await?;
-        let locked = previous.filter(|_| !upgrade).map_or(&[][..], |lock| &lock.files);
-        self.add_installers(request, &mut plan, locked).await?;
-        // The lock binds every other kind of file, but a local one can only be what is on the disk.
-        for file in plan.files.iter().filter(|file| file.source == Source::Local) {
-            if locked.iter().any(|old| old.is_same_file(file) && old.sha256 != file.sha256) {
-                plan.notes.push(format!(
-                    "{} has changed since it was locked, and the new file is taken",
-                    file.filename
-                ));
-            }
-        }
-        plan.notes =
-            [request.notes.clone(), plan.notes, self.reader.pages.network.troubles()].concat();
-        for file in plan.files.iter().filter(|file| file.found.vouched_by.is_none()) {
-            plan.notes.push(format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename));
-        }
+    pub fn pages(&self) -> &Arc<Pages> {
+        &self.reader.pages
+    }
+
+    pub fn network(&self) -> &Arc<Network> {
+        &self.pages().network
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.pages().store
+    }
+
+    pub async fn resolve(&self, request: &Request, previous: Previous<'_>) -> Result<Plan> {
+        let mut plan = choose::fit_to_gpu(self, request, previous).await?;
+        nvidia::add_installers(self.pages(), request, previous, &mut plan).await?;
+        plan.notes = [
+            request.notes.clone(),
+            plan.notes,
+            changed_local_files(&plan.files, previous),
+            self.network().troubles(),
+            unvouched_files(&plan.files),
+        ]
+        .concat();
         plan.sort();
         Ok(plan)
     }
 
     /// The conda packages, then the wheels on top of them.
-    async fn packages(
-        &self,
-        request: &Request,
-        previous: Option<&Plan>,
-        upgrade: bool,
-    ) -> Result<Plan> {
-        let mut request = request.clone();
-        let (spec, variant) = (request.spec.clone(), request.spec.variant);
-        if spec.torch.is_some()
-            && variant.is_none()
-            && !spec.specs.iter().any(CondaSpec::wants_cuda)
-        {
+    async fn packages(&self, request: &Request, previous: Previous<'_>) -> Result<Plan> {
+        let spec = &request.spec;
+        let says_which_build =
+            spec.variant.is_some() || spec.specs.iter().any(CondaSpec::wants_cuda);
+        if spec.torch.is_some() && !says_which_build {
             return Err(Variant::needed_for("torch").with_hints(&request.notes));
         }
-        let mut plan = Plan::empty(&request);
-
+        let mut plan = Plan::empty(request);
         if spec.uses_conda() {
-            let locked = previous.filter(|_| !upgrade).map_or(&[][..], |lock| &lock.files);
-            let resolved = self.channels.resolve(&spec, &request.target, variant, locked).await?;
-            (plan.files, plan.notes, plan.variant) =
-                (resolved.files, resolved.notes, resolved.variant.or(variant));
+            let channels =
+                Channels { network: Arc::clone(self.network()), store: self.store().clone() };
+            let resolved = channels
+                .resolve(spec, &request.target, spec.variant, previous.kept_files())
+                .await?;
+            plan.files = resolved.files;
+            plan.notes = resolved.notes;
+            plan.variant = resolved.variant.or(spec.variant);
             self.locate(&mut plan);
-            // The wheels need to suit only the very Python that is in the bundle.
-            let patch = plan
-                .runtime()
-                .find(|file| file.name() == "python")
-                .and_then(|python| python.version().parse::<Python>().ok()?.patch);
-            request.target.python = request
-                .target
-                .python
-                .map(|python| Python { patch: patch.or(python.patch), ..python });
         }
         if !spec.python_requirements().is_empty() {
-            let (reader, provided) = (&self.reader, self.provided(&plan).await?);
-            let resolved = wheels::Resolver {
-                reader,
-                request: &request,
+            let resolver = wheels::Resolver {
+                reader: &self.reader,
+                request: &for_python_in(&plan, request),
                 variant: plan.variant,
                 previous,
-                upgrade,
-                provided,
-            }
-            .resolve()
-            .await?;
+                provided: self.provided(&plan).await?,
+            };
+            let resolved = resolver.resolve().await?;
             plan.requires_python = resolved.requires_python;
             plan.files.extend(resolved.files);
             plan.notes.extend(resolved.notes);
@@ -125,22 +108,22 @@ impl Resolver {
 
     /// The projects that wheels must leave to conda. What this downloads stays in the store.
     async fn provided(&self, plan: &Plan) -> Result<Provided> {
-        let Pages { network, store, .. } = &*self.reader.pages;
-        let (mut paths, mut wanted) = (HashMap::new(), Vec::new());
+        let mut paths = HashMap::new();
+        let mut missing = Vec::new();
         for file in worth_opening(plan) {
-            match lock(&self.reader.at_hand).get(&file.identity()).filter(|path| path.is_file()) {
-                Some(path) => drop(paths.insert(file.identity(), path.clone())),
-                None => wanted.push(file),
+            match self.reader.in_bundle(file) {
+                Some(path) if path.is_file() => {
+                    paths.insert(file.identity(), path);
+                }
+                _ => missing.push(file),
             }
         }
-        let mut summary = Summary::default();
-        let results =
-            download(network, store, wanted.iter().map(|file| job(file)).collect(), &mut summary)
-                .await?;
-        summary.mirrors.into_iter().for_each(|share| lock(&self.reader.summary).add(share));
-        // One that cannot be had is known by its name, and fails the fetch later.
-        for (file, result) in wanted.into_iter().zip(results) {
-            paths.extend(result.ok().map(|fetched| (file.identity(), store.file(fetched.sha256))));
+        let results = self.reader.download(missing.iter().map(|file| job(file)).collect()).await?;
+        for (file, result) in missing.into_iter().zip(results) {
+            // One that cannot be had is known by its name, and fails the fetch later.
+            if let Ok(fetched) = result {
+                paths.insert(file.identity(), self.store().file(fetched.sha256));
+            }
         }
         let plan = plan.clone();
         blocking(move || Ok(Provided::by(&plan, |file| paths.get(&file.identity()).cloned()))).await
@@ -153,35 +136,70 @@ impl Resolver {
         lock(&self.reader.at_hand).extend(files);
     }
 
-    /// Gives a lock's files their locations. This makes no request.
+    /// The package bytes that resolving has downloaded.
+    pub fn take_summary(&self) -> Summary {
+        std::mem::take(&mut lock(&self.reader.summary))
+    }
+
+    /// Gives locations to the files that have none, as those of a lock. This makes no request.
     pub fn locate(&self, plan: &mut Plan) {
-        for file in plan.files.iter_mut().filter(|file| file.found.locations.is_empty()) {
-            file.found.locations = self.reader.pages.locations(file);
+        for file in &mut plan.files {
+            if file.found.locations.is_empty() {
+                file.found.locations = self.pages().locations(file);
+            }
         }
     }
 
     /// Looks up the addresses that are otherwise found only when a mirror is used.
     pub async fn find_urls(&self, plan: &Plan) {
-        let find = |file: &Artifact| {
-            let worth_asking: Vec<_> = file
-                .found
-                .locations
-                .iter()
-                .filter(|location| !location.is_demoted() && location.known_urls().is_empty())
-                .cloned()
-                .collect();
-            async move {
-                ask::each(&worth_asking, PROMPT, |location: Location| async move {
-                    location.urls().await.map(drop)
-                })
-                .await
-            }
-        };
-        join_all(plan.files.iter().map(find)).await;
+        join_all(plan.files.iter().map(find_urls_of)).await;
     }
+}
 
-    /// The package bytes that resolving has downloaded.
-    pub fn take_summary(&self) -> Summary {
-        std::mem::take(&mut lock(&self.reader.summary))
+impl Drop for Resolver {
+    /// Reading ahead may still be going on, and must not write to a scratch cache after its removal.
+    fn drop(&mut self) {
+        self.store().close();
     }
+}
+
+async fn find_urls_of(file: &Artifact) {
+    let mut unknown = file.found.locations.clone();
+    unknown.retain(|location| !location.is_demoted() && location.known_urls().is_empty());
+    let look_up = |location: Location| async move { location.urls().await.map(drop) };
+    ask::each(&unknown, PROMPT, look_up).await;
+}
+
+/// Where the bundle brings its own Python, the wheels need to suit only that very patch.
+fn for_python_in(plan: &Plan, request: &Request) -> Request {
+    let mut request = request.clone();
+    if let Some(file) = plan.runtime().find(|file| file.name() == "python")
+        && let Ok(bundled) = file.version().parse::<Python>()
+        && let Some(python) = &mut request.target.python
+    {
+        python.patch = bundled.patch.or(python.patch);
+    }
+    request
+}
+
+/// The lock binds every other kind of file, but a local one can only be what is on the disk.
+fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for file in files.iter().filter(|file| file.source == Source::Local) {
+        if previous.kept_entry(file).is_some_and(|locked| locked.sha256 != file.sha256) {
+            notes.push(format!(
+                "{} has changed since it was locked, and the new file is taken",
+                file.filename
+            ));
+        }
+    }
+    notes
+}
+
+fn unvouched_files(files: &[Artifact]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for file in files.iter().filter(|file| file.found.vouched_by.is_none()) {
+        notes.push(format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename));
+    }
+    notes
 }

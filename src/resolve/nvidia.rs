@@ -1,11 +1,13 @@
 //! Picks NVIDIA's toolkit installer and cuDNN archive from the table.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use futures::future::join_all;
 use uv_pep440::Version;
 
-use super::{Resolver, sizes};
+use super::wheels::Pages;
+use super::{Previous, sizes};
 use crate::base::address;
 use crate::base::text::join;
 use crate::compat::nvidia::downloads::{DOWNLOADS, Download};
@@ -16,53 +18,52 @@ use crate::plan::{Artifact, Detail, Plan, Source};
 use crate::request::{Addition, Request, Thing};
 use crate::target::{MajorMinor, Platform, Variant};
 
-impl Resolver {
-    /// Adds what `--with cuda-toolkit` and `--with cudnn` ask for, keeping the `locked` ones that fit.
-    pub(super) async fn add_installers(
-        &self,
-        request: &Request,
-        plan: &mut Plan,
-        locked: &[Artifact],
-    ) -> Result<()> {
-        let torch_cuda = plan.variant.and_then(Variant::cuda);
-        let mut files = Vec::new();
-        for (thing, row) in choose_rows(request, torch_cuda, locked)? {
-            if let Some(torch) = torch_cuda
-                && thing == Thing::CudaToolkit
-                && plan.torch().is_some()
-                && row.cuda_version() != Some(torch)
-            {
-                plan.notes.push(format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda));
-            }
-            let mut file = artifact(thing, row, request.target.platform)?;
-            if let Some(known) = locked.iter().find(|known| known.is_same_file(&file)) {
-                file = known.clone();
-            }
-            file.found.locations = self.reader.pages.locations(&file);
-            if file.found.locations.is_empty() {
-                return Err(Failures::default()
-                    .into_error(format!("Cannot get {} from NVIDIA", file.filename)));
-            }
-            files.push(file);
-        }
-        let (network, store) = (&self.channels.network, &self.channels.store);
-        let found = join_all(files.iter().map(|file| sizes::find(network, store, file))).await;
-        if !files.is_empty() {
-            plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
-        }
-        for (mut file, size) in files.into_iter().zip(found) {
-            file.found.size_is_unconfirmed = file.size.is_none();
-            file.size = size;
-            plan.files.push(file);
-        }
-        let has = |name: &str| plan.runtime().any(|file| file.name() == name);
-        if plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package())
-            && !has(Thing::CudaToolkit.name())
+/// Adds what `--with cuda-toolkit` and `--with cudnn` ask for, keeping the locked ones that fit.
+pub(super) async fn add_installers(
+    pages: &Arc<Pages>,
+    request: &Request,
+    previous: Previous<'_>,
+    plan: &mut Plan,
+) -> Result<()> {
+    let torch_cuda = plan.variant.and_then(Variant::cuda);
+    let mut files = Vec::new();
+    for (thing, row) in choose_rows(request, torch_cuda, previous.kept_files())? {
+        if let Some(torch) = torch_cuda
+            && thing == Thing::CudaToolkit
+            && plan.torch().is_some()
+            && row.cuda_version() != Some(torch)
         {
-            plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
+            plan.notes.push(format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda));
         }
-        Ok(())
+        let mut file = artifact(thing, row, request.target.platform)?;
+        if let Some(locked) = previous.kept_entry(&file) {
+            file = locked.clone();
+        }
+        file.found.locations = pages.locations(&file);
+        if file.found.locations.is_empty() {
+            return Err(
+                Failures::default().into_error(format!("Cannot get {} from NVIDIA", file.filename))
+            );
+        }
+        files.push(file);
     }
+    if !files.is_empty() {
+        plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
+    }
+    let lookups = files.iter().map(|file| sizes::find(&pages.network, &pages.store, file));
+    let sizes = join_all(lookups).await;
+    for (mut file, size) in files.into_iter().zip(sizes) {
+        file.found.size_is_unconfirmed = file.size.is_none();
+        file.size = size;
+        plan.files.push(file);
+    }
+
+    let has_pycuda = plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package());
+    let has_toolkit = plan.runtime().any(|file| file.name() == Thing::CudaToolkit.name());
+    if has_pycuda && !has_toolkit {
+        plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
+    }
+    Ok(())
 }
 
 /// The table's row for each of NVIDIA's things that is asked for, beside a torch built for `torch_cuda`.

@@ -33,12 +33,12 @@ async fn edition(
     location: Location,
     artifact: &Artifact,
 ) -> Result<Edition, Fault> {
-    let mut reply = location.open(network, Query { head: true, ..Query::default() }).await;
+    let mut reply = location.open(network, Query::HEAD).await;
     if artifact.may_change()
         && reply.as_ref().is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)))
     {
         // An address that is signed for GET refuses HEAD. The body is never read.
-        reply = location.open(network, Query::default()).await;
+        reply = location.open(network, Query::WHOLE).await;
     }
     let reply = match reply {
         Ok(reply) => reply,

@@ -24,7 +24,7 @@ use crate::base::sync::lock;
 pub struct Store {
     root: PathBuf,
     /// Thrown away after the run, so its files may be moved out instead of copied.
-    pub disposable: bool,
+    pub is_disposable: bool,
     lender: Option<Arc<Lender>>,
     is_closed: Arc<RwLock<bool>>,
 }
@@ -47,8 +47,12 @@ pub enum Drawer {
 }
 
 impl Store {
-    pub fn new(root: PathBuf, disposable: bool) -> Self {
-        Self { root, disposable, lender: None, is_closed: Arc::default() }
+    pub fn lasting(root: PathBuf) -> Self {
+        Self { root, is_disposable: false, lender: None, is_closed: Arc::default() }
+    }
+
+    pub fn disposable(root: PathBuf) -> Self {
+        Self { is_disposable: true, ..Self::lasting(root) }
     }
 
     /// Waits for entries that are being added, and takes no more. Work that was cancelled may still be

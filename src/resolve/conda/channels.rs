@@ -131,15 +131,7 @@ impl Channels {
                 continue;
             }
             let url = child(&endpoint.base, &offer.path);
-            match self
-                .network
-                .send(
-                    &endpoint.host,
-                    &Address::from(&url),
-                    Query { head: true, ..Query::default() },
-                )
-                .await
-            {
+            match self.network.send(&endpoint.host, &Address::from(&url), Query::HEAD).await {
                 Ok(reply) if reply.claims_html() => return Ok(offer),
                 Ok(reply) => {
                     return Ok(Offer {

@@ -21,10 +21,11 @@ pub use self::read::reader::Reader;
 use self::report::notes;
 use self::solver::problem::Problem;
 use self::solver::solve::{Solution, solve};
+use super::Previous;
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::gaps;
-use crate::plan::{Artifact, Detail, Plan, Role, Source};
+use crate::plan::{Artifact, Detail, Role, Source};
 use crate::request::{Request, Requirement, Spec};
 use crate::target::{Environment, Target, Variant};
 
@@ -44,9 +45,7 @@ pub struct Resolver<'a> {
     pub reader: &'a Arc<Reader>,
     pub request: &'a Request,
     pub variant: Option<Variant>,
-    /// The bundle's present lock.
-    pub previous: Option<&'a Plan>,
-    pub upgrade: bool,
+    pub previous: Previous<'a>,
     /// Projects that conda installs.
     pub provided: crate::package::provided::Provided,
 }
@@ -127,7 +126,7 @@ impl Resolver<'_> {
             }
             _ => None,
         };
-        let mut locked = self.previous.into_iter().flat_map(|plan| &plan.files);
+        let mut locked = self.previous.lock.into_iter().flat_map(|plan| &plan.files);
         Ok(Scope {
             direct: spec.requirements.iter().chain(&spec.constraints).filter_map(by_url).collect(),
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
@@ -143,7 +142,7 @@ impl Resolver<'_> {
     }
 
     fn locked(&self) -> impl Iterator<Item = &Artifact> {
-        self.previous.filter(|_| !self.upgrade).into_iter().flat_map(|plan| &plan.files)
+        self.previous.kept_files().iter()
     }
 
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {

@@ -141,7 +141,7 @@ impl Pages {
     }
 
     async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
-        let query = Query { accept: Some(ACCEPT), bucket, ..Query::default() };
+        let query = Query { accept: Some(ACCEPT), bucket, ..Query::WHOLE };
         let mut reply = match self.network.send(&endpoint.host, &Address::from(&url), query).await {
             Err(Fault::Absent) => None,
             other => Some(other?),

@@ -9,7 +9,7 @@ use uv_normalize::PackageName;
 
 use super::remote_wheel::{Peeked, peek};
 use crate::base::sync::{Memo, blocking, lock};
-use crate::download::{Job, Share, Summary, download_one};
+use crate::download::{Fetched, Job, Share, Summary, download, report};
 use crate::error::{Error, Result};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Query, ask};
@@ -71,6 +71,21 @@ impl Reader {
         Ok(artifact)
     }
 
+    /// Where the bundle that is being updated has a file.
+    pub fn in_bundle(&self, file: &Artifact) -> Option<PathBuf> {
+        lock(&self.at_hand).get(&file.identity()).cloned()
+    }
+
+    /// Downloads files to look inside them. The bytes count toward the run's summary.
+    pub async fn download(&self, jobs: Vec<Job>) -> Result<Vec<Result<Fetched>>> {
+        let mut summary = Summary::default();
+        let results = download(&self.pages.network, &self.pages.store, jobs, &mut summary).await;
+        for share in summary.mirrors {
+            lock(&self.summary).add(share);
+        }
+        results
+    }
+
     /// A file's size, from a server if need be.
     pub async fn size(&self, artifact: &Artifact) -> Option<u64> {
         if artifact.may_change() {
@@ -102,7 +117,7 @@ impl Reader {
     }
 
     async fn without_download(&self, file: &File, artifact: &Artifact) -> Option<Metadata> {
-        let at_hand = lock(&self.at_hand).get(&artifact.identity()).cloned();
+        let at_hand = self.in_bundle(artifact);
         if let Some(path) = at_hand {
             let (artifact, name) = (artifact.clone(), file.name.clone());
             if let Ok(Ok(metadata)) =
@@ -140,8 +155,7 @@ impl Reader {
     async fn side_file(&self, file: &File, locations: &[Location]) -> Option<Vec<u8>> {
         let digest = file.link.metadata.as_ref()?;
         let fetch = |location: Location| async move {
-            let reply =
-                location.open_beside(&self.pages.network, Query::default(), ".metadata").await;
+            let reply = location.open_beside(&self.pages.network, Query::WHOLE, ".metadata").await;
             // Being refused a side file says nothing about the packages.
             let mut reply = reply.map_err(|fault| {
                 if matches!(fault, Fault::Refused(_)) {
@@ -206,9 +220,10 @@ impl Reader {
                 .reporter
                 .detail(format!("Downloading {} to read what it needs", artifact.filename));
         }
-        let mut summary = Summary::default();
-        let fetched = download_one(network, store, job, &mut summary).await;
-        summary.mirrors.into_iter().for_each(|share| lock(&self.summary).add(share));
+        let fetched = self.download(vec![job]).await?.remove(0);
+        if let Err(error) = &fetched {
+            report(std::slice::from_ref(error))?;
+        }
         let path = store.file(fetched?.sha256);
         let (artifact, name) = (artifact.clone(), file.name.clone());
         blocking(move || Ok(read_local(&path, &artifact, &name).map(Arc::new))).await

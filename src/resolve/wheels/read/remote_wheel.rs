@@ -44,7 +44,7 @@ pub async fn peek(
         }
     }
     if size.is_none_or(|size| size <= small) {
-        let mut reply = location.open(network, Query::default()).await?;
+        let mut reply = location.open(network, Query::WHOLE).await?;
         size = reply.length().or(size);
         if size.is_none_or(|size| size <= small) {
             return remote.body(&mut reply, small).await.map(Peeked::Whole);
@@ -75,10 +75,7 @@ impl Remote<'_> {
     }
 
     async fn piece(&self, span: Span, size: Option<u64>) -> Result<Piece, Fault> {
-        let mut reply = self
-            .location
-            .open(self.network, Query { span: Some(span), ..Query::default() })
-            .await?;
+        let mut reply = self.location.open(self.network, Query::part(span)).await?;
         let (start, end, total) = reply.content_range().ok_or(Fault::NoRanges)?;
         let asked = match span {
             Span::Between(start, end) => (start, end),

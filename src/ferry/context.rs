@@ -1,0 +1,246 @@
+//! What the requests of one job share, and the steps that take each from a request to a plan.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::Ferry;
+use super::fetch::Fetch;
+use crate::base::files;
+use crate::base::sync::blocking;
+use crate::base::text::{count, size};
+use crate::bundle::{Destination, Folder, Scratch};
+use crate::download::{self, Summary, download};
+use crate::error::{Error, Reason, Result};
+use crate::mirror::Network;
+use crate::plan::{Plan, Source, job};
+use crate::request::{Access, Request};
+use crate::resolve::{Previous, Resolver, Sample, sample_mirrors};
+use crate::store::Store;
+
+/// One job: a single request, or all of a manifest's.
+pub struct Context {
+    ferry: Ferry,
+}
+
+/// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Urls {
+    All,
+    AsFarAsKnown,
+}
+
+impl Context {
+    pub fn new(ferry: Ferry) -> Self {
+        Self { ferry }
+    }
+
+    pub async fn resolve(&self, request: &Request, urls: Urls) -> Result<Plan> {
+        let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
+        let request = request.beside(&self.ferry.mirrors);
+        let plan = resolver.resolve(&request, Previous::default()).await?;
+        if urls == Urls::All {
+            resolver.find_urls(&plan).await;
+        }
+        Ok(plan)
+    }
+
+    /// A lock's plan with all of its addresses.
+    pub async fn locate(&self, mut plan: Plan, access: &Access) -> Result<Plan> {
+        let access = access.clone().with_channels_of(&plan.spec);
+        let (_temporary, resolver) = self.resolver_without_bundle(&access)?;
+        resolver.locate(&mut plan);
+        resolver.find_urls(&plan).await;
+        Ok(plan)
+    }
+
+    /// Resolves a request into a lock file. `policy` says what may happen to one that is there.
+    pub async fn write_lock(
+        &self,
+        request: &Request,
+        path: &Path,
+        policy: &Destination,
+    ) -> Result<Plan> {
+        let request = request.beside(&self.ferry.mirrors);
+        let lock = if path.exists() { Some(Plan::from_lock(path)?) } else { None };
+        let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
+        let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
+        complete_digests(&mut plan, &resolver).await?;
+        files::replace(&std::path::absolute(path)?, &[plan.lock_text()?.as_bytes()])?;
+        Ok(plan)
+    }
+
+    pub async fn prepare(&self, request: &Request, destination: &Destination) -> Result<Fetch> {
+        let request = request.beside(&self.ferry.mirrors);
+        let owned = destination.clone();
+        let folder = blocking(move || Folder::open(&owned)).await?;
+        folder.check_request(&request.spec, &request.target)?;
+        let scratch = self.scratch_in(destination)?;
+        let planned = async {
+            let resolver = self.resolver(&request.access, scratch.as_ref().map(Scratch::cache))?;
+            if let Some(lock) = &folder.previous
+                && !destination.upgrade
+            {
+                resolver.reuse_bundle(lock, &destination.folder);
+            }
+            let plan =
+                plan_over(folder.previous.as_ref(), &request, destination, &resolver).await?;
+            folder.check_plan(&plan)?;
+            Ok((resolver, plan))
+        };
+        Fetch::new(planned.await, destination, scratch)
+    }
+
+    pub fn prepare_lock(
+        &self,
+        mut plan: Plan,
+        access: &Access,
+        destination: &Destination,
+    ) -> Result<Fetch> {
+        Folder::open(destination)?.check_plan(&plan)?;
+        let scratch = self.scratch_in(destination)?;
+        let access = access.clone().with_channels_of(&plan.spec);
+        let planned = || {
+            let resolver = self.resolver(&access, scratch.as_ref().map(Scratch::cache))?;
+            make_fetchable(&mut plan, &access, &destination.folder, &resolver)?;
+            Ok((resolver, plan))
+        };
+        Fetch::new(planned(), destination, scratch)
+    }
+
+    pub async fn sample_mirrors(&self) -> Result<Vec<Sample>> {
+        let (_temporary, resolver) = self.resolver_without_bundle(&Access::default())?;
+        Ok(sample_mirrors(resolver.pages()).await)
+    }
+
+    /// `scratch` stands in for the cache when there is none to write to.
+    fn resolver(&self, access: &Access, scratch: Option<PathBuf>) -> Result<Resolver> {
+        Ok(Resolver::new(Arc::new(self.network(access)?), self.store(scratch)))
+    }
+
+    /// In this order, the resolver ends before its temporary cache does.
+    fn resolver_without_bundle(&self, access: &Access) -> Result<(Option<TempDir>, Resolver)> {
+        let temporary = if self.has_writable_cache() { None } else { Some(TempDir::new()?) };
+        let scratch = temporary.as_ref().map(|folder| folder.path().to_owned());
+        Ok((temporary, self.resolver(access, scratch)?))
+    }
+
+    fn network(&self, access: &Access) -> Result<Network> {
+        let Ferry { mirrors, connection, reporter, .. } = &self.ferry;
+        let mut mirrors = mirrors.clone();
+        for (tree, address) in access.first_choices.iter().rev() {
+            mirrors.prefer(tree, address);
+        }
+        for channel in &access.channels {
+            mirrors.add_channel(channel);
+        }
+        let mut typed: Vec<_> =
+            access.first_choices.iter().map(|(_, address)| address.clone()).collect();
+        typed.extend_from_slice(&access.typed);
+        Network::new(&mirrors, &typed, connection.clone(), reporter.clone())
+    }
+
+    fn store(&self, scratch: Option<PathBuf>) -> Store {
+        match (self.ferry.cache.clone(), scratch) {
+            (cache, None) => Store::lasting(cache.unwrap_or_default()),
+            (None, Some(scratch)) => Store::disposable(scratch),
+            (Some(cache), Some(scratch)) => {
+                self.ferry.reporter.note(format!(
+                    "The cache `{}` cannot be written to, so nothing is added to it",
+                    cache.display()
+                ));
+                Store::disposable(scratch).borrowing_from(Store::lasting(cache))
+            }
+        }
+    }
+
+    fn has_writable_cache(&self) -> bool {
+        self.ferry.cache.clone().is_some_and(|folder| Store::lasting(folder).is_writable())
+    }
+
+    /// With no cache to write to, the bundle's work folder stands in for one.
+    fn scratch_in(&self, destination: &Destination) -> Result<Option<Scratch>> {
+        if self.has_writable_cache() {
+            return Ok(None);
+        }
+        Ok(Some(Scratch::join(destination.work_folder())?))
+    }
+}
+
+/// The lock itself if it still answers the request, which takes no network; else a new plan.
+async fn plan_over(
+    lock: Option<&Plan>,
+    request: &Request,
+    policy: &Destination,
+    resolver: &Resolver,
+) -> Result<Plan> {
+    if policy.locked {
+        let Some(lock) = lock else {
+            return Err(Error::input("`--locked` was given, and there is no lock")
+                .because(Reason::LockMismatch)
+                .hint("Run once without `--locked`"));
+        };
+        lock.require_locked_for(request)?;
+    }
+    if let Some(lock) = lock
+        && !policy.upgrade
+        && (policy.locked || lock.answers(request))
+    {
+        let mut plan = lock.clone();
+        make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;
+        plan.notes.push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());
+        return Ok(plan);
+    }
+    let lock = lock.filter(|lock| lock.target.is_same_machine(&request.target));
+    resolver.resolve(request, Previous { lock, upgrade: policy.upgrade }).await
+}
+
+/// Gives a lock's files their locations, and puts those that were local into the store.
+fn make_fetchable(
+    plan: &mut Plan,
+    access: &Access,
+    bundle: &Path,
+    resolver: &Resolver,
+) -> Result<()> {
+    resolver.locate(plan);
+    let store = resolver.store();
+    for file in plan.files.iter().filter(|file| file.source == Source::Local) {
+        for path in access.local_files.iter().filter(|path| path.ends_with(file.filename())) {
+            store.add(fs_err::File::open(path)?)?;
+        }
+        if job(file).cached(store).is_none() && !file.path().under(bundle).exists() {
+            let message = format!(
+                "{} was a local file when the lock was made, and is not at hand",
+                file.filename
+            );
+            return Err(
+                Error::input(message).hint("Name the folder that holds it with `--find-links DIR`")
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A lock needs every SHA-256 and size, so the files that lack one are downloaded.
+async fn complete_digests(plan: &mut Plan, resolver: &Resolver) -> Result<()> {
+    let mut incomplete: Vec<_> = plan.files.iter_mut().collect();
+    incomplete.retain(|file| file.sha256.is_none() || file.size.is_none());
+    if incomplete.is_empty() {
+        return Ok(());
+    }
+    resolver.network().reporter.note(format!(
+        "Downloading {} ({}) to lock what has no published SHA-256 or size",
+        count(incomplete.len(), "file"),
+        size(incomplete.iter().filter_map(|file| file.size).sum()),
+    ));
+    let jobs = incomplete.iter().map(|file| job(file)).collect();
+    let results =
+        download(resolver.network(), resolver.store(), jobs, &mut Summary::default()).await?;
+    let errors: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+    download::report(&errors)?;
+    for (file, fetched) in incomplete.into_iter().zip(results.into_iter().flatten()) {
+        file.settle(fetched.sha256, fetched.size, &plan.spec)?;
+    }
+    Ok(())
+}
