@@ -5,76 +5,94 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::console::Console;
+use super::report;
 use crate::base::text::join;
 use crate::error::{Error, Result};
+use crate::ferry::Context;
 use crate::request::{Options, Request, manifest};
 
-pub struct Batch {
+/// The named requests of a manifest. `flags` are those of the command line.
+pub fn read(path: &Path, flags: &Options) -> Result<Vec<(String, Options)>> {
+    if *flags != Options::default() {
+        return Err(Error::usage("`--manifest` holds the requests, so it takes no request flags")
+            .hint("Move them into the manifest"));
+    }
+    manifest::read(path)
+}
+
+pub struct Batch<'a> {
     requests: std::vec::IntoIter<(String, Options)>,
+    context: &'a Context,
+    console: &'a Console,
     documents: Vec<Value>,
     failed: Vec<String>,
 }
 
-impl Batch {
-    pub fn read(path: &Path, flags: &Options) -> Result<Self> {
-        if *flags != Options::default() {
-            return Err(Error::usage(
-                "`--manifest` holds the requests, so it takes no request flags",
-            )
-            .hint("Move them into the manifest"));
-        }
-        Ok(Self {
-            requests: manifest::read(path)?.into_iter(),
+impl<'a> Batch<'a> {
+    pub fn new(
+        requests: Vec<(String, Options)>,
+        context: &'a Context,
+        console: &'a Console,
+    ) -> Self {
+        Self {
+            requests: requests.into_iter(),
+            context,
+            console,
             documents: Vec::new(),
             failed: Vec::new(),
-        })
+        }
     }
 
     /// The next valid request and its name.
-    pub fn next(&mut self, console: &Console) -> Option<(String, Request)> {
+    pub fn next(&mut self) -> Option<(String, Request)> {
         loop {
             let (name, options) = self.requests.next()?;
-            console.status(format!("\n== {name} =="));
+            self.console.status(format!("\n== {name} =="));
             match Request::new(&options) {
                 Ok(request) => return Some((name, request)),
-                Err(error) => self.record(name, Err(error), console),
+                Err(error) => self.record(name, Err(error)),
             }
         }
     }
 
-    pub fn record(&mut self, name: String, outcome: Result<Value>, console: &Console) {
-        let mut document =
-            outcome.clone().unwrap_or_else(|error| super::report::failure_json(&error));
-        (document["name"], document["ok"]) = (name.as_str().into(), outcome.is_ok().into());
+    /// Takes a request's JSON document, or its failure.
+    pub fn record(&mut self, name: String, outcome: Result<Value>) {
+        let mut document = match outcome {
+            Ok(document) => document,
+            Err(error) => {
+                let document = report::failure_json(&error);
+                self.context.learn_from(&error);
+                self.console.clear();
+                self.console.failure(&error.within(&name));
+                self.failed.push(name.clone());
+                document
+            }
+        };
+        document["name"] = name.into();
         self.documents.push(document);
-        if let Err(error) = outcome {
-            console.clear();
-            console.failure(&error.within(&name));
-            self.failed.push(name);
-        }
     }
 
     /// `key` is for a CI cache, and stands for all the requests' files.
-    pub fn finish(self, as_json: bool, key: Option<&str>, console: &Console) -> Result<()> {
-        let message = format!(
-            "{} of {} requests failed: {}",
-            self.failed.len(),
-            self.documents.len(),
-            join(&self.failed, ", ")
-        );
+    pub fn finish(self, as_json: bool, key: Option<&str>) -> Result<()> {
+        let mut document =
+            json!({"version": 1, "ok": self.failed.is_empty(), "requests": self.documents});
+        let mut outcome = Ok(());
+        if !self.failed.is_empty() {
+            let message = format!(
+                "{} of {} requests failed: {}",
+                self.failed.len(),
+                self.documents.len(),
+                join(&self.failed, ", ")
+            );
+            document["error"] = message.as_str().into();
+            outcome = Err(Error::unsatisfiable(message)
+                .hint("Each one's error is above; the others are done"));
+        } else if let Some(key) = key {
+            document["key"] = key.into();
+        }
         if as_json {
-            let mut document =
-                json!({"version": 1, "ok": self.failed.is_empty(), "requests": self.documents});
-            match key {
-                _ if !self.failed.is_empty() => document["error"] = message.as_str().into(),
-                Some(key) => document["key"] = key.into(),
-                None => {}
-            }
-            console.json(&document)?;
+            self.console.json(&document)?;
         }
-        if self.failed.is_empty() {
-            return Ok(());
-        }
-        Err(Error::unsatisfiable(message).hint("Each one's error is above; the others are done"))
+        outcome
     }
 }

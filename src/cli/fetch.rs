@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use super::batch::Batch;
 use super::console::Console;
 use super::global::Global;
-use super::report;
+use super::{batch, report};
 use crate::bundle::{Destination, Scratch, WorkFolder};
 use crate::error::Result;
 use crate::ferry::{Context, Ferry, Fetch};
+use crate::mirror::Mirrors;
 use crate::plan::Plan;
 use crate::request::{Access, Options, Request};
 
@@ -57,16 +58,19 @@ pub struct Goal {
 
 impl Goal {
     /// The lock that `--lock` names, checked against the request under `--locked`.
-    pub fn lock(&self, ferry: &Ferry) -> Result<Option<(Plan, Access)>> {
+    pub fn lock(&self, mirrors: &Mirrors) -> Result<Option<(Plan, Access)>> {
         let Some(path) = &self.lock else { return Ok(None) };
-        let access = Access::for_lock(&self.options);
-        if access.is_err() && self.locked {
-            let (request, plan) = (Request::new(&self.options)?, Plan::from_lock(path)?);
-            plan.require_locked_for(&request.beside(&ferry.mirrors))?;
-            return Ok(Some((plan, request.access)));
+        match Access::for_lock(&self.options) {
+            Ok(access) => Ok(Some((Plan::from_lock(path)?, access))),
+            // The flags hold a request, which is there to be compared with the lock.
+            Err(_) if self.locked => {
+                let request = Request::new(&self.options)?;
+                let plan = Plan::from_lock(path)?;
+                plan.require_locked_for(&request.beside(mirrors))?;
+                Ok(Some((plan, request.access)))
+            }
+            Err(error) => Err(error),
         }
-        let access = access?;
-        Ok(Some((Plan::from_lock(path)?, access)))
     }
 
     pub fn destination(&self, folder: PathBuf) -> Destination {
@@ -81,20 +85,13 @@ impl Args {
             Destination { replace: self.replace, ..self.goal.destination(self.output) };
         let ferry = global.ferry(console)?;
         if let Some(path) = &self.goal.manifest {
-            return fetch_all(
-                Batch::read(path, &self.goal.options)?,
-                ferry,
-                &destination,
-                global,
-                console,
-            )
-            .await;
+            let requests = batch::read(path, &self.goal.options)?;
+            return fetch_all(requests, ferry, &destination, global, console).await;
         }
         // The lock that `--lock` names may be the very one that is waiting to be moved in.
         destination.finish_swap()?;
-        let lock = self.goal.lock(&ferry)?;
         let context = Context::new(ferry);
-        let fetch = match lock {
+        let fetch = match self.goal.lock(context.mirrors())? {
             Some((plan, access)) => context.prepare_lock(plan, &access, &destination)?,
             None => context.prepare(&Request::new(&self.goal.options)?, &destination).await?,
         };
@@ -104,34 +101,30 @@ impl Args {
 }
 
 async fn fetch_all(
-    mut batch: Batch,
-    ferry: Ferry,
+    requests: Vec<(String, Options)>,
+    mut ferry: Ferry,
     parent: &Destination,
     global: &Global,
     console: &Console,
 ) -> Result<()> {
     // Even with no cache, a file that several requests share is downloaded once.
     let work = WorkFolder::of(&parent.folder);
-    let scratch = global.no_cache.then(|| Scratch::join(work.clone())).transpose()?;
-    let context = Context::new(match &scratch {
-        Some(scratch) => ferry.with_cache(scratch.cache()),
-        None => ferry,
-    });
-    while let Some((name, request)) = batch.next(console) {
-        let (started, destination) =
-            (Instant::now(), Destination { folder: parent.folder.join(&name), ..parent.clone() });
-        let outcome = async {
-            carry_out(
-                context.prepare(&request, &destination).await?,
-                &destination,
-                started,
-                console,
-            )
-            .await
-        };
-        batch.record(name, outcome.await, console);
+    let scratch = if global.no_cache { Some(Scratch::join(work.clone())?) } else { None };
+    if let Some(scratch) = &scratch {
+        ferry = ferry.with_cache(scratch.cache());
     }
-    batch.finish(global.json, None, console)?;
+    let context = Context::new(ferry);
+    let mut batch = Batch::new(requests, &context, console);
+    while let Some((name, request)) = batch.next() {
+        let started = Instant::now();
+        let destination = Destination { folder: parent.folder.join(&name), ..parent.clone() };
+        let outcome = match context.prepare(&request, &destination).await {
+            Ok(fetch) => carry_out(fetch, &destination, started, console).await,
+            Err(error) => Err(error),
+        };
+        batch.record(name, outcome);
+    }
+    batch.finish(global.json, None)?;
     drop(scratch);
     Ok(work.tidy()?)
 }
@@ -148,7 +141,8 @@ async fn carry_out(
     report::notes(console, fetch.plan());
     let (plan, summary) = fetch.run().await?;
     console.status(report::summary(&plan, &summary));
-    let (folder, seconds) = (destination.folder.display(), started.elapsed().as_secs_f32());
+    let folder = destination.folder.display();
+    let seconds = started.elapsed().as_secs_f32();
     console.status(format!(
         "Wrote `{folder}` in {seconds:.1} s. Its README.txt says how to install it."
     ));

@@ -1,14 +1,14 @@
 //! `torchferry resolve`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::batch::Batch;
 use super::console::Console;
 use super::fetch::Goal;
 use super::global::Global;
-use super::report;
+use super::{batch, report};
 use crate::base::digest::Sha256;
 use crate::base::text::join;
 use crate::error::{Error, Result};
@@ -39,56 +39,12 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
-        let ferry = global.ferry(console)?;
-        let context = Context::new(ferry.clone());
+        let context = Context::new(global.ferry(console)?);
         let urls = if self.urls || global.json { Urls::All } else { Urls::AsFarAsKnown };
-        if let Some(path) = &self.goal.manifest {
-            if self.goal.locked {
-                let message = "`--locked` was given, and a manifest has no lock of its own";
-                return Err(Error::input(message).hint(
-                    "Its locks are in its bundles; \
-                     `fetch --manifest FILE --locked -o DIR` checks those",
-                ));
-            }
-            let (mut batch, mut plans) = (Batch::read(path, &self.goal.options)?, Vec::new());
-            while let Some((name, request)) = batch.next(console) {
-                let outcome = context.resolve(&request, urls).await;
-                if let Ok(plan) = &outcome {
-                    (!global.json && !self.key)
-                        .then(|| console.data(self.text(plan)))
-                        .transpose()?;
-                    report::notes(console, plan);
-                    plans.push(plan.clone());
-                }
-                batch.record(name, outcome.map(|plan| keyed_json(&plan)), console);
-            }
-            let key = cache_key(&plans);
-            batch.finish(global.json, Some(&key), console)?;
-            return if self.key && !global.json { console.data(key) } else { Ok(()) };
+        if let Some(manifest) = &self.goal.manifest {
+            return self.resolve_all(manifest, &context, urls, global, console).await;
         }
-        let (plan, access) = match (self.goal.lock(&ferry)?, &self.output) {
-            (Some((plan, access)), _) => (plan, Some(access)),
-            (None, Some(path)) => {
-                let request = Request::new(&self.goal.options)?;
-                (
-                    context
-                        .write_lock(&request, path, &self.goal.destination(PathBuf::new()))
-                        .await?,
-                    Some(request.access),
-                )
-            }
-            (None, None) if self.goal.locked => {
-                return Err(Error::usage("`--locked` needs a lock to check")
-                    .hint("Name it with `--lock FILE` or `-o FILE`"));
-            }
-            (None, None) => {
-                (context.resolve(&Request::new(&self.goal.options)?, urls).await?, None)
-            }
-        };
-        let plan = match access.filter(|_| urls == Urls::All) {
-            Some(access) => context.locate(plan, &access).await?,
-            None => plan,
-        };
+        let plan = self.plan(&context, urls).await?;
         if global.json {
             console.json(&keyed_json(&plan))?;
         } else if self.key {
@@ -98,6 +54,57 @@ impl Args {
         }
         report::notes(console, &plan);
         Ok(())
+    }
+
+    async fn plan(&self, context: &Context, urls: Urls) -> Result<Plan> {
+        let (lock, access) = if let Some(named) = self.goal.lock(context.mirrors())? {
+            named
+        } else if let Some(path) = &self.output {
+            let request = Request::new(&self.goal.options)?;
+            let policy = self.goal.destination(PathBuf::new());
+            (context.write_lock(&request, path, &policy).await?, request.access)
+        } else if self.goal.locked {
+            return Err(Error::usage("`--locked` needs a lock to check")
+                .hint("Name it with `--lock FILE` or `-o FILE`"));
+        } else {
+            return context.resolve(&Request::new(&self.goal.options)?, urls).await;
+        };
+        match urls {
+            Urls::All => context.locate(lock, &access).await,
+            Urls::AsFarAsKnown => Ok(lock),
+        }
+    }
+
+    async fn resolve_all(
+        &self,
+        manifest: &Path,
+        context: &Context,
+        urls: Urls,
+        global: &Global,
+        console: &Console,
+    ) -> Result<()> {
+        if self.goal.locked {
+            let message = "`--locked` was given, and a manifest has no lock of its own";
+            return Err(Error::input(message).hint("Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those"));
+        }
+        let mut batch = Batch::new(batch::read(manifest, &self.goal.options)?, context, console);
+        let mut plans = Vec::new();
+        while let Some((name, request)) = batch.next() {
+            match context.resolve(&request, urls).await {
+                Ok(plan) => {
+                    if !global.json && !self.key {
+                        console.data(self.text(&plan))?;
+                    }
+                    report::notes(console, &plan);
+                    batch.record(name, Ok(keyed_json(&plan)));
+                    plans.push(plan);
+                }
+                Err(error) => batch.record(name, Err(error)),
+            }
+        }
+        let key = cache_key(&plans);
+        batch.finish(global.json, Some(&key))?;
+        if self.key && !global.json { console.data(key) } else { Ok(()) }
     }
 
     fn text(&self, plan: &Plan) -> String {

@@ -12,8 +12,8 @@ use crate::base::sync::blocking;
 use crate::base::text::{count, size};
 use crate::bundle::{Destination, Folder, Scratch};
 use crate::download::{self, Summary, download};
-use crate::error::{Error, Reason, Result};
-use crate::mirror::Network;
+use crate::error::{Error, ErrorKind, Reason, Result};
+use crate::mirror::{Mirrors, Network, Servers};
 use crate::plan::{Plan, Source, job};
 use crate::request::{Access, Request};
 use crate::resolve::{Previous, Resolver, Sample, sample_mirrors};
@@ -22,6 +22,7 @@ use crate::store::Store;
 /// One job: a single request, or all of a manifest's.
 pub struct Context {
     ferry: Ferry,
+    servers: Servers,
 }
 
 /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
@@ -33,7 +34,19 @@ pub enum Urls {
 
 impl Context {
     pub fn new(ferry: Ferry) -> Self {
-        Self { ferry }
+        Self { ferry, servers: Servers::default() }
+    }
+
+    pub fn mirrors(&self) -> &Mirrors {
+        &self.ferry.mirrors
+    }
+
+    /// Call this between requests. If the network failed one, the link itself may have been down,
+    /// so the next starts without holding that against any mirror.
+    pub fn learn_from(&self, failure: &Error) {
+        if failure.kind() == ErrorKind::Network {
+            self.servers.forget();
+        }
     }
 
     pub async fn resolve(&self, request: &Request, urls: Urls) -> Result<Plan> {
@@ -138,7 +151,7 @@ impl Context {
         let mut typed: Vec<_> =
             access.first_choices.iter().map(|(_, address)| address.clone()).collect();
         typed.extend_from_slice(&access.typed);
-        Network::new(&mirrors, &typed, connection.clone(), reporter.clone())
+        Network::new(&mirrors, &typed, &self.servers, connection.clone(), reporter.clone())
     }
 
     fn store(&self, scratch: Option<PathBuf>) -> Store {

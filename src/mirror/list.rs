@@ -1,6 +1,7 @@
 //! The list of mirrors, and the changes that a request makes to it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::num::NonZeroU8;
 use std::path::Path;
 use std::str::FromStr;
@@ -25,7 +26,7 @@ pub enum Layout {
     Flat,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Mirror {
     pub name: String,
     /// Each address ends with a slash.
@@ -34,6 +35,15 @@ pub struct Mirror {
     pub origin: bool,
     pub connections: Option<NonZeroU8>,
     pub polite: bool,
+}
+
+impl fmt::Debug for Mirror {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mirror")
+            .field("name", &self.name)
+            .field("trees", &self.trees)
+            .finish_non_exhaustive()
+    }
 }
 
 /// A list of mirrors, in the order they are asked.

@@ -13,6 +13,7 @@ mod list;
 mod location;
 mod network;
 mod reply;
+mod servers;
 mod tree;
 mod trust;
 
@@ -24,4 +25,5 @@ pub use self::list::{Layout, Mirror, Mirrors};
 pub use self::location::{Location, child};
 pub use self::network::Network;
 pub use self::reply::Reply;
+pub use self::servers::Servers;
 pub use self::tree::Tree;

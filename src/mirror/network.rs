@@ -14,6 +14,7 @@ use super::host::{Endpoint, Host};
 use super::list::{Layout, Mirror, Mirrors};
 use super::location::Location;
 use super::reply::{Reply, header};
+use super::servers::Servers;
 use super::tree::Tree;
 use crate::base::address::{self, Address};
 use crate::base::secrets::MASK;
@@ -39,6 +40,7 @@ impl Network {
     pub fn new(
         mirrors: &Mirrors,
         typed: &[Address],
+        servers: &Servers,
         connection: Connection,
         reporter: Reporter,
     ) -> Result<Self> {
@@ -53,11 +55,15 @@ impl Network {
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
-            let host = Arc::new(Host::new(mirror));
-            for (tree, address) in &mirror.trees {
-                let endpoint = Endpoint::new(&host, address.public(), mirror.layout);
-                let first_spelling = trees.keys().find(|known| tree.is_like(known)).unwrap_or(tree);
-                trees.entry(first_spelling.clone()).or_default().push(endpoint);
+            // How a server treats one request's credentials says nothing of how it treats another's.
+            let endpoints = if has_secret_for(mirror, typed) {
+                Servers::default().endpoints_of(mirror)
+            } else {
+                servers.endpoints_of(mirror)
+            };
+            for (tree, endpoint) in endpoints {
+                let first_spelling = trees.keys().find(|known| tree.is_like(known)).cloned();
+                trees.entry(first_spelling.unwrap_or(tree)).or_default().push(endpoint);
             }
         }
         let client = if connection.offline { None } else { Some(Client::new(&connection)?) };
@@ -166,6 +172,12 @@ impl Network {
             .find(|known| known.base.host() == url.host() && known.base.port() == url.port())?;
         Some(&endpoint.host)
     }
+}
+
+fn has_secret_for(mirror: &Mirror, typed: &[Address]) -> bool {
+    let is_on_mirror =
+        |address: &Address| mirror.trees.values().any(|own| own.origin() == address.origin());
+    typed.iter().any(|address| address.has_secret() && is_on_mirror(address))
 }
 
 fn redirect(from: &Address, link: &str) -> Result<Address, Fault> {

@@ -1,5 +1,7 @@
 //! Several requests at once, and what CI needs.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::LINUX;
 use crate::support::*;
 
@@ -124,4 +126,58 @@ fn every_failure_under_json_prints_a_document() {
         assert!(document["ok"] == false && document["error"].is_string(), "{line}: {document}");
     }
     assert_eq!(sandbox.ok(&format!("fetch shared {LINUX} --json -o out")).json()["ok"], true);
+}
+
+#[test]
+fn a_dead_mirror_is_found_once() {
+    for command in ["fetch -o out", "resolve"] {
+        let (server, sandbox) = site();
+        let dead = Server::start();
+        dead.rule(|_, response| response.hang = true);
+        sandbox.write("mirrors.toml", dead.entry("dead") + &server.entry("live"));
+        sandbox.ok(&format!("{command} --manifest ci/torchferry.toml"));
+        let pages = dead.requests().into_iter().filter(|request| request.path == "/simple/shared/");
+        assert_eq!(pages.count(), 1, "{command}");
+    }
+}
+
+#[test]
+fn what_one_request_met_does_not_fail_the_next() {
+    let request = |name: &str, keys: &str| {
+        format!(
+            "[[request]]\nname = '{name}'\nrequirements = ['shared']\npython = '3.11'\nplatform = 'linux'\n{keys}\n"
+        )
+    };
+    let (server, sandbox) = site();
+    let with_login = server.url.replace("://", "://me:secret@");
+    // The first request is refused, and is served by the second mirror.
+    let older = Server::start();
+    older.pypi(&[wheel("shared-0.1")]);
+    server.rule(|request, response| {
+        if request.header("authorization").is_none() {
+            *response = Response::page(401);
+        }
+    });
+    sandbox.write("mirrors.toml", server.entry("a") + &older.entry("b"));
+    let second = request("second", &format!("index-url = '{with_login}/simple'"));
+    sandbox.write("torchferry.toml", request("first", "") + &second);
+    sandbox.ok("fetch --manifest torchferry.toml -o out");
+    sandbox.ok("verify out/first --json").chose("shared-0.1");
+    sandbox.ok("verify out/second --json").chose("native-1 shared-1");
+
+    // The only mirror is out of reach until it is asked for the second request's project.
+    let (server, sandbox) = site();
+    let is_back = AtomicBool::new(false);
+    server.rule(move |request, response| {
+        if !is_back.fetch_or(request.path == "/simple/native/", Ordering::SeqCst)
+            && request.path != "/simple/native/"
+        {
+            *response = Response::page(403);
+        }
+    });
+    sandbox.write(
+        "torchferry.toml",
+        request("first", "") + &request("second", "").replace("shared", "native"),
+    );
+    sandbox.fails("fetch --manifest torchferry.toml -o out").says("1 of 2 requests failed: first");
 }
