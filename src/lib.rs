@@ -18,7 +18,7 @@
 //! # }
 //! ```
 
-#![deny(missing_docs)]
+#![deny(missing_docs, missing_debug_implementations)]
 
 mod base;
 mod bundle;
@@ -45,7 +45,7 @@ pub use crate::bundle::{Destination, verify};
 pub use crate::download::{Share, Summary};
 pub use crate::error::{Error, ErrorKind, Reason, Result};
 pub use crate::event::Event;
-pub use crate::ferry::{Ferry, Fetch};
+pub use crate::ferry::{Advice, Build, Ferry, Fetch, advise};
 pub use crate::mirror::Mirrors;
 pub use crate::plan::{Artifact, Kind, Plan, Role};
 pub use crate::request::{Options, Request};

@@ -1,13 +1,14 @@
 //! `torchferry advise`.
 
 use serde_json::json;
+use uv_pep440::Version;
 
 use super::console::{Console, wrapped};
 use super::global::Global;
 use super::report;
-use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::ferry::{Advice, Build, advise};
 use crate::request::{Format, Options, Request};
 use crate::target::{MajorMinor, Variant};
 
@@ -27,106 +28,120 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let request = Request::for_advice(&self.options)?;
-        let question = request.question();
-        let target = question.target;
-        if !target.hardware.is_known() && question.variant.is_none() {
-            return Err(Error::usage("No NVIDIA GPU or driver is known")
-                .with_hints(&request.notes)
-                .hint("Add `--gpu NAME` and `--driver VERSION`, or `--machine FILE`; for a machine with no GPU, `--cuda cpu`"));
-        }
-        let choices = question.choices();
-        let mut notes = [request.notes.clone(), question.describe_machine()].concat();
-        let mut commands = Vec::new();
-        match choices.first() {
-            Some(best) => {
-                notes.extend(question.explain(best));
-                commands.extend([
-                    fetch_line(&self.options, &question, best),
-                    plain_line(&question, best),
-                ]);
-            }
-            None => {
-                let refusal = question.refusal();
-                notes.push(refusal.to_string());
-                notes.extend(refusal.hints().iter().cloned());
-                let on_cpu = Question { variant: Some(Variant::Cpu), ..question.clone() };
-                commands.extend(
-                    on_cpu.choices().first().map(|cpu| fetch_line(&self.options, &on_cpu, cpu)),
-                );
-            }
-        }
+        let advice = advise(&self.options)?;
+        let builds = advice.builds();
+        let commands = commands(&self.options, &advice);
         if global.json {
-            let entry = |choice: &Choice| json!({"torch": choice.release.torch, "torchvision": choice.release.torchvision, "variant": choice.variant, "inferred": choice.is_inferred});
-            return console.json(&json!({"version": 1, "choices": choices.iter().map(entry).collect::<Vec<_>>(), "notes": notes, "commands": commands}));
+            let choices: Vec<_> = builds.iter().map(build_json).collect();
+            return console.json(&json!({
+                "version": 1,
+                "choices": choices,
+                "notes": advice.notes(),
+                "commands": commands,
+            }));
         }
-        let row = |choice: &Choice| {
-            vec![
-                format!("  torch {}", choice.release.torch),
-                format!("torchvision {}", choice.release.torchvision),
-                choice.variant.to_string(),
-            ]
-        };
-        let others = (choices.len() > 1).then(|| {
-            format!(
-                "\n\nNext best:\n{}",
-                report::table(choices.iter().skip(1).take(SHOWN).map(row), &[])
-            )
-        });
-        console.data(format!(
-            "{}{}\n\n{}",
-            wrapped(&notes.join("\n"), &console::Term::stdout()),
-            others.unwrap_or_default(),
-            commands.join("\n")
-        ))
+        let mut text = wrapped(&advice.notes().join("\n"), &console::Term::stdout());
+        if builds.len() > 1 {
+            let rows = builds[1..].iter().take(SHOWN).map(build_row);
+            text += &format!("\n\nNext best:\n{}", report::table(rows, &[]));
+        }
+        console.data(format!("{text}\n\n{}", commands.join("\n")))
     }
 }
 
-fn fetch_line(options: &Options, question: &Question, choice: &Choice) -> String {
-    let target = question.target;
-    let python =
-        target.python.map_or(choice.release.python_max.to_string(), |python| python.to_string());
-    let variant = choice.variant.cuda().map_or(choice.variant.to_string(), |cuda| cuda.to_string());
-    let mut words = vec![format!(
-        "--torch {} --cuda {variant} --python {python} --platform {}",
+fn build_json(build: &Build) -> serde_json::Value {
+    json!({
+        "torch": build.torch,
+        "torchvision": build.torchvision,
+        "variant": build.cuda,
+        "inferred": build.is_inferred,
+    })
+}
+
+fn build_row(build: &Build) -> Vec<String> {
+    vec![
+        format!("  torch {}", build.torch),
+        format!("torchvision {}", build.torchvision),
+        build.cuda.clone(),
+    ]
+}
+
+/// The commands that get the best build, or the CPU build if none runs.
+fn commands(options: &Options, advice: &Advice) -> Vec<String> {
+    let question = advice.request.question();
+    if let Some(best) = advice.choices.first() {
+        let install = match advice.request.spec.format {
+            Format::Pip => pip_line(best),
+            Format::Conda => conda_line(best),
+        };
+        return vec![fetch_line(options, &advice.request, best), install];
+    }
+    let on_cpu = Question { variant: Some(Variant::Cpu), ..question };
+    match on_cpu.choices().first() {
+        Some(cpu) => vec![fetch_line(options, &advice.request, cpu)],
+        None => Vec::new(),
+    }
+}
+
+fn fetch_line(options: &Options, request: &Request, choice: &Choice) -> String {
+    let target = &request.target;
+    let python = match target.python {
+        Some(python) => python.to_string(),
+        None => choice.release.python_max.to_string(),
+    };
+    let cuda = match choice.variant.cuda() {
+        Some(cuda) => cuda.to_string(),
+        None => choice.variant.to_string(),
+    };
+    let mut line = format!(
+        "torchferry fetch --torch {} --cuda {cuda} --python {python} --platform {}",
         choice.release.torch, target.platform
-    )];
-    words.extend((question.format == Format::Conda.name()).then(|| "--format conda".to_owned()));
-    let is_stated =
-        options.platform.is_none() || options.glibc.is_some() || options.macos.is_some();
-    words.extend(target.floor().filter(|_| is_stated).map(|floor| {
-        format!("--{} {floor}", if target.platform.is_macos() { "macos" } else { "glibc" })
-    }));
-    format!("torchferry fetch {} -o bundle", join(words, " "))
+    );
+    if request.spec.format == Format::Conda {
+        line += " --format conda";
+    }
+    // With `--platform` alone the floor is the default, and goes without saying.
+    let is_default_floor =
+        options.platform.is_some() && options.glibc.is_none() && options.macos.is_none();
+    if let Some(floor) = target.floor()
+        && !is_default_floor
+    {
+        let flag = if target.platform.is_macos() { "--macos" } else { "--glibc" };
+        line += &format!(" {flag} {floor}");
+    }
+    line + " -o bundle"
 }
 
 /// The command that installs the same on a connected machine.
-fn plain_line(question: &Question, choice: &Choice) -> String {
-    let (release, variant) = (choice.release, choice.variant);
-    let (torch, vision) = (&release.torch, &release.torchvision);
-    if question.format == Format::Pip.name() {
-        let shelf = release.folder.as_ref().map(|folder| format!("{folder}/")).unwrap_or_default();
-        return format!(
-            "pip install torch=={torch} torchvision=={vision} --index-url https://download.pytorch.org/whl/{shelf}{variant}"
-        );
-    }
-    let tail = match variant.cuda() {
-        None if release.conda_cuda.is_empty() => {
-            return format!("conda install pytorch-cpu={torch} torchvision -c conda-forge");
-        }
-        Some(cuda) if release.conda_cuda.is_empty() => {
-            return format!(
+fn pip_line(Choice { release, variant, .. }: &Choice) -> String {
+    let shelf = release.folder.as_ref().map(|folder| format!("{folder}/")).unwrap_or_default();
+    format!(
+        "pip install torch=={} torchvision=={} --index-url https://download.pytorch.org/whl/{shelf}{variant}",
+        release.torch, release.torchvision
+    )
+}
+
+fn conda_line(Choice { release, variant, .. }: &Choice) -> String {
+    let torch = &release.torch;
+    let is_on_pytorch_channel = !release.conda_cuda.is_empty();
+    if !is_on_pytorch_channel {
+        return match variant.cuda() {
+            None => format!("conda install pytorch-cpu={torch} torchvision -c conda-forge"),
+            Some(cuda) => format!(
                 "conda install \"pytorch={torch}=cuda*\" torchvision cuda-version={cuda} -c conda-forge"
-            );
-        }
+            ),
+        };
+    }
+    let selector = match variant.cuda() {
         None => "cpuonly -c pytorch".to_owned(),
-        Some(cuda) if *torch >= uv_pep440::Version::new([1, 13]) => {
+        Some(cuda) if *torch >= Version::new([1, 13]) => {
             format!("pytorch-cuda={cuda} -c pytorch -c nvidia")
         }
+        // The defaults channel lacks these toolkits.
         Some(cuda) if cuda > MajorMinor(11, 0) && cuda != MajorMinor(11, 3) => {
             format!("cudatoolkit={cuda} -c pytorch -c conda-forge")
         }
         Some(cuda) => format!("cudatoolkit={cuda} -c pytorch"),
     };
-    format!("conda install pytorch=={torch} torchvision {tail}")
+    format!("conda install pytorch=={torch} torchvision {selector}")
 }

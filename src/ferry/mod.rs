@@ -1,23 +1,27 @@
 //! The library's entry point: settings, and the jobs that can be run with them.
 
+mod advice;
 mod context;
 mod fetch;
 
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+pub use self::advice::{Advice, Build, advise};
 pub use self::context::{Context, Urls};
 pub use self::fetch::Fetch;
 use crate::bundle::Destination;
 use crate::error::Result;
 use crate::event::{Event, Reporter};
-use crate::mirror::{Connection, Mirrors};
+use crate::mirror::{Connection, Mirrors, Proxy};
 use crate::plan::Plan;
 use crate::request::{Access, Request};
 
 /// Mirrors, a cache and a listener. Its methods need a multi-threaded Tokio runtime.
 #[derive(Clone)]
 pub struct Ferry {
-    pub(crate) mirrors: Mirrors,
+    mirrors: Mirrors,
     pub(crate) connection: Connection,
     cache: Option<PathBuf>,
     reporter: Reporter,
@@ -40,6 +44,24 @@ impl Ferry {
         Self { cache: Some(folder.into()), ..self }
     }
 
+    /// Sends every request through an HTTP or SOCKS proxy, such as `http://host:3128` or
+    /// `socks5h://host:1080`. Without this, the system's proxy settings apply.
+    pub fn with_proxy(mut self, address: &str) -> Result<Self> {
+        self.connection.proxies.clear();
+        for scheme in Proxy::SCHEMES {
+            self.connection.proxies.push(Proxy::new(scheme, address, "`with_proxy`".to_owned())?);
+        }
+        Ok(self)
+    }
+
+    /// Gives a request up after this much silence: 15 seconds unless told, and never less than a
+    /// second or more than an hour.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.connection.timeout = timeout.clamp(Duration::from_secs(1), Duration::from_secs(3600));
+        self
+    }
+
     /// Calls a function with each event, possibly from several threads.
     #[must_use]
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
@@ -58,6 +80,12 @@ impl Ferry {
         self.context().resolve(request, Urls::All).await
     }
 
+    /// Resolves a request into a lock file, keeping the versions of one that is there. A file with no
+    /// published SHA-256 is downloaded to learn it.
+    pub async fn write_lock(&self, request: &Request, path: impl AsRef<Path>) -> Result<Plan> {
+        self.context().write_lock(request, path.as_ref(), &Destination::new("")).await
+    }
+
     /// Resolves a request for a folder, keeping the versions that are locked there.
     pub async fn prepare(&self, request: &Request, destination: &Destination) -> Result<Fetch> {
         self.context().prepare(request, destination).await
@@ -70,5 +98,15 @@ impl Ferry {
 
     fn context(&self) -> Context {
         Context::new(self.clone())
+    }
+}
+
+impl fmt::Debug for Ferry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ferry")
+            .field("mirrors", &self.mirrors)
+            .field("connection", &self.connection)
+            .field("cache", &self.cache)
+            .finish_non_exhaustive()
     }
 }

@@ -13,6 +13,7 @@ mod torch;
 mod wants;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -131,6 +132,17 @@ impl Request {
             needs_torchvision: spec.torchvision.is_some()
                 || spec.requirements.iter().any(|line| line.name.as_str() == "torchvision"),
         }
+    }
+}
+
+/// Leaves out `access`, which holds the text of the user's files.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request")
+            .field("spec", &self.spec)
+            .field("target", &self.target)
+            .field("notes", &self.notes)
+            .finish_non_exhaustive()
     }
 }
 

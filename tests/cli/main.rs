@@ -17,6 +17,7 @@ mod faults;
 mod formats;
 mod hardware;
 mod inputs;
+mod library;
 mod limits;
 mod listings;
 mod locks;

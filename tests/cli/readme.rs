@@ -188,3 +188,16 @@ fn every_command_has_help_with_examples_and_completion() {
         sandbox.ok(&format!("completions {shell}")).says("from-command");
     }
 }
+
+#[test]
+fn the_lock_example_runs_and_writes_what_the_command_does() {
+    let example = std::path::Path::new(env!("CARGO_BIN_EXE_torchferry"))
+        .with_file_name("examples")
+        .join("lock");
+    let sandbox = world();
+    let outcome = sandbox.program(example).args(["mirrors.toml", "a.lock"]).finish().exits(0);
+    outcome.says("no mirror has torch 2.5.1 cu124\nlocked torch 2.5.1 cu121");
+    let card = "--gpu 'GTX 1060' --driver 560.94 --python 3.11 --platform windows";
+    sandbox.ok(&format!("resolve --torch 2.5.1 --cuda cu121 {card} -o b.lock"));
+    assert_eq!(sandbox.read("a.lock"), sandbox.read("b.lock"));
+}

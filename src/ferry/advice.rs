@@ -1,0 +1,79 @@
+//! Which builds run on a machine. It comes from the tables alone, and needs no network.
+
+use std::fmt;
+
+use crate::compat::advice::Choice;
+use crate::error::{Error, Result};
+use crate::request::{Options, Request};
+
+/// The builds of torch that run on a target, and why others do not.
+pub struct Advice {
+    pub(crate) request: Request,
+    pub(crate) choices: Vec<Choice>,
+    notes: Vec<String>,
+}
+
+/// One build of torch. Its fields are valid as the [`Options`] of the same names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Build {
+    /// The version of torch.
+    pub torch: String,
+    /// The version of torchvision that goes with it.
+    pub torchvision: String,
+    /// The variant, such as `cu121`.
+    pub cuda: String,
+    /// That it runs rests on a table row which no source states outright.
+    pub is_inferred: bool,
+}
+
+/// Answers as `torchferry advise` does. The options must give a GPU, a driver or a variant, unless
+/// the target is this machine and it has one.
+pub fn advise(options: &Options) -> Result<Advice> {
+    let request = Request::for_advice(options)?;
+    let question = request.question();
+    if !request.target.hardware.is_known() && question.variant.is_none() {
+        return Err(Error::usage("No NVIDIA GPU or driver is known")
+            .with_hints(&request.notes)
+            .hint("Add `--gpu NAME` and `--driver VERSION`, or `--machine FILE`; for a machine with no GPU, `--cuda cpu`"));
+    }
+    let choices = question.choices();
+    let mut notes = request.notes.clone();
+    notes.extend(question.describe_machine());
+    match choices.first() {
+        Some(best) => notes.extend(question.explain(best)),
+        None => {
+            let refusal = question.refusal();
+            notes.push(refusal.to_string());
+            notes.extend_from_slice(refusal.hints());
+        }
+    }
+    Ok(Advice { request, choices, notes })
+}
+
+impl Advice {
+    /// The builds that run, best first. There may be none.
+    pub fn builds(&self) -> Vec<Build> {
+        let describe = |choice: &Choice| Build {
+            torch: choice.release.torch.to_string(),
+            torchvision: choice.release.torchvision.to_string(),
+            cuda: choice.variant.to_string(),
+            is_inferred: choice.is_inferred,
+        };
+        self.choices.iter().map(describe).collect()
+    }
+
+    /// What was assumed of the machine, and why the first build is the best or why there is none.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+impl fmt::Debug for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Advice")
+            .field("builds", &self.builds())
+            .field("notes", &self.notes)
+            .finish_non_exhaustive()
+    }
+}
