@@ -181,6 +181,11 @@ impl CondaSpec {
         self.matcher.build.as_ref().map(ToString::to_string).unwrap_or_default()
     }
 
+    /// Whether it gives a whole build string, as an export does.
+    pub fn names_one_build(&self) -> bool {
+        self.matcher.build.is_some() && !self.build().contains('*')
+    }
+
     pub fn python(&self) -> Option<Result<Python>> {
         Some(self.number().filter(|_| self.name == "python")?.parse())
     }

@@ -1,7 +1,5 @@
 //! Several requests at once, and what CI needs.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use crate::LINUX;
 use crate::support::*;
 
@@ -165,13 +163,10 @@ fn what_one_request_met_does_not_fail_the_next() {
     sandbox.ok("verify out/first --json").chose("shared-0.1");
     sandbox.ok("verify out/second --json").chose("native-1 shared-1");
 
-    // The only mirror is out of reach until it is asked for the second request's project.
+    // The only mirror refuses the first request, and so counts as dead for as long as that lasts.
     let (server, sandbox) = site();
-    let is_back = AtomicBool::new(false);
-    server.rule(move |request, response| {
-        if !is_back.fetch_or(request.path == "/simple/native/", Ordering::SeqCst)
-            && request.path != "/simple/native/"
-        {
+    server.rule(|request, response| {
+        if request.path == "/simple/shared/" {
             *response = Response::page(403);
         }
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rattler_conda_types::Matches;
 use uv_pep440::Version;
 
-use super::recipe::{Builds, Recipe, admits, variant_of};
+use super::recipe::{Builds, Recipe, accepts, variant_of};
 use super::repodata::Package;
 use super::solve::KNOWN_LIMITS;
 use crate::base::text::join;
@@ -77,7 +77,7 @@ fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<Stri
         of_variant.iter().any(|package| {
             package
                 .need("python")
-                .is_none_or(|line| patches.iter().any(|version| admits(line, version)))
+                .is_none_or(|line| patches.iter().any(|version| accepts(line, version)))
         })
     };
     if named.is_empty() {

@@ -1,6 +1,7 @@
 //! Resolves conda packages for the target, and the micromamba that can install them.
 
 mod channels;
+mod eras;
 mod explain;
 mod recipe;
 mod repodata;
@@ -11,7 +12,8 @@ use std::collections::BTreeMap;
 use futures::future::join_all;
 
 pub use self::channels::Channels;
-use self::recipe::{Builds, Recipe, recipes, variant_of};
+use self::eras::recipes;
+use self::recipe::{Builds, Recipe, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
 use crate::base::digest::Digest;
@@ -37,11 +39,10 @@ impl Channels {
         &self,
         spec: &Spec,
         target: &Target,
-        variant: Option<Variant>,
         locked: &[Artifact],
     ) -> Result<Resolved> {
         let has_defaults = !Channel::named("main").mirrors(&self.network).is_empty();
-        let mut recipes = recipes(spec, target, variant, has_defaults)?;
+        let mut recipes = recipes(spec, target, has_defaults)?;
         let is_reachable = |recipe: &Recipe| {
             recipe.channels.first().is_some_and(|first| !first.mirrors(&self.network).is_empty())
         };
@@ -261,7 +262,7 @@ pub fn solve_for_fuzzing(text: String) -> Option<bool> {
     let target =
         Target::new(crate::target::Platform::Linux, Some(crate::target::Python::series(11)), None);
     let spec = Spec { format: Format::Conda, specs: vec!["demo".parse().ok()?], ..Spec::default() };
-    let recipe = recipes(&spec, &target, None, false).ok()?.pop()?;
+    let recipe = recipes(&spec, &target, false).ok()?.pop()?;
     let all =
         [Repodata::parse(text, Channel::named("conda-forge"), "linux-64", "mirror".into()).ok()?];
     let packages = reachable(&all, recipe.specs.iter().map(|spec| spec.name.clone()), |_| true);

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use rattler_conda_types::{GenericVirtualPackage, PackageName};
 use rattler_solve::{ChannelPriority, SolveError, SolverImpl, SolverTask, resolvo};
 use uv_pep440::Version;
 
-use super::recipe::{Recipe, admits, in_conda_terms};
+use super::recipe::{Recipe, accepts, in_conda_terms};
 use super::repodata::Package;
 use crate::compat::limits::{Limit, limits};
 use crate::compat::releases;
@@ -75,7 +74,7 @@ fn amendments(recipe: &Recipe, chosen: &[&Package], fixes: bool) -> Vec<CondaSpe
         else {
             continue;
         };
-        let is_open_ended = companion.need(torch.name()).is_none_or(|line| admits(line, "999"));
+        let is_open_ended = companion.need(torch.name()).is_none_or(|line| accepts(line, "999"));
         let partner = releases::find(&torch_version).and_then(|release| release.version_of(name));
         if let Some(partner) = partner.filter(|_| {
             is_open_ended && !releases::torch_for(name, &version).contains(&torch_version)
@@ -106,13 +105,6 @@ fn once<'a>(
     constraints: &[CondaSpec],
     preferred: &[String],
 ) -> Outcome<'a> {
-    let virtual_package = |(name, version, build): (&str, String, &str)| {
-        Some(GenericVirtualPackage {
-            name: PackageName::new_unchecked(name),
-            version: version.parse().ok()?,
-            build_string: build.parse().ok()?,
-        })
-    };
     let allowed: Vec<_> = packages.iter().filter(|package| recipe.allows(package)).collect();
     // The solver ranks channels in the order that it meets them.
     let of_channel = |channel: &Channel| {
@@ -129,11 +121,7 @@ fn once<'a>(
     let task = SolverTask {
         specs: recipe.specs.iter().chain(&selectors).map(|spec| spec.matcher.clone()).collect(),
         constraints: constraints.iter().map(|spec| spec.matcher.clone()).collect(),
-        virtual_packages: recipe
-            .virtual_packages()
-            .into_iter()
-            .filter_map(virtual_package)
-            .collect(),
+        virtual_packages: recipe.virtual_packages(),
         locked_packages: allowed
             .iter()
             .filter(|package| preferred.iter().any(|name| name == package.filename.as_str()))
