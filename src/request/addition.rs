@@ -24,6 +24,8 @@ pub struct Addition {
 serde_as_text!(Addition);
 
 impl Thing {
+    const ALL: [Self; 3] = [Self::Python, Self::CudaToolkit, Self::Cudnn];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Python => "python",
@@ -33,29 +35,38 @@ impl Thing {
     }
 }
 
+impl Addition {
+    pub fn allows(&self, version: &Version) -> bool {
+        self.version.as_ref().is_none_or(|start| version.release().starts_with(&start.release()))
+    }
+}
+
 impl FromStr for Addition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (name, version) = text
-            .split_once('=')
-            .map_or((text, None), |(name, version)| (name, Some(version.trim_start_matches('='))));
-        let thing = [Thing::Python, Thing::CudaToolkit, Thing::Cudnn]
-            .into_iter()
-            .find(|thing| thing.name().eq_ignore_ascii_case(name.trim()));
-        let addition = thing
-            .zip(version.map(str::parse).transpose().ok())
-            .map(|(thing, version)| Self { thing, version });
-        addition.ok_or_else(|| {
+        let not_understood = || {
             Error::usage(format!("`--with {text}` is not understood"))
                 .hint("Use `python`, `cuda-toolkit` or `cudnn`, with `=VERSION` if you like")
-        })
+        };
+        let (name, version) = match text.split_once('=') {
+            Some((name, version)) => {
+                (name, Some(version.trim_start_matches('=').parse().map_err(|_| not_understood())?))
+            }
+            None => (text, None),
+        };
+        let thing =
+            Thing::ALL.into_iter().find(|thing| thing.name().eq_ignore_ascii_case(name.trim()));
+        Ok(Self { thing: thing.ok_or_else(not_understood)?, version })
     }
 }
 
 impl fmt::Display for Addition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.thing.name())?;
-        self.version.iter().try_for_each(|version| write!(f, "={version}"))
+        let name = self.thing.name();
+        match &self.version {
+            Some(version) => write!(f, "{name}={version}"),
+            None => f.write_str(name),
+        }
     }
 }

@@ -82,7 +82,7 @@ impl Resolver {
         if spec.uses_conda() {
             let channels =
                 Channels { network: Arc::clone(self.network()), store: self.store().clone() };
-            let resolved = channels.resolve(spec, &request.target, previous.kept_files()).await?;
+            let resolved = conda::resolve(&channels, request, previous).await?;
             plan.files = resolved.files;
             plan.notes = resolved.notes;
             plan.variant = resolved.variant.or(spec.variant);

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use uv_pep440::Version;
 
 use super::wheels::Pages;
 use super::{Previous, sizes};
@@ -76,12 +75,18 @@ pub fn choose_rows<'a>(
     if torch_cuda.is_some() || !target.hardware.is_known() {
         return rows_for(request, torch_cuda, locked);
     }
-    let mut outcomes = toolkits::usable(target)
-        .into_iter()
-        .rev()
-        .map(|cuda| rows_for(request, Some(cuda), locked));
-    let newest = outcomes.next().unwrap_or_else(|| rows_for(request, None, locked));
-    newest.or_else(|error| outcomes.find_map(Result::ok).ok_or(error))
+    // With no torch to match, take the newest CUDA that the machine runs and that has every thing.
+    let mut first_failure = None;
+    for cuda in toolkits::usable(target).into_iter().rev() {
+        match rows_for(request, Some(cuda), locked) {
+            Ok(rows) => return Ok(rows),
+            Err(error) => first_failure = first_failure.or(Some(error)),
+        }
+    }
+    match first_failure {
+        Some(error) => Err(error),
+        None => rows_for(request, None, locked),
+    }
 }
 
 fn rows_for<'a>(
@@ -101,16 +106,20 @@ fn rows_for<'a>(
             artifact(addition.thing, row, target.platform)
                 .is_ok_and(|file| locked.iter().any(|known| known.is_same_file(&file)))
         };
+        // The last try may find a row that cannot run, which is then refused by name.
         let row = pick(rows().filter(runs).filter(is_locked), addition, cuda, target.platform)
             .or_else(|_| pick(rows().filter(runs), addition, cuda, target.platform))
             .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
-        if let Some(gpu) = unserved(row).filter(|_| !request.spec.allow_incompatible) {
+        if !request.spec.allow_incompatible
+            && let Some(gpu) = unserved(row)
+        {
             let message = format!("cuDNN {} has no code for {gpu}", row.version);
             return Err(Error::unsatisfiable(message).hint(
                 "Write `--with cudnn` for the newest that has, beside a CUDA that the card runs; \
                  `--allow-incompatible` fetches this one anyway",
             ));
         }
+        // The toolkit comes first, and cuDNN must suit it.
         if addition.thing == Thing::CudaToolkit {
             cuda = row.cuda_version();
         }
@@ -126,89 +135,72 @@ fn pick<'a>(
     cuda: Option<MajorMinor>,
     platform: Platform,
 ) -> Result<&'a Download> {
-    let (name, is_toolkit) = (addition.thing.name(), addition.thing == Thing::CudaToolkit);
-    let system = match platform {
-        Platform::Windows => "windows-x86_64",
-        Platform::Linux => "linux-x86_64",
-        Platform::LinuxAarch64 => "linux-sbsa",
-        Platform::Macos | Platform::MacosX86_64 => {
-            return Err(Error::usage(format!("NVIDIA has no {name} for macOS"))
-                .hint(format!("Drop `--with {name}`")));
+    let name = addition.thing.name();
+    let is_toolkit = addition.thing == Thing::CudaToolkit;
+    let Some(system) = nvidias_name_for(platform) else {
+        return Err(Error::usage(format!("NVIDIA has no {name} for macOS"))
+            .hint(format!("Drop `--with {name}`")));
+    };
+    // A toolkit's own version overrules torch's CUDA.
+    let cuda = match cuda {
+        _ if is_toolkit && addition.version.is_some() => None,
+        Some(cuda) => Some(cuda),
+        None => {
+            return Err(Error::usage(format!("`--with {name}` needs a CUDA version"))
+                .hint("Add `--cuda 12.6`, or write `--with cuda-toolkit=12.6`"));
         }
     };
-    if cuda.is_none() && !(is_toolkit && addition.version.is_some()) {
-        return Err(Error::usage(format!("`--with {name}` needs a CUDA version"))
-            .hint("Add `--cuda 12.6`, or write `--with cuda-toolkit=12.6`"));
+    let product = if is_toolkit { "cuda" } else { "cudnn" };
+    let offered: Vec<_> =
+        rows.filter(|row| row.product == product && row.platform == system).collect();
+    let mut for_cuda = offered.clone();
+    for_cuda.retain(|row| cuda.is_none_or(|cuda| row.suits(cuda)));
+    let asked = for_cuda.iter().filter(|row| addition.allows(&row.version));
+    if let Some(newest) = asked.max_by_key(|row| (&row.version, &row.cuda)) {
+        return Ok(newest);
     }
-    let offered: Vec<_> = rows
-        .filter(|row| {
-            row.product == if is_toolkit { "cuda" } else { "cudnn" } && row.platform == system
-        })
-        .collect();
-    let wanted = cuda.map(|MajorMinor(major, minor)| Version::new([major, minor].map(u64::from)));
-    let suits_cuda = |row: &&&Download| match (&wanted, &row.cuda.release()[..]) {
-        _ if is_toolkit && addition.version.is_some() => true,
-        // From CUDA 11, cuDNN runs on later minors than it was built for.
-        (Some(wanted), [major, ..]) if !is_toolkit && *major >= 11 => {
-            wanted.release()[0] == *major && row.cuda <= *wanted
+
+    let (what, known): (_, BTreeSet<_>) = if is_toolkit || for_cuda.is_empty() {
+        ("CUDA versions", offered.iter().map(|row| &row.cuda).collect())
+    } else {
+        ("versions", for_cuda.iter().map(|row| &row.version).collect())
+    };
+    let for_what = cuda.map(|cuda| format!(" for CUDA {cuda}")).unwrap_or_default();
+    Err(Error::unsatisfiable(format!("The table has no {addition}{for_what} on {platform}"))
+        .hint(format!("It has these {what}: {}", join(known, ", ")))
+        .hint("`--nvidia-table FILE` adds rows"))
+}
+
+fn nvidias_name_for(platform: Platform) -> Option<&'static str> {
+    match platform {
+        Platform::Windows => Some("windows-x86_64"),
+        Platform::Linux => Some("linux-x86_64"),
+        Platform::LinuxAarch64 => Some("linux-sbsa"),
+        Platform::Macos | Platform::MacosX86_64 => None,
+    }
+}
+
+/// A file on one of NVIDIA's two hosts is locked by its path, so that mirrors can supply it.
+fn source_of(row: &Download) -> Result<Source> {
+    let url = row.url.exposed();
+    let path = url.path().strip_prefix("/compute/").map(address::decode);
+    Ok(match (url.host_str(), path) {
+        (Some("developer.download.nvidia.com"), Some(path)) => {
+            Source::Nvidia { path: path.parse()? }
         }
-        (wanted, _) => wanted.as_ref() == Some(&row.cuda),
-    };
-    let is_asked = |row: &&&Download| {
-        addition
-            .version
-            .as_ref()
-            .is_none_or(|version| row.version.release().starts_with(&version.release()))
-    };
-    let best = offered
-        .iter()
-        .filter(suits_cuda)
-        .filter(is_asked)
-        .max_by_key(|row| (&row.version, &row.cuda));
-    best.copied().ok_or_else(|| {
-        let for_cuda: BTreeSet<_> = offered
-            .iter()
-            .filter(suits_cuda)
-            .filter(|_| !is_toolkit)
-            .map(|row| &row.version)
-            .collect();
-        let (what, known) = if for_cuda.is_empty() {
-            ("CUDA versions", offered.iter().map(|row| &row.cuda).collect())
-        } else {
-            ("versions", for_cuda)
-        };
-        let for_what = cuda
-            .filter(|_| !is_toolkit || addition.version.is_none())
-            .map(|cuda| format!(" for CUDA {cuda}"))
-            .unwrap_or_default();
-        Error::unsatisfiable(format!("The table has no {addition}{for_what} on {platform}"))
-            .hint(format!("It has these {what}: {}", join(known, ", ")))
-            .hint("`--nvidia-table FILE` adds rows")
+        (Some("developer.nvidia.com"), Some(path)) => Source::NvidiaArchive { path: path.parse()? },
+        _ => Source::Url { url: row.url.public() },
     })
 }
 
 fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact> {
-    let below = |host: &str| {
-        row.url
-            .exposed()
-            .path()
-            .strip_prefix("/compute/")
-            .filter(|_| row.url.exposed().host_str() == Some(host))
-            .map(|path| address::decode(path).parse())
-    };
-    let source = match (below("developer.download.nvidia.com"), below("developer.nvidia.com")) {
-        (Some(path), _) => Source::Nvidia { path: path? },
-        (_, Some(path)) => Source::NvidiaArchive { path: path? },
-        _ => Source::Url { url: row.url.public() },
-    };
+    let source = source_of(row)?;
     let mut filename = row.url.filename();
     if thing == Thing::CudaToolkit {
         // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not start.
         let extension = if platform == Platform::Windows { "exe" } else { "run" };
-        filename = format!(
-            "{}.{extension}",
-            filename.trim_end_matches(extension).trim_end_matches(['-', '.'])
-        );
+        let stem = filename.trim_end_matches(extension).trim_end_matches(['-', '.']);
+        filename = format!("{stem}.{extension}");
     }
     let unvouched = row.sha256.is_none() && row.md5.is_none();
     let mut file = Artifact::new(
@@ -218,8 +210,12 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
         Detail::Installer { unvouched },
         source,
     );
-    (file.sha256, file.md5) = (row.sha256, row.md5.filter(|_| row.sha256.is_none()));
-
-    file.found.vouched_by = (!unvouched).then(|| "the table of NVIDIA's files".to_owned());
+    file.sha256 = row.sha256;
+    if row.sha256.is_none() {
+        file.md5 = row.md5;
+    }
+    if !unvouched {
+        file.found.vouched_by = Some("the table of NVIDIA's files".to_owned());
+    }
     Ok(file)
 }

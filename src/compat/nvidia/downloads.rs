@@ -31,11 +31,25 @@ pub struct Download {
 impl Download {
     /// The oldest compute capability that a cuDNN release has code for, where it has dropped some.
     pub fn oldest_capability(&self) -> Option<MajorMinor> {
-        let floors =
+        const SINCE: [([u64; 2], MajorMinor); 3] =
             [([9, 11], MajorMinor(7, 5)), ([9, 0], MajorMinor(5, 0)), ([8, 0], MajorMinor(3, 5))];
-        let (_, floor) =
-            floors.into_iter().find(|(since, _)| self.version >= Version::new(since))?;
-        (self.product == "cudnn").then_some(floor)
+        if self.product != "cudnn" {
+            return None;
+        }
+        let (_, oldest) =
+            SINCE.into_iter().find(|(since, _)| self.version >= Version::new(since))?;
+        Some(oldest)
+    }
+
+    /// From CUDA 11, cuDNN also runs on later minors than it was built for.
+    pub fn suits(&self, MajorMinor(major, minor): MajorMinor) -> bool {
+        let wanted = Version::new([major, minor].map(u64::from));
+        let own_major = self.cuda.release()[0];
+        if self.product == "cudnn" && own_major >= 11 {
+            own_major == u64::from(major) && self.cuda <= wanted
+        } else {
+            self.cuda == wanted
+        }
     }
 
     pub fn cuda_version(&self) -> Option<MajorMinor> {
@@ -51,6 +65,7 @@ pub fn read(path: &Path) -> Result<Vec<Download>> {
     parse(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
 }
 
+/// Spreadsheets leave rows of bare commas and change the heading's case, so both are forgiven.
 pub fn parse(text: &str) -> Result<Vec<Download>> {
     let mut lines =
         text.lines().filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));

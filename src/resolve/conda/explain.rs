@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use pubgrub::Ranges;
 use rattler_conda_types::Matches;
 use uv_pep440::Version;
 
@@ -20,13 +21,14 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
     let mut lines: Vec<String> =
         recipe.specs.iter().filter_map(|spec| alone(recipe, packages, spec)).collect();
     let mut hints = Vec::new();
-    if let Some((line, hint)) = deleted(recipe).filter(|_| !lines.is_empty()) {
+    if !lines.is_empty()
+        && let Some((line, hint)) = deleted(recipe)
+    {
         lines.push(line);
         hints.push(hint);
     }
-    let is_modern = recipe.torch.as_ref().is_some_and(|range| {
-        range.is_disjoint(&pubgrub::Ranges::strictly_lower_than(Version::new([2, 5, 2])))
-    });
+    let up_to_2_5_1 = Ranges::strictly_lower_than(Version::new([2, 5, 2]));
+    let is_modern = recipe.torch.as_ref().is_some_and(|range| range.is_disjoint(&up_to_2_5_1));
     if is_modern && !recipe.channels.iter().any(|channel| channel.is("conda-forge")) {
         hints.push(
             "The pytorch channel ends at 2.5.1; later releases need `-c conda-forge` in its place"
@@ -43,13 +45,7 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
     }
     if lines.is_empty() {
         lines.push(format!("these cannot be installed together: {}", join(&recipe.specs, ", ")));
-        let causes = tree
-            .lines()
-            .filter(|line| line.contains("no candidates") || line.contains("conflicts with"));
-        let causes: BTreeSet<_> = causes
-            .map(|line| line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-            .collect();
-        lines.extend(causes.into_iter().take(SHOWN).map(str::to_owned));
+        lines.extend(causes_in(tree));
     }
     hints.push("Change or drop a spec above; `-v` shows the solver's whole reasoning".to_owned());
     let variant = if let Builds::Only(variant) = recipe.builds {
@@ -65,21 +61,25 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
     Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints)
 }
 
+/// The leaves of the solver's tree, without the lines that draw it.
+fn causes_in(tree: &str) -> Vec<String> {
+    let mut causes = BTreeSet::new();
+    for line in tree.lines() {
+        if line.contains("no candidates") || line.contains("conflicts with") {
+            causes
+                .insert(line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        }
+    }
+    causes.into_iter().take(SHOWN).map(str::to_owned).collect()
+}
+
 /// Why one spec has no candidate by itself, along the first axis that rules them all out.
 fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<String> {
     let named: Vec<_> = packages.iter().filter(|package| package.name() == spec.name).collect();
     let matching: Vec<_> =
         named.iter().filter(|package| spec.matcher.matches(&package.record)).collect();
     let of_variant: Vec<_> = matching.iter().filter(|package| recipe.allows(package)).collect();
-    let runs_on = |python: Python| {
-        let patches = [python.patch.unwrap_or(0), python.patch.unwrap_or(63)]
-            .map(|patch| python.with_patch(patch).to_string());
-        of_variant.iter().any(|package| {
-            package
-                .need("python")
-                .is_none_or(|line| patches.iter().any(|version| accepts(line, version)))
-        })
-    };
+    let runs_on = |python: Python| of_variant.iter().any(|package| is_built_for(package, python));
     if named.is_empty() {
         Some(format!("no channel has {} for {}", spec.name, recipe.target.platform.conda_subdir()))
     } else if matching.is_empty() {
@@ -105,13 +105,20 @@ fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<Stri
     }
 }
 
+fn is_built_for(package: &Package, python: Python) -> bool {
+    let Some(line) = package.need("python") else { return true };
+    let patches = python.patches().0;
+    let mut ends = patches.first().into_iter().chain(patches.last());
+    ends.any(|patch| accepts(line, &python.with_patch(*patch).to_string()))
+}
+
 /// For a torch that the pytorch channel has deleted: the fact, and the wheel request that works.
 fn deleted(recipe: &Recipe) -> Option<(String, String)> {
     let range = recipe.torch.as_ref()?;
-    let newest = RELEASES
-        .iter()
-        .rfind(|release| range.contains(&release.torch))
-        .filter(|release| release.torch < Version::new([1, 5, 1]))?;
+    let newest = RELEASES.iter().rfind(|release| range.contains(&release.torch))?;
+    if newest.torch >= Version::new([1, 5, 1]) {
+        return None;
+    }
     let platform = recipe.target.platform;
     let variants: Vec<_> =
         newest.variants(platform).into_iter().map(|(variant, _)| variant).collect();

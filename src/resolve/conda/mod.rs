@@ -3,28 +3,29 @@
 mod channels;
 mod eras;
 mod explain;
+mod offer;
 mod recipe;
 mod repodata;
 mod solve;
 
 use std::collections::BTreeMap;
 
-use futures::future::join_all;
-
 pub use self::channels::Channels;
 use self::eras::recipes;
 use self::recipe::{Builds, Recipe, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
+use super::Previous;
 use crate::base::digest::Digest;
 use crate::base::sync::blocking;
 use crate::base::text::count;
 use crate::compat::limits::cautions;
 use crate::error::{Error, ErrorKind, Result};
+use crate::event::Reporter;
 use crate::mirror::ask::Wanted;
 use crate::plan::{Artifact, CondaDetail, Detail, Role, Source};
-use crate::request::{Channel, CondaSpec, Format, Spec};
-use crate::target::{Target, Variant};
+use crate::request::{Channel, CondaSpec, Format, Request, Spec};
+use crate::target::Variant;
 
 pub struct Resolved {
     pub files: Vec<Artifact>,
@@ -33,144 +34,121 @@ pub struct Resolved {
     pub variant: Option<Variant>,
 }
 
-impl Channels {
-    /// `locked` holds files to keep where they still fit.
-    pub async fn resolve(
-        &self,
-        spec: &Spec,
-        target: &Target,
-        locked: &[Artifact],
-    ) -> Result<Resolved> {
-        let has_defaults = !Channel::named("main").mirrors(&self.network).is_empty();
-        let mut recipes = recipes(spec, target, has_defaults)?;
-        let is_reachable = |recipe: &Recipe| {
-            recipe.channels.first().is_some_and(|first| !first.mirrors(&self.network).is_empty())
-        };
-        if recipes.iter().any(is_reachable) {
-            recipes.retain(is_reachable);
-        }
-        let mut first_failure = None;
-        for recipe in &recipes {
-            for thorough in [false, true] {
-                match self.attempt(spec, recipe, locked, thorough).await {
-                    Err(error) if error.kind() == ErrorKind::Unsatisfiable && thorough => {
-                        first_failure = first_failure.or(Some(error))
+/// Tries each recipe on the first mirror's repodata and then on every mirror's, until one is solved.
+pub async fn resolve(
+    channels: &Channels,
+    request: &Request,
+    previous: Previous<'_>,
+) -> Result<Resolved> {
+    let has_defaults = channels.has_mirror_of(&Channel::named("main"));
+    let mut recipes = recipes(&request.spec, &request.target, has_defaults)?;
+    let is_reachable = |recipe: &Recipe| {
+        recipe.channels.first().is_some_and(|first| channels.has_mirror_of(first))
+    };
+    if recipes.iter().any(is_reachable) {
+        recipes.retain(is_reachable);
+    }
+    let mut first_failure = None;
+    for recipe in &recipes {
+        for thorough in [false, true] {
+            match attempt(channels, &request.spec, recipe, previous, thorough).await {
+                Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
+                    if thorough {
+                        first_failure.get_or_insert(error);
                     }
-                    Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
-                    outcome => return outcome,
                 }
+                outcome => return outcome,
             }
         }
-        Err(first_failure.unwrap_or_else(|| Error::unsatisfiable("No channel is named")))
     }
+    Err(first_failure.unwrap_or_else(|| Error::unsatisfiable("No channel is named")))
+}
 
-    async fn attempt(
-        &self,
-        spec: &Spec,
-        recipe: &Recipe,
-        locked: &[Artifact],
-        thorough: bool,
-    ) -> Result<Resolved> {
-        let subdir = recipe.target.platform.conda_subdir();
-        let (loaded, tool) = tokio::join!(self.load_all(recipe, thorough), async {
-            let forge = Channel::named("conda-forge");
-            if recipe.channels.contains(&forge) {
-                None
-            } else {
-                Some(micromamba(
-                    &self.load(&forge, subdir, Wanted::OptionalPage, false).await.ok()?,
-                    locked,
-                ))
-            }
-        });
-        let (all, mut notes) = loaded?;
-        let tool = tool.unwrap_or_else(|| micromamba(&all, locked));
-        let (owned_spec, recipe, reporter) =
-            (spec.clone(), recipe.clone(), self.network.reporter.clone());
-        let preferred: Vec<_> = locked.iter().map(|file| file.filename.to_string()).collect();
-        let mut resolved = blocking(move || {
-            let cutoff = owned_spec.exclude_newer.map(|cutoff| cutoff.as_millisecond());
-            let is_old_enough = |package: &Package| {
-                cutoff
-                    .zip(package.record.package_record.timestamp)
-                    .is_none_or(|(cutoff, time)| time.timestamp_millis() <= cutoff)
-            };
-            let roots =
-                recipe.specs.iter().map(|spec| spec.name.clone()).chain(recipe.selectors.clone());
-            let packages = reachable(&all, roots, |package| {
-                is_old_enough(package)
-                    && recipe.suits_threading(package)
-                    && recipe.is_from_named_channel(package)
-            });
-            drop(all);
-            match solve::solve(&recipe, &packages, !owned_spec.no_fixes, &preferred) {
-                Ok(chosen) => finish(&owned_spec, &recipe, &chosen),
-                Err(tree) => {
-                    thorough.then(|| reporter.detail(&tree));
-                    Err(explain::explain(&recipe, &packages, &tree))
-                }
-            }
-        })
-        .await?;
-        match tool.as_ref().and_then(|tool| artifact(tool, Role::Tool)) {
-            Some(tool) => resolved.files.push(tool),
-            None if spec.format == Format::Pip => {
-                return Err(Error::network("No mirror has conda-forge's micromamba, which `--with python` needs").hint("Add a fuller conda-forge mirror to the mirrors file"));
-            }
-            None => notes.push("No mirror supplied micromamba, so the target needs its own conda, mamba or micromamba".to_owned()),
-        }
-        for file in &mut resolved.files {
-            // The lock binds, even if the channel now lists other bytes under that name.
-            if let Some(known) = locked.iter().find(|known| known.is_same_file(file)) {
-                *file = Artifact { role: file.role, ..known.clone() };
-            }
-        }
-        resolved.notes.extend(notes);
-        Ok(resolved)
-    }
+async fn attempt(
+    channels: &Channels,
+    spec: &Spec,
+    recipe: &Recipe,
+    previous: Previous<'_>,
+    thorough: bool,
+) -> Result<Resolved> {
+    let locked = previous.kept_files();
+    let (loaded, tool) = tokio::join!(
+        channels.load_all(recipe, thorough),
+        micromamba_apart(channels, recipe, locked)
+    );
+    let (all, notes) = loaded?;
+    let tool = tool.or_else(|| micromamba(&all, locked));
 
-    /// Every channel's repodata, with notes on the lesser channels that could not be read.
-    async fn load_all(
-        &self,
-        recipe: &Recipe,
-        thorough: bool,
-    ) -> Result<(Vec<Repodata>, Vec<String>)> {
-        let is_part_of_defaults = recipe.channels.iter().any(|channel| channel.is("main"));
-        let is_lesser =
-            |channel: &Channel| is_part_of_defaults && (channel.is("free") || channel.is("msys2"));
-        // `free` is old and loosely pinned, so as in conda it counts only when nothing else will do.
-        let wanted = recipe.channels.iter().filter(|channel| {
-            !is_lesser(channel)
-                || (!channel.mirrors(&self.network).is_empty() && (thorough || !channel.is("free")))
-        });
-        let load = |channel: &Channel| {
-            let channel = channel.clone();
-            async move {
-                let wanted = if is_lesser(&channel) { Wanted::OptionalPage } else { Wanted::Page };
-                let both = tokio::try_join!(
-                    self.load(&channel, recipe.target.platform.conda_subdir(), wanted, thorough),
-                    self.load(&channel, "noarch", wanted, thorough)
-                );
-                (
-                    both.map(|(own, shared)| own.into_iter().chain(shared).collect::<Vec<_>>()),
-                    channel,
-                )
-            }
-        };
-        let (mut all, mut notes) = (Vec::new(), Vec::new());
-        for (copies, channel) in join_all(wanted.map(load).collect::<Vec<_>>()).await {
-            match copies {
-                Err(error) if is_lesser(&channel) && error.kind() == ErrorKind::Network => {
-                    notes.push(format!("The {channel} channel could not be read, and was left out"))
-                }
-                Ok(copies) if copies.is_empty() && !is_lesser(&channel) => {
-                    return Err(Error::network(format!("No mirror has a channel named {channel}")).hint("Check its spelling; `torchferry mirrors` lists the channels of each mirror"));
-                }
-                copies => all.extend(copies?),
-            }
+    let (owned_spec, recipe) = (spec.clone(), recipe.clone());
+    let preferred: Vec<_> = locked.iter().map(|file| file.filename.to_string()).collect();
+    // Only the last attempt's reasoning is worth showing.
+    let reporter = thorough.then(|| channels.network.reporter.clone());
+    let mut resolved =
+        blocking(move || choose(&owned_spec, &recipe, all, &preferred, reporter)).await?;
+    resolved.notes.extend(notes);
+
+    match tool.and_then(|tool| artifact(&tool, Role::Tool)) {
+        Some(tool) => resolved.files.push(tool),
+        None if spec.format == Format::Pip => {
+            return Err(Error::network(
+                "No mirror has conda-forge's micromamba, which `--with python` needs",
+            )
+            .hint("Add a fuller conda-forge mirror to the mirrors file"));
         }
-        Ok((all, notes))
+        None => resolved.notes.push(
+            "No mirror supplied micromamba, so the target needs its own conda, mamba or micromamba"
+                .to_owned(),
+        ),
     }
+    for file in &mut resolved.files {
+        if let Some(locked) = previous.kept_entry(file) {
+            *file = Artifact { role: file.role, ..locked.clone() };
+        }
+    }
+    Ok(resolved)
+}
+
+/// `preferred` names the files to keep. A failure's whole reasoning goes to `reporter`.
+fn choose(
+    spec: &Spec,
+    recipe: &Recipe,
+    all: Vec<Repodata>,
+    preferred: &[String],
+    reporter: Option<Reporter>,
+) -> Result<Resolved> {
+    let mut roots: Vec<_> = recipe.specs.iter().map(|spec| spec.name.clone()).collect();
+    roots.extend_from_slice(&recipe.selectors);
+    let packages = reachable(&all, roots, |package| {
+        !spec.exclude_newer.is_some_and(|cutoff| package.is_newer_than(cutoff))
+            && recipe.suits_threading(package)
+            && recipe.is_from_named_channel(package)
+    });
+    // The repodata is far larger than what the solver needs of it.
+    drop(all);
+    match solve::solve(recipe, &packages, !spec.no_fixes, preferred) {
+        Ok(chosen) => finish(spec, recipe, &chosen),
+        Err(tree) => {
+            if let Some(reporter) = reporter {
+                reporter.detail(&tree);
+            }
+            Err(explain::explain(recipe, &packages, &tree))
+        }
+    }
+}
+
+/// micromamba comes from conda-forge, which is read just for that when the recipe does not list it.
+async fn micromamba_apart(
+    channels: &Channels,
+    recipe: &Recipe,
+    locked: &[Artifact],
+) -> Option<Package> {
+    let forge = Channel::named("conda-forge");
+    if recipe.channels.contains(&forge) {
+        return None;
+    }
+    let subdir = recipe.target.platform.conda_subdir();
+    let copies = channels.load(&forge, subdir, Wanted::OptionalPage, false).await.ok()?;
+    micromamba(&copies, locked)
 }
 
 /// The locked micromamba if it is still there, else the newest. It is one static program.
@@ -180,52 +158,54 @@ fn micromamba(all: &[Repodata], locked: &[Artifact]) -> Option<Package> {
         .flat_map(|repodata| repodata.packages("micromamba"))
         .filter(|package| package.version().is_some_and(|version| version.is_stable()));
     stable.max_by_key(|package| {
-        (
-            locked.iter().any(|file| file.filename == package.filename),
-            package.version(),
-            package.record.package_record.build_number,
-        )
+        let is_locked = locked.iter().any(|file| file.filename == package.filename);
+        (is_locked, package.version(), package.record.package_record.build_number)
     })
 }
 
 fn finish(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Result<Resolved> {
     if let Some(wrong) = chosen.iter().find(|package| !recipe.allows(package)) {
-        return Err(Error::integrity(format!(
-            "The solver chose {}, which is another variant",
-            wrong.filename
-        ))
-        .hint("Please report this"));
+        let message = format!("The solver chose {}, which is another variant", wrong.filename);
+        return Err(Error::integrity(message).hint("Please report this"));
     }
+    let variant = chosen_variant(recipe, chosen)?;
+    let mut files = Vec::new();
+    for package in chosen {
+        let Some(file) = artifact(package, Role::Runtime) else {
+            let message =
+                format!("{} has a name or version that is not safe to save", package.filename);
+            return Err(Error::unsatisfiable(message).hint("Rule it out with a spec"));
+        };
+        files.push(file);
+    }
+    Ok(Resolved { files, notes: notes(spec, recipe, chosen), variant })
+}
+
+fn chosen_variant(recipe: &Recipe, chosen: &[&Package]) -> Result<Option<Variant>> {
+    let Some(torch) = find(chosen, "torch") else { return Ok(None) };
+    let by_toolkit = |name: &&str| find(chosen, name)?.version()?.to_string().parse().ok();
+    match recipe.builds {
+        Builds::Only(variant) => Ok(Some(variant)),
+        Builds::AnyCuda => {
+            Ok(CondaSpec::TOOLKITS.iter().find_map(by_toolkit).or_else(|| variant_of(torch)))
+        }
+        Builds::Any => Err(Variant::needed_for("pytorch")),
+    }
+}
+
+fn notes(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Vec<String> {
     let version_of = |name: &str| find(chosen, name)?.version();
-    let toolkit =
-        CondaSpec::TOOLKITS.iter().find_map(|name| version_of(name)?.to_string().parse().ok());
-    let variant = match (recipe.builds, find(chosen, "torch")) {
-        (_, None) => None,
-        (Builds::Only(variant), _) => Some(variant),
-        (Builds::AnyCuda, Some(torch)) => toolkit.or_else(|| variant_of(torch)),
-        (Builds::Any, _) => return Err(Variant::needed_for("pytorch")),
-    };
     let mut notes = cautions(recipe.target.platform, None, version_of);
-    notes.extend(
-        limits_for(recipe, chosen)
-            .iter()
-            .filter(|_| !spec.no_fixes)
-            .filter_map(|limit| limit.note(version_of)),
-    );
+    if !spec.no_fixes {
+        for limit in limits_for(recipe, chosen) {
+            notes.extend(limit.note(version_of));
+        }
+    }
     let licensed = chosen.iter().filter(|package| package.channel.is_anacondas()).count();
     if licensed > 0 {
         notes.push(format!("{} from the defaults channel fall under Anaconda's terms of service, which ask larger organisations to pay; `-c conda-forge` avoids them", count(licensed, "package")));
     }
-    let as_artifact = |package: &&Package| {
-        artifact(package, Role::Runtime).ok_or_else(|| {
-            Error::unsatisfiable(format!(
-                "{} has a name or version that is not safe to save",
-                package.filename
-            ))
-            .hint("Rule it out with a spec")
-        })
-    };
-    Ok(Resolved { files: chosen.iter().map(as_artifact).collect::<Result<_>>()?, notes, variant })
+    notes
 }
 
 /// `None` if its name or version would not be safe in a path or a script.
@@ -259,15 +239,12 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
 /// Takes repodata through all that a run does with it, and says whether `demo` could be solved.
 #[cfg(any(test, fuzzing))]
 pub fn solve_for_fuzzing(text: String) -> Option<bool> {
-    let target =
-        Target::new(crate::target::Platform::Linux, Some(crate::target::Python::series(11)), None);
+    use crate::target::{Platform, Python, Target};
+
+    let target = Target::new(Platform::Linux, Some(Python::series(11)), None);
     let spec = Spec { format: Format::Conda, specs: vec!["demo".parse().ok()?], ..Spec::default() };
     let recipe = recipes(&spec, &target, false).ok()?.pop()?;
-    let all =
-        [Repodata::parse(text, Channel::named("conda-forge"), "linux-64", "mirror".into()).ok()?];
-    let packages = reachable(&all, recipe.specs.iter().map(|spec| spec.name.clone()), |_| true);
-    Some(match solve::solve(&recipe, &packages, true, &[]) {
-        Ok(chosen) => finish(&spec, &recipe, &chosen).is_ok(),
-        Err(tree) => explain::explain(&recipe, &packages, &tree).hints().is_empty(),
-    })
+    let forge = Channel::named("conda-forge");
+    let repodata = Repodata::parse(text, forge, "linux-64", "mirror".into()).ok()?;
+    Some(choose(&spec, &recipe, vec![repodata], &[], None).is_ok())
 }

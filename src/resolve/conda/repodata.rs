@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use jiff::Timestamp;
 use rattler_conda_types::{PackageName, PackageRecord, RepoDataRecord};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -15,6 +17,7 @@ use url::Url;
 use crate::base::address::Address;
 use crate::base::name::FileName;
 use crate::base::text::{MIB, over_limit};
+use crate::mirror::child;
 use crate::package::conda::drop_own_constraints;
 use crate::request::Channel;
 
@@ -85,6 +88,12 @@ struct Sections<'a> {
     info: Option<serde_json::Value>,
 }
 
+impl Sections<'_> {
+    fn is_empty(&self) -> bool {
+        self.packages.is_none() && self.conda.is_none() && self.v3.is_none() && self.info.is_none()
+    }
+}
+
 /// CEP 48: records that older tools cannot read, by file name less its ending.
 #[derive(Deserialize, Default)]
 struct Revision3<'a> {
@@ -113,12 +122,9 @@ impl Repodata {
 
     /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the mirror.
     pub fn found_at(mut self, url: &Url) -> Self {
-        let is_absolute = |base: &&String| !base.starts_with('.');
-        if let Some(base) = self
-            .base_url
-            .as_ref()
-            .filter(is_absolute)
-            .and_then(|base| Address::from(url).follow(base))
+        if let Some(stated) = &self.base_url
+            && !stated.starts_with('.')
+            && let Some(base) = Address::from(url).follow(stated)
         {
             let base = base.into_folder().public();
             self.base_url = Some(url.make_relative(&base).unwrap_or_else(|| base.into()));
@@ -134,12 +140,7 @@ impl Repodata {
     ) -> Result<Self, String> {
         let sections: Sections =
             serde_json::from_str(&text).map_err(|error| format!("malformed repodata: {error}"))?;
-        if sections.packages.is_none()
-            && sections.conda.is_none()
-            && sections.v3.is_none()
-            && sections.info.is_none()
-            && text.trim() != "{}"
-        {
+        if sections.is_empty() && text.trim() != "{}" {
             return Err("JSON that is not repodata".to_owned());
         }
         let mut by_name = HashMap::<_, Vec<_>>::new();
@@ -150,18 +151,16 @@ impl Repodata {
             (Some(conda), ".conda"),
             (Some(tar_bz2), ".tar.bz2"),
         ];
-        let records = parts.into_iter().flat_map(|(part, ending)| {
-            part.into_iter()
-                .flatten()
-                .map(move |(Key(stem), record)| (format!("{stem}{ending}"), record))
-        });
-        for (filename, record) in records {
-            let start = record.get().as_ptr().addr() - text.as_ptr().addr();
-            let name = filename.rsplitn(3, '-').nth(2).unwrap_or_default().to_ascii_lowercase();
-            by_name
-                .entry(name)
-                .or_default()
-                .push((filename.into(), start..start + record.get().len()));
+        for (part, ending) in parts {
+            for (Key(stem), record) in part.unwrap_or_default() {
+                let filename = format!("{stem}{ending}");
+                // A file is named NAME-VERSION-BUILD, and only the name may hold a dash.
+                let name = filename.rsplitn(3, '-').nth(2).unwrap_or_default().to_ascii_lowercase();
+                // The record borrows from the text, so its place follows from its address.
+                let start = record.get().as_ptr().addr() - text.as_ptr().addr();
+                let place = start..start + record.get().len();
+                by_name.entry(name).or_default().push((filename.into(), place));
+            }
         }
         let base_url =
             sections.info.and_then(|info| Some(info.get("base_url")?.as_str()?.to_owned()));
@@ -171,40 +170,38 @@ impl Repodata {
 
     /// A name's packages, less any whose record is malformed or whose file name is unsafe.
     pub fn packages(&self, name: &str) -> impl Iterator<Item = Package> {
-        let base = Url::parse("conda:/").ok();
         let mut entries: Vec<_> = self.by_name.get(name).into_iter().flatten().collect();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.into_iter().filter_map(move |(filename, place)| {
-            let json = &self.text[place.clone()];
-            let mut package_record: PackageRecord = serde_json::from_str(json).ok()?;
-            (package_record.name.as_normalized() == name).then_some(())?;
-            drop_own_constraints(&mut package_record);
-            // The solver needs a distinct URL for each file, and ranks channels by name.
-            let url = crate::mirror::child(
-                base.as_ref()?,
-                &format!("{}/{}/{filename}", self.channel, self.subdir),
-            );
-            let group = if self.channel.is_anacondas() {
-                "defaults".to_owned()
-            } else {
-                self.channel.to_string()
-            };
-            let record = RepoDataRecord {
+        let packages = entries.into_iter().filter_map(|entry| self.package(entry));
+        packages.filter(move |package| package.name() == name)
+    }
+
+    fn package(&self, (filename, place): &Entry) -> Option<Package> {
+        static NOWHERE: LazyLock<Url> =
+            LazyLock::new(|| Url::parse("conda:/").expect("the URL is valid"));
+        let json = &self.text[place.clone()];
+        let mut package_record: PackageRecord = serde_json::from_str(json).ok()?;
+        drop_own_constraints(&mut package_record);
+        // The solver needs a distinct URL for each file, and ranks channels by name.
+        let url = child(&NOWHERE, &format!("{}/{}/{filename}", self.channel, self.subdir));
+        let ranked_as = if self.channel.is_anacondas() {
+            "defaults".to_owned()
+        } else {
+            self.channel.to_string()
+        };
+        Some(Package {
+            record: RepoDataRecord {
                 package_record,
                 identifier: filename.parse().ok()?,
                 url,
-                channel: Some(group),
-            };
-            let (channel, listed_by) = (self.channel.clone(), self.mirror.clone());
-            Some(Package {
-                record,
-                filename: filename.parse().ok()?,
-                channel,
-                subdir: self.subdir,
-                listed_by,
-                base_url: self.base_url.clone(),
-                json: json.into(),
-            })
+                channel: Some(ranked_as),
+            },
+            filename: filename.parse().ok()?,
+            channel: self.channel.clone(),
+            subdir: self.subdir,
+            listed_by: self.mirror.clone(),
+            base_url: self.base_url.clone(),
+            json: json.into(),
         })
     }
 }
@@ -225,11 +222,14 @@ impl Package {
 
     /// Its dependency on one package.
     pub fn need(&self, name: &str) -> Option<&String> {
-        self.record
-            .package_record
-            .depends
-            .iter()
-            .find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
+        let lines = &self.record.package_record.depends;
+        lines.iter().find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
+    }
+
+    /// An undated package counts as old.
+    pub fn is_newer_than(&self, cutoff: Timestamp) -> bool {
+        let built = self.record.package_record.timestamp;
+        built.is_some_and(|time| time.timestamp_millis() > cutoff.as_millisecond())
     }
 }
 
@@ -240,24 +240,26 @@ pub fn reachable(
     keep: impl Fn(&Package) -> bool,
 ) -> Vec<Package> {
     let mut pending: Vec<String> = roots.into_iter().collect();
-    let (mut names, mut files, mut found) = (HashSet::new(), HashSet::new(), Vec::new());
+    let mut names = HashSet::new();
+    let mut files = HashSet::new();
+    let mut found = Vec::new();
     while let Some(name) = pending.pop() {
         if !names.insert(name.clone()) {
             continue;
         }
-        for package in all.iter().flat_map(|repodata| repodata.packages(&name)).filter(&keep) {
-            if files.insert(package.record.identifier.clone()) {
-                let record = &package.record.package_record;
-                let needs = record
-                    .depends
-                    .iter()
-                    .chain(record.extra_depends.values().flatten())
-                    .map(|line| PackageName::normalized_name_from_matchspec_str(line));
-                pending.extend(
-                    needs.filter(|name| !names.contains(name.as_ref())).map(Cow::into_owned),
-                );
-                found.push(package);
+        for package in all.iter().flat_map(|repodata| repodata.packages(&name)) {
+            // Several mirrors' copies list the same file, and the first counts.
+            if !keep(&package) || !files.insert(package.record.identifier.clone()) {
+                continue;
             }
+            let record = &package.record.package_record;
+            for line in record.depends.iter().chain(record.extra_depends.values().flatten()) {
+                let needed = PackageName::normalized_name_from_matchspec_str(line);
+                if !names.contains(needed.as_ref()) {
+                    pending.push(needed.into_owned());
+                }
+            }
+            found.push(package);
         }
     }
     found

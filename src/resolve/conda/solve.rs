@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use rattler_solve::{ChannelPriority, SolveError, SolverImpl, SolverTask, resolvo};
-use uv_pep440::Version;
 
 use super::recipe::{Recipe, accepts, in_conda_terms};
 use super::repodata::Package;
+use crate::base::text::join;
 use crate::compat::limits::{Limit, limits};
 use crate::compat::releases;
 use crate::compat::releases::COMPANIONS;
@@ -16,21 +16,20 @@ use crate::request::{Channel, CondaSpec, Pin};
 /// The chosen packages, or the solver's account of why there are none.
 pub type Outcome<'a> = Result<Vec<&'a Package>, String>;
 
+/// By its name on PyPI. Where `pytorch` and `pytorch-cpu` are both chosen, the first is the real one.
 pub fn find<'a>(chosen: &[&'a Package], name: &str) -> Option<&'a Package> {
-    chosen
-        .iter()
-        .copied()
-        .filter(|package| python_name(package.name()) == name)
-        .min_by_key(|package| package.name().len())
+    let named = chosen.iter().copied().filter(|package| python_name(package.name()) == name);
+    named.min_by_key(|package| package.name().len())
 }
 
 /// The limits that bear on a solution. Those for conda alone concern the pytorch channel's builds.
 pub fn limits_for(recipe: &Recipe, chosen: &[&Package]) -> Vec<&'static Limit> {
-    let is_official = find(chosen, "torch")
-        .is_some_and(|torch| !torch.channel.is("conda-forge") && !torch.channel.is_anacondas());
+    let is_official =
+        find(chosen, "torch").is_some_and(|torch| !torch.channel.has_own_torch_builds());
     limits(if is_official { "conda" } else { "" }, recipe.target.platform)
 }
 
+/// `fixes` applies the known limits. `preferred` names the files to keep where they fit.
 pub fn solve<'a>(
     recipe: &Recipe,
     packages: &'a [Package],
@@ -40,25 +39,24 @@ pub fn solve<'a>(
     let mut constraints = recipe.constraints.clone();
     let mut waived = Vec::new();
     let mut chosen = once(recipe, packages, &constraints, preferred)?;
-    while let Some(amendment) = amendments(recipe, &chosen, fixes)
-        .into_iter()
-        .find(|spec| !constraints.contains(spec) && !waived.contains(spec))
-    {
-        let is_users = recipe
+    loop {
+        let mut broken = amendments(recipe, &chosen, fixes);
+        broken.retain(|spec| !constraints.contains(spec) && !waived.contains(spec));
+        let Some(amendment) = broken.into_iter().next() else { return Ok(chosen) };
+        let is_pinned_by_user = recipe
             .specs
             .iter()
             .any(|spec| spec.name == amendment.name && spec.matcher.version.is_some());
         constraints.push(amendment);
         match once(recipe, packages, &constraints, preferred) {
             Ok(amended) => chosen = amended,
-            Err(_) if is_users => waived.extend(constraints.pop()),
+            Err(_) if is_pinned_by_user => waived.extend(constraints.pop()),
             Err(tree) => {
-                let added = crate::base::text::join(&constraints[recipe.constraints.len()..], ", ");
+                let added = join(&constraints[recipe.constraints.len()..], ", ");
                 return Err(format!("{KNOWN_LIMITS}{added}\n{tree}"));
             }
         }
     }
-    Ok(chosen)
 }
 
 /// Begins the account of a failure that the tables' constraints led to.
@@ -66,37 +64,40 @@ pub const KNOWN_LIMITS: &str = "for torch to work, the set must also keep to ";
 
 /// Constraints that a solution breaks: a companion of another release, or a known limit.
 fn amendments(recipe: &Recipe, chosen: &[&Package], fixes: bool) -> Vec<CondaSpec> {
-    let found =
-        |name: &str| find(chosen, name).and_then(|package| Some((package, package.version()?)));
-    let mut lines = Vec::new();
+    let mut amendments = Vec::new();
     for name in COMPANIONS {
-        let Some(((companion, version), (torch, torch_version))) = found(name).zip(found("torch"))
-        else {
-            continue;
-        };
-        let is_open_ended = companion.need(torch.name()).is_none_or(|line| accepts(line, "999"));
-        let partner = releases::find(&torch_version).and_then(|release| release.version_of(name));
-        if let Some(partner) = partner.filter(|_| {
-            is_open_ended && !releases::torch_for(name, &version).contains(&torch_version)
-        }) {
-            let series = partner.only_release_at_precision(2).unwrap_or_else(|| Version::new([0]));
-            lines.push(format!("{} >={series},<={partner}", companion.name()));
+        amendments.extend(pairing(chosen, name));
+    }
+    if fixes {
+        for limit in limits_for(recipe, chosen) {
+            amendments.extend(enforcement(chosen, limit));
         }
     }
-    for limit in limits_for(recipe, chosen).into_iter().filter(|_| fixes) {
-        let applies = found(limit.when.as_str())
-            .is_some_and(|(_, version)| limit.when_versions.contains(&version));
-        if let Some((package, _)) = found(limit.package.as_str())
-            .filter(|(_, version)| applies && !limit.allowed.contains(version))
-        {
-            lines.push(format!(
-                "{} {}",
-                package.name(),
-                in_conda_terms(&Pin(limit.allowed.clone()))
-            ));
-        }
+    amendments
+}
+
+/// Holds a companion to torch's release, if it is of another and its own record does not forbid that.
+fn pairing(chosen: &[&Package], name: &str) -> Option<CondaSpec> {
+    let companion = find(chosen, name)?;
+    let torch = find(chosen, "torch")?;
+    let torch_version = torch.version()?;
+    let takes_any_torch = companion.need(torch.name()).is_none_or(|line| accepts(line, "999"));
+    let is_paired = releases::torch_for(name, &companion.version()?).contains(&torch_version);
+    if is_paired || !takes_any_torch {
+        return None;
     }
-    lines.iter().filter_map(|line| line.parse().ok()).collect()
+    let partner = releases::find(&torch_version)?.version_of(name)?;
+    let series = partner.only_release_at_precision(2)?;
+    format!("{} >={series},<={partner}", companion.name()).parse().ok()
+}
+
+fn enforcement(chosen: &[&Package], limit: &Limit) -> Option<CondaSpec> {
+    let cause = find(chosen, limit.when.as_str())?.version()?;
+    let package = find(chosen, limit.package.as_str())?;
+    if !limit.when_versions.contains(&cause) || limit.allowed.contains(&package.version()?) {
+        return None;
+    }
+    format!("{} {}", package.name(), in_conda_terms(&Pin(limit.allowed.clone()))).parse().ok()
 }
 
 fn once<'a>(
@@ -114,19 +115,19 @@ fn once<'a>(
             .filter(move |package| package.channel == channel)
             .map(|package| &package.record)
     };
-    let selectors = recipe.selectors.iter().filter(|name| {
-        packages.iter().any(|package| package.name() == *name && package.channel.is("pytorch"))
-    });
-    let selectors: Vec<CondaSpec> = selectors.filter_map(|name| name.parse().ok()).collect();
+    let mut specs = recipe.specs.clone();
+    for name in &recipe.selectors {
+        if packages.iter().any(|package| package.name() == name && package.channel.is("pytorch")) {
+            specs.extend(name.parse());
+        }
+    }
+    let mut locked = allowed.clone();
+    locked.retain(|package| preferred.iter().any(|name| name == package.filename.as_str()));
     let task = SolverTask {
-        specs: recipe.specs.iter().chain(&selectors).map(|spec| spec.matcher.clone()).collect(),
+        specs: specs.into_iter().map(|spec| spec.matcher).collect(),
         constraints: constraints.iter().map(|spec| spec.matcher.clone()).collect(),
         virtual_packages: recipe.virtual_packages(),
-        locked_packages: allowed
-            .iter()
-            .filter(|package| preferred.iter().any(|name| name == package.filename.as_str()))
-            .map(|package| &package.record)
-            .collect(),
+        locked_packages: locked.iter().map(|package| &package.record).collect(),
         channel_priority: ChannelPriority::Flexible,
         ..SolverTask::from_iter(recipe.channels.iter().map(of_channel))
     };
