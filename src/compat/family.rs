@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::table;
 
-/// How closely a project is tied to PyTorch's index.
+/// The kinds of project in the family, which differ in when PyPI may supply them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Tie {
+pub enum Member {
     /// torch and its companions.
     Core,
     /// Compiled for one variant, so PyPI's binary wheels may be another variant's.
@@ -23,22 +23,24 @@ pub enum Tie {
 }
 
 #[derive(Deserialize)]
-struct Member {
+struct Row {
+    /// A final `*` stands for any ending.
     name: String,
-    tie: Tie,
+    kind: Member,
 }
 
-static FAMILY: LazyLock<Vec<Member>> =
-    LazyLock::new(|| table::load(include_str!("data/family.csv")));
+static FAMILY: LazyLock<Vec<Row>> = LazyLock::new(|| table::load(include_str!("data/family.csv")));
 
-pub fn tie(project: &str) -> Option<Tie> {
-    let is_it = |member: &&Member| {
-        member
-            .name
-            .strip_suffix('*')
-            .map_or(member.name == project, |start| project.starts_with(start))
+pub fn member(project: &str) -> Option<Member> {
+    let is_it = |row: &&Row| match row.name.strip_suffix('*') {
+        Some(start) => project.starts_with(start),
+        None => project == row.name,
     };
-    FAMILY.iter().find(is_it).map(|member| member.tie)
+    FAMILY.iter().find(is_it).map(|row| row.kind)
+}
+
+pub fn includes(project: &str) -> bool {
+    member(project).is_some()
 }
 
 /// Whether PyTorch's index keeps a few old copies of a project that belongs to PyPI.

@@ -23,7 +23,7 @@ fn tables_are_in_order() {
     for platform in WITH_CUDA {
         assert!(TOOLKITS.iter().filter_map(|toolkit| toolkit.driver(platform)).is_sorted());
     }
-    assert!(family::tie("torch").is_some() && !limits::limits("conda", Platform::Linux).is_empty());
+    assert!(family::includes("torch") && !limits::limits("conda", Platform::Linux).is_empty());
     assert!(!limits::cautions(Platform::Linux, None, |_| "1.2.0".parse().ok()).is_empty());
 }
 

@@ -15,6 +15,9 @@ pub use self::source::Source;
 use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 
+/// A server that states any other size is mistaken.
+pub const PLAUSIBLE_SIZES: std::ops::Range<u64> = 1..1 << 50;
+
 /// Every file that a request needs.
 #[derive(Debug, Clone)]
 pub struct Plan {

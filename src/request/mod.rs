@@ -111,7 +111,7 @@ pub struct Access {
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
     /// Projects that one of the private indexes alone may supply.
-    pub owners: BTreeMap<PackageName, Url>,
+    pub assigned_indexes: BTreeMap<PackageName, Url>,
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     /// The hashes of lines for other machines, which the first release put into its locks.

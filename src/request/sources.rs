@@ -123,7 +123,7 @@ impl Request {
         let mut request = self.clone();
         request.spec.indexes.retain(is_private);
         request.spec.find_links.retain(is_private);
-        request.access.owners.retain(|_, url| is_private(url));
+        request.access.assigned_indexes.retain(|_, url| is_private(url));
         request
     }
 }

@@ -51,7 +51,7 @@ pub enum Deferred {
     /// A file that a tool's table gives as the source of a requirement.
     Source(Line),
     /// The address of the one index that may supply a project.
-    Owner(PackageName, String),
+    AssignedIndex(PackageName, String),
     Refusal(Error),
 }
 
@@ -137,7 +137,7 @@ impl Wants {
                     self.at(place, |wants| wants.apply(effect))?
                 }
                 Deferred::Line(line) => self.keep_dormant(&line),
-                Deferred::Source(_) | Deferred::Owner(..) | Deferred::Refusal(_) => {}
+                Deferred::Source(_) | Deferred::AssignedIndex(..) | Deferred::Refusal(_) => {}
             }
         }
         Ok(())
@@ -146,9 +146,9 @@ impl Wants {
     fn apply(&mut self, effect: Deferred) -> Result<()> {
         match effect {
             Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
-            Deferred::Owner(name, index) => {
+            Deferred::AssignedIndex(name, index) => {
                 let private = self.extra_index(&index)?;
-                self.access.owners.extend(private.map(|url| (name, url)));
+                self.access.assigned_indexes.extend(private.map(|url| (name, url)));
                 Ok(())
             }
             Deferred::Refusal(error) => Err(error),
@@ -171,7 +171,7 @@ impl Wants {
     fn take(&mut self, Line { text, force, hashes, base }: &Line) -> Result<()> {
         let mut requirement = self.read(text.trim(), base)?;
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
-            && family::tie(requirement.name.as_str()).is_some()
+            && family::includes(requirement.name.as_str())
         {
             let variant;
             (*specifiers, variant) = split_variant(specifiers);
@@ -233,7 +233,7 @@ impl Wants {
 
     fn remote_file(&mut self, url: &Address) -> Result<(DistFilename, VersionOrUrl<Url>)> {
         let file = distribution(&url.filename())?;
-        let is_family = family::tie(file.name().as_str()).is_some();
+        let is_family = family::member(file.name().as_str()).is_some();
         let is_in_torch_index =
             is_family && matches!(Likeness::of(url.exposed()), Likeness::Known | Likeness::Likely);
         if is_in_torch_index {

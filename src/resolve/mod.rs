@@ -21,7 +21,7 @@ pub use self::conda::solve_for_fuzzing;
 pub use self::nvidia::choose_rows;
 pub use self::previous::Previous;
 pub use self::sample::{Sample, sample_mirrors};
-use self::wheels::{Pages, Reader};
+use self::wheels::{Pages, Reader, locations};
 use crate::base::sync::{blocking, lock};
 use crate::download::Summary;
 use crate::error::Result;
@@ -143,7 +143,7 @@ impl Resolver {
     pub fn locate(&self, plan: &mut Plan) {
         for file in &mut plan.files {
             if file.found.locations.is_empty() {
-                file.found.locations = self.pages().locations(file);
+                file.found.locations = locations(self.pages(), file);
             }
         }
     }

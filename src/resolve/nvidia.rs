@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 
-use super::wheels::Pages;
+use super::wheels::{Pages, locations};
 use super::{Previous, sizes};
 use crate::base::address;
 use crate::base::text::join;
@@ -38,7 +38,7 @@ pub(super) async fn add_installers(
         if let Some(locked) = previous.kept_entry(&file) {
             file = locked.clone();
         }
-        file.found.locations = pages.locations(&file);
+        file.found.locations = locations(pages, &file);
         if file.found.locations.is_empty() {
             return Err(
                 Failures::default().into_error(format!("Cannot get {} from NVIDIA", file.filename))

@@ -7,9 +7,14 @@ use futures::future::join_all;
 use serde::Serialize;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::wheels::Pages;
+use super::wheels::index::file::File;
+use super::wheels::index::torch_folder::TorchFolder;
+use super::wheels::{Pages, locations};
 use crate::base::text::MIB;
+use crate::compat::releases::RELEASES;
 use crate::mirror::{Endpoint, Fault, Location, Network, Query, Reply, Span, Tree, child};
+use crate::plan::Source;
+use crate::target::{Platform, Variant};
 
 const MOST_BYTES: u64 = 2 * MIB;
 const MOST_TIME: Duration = Duration::from_secs(3);
@@ -79,11 +84,42 @@ async fn probe(pages: &Arc<Pages>, tree: &Tree, endpoint: &Arc<Endpoint>) -> Res
     }
     let latency = started.elapsed();
     let file = match tree {
-        Tree::Pypi | Tree::Torch => pages.sample_file(tree, endpoint).await?,
+        Tree::Pypi | Tree::Torch => sample_file(pages, tree, endpoint).await?,
         Tree::Conda(_) => Some(Location::below(endpoint, path)),
         Tree::Nvidia | Tree::NvidiaArchive | Tree::Publisher(_) => None,
     };
     Ok((latency, file))
+}
+
+/// A recent file that nearly every mirror of the tree has. A mirror of a few projects may have none.
+async fn sample_file(
+    pages: &Arc<Pages>,
+    tree: &Tree,
+    endpoint: &Arc<Endpoint>,
+) -> Result<Option<Location>, Fault> {
+    let named = |project: &str| project.parse().map_err(|_| Fault::Absent);
+    for (project, variant) in [("pip", Variant::Cpu), ("numpy", recent_cuda())] {
+        let listed = if *tree == Tree::Torch {
+            pages.torch(endpoint, &TorchFolder { shelf: None, variant }, &named("torch")?).await
+        } else {
+            pages.project(endpoint, &Source::Pypi, &named(project)?).await
+        };
+        let files = match listed {
+            Err(Fault::Absent) => continue,
+            other => other?,
+        };
+        let newest = files.iter().max_by_key(|file| &file.version).and_then(File::artifact);
+        let Some(newest) = newest else { return Ok(None) };
+        let is_this_mirrors = |location: &Location| Arc::ptr_eq(location.host(), &endpoint.host);
+        return Ok(locations(pages, &newest).into_iter().find(is_this_mirrors));
+    }
+    Ok(None)
+}
+
+fn recent_cuda() -> Variant {
+    let builds = RELEASES.iter().rev().flat_map(|release| release.variants(Platform::Linux));
+    let mut variants = builds.map(|(variant, _)| variant);
+    variants.find(|variant| variant.cuda().is_some()).unwrap_or(Variant::Cpu)
 }
 
 async fn speed(network: &Network, location: &Location) -> Result<u64, Fault> {

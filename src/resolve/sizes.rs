@@ -2,7 +2,7 @@
 
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Network, Query, ask};
-use crate::plan::{Artifact, job};
+use crate::plan::{Artifact, PLAUSIBLE_SIZES, job};
 use crate::store::{Drawer, Store};
 
 /// What a server's headers say of a file.
@@ -11,7 +11,8 @@ struct Edition {
     validator: Option<String>,
 }
 
-/// For a file that may change, this also drops the cached copy unless the server vouches for it.
+/// For a file that may change, this also drops the cached copy unless the server shows that it
+/// is the same.
 pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Option<u64> {
     let known = || artifact.size.or_else(|| Some(job(artifact).cached(store)?.size));
     if !artifact.may_change() && known().is_some() {
@@ -34,9 +35,8 @@ async fn edition(
     artifact: &Artifact,
 ) -> Result<Edition, Fault> {
     let mut reply = location.open(network, Query::HEAD).await;
-    if artifact.may_change()
-        && reply.as_ref().is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)))
-    {
+    let is_refused = reply.as_ref().is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)));
+    if is_refused && artifact.may_change() {
         // An address that is signed for GET refuses HEAD. The body is never read.
         reply = location.open(network, Query::WHOLE).await;
     }
@@ -46,7 +46,7 @@ async fn edition(
         // Some servers fail HEAD and nothing else, so this is not held against them.
         Err(fault) => return Err(Fault::Unusable(fault.to_string())),
     };
-    let size = reply.length().filter(|size| (1..1 << 50).contains(size) && !reply.claims_html());
+    let size = reply.length().filter(|size| PLAUSIBLE_SIZES.contains(size) && !reply.claims_html());
     if size.is_none() && !artifact.may_change() {
         return Err(Fault::Unusable("no size".into()));
     }

@@ -107,7 +107,7 @@ impl Site {
             }
             source => {
                 let own_index = torch_index(plan);
-                let is_family = family::tie(file.name()).is_some() && own_index.is_some();
+                let is_family = family::includes(file.name()) && own_index.is_some();
                 let path = match (source, &own_index) {
                     (Source::Torch { path }, _) => format!("whl/{path}"),
                     (_, Some(index)) if is_family => format!("{index}/{}", file.filename),
@@ -238,6 +238,6 @@ impl Site {
 pub fn torch_index(plan: &Plan) -> Option<String> {
     let shelf = plan.spec.shelf.map(|shelf| format!("{shelf}/")).unwrap_or_default();
     let has_family =
-        plan.runtime().any(|file| file.is_python_package() && family::tie(file.name()).is_some());
+        plan.runtime().any(|file| file.is_python_package() && family::includes(file.name()));
     Some(format!("whl/{shelf}{}", plan.variant.filter(|_| has_family)?))
 }

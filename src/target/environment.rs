@@ -90,7 +90,7 @@ impl Environment {
 
     /// Whether the newest patch meets a `Requires-Python`. Judging every file by one patch
     /// guarantees that some patch can run the whole set.
-    pub fn admits(&self, requires_python: &VersionSpecifiers) -> bool {
+    pub fn meets(&self, requires_python: &VersionSpecifiers) -> bool {
         requires_python.contains(&self.python.with_patch(self.newest_patch()))
     }
 }

@@ -72,7 +72,7 @@ impl Wants {
         }
         let effect = if let Some(index) = text("index").or(text("source")) {
             match tools.index_named(index) {
-                Some(url) => Deferred::Owner(name.clone(), url.to_owned()),
+                Some(url) => Deferred::AssignedIndex(name.clone(), url.to_owned()),
                 None if index.eq_ignore_ascii_case("pypi") => return Ok(()),
                 None => Deferred::Refusal(
                     Error::input(format!(

@@ -13,10 +13,12 @@ use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 
-use self::index::catalog::Scope;
 use self::index::file::File;
+pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
+use self::index::scope::Scope;
 use self::index::torch_folder::TorchFolder;
+use self::index::vouch::vouch;
 pub use self::read::reader::Reader;
 use self::report::notes;
 use self::solver::problem::Problem;
@@ -132,7 +134,7 @@ impl Resolver<'_> {
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
-            owners: access.owners.clone(),
+            assigned_indexes: access.assigned_indexes.clone(),
             local_files: access.local_files.clone(),
             thorough: false,
             has_torch: false,
@@ -250,10 +252,10 @@ impl Resolver<'_> {
             .find(|locked| locked.is_same_file(&artifact) && artifact.source != Source::Local)
         {
             let mut kept = Artifact { role, ..locked.clone() };
-            kept.found.locations = self.reader.pages.locations(locked);
+            kept.found.locations = locations(&self.reader.pages, locked);
             return Ok((kept, None));
         }
-        let note = self.reader.pages.vouch(file, &mut artifact, folder).await;
+        let note = vouch(&self.reader.pages, file, &mut artifact, folder).await;
         if artifact.size.is_none() && note.is_none() {
             artifact.size = self.reader.size(&artifact).await;
             artifact.found.size_is_unconfirmed = true;

@@ -1,7 +1,7 @@
-//! Which source owns each project, and what it has.
+//! Which source supplies each project, and what it has.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -11,61 +11,35 @@ use uv_distribution_filename::DistFilename;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
+use super::family::Lookup;
 use super::file::File;
 use super::listing::Link;
 use super::pages::Pages;
+use super::scope::Scope;
 use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
 use crate::base::sync::{Memo, blocking};
 use crate::compat::family;
-use crate::compat::family::Tie;
+use crate::compat::family::Member;
 use crate::error::Result;
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Endpoint, Failures, Fault, Tree, ask};
 use crate::plan::Source;
-use crate::request::{Likeness, Shelf, Spec};
-use crate::target::{Environment, Variant};
+use crate::request::Likeness;
+use crate::target::Variant;
 
 /// How long a mirror may take when every mirror is being asked.
 const THOROUGH_PATIENCE: Duration = Duration::from_secs(5);
-
-/// What one attempt at solving looks at.
-#[derive(Clone)]
-pub struct Scope {
-    pub spec: Spec,
-    pub environment: Environment,
-    pub variant: Option<Variant>,
-    pub local_files: Vec<PathBuf>,
-    /// Projects that a URL requirement names.
-    pub direct: BTreeMap<PackageName, Url>,
-    /// Projects that one index alone may supply.
-    pub owners: BTreeMap<PackageName, Url>,
-    pub pypi_may_serve_torch: bool,
-    /// Merge every mirror's page instead of taking the first.
-    pub thorough: bool,
-    /// torch is known to be in the set, so what was compiled against it must fit it.
-    pub has_torch: bool,
-    /// It is for the install script, which can do without.
-    pub is_optional: bool,
-}
-
-impl Scope {
-    /// Nightly and test builds are pre-releases, but asking for them opens no other project's.
-    pub fn allows_pre(&self, name: &PackageName) -> bool {
-        self.spec.pre
-            || (matches!(self.spec.shelf, Some(Shelf::Nightly | Shelf::Test))
-                && family::tie(name.as_str()).is_some())
-    }
-}
 
 pub struct Catalog {
     pub pages: Arc<Pages>,
     pub scope: Scope,
     listings: Memo<PackageName, Arc<Listing>>,
     /// Set once PyPI stands in for the torch sources, with what they did.
-    pub(super) torch_outage: OnceLock<Failures>,
+    torch_outage: OnceLock<Failures>,
 }
 
+/// A project's files.
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<Arc<File>>,
@@ -81,6 +55,12 @@ pub(super) struct Found {
     pub unasked: Failures,
 }
 
+impl From<Vec<File>> for Found {
+    fn from(files: Vec<File>) -> Self {
+        Self { files, unasked: Failures::default() }
+    }
+}
+
 impl Catalog {
     pub fn new(pages: Arc<Pages>, scope: Scope) -> Self {
         Self { pages, scope, listings: Memo::default(), torch_outage: OnceLock::new() }
@@ -88,6 +68,11 @@ impl Catalog {
 
     pub fn torch_outage(&self) -> Option<&Failures> {
         self.torch_outage.get()
+    }
+
+    /// Returns the failures of the first outage that was declared.
+    pub(super) fn declare_outage(&self, failures: Failures) -> Failures {
+        self.torch_outage.get_or_init(|| failures).clone()
     }
 
     pub fn folder(&self) -> Option<TorchFolder> {
@@ -99,58 +84,52 @@ impl Catalog {
     }
 
     pub async fn listing(&self, name: &PackageName) -> Result<Arc<Listing>> {
-        let load = async {
-            let Found { files, unasked } = self.find(name).await?;
-            let files: Vec<_> = files.into_iter().map(Arc::new).collect();
-            let rank = |file: &Arc<File>| {
-                Some((file.rank(&self.scope.environment, &self.scope.spec).ok()?, Arc::clone(file)))
-            };
-            let mut ranked: Vec<_> = files.iter().filter_map(rank).collect();
-            ranked.sort_by(|a, b| b.0.cmp(&a.0));
-            let mut usable = BTreeMap::<_, Vec<_>>::new();
-            ranked
-                .into_iter()
-                .for_each(|(_, file)| usable.entry(file.version.clone()).or_default().push(file));
-            Ok(Arc::new(Listing { files, usable, unasked }))
-        };
+        let load = async { Ok(Arc::new(self.sort_out(self.find(name).await?))) };
         self.listings.get(name.clone(), load).await
+    }
+
+    fn sort_out(&self, found: Found) -> Listing {
+        let files: Vec<_> = found.files.into_iter().map(Arc::new).collect();
+        let mut ranked = Vec::new();
+        for file in &files {
+            if let Ok(rank) = file.rank(&self.scope.environment, &self.scope.spec) {
+                ranked.push((rank, Arc::clone(file)));
+            }
+        }
+        ranked.sort_by(|a, b| b.0.cmp(&a.0));
+        let mut usable = BTreeMap::<_, Vec<_>>::new();
+        for (_, file) in ranked {
+            usable.entry(file.version.clone()).or_default().push(file);
+        }
+        Listing { files, usable, unasked: found.unasked }
     }
 
     async fn find(&self, name: &PackageName) -> Result<Found> {
         if let Some(url) = self.scope.direct.get(name) {
-            let endpoint = self.pages.network.endpoint_at(&Address::from(url));
-            let file = Link::new(&url.into()).and_then(|link| {
-                File::new(name, &link, Source::Url { url: url.clone() }, Some(&endpoint))
-            });
-            return Ok(Found { files: file.into_iter().collect(), ..Found::default() });
+            return Ok(Vec::from_iter(self.at_url(name, url)).into());
         }
         let mut loose = self.loose(name).await?;
-        let pinned = self.scope.spec.hashes.get(name);
-        let is_named = |file: &File| {
-            file.source == Source::Local
-                && pinned.zip(file.link.sha256).is_some_and(|(pinned, own)| pinned.contains(&own))
-        };
-        if loose.iter().any(is_named) {
-            return Ok(Found { files: loose, ..Found::default() });
+        if loose.iter().any(|file| self.was_named_by_path(file)) {
+            return Ok(loose.into());
         }
-        let owned = match (family::tie(name.as_str()), self.folder()) {
-            (Some(tie), Some(folder)) => {
+        let listed = match (family::member(name.as_str()), self.folder()) {
+            (Some(member), Some(folder)) => {
                 // A loose build counts only if its label says that it is this variant.
                 let label = folder.variant.to_string();
                 loose.retain(|file| {
-                    tie == Tie::Neutral
+                    member == Member::Neutral
                         || file.is_pure()
                         || file.version.local().to_string() == label
                 });
                 if self.scope.spec.no_index && !loose.is_empty() {
-                    return Ok(Found { files: loose, ..Found::default() });
+                    return Ok(loose.into());
                 }
-                self.family(name, tie, folder).await
+                Lookup { catalog: self, name, member, folder }.list().await
             }
-            (None | Some(Tie::Neutral), _) => self.ordinary(name).await,
+            (None | Some(Member::Neutral), _) => self.ordinary(name).await,
             (Some(_), None) => return Err(Variant::needed_for(name)),
         };
-        match owned {
+        match listed {
             Ok(Found { files, unasked }) => Ok(Found { files: [loose, files].concat(), unasked }),
             Err(unasked) if !loose.is_empty() => Ok(Found { files: loose, unasked }),
             Err(failures) => {
@@ -159,126 +138,155 @@ impl Catalog {
         }
     }
 
+    fn at_url(&self, name: &PackageName, url: &Url) -> Option<File> {
+        let address = Address::from(url);
+        let endpoint = self.pages.network.endpoint_at(&address);
+        File::new(name, &Link::new(&address)?, Source::Url { url: url.clone() }, Some(&endpoint))
+    }
+
+    /// The request keeps a file that was named by its path as a digest.
+    fn was_named_by_path(&self, file: &File) -> bool {
+        let Some(digests) = self.scope.spec.hashes.get(&file.name) else { return false };
+        file.source == Source::Local && file.link.sha256.is_some_and(|own| digests.contains(&own))
+    }
+
     /// Files from `--find-links`, and local files.
     async fn loose(&self, name: &PackageName) -> Result<Vec<File>> {
-        let is_family = family::tie(name.as_str()).is_some();
-        // A copy of PyTorch's index is asked for the family as a torch source.
-        let pages = self
-            .scope
-            .spec
-            .find_links
-            .iter()
-            .filter(|url| !is_family || Likeness::of(url) != Likeness::Likely);
-        let on_page =
-            |url: &Url| self.only_at(url.clone(), Source::Links { url: url.clone() }, name);
-        let pages = try_join_all(pages.filter(|url| may_own(url, name)).map(on_page)).await;
-        let mut files = pages
-            .map_err(|failures| failures.into_error("Cannot read a `--find-links` page"))?
-            .concat();
-        for path in &self.scope.local_files {
-            let filename = path.file_name().unwrap_or_default().to_string_lossy();
-            if DistFilename::try_from_filename(&filename, name)
-                .is_none_or(|parsed| parsed.name() != name)
-            {
-                continue;
+        let mut pages = Vec::new();
+        for url in &self.scope.spec.find_links {
+            // A copy of PyTorch's index is asked for the family as a torch source.
+            let is_asked_elsewhere =
+                family::includes(name.as_str()) && Likeness::of(url) == Likeness::Likely;
+            if may_supply(url, name) && !is_asked_elsewhere {
+                pages.push(self.on_source(Source::Links { url: url.clone() }, name));
             }
-            let Some(mut link) = Url::from_file_path(std::path::absolute(path)?)
-                .ok()
-                .and_then(|url| Link::new(&url.into()))
-            else {
-                continue;
-            };
-            let (store, content) = (self.pages.store.clone(), fs_err::File::open(path)?);
-            link.size = Some(content.metadata()?.len());
-            link.sha256 = Some(blocking(move || Ok(store.add(content)?)).await?);
-            files.extend(File::new(name, &link, Source::Local, None));
+        }
+        let mut files = match try_join_all(pages).await {
+            Ok(lists) => lists.concat(),
+            Err(failures) => return Err(failures.into_error("Cannot read a `--find-links` page")),
+        };
+        for path in &self.scope.local_files {
+            files.extend(self.local(name, path).await?);
         }
         Ok(files)
     }
 
-    /// A project's files on a source that has no mirrors.
-    async fn only_at(
-        &self,
-        url: Url,
-        source: Source,
-        name: &PackageName,
-    ) -> Result<Vec<File>, Failures> {
-        let (endpoints, source) = ([self.pages.network.endpoint_at(&Address::from(&url))], &source);
-        let found = self.gather(&endpoints, Wanted::Page, |endpoint| async move {
-            self.pages.project(&endpoint, source, name).await
-        });
-        Ok(found.await?.files)
+    /// Takes a file into the store, if it is the project's.
+    async fn local(&self, name: &PackageName, path: &Path) -> Result<Option<File>> {
+        let filename = path.file_name().unwrap_or_default().to_string_lossy();
+        let parsed = DistFilename::try_from_filename(&filename, name);
+        if parsed.is_none_or(|parsed| parsed.name() != name) {
+            return Ok(None);
+        }
+        let Ok(url) = Url::from_file_path(std::path::absolute(path)?) else { return Ok(None) };
+        let Some(mut link) = Link::new(&url.into()) else { return Ok(None) };
+        let content = fs_err::File::open(path)?;
+        link.size = Some(content.metadata()?.len());
+        let store = self.pages.store.clone();
+        link.sha256 = Some(blocking(move || Ok(store.add(content)?)).await?);
+        Ok(File::new(name, &link, Source::Local, None))
     }
 
-    /// The first private index that has a name owns it. An outage never falls through to PyPI.
+    /// A project's files on a private index or a page of links.
+    async fn on_source(&self, source: Source, name: &PackageName) -> Result<Vec<File>, Failures> {
+        let source = &source;
+        let list = |endpoint| async move { self.pages.project(&endpoint, source, name).await };
+        let found = self.gather(&source.mirrors(&self.pages.network), Wanted::Page, list).await?;
+        Ok(found.files)
+    }
+
+    /// The first private index that has a name supplies it. Its failure never falls through to PyPI.
     async fn ordinary(&self, name: &PackageName) -> Result<Found, Failures> {
-        if let Some(url) = self.scope.owners.get(name) {
-            let files = self.only_at(url.clone(), Source::Index { url: url.clone() }, name).await?;
-            return Ok(Found { files, ..Found::default() });
+        let spec = &self.scope.spec;
+        if let Some(url) = self.scope.assigned_indexes.get(name) {
+            return Ok(self.on_source(Source::Index { url: url.clone() }, name).await?.into());
         }
-        let Spec { indexes, no_index, .. } = &self.scope.spec;
-        for url in indexes.iter().filter(|url| !no_index && may_own(url, name)) {
-            let files = self.only_at(url.clone(), Source::Index { url: url.clone() }, name).await?;
+        if spec.no_index {
+            return Ok(Found::default());
+        }
+        for url in spec.indexes.iter().filter(|url| may_supply(url, name)) {
+            let files = self.on_source(Source::Index { url: url.clone() }, name).await?;
             if !files.is_empty() {
-                return Ok(Found { files, ..Found::default() });
+                return Ok(files.into());
             }
         }
-        let mut found = self.pypi(name).await?;
-        self.add_from_folder(name, &mut found).await;
+        let mut found = self.on_pypi(name).await?;
+        if found.files.is_empty() || self.scope.thorough {
+            self.add_from_folder(name, &mut found.files).await;
+        }
         Ok(found)
     }
 
-    pub(super) async fn pypi(&self, name: &PackageName) -> Result<Found, Failures> {
+    /// Adds the versions of an ordinary project that only the variant's folder has.
+    async fn add_from_folder(&self, name: &PackageName, files: &mut Vec<File>) {
+        if let Some(folder) = self.folder()
+            && !self.scope.is_optional
+            && self.torch_outage().is_none()
+            && let Ok(mut more) = self.in_folder(name, folder, Wanted::OptionalPage).await
+        {
+            let known: HashSet<_> = files.iter().map(|file| &file.version).collect();
+            more.files.retain(|file| !known.contains(&file.version));
+            files.extend(more.files);
+        }
+    }
+
+    pub(super) async fn in_folder(
+        &self,
+        name: &PackageName,
+        folder: TorchFolder,
+        wanted: Wanted,
+    ) -> Result<Found, Failures> {
+        let list = |endpoint| async move { self.pages.torch(&endpoint, &folder, name).await };
+        self.gather(self.pages.network.endpoints(&Tree::Torch), wanted, list).await
+    }
+
+    pub(super) async fn on_pypi(&self, name: &PackageName) -> Result<Found, Failures> {
         if self.scope.spec.no_index {
             return Ok(Found::default());
         }
         let wanted = if self.scope.is_optional { Wanted::OptionalPage } else { Wanted::Page };
-        let endpoints = self.pages.network.endpoints(&Tree::Pypi);
-        self.gather(endpoints, wanted, |endpoint| async move {
-            self.pages.project(&endpoint, &Source::Pypi, name).await
-        })
-        .await
+        let list =
+            |endpoint| async move { self.pages.project(&endpoint, &Source::Pypi, name).await };
+        self.gather(self.pages.network.endpoints(&Tree::Pypi), wanted, list).await
     }
 
-    /// One mirror's files, or all mirrors' when thorough. No files means that the project is absent,
-    /// which only an origin, or every mirror, can establish.
-    pub(super) async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
+    /// One mirror's files, or all mirrors' when thorough. No files means that the project is absent.
+    async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
-        endpoints: &[Arc<Endpoint>],
+        mirrors: &[Arc<Endpoint>],
         wanted: Wanted,
         list: impl Fn(Arc<Endpoint>) -> F,
     ) -> Result<Found, Failures> {
-        let mut found = Found::default();
-        match ask::first(endpoints, wanted, &list).await {
-            Ok(files) if !self.scope.thorough => found.files = files,
-            Ok(files) => {
-                let mut seen = HashSet::new();
-                for (endpoint, answer) in
-                    endpoints.iter().zip(ask::each(endpoints, THOROUGH_PATIENCE, &list).await)
-                {
-                    match answer {
-                        Ok(more) => found.files.extend(more),
-                        Err(Fault::Absent) => {}
-                        Err(fault) => found.unasked.0.push((endpoint.host.name.clone(), fault)),
-                    }
-                }
-                found.files.extend(files);
-                found
-                    .files
-                    .retain(|file| seen.insert((file.source.clone(), file.link.filename.clone())));
-            }
-            Err(mut failures) => {
-                if !failures.prove_absence(endpoints) {
-                    return Err(failures);
-                }
+        let first = match ask::first(mirrors, wanted, &list).await {
+            Ok(files) => files,
+            Err(mut failures) if failures.prove_absence(mirrors) => {
                 failures.0.retain(|(_, fault)| *fault != Fault::Absent);
-                found.unasked = failures;
+                return Ok(Found { files: Vec::new(), unasked: failures });
+            }
+            Err(failures) => return Err(failures),
+        };
+        if !self.scope.thorough {
+            return Ok(first.into());
+        }
+
+        let mut found = Found::default();
+        let answers = ask::each(mirrors, THOROUGH_PATIENCE, &list).await;
+        for (mirror, answer) in mirrors.iter().zip(answers) {
+            match answer {
+                Ok(files) => found.files.extend(files),
+                Err(Fault::Absent) => {}
+                Err(fault) => found.unasked.add(&mirror.host.name, fault),
             }
         }
+        // These come last, so that of two entries for one file the earlier listed mirror's stays.
+        found.files.extend(first);
+        let mut seen = HashSet::new();
+        found.files.retain(|file| seen.insert((file.source.clone(), file.link.filename.clone())));
         Ok(found)
     }
 }
 
-fn may_own(source: &Url, name: &PackageName) -> bool {
+/// A copy of PyTorch's index holds a few stale projects from PyPI, which must not hide the current ones.
+fn may_supply(source: &Url, name: &PackageName) -> bool {
     Likeness::of(source) != Likeness::Likely || !family::is_copied_from_pypi(name.as_str())
 }

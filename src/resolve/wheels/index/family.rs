@@ -1,4 +1,7 @@
-//! Listing torch and its family: from the variant's folder, and from PyPI only where that is the same build.
+//! Listing torch and its family: from the variant's folder, and from PyPI only where that is the
+//! same build.
+//!
+//! When no torch source answers, that is an *outage*, and PyPI stands in for the whole family at once.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -6,12 +9,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 use uv_normalize::PackageName;
 
-use super::catalog::{Catalog, Found, Scope};
+use super::catalog::{Catalog, Found};
 use super::file::File;
 use super::torch_folder::TorchFolder;
-use crate::compat::family::Tie;
-use crate::compat::releases;
-use crate::compat::releases::RELEASES;
+use crate::compat::family::Member;
+use crate::compat::releases::{self, RELEASES, Release};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Failures, Fault, Tree};
 use crate::target::{Platform, Variant};
@@ -19,159 +21,181 @@ use crate::target::{Platform, Variant};
 /// How long silent torch sources are waited for when PyPI is answering and has the same build.
 const TORCH_PATIENCE: Duration = Duration::from_millis(1500);
 
-impl Catalog {
-    pub(super) async fn family(
-        &self,
-        name: &PackageName,
-        tie: Tie,
-        folder: TorchFolder,
-    ) -> Result<Found, Failures> {
-        let platform = self.scope.environment.target.platform;
-        let listed = match name.as_str() {
-            "torch" => self.torch_itself(name, folder).await,
-            _ => {
-                // Whether PyPI stands in is decided once, for the whole family.
-                if let Ok(torch) = "torch".parse() {
-                    let _ = Box::pin(self.listing(&torch)).await;
-                }
-                match self.torch_outage() {
-                    Some(failures) => Err(failures.clone()),
-                    None => {
-                        self.in_folder(
-                            name,
-                            folder,
-                            if tie == Tie::Neutral { Wanted::OptionalPage } else { Wanted::Page },
-                        )
-                        .await
-                    }
-                }
-            }
-        };
-        let stands_in = self.torch_outage().is_some();
-        let lacks_it = listed.as_ref().map_or(tie == Tie::Neutral, |found| found.files.is_empty());
-        // The folder may hold only ancient versions of these, which would fit and be wrong.
-        let is_patchy = ["torchtext", "torchdata"].contains(&name.as_str())
-            || (tie == Tie::Adaptable && platform == Platform::Windows);
-        let wants_more =
-            name.as_str() != "torch" && listed.is_ok() && (self.scope.thorough || is_patchy);
-        if tie == Tie::Exclusive
-            || !(stands_in || wants_more || (lacks_it && name.as_str() != "torch"))
-        {
+/// One project of the family, looked for in one variant.
+pub struct Lookup<'a> {
+    pub catalog: &'a Catalog,
+    pub name: &'a PackageName,
+    pub member: Member,
+    pub folder: TorchFolder,
+}
+
+/// What PyPI could do for torch in an outage.
+enum StandIn {
+    Nothing,
+    /// It has this variant only of older releases, so the torch sources are worth their full wait.
+    OlderTorch,
+    SameTorch,
+}
+
+impl Lookup<'_> {
+    pub async fn list(&self) -> Result<Found, Failures> {
+        let listed =
+            if self.is_torch() { self.list_torch().await } else { self.list_other().await };
+        if !self.is_pypi_worth_asking(&listed) {
             return listed;
         }
-        let mut found = listed.unwrap_or_else(|unasked| Found { unasked, ..Found::default() });
-        let is_same_build = |file: &File| match tie {
-            Tie::Neutral => true,
-            _ if file.is_pure() => name.as_str() != "torch",
-            Tie::Core => {
-                stands_in
-                    && file.wheel.is_some()
-                    && !file.version.is_local()
-                    && releases::pypi_has(name.as_str(), &file.version, platform, folder.variant)
-            }
-            Tie::Adaptable => file.wheel.is_some() && !platform.is_linux(),
-            _ => file.wheel.is_some() && platform.is_macos(),
+        let found = listed.unwrap_or_else(|unasked| Found { files: Vec::new(), unasked });
+        self.add_from_pypi(found).await
+    }
+
+    fn is_torch(&self) -> bool {
+        self.name.as_str() == "torch"
+    }
+
+    fn platform(&self) -> Platform {
+        self.catalog.scope.environment.target.platform
+    }
+
+    fn is_outage(&self) -> bool {
+        self.catalog.torch_outage().is_some()
+    }
+
+    async fn in_folder(&self, wanted: Wanted) -> Result<Found, Failures> {
+        self.catalog.in_folder(self.name, self.folder, wanted).await
+    }
+
+    async fn list_torch(&self) -> Result<Found, Failures> {
+        let listing = self.in_folder(Wanted::Page);
+        let listed = match self.stand_in() {
+            StandIn::Nothing => return listing.await,
+            StandIn::OlderTorch => listing.await,
+            StandIn::SameTorch => tokio::select! {
+                listed = listing => listed,
+                failures = self.silence_while_pypi_answers() => Err(failures),
+            },
         };
-        let own: HashSet<_> = found.files.iter().map(|file| file.link.filename.clone()).collect();
-        match self.pypi(name).await {
-            Ok(pypi) => found.files.extend(
-                pypi.files
-                    .into_iter()
-                    .filter(|file| is_same_build(file) && !own.contains(&file.link.filename)),
-            ),
-            Err(failures) if stands_in || (found.files.is_empty() && tie == Tie::Neutral) => {
-                return Err(Failures([found.unasked.0, failures.0].concat()));
+        listed.map_err(|failures| self.catalog.declare_outage(failures))
+    }
+
+    async fn list_other(&self) -> Result<Found, Failures> {
+        // Listing torch is what decides whether there is an outage. Its own failure is not ours.
+        if let Ok(torch) = "torch".parse() {
+            let _ = Box::pin(self.catalog.listing(&torch)).await;
+        }
+        if let Some(failures) = self.catalog.torch_outage() {
+            return Err(failures.clone());
+        }
+        let wanted =
+            if self.member == Member::Neutral { Wanted::OptionalPage } else { Wanted::Page };
+        self.in_folder(wanted).await
+    }
+
+    fn stand_in(&self) -> StandIn {
+        let scope = &self.catalog.scope;
+        if !scope.pypi_may_serve_torch || self.folder.shelf.is_some() {
+            return StandIn::Nothing;
+        }
+        let (platform, variant) = (self.platform(), self.folder.variant);
+        let wanted = scope.spec.torch_range();
+        let mut fitting: Vec<&Release> = RELEASES.iter().collect();
+        fitting.retain(|release| wanted.contains(&release.torch) && release.has(platform, variant));
+        let is_on_pypi =
+            |release: &Release| releases::pypi_has("torch", &release.torch, platform, variant);
+        match fitting.last() {
+            // For a release newer than the tables, only PyPI's CPU builds are certain.
+            None if variant == Variant::Cpu && !platform.is_linux() => StandIn::SameTorch,
+            Some(newest) if is_on_pypi(newest) => StandIn::SameTorch,
+            _ if fitting.iter().copied().any(is_on_pypi) => StandIn::OlderTorch,
+            _ => StandIn::Nothing,
+        }
+    }
+
+    /// Ends only if PyPI has answered and no torch source has sent a byte in time.
+    async fn silence_while_pypi_answers(&self) -> Failures {
+        let started = Instant::now();
+        // A healthy torch source answers within this, and then PyPI is never asked.
+        sleep(TORCH_PATIENCE / 3).await;
+        let pypi_answers = self.catalog.on_pypi(self.name).await.is_ok();
+        sleep_until(started + TORCH_PATIENCE).await;
+
+        let mirrors = self.catalog.pages.network.endpoints(&Tree::Torch);
+        if !pypi_answers || mirrors.iter().any(|mirror| mirror.health.last_heard().is_some()) {
+            return std::future::pending().await;
+        }
+        let mut failures = Failures::default();
+        for mirror in mirrors {
+            let fault = mirror.health.trouble().unwrap_or(Fault::silent_for(TORCH_PATIENCE));
+            failures.add(&mirror.host.name, fault);
+        }
+        failures
+    }
+
+    fn is_pypi_worth_asking(&self, listed: &Result<Found, Failures>) -> bool {
+        if self.member == Member::Exclusive {
+            return false;
+        }
+        if self.is_outage() {
+            return true;
+        }
+        // The folder may hold only ancient versions of these, which would fit and be wrong.
+        let is_patchy = ["torchtext", "torchdata"].contains(&self.name.as_str())
+            || (self.member == Member::Adaptable && self.platform() == Platform::Windows);
+        match listed {
+            _ if self.is_torch() => false,
+            Ok(found) => found.files.is_empty() || is_patchy || self.catalog.scope.thorough,
+            Err(_) => self.member == Member::Neutral,
+        }
+    }
+
+    async fn add_from_pypi(&self, mut found: Found) -> Result<Found, Failures> {
+        match self.catalog.on_pypi(self.name).await {
+            Ok(mut pypi) => {
+                let known: HashSet<_> =
+                    found.files.iter().map(|file| &file.link.filename).collect();
+                pypi.files.retain(|file| {
+                    self.suits_variant(file) && !known.contains(&file.link.filename)
+                });
+                found.files.extend(pypi.files);
             }
-            Err(failures) => found.unasked.0.extend(failures.0),
+            Err(failures) => {
+                found.unasked.0.extend(failures.0);
+                let was_last_hope =
+                    self.is_outage() || (found.files.is_empty() && self.member == Member::Neutral);
+                if was_last_hope {
+                    return Err(found.unasked);
+                }
+            }
         }
         Ok(found)
     }
 
-    /// Adds the versions of an ordinary project that only the variant's folder has.
-    pub(super) async fn add_from_folder(&self, name: &PackageName, found: &mut Found) {
-        let is_worth_asking = (found.files.is_empty() || self.scope.thorough)
-            && !self.scope.spec.no_index
-            && !self.scope.is_optional;
-        let Some(folder) =
-            self.folder().filter(|_| is_worth_asking && self.torch_outage().is_none())
-        else {
-            return;
-        };
-        if let Ok(more) = self.in_folder(name, folder, Wanted::OptionalPage).await {
-            let known: HashSet<_> = found.files.iter().map(|file| file.version.clone()).collect();
-            found
-                .files
-                .extend(more.files.into_iter().filter(|file| !known.contains(&file.version)));
+    /// Whether one of PyPI's files is known to work beside this variant.
+    fn suits_variant(&self, file: &File) -> bool {
+        if self.member == Member::Neutral {
+            return true;
         }
-    }
-
-    /// Lists torch, and declares an outage if no source answers and PyPI has the same build.
-    async fn torch_itself(
-        &self,
-        name: &PackageName,
-        folder: TorchFolder,
-    ) -> Result<Found, Failures> {
-        let Scope { spec, environment, .. } = &self.scope;
-        let (platform, wanted) = (environment.target.platform, spec.torch_range());
-        let on_pypi = |release: &releases::Release| {
-            releases::pypi_has("torch", &release.torch, platform, folder.variant)
-        };
-        let mut fitting = RELEASES.iter().filter(|release| {
-            wanted.contains(&release.torch) && release.has(platform, folder.variant)
-        });
-        let is_future = fitting.clone().next().is_none()
-            && folder.variant == Variant::Cpu
-            && !platform.is_linux();
-        if !self.scope.pypi_may_serve_torch
-            || folder.shelf.is_some()
-            || !(is_future || fitting.clone().any(on_pypi))
-        {
-            return self.in_folder(name, folder, Wanted::Page).await;
+        if file.is_pure() {
+            // A torch with no compiled code is only a placeholder.
+            return !self.is_torch();
         }
-        let is_as_good = fitting.next_back().is_none_or(on_pypi);
-        let endpoints = self.pages.network.endpoints(&Tree::Torch);
-        let silence = async {
-            let started = Instant::now();
-            sleep(TORCH_PATIENCE / 3).await;
-            let pypi_answers = is_as_good && self.pypi(name).await.is_ok();
-            sleep_until(started + TORCH_PATIENCE).await;
-            if !pypi_answers
-                || endpoints.iter().any(|endpoint| endpoint.health.last_heard().is_some())
-            {
-                std::future::pending::<()>().await;
+        if file.wheel.is_none() {
+            return false;
+        }
+        let platform = self.platform();
+        match self.member {
+            Member::Core => {
+                self.is_outage()
+                    && !file.version.is_local()
+                    && releases::pypi_has(
+                        self.name.as_str(),
+                        &file.version,
+                        platform,
+                        self.folder.variant,
+                    )
             }
-            let late = || {
-                Fault::Unreachable(format!("no answer within {} s", TORCH_PATIENCE.as_secs_f32()))
-            };
-            Failures(
-                endpoints
-                    .iter()
-                    .map(|endpoint| {
-                        (endpoint.host.name.clone(), endpoint.health.trouble().unwrap_or_else(late))
-                    })
-                    .collect(),
-            )
-        };
-        let failures = tokio::select! {
-            listed = self.in_folder(name, folder, Wanted::Page) => match listed {
-                Ok(found) => return Ok(found),
-                Err(failures) => failures,
-            },
-            failures = silence => failures,
-        };
-        Err(self.torch_outage.get_or_init(|| failures).clone())
-    }
-
-    async fn in_folder(
-        &self,
-        name: &PackageName,
-        folder: TorchFolder,
-        wanted: Wanted,
-    ) -> Result<Found, Failures> {
-        let endpoints = self.pages.network.endpoints(&Tree::Torch);
-        self.gather(endpoints, wanted, |endpoint| async move {
-            self.pages.torch(&endpoint, &folder, name).await
-        })
-        .await
+            Member::Adaptable => !platform.is_linux(),
+            // macOS has only one variant.
+            Member::Built | Member::Neutral | Member::Exclusive => platform.is_macos(),
+        }
     }
 }

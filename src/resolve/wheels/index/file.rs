@@ -36,7 +36,8 @@ pub enum Obstacle {
     Option(&'static str),
 }
 
-/// Greater is better. Any wheel beats an sdist.
+/// Whether it is not yanked, and then how well a wheel fits. Greater is better, so any wheel beats
+/// an sdist.
 pub type Rank = (bool, Option<(TagPriority, Option<BuildTag>)>);
 
 impl File {
@@ -69,53 +70,58 @@ impl File {
         self.link.filename.as_str().ends_with("-none-any.whl")
     }
 
+    pub fn lister_name(&self) -> &str {
+        self.listed_by.as_ref().map_or("the local file", |mirror| &mirror.host.name)
+    }
+
     pub fn rank(&self, environment: &Environment, spec: &Spec) -> Result<Rank, Obstacle> {
-        // As in pip, a project's own name in one list overrules `:all:` in the other.
-        let name = self.name.as_str();
-        let names = |list: &BTreeSet<String>, other: &BTreeSet<String>| {
-            list.contains(name) || (list.contains(":all:") && !other.contains(name))
-        };
-        let priority = match self
-            .wheel
-            .as_ref()
-            .map(|wheel| (wheel, wheel.compatibility(&environment.tags)))
-        {
-            Some((_, TagCompatibility::Incompatible(_))) => return Err(Obstacle::Tags),
-            Some((wheel, TagCompatibility::Compatible(priority))) => {
-                Some((priority, wheel.build_tag().cloned()))
-            }
-            None => None,
-        };
-        if let Some(required) = self
-            .link
-            .requires_python
-            .as_deref()
-            .and_then(requires_python)
-            .filter(|required| !environment.admits(required))
+        let mut wheel_rank = None;
+        if let Some(wheel) = &self.wheel {
+            let TagCompatibility::Compatible(priority) = wheel.compatibility(&environment.tags)
+            else {
+                return Err(Obstacle::Tags);
+            };
+            wheel_rank = Some((priority, wheel.build_tag().cloned()));
+        }
+        if let Some(required) = self.link.requires_python.as_deref().and_then(requires_python)
+            && !environment.meets(&required)
         {
             return Err(Obstacle::RequiresPython(required));
         }
-        let is_torch = matches!(self.source, Source::Torch { .. });
-        let option = match (spec.hashes.get(&self.name), self.link.sha256) {
-            _ if self.wheel.is_none() && names(&spec.only_binary, &spec.no_binary) => {
-                "`--only-binary`, as it has only source code for this target"
-            }
-            _ if self.wheel.is_some() && !is_torch && names(&spec.no_binary, &spec.only_binary) => {
-                "`--no-binary`"
-            }
-            (Some(allowed), Some(digest)) if !allowed.contains(&digest) => {
-                "`--hash`, as its file for this target has another digest"
-            }
-            _ if spec
-                .exclude_newer
-                .zip(self.link.uploaded)
-                .is_some_and(|(cutoff, time)| time > cutoff) =>
-            {
-                "`--exclude-newer`"
-            }
-            _ => return Ok((self.link.yanked.is_none(), priority)),
+        if let Some(option) = self.ruled_out_by(spec) {
+            return Err(Obstacle::Option(option));
+        }
+        Ok((self.link.yanked.is_none(), wheel_rank))
+    }
+
+    fn ruled_out_by(&self, spec: &Spec) -> Option<&'static str> {
+        // As in pip, a project's own name in one list overrules `:all:` in the other.
+        let name = self.name.as_str();
+        let is_in = |list: &BTreeSet<String>, other: &BTreeSet<String>| {
+            list.contains(name) || (list.contains(":all:") && !other.contains(name))
         };
-        Err(Obstacle::Option(option))
+        if self.wheel.is_none() && is_in(&spec.only_binary, &spec.no_binary) {
+            return Some("`--only-binary`, as it has only source code for this target");
+        }
+        // A torch source has no source code to take instead.
+        let is_from_torch_source = matches!(self.source, Source::Torch { .. });
+        if self.wheel.is_some()
+            && !is_from_torch_source
+            && is_in(&spec.no_binary, &spec.only_binary)
+        {
+            return Some("`--no-binary`");
+        }
+        if let (Some(allowed), Some(digest)) = (spec.hashes.get(&self.name), self.link.sha256)
+            && !allowed.contains(&digest)
+        {
+            return Some("`--hash`, as its file for this target has another digest");
+        }
+        if let (Some(cutoff), Some(uploaded)) = (spec.exclude_newer, self.link.uploaded)
+            && uploaded > cutoff
+        {
+            return Some("`--exclude-newer`");
+        }
+        None
     }
 
     /// `None` if its name or version would not be safe in a path or a script.
@@ -135,10 +141,7 @@ impl File {
         artifact.sha256 = self.link.sha256;
         artifact.found.checksum = self.link.checksum.clone();
         if artifact.has_digest() {
-            artifact.found.vouched_by = Some(match &self.listed_by {
-                Some(mirror) => mirror.host.name.clone(),
-                None => "the local file".to_owned(),
-            });
+            artifact.found.vouched_by = Some(self.lister_name().to_owned());
         }
         Some(artifact)
     }

@@ -10,6 +10,9 @@ use crate::base::address::Address;
 use crate::base::checksum::Checksum;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
+use crate::plan::PLAUSIBLE_SIZES;
+
+const PACKAGE_ENDINGS: [&str; 4] = [".whl", ".tar.gz", ".zip", ".tar.bz2"];
 
 /// One file on a page.
 #[derive(Debug, Clone)]
@@ -33,16 +36,18 @@ impl Link {
     /// `None` unless the address names a package file that is safe to save.
     pub fn new(address: &Address) -> Option<Self> {
         let filename = address.filename();
+        if !PACKAGE_ENDINGS.iter().any(|ending| filename.ends_with(ending)) {
+            return None;
+        }
         let mut url = address.exposed().clone();
-        let is_package =
-            [".whl", ".tar.gz", ".zip", ".tar.bz2"].iter().any(|ending| filename.ends_with(ending));
+
         let digest = url.fragment().and_then(Checksum::in_fragment);
         url.set_fragment(None);
         // Some servers read a bare `+` as a space.
         url.set_path(&url.path().replace('+', "%2B"));
-        let filename = filename.parse().ok().filter(|_| is_package)?;
+
         let link = Self {
-            filename,
+            filename: filename.parse().ok()?,
             address: url.into(),
             sha256: None,
             checksum: None,
@@ -55,9 +60,15 @@ impl Link {
         Some(link.with_digest(digest))
     }
 
+    /// A SHA-256, once known, makes any other digest needless.
     fn with_digest(mut self, digest: Option<Checksum>) -> Self {
-        self.sha256 = digest.as_ref().and_then(Checksum::sha256).or(self.sha256);
-        self.checksum = digest.or(self.checksum).filter(|_| self.sha256.is_none());
+        let Some(digest) = digest else { return self };
+        if let Some(sha256) = digest.sha256() {
+            self.sha256 = Some(sha256);
+            self.checksum = None;
+        } else if self.sha256.is_none() {
+            self.checksum = Some(digest);
+        }
         self
     }
 }
@@ -97,31 +108,35 @@ fn from_json(text: &str, base: &Address) -> Result<Vec<Link>, String> {
     }
     let malformed = |error| format!("malformed JSON: {error}");
     let heading: Heading = serde_json::from_str(text).map_err(malformed)?;
-    heading.meta["api-version"].as_str().map_or(Ok(()), require_known_version)?;
+    if let Some(version) = heading.meta["api-version"].as_str() {
+        require_known_version(version)?;
+    }
     let page: JsonPage = serde_json::from_str(text).map_err(malformed)?;
-    let is_set = |value: &Value| *value != Value::Bool(false);
-    let link = |file: JsonFile| {
-        let hashes = file.hashes.iter().map(|(name, digits)| (name.as_str(), digits.as_str()));
-        let link = Link::new(&base.follow(&file.url)?)?.with_digest(Checksum::best_of(hashes));
-        let metadata = file.core_metadata.or(file.dist_info_metadata).filter(is_set);
-        Some(Link {
-            size: file.size.filter(|size| (1..1 << 50).contains(size)),
-            requires_python: file.requires_python,
-            yanked: file
-                .yanked
-                .filter(is_set)
-                .map(|reason| reason.as_str().unwrap_or_default().to_owned()),
-            metadata: metadata.map(|hashes| {
-                let hashes = hashes.as_object()?.iter();
-                Checksum::best_of(
-                    hashes.filter_map(|(name, digits)| Some((name.as_str(), digits.as_str()?))),
-                )
-            }),
-            uploaded: file.upload_time.and_then(|time| time.parse().ok()),
-            ..link
-        })
-    };
-    Ok(page.files.into_iter().filter_map(link).collect())
+    Ok(page.files.into_iter().filter_map(|file| file.into_link(base)).collect())
+}
+
+impl JsonFile {
+    fn into_link(self, base: &Address) -> Option<Link> {
+        let hashes = self.hashes.iter().map(|(name, digits)| (name.as_str(), digits.as_str()));
+        let mut link = Link::new(&base.follow(&self.url)?)?.with_digest(Checksum::best_of(hashes));
+        link.size = self.size.filter(|size| PLAUSIBLE_SIZES.contains(size));
+        link.requires_python = self.requires_python;
+        link.uploaded = self.upload_time.and_then(|time| time.parse().ok());
+        // Each of these is `false`, or `true`, or something more that also means yes.
+        let is_set = |value: &Value| *value != Value::Bool(false);
+        if let Some(reason) = self.yanked.filter(is_set) {
+            link.yanked = Some(reason.as_str().unwrap_or_default().to_owned());
+        }
+        if let Some(hashes) = self.core_metadata.or(self.dist_info_metadata).filter(is_set) {
+            link.metadata = Some(best_digest_in(&hashes));
+        }
+        Some(link)
+    }
+}
+
+fn best_digest_in(hashes: &Value) -> Option<Checksum> {
+    let pairs = hashes.as_object()?.iter();
+    Checksum::best_of(pairs.filter_map(|(name, digits)| Some((name.as_str(), digits.as_str()?))))
 }
 
 fn from_html(text: &str, base: &Address) -> Result<Vec<Link>, String> {
@@ -170,4 +185,64 @@ fn require_known_version(version: &str) -> Result<(), String> {
         return Err(format!("index API version {version:.20}, and this torchferry reads only 1.x"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each link as its address and the marks that it has.
+    fn outline(body: &str) -> Result<String, String> {
+        let base = Address::parse("http://m/simple/a/").unwrap();
+        let mut words = Vec::new();
+        for link in parse(body.as_bytes(), &base)? {
+            words.push(link.address.to_string());
+            for (mark, is_there) in [
+                ("sha256", link.sha256.is_some()),
+                ("other-digest", link.checksum.is_some()),
+                ("size", link.size.is_some()),
+                ("yanked", link.yanked.is_some()),
+                ("metadata", link.metadata.is_some()),
+            ] {
+                if is_there {
+                    words.push(mark.to_owned());
+                }
+            }
+        }
+        Ok(words.join(" "))
+    }
+
+    #[test]
+    fn reads_html_and_json() {
+        for (body, expected) in [
+            ("<A HREF='/a&#43;1.whl'>", "http://m/a%2B1.whl"),
+            ("<base href='http://o/'><a href='a.whl#sha256=@@'>", "http://o/a.whl sha256"),
+            ("<a href='/a.whl#md5=@' data-yanked>", "http://m/a.whl other-digest yanked"),
+            ("<a href='/a.whl' data-core-metadata='false'>", "http://m/a.whl"),
+            ("<a href='/a.whl' data-dist-info-metadata='true'>", "http://m/a.whl metadata"),
+            ("<a href='a.exe'><a href='..%2Fa.whl'><a href='file:///a.whl'>", ""),
+            (r#"{"files": [{"url": "/a.whl", "size": 0, "yanked": false}]}"#, "http://m/a.whl"),
+            (
+                r#"{"files": [{"url": "/a.whl", "size": 1, "yanked": "old"}]}"#,
+                "http://m/a.whl size yanked",
+            ),
+            (
+                r#"{"files": [{"url": "/a.whl#md5=@", "hashes": {"sha256": "@@"}}]}"#,
+                "http://m/a.whl sha256",
+            ),
+        ] {
+            let body = body.replace('@', &"0".repeat(32));
+            assert_eq!(outline(&body).unwrap(), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn refuses_a_later_major_version() {
+        for body in [
+            r#"{"meta": {"api-version": "2.0"}, "files": 1}"#,
+            "<meta name='pypi:repository-version' content='2.0'>",
+        ] {
+            assert!(outline(body).unwrap_err().starts_with("index API version 2.0"), "{body}");
+        }
+    }
 }

@@ -74,25 +74,52 @@ fn look(asked: &Url, base: &Url, body: &[u8]) -> Look {
         LazyLock::new(|| pattern(r#"(?s-u)^\s*\{.*"files"\s*:"#));
     static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)<[^>]*>"));
 
-    let last_word = |url: &Url| {
-        let word = address::segments(url)
-            .into_iter()
-            .rfind(|word| !word.is_empty() && word != "index.html");
-        word.unwrap_or_default().to_ascii_lowercase().replace(['_', '.'], "-")
-    };
+    // A redirect that keeps the project's name has only led to another server or prefix.
     let has_moved = last_word(asked) != last_word(base);
     let start = &body[..body.len().min(START)];
-    if PASSWORD.is_match(start)
-        || (has_moved && LOGIN_PATH.is_match(base[..url::Position::AfterPath].as_bytes()))
-    {
+    let is_at_login = LOGIN_PATH.is_match(base[..url::Position::AfterPath].as_bytes());
+    let is_json = start.trim_ascii_start().starts_with(b"{");
+    if PASSWORD.is_match(start) || (has_moved && is_at_login) {
         Look::Login
     } else if JSON_LISTING.is_match(start) {
         Look::Plain(String::new())
-    } else if has_moved || INTERACTIVE.is_match(start) || start.trim_ascii_start().starts_with(b"{")
-    {
+    } else if has_moved || INTERACTIVE.is_match(start) || is_json {
         Look::Other
     } else {
         let words = TAG.replace_all(&start[..start.len().min(2048)], &b""[..]);
         Look::Plain(String::from_utf8_lossy(words.trim_ascii()).to_lowercase())
+    }
+}
+
+/// The end of the path, normalised as a project's name is.
+fn last_word(url: &Url) -> String {
+    let mut words = address::segments(url).into_iter();
+    let word = words.rfind(|word| !word.is_empty() && word != "index.html");
+    word.unwrap_or_default().to_ascii_lowercase().replace(['_', '.'], "-")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_plainly_empty_listing_shows_that_a_private_index_lacks_a_project() {
+        let asked = Url::parse("http://m/simple/my-app/").unwrap();
+        let name = "my-app".parse().unwrap();
+        for (ended_at, body, expected) in [
+            ("simple/my-app/", "", "does not have it"),
+            ("simple/my-app/", "<h1>Links for My_App</h1>", "does not have it"),
+            ("other/My.App/index.html", r#"{"files": []}"#, "does not have it"),
+            ("simple/my-app/", "<input type=password>", "answered with the login page"),
+            ("sso/start", "", "answered with the login page"),
+            ("simple/my-app/", "<h1>Down for maintenance</h1>", "sent something unusable"),
+            ("simple/my-app/", r#"{"error": "my-app"}"#, "sent something unusable"),
+            ("home", "", "sent something unusable"),
+        ] {
+            let base = Address::parse(&format!("http://m/{ended_at}")).unwrap();
+            let page = Page::parse(&asked, &base, body.as_bytes()).unwrap();
+            let fault = page.why_without(&name, true).to_string();
+            assert!(fault.starts_with(expected), "{ended_at} {body}: {fault}");
+        }
     }
 }

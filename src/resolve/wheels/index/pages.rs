@@ -14,8 +14,8 @@ use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
 use crate::base::sync::{Memo, blocking};
 use crate::base::text::{MIB, read_limited};
-use crate::mirror::{Endpoint, Fault, Layout, Network, Query, Reply, child};
-use crate::plan::Source;
+use crate::mirror::{Endpoint, Fault, Network, Query, child};
+use crate::plan::{Artifact, Source};
 use crate::request::Likeness;
 use crate::store::{Drawer, Store};
 
@@ -53,9 +53,11 @@ impl Pages {
         source: &Source,
         name: &PackageName,
     ) -> Result<Vec<File>, Fault> {
-        let url = match source {
-            Source::Links { .. } => endpoint.base.clone(),
-            _ => child(&endpoint.base, &format!("{name}/")),
+        let is_one_page = matches!(source, Source::Links { .. });
+        let url = if is_one_page {
+            endpoint.base.clone()
+        } else {
+            child(&endpoint.base, &format!("{name}/"))
         };
         let is_bucket = *source != Source::Pypi && Likeness::of(&endpoint.base) == Likeness::Likely;
         let page = self.page(endpoint, url, is_bucket).await?;
@@ -77,47 +79,70 @@ impl Pages {
         folder: &TorchFolder,
         name: &PackageName,
     ) -> Result<Vec<File>, Fault> {
-        let project_page = (endpoint.layout == Layout::Index).then(|| format!("{folder}/{name}/"));
-        let flat_pages =
-            [format!("{folder}/torch_stable.html"), format!("{folder}/"), folder.legacy_page()];
-        let mut paths: Vec<String> = project_page.into_iter().chain(flat_pages).collect();
-        if endpoint.layout == Layout::Flat {
-            paths.swap(0, 1);
-        }
+        // Servers forbid folder listings and fail on paths that they lack in many ways, so only the
+        // page that the mirror is meant to have can show a refusal.
         let mut refusal = None;
-        for (index, path) in paths.iter().enumerate() {
+        for (index, path) in folder.pages(name, endpoint.layout).iter().enumerate() {
             let page = match self.page(endpoint, child(&endpoint.base, path), true).await {
-                Ok(page) if page.links.is_empty() && page.is_login() => {
-                    return Err(page.why_without(name, false));
-                }
                 Ok(page) => page,
-                // Servers forbid folder listings and fail on paths that they lack in many ways.
-                Err(fault @ (Fault::Refused(403) | Fault::Unusable(_)))
-                    if index == 0 || refusal.is_none() =>
-                {
-                    refusal = refusal.or((index == 0).then_some(fault));
+                Err(fault @ (Fault::Refused(403) | Fault::Unusable(_))) if refusal.is_none() => {
+                    if index == 0 {
+                        refusal = Some(fault);
+                    }
                     continue;
                 }
                 Err(fault) => return Err(refusal.unwrap_or(fault)),
             };
-            let in_folder = |link: &Link, folder: &TorchFolder| {
-                let mut source =
-                    Source::Torch { path: folder.path_of(link.address.exposed(), &endpoint.base)? };
-                if !self.network.routes(&link.address).is_empty() {
-                    source = Source::Url { url: link.address.public() };
-                }
-                File::new(name, link, source, Some(endpoint))
-                    .filter(|file| folder.holds(name, file))
-            };
+            if page.links.is_empty() && page.is_login() {
+                return Err(page.why_without(name, false));
+            }
             let shared = folder.shared_for(name);
-            let serves =
-                |link: &Link| in_folder(link, folder).or_else(|| in_folder(link, shared.as_ref()?));
-            let files: Vec<_> = page.links.iter().filter_map(serves).collect();
+            let mut files = Vec::new();
+            for link in &page.links {
+                let mut folders = [folder].into_iter().chain(&shared);
+                files.extend(folders.find_map(|folder| self.file_in(folder, endpoint, name, link)));
+            }
             if !files.is_empty() {
                 return Ok(files);
             }
         }
         Err(refusal.unwrap_or(Fault::Absent))
+    }
+
+    /// The file behind a link on a torch page, if it is the project's and belongs to the folder.
+    fn file_in(
+        &self,
+        folder: &TorchFolder,
+        endpoint: &Arc<Endpoint>,
+        name: &PackageName,
+        link: &Link,
+    ) -> Option<File> {
+        let path = folder.path_of(link.address.exposed(), &endpoint.base)?;
+        // A link leads off the mirror only where `[mirror.urls]` has a line for it.
+        let source = if self.network.routes(&link.address).is_empty() {
+            Source::Torch { path }
+        } else {
+            Source::Url { url: link.address.public() }
+        };
+        File::new(name, link, source, Some(endpoint)).filter(|file| folder.holds(name, file))
+    }
+
+    /// One mirror's entry for a file. A file from a torch source needs its `folder`.
+    pub async fn entry(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        artifact: &Artifact,
+        folder: Option<TorchFolder>,
+    ) -> Result<File, Fault> {
+        let name = artifact.name().parse().map_err(|_| Fault::Absent)?;
+        let files = if let (Source::Torch { .. }, Some(folder)) = (&artifact.source, folder) {
+            self.torch(endpoint, &folder, &name).await?
+        } else {
+            self.project(endpoint, &artifact.source, &name).await?
+        };
+        let is_it =
+            |file: &File| file.link.filename == artifact.filename && file.source == artifact.source;
+        files.into_iter().find(is_it).ok_or(Fault::Absent)
     }
 
     async fn page(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Arc<Page>, Fault> {
@@ -128,9 +153,8 @@ impl Pages {
             } else {
                 self.fetch(endpoint, url.clone(), bucket).await?
             };
-            if self.links_read.fetch_add(page.links.len(), Ordering::Relaxed) + page.links.len()
-                > MOST_LINKS
-            {
+            let read_before = self.links_read.fetch_add(page.links.len(), Ordering::Relaxed);
+            if read_before + page.links.len() > MOST_LINKS {
                 return Err(Fault::Unusable(format!(
                     "pages that together list more than {MOST_LINKS} files"
                 )));
@@ -142,39 +166,23 @@ impl Pages {
 
     async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
         let query = Query { accept: Some(ACCEPT), bucket, ..Query::WHOLE };
-        let mut reply = match self.network.send(&endpoint.host, &Address::from(&url), query).await {
-            Err(Fault::Absent) => None,
-            other => Some(other?),
-        };
-        let (mut base, mut body, mut is_gzip) = (Address::from(&url), Vec::new(), false);
-        if let Some(reply) = &mut reply {
-            body = reply.bytes(PAGE_LIMIT, &endpoint.health).await?;
-            (base, is_gzip) = (reply.address().without_login(), reply.is_gzip());
-        }
+        // An absent page is read, and saved, as an empty one.
+        let mut body = Body { base: Address::from(&url), bytes: Vec::new(), is_gzip: false };
         // The page's share of memory is held until it is parsed, and its connection is not.
-        let _share = reply.map(Reply::into_share);
-        let (store, is_secret) = (self.store.clone(), self.network.has_credentials_for(&url));
-        self.parse(move || {
-            if is_gzip {
-                let expanded =
-                    read_limited(flate2::read::MultiGzDecoder::new(&body[..]), PAGE_LIMIT);
-                body = expanded.map_err(|error| Fault::Unusable(error.to_string()))?;
+        let _share = match self.network.send(&endpoint.host, &body.base, query).await {
+            Ok(mut reply) => {
+                body.bytes = reply.bytes(PAGE_LIMIT, &endpoint.health).await?;
+                body.base = reply.address().without_login();
+                body.is_gzip = reply.is_gzip();
+                Some(reply.into_share())
             }
-            let page = Page::parse(&url, &base, &body)?;
-            // A page behind a password may repeat it in its links.
-            let has_secret = is_secret
-                || base.has_secret()
-                || page.links.iter().any(|link| link.address.has_secret());
-            if !has_secret && !page.is_login() {
-                store.put(
-                    Drawer::Pages,
-                    url.as_str(),
-                    &[base.exposed().as_str().as_bytes(), b"\n", &body].concat(),
-                );
-            }
-            Ok(page)
-        })
-        .await
+            Err(Fault::Absent) => None,
+            Err(fault) => return Err(fault),
+        };
+        // A page behind a password may repeat it in its links.
+        let may_save = !self.network.has_credentials_for(&url);
+        let store = may_save.then(|| self.store.clone());
+        self.parse(move || parse_and_save(&url, body, store)).await
     }
 
     async fn parse(
@@ -184,6 +192,32 @@ impl Pages {
         let _turn = self.parsers.acquire().await;
         blocking(move || Ok(work())).await.map_err(|error| Fault::Unusable(error.to_string()))?
     }
+}
+
+struct Body {
+    /// Where the redirects ended, which relative links start from.
+    base: Address,
+    bytes: Vec<u8>,
+    is_gzip: bool,
+}
+
+/// A saved page is its base address on a line, and then its body.
+fn parse_and_save(url: &Url, body: Body, store: Option<Store>) -> Result<Page, Fault> {
+    let Body { base, mut bytes, is_gzip } = body;
+    if is_gzip {
+        let expanded = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), PAGE_LIMIT);
+        bytes = expanded.map_err(|error| Fault::Unusable(error.to_string()))?;
+    }
+    let page = Page::parse(url, &base, &bytes)?;
+    if let Some(store) = store
+        && !page.is_login()
+        && !base.has_secret()
+        && !page.links.iter().any(|link| link.address.has_secret())
+    {
+        let entry = [base.to_string().as_bytes(), b"\n", &bytes].concat();
+        store.put(Drawer::Pages, url.as_str(), &entry);
+    }
+    Ok(page)
 }
 
 fn saved(store: &Store, url: &Url) -> Result<Page, Fault> {

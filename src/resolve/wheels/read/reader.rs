@@ -20,6 +20,7 @@ use crate::plan::{Artifact, job};
 use crate::resolve::sizes;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::pages::Pages;
+use crate::resolve::wheels::locations;
 use crate::store::{Drawer, Store};
 
 /// A package's metadata, or why the package is unusable.
@@ -66,7 +67,7 @@ impl Reader {
         let mut known = lock(&self.locations);
         artifact.found.locations = known
             .entry(artifact.identity())
-            .or_insert_with(|| self.pages.locations(&artifact))
+            .or_insert_with(|| locations(&self.pages, &artifact))
             .clone();
         Ok(artifact)
     }

@@ -37,7 +37,7 @@ pub fn diagnose(
         .filter(|version| version.is_stable())
         .max()
         .or_else(|| in_range().max().filter(|_| !examined));
-    let folder = catalog.folder().filter(|_| family::tie(name.as_str()).is_some());
+    let folder = catalog.folder().filter(|_| family::includes(name.as_str()));
     let mut finding = match newest {
         // Only its builds for other systems are left, and they are not why it failed.
         Some(version)
@@ -62,11 +62,11 @@ pub fn diagnose(
             text: format!("no {name}{} is among the `--find-links` files", describe(range)),
             hints: vec!["Remove `--no-index` to look on the mirrors as well".to_owned()],
         },
-        None if folder.is_none() && catalog.scope.owners.contains_key(name) => Finding {
+        None if folder.is_none() && catalog.scope.assigned_indexes.contains_key(name) => Finding {
             text: format!(
                 "no {name}{} is listed on {}, which is named as its source",
                 describe(range),
-                catalog.scope.owners[name]
+                catalog.scope.assigned_indexes[name]
             ),
             hints: vec!["Check the index's address, and that your login may read it".to_owned()],
         },

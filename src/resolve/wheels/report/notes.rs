@@ -4,7 +4,7 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use crate::base::text::join;
-use crate::compat::family::Tie;
+use crate::compat::family::Member;
 use crate::compat::limits::{cautions, limits, undeclared};
 use crate::compat::{family, pairs};
 use crate::plan::Source;
@@ -155,7 +155,7 @@ fn about_fit(
     }
     let is_cuda_on_windows = scope.environment.target.platform == Platform::Windows
         && scope.variant.is_some_and(|variant| variant.cuda().is_some());
-    if family::tie(name.as_str()) == Some(Tie::Adaptable)
+    if family::member(name.as_str()) == Some(Member::Adaptable)
         && file.source == Source::Pypi
         && is_cuda_on_windows
     {

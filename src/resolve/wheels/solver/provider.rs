@@ -21,9 +21,9 @@ use crate::error::Error;
 use crate::event::Event;
 use crate::package::metadata::Metadata;
 use crate::request::{Requirement, range_of};
-use crate::resolve::wheels::index::catalog::Scope;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::listing::Link;
+use crate::resolve::wheels::index::scope::Scope;
 
 /// After this many versions of one project have failed, the next ones are read in batches.
 const TRIES_BEFORE_BATCHING: usize = 3;
@@ -227,7 +227,7 @@ impl Provider {
             }
         };
         if let Some(required) =
-            metadata.requires_python.as_ref().filter(|required| !environment.admits(required))
+            metadata.requires_python.as_ref().filter(|required| !environment.meets(required))
         {
             return Ok(Err(format!("it needs Python {required}")));
         }
@@ -323,7 +323,7 @@ impl Provider {
                 let is_file = address::is_web(url) && Link::new(&address).is_some();
                 match catalog.scope.direct.get(name) {
                     Some(known) if known.path() == address.public().path() => {}
-                    None if is_file && family::tie(name.as_str()).is_none() => {
+                    None if is_file && !family::includes(name.as_str()) => {
                         return Err(Stop::NamedByUrl(name.clone(), Box::new(address)));
                     }
                     _ => {
@@ -370,7 +370,7 @@ impl Provider {
         let scope = &self.prefetch.catalog.scope;
         let variant = scope
             .variant
-            .filter(|_| !scope.spec.allow_incompatible && family::tie(name.as_str()).is_none())?;
+            .filter(|_| !scope.spec.allow_incompatible && !family::includes(name.as_str()))?;
         let other = pairs::other_variant(version, variant)?;
         Some(format!(
             "it is built for {other}, not {variant} (`--allow-incompatible` takes it anyway)"

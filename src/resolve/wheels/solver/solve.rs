@@ -12,7 +12,8 @@ use super::provider::{Node, Pick, Provider, Stop, switch};
 use crate::base::sync::blocking;
 use crate::compat::pairs;
 use crate::error::{Error, Result};
-use crate::resolve::wheels::index::catalog::{Catalog, Scope};
+use crate::resolve::wheels::index::catalog::Catalog;
+use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::read::reader::Reader;
 use crate::resolve::wheels::report::explain::explain;
 

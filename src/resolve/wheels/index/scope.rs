@@ -1,0 +1,38 @@
+//! What one attempt at solving looks at.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use url::Url;
+use uv_normalize::PackageName;
+
+use crate::compat::family;
+use crate::request::Spec;
+use crate::target::{Environment, Variant};
+
+#[derive(Clone)]
+pub struct Scope {
+    pub spec: Spec,
+    pub environment: Environment,
+    pub variant: Option<Variant>,
+    pub local_files: Vec<PathBuf>,
+    /// Projects that a URL requirement names.
+    pub direct: BTreeMap<PackageName, Url>,
+    /// Projects that one index alone may supply.
+    pub assigned_indexes: BTreeMap<PackageName, Url>,
+    /// False under a lock that took torch from a torch source.
+    pub pypi_may_serve_torch: bool,
+    /// Merge every mirror's page instead of taking the first.
+    pub thorough: bool,
+    /// torch is known to be in the set, so what was compiled against it must fit it.
+    pub has_torch: bool,
+    /// It is for the install script, which can do without.
+    pub is_optional: bool,
+}
+
+impl Scope {
+    /// Nightly and test builds are pre-releases, but asking for them opens no other project's.
+    pub fn allows_pre(&self, name: &PackageName) -> bool {
+        self.spec.pre || (self.spec.wants_unreleased() && family::includes(name.as_str()))
+    }
+}
