@@ -26,7 +26,7 @@ pub use self::conda::{Channel, CondaSpec, Format, is_free_threaded_build, varian
 pub use self::options::Options;
 pub use self::parse::manifest;
 pub use self::place::Place;
-pub use self::requirement::{Requirement, parse_leniently, range_of, specifiers};
+pub use self::requirement::{Requirement, names_url, parse_leniently, range_of, specifiers};
 pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
 use crate::base::address::Address;

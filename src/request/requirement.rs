@@ -96,6 +96,10 @@ pub fn specifiers(requirement: &Requirement) -> Option<&VersionSpecifiers> {
     }
 }
 
+pub fn names_url(requirement: &Requirement) -> bool {
+    matches!(requirement.version_or_url, Some(VersionOrUrl::Url(_)))
+}
+
 /// The versions that a requirement allows.
 pub fn range_of(requirement: &Requirement) -> Ranges<Version> {
     specifiers(requirement).map_or_else(Ranges::full, |specifiers| specifiers.clone().into())

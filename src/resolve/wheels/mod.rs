@@ -22,13 +22,16 @@ use self::index::vouch::vouch;
 pub use self::read::reader::Reader;
 use self::report::notes;
 use self::solver::problem::Problem;
-use self::solver::solve::{Solution, solve};
+use self::solver::solve::{Pick, Solution, solve};
 use super::Previous;
+use crate::base::name::FileName;
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
-use crate::package::closure::wheels::gaps;
+use crate::package::closure::wheels::{Set, gaps};
+use crate::package::metadata::Build;
+use crate::package::provided::Provided;
 use crate::plan::{Artifact, Detail, Role, Source};
-use crate::request::{Request, Requirement, Spec};
+use crate::request::{Request, Spec};
 use crate::target::{Environment, Target, Variant};
 
 /// Builds that need builds that need builds... stop here.
@@ -36,6 +39,9 @@ const MOST_SDISTS: usize = 200;
 /// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
 /// packages of that time import either without saying so.
 const STOCK_SETUPTOOLS: &str = "setuptools<81";
+
+/// Later releases refuse a package that has a malformed requirement.
+const LENIENT_PIP: &str = "pip<24.1";
 
 pub struct Resolved {
     pub files: Vec<Artifact>,
@@ -49,7 +55,7 @@ pub struct Resolver<'a> {
     pub variant: Option<Variant>,
     pub previous: Previous<'a>,
     /// Projects that conda installs.
-    pub provided: crate::package::provided::Provided,
+    pub provided: Provided,
 }
 
 impl Resolver<'_> {
@@ -57,53 +63,36 @@ impl Resolver<'_> {
         let Request { spec, target, .. } = self.request;
         let scope = self.scope()?;
         let has_stock_setuptools = scope.environment.python.minor < 12 && !spec.no_fixes;
-        let problem = Problem {
-            requirements: spec.python_requirements(),
-            constraints: spec.constraints.clone(),
-            limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
-            preferred: self.preferred(Role::Runtime),
-            provided: self.provided.versions.clone(),
-            provided_metadata: self.provided.metadata.clone(),
-            places: self.request.access.places.clone(),
-            prefer_binary: spec.prefer_binary,
-            is_build: false,
-            favourite: STOCK_SETUPTOOLS.parse().ok().filter(|_| has_stock_setuptools),
-        };
+        let problem = self.problem(has_stock_setuptools);
         let runtime = async {
             let solution = solve(self.reader, scope.clone(), &problem).await?;
-            let artifacts = self.artifacts(&solution, Role::Runtime).await?;
-            Ok::<_, Error>((solution, artifacts))
+            let (files, notes) = self.artifacts(&solution, Role::Runtime).await?;
+            Ok::<_, Error>((solution, files, notes))
         };
-        // conda installs a pip and a setuptools of its own.
+        // conda installs a pip and a setuptools of its own. A tool's failure does not end the solve.
         let tool = async |requirement, is_wanted: bool| {
             let is_wanted = is_wanted && !spec.uses_conda();
             Ok(if is_wanted { Some(self.tool(&scope, requirement).await) } else { None })
         };
-        let ((solution, (mut files, mut notes)), mut pip, setuptools) = tokio::try_join!(
+        let ((solution, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
             runtime,
             tool("pip", true),
             tool(STOCK_SETUPTOOLS, has_stock_setuptools)
         )?;
-        if solution.chosen.values().any(|(_, metadata)| metadata.malformed.is_some()) {
-            pip = self.tool(&scope, "pip<24.1").await.ok().map(Ok).or(pip);
+        if solution.chosen.values().any(|pick| pick.metadata.malformed.is_some())
+            && let Ok(lenient) = self.tool(&scope, LENIENT_PIP).await
+        {
+            pip = Some(Ok(lenient));
         }
-        for file in &mut files {
-            let declared =
-                solution.chosen.values().find(|(chosen, _)| chosen.link.filename == file.filename);
-            let is_misnamed = declared.is_some_and(|(chosen, metadata)| {
-                metadata.version.as_ref().is_some_and(|own| *own != chosen.version)
-            });
-            if let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
-                &mut file.detail
-            {
-                *install_by_path = is_misnamed;
-            }
-        }
+        mark_misnamed(&mut files, &solution);
         notes.extend(notes::about(&solution, &problem));
         self.add_build_files(&scope, &solution, &mut files).await?;
+
         // Few packages need it, so its absence is worth no note.
-        if solution.chosen.keys().all(|name| name.as_str() != "setuptools") {
-            files.extend(setuptools.and_then(Result::ok));
+        if let Some(Ok(setuptools)) = setuptools
+            && solution.version_of("setuptools").is_none()
+        {
+            files.push(setuptools);
         }
         match pip {
             None => {}
@@ -119,18 +108,36 @@ impl Resolver<'_> {
         Ok(Resolved { files, requires_python: allowed_patches(target, &problem, &solution), notes })
     }
 
+    fn problem(&self, has_stock_setuptools: bool) -> Problem {
+        let Request { spec, target, access, .. } = self.request;
+        Problem {
+            requirements: spec.python_requirements(),
+            constraints: spec.constraints.clone(),
+            limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
+            preferred: self.preferred(Role::Runtime),
+            provided: self.provided.versions.clone(),
+            provided_metadata: self.provided.metadata.clone(),
+            places: access.places.clone(),
+            prefer_binary: spec.prefer_binary,
+            is_build: false,
+            favourite: if has_stock_setuptools { STOCK_SETUPTOOLS.parse().ok() } else { None },
+        }
+    }
+
     fn scope(&self) -> Result<Scope> {
         let Request { spec, target, access, .. } = self.request;
         let environment = Environment::new(target)?;
-        let by_url = |line: &Requirement| match &line.version_or_url {
-            Some(VersionOrUrl::Url(url)) if environment.applies(line.marker, &[]) => {
-                Some((line.name.clone(), url.clone()))
+        let mut direct = BTreeMap::new();
+        for line in spec.requirements.iter().chain(&spec.constraints) {
+            if let Some(VersionOrUrl::Url(url)) = &line.version_or_url
+                && environment.applies(line.marker, &[])
+            {
+                direct.insert(line.name.clone(), url.clone());
             }
-            _ => None,
-        };
+        }
         let mut locked = self.previous.lock.into_iter().flat_map(|plan| &plan.files);
         Ok(Scope {
-            direct: spec.requirements.iter().chain(&spec.constraints).filter_map(by_url).collect(),
+            direct,
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
@@ -143,12 +150,8 @@ impl Resolver<'_> {
         })
     }
 
-    fn locked(&self) -> impl Iterator<Item = &Artifact> {
-        self.previous.kept_files().iter()
-    }
-
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {
-        preferences(self.locked().filter(|file| file.role == role))
+        preferences(self.previous.kept_files().iter().filter(|file| file.role == role))
     }
 
     /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel tags.
@@ -165,7 +168,7 @@ impl Resolver<'_> {
             ..Problem::default()
         };
         let solution = solve(self.reader, scope, &problem).await?;
-        let mut files = self.artifacts(&solution, Role::Tool).await?.0;
+        let (mut files, _notes) = self.artifacts(&solution, Role::Tool).await?;
         files.retain(|file| problem.asks_for(file.name()).is_some());
         files.pop().ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
     }
@@ -178,50 +181,61 @@ impl Resolver<'_> {
         files: &mut Vec<Artifact>,
     ) -> Result<()> {
         let mut unbuilt: Vec<_> = runtime.chosen.values().cloned().collect();
-        let spec =
-            Spec { hashes: BTreeMap::new(), no_binary: Default::default(), ..scope.spec.clone() };
         let mut solves = 0;
-        while let Some((file, metadata)) = unbuilt.pop() {
+        while let Some(Pick { file, metadata }) = unbuilt.pop() {
             let Some(build) = &metadata.build else { continue };
             if build.is_stub {
-                return Err(Error::unsatisfiable(format!("{} is a stub that downloads the real wheel while it installs, which cannot work offline", file.link.filename))
-                    .hint("Add the index that has the wheel, such as `--index https://pypi.nvidia.com`"));
+                let message = format!(
+                    "{} is a stub that downloads the real wheel while it installs, which cannot work offline",
+                    file.link.filename
+                );
+                return Err(Error::unsatisfiable(message).hint(
+                    "Add the index that has the wheel, such as `--index https://pypi.nvidia.com`",
+                ));
             }
             solves += 1;
             if solves > MOST_SDISTS {
-                return Err(Error::unsatisfiable(format!(
-                    "More than {MOST_SDISTS} packages would be built from source"
-                ))
-                .hint("Add `--only-binary`"));
+                let message =
+                    format!("More than {MOST_SDISTS} packages would be built from source");
+                return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
             }
-            let mut preferred = self.preferred(Role::Build);
-            preferred.extend(preferences(files.iter()));
-            let problem = Problem {
-                requirements: [&build.requires[..], &spec.build_requirements].concat(),
-                favourite: build.setuptools_limit.clone(),
-                is_build: true,
-                preferred,
-                ..Problem::default()
-            };
-            let solution =
-                solve(self.reader, Scope { spec: spec.clone(), ..scope.clone() }, &problem)
-                    .await
-                    .map_err(|error| {
-                    error
-                        .within(format!("To build {} {}", file.name, file.version))
-                        .hint("`--only-binary` takes only versions that have a wheel")
-                })?;
-            let is_new = |filename: &crate::base::name::FileName| {
-                files.iter().all(|known| known.filename != *filename)
-            };
-            unbuilt.extend(
-                solution.chosen.values().filter(|(file, _)| is_new(&file.link.filename)).cloned(),
-            );
-            let mut needed = self.artifacts(&solution, Role::Build).await?.0;
+            let solution = self.solve_build(scope, build, files).await.map_err(|error| {
+                error
+                    .within(format!("To build {} {}", file.name, file.version))
+                    .hint("`--only-binary` takes only versions that have a wheel")
+            })?;
+            let is_new =
+                |filename: &FileName| files.iter().all(|known| known.filename != *filename);
+            let picks = solution.chosen.values();
+            unbuilt.extend(picks.filter(|pick| is_new(&pick.file.link.filename)).cloned());
+            let (mut needed, _notes) = self.artifacts(&solution, Role::Build).await?;
             needed.retain(|file| is_new(&file.filename));
             files.extend(needed);
         }
         Ok(())
+    }
+
+    /// `carried` are the files that the bundle holds so far, which are taken again where they fit.
+    async fn solve_build(
+        &self,
+        scope: &Scope,
+        build: &Build,
+        carried: &[Artifact],
+    ) -> Result<Solution> {
+        // The user's `--hash` and `--no-binary` are about the runtime set.
+        let mut scope = scope.clone();
+        scope.spec.hashes.clear();
+        scope.spec.no_binary.clear();
+        let mut preferred = self.preferred(Role::Build);
+        preferred.extend(preferences(carried.iter()));
+        let problem = Problem {
+            requirements: [&build.requires[..], &scope.spec.build_requirements].concat(),
+            favourite: build.setuptools_limit.clone(),
+            is_build: true,
+            preferred,
+            ..Problem::default()
+        };
+        solve(self.reader, scope, &problem).await
     }
 
     /// A solution's files with their digests and sizes, and notes on those.
@@ -231,11 +245,8 @@ impl Resolver<'_> {
         role: Role,
     ) -> Result<(Vec<Artifact>, Vec<String>)> {
         let folder = solution.catalog.folder();
-        let settled = try_join_all(
-            solution.chosen.values().map(|(file, _)| self.artifact(file, role, folder)),
-        )
-        .await?;
-        let (files, notes): (_, Vec<_>) = settled.into_iter().unzip();
+        let lookups = solution.chosen.values().map(|pick| self.artifact(&pick.file, role, folder));
+        let (files, notes): (_, Vec<_>) = try_join_all(lookups).await?.into_iter().unzip();
         Ok((files, notes.into_iter().flatten().collect()))
     }
 
@@ -245,11 +256,10 @@ impl Resolver<'_> {
         role: Role,
         folder: Option<TorchFolder>,
     ) -> Result<(Artifact, Option<String>)> {
-        let mut artifact =
-            Artifact { role, ..self.reader.artifact(file).map_err(Error::unsatisfiable)? };
-        if let Some(locked) = self
-            .locked()
-            .find(|locked| locked.is_same_file(&artifact) && artifact.source != Source::Local)
+        let mut artifact = self.reader.artifact(file).map_err(Error::unsatisfiable)?;
+        artifact.role = role;
+        if artifact.source != Source::Local
+            && let Some(locked) = self.previous.kept_entry(&artifact)
         {
             let mut kept = Artifact { role, ..locked.clone() };
             kept.found.locations = locations(&self.reader.pages, locked);
@@ -264,13 +274,29 @@ impl Resolver<'_> {
     }
 }
 
+/// Marks the files whose metadata states another version than their name does.
+fn mark_misnamed(files: &mut [Artifact], solution: &Solution) {
+    for Pick { file, metadata } in solution.chosen.values() {
+        if metadata.version.as_ref().is_some_and(|stated| *stated != file.version)
+            && let Some(artifact) = files.iter_mut().find(|own| own.filename == file.link.filename)
+            && let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
+                &mut artifact.detail
+        {
+            *install_by_path = true;
+        }
+    }
+}
+
 fn preferences<'a>(
     files: impl Iterator<Item = &'a Artifact>,
 ) -> HashMap<PackageName, (Version, Artifact)> {
-    let entry = |file: &Artifact| {
-        Some((file.name().parse().ok()?, (file.version().parse().ok()?, file.clone())))
-    };
-    files.filter(|file| file.is_python_package()).filter_map(entry).collect()
+    let mut preferences = HashMap::new();
+    for file in files.filter(|file| file.is_python_package()) {
+        if let (Ok(name), Ok(version)) = (file.name().parse(), file.version().parse()) {
+            preferences.insert(name, (version, file.clone()));
+        }
+    }
+    preferences
 }
 
 /// The Python patches on which the set is complete, which may be more than the one asked for.
@@ -280,14 +306,14 @@ fn allowed_patches(
     solution: &Solution,
 ) -> Option<VersionSpecifiers> {
     let environment = &Environment::new(&target.at_any_patch()).ok()?;
-    let provided = problem
-        .provided
-        .iter()
-        .map(|(name, version)| (name.clone(), (version.clone(), Arc::default())));
-    let chosen = solution.chosen.iter().map(|(name, (file, metadata))| {
-        (name.clone(), (file.version.clone(), Arc::clone(metadata)))
-    });
-    let gaps = gaps(environment, &problem.requirements, &provided.chain(chosen).collect());
+    let mut set = Set::new();
+    for (name, version) in &problem.provided {
+        set.insert(name.clone(), (version.clone(), Arc::default()));
+    }
+    for (name, Pick { file, metadata }) in &solution.chosen {
+        set.insert(name.clone(), (file.version.clone(), Arc::clone(metadata)));
+    }
+    let gaps = gaps(environment, &problem.requirements, &set);
     let mut patches = environment.patches();
     patches.0.retain(|patch| gaps.iter().all(|gap| !gap.patches.0.contains(patch)));
     patches.specifier(environment.python)?.parse().ok()

@@ -74,6 +74,11 @@ impl File {
         self.listed_by.as_ref().map_or("the local file", |mirror| &mirror.host.name)
     }
 
+    /// Whether its mirror can be sent requests that may turn out needless.
+    pub fn is_cheap_to_ask_about(&self) -> bool {
+        self.listed_by.as_ref().is_some_and(|mirror| !mirror.host.polite)
+    }
+
     pub fn rank(&self, environment: &Environment, spec: &Spec) -> Result<Rank, Obstacle> {
         let mut wheel_rank = None;
         if let Some(wheel) = &self.wheel {

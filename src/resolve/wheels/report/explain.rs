@@ -9,8 +9,8 @@ use uv_pep440::Version;
 use super::diagnose::diagnose;
 use crate::base::text::join;
 use crate::error::{Error, ErrorKind, Reason};
+use crate::resolve::wheels::solver::node::Node;
 use crate::resolve::wheels::solver::prefetch::Prefetch;
-use crate::resolve::wheels::solver::provider::Node;
 
 type Tree = DerivationTree<Node, Ranges<Version>, String>;
 type Fact = External<Node, Ranges<Version>, String>;

@@ -1,6 +1,10 @@
 //! Choosing versions with PubGrub.
 
+mod candidates;
+mod needs;
+pub mod node;
 pub mod prefetch;
 pub mod problem;
-pub mod provider;
+mod provider;
 pub mod solve;
+mod table_needs;

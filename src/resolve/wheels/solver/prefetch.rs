@@ -14,12 +14,13 @@ use tokio::task::JoinSet;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::problem::{Hints, Problem};
+use super::candidates::{Seen, candidates};
+use super::problem::Problem;
 use crate::base::sync::lock;
 use crate::compat::releases;
 use crate::compat::releases::COMPANIONS;
 use crate::error::{Error, Result};
-use crate::request::{Requirement, range_of, specifiers};
+use crate::request::{Requirement, names_url, range_of};
 use crate::resolve::wheels::index::catalog::{Catalog, Listing};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::read::reader::{Effort, Reader, Reading};
@@ -90,8 +91,7 @@ impl Prefetch {
 
     /// Guesses a requirement's version, and goes on to that version's requirements.
     pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
-        let is_url = requirement.version_or_url.is_some() && specifiers(requirement).is_none();
-        if !is_url && !self.problem.provided.contains_key(&requirement.name) {
+        if !names_url(requirement) && !self.problem.provided.contains_key(&requirement.name) {
             self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());
         }
     }
@@ -104,53 +104,50 @@ impl Prefetch {
         );
     }
 
+    /// Any failure just ends the guessing. The solver will meet it again if it matters.
     async fn descend(self: Arc<Self>, requirement: Requirement) -> Option<()> {
         let name = &requirement.name;
         let listing = self.catalog.listing(name).await.ok()?;
-        let mut hints = self.likely_core(name).await;
-        hints.seen.insert(name.clone(), vec![requirement.clone()]);
+        let mut seen = self.likely_torch(name).await.unwrap_or_default();
+        seen.add(&requirement);
         let range = range_of(&requirement).intersection(&self.problem.user_range(name));
-        let version = self
-            .problem
-            .candidates(name, &listing, &range, &hints, self.catalog.scope.allows_pre(name))
-            .into_iter()
-            .next()?;
-        lock(&self.begun)
-            .insert((name.clone(), version.clone(), requirement.extras.clone()))
-            .then_some(())?;
+        let version = candidates(&self, name, &listing, &range, &seen).into_iter().next()?;
+        let guess = (name.clone(), version.clone(), requirement.extras.clone());
+        if !lock(&self.begun).insert(guess) {
+            return None;
+        }
+
         let file = self.problem.file(name, &listing, &version)?;
         // Reading the wheel itself tells its size. A side file does not.
-        if file.link.metadata.is_some() && !file.listed_by.as_ref()?.host.polite {
-            let (reader, artifact) = (Arc::clone(&self.reader), self.reader.artifact(&file).ok()?);
+        if file.link.metadata.is_some() && file.is_cheap_to_ask_about() {
+            let reader = Arc::clone(&self.reader);
+            let artifact = reader.artifact(&file).ok()?;
             self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
         }
         let metadata = self.reader.metadata(&file, Effort::Guess).await.ok()?.ok()?;
-        let applying = metadata.requires.iter().filter(|line| {
-            self.catalog.scope.environment.applies(line.marker, &requirement.extras)
-        });
-        applying.for_each(|line| self.follow(line));
+        for line in &metadata.requires {
+            if self.catalog.scope.environment.applies(line.marker, &requirement.extras) {
+                self.follow(line);
+            }
+        }
         Some(())
     }
 
     /// The likely torch and torchvision, for a project whose version depends on them.
-    async fn likely_core(&self, name: &PackageName) -> Hints {
-        let mut hints = Hints::default();
-        let depends = COMPANIONS.contains(&name.as_str())
-            || self.problem.limits.iter().any(|limit| limit.package == *name);
-        if let Some(torch) = self.problem.asks_for("torch").filter(|_| depends)
-            && let Ok(listing) = self.catalog.listing(torch).await
-        {
-            let pre = self.catalog.scope.allows_pre(torch);
-            let best = self
-                .problem
-                .candidates(torch, &listing, &self.problem.user_range(torch), &hints, pre)
-                .into_iter()
-                .next();
-            let partner =
-                best.as_ref().and_then(releases::find).map(|release| release.torchvision.clone());
-            hints.picked.extend(best.map(|version| ("torch".to_owned(), version)));
-            hints.picked.extend(partner.map(|version| ("torchvision".to_owned(), version)));
+    async fn likely_torch(&self, name: &PackageName) -> Option<Seen> {
+        let is_limited = self.problem.limits.iter().any(|limit| limit.package == *name);
+        if !is_limited && !COMPANIONS.contains(&name.as_str()) {
+            return None;
         }
-        hints
+        let torch = self.problem.asks_for("torch")?;
+        let listing = self.catalog.listing(torch).await.ok()?;
+        let mut seen = Seen::default();
+        let range = self.problem.user_range(torch);
+        let best = candidates(self, torch, &listing, &range, &seen).into_iter().next()?;
+        if let Some(release) = releases::find(&best) {
+            seen.picks.insert("torchvision".to_owned(), release.torchvision.clone());
+        }
+        seen.picks.insert("torch".to_owned(), best);
+        Some(seen)
     }
 }

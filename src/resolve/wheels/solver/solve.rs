@@ -5,17 +5,28 @@ use std::sync::Arc;
 
 use pubgrub::PubGrubError;
 use uv_normalize::PackageName;
+use uv_pep440::Version;
 
+use super::node::{Node, switch};
 use super::prefetch::Prefetch;
 use super::problem::Problem;
-use super::provider::{Node, Pick, Provider, Stop, switch};
+use super::provider::{Progress, Provider, Stop};
 use crate::base::sync::blocking;
 use crate::compat::pairs;
 use crate::error::{Error, Result};
+use crate::package::metadata::Metadata;
 use crate::resolve::wheels::index::catalog::Catalog;
+use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::read::reader::Reader;
 use crate::resolve::wheels::report::explain::explain;
+
+/// A version's file, and what that file says of itself.
+#[derive(Clone)]
+pub struct Pick {
+    pub file: Arc<File>,
+    pub metadata: Arc<Metadata>,
+}
 
 pub struct Solution {
     pub chosen: BTreeMap<PackageName, Pick>,
@@ -24,20 +35,28 @@ pub struct Solution {
 }
 
 impl Solution {
+    pub fn version_of(&self, project: &str) -> Option<Version> {
+        let pick = self.chosen.get(&project.parse::<PackageName>().ok()?)?;
+        Some(pick.file.version.clone())
+    }
+
     /// Whether it has torch, and something that fits only some versions of it.
     fn pairs_with_torch(&self) -> bool {
-        let is_paired = |(name, (file, _)): (&PackageName, &Pick)| {
-            pairs::is_listed(name) || pairs::torch_by_label(&file.version).is_some()
+        let is_paired = |Pick { file, .. }: &Pick| {
+            pairs::is_listed(&file.name) || pairs::torch_by_label(&file.version).is_some()
         };
-        self.chosen.keys().any(|name| name.as_str() == "torch") && self.chosen.iter().any(is_paired)
+        self.version_of("torch").is_some() && self.chosen.values().any(is_paired)
     }
 }
 
 enum Attempt {
     Solved(Solution),
     Stopped(Stop),
-    /// Also says whether any marker depended on the Python patch.
-    Unsolvable(Error, bool),
+    Unsolvable {
+        error: Error,
+        /// Some marker holds on only some of the Python patches.
+        depends_on_patch: bool,
+    },
 }
 
 /// Stops the prefetching, and a solver that is still running, when solving ends or is cancelled.
@@ -59,6 +78,7 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
         let stopper = Stopper(Prefetch::new(catalog, Arc::clone(reader), narrowed));
         let prefetch = Arc::clone(&stopper.0);
         match blocking(move || Ok(attempt(prefetch))).await? {
+            // torch came in as a dependency, so what was compiled against it was not held to it.
             Attempt::Solved(solution) if !scope.has_torch && solution.pairs_with_torch() => {
                 scope.has_torch = true
             }
@@ -72,62 +92,67 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
                 notes.push(format!("A package's metadata takes {name} from {url}"));
                 scope.direct.insert(name, url);
             }
-            Attempt::Unsolvable(..) if !scope.thorough => scope.thorough = true,
+            // The first mirror to answer may be behind.
+            Attempt::Unsolvable { .. } if !scope.thorough => scope.thorough = true,
             // What different patches need may conflict. Then the set serves the newer ones.
-            Attempt::Unsolvable(_, true) => {
+            Attempt::Unsolvable { depends_on_patch: true, .. } => {
                 let newest = scope.environment.newest_patch();
                 scope.environment = scope.environment.limited_to(|patch| patch == newest);
             }
-            Attempt::Unsolvable(error, false) => return Err(error),
+            Attempt::Unsolvable { error, .. } => return Err(error),
         }
     }
 }
 
 fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
-    let provider = Provider::new(Arc::clone(&prefetch));
+    let provider = Provider { prefetch: Arc::clone(&prefetch), progress: Default::default() };
     let outcome = pubgrub::resolve(&provider, Node::Root, switch(true));
-    let mut read = provider.read.take();
+    let mut progress = provider.progress.take();
     match outcome {
         Ok(selected) => {
-            let pick = |(node, version)| match node {
-                Node::Project(name) => Some((name.clone(), read.remove(&(name, version))?)),
-                _ => None,
-            };
-            let chosen = selected.into_iter().filter_map(pick).collect();
-            Attempt::Solved(Solution {
-                chosen,
-                catalog: Arc::clone(&prefetch.catalog),
-                notes: provider.skipped.take(),
-            })
+            let mut chosen = BTreeMap::new();
+            for (node, version) in selected {
+                // What conda provides was never read, and so stays out.
+                if let Node::Project(name) = node
+                    && let Some(pick) = progress.read.remove(&(name.clone(), version))
+                {
+                    chosen.insert(name, pick);
+                }
+            }
+            let catalog = Arc::clone(&prefetch.catalog);
+            Attempt::Solved(Solution { chosen, catalog, notes: progress.skipped })
         }
-        Err(PubGrubError::NoSolution(tree)) => {
-            let environment = &prefetch.catalog.scope.environment;
-            let mut lines = read
-                .values()
-                .flat_map(|(_, metadata)| &metadata.requires)
-                .chain(&prefetch.problem.requirements);
-            let all = environment.patches().0.len();
-            let depends_on_patch = lines.any(|line| {
-                (1..all).contains(&environment.patches_where(line.marker, &[]).0.len())
-            });
-            let error = explain(&tree, &prefetch);
-            Attempt::Unsolvable(
-                match prefetch.catalog.torch_outage() {
-                    Some(outage) if !outage.0.is_empty() => {
-                        let heading = format!(
-                            "{error}\nOnly PyPI's builds of torch could be seen, as no torch source answered"
-                        );
-                        outage.clone().into_error(heading).with_hints(error.hints())
-                    }
-                    _ => error,
-                },
-                depends_on_patch,
-            )
-        }
+        Err(PubGrubError::NoSolution(tree)) => Attempt::Unsolvable {
+            error: with_outage(explain(&tree, &prefetch), &prefetch.catalog),
+            depends_on_patch: depends_on_patch(&progress, &prefetch),
+        },
         Err(
             PubGrubError::ErrorRetrievingDependencies { source, .. }
             | PubGrubError::ErrorChoosingVersion { source, .. }
             | PubGrubError::ErrorInShouldCancel(source),
         ) => Attempt::Stopped(source),
+    }
+}
+
+fn depends_on_patch(progress: &Progress, prefetch: &Prefetch) -> bool {
+    let environment = &prefetch.catalog.scope.environment;
+    let all = environment.patches().0.len();
+    let met = progress.read.values().flat_map(|pick| &pick.metadata.requires);
+    met.chain(&prefetch.problem.requirements).any(|line| {
+        let holding = environment.patches_where(line.marker, &[]).0.len();
+        0 < holding && holding < all
+    })
+}
+
+/// A conflict proves nothing while the torch sources are out of reach.
+fn with_outage(conflict: Error, catalog: &Catalog) -> Error {
+    match catalog.torch_outage() {
+        Some(outage) if !outage.0.is_empty() => {
+            let heading = format!(
+                "{conflict}\nOnly PyPI's builds of torch could be seen, as no torch source answered"
+            );
+            outage.clone().into_error(heading).with_hints(conflict.hints())
+        }
+        _ => conflict,
     }
 }

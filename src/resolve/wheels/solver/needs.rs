@@ -1,0 +1,232 @@
+//! What one version of a project needs, by its metadata.
+
+use std::sync::Arc;
+
+use pubgrub::Ranges;
+use url::Url;
+use uv_normalize::{ExtraName, PackageName};
+use uv_pep440::Version;
+use uv_pep508::VersionOrUrl;
+
+use super::node::{Edges, Node};
+use super::provider::{Provider, Stop};
+use super::solve::Pick;
+use super::table_needs;
+use crate::base::address::{self, Address};
+use crate::base::text::join;
+use crate::compat::{family, pairs};
+use crate::error::Error;
+use crate::package::metadata::Metadata;
+use crate::request::{Requirement, range_of};
+use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::index::listing::Link;
+use crate::resolve::wheels::index::scope::Scope;
+
+/// Why a version has no list of needs.
+pub enum Rejection {
+    /// The solver should try another. The text completes "... cannot be used:".
+    Unusable(String),
+    Stop(Stop),
+}
+
+impl From<Error> for Rejection {
+    fn from(error: Error) -> Self {
+        Self::Stop(error.into())
+    }
+}
+
+pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<Edges, Rejection> {
+    let problem = &provider.prefetch.problem;
+    let is_from_conda = node.project().is_some_and(|name| problem.provided.contains_key(name));
+    match node {
+        Node::Root => edges_for(provider, problem.requirements.iter()),
+        Node::Limit(_) => Ok(Edges::default()),
+        // conda has met a project's own needs, and knows nothing of its extras.
+        Node::Project(_) if is_from_conda => Ok(Edges::default()),
+        Node::Extra(name, extra) if is_from_conda => of_conda_extra(provider, name, version, extra),
+        Node::Project(name) => of_package(provider, name, version, None),
+        Node::Extra(name, extra) => of_package(provider, name, version, Some(extra)),
+    }
+}
+
+fn of_package(
+    provider: &Provider,
+    name: &PackageName,
+    version: &Version,
+    extra: Option<&ExtraName>,
+) -> Result<Edges, Rejection> {
+    let prefetch = &provider.prefetch;
+    let listing = prefetch.catalog.loaded(name);
+    let Some(file) = listing.and_then(|listing| prefetch.problem.file(name, &listing, version))
+    else {
+        return Ok(Edges::default());
+    };
+    let metadata = usable_metadata(provider, &file, extra)?;
+    let pick = Pick { file, metadata: Arc::clone(&metadata) };
+    provider.progress.borrow_mut().read.insert((name.clone(), version.clone()), pick);
+
+    let undeclared = table_needs::undeclared(prefetch, name, version);
+    let lines = metadata.requires.iter().chain(&undeclared);
+    let mut edges = edges_for(provider, lines.filter(|line| belongs_to(provider, line, extra)))?;
+    if extra.is_some() {
+        edges.require(Node::Project(name.clone()), &Ranges::singleton(version.clone()));
+    } else {
+        table_needs::add_pairs(prefetch, name, version, &metadata, &mut edges);
+        table_needs::add_limits(&prefetch.problem, name, version, &mut edges)?;
+    }
+    Ok(edges)
+}
+
+/// Reads a file's metadata, and rejects a file that cannot be part of this set.
+fn usable_metadata(
+    provider: &Provider,
+    file: &Arc<File>,
+    extra: Option<&ExtraName>,
+) -> Result<Arc<Metadata>, Rejection> {
+    let File { name, version, .. } = &**file;
+    let scope = &provider.prefetch.catalog.scope;
+    // Where the name or the label shows that it uses torch, its metadata need not be read.
+    if name.as_str().starts_with("torch") || pairs::torch_by_label(version).is_some() {
+        require_same_variant(scope, file)?;
+    }
+    let skip = |reason: String| {
+        let note = format!("Skipped {name} {version}: {reason}");
+        provider.progress.borrow_mut().skipped.push(note);
+        Rejection::Unusable(reason)
+    };
+    let metadata = provider.prefetch.wait_for_metadata(file)?.map_err(skip)?;
+    if let Some(line) = metadata.unreadable_for(extra) {
+        return Err(skip(format!("its requirement `{line:.100}` cannot be parsed")));
+    }
+    if let Some(required) = &metadata.requires_python
+        && !scope.environment.meets(required)
+    {
+        return Err(Rejection::Unusable(format!("it needs Python {required}")));
+    }
+    // A package that does not use torch may be built for any CUDA.
+    if metadata.requires.iter().any(|line| line.name.as_str() == "torch" && line.marker.is_true()) {
+        require_same_variant(scope, file)?;
+    }
+    Ok(metadata)
+}
+
+/// The family's variants are told apart by their folders, and every other package's by its label.
+fn require_same_variant(scope: &Scope, file: &File) -> Result<(), Rejection> {
+    if let Some(variant) = scope.variant
+        && !scope.spec.allow_incompatible
+        && !family::includes(file.name.as_str())
+        && let Some(other) = pairs::other_variant(&file.version, variant)
+    {
+        return Err(Rejection::Unusable(format!(
+            "it is built for {other}, not {variant} (`--allow-incompatible` takes it anyway)"
+        )));
+    }
+    Ok(())
+}
+
+/// An extra's node has only the lines that the project's own node does not.
+fn belongs_to(provider: &Provider, line: &Requirement, extra: Option<&ExtraName>) -> bool {
+    let environment = &provider.prefetch.catalog.scope.environment;
+    let always_applies = environment.applies(line.marker, &[]);
+    match extra {
+        None => always_applies,
+        Some(extra) => {
+            !always_applies && environment.applies(line.marker, std::slice::from_ref(extra))
+        }
+    }
+}
+
+fn of_conda_extra(
+    provider: &Provider,
+    name: &PackageName,
+    version: &Version,
+    extra: &ExtraName,
+) -> Result<Edges, Rejection> {
+    let metadata = match provider.prefetch.problem.provided_metadata.get(name) {
+        Some(own) if own.extras.contains(extra) && !own.requires.is_empty() => {
+            Some(Arc::clone(own))
+        }
+        _ => metadata_on_index(provider, name, version),
+    };
+    let Some(metadata) = metadata else {
+        let note = format!(
+            "conda provides {name} {version}, and what its extra `{extra}` needs is unknown; name those packages yourself"
+        );
+        provider.progress.borrow_mut().skipped.push(note);
+        return Ok(Edges::default());
+    };
+    let lines = metadata.requires.iter();
+    edges_for(provider, lines.filter(|line| belongs_to(provider, line, Some(extra))))
+}
+
+/// Any file of the same release will do, as it is only read.
+fn metadata_on_index(
+    provider: &Provider,
+    name: &PackageName,
+    version: &Version,
+) -> Option<Arc<Metadata>> {
+    let listing = provider.prefetch.wait_for_listing(name).ok()?;
+    let release = version.only_release();
+    let files = listing.files.iter().filter(|file| file.version.only_release() == release);
+    let file = files.max_by_key(|file| file.wheel.is_some())?;
+    provider.prefetch.wait_for_metadata(file).ok()?.ok()
+}
+
+fn edges_for<'a>(
+    provider: &Provider,
+    lines: impl Iterator<Item = &'a Requirement>,
+) -> Result<Edges, Rejection> {
+    let prefetch = &provider.prefetch;
+    let mut edges = Edges::default();
+    for line in lines {
+        let name = &line.name;
+        if let Some(VersionOrUrl::Url(url)) = &line.version_or_url {
+            require_known_url(&prefetch.catalog.scope, name, url)?;
+        }
+        prefetch.follow(line);
+        let mut progress = provider.progress.borrow_mut();
+        progress.seen.add(line);
+        let range = within_constraints(line, &prefetch.problem.constraints)?;
+        let extras = line.extras.iter().map(|extra| Node::Extra(name.clone(), extra.clone()));
+        for node in extras.chain([Node::Project(name.clone())]) {
+            let next = progress.order.len();
+            progress.order.entry(node.clone()).or_insert(next);
+            edges.require(node, &range);
+        }
+    }
+    Ok(edges)
+}
+
+/// A URL that is met for the first time restarts the solve, with that file as the project's only one.
+fn require_known_url(scope: &Scope, name: &PackageName, url: &Url) -> Result<(), Rejection> {
+    let address = Address::from(url);
+    let is_package_file = address::is_web(url) && Link::new(&address).is_some();
+    match scope.direct.get(name) {
+        Some(known) if known.path() == address.public().path() => Ok(()),
+        None if is_package_file && !family::includes(name.as_str()) => {
+            Err(Rejection::Stop(Stop::NamedByUrl(name.clone(), Box::new(address))))
+        }
+        _ => Err(Rejection::Unusable(format!(
+            "it needs {name} from {address}, which cannot go into this bundle"
+        ))),
+    }
+}
+
+fn within_constraints(
+    line: &Requirement,
+    constraints: &[Requirement],
+) -> Result<Ranges<Version>, Rejection> {
+    let own = range_of(line);
+    let constraints: Vec<_> = constraints.iter().filter(|other| other.name == line.name).collect();
+    let mut range = own.clone();
+    for constraint in &constraints {
+        range = range.intersection(&range_of(constraint));
+    }
+    if range.is_empty() && !own.is_empty() {
+        let limits = join(constraints, " and ");
+        return Err(Rejection::Unusable(format!(
+            "it needs {line}, and the request is limited to {limits}"
+        )));
+    }
+    Ok(range)
+}

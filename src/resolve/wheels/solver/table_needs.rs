@@ -1,0 +1,93 @@
+//! What a version needs that its metadata leaves out, and the tables know.
+
+use pubgrub::Ranges;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::needs::Rejection;
+use super::node::{Edges, Node, switch};
+use super::prefetch::Prefetch;
+use super::problem::{Problem, pinned_version};
+use crate::compat::releases::{self, COMPANIONS};
+use crate::compat::{limits, pairs};
+use crate::package::metadata::Metadata;
+use crate::request::Requirement;
+
+/// The projects that it imports without declaring them.
+pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) -> Vec<Requirement> {
+    if prefetch.catalog.scope.spec.no_fixes {
+        return Vec::new();
+    }
+    let mut lines = Vec::new();
+    for needed in limits::undeclared(name, version) {
+        // The table is no reason to fail a request that the package's own metadata allows.
+        let is_nowhere = !prefetch.problem.provided.contains_key(needed)
+            && prefetch.wait_for_listing(needed).is_ok_and(|listing| listing.usable.is_empty());
+        if !is_nowhere {
+            lines.extend(needed.as_str().parse::<Requirement>());
+        }
+    }
+    lines
+}
+
+/// Binds torch to what was compiled against it. Where the user has pinned both, the tables give way.
+pub fn add_pairs(
+    prefetch: &Prefetch,
+    name: &PackageName,
+    version: &Version,
+    metadata: &Metadata,
+    edges: &mut Edges,
+) {
+    let (problem, scope) = (&prefetch.problem, &prefetch.catalog.scope);
+    let Ok(torch) = "torch".parse::<PackageName>() else { return };
+    if *name == torch && version.is_stable() {
+        add_companions(problem, version, edges);
+    }
+    let are_both_pinned = problem.pins(name) && problem.pins(&torch);
+    let pins_torch =
+        metadata.requires.iter().any(|line| line.name == torch && pinned_version(line).is_some());
+    if COMPANIONS.contains(&name.as_str()) && version.is_stable() && !pins_torch && !are_both_pinned
+    {
+        edges.require(Node::Project(torch.clone()), &releases::torch_for(name.as_str(), version));
+    }
+    if scope.has_torch && !scope.spec.allow_incompatible {
+        let mut built_for = pairs::torch_by_label(version);
+        if built_for.is_none() && !scope.spec.no_fixes && !are_both_pinned {
+            built_for = pairs::torch_by_table(name, version);
+        }
+        if let Some(range) = built_for {
+            edges.require(Node::Project(torch), &range);
+        }
+    }
+}
+
+/// Holding each companion to torch's series saves reading the metadata of every other series.
+fn add_companions(problem: &Problem, torch: &Version, edges: &mut Edges) {
+    for name in COMPANIONS {
+        if let Some(companion) = problem.asks_for(name)
+            && !problem.pins(companion)
+            && let Some(series) = releases::companion_series(name, torch)
+        {
+            edges.require(Node::Project(companion.clone()), &series);
+        }
+    }
+}
+
+pub fn add_limits(
+    problem: &Problem,
+    name: &PackageName,
+    version: &Version,
+    edges: &mut Edges,
+) -> Result<(), Rejection> {
+    for (index, limit) in problem.limits.iter().enumerate() {
+        let triggers_it = limit.when == *name && limit.when_versions.contains(version);
+        let breaks_it = limit.package == *name && !limit.allowed.contains(version);
+        if triggers_it && breaks_it {
+            return Err(Rejection::Unusable(format!("{} (`--no-fixes` allows it)", limit.reason)));
+        }
+        if triggers_it || breaks_it {
+            edges.require(Node::Limit(index), &Ranges::singleton(switch(triggers_it)));
+        }
+    }
+    Ok(())
+}
