@@ -92,7 +92,9 @@ pub async fn write(
             Err(error) => errors.push(error),
         }
     }
-    crate::download::report(&errors)?;
+    if !errors.is_empty() {
+        return Err(crate::download::failure(&errors));
+    }
     plan.files.retain(|file| !lost.contains(&file.filename));
     for name in lost {
         let note = format!(

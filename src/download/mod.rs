@@ -77,7 +77,7 @@ impl Job {
     }
 
     /// Whether bytes match the digest, if there is one.
-    pub fn admits(&self, content: &[u8]) -> bool {
+    pub fn matches(&self, content: &[u8]) -> bool {
         match (self.sha256, &self.checksum) {
             (Some(digest), _) => digest == Sha256::of(content),
             (None, Some(checksum)) => checksum.matches(content),
@@ -156,22 +156,15 @@ async fn from_cache(index: usize, store: Store, job: Job) -> Result<(usize, Opti
     .await
 }
 
-/// One error for all the files that no mirror supplied, if there are any.
-pub fn report(errors: &[Error]) -> Result<()> {
+/// One error for all the files that no mirror supplied.
+pub fn failure(errors: &[Error]) -> Error {
     const SHOWN: usize = 3;
-    let Some(first) = errors.first() else { return Ok(()) };
-    let more = errors
-        .len()
-        .checked_sub(SHOWN)
-        .filter(|more| *more > 0)
-        .map(|more| format!("and {more} more"));
-    let lines = errors.iter().take(SHOWN).map(Error::to_string).chain(more);
-    let error = Error::list(
-        ErrorKind::Network,
-        format!("Cannot download {}", count(errors.len(), "file")),
-        lines,
-    );
-    Err(error
-        .with_hints(first.hints())
-        .hint("The bytes that arrived are kept, and the same command goes on from there"))
+    let mut lines: Vec<_> = errors.iter().take(SHOWN).map(Error::to_string).collect();
+    if errors.len() > SHOWN {
+        lines.push(format!("and {} more", errors.len() - SHOWN));
+    }
+    let heading = format!("Cannot download {}", count(errors.len(), "file"));
+    Error::list(ErrorKind::Network, heading, lines)
+        .with_hints(errors.first().map(Error::hints).unwrap_or_default())
+        .hint("The bytes that arrived are kept, and the same command goes on from there")
 }

@@ -251,7 +251,9 @@ async fn complete_digests(plan: &mut Plan, resolver: &Resolver) -> Result<()> {
     let results =
         download(resolver.network(), resolver.store(), jobs, &mut Summary::default()).await?;
     let errors: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
-    download::report(&errors)?;
+    if !errors.is_empty() {
+        return Err(download::failure(&errors));
+    }
     for (file, fetched) in incomplete.into_iter().zip(results.into_iter().flatten()) {
         file.settle(fetched.sha256, fetched.size, &plan.spec)?;
     }

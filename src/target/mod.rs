@@ -70,6 +70,14 @@ impl Target {
         (this.platform, this.python, this.floor()) == (other.platform, other.python, other.floor())
     }
 
+    /// The target as messages name it, followed by the variant if there is one.
+    pub fn with_variant(&self, variant: Option<Variant>) -> String {
+        match variant {
+            Some(variant) => format!("{self}, {variant}"),
+            None => self.to_string(),
+        }
+    }
+
     pub fn require_python(&self) -> Result<Python> {
         self.python.ok_or_else(|| {
             Error::usage("The target's Python version is not known")

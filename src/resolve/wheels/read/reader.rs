@@ -9,7 +9,7 @@ use uv_normalize::PackageName;
 
 use super::remote_wheel::{Peeked, peek};
 use crate::base::sync::{Memo, blocking, lock};
-use crate::download::{Fetched, Job, Share, Summary, download, report};
+use crate::download::{Fetched, Job, Share, Summary, download, failure};
 use crate::error::{Error, Result};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Query, ask};
@@ -64,11 +64,11 @@ impl Reader {
     /// A file with its locations, which remember the addresses that worked.
     pub fn artifact(&self, file: &File) -> Result<Artifact, String> {
         let mut artifact = file.artifact().ok_or("its name is not safe to save")?;
-        let mut known = lock(&self.locations);
-        artifact.found.locations = known
+        let mut by_identity = lock(&self.locations);
+        let known = by_identity
             .entry(artifact.identity())
-            .or_insert_with(|| locations(&self.pages, &artifact))
-            .clone();
+            .or_insert_with(|| locations(&self.pages, &artifact));
+        artifact.found.locations = known.clone();
         Ok(artifact)
     }
 
@@ -89,15 +89,13 @@ impl Reader {
 
     /// A file's size, from a server if need be.
     pub async fn size(&self, artifact: &Artifact) -> Option<u64> {
+        let ask = sizes::find(&self.pages.network, &self.pages.store, artifact);
         if artifact.may_change() {
-            let Pages { network, store, .. } = &*self.pages;
-            let ask = async { Ok::<_, Error>(sizes::find(network, store, artifact).await) };
-            let size = self.revalidated.get(artifact.identity(), ask).await.ok().flatten();
-            return size.or_else(|| self.sizes.peek(&artifact.identity()));
+            // Even no answer is remembered, since asking again would drop the cached copy again.
+            let once = self.revalidated.get(artifact.identity(), async { Ok::<_, ()>(ask.await) });
+            return once.await.ok()?.or_else(|| self.sizes.peek(&artifact.identity()));
         }
-        let ask =
-            async { sizes::find(&self.pages.network, &self.pages.store, artifact).await.ok_or(()) };
-        self.sizes.get(artifact.identity(), ask).await.ok()
+        self.sizes.get(artifact.identity(), async { ask.await.ok_or(()) }).await.ok()
     }
 
     pub async fn metadata(&self, file: &File, effort: Effort) -> Result<Reading> {
@@ -110,6 +108,7 @@ impl Reader {
                 return Ok(Ok(Arc::new(metadata)));
             }
             if effort == Effort::Guess {
+                // An error is not remembered, so the solver can still ask in earnest.
                 return Err(Error::network("Not worth a download"));
             }
             self.by_download(file, &artifact).await
@@ -118,94 +117,79 @@ impl Reader {
     }
 
     async fn without_download(&self, file: &File, artifact: &Artifact) -> Option<Metadata> {
-        let at_hand = self.in_bundle(artifact);
-        if let Some(path) = at_hand {
-            let (artifact, name) = (artifact.clone(), file.name.clone());
-            if let Ok(Ok(metadata)) =
-                blocking(move || Ok(read_local(&path, &artifact, &name))).await
-            {
-                return Some(metadata);
-            }
+        if let Some(path) = self.in_bundle(artifact)
+            && let Ok(Ok(metadata)) = read_from_disk(path, file, artifact).await
+        {
+            return Some(metadata);
         }
         if artifact.may_change() {
             // Asking for the size drops whatever the cache holds of an earlier build.
             self.size(artifact).await;
         }
+        // Only a wheel's metadata can be read without the whole file.
         file.wheel.as_ref()?;
-        let (store, job) = (&self.pages.store, job(artifact));
-        let key = job.key().to_string();
-        let (owned_store, owned_job, name) = (store.clone(), job.clone(), file.name.clone());
-        let cached = blocking(move || Ok(in_cache(&owned_store, &owned_job, &name))).await;
-        if let Ok(Some(content)) = cached {
+        let entry =
+            Entry { store: self.pages.store.clone(), job: job(artifact), name: file.name.clone() };
+        let reading = entry.clone();
+        if let Ok(Some(content)) = blocking(move || Ok(reading.read())).await {
             return Metadata::parse(&content, &file.name).ok();
         }
+
         let mut locations = artifact.found.locations.clone();
         locations.sort_by_key(|location| (location.is_demoted(), location.host().polite));
         let content = match self.side_file(file, &locations).await {
             Some(content) => content,
-            None => self.in_part(file, artifact, &job, &locations).await?,
+            None => self.in_part(artifact, &entry, &locations).await?,
         };
-        let (store, name) = (store.clone(), file.name.clone());
         let keep = move || {
-            store.put(Drawer::Metadata, &key, &content);
-            Ok(Metadata::parse(&content, &name).ok())
+            entry.save(&content);
+            Ok(Metadata::parse(&content, &entry.name).ok())
         };
         blocking(keep).await.ok()?
     }
 
+    /// The `.metadata` file beside a wheel, if its page says that there is one.
     async fn side_file(&self, file: &File, locations: &[Location]) -> Option<Vec<u8>> {
         let digest = file.link.metadata.as_ref()?;
         let fetch = |location: Location| async move {
-            let reply = location.open_beside(&self.pages.network, Query::WHOLE, ".metadata").await;
-            // Being refused a side file says nothing about the packages.
-            let mut reply = reply.map_err(|fault| {
-                if matches!(fault, Fault::Refused(_)) {
-                    Fault::Unusable(fault.to_string())
-                } else {
-                    fault
-                }
-            })?;
+            let mut reply =
+                match location.open_beside(&self.pages.network, Query::WHOLE, ".metadata").await {
+                    // Being refused a side file says nothing about the packages.
+                    Err(refusal @ Fault::Refused(_)) => {
+                        return Err(Fault::Unusable(refusal.to_string()));
+                    }
+                    other => other?,
+                };
             let content = reply.bytes(METADATA_LIMIT, &location.host().files).await?;
-            let is_right = digest.as_ref().is_none_or(|digest| digest.matches(&content))
-                && Metadata::parse(&content, &file.name).is_ok();
-            if is_right {
-                Ok(content)
-            } else {
-                Err(Fault::Corrupt("a wrong `.metadata` file".into()))
+            let has_wrong_digest = digest.as_ref().is_some_and(|digest| !digest.matches(&content));
+            if has_wrong_digest || Metadata::parse(&content, &file.name).is_err() {
+                return Err(Fault::Corrupt("a wrong `.metadata` file".into()));
             }
+            Ok(content)
         };
-        ask::first(&locations[..locations.len().min(SIDE_FILE_TRIES)], Wanted::Bytes, fetch)
-            .await
-            .ok()
+        let first_few = &locations[..locations.len().min(SIDE_FILE_TRIES)];
+        ask::first(first_few, Wanted::Bytes, fetch).await.ok()
     }
 
     /// Reads a small wheel whole, into the cache, and a larger one by Range.
     async fn in_part(
         &self,
-        file: &File,
         artifact: &Artifact,
-        job: &Job,
+        entry: &Entry,
         locations: &[Location],
     ) -> Option<Vec<u8>> {
         let read = |location: Location| async move {
-            match peek(&self.pages.network, &location, &file.name, artifact.size).await? {
-                Peeked::Part { metadata, size } => Ok((metadata, size)),
-                Peeked::Whole(wheel) => {
-                    let size = wheel.len() as u64;
-                    let (store, job, name) =
-                        (self.pages.store.clone(), job.clone(), file.name.clone());
-                    let adopted = blocking(move || Ok(adopt(&store, &job, &name, &wheel))).await;
-                    let metadata =
-                        adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
-                    let share = Share {
-                        name: location.host().name.clone(),
-                        bytes: size,
-                        ..Share::default()
-                    };
-                    lock(&self.summary).add(share);
-                    Ok((metadata, size))
-                }
-            }
+            let wheel =
+                match peek(&self.pages.network, &location, &entry.name, artifact.size).await? {
+                    Peeked::Part { metadata, size } => return Ok((metadata, size)),
+                    Peeked::Whole(wheel) => wheel,
+                };
+            let (entry, size) = (entry.clone(), wheel.len() as u64);
+            let adopted = blocking(move || Ok(entry.adopt(&wheel))).await;
+            let metadata = adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
+            let name = location.host().name.clone();
+            lock(&self.summary).add(Share { name, bytes: size, ..Share::default() });
+            Ok((metadata, size))
         };
         let (metadata, size) = ask::first(locations, Wanted::Bytes, read).await.ok()?;
         self.sizes.offer(artifact.identity(), size);
@@ -221,31 +205,52 @@ impl Reader {
                 .reporter
                 .detail(format!("Downloading {} to read what it needs", artifact.filename));
         }
-        let fetched = self.download(vec![job]).await?.remove(0);
-        if let Err(error) = &fetched {
-            report(std::slice::from_ref(error))?;
+        let fetched =
+            self.download(vec![job]).await?.remove(0).map_err(|error| failure(&[error]))?;
+        let reading = read_from_disk(store.file(fetched.sha256), file, artifact).await?;
+        Ok(reading.map(Arc::new))
+    }
+}
+
+async fn read_from_disk(
+    path: PathBuf,
+    file: &File,
+    artifact: &Artifact,
+) -> Result<Result<Metadata, String>> {
+    let (artifact, name) = (artifact.clone(), file.name.clone());
+    blocking(move || Ok(read_local(&path, &artifact, &name))).await
+}
+
+/// One wheel's place in the cache. Its methods block.
+#[derive(Clone)]
+struct Entry {
+    store: Store,
+    job: Job,
+    name: PackageName,
+}
+
+impl Entry {
+    /// The wheel's METADATA, as it was saved or from the cached wheel.
+    fn read(&self) -> Option<Vec<u8>> {
+        if let Some(saved) = self.store.get(Drawer::Metadata, &self.job.key().to_string()) {
+            return Some(saved);
         }
-        let path = store.file(fetched?.sha256);
-        let (artifact, name) = (artifact.clone(), file.name.clone());
-        blocking(move || Ok(read_local(&path, &artifact, &name).map(Arc::new))).await
+        let cached = self.job.cached(&self.store)?;
+        let wheel = fs_err::File::open(self.store.file(cached.sha256)).ok()?;
+        read_from_wheel(BufReader::new(wheel), &self.name).ok()
     }
-}
 
-/// A wheel's METADATA, as it was saved or from the cached wheel.
-fn in_cache(store: &Store, job: &Job, name: &PackageName) -> Option<Vec<u8>> {
-    if let Some(saved) = store.get(Drawer::Metadata, &job.key().to_string()) {
-        return Some(saved);
+    fn save(&self, metadata: &[u8]) {
+        self.store.put(Drawer::Metadata, &self.job.key().to_string(), metadata);
     }
-    let wheel = fs_err::File::open(store.file(job.cached(store)?.sha256)).ok()?;
-    read_from_wheel(BufReader::new(wheel), name).ok()
-}
 
-/// Checks a wheel that came whole and keeps it. Returns its METADATA.
-fn adopt(store: &Store, job: &Job, name: &PackageName, wheel: &[u8]) -> Result<Vec<u8>, Fault> {
-    if !job.admits(wheel) {
-        return Err(Fault::Corrupt("the digest differs".into()));
+    /// Checks a wheel that came whole and keeps it. Returns its METADATA.
+    fn adopt(&self, wheel: &[u8]) -> Result<Vec<u8>, Fault> {
+        if !self.job.matches(wheel) {
+            return Err(Fault::Corrupt("the digest differs".into()));
+        }
+        let metadata = read_from_wheel(Cursor::new(wheel), &self.name).map_err(Fault::Corrupt)?;
+        self.job.adopt(&self.store, wheel);
+        Ok(metadata)
     }
-    let metadata = read_from_wheel(Cursor::new(wheel), name).map_err(Fault::Corrupt)?;
-    job.adopt(store, wheel);
-    Ok(metadata)
 }

@@ -16,6 +16,7 @@ const TAIL: u64 = 64 * 1024;
 const SMALL: u64 = MIB;
 /// A polite mirror allows one Range request a second, so there it pays to take more whole.
 const SMALL_IF_POLITE: u64 = 8 * MIB;
+const TAIL_IF_POLITE: u64 = 2 * MIB;
 const LARGEST_DIRECTORY: u64 = 64 * MIB;
 const MOST_REQUESTS: usize = 12;
 
@@ -37,7 +38,7 @@ pub async fn peek(
     // A request for the tail tells the size too, so an unknown size costs nothing extra.
     if size.is_none() && !polite {
         match remote.piece(Span::Last(TAIL), None).await {
-            Ok((0, bytes, _)) => return Ok(Peeked::Whole(bytes)),
+            Ok(Piece { start: 0, bytes, .. }) => return Ok(Peeked::Whole(bytes)),
             Ok(tail) => return remote.read(project, tail).await,
             Err(Fault::NoRanges) => {}
             Err(fault) => return Err(fault),
@@ -51,9 +52,8 @@ pub async fn peek(
         }
     }
     let end = size.ok_or(Fault::NoRanges)?;
-    let tail = remote
-        .piece(Span::Between(end.saturating_sub(if polite { 32 * TAIL } else { TAIL }), end), size)
-        .await?;
+    let length = if polite { TAIL_IF_POLITE } else { TAIL };
+    let tail = remote.piece(Span::Between(end.saturating_sub(length), end), size).await?;
     remote.read(project, tail).await
 }
 
@@ -62,8 +62,11 @@ struct Remote<'a> {
     location: &'a Location,
 }
 
-/// An offset, the bytes from there, and the file's size.
-type Piece = (u64, Vec<u8>, u64);
+struct Piece {
+    start: u64,
+    bytes: Vec<u8>,
+    file_size: u64,
+}
 
 impl Remote<'_> {
     async fn body(&self, reply: &mut Reply, limit: u64) -> Result<Vec<u8>, Fault> {
@@ -91,27 +94,21 @@ impl Remote<'_> {
         if bytes.len() as u64 != end - start {
             return Err(Fault::truncated());
         }
-        Ok((start, bytes, total))
+        Ok(Piece { start, bytes, file_size: total })
     }
 
     /// Lets the zip reader run until it misses bytes, fetches those, and starts it again.
-    async fn read(
-        &self,
-        project: &PackageName,
-        (start, tail, size): Piece,
-    ) -> Result<Peeked, Fault> {
-        let mut sparse = Sparse::new(start, tail, size);
+    async fn read(&self, project: &PackageName, tail: Piece) -> Result<Peeked, Fault> {
+        let size = tail.file_size;
+        let mut sparse = Sparse::new(tail.start, tail.bytes, size);
         for round in 0..MOST_REQUESTS {
             let (from, to) = match sparse.advance(project, round, TAIL) {
-                ControlFlow::Break(outcome) => {
-                    return outcome
-                        .map(|metadata| Peeked::Part { metadata, size })
-                        .map_err(Fault::Corrupt);
-                }
+                ControlFlow::Break(Ok(metadata)) => return Ok(Peeked::Part { metadata, size }),
+                ControlFlow::Break(Err(problem)) => return Err(Fault::Corrupt(problem)),
                 ControlFlow::Continue(span) => span,
             };
-            let (start, bytes, _) = self.piece(Span::Between(from, to), Some(size)).await?;
-            sparse.pieces.insert(start, bytes);
+            let piece = self.piece(Span::Between(from, to), Some(size)).await?;
+            sparse.pieces.insert(piece.start, piece.bytes);
         }
         Err(Fault::Unusable("an archive that cannot be read in parts".into()))
     }

@@ -11,6 +11,7 @@ use super::explain::describe;
 use crate::base::text::join;
 use crate::compat::family;
 use crate::compat::releases::RELEASES;
+use crate::request::Spec;
 use crate::resolve::wheels::index::catalog::{Catalog, Listing};
 use crate::resolve::wheels::index::file::{File, Obstacle};
 use crate::target::{Environment, MajorMinor, Platform, Python, Target};
@@ -22,6 +23,17 @@ pub struct Finding {
     pub hints: Vec<String>,
 }
 
+impl Finding {
+    fn new(text: String) -> Self {
+        Self { text, hints: Vec::new() }
+    }
+
+    fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+}
+
 /// `None` when there is nothing to add to the failures of the versions that were `examined`.
 pub fn diagnose(
     catalog: &Catalog,
@@ -30,64 +42,20 @@ pub fn diagnose(
     examined: bool,
 ) -> Option<Finding> {
     let listing = catalog.loaded(name)?;
-    let in_range = || {
-        listing.files.iter().map(|file| &file.version).filter(|version| range.contains(*version))
-    };
-    let newest = in_range()
-        .filter(|version| version.is_stable())
-        .max()
-        .or_else(|| in_range().max().filter(|_| !examined));
-    let folder = catalog.folder().filter(|_| family::includes(name.as_str()));
+    let mut in_range: Vec<_> = listing.files.iter().map(|file| &file.version).collect();
+    in_range.retain(|version| range.contains(*version) && (version.is_stable() || !examined));
+    let newest = in_range.into_iter().max_by_key(|version| (version.is_stable(), *version));
     let mut finding = match newest {
         // Only its builds for other systems are left, and they are not why it failed.
-        Some(version)
-            if examined
-                && version.is_local()
-                && listing.usable.contains_key(&version.clone().without_local()) =>
-        {
-            return None;
-        }
-        Some(version)
-            if examined
-                && !version.is_local()
-                && listing.usable.keys().any(|usable| {
-                    usable.is_local() && usable.clone().without_local() == *version
-                }) =>
-        {
-            return None;
-        }
+        Some(version) if examined && has_usable_twin(&listing, version) => return None,
         Some(version) => unusable(catalog, &listing, name, version),
         None if examined => return None,
-        None if catalog.scope.spec.no_index && folder.is_none() => Finding {
-            text: format!("no {name}{} is among the `--find-links` files", describe(range)),
-            hints: vec!["Remove `--no-index` to look on the mirrors as well".to_owned()],
-        },
-        None if folder.is_none() && catalog.scope.assigned_indexes.contains_key(name) => Finding {
-            text: format!(
-                "no {name}{} is listed on {}, which is named as its source",
-                describe(range),
-                catalog.scope.assigned_indexes[name]
-            ),
-            hints: vec!["Check the index's address, and that your login may read it".to_owned()],
-        },
-        None => {
-            let place = folder.map_or_else(
-                || "on any mirror".to_owned(),
-                |folder| format!("in the {folder} folder"),
-            );
-            let hint = (listing.files.is_empty() && folder.is_none()).then(|| {
-                format!("Check the spelling of {name}; a private package needs `--index URL`")
-            });
-            Finding {
-                text: format!("no {name}{} is listed {place}", describe(range)),
-                hints: hint.into_iter().collect(),
-            }
-        }
+        None => unlisted(catalog, &listing, name, range),
     };
     if !examined {
         finding.hints.extend(nearest_versions(&listing, name, range));
     }
-    if folder.is_some() && name.as_str() == "torch" {
+    if name.as_str() == "torch" && catalog.folder().is_some() {
         finding.hints.extend(other_variants(catalog, range));
     }
     for (mirror, fault) in &listing.unasked.0 {
@@ -96,103 +64,161 @@ pub fn diagnose(
     Some(finding)
 }
 
+/// Whether the same release is usable without a local label, if this has one, or else with one.
+fn has_usable_twin(listing: &Listing, version: &Version) -> bool {
+    let release = version.clone().without_local();
+    listing.usable.keys().any(|usable| {
+        usable.is_local() != version.is_local() && usable.clone().without_local() == release
+    })
+}
+
+fn unlisted(
+    catalog: &Catalog,
+    listing: &Listing,
+    name: &PackageName,
+    range: &Ranges<Version>,
+) -> Finding {
+    let wanted = format!("{name}{}", describe(range));
+    if let Some(folder) = catalog.folder()
+        && family::includes(name.as_str())
+    {
+        return Finding::new(format!("no {wanted} is listed in the {folder} folder"));
+    }
+    if catalog.scope.spec.no_index {
+        return Finding::new(format!("no {wanted} is among the `--find-links` files"))
+            .hint("Remove `--no-index` to look on the mirrors as well");
+    }
+    if let Some(index) = catalog.scope.assigned_indexes.get(name) {
+        return Finding::new(format!(
+            "no {wanted} is listed on {index}, which is named as its source"
+        ))
+        .hint("Check the index's address, and that your login may read it");
+    }
+    let finding = Finding::new(format!("no {wanted} is listed on any mirror"));
+    if listing.files.is_empty() {
+        return finding
+            .hint(format!("Check the spelling of {name}; a private package needs `--index URL`"));
+    }
+    finding
+}
+
 fn unusable(
     catalog: &Catalog,
     listing: &Listing,
     name: &PackageName,
     version: &Version,
 ) -> Finding {
-    let (environment, spec) = (&catalog.scope.environment, &catalog.scope.spec);
     let release = version.clone().without_local();
-    let mut files: Vec<&Arc<File>> = listing
-        .files
-        .iter()
-        .filter(|file| file.version.clone().without_local() == release)
-        .collect();
+    // A version that suits the target can only have been held back by policy.
+    if let Some(file) = listing.usable.get(version).and_then(|files| files.first()) {
+        if file.link.yanked.is_some() {
+            return Finding::new(format!("{name} {version} is yanked"))
+                .hint(format!("Ask for `{name}=={release}` to take it anyway"));
+        }
+        return Finding::new(format!("{name} {version} is a pre-release"))
+            .hint("Add `--pre` to allow it");
+    }
+    let (environment, spec) = (&catalog.scope.environment, &catalog.scope.spec);
+    let mut files = listing.files.clone();
+    files.retain(|file| file.version.clone().without_local() == release);
     if files.iter().any(|file| file.rank(environment, spec).is_ok()) {
         // A build with another label fits, so it says nothing about this one.
         files.retain(|file| file.version == *version);
     }
-    if let Some(file) = listing.usable.get(version).and_then(|files| files.first()) {
-        return match &file.link.yanked {
-            Some(_) => Finding {
-                text: format!("{name} {version} is yanked"),
-                hints: vec![format!("Ask for `{name}=={release}` to take it anyway")],
-            },
-            None => Finding {
-                text: format!("{name} {version} is a pre-release"),
-                hints: vec!["Add `--pre` to allow it".to_owned()],
-            },
-        };
+    let misfit = Misfit { name, version, files, environment, spec };
+    misfit
+        .by_option()
+        .or_else(|| misfit.by_system_version())
+        .or_else(|| misfit.by_python())
+        .unwrap_or_else(|| misfit.by_platform())
+}
+
+/// A version none of whose files suits the target. Each method tries changing one thing about it.
+struct Misfit<'a> {
+    name: &'a PackageName,
+    version: &'a Version,
+    files: Vec<Arc<File>>,
+    environment: &'a Environment,
+    spec: &'a Spec,
+}
+
+impl Misfit<'_> {
+    fn finding(&self, problem: String) -> Finding {
+        Finding::new(format!("{} {} {problem}", self.name, self.version))
     }
-    let obstacles: Vec<_> =
-        files.iter().filter_map(|file| file.rank(environment, spec).err()).collect();
-    let target = &environment.target;
-    let fits = |platform, python, floor| {
-        let other = Environment::new(&Target::new(platform, Some(python), floor));
-        other.is_ok_and(|other| {
-            files
-                .iter()
-                .any(|file| matches!(file.rank(&other, spec), Ok(_) | Err(Obstacle::Option(_))))
-        })
-    };
-    let pythons: Vec<_> = PYTHON_MINORS
-        .map(Python::series)
-        .filter(|python| fits(target.platform, *python, target.floor()))
-        .collect();
-    let (floor_flag, floors): (_, Vec<_>) = match target.platform {
-        Platform::Windows => ("", Vec::new()),
-        Platform::Linux | Platform::LinuxAarch64 => {
-            ("glibc", (target.glibc().1..50).map(|minor| MajorMinor(2, minor)).collect())
+
+    fn obstacles(&self) -> impl Iterator<Item = Obstacle> {
+        self.files.iter().filter_map(|file| file.rank(self.environment, self.spec).err())
+    }
+
+    fn would_suit(&self, platform: Platform, python: Python, floor: Option<MajorMinor>) -> bool {
+        let Ok(other) = Environment::new(&Target::new(platform, Some(python), floor)) else {
+            return false;
+        };
+        self.files
+            .iter()
+            .any(|file| matches!(file.rank(&other, self.spec), Ok(_) | Err(Obstacle::Option(_))))
+    }
+
+    fn by_option(&self) -> Option<Finding> {
+        for obstacle in self.obstacles() {
+            if let Obstacle::Option(option) = obstacle {
+                return Some(self.finding(format!("is ruled out by {option}")));
+            }
         }
-        Platform::Macos | Platform::MacosX86_64 => {
-            let old = (10..=15).map(|minor| MajorMinor(10, minor));
-            ("macos", old.chain((11..30).map(|major| MajorMinor(major, 0))).collect())
-        }
-    };
-    let option = obstacles.iter().find_map(|obstacle| {
-        if let Obstacle::Option(option) = obstacle { Some(option) } else { None }
-    });
-    let required = obstacles.iter().find_map(|obstacle| {
-        if let Obstacle::RequiresPython(required) = obstacle { Some(required) } else { None }
-    });
-    let (problem, hint) = if let Some(option) = option {
-        (format!("is ruled out by {option}"), None)
-    } else if let Some(floor) = floors.into_iter().find(|floor| {
-        Some(*floor) > target.floor() && fits(target.platform, environment.python, Some(*floor))
-    }) {
-        (
-            format!("needs {floor_flag} {floor} or later"),
-            Some(format!("If the target has that, add `--{floor_flag} {floor}`")),
-        )
-    } else if let Some(nearest) =
-        pythons.iter().min_by_key(|python| python.minor.abs_diff(environment.python.minor))
-    {
-        let problem = match required {
-            Some(required) => format!("needs Python {required}"),
-            None => format!(
-                "has no wheel for Python {} on {}, only for Python {}",
-                environment.python,
+        None
+    }
+
+    fn by_system_version(&self) -> Option<Finding> {
+        let Environment { target, python, .. } = self.environment;
+        let (flag, floors): (_, Vec<_>) = match target.platform {
+            Platform::Windows => return None,
+            Platform::Linux | Platform::LinuxAarch64 => {
+                ("glibc", (0..50).map(|minor| MajorMinor(2, minor)).collect())
+            }
+            Platform::Macos | Platform::MacosX86_64 => {
+                let before_11 = (10..=15).map(|minor| MajorMinor(10, minor));
+                ("macos", before_11.chain((11..30).map(|major| MajorMinor(major, 0))).collect())
+            }
+        };
+        let mut later = floors.into_iter().filter(|floor| Some(*floor) > target.floor());
+        let floor = later.find(|floor| self.would_suit(target.platform, *python, Some(*floor)))?;
+        let finding = self.finding(format!("needs {flag} {floor} or later"));
+        Some(finding.hint(format!("If the target has that, add `--{flag} {floor}`")))
+    }
+
+    fn by_python(&self) -> Option<Finding> {
+        let Environment { target, python: own, .. } = self.environment;
+        let mut pythons: Vec<_> = PYTHON_MINORS.map(Python::series).collect();
+        pythons.retain(|python| self.would_suit(target.platform, *python, target.floor()));
+        let nearest = pythons.iter().min_by_key(|python| python.minor.abs_diff(own.minor))?;
+        let declared =
+            self.obstacles().find(|obstacle| matches!(obstacle, Obstacle::RequiresPython(_)));
+        let problem = match declared {
+            Some(Obstacle::RequiresPython(required)) => format!("needs Python {required}"),
+            _ => format!(
+                "has no wheel for Python {own} on {}, only for Python {}",
                 target.platform,
                 join(&pythons, ", ")
             ),
         };
-        (
-            problem,
-            Some(format!(
-                "`--python {nearest}` is the nearest Python that {name} {release} supports"
-            )),
-        )
-    } else {
-        let has_any = |platform: &Platform| {
-            PYTHON_MINORS.into_iter().any(|minor| fits(*platform, Python::series(minor), None))
-        };
-        let platforms = join(Platform::ALL.into_iter().filter(has_any), ", ");
-        let others =
-            if platforms.is_empty() { platforms } else { format!(", only for {platforms}") };
-        (format!("has no wheel for the platform {}{others}", target.platform), None)
-    };
-    Finding { text: format!("{name} {version} {problem}"), hints: hint.into_iter().collect() }
+        let release = format!("{} {}", self.name, self.version.clone().without_local());
+        let hint = format!("`--python {nearest}` is the nearest Python that {release} supports");
+        Some(self.finding(problem).hint(hint))
+    }
+
+    fn by_platform(&self) -> Finding {
+        let mut platforms = Platform::ALL.to_vec();
+        platforms.retain(|platform| {
+            PYTHON_MINORS.map(Python::series).any(|python| self.would_suit(*platform, python, None))
+        });
+        let mut problem =
+            format!("has no wheel for the platform {}", self.environment.target.platform);
+        if !platforms.is_empty() {
+            problem += &format!(", only for {}", join(platforms, ", "));
+        }
+        self.finding(problem)
+    }
 }
 
 /// The usable versions just below and just above a range.
@@ -205,26 +231,17 @@ fn nearest_versions(
         listing.usable.keys().filter(|version| version.is_stable() && !range.contains(*version));
     let is_below = |version: &&Version| range.is_disjoint(&Ranges::lower_than((*version).clone()));
     let (below, above): (Vec<_>, Vec<_>) = usable.partition(is_below);
-    let nearest: Vec<_> = below
-        .last()
-        .into_iter()
-        .chain(above.first())
-        .map(|version| (*version).clone().without_local())
-        .collect();
-    (!nearest.is_empty())
-        .then(|| format!("The nearest {name} for this target: {}", join(nearest, " or ")))
+    let nearest = below.last().into_iter().chain(above.first());
+    let nearest = join(nearest.map(|&version| version.clone().without_local()), " or ");
+    (!nearest.is_empty()).then(|| format!("The nearest {name} for this target: {nearest}"))
 }
 
 /// The variants that the tables know for the torch versions asked for.
 fn other_variants(catalog: &Catalog, range: &Ranges<Version>) -> Option<String> {
     let Environment { target, python, .. } = &catalog.scope.environment;
-    let suits = |release: &&crate::compat::releases::Release| {
-        range.contains(&release.torch) && release.supports(*python)
-    };
-    let release = RELEASES
-        .iter()
-        .rfind(suits)
-        .or_else(|| RELEASES.iter().rfind(|release| range.contains(&release.torch)))?;
+    let asked = RELEASES.iter().filter(|release| range.contains(&release.torch));
+    // The newest, and one for the target's Python if there is any.
+    let release = asked.max_by_key(|release| release.supports(*python))?;
     let variants: BTreeSet<_> =
         release.variants(target.platform).into_iter().map(|(variant, _)| variant).collect();
     let is_news = !variants.is_empty()

@@ -1,13 +1,16 @@
 //! Turns the solver's proof of failure into a few lines that name the cause.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use pubgrub::{DerivationTree, External, Ranges};
+use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::diagnose::diagnose;
 use crate::base::text::join;
+use crate::compat::limits::Limit;
 use crate::error::{Error, ErrorKind, Reason};
 use crate::resolve::wheels::solver::node::Node;
 use crate::resolve::wheels::solver::prefetch::Prefetch;
@@ -16,124 +19,185 @@ type Tree = DerivationTree<Node, Ranges<Version>, String>;
 type Fact = External<Node, Ranges<Version>, String>;
 
 const MOST_LINES: usize = 10;
+const MOST_HINTS: usize = 5;
 
 pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
-    let Prefetch { catalog, problem, .. } = solver;
     let facts = facts(tree);
-    let examined: HashSet<_> = facts
-        .iter()
-        .filter_map(|fact| match fact {
-            External::FromDependencyOf(node, ..) | External::Custom(node, ..) => node.project(),
-            _ => None,
-        })
-        .collect();
-    // Facts about many versions of one project fold into the line for the newest.
-    let mut lines = BTreeMap::<(u8, String), (Option<Version>, String, usize)>::new();
-    let mut hints = Vec::new();
+    let mut account =
+        Account { solver, examined: examined(&facts), lines: BTreeMap::new(), hints: Vec::new() };
     for fact in &facts {
-        let mut say = |group: u8, key: String, versions: &Ranges<Version>, text: String| {
-            let version = upper_end(versions);
-            let line = lines.entry((group, key)).or_insert((version.clone(), text.clone(), 0));
-            *line = if version > line.0 {
-                (version, text, line.2 + 1)
-            } else {
-                (line.0.take(), std::mem::take(&mut line.1), line.2 + 1)
-            };
-        };
+        account.add(fact);
+    }
+    let lacks_torch = |fact: &&Fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch");
+    let is_only_absence = account.examined.is_empty() && facts.iter().any(lacks_torch);
+    let error = account.into_error();
+    if is_only_absence { error.because(Reason::TorchNotListed) } else { error }
+}
+
+struct Account<'a> {
+    solver: &'a Prefetch,
+    /// The projects of which some version was read.
+    examined: HashSet<&'a PackageName>,
+    /// By part, and by what the line is about.
+    lines: BTreeMap<(Part, String), Line>,
+    hints: Vec<String>,
+}
+
+/// The parts of an explanation, in the order in which they are told.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Request,
+    Needs,
+    Limits,
+    Unusable,
+    Missing,
+}
+
+/// Facts about many versions of one project fold into the line for the newest.
+struct Line {
+    newest: Option<Version>,
+    text: String,
+    is_folded: bool,
+}
+
+impl Account<'_> {
+    fn add(&mut self, fact: &Fact) {
         match fact {
-            External::NotRoot(..) | External::FromDependencyOf(_, _, Node::Root, _) => {}
-            External::FromDependencyOf(node, _, other, _)
-                if node.project().is_some() && node.project() == other.project() => {}
-            External::FromDependencyOf(node, versions, Node::Limit(index), _) => {
-                let limit = problem.limits[*index];
-                if node.project() == Some(&limit.when) {
-                    let text = format!(
-                        "{} works only with {}{}: {}",
-                        subject(node, versions),
-                        limit.package,
-                        limit.allowed,
-                        limit.reason
-                    );
-                    say(2, format!("{node} {index}"), versions, text);
-                    hints.push(format!(
-                        "`--no-fixes`, or your own pin of {}, lifts that limit",
-                        limit.package
-                    ));
-                }
-            }
+            External::NotRoot(..) => {}
             External::FromDependencyOf(node, versions, other, range) => {
-                let verb = if *node == Node::Root { "asks for" } else { "needs" };
-                let wanted = if range.is_empty() {
-                    format!("versions of {other} that exclude each other")
-                } else {
-                    format!("{other}{}", describe(range))
-                };
-                say(
-                    u8::from(*node != Node::Root),
-                    format!("{node} {other}"),
-                    versions,
-                    format!("{} {verb} {wanted}", subject(node, versions)),
-                );
+                self.add_need(node, versions, other, range)
             }
-            External::Custom(node, versions, reason) => say(
-                3,
-                node.to_string(),
-                versions,
-                format!("{} cannot be used: {reason}", subject(node, versions)),
-            ),
+            External::Custom(node, versions, reason) => {
+                let text = format!("{} cannot be used: {reason}", subject(node, versions));
+                self.say(Part::Unusable, node.to_string(), versions, text);
+            }
             External::NoVersions(node, range) => {
-                let Some(name) = node.project() else { continue };
-                if let Some(version) = problem.provided.get(name) {
-                    say(4, name.to_string(), range, format!("conda provides {name} {version}"));
-                    hints.push(format!("Add a conda spec for a {name} that suits both"));
-                } else if let Some(finding) =
-                    diagnose(catalog, name, range, examined.contains(name))
-                {
-                    say(4, name.to_string(), range, finding.text);
-                    hints.extend(finding.hints);
-                    if let Some(place) = problem.places.get(name) {
-                        hints.push(format!("{place} asks for {name}; delete that line if the target does not need it"));
-                    }
+                if let Some(name) = node.project() {
+                    self.add_missing(name, range);
                 }
             }
         }
     }
-    let mut lines: Vec<String> = lines
-        .into_iter()
-        .map(|((group, _), (_, text, times))| {
-            if times > 1 && (1..4).contains(&group) {
-                format!("{text} (and likewise for older ones)")
-            } else {
-                text
+
+    fn add_need(
+        &mut self,
+        node: &Node,
+        versions: &Ranges<Version>,
+        other: &Node,
+        range: &Ranges<Version>,
+    ) {
+        match other {
+            Node::Root => return,
+            Node::Limit(index) => return self.add_limit(node, versions, *index),
+            // That an extra needs its own project goes without saying.
+            _ if node.project() == other.project() => return,
+            Node::Project(_) | Node::Extra(..) => {}
+        }
+        let (part, verb) =
+            if *node == Node::Root { (Part::Request, "asks for") } else { (Part::Needs, "needs") };
+        let wanted = if range.is_empty() {
+            format!("versions of {other} that exclude each other")
+        } else {
+            format!("{other}{}", describe(range))
+        };
+        let text = format!("{} {verb} {wanted}", subject(node, versions));
+        self.say(part, format!("{node} {other}"), versions, text);
+    }
+
+    /// A limit has two sides, and is told from that of the project which triggers it.
+    fn add_limit(&mut self, node: &Node, versions: &Ranges<Version>, index: usize) {
+        let Limit { when, package, allowed, reason, .. } = self.solver.problem.limits[index];
+        if node.project() == Some(when) {
+            let text =
+                format!("{} works only with {package}{allowed}: {reason}", subject(node, versions));
+            self.say(Part::Limits, format!("{node} {index}"), versions, text);
+            self.hints
+                .push(format!("`--no-fixes`, or your own pin of {package}, lifts that limit"));
+        }
+    }
+
+    fn add_missing(&mut self, name: &PackageName, range: &Ranges<Version>) {
+        let Prefetch { catalog, problem, .. } = self.solver;
+        if let Some(version) = problem.provided.get(name) {
+            self.say(
+                Part::Missing,
+                name.to_string(),
+                range,
+                format!("conda provides {name} {version}"),
+            );
+            self.hints.push(format!("Add a conda spec for a {name} that suits both"));
+        } else if let Some(finding) = diagnose(catalog, name, range, self.examined.contains(name)) {
+            self.say(Part::Missing, name.to_string(), range, finding.text);
+            self.hints.extend(finding.hints);
+            if let Some(place) = problem.places.get(name) {
+                self.hints.push(format!(
+                    "{place} asks for {name}; delete that line if the target does not need it"
+                ));
             }
-        })
-        .collect();
-    if lines.len() > MOST_LINES {
-        catalog.pages.network.reporter.detail(lines.join("\n"));
-        let left_out = lines.drain(MOST_LINES / 2..lines.len() - MOST_LINES / 2).count();
-        lines.insert(MOST_LINES / 2, format!("({left_out} more steps; `-v` shows them)"));
+        }
     }
-    if hints.is_empty() {
-        hints.push("Loosen or drop one of the requirements above".to_owned());
+
+    fn say(&mut self, part: Part, about: String, versions: &Ranges<Version>, text: String) {
+        let newest = upper_end(versions);
+        match self.lines.entry((part, about)) {
+            Entry::Vacant(entry) => {
+                entry.insert(Line { newest, text, is_folded: false });
+            }
+            Entry::Occupied(mut entry) if newest > entry.get().newest => {
+                entry.insert(Line { newest, text, is_folded: true });
+            }
+            Entry::Occupied(mut entry) => entry.get_mut().is_folded = true,
+        }
     }
-    let variant = catalog.scope.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
-    let heading =
-        format!("The request cannot be met for {}{variant}", catalog.scope.environment.target);
-    let mut error =
-        Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints.into_iter().take(5));
-    let lacks_torch = |fact: &&Fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch");
-    if examined.is_empty() && facts.iter().any(lacks_torch) {
-        error = error.because(Reason::TorchNotListed);
+
+    fn into_error(mut self) -> Error {
+        let catalog = &self.solver.catalog;
+        let mut lines = Vec::new();
+        for ((part, _), mut line) in self.lines {
+            if line.is_folded && !matches!(part, Part::Request | Part::Missing) {
+                line.text += " (and likewise for older ones)";
+            }
+            lines.push(line.text);
+        }
+        if lines.len() > MOST_LINES {
+            catalog.pages.network.reporter.detail(lines.join("\n"));
+            let middle = MOST_LINES / 2..lines.len() - MOST_LINES / 2;
+            let gap = format!("({} more steps; `-v` shows them)", middle.len());
+            lines.splice(middle, [gap]);
+        }
+        if self.hints.is_empty() {
+            self.hints.push("Loosen or drop one of the requirements above".to_owned());
+        }
+        self.hints.truncate(MOST_HINTS);
+        let scope = &catalog.scope;
+        let heading = format!(
+            "The request cannot be met for {}",
+            scope.environment.target.with_variant(scope.variant)
+        );
+        Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(self.hints)
     }
-    error
+}
+
+fn examined<'a>(facts: &[&'a Fact]) -> HashSet<&'a PackageName> {
+    let mut names = HashSet::new();
+    for fact in facts {
+        if let External::FromDependencyOf(node, ..) | External::Custom(node, ..) = fact {
+            names.extend(node.project());
+        }
+    }
+    names
 }
 
 /// The tree's leaves. It shares subtrees and can be deep, so this neither repeats nor recurses.
 fn facts(tree: &Tree) -> Vec<&Fact> {
-    let (mut stack, mut visited, mut facts) = (vec![tree], HashSet::new(), Vec::new());
+    let mut stack = vec![tree];
+    let mut visited = HashSet::new();
+    let mut facts = Vec::new();
     while let Some(tree) = stack.pop() {
+        if !visited.insert(std::ptr::from_ref(tree)) {
+            continue;
+        }
         match tree {
-            _ if !visited.insert(std::ptr::from_ref(tree)) => {}
             DerivationTree::External(fact) => facts.push(fact),
             DerivationTree::Derived(derived) => stack.extend([&*derived.cause2, &*derived.cause1]),
         }
@@ -149,14 +213,15 @@ fn upper_end(range: &Ranges<Version>) -> Option<Version> {
 }
 
 fn subject(node: &Node, versions: &Ranges<Version>) -> String {
-    match upper_end(versions).filter(|_| *node != Node::Root) {
-        Some(newest) => format!("{node} {newest}"),
-        None => node.to_string(),
+    match upper_end(versions) {
+        Some(newest) if *node != Node::Root => format!("{node} {newest}"),
+        _ => node.to_string(),
     }
 }
 
 /// A range as specifiers, such as `>=2.1,<2.2`. Any version is the empty text.
 pub fn describe(range: &Ranges<Version>) -> String {
+    // The solver marks the ends of a range with suffixes that nobody typed.
     let plain = |version: &Version| {
         version.to_string().trim_end_matches(['+']).trim_end_matches(".dev0").to_owned()
     };
@@ -171,4 +236,24 @@ pub fn describe(range: &Ranges<Version>) -> String {
         (low, high) => join(bound(low, '>').into_iter().chain(bound(high, '<')), ","),
     });
     join(segments, " or ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::request::range_of;
+
+    #[test]
+    fn a_range_reads_as_it_was_typed() {
+        for (typed, expected) in [
+            ("", ""),
+            ("==1.2", "==1.2"),
+            (">=1,<2", ">=1,<2"),
+            ("==2.5.*", ">=2.5,<2.6"),
+            ("!=3", "<3 or >3"),
+        ] {
+            let range = range_of(&format!("a{typed}").parse().unwrap());
+            assert_eq!(describe(&range), expected);
+        }
+    }
 }
