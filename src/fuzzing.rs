@@ -6,7 +6,7 @@ use crate::base::address::Address;
 use crate::mirror::Mirrors;
 use crate::package::metadata::Metadata;
 use crate::package::{sdist, wheel};
-use crate::plan::Plan;
+use crate::plan::{Plan, lock};
 use crate::request::{Options, Request, manifest};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
@@ -44,7 +44,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         let options =
             Options { platform: Some("linux".into()), python: Some("3.11".into()), ..options };
         Request::new(&options)
-            .map(|request| Plan::empty(&request).lock_text().expect("a request can be locked"))
+            .map(|request| lock::text(&Plan::empty(&request)).expect("a request can be locked"))
             .is_ok()
     };
     match parser {
@@ -81,8 +81,8 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
                 .count()
                 > 0
         }),
-        "lock" => Plan::parse_lock(&text).is_ok_and(|plan| {
-            plan.lock_text().is_ok()
+        "lock" => lock::parse(&text).is_ok_and(|plan| {
+            lock::text(&plan).is_ok()
                 && crate::package::closure::audit(&plan, |_| "/no/such/file".into()).is_ok()
         }),
         "ledger" => Ledger::parse(bytes, u64::MAX).is_some_and(|ledger| ledger.bytes() > 0),

@@ -40,6 +40,11 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     })
 }
 
+/// The items of a TOML list, or a lone value as the only one.
+pub fn one_or_many(value: &toml::Value) -> &[toml::Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 /// Compiles a pattern that is written in the source.
 pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")

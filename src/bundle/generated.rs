@@ -65,7 +65,7 @@ pub fn files(
     steps: &Steps,
     path_of: impl Fn(&Artifact) -> PathBuf,
 ) -> Result<Vec<Generated>> {
-    let (mut files, lock) = (Vec::<Generated>::new(), plan.lock_text()?);
+    let (mut files, lock) = (Vec::<Generated>::new(), crate::plan::lock::text(plan)?);
     for path in paths(plan) {
         let content = match path.as_str() {
             "README.txt" => readme::text(plan, steps, &path_of).into(),

@@ -14,7 +14,7 @@ use crate::bundle::{Destination, Scratch, WorkFolder};
 use crate::error::Result;
 use crate::ferry::{Context, Ferry, Fetch};
 use crate::mirror::Mirrors;
-use crate::plan::Plan;
+use crate::plan::{Plan, matching};
 use crate::request::{Access, Options, Request};
 
 /// Resolve, download and verify a request, and write its bundle
@@ -66,7 +66,7 @@ impl Goal {
             Err(_) if self.locked => {
                 let request = Request::new(&self.options)?;
                 let plan = Plan::from_lock(path)?;
-                plan.require_locked_for(&request.beside(mirrors))?;
+                matching::require_match(&plan, &request.beside(mirrors))?;
                 Ok(Some((plan, request.access)))
             }
             Err(error) => Err(error),

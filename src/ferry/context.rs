@@ -14,7 +14,7 @@ use crate::bundle::{Destination, Folder, Scratch};
 use crate::download::{self, Summary, download};
 use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::mirror::{Mirrors, Network, Servers};
-use crate::plan::{Plan, Source, job};
+use crate::plan::{Plan, Source, job, lock, matching};
 use crate::request::{Access, Request};
 use crate::resolve::{Previous, Resolver, Sample, sample_mirrors};
 use crate::store::Store;
@@ -80,7 +80,7 @@ impl Context {
         let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
         let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
         complete_digests(&mut plan, &resolver).await?;
-        files::replace(&std::path::absolute(path)?, &[plan.lock_text()?.as_bytes()])?;
+        files::replace(&std::path::absolute(path)?, &[lock::text(&plan)?.as_bytes()])?;
         Ok(plan)
     }
 
@@ -194,11 +194,11 @@ async fn plan_over(
                 .because(Reason::LockMismatch)
                 .hint("Run once without `--locked`"));
         };
-        lock.require_locked_for(request)?;
+        matching::require_match(lock, request)?;
     }
     if let Some(lock) = lock
         && !policy.upgrade
-        && (policy.locked || lock.answers(request))
+        && (policy.locked || matching::answers(lock, request))
     {
         let mut plan = lock.clone();
         make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;

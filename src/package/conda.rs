@@ -77,7 +77,8 @@ fn read_part<T>(
     }
     let mut archive = zip::ZipArchive::new(file)?;
     let index = archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with(part)));
-    read(&mut zstd::Decoder::new(archive.by_index(index.unwrap_or(usize::MAX))?)?)
+    let member = archive.by_index(index.ok_or(zip::result::ZipError::FileNotFound)?)?;
+    read(&mut zstd::Decoder::new(member)?)
 }
 
 /// The name that the tables, and PyPI, know a package by.

@@ -1,5 +1,7 @@
 //! What a package says that it needs.
 
+use std::str::FromStr;
+
 use mailparse::MailHeaderMap;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::{Version, VersionSpecifiers};
@@ -42,49 +44,43 @@ impl Metadata {
     /// Parses a METADATA or PKG-INFO file.
     pub fn parse(content: &[u8], project: &PackageName) -> Result<Self, String> {
         let headers = Headers::parse(content)?;
-        if headers.all("Name").first().and_then(|name| name.parse::<PackageName>().ok()).as_ref()
-            != Some(project)
-        {
+        if headers.parsed("Name").as_ref() != Some(project) {
             return Err("its metadata does not name the project".to_owned());
         }
+        let extras = headers.all("Provides-Extra");
         let mut metadata = Self {
-            version: headers.all("Version").first().and_then(|version| version.parse().ok()),
+            version: headers.parsed("Version"),
             requires_python: headers
-                .all("Requires-Python")
-                .first()
-                .and_then(|text| requires_python(text)),
-            extras: headers
-                .all("Provides-Extra")
-                .iter()
-                .filter_map(|extra| extra.parse().ok())
-                .collect(),
+                .parsed::<String>("Requires-Python")
+                .as_deref()
+                .and_then(requires_python),
+            extras: extras.iter().filter_map(|extra| extra.parse().ok()).collect(),
             ..Self::default()
         };
-        headers.all("Requires-Dist").iter().for_each(|line| metadata.require(line));
+        metadata.require_all(&headers.all("Requires-Dist"));
         Ok(metadata)
     }
 
-    pub fn require(&mut self, line: &str) {
-        match parse_leniently(line) {
-            Ok(requirement) => {
-                if self.malformed.is_none() && line.parse::<Requirement>().is_err() {
-                    self.malformed = Some(line.to_owned());
-                }
-                self.requires.push(requirement);
+    pub fn require_all(&mut self, lines: &[String]) {
+        for line in lines {
+            let Ok(requirement) = parse_leniently(line) else {
+                self.unreadable.push(line.clone());
+                continue;
+            };
+            if self.malformed.is_none() && line.parse::<Requirement>().is_err() {
+                self.malformed = Some(line.clone());
             }
-            Err(_) => self.unreadable.push(line.to_owned()),
+            self.requires.push(requirement);
         }
     }
 
     /// An unreadable requirement that may apply, with or without an extra.
     pub fn unreadable_for(&self, extra: Option<&ExtraName>) -> Option<&String> {
-        self.unreadable.iter().find(|line| {
-            match line.split_once(';').filter(|(_, marker)| marker.contains("extra")) {
-                Some((_, marker)) => {
-                    extra.is_some_and(|extra| marker.replace('_', "-").contains(extra.as_str()))
-                }
-                None => true,
+        self.unreadable.iter().find(|line| match line.split_once(';') {
+            Some((_, marker)) if marker.contains("extra") => {
+                extra.is_some_and(|extra| marker.replace('_', "-").contains(extra.as_str()))
             }
+            _ => true,
         })
     }
 }
@@ -98,6 +94,11 @@ impl<'a> Headers<'a> {
         Ok(Self(parsed.0))
     }
 
+    /// The first value of a field, if it has one that can be read.
+    pub fn parsed<T: FromStr>(&self, key: &str) -> Option<T> {
+        self.all(key).first()?.parse().ok()
+    }
+
     pub fn all(&self, key: &str) -> Vec<String> {
         self.0.get_all_values(key).iter().map(|value| value.trim().to_owned()).collect()
     }
@@ -106,4 +107,35 @@ impl<'a> Headers<'a> {
 /// A malformed `Requires-Python` limits nothing, as in pip.
 pub fn requires_python(text: &str) -> Option<VersionSpecifiers> {
     text.parse::<LenientVersionSpecifiers>().ok().map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sorts_requirements_into_sound_mended_and_unreadable() {
+        let project = "my-app".parse().unwrap();
+        let gpu = "gpu".parse().unwrap();
+        // The columns: it is read, it was mended, it bars the project, it bars the extra.
+        for (line, expected) in [
+            ("a>=1", [true, false, false, false]),
+            ("a (>=1.0.*)", [true, true, false, false]),
+            ("a>=1.0+cpu", [true, true, false, false]),
+            ("a b", [false, false, true, true]),
+            ("a b; extra == 'gpu'", [false, false, false, true]),
+            ("a b; extra == 'docs'", [false, false, false, false]),
+        ] {
+            let text = format!("Name: My_App\nRequires-Dist: {line}\n");
+            let metadata = Metadata::parse(text.as_bytes(), &project).unwrap();
+            let found = [
+                metadata.requires.len() == 1,
+                metadata.malformed.is_some(),
+                metadata.unreadable_for(None).is_some(),
+                metadata.unreadable_for(Some(&gpu)).is_some(),
+            ];
+            assert_eq!(found, expected, "{line}");
+        }
+        assert!(Metadata::parse(b"Name: other\n", &project).is_err());
+    }
 }

@@ -25,13 +25,17 @@ pub fn read_local(
     let file = BufReader::new(fs_err::File::open(path).map_err(|error| error.to_string())?);
     match artifact.kind() {
         Kind::Sdist => sdist::read(file, artifact.filename(), name),
-        _ => Metadata::parse(&read_from_wheel(file, name)?, name),
+        Kind::Wheel => Metadata::parse(&read_from_wheel(file, name)?, name),
+        Kind::Conda | Kind::Installer => Err("it is not a Python package".to_owned()),
     }
 }
 
 /// A wheel's METADATA as it is, and its `Requires-Python`.
 pub fn wheel_metadata(path: &Path, artifact: &Artifact) -> Option<(Vec<u8>, Option<String>)> {
-    let name = artifact.name().parse().ok().filter(|_| artifact.kind() == Kind::Wheel)?;
+    if artifact.kind() != Kind::Wheel {
+        return None;
+    }
+    let name = artifact.name().parse().ok()?;
     let content = read_from_wheel(BufReader::new(fs_err::File::open(path).ok()?), &name).ok()?;
     let requires_python =
         Metadata::parse(&content, &name).ok()?.requires_python.map(|allowed| allowed.to_string());

@@ -12,6 +12,7 @@ use regex::Regex;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
+use super::conda::{python_name, read_payload};
 use super::metadata::{Headers, METADATA_LIMIT, Metadata};
 use crate::base::text::{MIB, pattern, read_limited};
 use crate::compat::conda_names;
@@ -50,37 +51,40 @@ impl Provided {
     pub fn by(plan: &Plan, path_of: impl Fn(&Artifact) -> Option<PathBuf>) -> Self {
         let mut provided = Self::default();
         for file in python_packages(plan) {
-            let own: Option<Version> = file.version().parse().ok();
-            let path = path_of(file).filter(|_| is_small(file));
-            let inside = path
-                .and_then(|path| {
-                    super::conda::read_payload(&path, file.filename(), projects_in).ok()
-                })
-                .unwrap_or_default();
-            // The name counts, unless the package has shown that it is another project.
-            if inside.is_empty()
-                || inside.iter().any(|(name, _)| conda_names::on_pypi(file.name()).contains(name))
+            let mut inside = Vec::new();
+            if is_small(file)
+                && let Some(path) = path_of(file)
             {
-                for name in conda_names::on_pypi(file.name()) {
-                    provided.versions.extend(own.clone().map(|version| (name, version)));
-                }
+                inside = read_payload(&path, file.filename(), projects_in).unwrap_or_default();
             }
-            for (name, metadata) in inside {
-                provided.versions.extend(
-                    version_to_trust(own.as_ref(), &metadata)
-                        .map(|version| (name.clone(), version)),
-                );
-                provided.metadata.insert(name, Arc::new(metadata));
-            }
+            provided.add(file, inside);
         }
         provided
+    }
+
+    fn add(&mut self, package: &Artifact, inside: Vec<(PackageName, Metadata)>) {
+        let own_version: Option<Version> = package.version().parse().ok();
+        let names = conda_names::on_pypi(package.name());
+        // The name counts, unless the package has shown that it is another project.
+        let is_another = !inside.is_empty() && inside.iter().all(|(name, _)| !names.contains(name));
+        if !is_another && let Some(version) = &own_version {
+            for name in names {
+                self.versions.insert(name, version.clone());
+            }
+        }
+        for (name, metadata) in inside {
+            if let Some(version) = version_to_trust(own_version.as_ref(), &metadata) {
+                self.versions.insert(name.clone(), version);
+            }
+            self.metadata.insert(name, Arc::new(metadata));
+        }
     }
 
     /// Adds every package under its name as well. The first release went by names alone, and its
     /// bundles must still count as complete.
     pub fn and_by_name(mut self, plan: &Plan) -> Self {
         for file in python_packages(plan) {
-            let name = super::conda::python_name(file.name()).parse::<PackageName>();
+            let name = python_name(file.name()).parse::<PackageName>();
             if let (Ok(name), Ok(version)) = (name, file.version().parse()) {
                 self.versions.entry(name).or_insert(version);
             }
@@ -111,10 +115,8 @@ fn projects_in(tar: &mut dyn Read) -> io::Result<Vec<(PackageName, Metadata)>> {
             continue;
         }
         let content = read_limited(entry, METADATA_LIMIT)?;
-        let name = Headers::parse(&content)
-            .ok()
-            .and_then(|headers| headers.all("Name").first()?.parse().ok());
-        if let Some(name) = name
+        if let Ok(headers) = Headers::parse(&content)
+            && let Some(name) = headers.parsed("Name")
             && let Ok(metadata) = Metadata::parse(&content, &name)
         {
             projects.push((name, metadata));

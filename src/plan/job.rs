@@ -3,6 +3,8 @@
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+use zip::result::ZipError;
+
 use super::Artifact;
 use crate::base::text::MIB;
 use crate::download::Job;
@@ -45,14 +47,18 @@ fn check_archive(path: &Path, name: &str) -> io::Result<()> {
     match name.rsplit('.').next() {
         Some("whl" | "zip" | "conda") => {
             let mut archive = zip::ZipArchive::new(file)?;
-            (0..archive.len()).try_for_each(|index| match archive.by_index(index) {
-                Ok(mut entry) => drain(&mut entry),
-                Err(
-                    zip::result::ZipError::UnsupportedArchive(_)
-                    | zip::result::ZipError::CompressionMethodNotSupported(_),
-                ) => Ok(()),
-                Err(error) => Err(error.into()),
-            })
+            for index in 0..archive.len() {
+                match archive.by_index(index) {
+                    Ok(mut entry) => drain(&mut entry)?,
+                    // A member that this build cannot unpack may still be sound.
+                    Err(
+                        ZipError::UnsupportedArchive(_)
+                        | ZipError::CompressionMethodNotSupported(_),
+                    ) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            Ok(())
         }
         Some("gz" | "tgz") => drain(&mut flate2::bufread::MultiGzDecoder::new(file)),
         Some("bz2") => drain(&mut bzip2::bufread::MultiBzDecoder::new(file)),

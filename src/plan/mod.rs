@@ -2,9 +2,12 @@
 
 mod artifact;
 mod job;
-mod lock;
+pub mod lock;
+pub mod matching;
 mod source;
 mod wire;
+
+use std::path::Path;
 
 use uv_pep440::{Version, VersionSpecifiers};
 
@@ -12,6 +15,8 @@ pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, Role};
 pub use self::job::job;
 pub use self::lock::LOCK_NAME;
 pub use self::source::Source;
+use crate::base::text::read_user_file;
+use crate::error::Result;
 use crate::request::{Request, Spec};
 use crate::target::{Target, Variant};
 
@@ -46,6 +51,12 @@ impl Plan {
         }
     }
 
+    /// Reads a lock.
+    pub fn from_lock(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        lock::parse(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
+    }
+
     /// The files, sorted by role and name.
     pub fn files(&self) -> &[Artifact] {
         &self.files
@@ -72,11 +83,23 @@ impl Plan {
 
     /// The version of torch, if the plan has it.
     pub(crate) fn torch(&self) -> Option<Version> {
-        self.runtime()
-            .find(|file| ["torch", "pytorch", "pytorch-cpu"].contains(&file.name()))?
-            .version()
-            .parse()
-            .ok()
+        let torch = self
+            .runtime()
+            .find(|file| ["torch", "pytorch", "pytorch-cpu"].contains(&file.name()))?;
+        torch.version().parse().ok()
+    }
+
+    /// The wheels and sdists that are installed or that build one, and not the script's own tools.
+    pub(crate) fn python_packages(&self) -> impl Iterator<Item = &Artifact> {
+        self.files.iter().filter(|file| file.is_python_package() && file.role != Role::Tool)
+    }
+
+    /// Whether the set is complete on one patch of the target's Python.
+    pub(crate) fn allows_patch(&self, patch: u8) -> bool {
+        match (&self.requires_python, self.target.python) {
+            (Some(allowed), Some(python)) => allowed.contains(&python.with_patch(patch)),
+            _ => true,
+        }
     }
 
     pub(crate) fn sort(&mut self) {

@@ -26,7 +26,9 @@ pub use self::conda::{Channel, CondaSpec, Format, is_free_threaded_build, varian
 pub use self::options::Options;
 pub use self::parse::manifest;
 pub use self::place::Place;
-pub use self::requirement::{Requirement, names_url, parse_leniently, range_of, specifiers};
+pub use self::requirement::{
+    Requirement, allows, names_url, parse_leniently, range_of, specifiers,
+};
 pub use self::sources::Likeness;
 pub use self::torch::{Pin, Shelf};
 use crate::base::address::Address;
@@ -115,7 +117,7 @@ pub struct Access {
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     /// The hashes of lines for other machines, which the first release put into its locks.
-    pub dormant_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+    pub unused_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
 }
 
 impl Request {

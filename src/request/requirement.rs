@@ -100,6 +100,10 @@ pub fn names_url(requirement: &Requirement) -> bool {
     matches!(requirement.version_or_url, Some(VersionOrUrl::Url(_)))
 }
 
+pub fn allows(requirement: &Requirement, version: &Version) -> bool {
+    specifiers(requirement).is_none_or(|specifiers| specifiers.contains(version))
+}
+
 /// The versions that a requirement allows.
 pub fn range_of(requirement: &Requirement) -> Ranges<Version> {
     specifiers(requirement).map_or_else(Ranges::full, |specifiers| specifiers.clone().into())

@@ -163,7 +163,7 @@ impl Wants {
             self.spec.requirements.extend(aside.spec.requirements);
             self.spec.constraints.extend(aside.spec.constraints);
             for (name, hashes) in aside.spec.hashes {
-                self.access.dormant_hashes.entry(name).or_default().extend(hashes);
+                self.access.unused_hashes.entry(name).or_default().extend(hashes);
             }
         }
     }

@@ -6,51 +6,70 @@ use rattler_conda_types::{MatchSpecCondition, Matches, PackageRecord};
 
 use crate::base::text::join;
 use crate::package::conda::{drop_own_constraints, python_name, read_need};
-use crate::plan::{Artifact, Kind, Plan, Source};
-use crate::request::{CondaSpec, Format};
+use crate::plan::{Artifact, Kind, Plan};
+use crate::request::{CondaSpec, Format, Spec};
 use crate::target::Platform;
 
 /// What keeps a plan's conda packages from being a complete set.
 pub fn audit(plan: &Plan) -> Vec<String> {
     let files: Vec<_> = plan.runtime().filter(|file| file.kind() == Kind::Conda).collect();
-    let mut records: Vec<_> = files.iter().filter_map(|file| file.conda_record()).collect();
-    records.iter_mut().for_each(drop_own_constraints);
-    let is_foreign = |file: &&&Artifact| !matches!(&file.source, Source::Conda { subdir, .. } if ["noarch", plan.target.platform.conda_subdir()].contains(&subdir.as_str()));
-    let mut problems: Vec<_> = files
-        .iter()
-        .filter(is_foreign)
-        .map(|file| format!("{} is not for {}", file.path(), plan.target))
-        .collect();
+    let own_subdirs = [Some("noarch"), Some(plan.target.platform.conda_subdir())];
+    let mut problems = Vec::new();
+    let mut records = Vec::new();
+    for file in &files {
+        if !own_subdirs.contains(&file.source.conda_subdir()) {
+            problems.push(format!("{} is not for {}", file.path(), plan.target));
+        }
+        if let Some(mut record) = file.conda_record() {
+            drop_own_constraints(&mut record);
+            records.push(record);
+        }
+    }
     if records.len() != files.len() {
         problems.push("a conda package's record is missing from the lock".to_owned());
     }
-    let unmet = plan.spec.specs.iter().filter(|spec| {
-        !spec.is_torch()
-            && spec.name != "torchvision"
-            && !records.iter().any(|record| spec.matcher.matches(record))
-    });
-    problems.extend(
-        Some(join(unmet, ", "))
-            .filter(|unmet| !unmet.is_empty())
-            .map(|unmet| format!("the request needs {unmet}, which is missing")),
-    );
-    let core = plan.spec.core().map(|(name, _)| name).filter(|_| plan.spec.format == Format::Conda);
-    let missing = core
-        .chain(plan.spec.specs.iter().any(CondaSpec::is_torch).then_some("torch"))
-        .filter(|name| !files.iter().any(|file| python_name(file.name()) == *name));
-    problems.extend(missing.map(|name| format!("the request needs {name}, which is missing")));
+    for missing in unmet_request(&plan.spec, &files, &records) {
+        problems.push(format!("the request needs {missing}, which is missing"));
+    }
     problems.extend(unmet_needs(&records, plan.target.platform));
     problems
 }
 
+/// torch and torchvision have had several names, so they are looked for by what they install.
+fn unmet_request(spec: &Spec, files: &[&Artifact], records: &[PackageRecord]) -> Vec<String> {
+    let mut missing = Vec::new();
+    let mut unmet: Vec<_> = spec.specs.iter().collect();
+    unmet.retain(|spec| !spec.is_torch() && spec.name != "torchvision");
+    unmet.retain(|spec| !records.iter().any(|record| spec.matcher.matches(record)));
+    if !unmet.is_empty() {
+        missing.push(join(unmet, ", "));
+    }
+
+    let mut projects = Vec::new();
+    if spec.format == Format::Conda {
+        projects.extend(spec.core().map(|(name, _)| name));
+    }
+    if spec.specs.iter().any(CondaSpec::is_torch) {
+        projects.push("torch");
+    }
+    for project in projects {
+        if !files.iter().any(|file| python_name(file.name()) == project) {
+            missing.push(project.to_owned());
+        }
+    }
+    missing
+}
+
 /// Follows conditions and extras, which rattler's own check does not read.
 fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
+    // Each line with its package, and whether it needs the other or only constrains it.
     let mut pending = Vec::new();
     for record in records {
         pending.extend(record.depends.iter().map(|line| (record, line, true)));
         pending.extend(record.constrains.iter().map(|line| (record, line, false)));
     }
-    let (mut problems, mut extras) = (Vec::new(), HashSet::new());
+    let mut problems = Vec::new();
+    let mut followed_extras = HashSet::new();
     while let Some((record, line, is_needed)) = pending.pop() {
         let needer = record.name.as_normalized();
         let Some(spec) = read_need(line) else {
@@ -69,21 +88,14 @@ fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
             Some(other) if !spec.matches(other) => {
                 problems.push(format!("{needer} needs {line}, not {other}"))
             }
+            Some(_) if !is_needed => {}
             Some(other) => {
-                for extra in spec
-                    .extras
-                    .iter()
-                    .flatten()
-                    .filter(|extra| is_needed && extras.insert((&other.name, (*extra).clone())))
-                {
-                    pending.extend(
-                        other
-                            .extra_depends
-                            .get(extra)
-                            .into_iter()
-                            .flatten()
-                            .map(|line| (other, line, true)),
-                    );
+                for extra in spec.extras.iter().flatten() {
+                    if followed_extras.insert((&other.name, extra.clone()))
+                        && let Some(lines) = other.extra_depends.get(extra)
+                    {
+                        pending.extend(lines.iter().map(|line| (other, line, true)));
+                    }
                 }
             }
         }

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use uv_distribution_filename::WheelFilename;
-use uv_normalize::PackageName;
+use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
 use crate::error::Result;
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
 use crate::plan::{Artifact, Plan, Role};
-use crate::request::{Requirement, specifiers};
+use crate::request::{Requirement, allows};
 use crate::target::{Environment, Patches};
 
 pub type Set = BTreeMap<PackageName, (Version, Arc<Metadata>)>;
@@ -30,43 +30,41 @@ pub fn gaps(environment: &Environment, roots: &[Requirement], set: &Set) -> Vec<
         let Some(required) = &metadata.requires_python else { continue };
         let mut patches = environment.patches();
         patches.0.retain(|patch| !required.contains(&environment.python.with_patch(*patch)));
-        gaps.push(Gap { text: format!("{name} {version} needs Python {required}"), patches });
+        if !patches.0.is_empty() {
+            gaps.push(Gap { text: format!("{name} {version} needs Python {required}"), patches });
+        }
     }
-    let mut stack: Vec<_> = roots
-        .iter()
-        .map(|line| (None, line, environment.patches_where(line.marker, &[])))
-        .collect();
+    gaps.extend(unmet_needs(environment, roots, set));
+    gaps
+}
+
+fn unmet_needs(environment: &Environment, roots: &[Requirement], set: &Set) -> Vec<Gap> {
+    // Each line with who has it, and the extra that it is read under, if any.
+    let mut pending: Vec<(&str, &Requirement, &[ExtraName])> =
+        roots.iter().map(|line| ("the request", line, &[][..])).collect();
     let mut visited = HashSet::new();
-    while let Some((by, line, patches)) = stack.pop() {
-        let needer = by.map_or("the request", PackageName::as_str);
-        let unmet = |what: String| Gap {
-            text: format!("{needer} needs {line}, {what}"),
-            patches: patches.clone(),
+    let mut gaps = Vec::new();
+    while let Some((needer, line, under)) = pending.pop() {
+        let patches = environment.patches_where(line.marker, under);
+        if patches.0.is_empty() {
+            continue;
+        }
+        let Some((version, metadata)) = set.get(&line.name) else {
+            gaps.push(Gap { text: format!("{needer} needs {line}, which is missing"), patches });
+            continue;
         };
-        match set.get_key_value(&line.name) {
-            _ if patches.0.is_empty() => {}
-            None => gaps.push(unmet("which is missing".to_owned())),
-            Some((_, (version, _)))
-                if specifiers(line).is_some_and(|all| !all.contains(version)) =>
-            {
-                gaps.push(unmet(format!("not {version}")))
-            }
-            Some((name, (_, metadata))) => {
-                for extra in line
-                    .extras
-                    .iter()
-                    .map(std::slice::from_ref)
-                    .chain([&[][..]])
-                    .filter(|extra| visited.insert((name, *extra)))
-                {
-                    stack.extend(metadata.requires.iter().map(|line| {
-                        (Some(name), line, environment.patches_where(line.marker, extra))
-                    }));
-                }
+        if !allows(line, version) {
+            gaps.push(Gap { text: format!("{needer} needs {line}, not {version}"), patches });
+            continue;
+        }
+        let each_extra = line.extras.iter().map(std::slice::from_ref);
+        for extra in each_extra.chain([&[][..]]) {
+            if visited.insert((&line.name, extra)) {
+                pending
+                    .extend(metadata.requires.iter().map(|own| (line.name.as_str(), own, extra)));
             }
         }
     }
-    gaps.retain(|gap| !gap.patches.0.is_empty());
     gaps
 }
 
@@ -80,58 +78,58 @@ pub fn audit(
     if roots.is_empty() {
         return Ok(Vec::new());
     }
-    let everywhere = Environment::new(&plan.target)?;
-    let is_allowed = |patch| {
-        plan.requires_python
-            .as_ref()
-            .is_none_or(|allowed| allowed.contains(&everywhere.python.with_patch(patch)))
-    };
-    let environment = everywhere.limited_to(is_allowed);
+    let environment = Environment::new(&plan.target)?.limited_to(|patch| plan.allows_patch(patch));
     let mut problems = Vec::new();
-    let mut set: Set = provided
-        .iter()
-        .map(|(name, version)| (name.clone(), (version.clone(), Arc::default())))
-        .collect();
-    let (mut available, mut build_needs) = (Vec::new(), Vec::new());
-    for file in plan.files.iter().filter(|file| file.is_python_package() && file.role != Role::Tool)
-    {
+    let mut runtime = Set::new();
+    for (name, version) in provided {
+        runtime.insert(name.clone(), (version.clone(), Arc::default()));
+    }
+    let mut carried = Vec::new();
+    for file in plan.python_packages() {
         let (Ok(name), Ok(version)) =
             (file.name().parse::<PackageName>(), file.version().parse::<Version>())
         else {
             problems.push(format!("{} has an invalid name or version in the lock", file.path()));
             continue;
         };
-        if file
-            .filename()
-            .parse::<WheelFilename>()
-            .is_ok_and(|wheel| !wheel.is_compatible(&environment.tags))
+        if let Ok(wheel) = file.filename().parse::<WheelFilename>()
+            && !wheel.is_compatible(&environment.tags)
         {
             problems.push(format!("{} is not for {}", file.path(), plan.target));
         }
-        let metadata = read_local(&path_of(file), file, &name).unwrap_or_else(|reason| {
-            problems.push(format!("{} cannot be installed: {reason}", file.path()));
-            Metadata::default()
-        });
-        build_needs.extend(
-            metadata
-                .build
-                .iter()
-                .flat_map(|build| &build.requires)
-                .map(|line| (name.clone(), line.clone())),
-        );
-        available.push((name.clone(), version.clone()));
+        let metadata = match read_local(&path_of(file), file, &name) {
+            Ok(metadata) => Arc::new(metadata),
+            Err(reason) => {
+                problems.push(format!("{} cannot be installed: {reason}", file.path()));
+                Arc::default()
+            }
+        };
         if file.role == Role::Runtime {
-            set.insert(name, (version, Arc::new(metadata)));
+            runtime.insert(name.clone(), (version.clone(), Arc::clone(&metadata)));
         }
+        carried.push((name, version, metadata));
     }
-    problems.extend(gaps(&environment, &roots, &set).into_iter().map(|gap| gap.text));
-    for (name, line) in build_needs.iter().filter(|(_, line)| environment.applies(line.marker, &[]))
-    {
-        if !available.iter().any(|(own, version)| {
-            *own == line.name && specifiers(line).is_none_or(|all| all.contains(version))
-        }) {
-            problems.push(format!("building {name} needs {line}, which is missing"));
-        }
-    }
+    problems.extend(gaps(&environment, &roots, &runtime).into_iter().map(|gap| gap.text));
+    problems.extend(unmet_build_needs(&environment, &carried));
     Ok(problems)
+}
+
+/// A build may use any file in the bundle, and there may be several versions of one project.
+fn unmet_build_needs(
+    environment: &Environment,
+    carried: &[(PackageName, Version, Arc<Metadata>)],
+) -> Vec<String> {
+    let is_met = |line: &Requirement| {
+        carried.iter().any(|(name, version, _)| *name == line.name && allows(line, version))
+    };
+    let mut problems = Vec::new();
+    for (name, _, metadata) in carried {
+        let Some(build) = &metadata.build else { continue };
+        for line in &build.requires {
+            if environment.applies(line.marker, &[]) && !is_met(line) {
+                problems.push(format!("building {name} needs {line}, which is missing"));
+            }
+        }
+    }
+    problems
 }

@@ -9,7 +9,7 @@ use toml::{Table, Value};
 
 use crate::base::name::FileName;
 use crate::base::secrets::redact;
-use crate::base::text::{parse_toml, read_user_file};
+use crate::base::text::{one_or_many, parse_toml, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::Options;
 
@@ -110,7 +110,7 @@ fn arguments(mut table: Table) -> Result<Vec<String>> {
 }
 
 fn strings(key: &str, value: &Value) -> Result<Vec<String>> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let items = one_or_many(value);
     let string = |item: &Value| {
         item.as_str().map(str::to_owned).ok_or_else(|| {
             Error::input(format!(

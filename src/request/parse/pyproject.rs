@@ -4,6 +4,7 @@ use toml::Value as Toml;
 use uv_normalize::PackageName;
 
 use super::Document;
+use crate::base::text::one_or_many;
 use crate::error::{Error, Result};
 use crate::request::wants::{Deferred, Force, Line, Wants, marker_of, unbuilt};
 
@@ -122,7 +123,7 @@ impl<'a> Tools<'a> {
         let tables = [self.get("uv", "sources"), self.get("poetry", "dependencies")];
         for (key, value) in tables.into_iter().flatten().filter_map(Toml::as_table).flatten() {
             let Ok(name) = key.parse() else { continue };
-            let alternatives = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let alternatives = one_or_many(value);
             sources
                 .entry(name)
                 .or_default()

@@ -1,0 +1,83 @@
+//! Whether a lock was made for a request.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Artifact, Plan};
+use crate::base::secrets::mask_tokens;
+use crate::error::{Error, ErrorKind, Reason, Result};
+use crate::request::{Channel, Likeness, Request, Spec};
+use crate::target::Target;
+
+/// Whether the lock needs no resolving to serve the request.
+pub fn answers(lock: &Plan, request: &Request) -> bool {
+    if differences(lock, &request.spec, &request.target).is_empty() {
+        return true;
+    }
+    // The first release let those hashes allow a file, so the locked files are checked again.
+    let is_allowed = |file: &Artifact| {
+        file.sha256.is_none_or(|own| request.spec.allows_digest(file.name(), own))
+    };
+    differences(lock, &with_unused_hashes(request), &request.target).is_empty()
+        && lock.runtime().all(is_allowed)
+}
+
+/// For `--locked`, which also accepts the request as the first release would have stored it.
+pub fn require_match(lock: &Plan, request: &Request) -> Result<()> {
+    let lines = differences(lock, &request.spec, &request.target);
+    if lines.is_empty()
+        || differences(lock, &as_first_released(request), &request.target).is_empty()
+    {
+        return Ok(());
+    }
+    Err(Error::list(ErrorKind::Input, "The lock does not match the request", lines)
+        .because(Reason::LockMismatch)
+        .hint("Run without `--locked` to update the lock"))
+}
+
+/// A line for each field in which the lock's request or target is another.
+fn differences(lock: &Plan, spec: &Spec, target: &Target) -> Vec<String> {
+    let locked = fields(&lock.spec, &lock.target);
+    let asked = fields(spec, target);
+    let keys: BTreeSet<_> = locked.keys().chain(asked.keys()).collect();
+    let mut lines = Vec::new();
+    for key in keys {
+        let locked = locked.get(key).map_or("nothing", String::as_str);
+        let asked = asked.get(key).map_or("nothing", String::as_str);
+        if locked != asked {
+            lines.push(format!("{key}: locked {locked}, asked {asked}"));
+        }
+    }
+    lines
+}
+
+/// Each field as it is shown, since a lock of the first release may hold a token that is now masked.
+fn fields(spec: &Spec, target: &Target) -> BTreeMap<String, String> {
+    let mut fields = BTreeMap::new();
+    for table in [toml::Table::try_from(spec), toml::Table::try_from(target)] {
+        for (key, value) in table.unwrap_or_default() {
+            fields.insert(key, mask_tokens(&value.to_string()).into_owned());
+        }
+    }
+    fields
+}
+
+/// The request as the first release would have locked it, so that its locks still match.
+fn as_first_released(request: &Request) -> Spec {
+    let mut spec = Spec { no_index: false, prefer_binary: false, ..with_unused_hashes(request) };
+    for channel in &mut spec.channels {
+        if let Channel::Named(name) = channel {
+            name.make_ascii_lowercase();
+        }
+    }
+    spec.indexes.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec.find_links.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec
+}
+
+fn with_unused_hashes(request: &Request) -> Spec {
+    let mut spec = request.spec.clone();
+    for (name, hashes) in &request.access.unused_hashes {
+        spec.hashes.entry(name.clone()).or_default().extend(hashes);
+    }
+    spec
+}
