@@ -83,7 +83,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         }),
         "lock" => lock::parse(&text).is_ok_and(|plan| {
             lock::text(&plan).is_ok()
-                && crate::package::closure::audit(&plan, |_| "/no/such/file".into()).is_ok()
+                && crate::bundle::check(&plan, &|_| "/no/such/file".into()).is_ok()
         }),
         "ledger" => Ledger::parse(bytes, u64::MAX).is_some_and(|ledger| ledger.bytes() > 0),
         "sdist" => {

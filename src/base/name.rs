@@ -46,6 +46,11 @@ impl RelativePath {
         Self(folders.iter().flat_map(|folder| [*folder, "/"]).chain([name.as_str()]).collect())
     }
 
+    /// A path that is written in the source.
+    pub fn fixed(text: &str) -> Self {
+        text.parse().expect("the path is safe")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use fs_err as fs;
 
-use super::generated;
-use super::generated::{Contents, Generated};
+use super::generated::Written;
 use super::ownership::written_by_us;
 use super::swap::{Move, Swap, refuse_stranger};
 use super::work::WorkFolder;
+use super::{generated, parts};
 use crate::base::files;
 use crate::base::flock::Guard;
 use crate::base::name::RelativePath;
@@ -153,7 +153,7 @@ impl Folder {
                 .hint("Choose another folder, or add `--replace`"));
             }
         }
-        self.refuse_strangers(generated::fixed_paths(Contents::of(spec), target.platform))
+        self.refuse_strangers(generated::fixed_paths(&parts::asked_for(spec), target.platform))
     }
 
     /// The same for a plan, whose every path is known.
@@ -177,7 +177,7 @@ impl Folder {
         self,
         plan: &Plan,
         fresh: &BTreeMap<RelativePath, PathBuf>,
-        generated: &[Generated],
+        generated: &[Written],
     ) -> Result<()> {
         // A download can take hours, in which someone may have saved a file here.
         self.check_plan(plan)?;

@@ -1,11 +1,10 @@
 //! The folder that installs with no network.
 
-mod channel;
 mod folder;
 mod generated;
 mod overlap;
 mod ownership;
-mod pins;
+mod parts;
 mod readme;
 mod space;
 mod steps;
@@ -21,8 +20,10 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
 
-pub use self::channel::repodata;
 pub use self::folder::{Destination, Folder};
+use self::parts::Draft;
+pub use self::parts::check;
+pub use self::parts::conda::repodata;
 pub use self::verify::verify;
 pub use self::work::{Scratch, WorkFolder};
 use crate::base::digest::Sha256;
@@ -32,7 +33,6 @@ use crate::base::text::MIB;
 use crate::download::{Job, Summary, download};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::Network;
-use crate::package::closure::audit;
 use crate::plan::{Artifact, Plan, Role, job};
 use crate::request::Format;
 use crate::store::Store;
@@ -182,13 +182,13 @@ fn finish(
         Some(place) => place.clone(),
         None => file.path().under(folder.root()),
     };
-    let problems = audit(plan, path_of)?;
+    let problems = check(plan, &path_of)?;
     if !problems.is_empty() {
         return Err(Error::list(ErrorKind::Integrity, "The files would not install on the target", problems)
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
     let steps = steps::Steps::of(plan, &path_of);
-    let generated = generated::files(plan, &steps, path_of)?;
+    let generated = generated::write(&Draft { plan, steps: &steps, path_of: &path_of })?;
     folder.commit(plan, fresh, &generated)?;
     Ok(steps.notes)
 }

@@ -8,8 +8,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::channel::{MICROMAMBA_ON_WINDOWS, VC_RUNTIME};
-use super::generated::{Contents, INSTALL_DATA, SUMS};
+use super::generated::{README, SUMS};
+use super::parts::script::INSTALL_DATA;
+use super::parts::{self, conda};
 use super::{generated, readme};
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
@@ -51,11 +52,11 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     {
         return paths;
     }
-    let is_bundle = data.is_some() || read("README.txt").starts_with(readme::HEADING);
+    let is_bundle = data.is_some() || read(README).starts_with(readme::HEADING);
     let is_summed = |path: &RelativePath| sums.iter().any(|(summed, _)| summed == path);
     let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
-    // With both of those damaged, the sums count if they list the very files that we would.
     paths.extend(generated::paths(lock));
+    // With both of those damaged, the sums count if they list the very files that we would.
     let has_our_sums = sums.len() + 1 == paths.len()
         && paths.iter().all(|path| path.as_str() == SUMS || is_summed(path));
     if !is_bundle && !has_our_sums {
@@ -68,19 +69,12 @@ impl InstallData {
     fn paths(&self) -> Option<BTreeSet<RelativePath>> {
         let names = (self.system.as_str(), self.machine.as_str());
         let platform = Platform::ALL.into_iter().find(|known| known.python_names() == names)?;
-        let has = |role: Role, kinds: &[Kind]| {
-            self.files.iter().any(|file| file.role == role && kinds.contains(&file.kind))
-        };
-        let contents = Contents {
-            wheels: has(Role::Runtime, &[Kind::Wheel, Kind::Sdist]),
-            conda: has(Role::Runtime, &[Kind::Conda]),
-            script: true,
-        };
+        let runtime = self.files.iter().filter(|file| file.role == Role::Runtime);
+        let parts = parts::holding(runtime.map(|file| file.kind));
         let mut paths: BTreeSet<_> = self.files.iter().map(|file| file.path.clone()).collect();
-        paths.extend(generated::fixed_paths(contents, platform));
-        if has(Role::Tool, &[Kind::Conda]) {
-            let tools = ["micromamba", MICROMAMBA_ON_WINDOWS].into_iter().chain(VC_RUNTIME);
-            paths.extend(tools.filter_map(|name| format!("tools/{name}").parse().ok()));
+        paths.extend(generated::fixed_paths(&parts, platform));
+        if self.files.iter().any(|file| file.role == Role::Tool && file.kind == Kind::Conda) {
+            paths.extend(conda::possible_programs());
         }
         Some(paths)
     }

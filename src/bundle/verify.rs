@@ -5,13 +5,14 @@ use std::path::Path;
 
 use super::generated;
 use super::generated::SUMS;
+use super::parts::script::INSTALL_DATA;
+use super::parts::{self};
 use super::steps::Steps;
 use super::work::WorkFolder;
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
 use crate::base::text::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
-use crate::package::closure::audit;
 use crate::plan::{Artifact, LOCK_NAME, Plan};
 
 /// Checks that every file of a bundle is present and whole, and that the set is complete for its
@@ -36,7 +37,7 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     let mut problems: Vec<String> =
         plan.files.iter().filter_map(|file| check_file(root, file).err()).collect();
     if problems.is_empty() {
-        problems = audit(&plan, |file| file.path().under(root))?;
+        problems = parts::check(&plan, &|file| file.path().under(root))?;
     }
     let packages: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
     // The scripts are checked against the sums, as the release that wrote them may have been another.
@@ -57,7 +58,7 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
             .hint(format!("On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` repairs damaged files")));
     }
     let mut notes = Steps::of(&plan, &|file| file.path().under(root)).notes;
-    let data = read_user_file(&root.join(generated::INSTALL_DATA)).unwrap_or_default();
+    let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
     if !notes.is_empty() && !data.contains("\"install_last\"") {
         notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
     }

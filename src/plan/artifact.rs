@@ -193,6 +193,15 @@ impl Artifact {
         }
     }
 
+    pub(crate) fn is_installed_by_path(&self) -> bool {
+        match self.detail {
+            Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
+                install_by_path
+            }
+            Detail::Conda(_) | Detail::Installer { .. } => false,
+        }
+    }
+
     /// Whether the lock itself says that no digest is published for it.
     pub(crate) fn is_locked_as_unvouched(&self) -> bool {
         match self.detail {

@@ -1,0 +1,94 @@
+//! The parts of a bundle: one for each kind of file, and the install script. Each gives the files
+//! that are generated for it, its sections of README.txt, and its check.
+
+pub mod conda;
+mod nvidia;
+mod python;
+pub mod script;
+
+use std::path::PathBuf;
+
+use super::readme::Section;
+use super::steps::Steps;
+use crate::base::name::RelativePath;
+use crate::error::Result;
+use crate::plan::{Artifact, Kind, Plan};
+use crate::request::Spec;
+use crate::target::Platform;
+
+/// In the order of README.txt.
+const ALL: [&dyn Part; 4] = [&script::Script, &conda::Conda, &python::Python, &nvidia::Nvidia];
+
+/// Says where a locked file is at present: in the bundle, or still in its work folder.
+pub type PathOf<'a> = &'a dyn Fn(&Artifact) -> PathBuf;
+
+pub trait Part {
+    fn is_asked_for(&self, spec: &Spec) -> bool;
+
+    /// The files whose paths are known before resolving, so that a clash is refused early.
+    fn files(&self, _platform: Platform) -> Vec<Generated> {
+        Vec::new()
+    }
+
+    /// The files that are taken out of packages, which only a plan can tell.
+    fn programs(&self, _plan: &Plan) -> Vec<Generated> {
+        Vec::new()
+    }
+
+    fn readme(&self, draft: &Draft) -> Vec<Section>;
+
+    /// What keeps its files, each of which is whole, from installing on the target.
+    fn check(&self, _plan: &Plan, _path_of: PathOf) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+/// A bundle whose packages have all arrived.
+pub struct Draft<'a> {
+    pub plan: &'a Plan,
+    pub steps: &'a Steps<'a>,
+    pub path_of: PathOf<'a>,
+}
+
+/// A file that we write, and how to make its content.
+pub struct Generated {
+    pub path: RelativePath,
+    pub content: Box<Writer>,
+}
+
+type Writer = dyn Fn(&Draft) -> Result<Vec<u8>>;
+
+impl Generated {
+    fn text(path: &str, text: impl Fn(&Draft) -> String + 'static) -> Self {
+        Self {
+            path: RelativePath::fixed(path),
+            content: Box::new(move |draft| Ok(text(draft).into_bytes())),
+        }
+    }
+}
+
+pub fn asked_for(spec: &Spec) -> Vec<&'static dyn Part> {
+    ALL.into_iter().filter(|part| part.is_asked_for(spec)).collect()
+}
+
+/// The parts of a bundle that has an install script and these kinds of file.
+pub fn holding(kinds: impl Iterator<Item = Kind>) -> Vec<&'static dyn Part> {
+    let mut parts: Vec<&dyn Part> = vec![&script::Script];
+    for kind in kinds {
+        parts.push(match kind {
+            Kind::Wheel | Kind::Sdist => &python::Python,
+            Kind::Conda => &conda::Conda,
+            Kind::Installer => &nvidia::Nvidia,
+        });
+    }
+    parts
+}
+
+/// What keeps a plan's files, as they are on disk, from being a complete set for its target.
+pub fn check(plan: &Plan, path_of: PathOf) -> Result<Vec<String>> {
+    let mut problems = Vec::new();
+    for part in ALL {
+        problems.extend(part.check(plan, path_of)?);
+    }
+    Ok(problems)
+}

@@ -1,0 +1,165 @@
+//! The wheels and sdists of a bundle, as other tools read them. Both lists are pure ASCII.
+
+use toml::{Table, toml};
+
+use super::{Draft, Generated, Part, PathOf};
+use crate::base::text::join;
+use crate::bundle::readme::Section;
+use crate::error::Result;
+use crate::package::closure;
+use crate::package::provided::Provided;
+use crate::plan::{Artifact, Kind, Plan, Role};
+use crate::request::Spec;
+use crate::target::Platform;
+
+pub struct Python;
+
+impl Part for Python {
+    fn is_asked_for(&self, spec: &Spec) -> bool {
+        !spec.python_requirements().is_empty()
+    }
+
+    fn files(&self, _platform: Platform) -> Vec<Generated> {
+        vec![
+            Generated::text("requirements.txt", |draft| requirements(draft.plan)),
+            Generated::text("pylock.toml", |draft| pylock(draft.plan)),
+        ]
+    }
+
+    fn readme(&self, draft: &Draft) -> Vec<Section> {
+        let sections = [
+            stock_commands(draft.plan),
+            reinstalls(draft),
+            needing_the_script(draft),
+            built_on_target(draft.plan),
+        ];
+        sections.into_iter().flatten().collect()
+    }
+
+    fn check(&self, plan: &Plan, path_of: PathOf) -> Result<Vec<String>> {
+        let provided = Provided::by(plan, |file| Some(path_of(file))).and_by_name(plan);
+        closure::wheels::audit(plan, &provided.versions, path_of)
+    }
+}
+
+/// Each package that is installed, with its SHA-256.
+fn packages(plan: &Plan) -> impl Iterator<Item = (&Artifact, String)> {
+    let files = plan.runtime().filter(|file| file.is_python_package());
+    files.filter_map(|file| Some((file, file.sha256()?)))
+}
+
+fn requirements(plan: &Plan) -> String {
+    let mut text =
+        "# Written by torchferry. README.txt has the command that installs it.\n".to_owned();
+    for (file, digest) in packages(plan) {
+        let pin = if file.is_installed_by_path() {
+            format!("./{}", file.path())
+        } else {
+            format!("{}=={}", file.name, file.version)
+        };
+        text += &format!("{pin} --hash=sha256:{digest}\n");
+    }
+    text
+}
+
+/// PEP 751.
+fn pylock(plan: &Plan) -> String {
+    let (system, machine) = plan.target.platform.python_names();
+    let environment = format!("sys_platform == '{system}' and platform_machine == '{machine}'");
+    let mut lock = toml! {
+        "lock-version" = "1.0"
+        "created-by" = "torchferry"
+        environments = [environment]
+    };
+    if let Some(allowed) = &plan.requires_python {
+        lock.insert("requires-python".into(), allowed.to_string().into());
+    }
+    let packages: Vec<_> = packages(plan).map(pylock_package).collect();
+    lock.insert("packages".into(), packages.into());
+    lock.to_string()
+}
+
+fn pylock_package((file, digest): (&Artifact, String)) -> Table {
+    let size = file.size.and_then(|size| i64::try_from(size).ok()).unwrap_or_default();
+    let archive = toml! {
+        name = (file.filename())
+        path = (file.path().to_string())
+        size = size
+        hashes = { sha256 = digest }
+    };
+    let mut package = toml! {
+        name = (file.name())
+        version = (file.version())
+    };
+    if file.kind() == Kind::Sdist {
+        package.insert("sdist".into(), archive.into());
+    } else {
+        package.insert("wheels".into(), vec![archive].into());
+    }
+    package
+}
+
+/// `None` where conda provides everything that was asked for as a wheel.
+fn stock_commands(plan: &Plan) -> Option<Section> {
+    packages(plan).next()?;
+    let section = if plan.spec.uses_conda() {
+        Section::new(
+            "Then, in that environment, add the wheels with pip or uv:",
+            "然后在该环境中用 pip 或 uv 安装 wheel：",
+        )
+    } else {
+        Section::new(
+            "Or, from this folder, install with stock pip or uv:",
+            "也可以在本文件夹中直接用 pip 或 uv 安装：",
+        )
+    };
+    let mut links = "--find-links wheels".to_owned();
+    if plan.files.iter().any(|file| file.role == Role::Build) {
+        links += " --find-links build";
+    }
+    let pip = format!(
+        "python -m pip install --no-index --no-deps {links} --require-hashes -r requirements.txt"
+    );
+    let uv = format!("uv pip install --offline --no-index {links} -r pylock.toml");
+    Some(section.command(pip).command(uv))
+}
+
+fn reinstalls(Draft { steps, .. }: &Draft) -> Option<Section> {
+    if steps.last.is_empty() {
+        return None;
+    }
+    let mut section = Section::new(
+        "Some packages write the same files. After stock pip or uv, put the right ones back:",
+        "有些软件包会写入相同的文件。用 pip 或 uv 安装后，请再运行以下命令恢复正确的文件：",
+    );
+    for path in steps.last.iter().map(|file| file.path()) {
+        section = section.command(format!(
+            "python -m pip install --no-index --no-deps --force-reinstall {path}"
+        ));
+    }
+    Some(section)
+}
+
+fn needing_the_script(Draft { plan, steps, .. }: &Draft) -> Option<Section> {
+    let files = plan.files.iter().filter(|file| steps.by_file.contains_key(&file.filename));
+    let names = names_of(files)?;
+    Some(Section::new(
+        format!("Stock pip or uv may fail on these, so prefer the script:\n{names}"),
+        format!("直接用 pip 或 uv 安装以下软件包可能失败，建议使用安装脚本：\n{names}"),
+    ))
+}
+
+fn built_on_target(plan: &Plan) -> Option<Section> {
+    let names = names_of(plan.runtime().filter(|file| file.kind() == Kind::Sdist))?;
+    Some(Section::new(
+        format!(
+            "These are built from source during the install, and may need a compiler:\n{names}"
+        ),
+        format!("以下软件包在安装时从源码构建，可能需要编译器：\n{names}"),
+    ))
+}
+
+fn names_of<'a>(files: impl Iterator<Item = &'a Artifact>) -> Option<String> {
+    let names = join(files.map(Artifact::name), ", ");
+    (!names.is_empty()).then_some(names)
+}

@@ -1,0 +1,117 @@
+//! The install script, and the data that it reads.
+
+use serde_json::{Value, json};
+
+use super::{Draft, Generated, Part, conda};
+use crate::base::digest::Sha256;
+use crate::base::text::crlf;
+use crate::bundle::readme::Section;
+use crate::plan::{Artifact, Plan};
+use crate::request::Spec;
+use crate::target::Platform;
+
+/// What the scripts read, so that no name from an index is ever pasted into code.
+pub const INSTALL_DATA: &str = "tools/bundle.json";
+
+pub struct Script;
+
+impl Part for Script {
+    fn is_asked_for(&self, spec: &Spec) -> bool {
+        spec.has_packages()
+    }
+
+    fn files(&self, platform: Platform) -> Vec<Generated> {
+        let name = if platform == Platform::Windows { "install.cmd" } else { "install.sh" };
+        vec![
+            Generated::text(name, |draft| script(draft.plan)),
+            Generated::text("check.py", |_| include_str!("../templates/check.py").to_owned()),
+            Generated::text("tools/install.py", |_| {
+                include_str!("../templates/install.py").to_owned()
+            }),
+            Generated::text(INSTALL_DATA, install_data),
+        ]
+    }
+
+    fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
+        let (english, chinese) = if plan.spec.uses_conda() {
+            ("The machine needs neither Python nor conda.", "本机无需预装 Python 或 conda。")
+        } else {
+            ("--python EXE chooses the interpreter.", "--python EXE 可指定解释器。")
+        };
+        let command = if plan.target.platform == Platform::Windows {
+            r".\install.cmd --into C:\envs\torch"
+        } else {
+            "sh install.sh --into ~/envs/torch"
+        };
+        let section = Section::new(
+            format!(
+                "Install into a new or existing environment. The script checks the machine and\n\
+                 the files, installs, and runs check.py (--no-check skips it). Without --into it\n\
+                 uses the active environment. {english}"
+            ),
+            format!(
+                "安装到新建的或已有的环境。脚本先检查本机和文件，再安装，最后运行 check.py\n\
+                 （--no-check 可跳过）。省略 --into 则使用当前激活的环境。{chinese}"
+            ),
+        );
+        vec![section.command(command)]
+    }
+}
+
+/// Only numbers and fixed words are put into a script.
+fn script(plan: &Plan) -> String {
+    let platform = plan.target.platform;
+    let template = match (platform, plan.spec.uses_conda()) {
+        (Platform::Windows, false) => crlf(include_str!("../templates/install.cmd")),
+        (Platform::Windows, true) => crlf(include_str!("../templates/install-conda.cmd")),
+        (_, false) => include_str!("../templates/install.sh").to_owned(),
+        (_, true) => include_str!("../templates/install-conda.sh").to_owned(),
+    };
+    let series = plan.target.python.map(|python| format!("3.{}", python.minor));
+    let system = if platform.is_macos() { "Darwin" } else { "Linux" };
+    let (_, processor) = platform.python_names();
+    template
+        .replace("@SERIES@", &series.unwrap_or_default())
+        .replace("@MACHINE@", &format!("{system} {processor}"))
+        .replace("@FLOOR@", &conda::oldest_system(plan).to_string())
+        .replace("@EXPLICIT_SHA256@", &Sha256::of(conda::explicit(plan)).to_string())
+}
+
+fn install_data(Draft { plan, steps, .. }: &Draft) -> String {
+    let (system, machine) = plan.target.platform.python_names();
+    let hardware = &plan.target.hardware;
+    let mut files = Vec::new();
+    for file in &plan.files {
+        files.push(json!({
+            "name": file.name,
+            "version": file.version,
+            "path": file.path(),
+            "kind": file.kind(),
+            "role": file.role,
+            "step": steps.by_file.get(&file.filename),
+        }));
+    }
+    let install_last: Vec<_> = steps.last.iter().copied().map(Artifact::path).collect();
+    let data = json!({
+        "system": system,
+        "machine": machine,
+        "python": python_data(plan),
+        "variant": plan.variant,
+        "needs_gpu": !hardware.gpus.is_empty() && !hardware.detected,
+        "files": files,
+        "install_last": install_last,
+    });
+    format!("{data:#}\n")
+}
+
+fn python_data(plan: &Plan) -> Option<Value> {
+    let python = plan.target.at_any_patch().python?;
+    let mut unfit_patches = python.patches().0;
+    unfit_patches.retain(|patch| !plan.allows_patch(*patch));
+    Some(json!({
+        "minor": python.minor,
+        "free_threaded": python.free_threaded,
+        "unfit_patches": unfit_patches,
+        "requires": plan.requires_python,
+    }))
+}
