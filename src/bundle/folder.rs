@@ -1,18 +1,16 @@
 //! The output folder: what may go into it, and who may change it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::collections::BTreeSet;
+use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fs_err as fs;
 
-use super::generated::Written;
 use super::ownership::written_by_us;
-use super::swap::{Move, Swap, refuse_stranger};
+use super::swap::{Swap, refuse_stranger};
 use super::work::WorkFolder;
 use super::{generated, parts};
-use crate::base::files;
 use crate::base::flock::Guard;
 use crate::base::name::RelativePath;
 use crate::base::sync::blocking;
@@ -67,7 +65,8 @@ pub struct Folder {
     destination: Destination,
     /// The lock that is there now.
     pub previous: Option<Plan>,
-    ours: BTreeSet<RelativePath>,
+    /// The paths that torchferry wrote, which alone may be replaced or removed.
+    pub(super) ours: BTreeSet<RelativePath>,
     guard: Option<Guard>,
 }
 
@@ -85,7 +84,7 @@ impl Folder {
                 .hint("Name a folder with `-o`"));
         }
         let lock = root.join(LOCK_NAME);
-        let previous = lock.exists().then(|| Plan::from_lock(&lock)).transpose()?;
+        let previous = if lock.exists() { Some(Plan::from_lock(&lock)?) } else { None };
         let mut ours = written_by_us(root, previous.as_ref());
         ours.extend(Swap::paths_in_journal(&destination.work_folder()));
         Ok(Self { destination: destination.clone(), previous, ours, guard: None })
@@ -129,29 +128,24 @@ impl Folder {
         &self.destination.folder
     }
 
-    pub fn staged(&self, path: &RelativePath) -> PathBuf {
-        path.under(&self.destination.work_folder().staging())
+    pub fn work(&self) -> WorkFolder {
+        self.destination.work_folder()
     }
 
     /// Refuses a request that would displace another target's bundle or a stranger's file.
     pub fn check_request(&self, spec: &Spec, target: &Target) -> Result<()> {
-        if let Some(previous) = self.previous.as_ref().filter(|_| !self.destination.replace) {
-            let changes_variant =
-                previous.variant.zip(spec.variant).is_some_and(|(old, new)| old != new);
-            if changes_variant
-                || previous.spec.format != spec.format
-                || !previous.target.is_same_machine(target)
-            {
-                let variant =
-                    previous.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
-                return Err(Error::input(format!(
-                    "`{}` holds a bundle for another target: {}{variant}",
-                    self.root().display(),
-                    previous.target
-                ))
+        if let Some(previous) = &self.previous
+            && !self.destination.replace
+            && is_for_other_target(previous, spec, target)
+        {
+            let message = format!(
+                "`{}` holds a bundle for another target: {}",
+                self.root().display(),
+                previous.target.with_variant(previous.variant)
+            );
+            return Err(Error::input(message)
                 .because(Reason::OtherTarget)
                 .hint("Choose another folder, or add `--replace`"));
-            }
         }
         self.refuse_strangers(generated::fixed_paths(&parts::asked_for(spec), target.platform))
     }
@@ -170,43 +164,12 @@ impl Folder {
         }
         Ok(())
     }
+}
 
-    /// Moves the fresh files in from where they are, then the generated ones with the lock last, and
-    /// removes what is no longer needed.
-    pub fn commit(
-        self,
-        plan: &Plan,
-        fresh: &BTreeMap<RelativePath, PathBuf>,
-        generated: &[Written],
-    ) -> Result<()> {
-        // A download can take hours, in which someone may have saved a file here.
-        self.check_plan(plan)?;
-        let (root, work) = (self.root(), self.destination.work_folder());
-        let is_there = |path: &RelativePath| path.under(root).symlink_metadata().is_ok();
-        let mut arrivals: Vec<_> = fresh.clone().into_iter().collect();
-        for (path, content) in generated {
-            if fs::read(path.under(root)).ok().as_ref() != Some(content) {
-                let mut file = files::create(&self.staged(path))?;
-                file.write_all(content)?;
-                file.sync_data()?;
-                arrivals.push((path.clone(), self.staged(path)));
-            }
-        }
-        let mut swap = Swap::default();
-        for (to, place) in arrivals {
-            let from = RelativePath::between(work.path(), &place)
-                .ok_or_else(|| Error::integrity(format!("{to} was not staged")))?;
-            swap.moves.push(Move { from, replaces: is_there(&to), to });
-        }
-        let mut kept: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
-        kept.extend(generated.iter().map(|(path, _)| path.clone()));
-        swap.removals =
-            self.ours.difference(&kept).filter(|path| is_there(path)).cloned().collect();
-        if swap.moves.is_empty() && swap.removals.is_empty() && !work.journal().exists() {
-            return Ok(files::remove_folder(&work.staging())?);
-        }
-        swap.carry_out(&work)
-    }
+fn is_for_other_target(lock: &Plan, spec: &Spec, target: &Target) -> bool {
+    let changes_variant =
+        matches!((lock.variant, spec.variant), (Some(old), Some(new)) if old != new);
+    changes_variant || lock.spec.format != spec.format || !lock.target.is_same_machine(target)
 }
 
 impl Drop for Folder {

@@ -16,64 +16,69 @@ const LARGEST_ON_FAT32: u64 = u32::MAX as u64;
 
 pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
     if let Some(job) = jobs.iter().find(|job| job.size > Some(LARGEST_ON_FAT32)) {
-        let disks = Disks::new_with_refreshed_list_specifics(DiskRefreshKind::nothing());
-        if let Some(path) =
-            [bundle, store.root()].into_iter().find(|path| is_on_fat32(&disks, path))
-        {
-            let message = format!(
-                "`{}` is on a FAT32 disk, which cannot hold a file of 4 GiB, and {} has {}",
-                path.display(),
-                job.name,
-                size(job.size.unwrap_or(0))
-            );
-            return Err(Error::new(ErrorKind::Disk, message).hint("Format the disk as exFAT, which Windows, macOS and Linux all read, or choose another"));
-        }
+        refuse_fat32([bundle, store.root()], job)?;
     }
-    let on_disk = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
-    let (mut for_cache, mut for_bundle) = (0_u64, 0_u64);
+    let mut for_cache = 0_u64;
+    let mut for_bundle = 0_u64;
     for job in jobs {
         let bytes = job.size.unwrap_or(0);
         if job.cached(store).is_none() {
-            for_cache =
-                for_cache.saturating_add(bytes.saturating_sub(store.ledger(job.key()).bytes()));
+            let arrived = store.ledger(job.key()).bytes();
+            for_cache = for_cache.saturating_add(bytes.saturating_sub(arrived));
         }
-        for_bundle = for_bundle.saturating_add(
-            job.copy_to.as_deref().map_or(0, |copy| bytes.saturating_sub(on_disk(copy))),
-        );
+        if let Some(copy) = &job.copy_to {
+            let copied = copy.metadata().map_or(0, |metadata| metadata.len());
+            for_bundle = for_bundle.saturating_add(bytes.saturating_sub(copied));
+        }
     }
-    let measure =
-        |path: &Path| fs4::statvfs(nearest_real(path)?).ok().filter(|disk| disk.total_space() > 0);
-    let (cache_disk, bundle_disk) = (measure(store.root()), measure(bundle));
-    let is_one_disk = device(store.root()).is_some_and(|own| Some(own) == device(bundle));
-    let needs = [
-        (
-            bundle,
-            bundle_disk,
-            for_bundle.saturating_add(if is_one_disk { for_cache } else { 0 }),
-            "choose another disk with `-o`",
-        ),
-        (store.root(), cache_disk, for_cache, "choose another disk with `--cache-dir`"),
-    ];
-    for (path, disk, needed, advice) in needs {
-        if let Some(free) = disk
-            .map(|disk| disk.available_space())
-            .filter(|free| needed > 0 && *free < needed.saturating_add(MARGIN))
-        {
-            let message = format!(
-                "Not enough space on the disk of `{}`: {} is needed and {} is free",
-                path.display(),
-                size(needed.saturating_add(MARGIN)),
-                size(free)
-            );
-            let halve = (for_cache > 0 && !store.is_disposable)
-                .then_some("`--no-cache` keeps no second copy of the files");
-            return Err(Error::new(ErrorKind::Disk, message)
-                .because(Reason::DiskFull)
-                .hint(format!("Free some space, or {advice}"))
-                .with_hints(halve));
+    if device(store.root()).is_some_and(|own| Some(own) == device(bundle)) {
+        for_bundle = for_bundle.saturating_add(for_cache);
+    }
+    for (path, needed, flag) in
+        [(bundle, for_bundle, "-o"), (store.root(), for_cache, "--cache-dir")]
+    {
+        let Some(shortage) = shortage(path, needed) else { continue };
+        let mut error = Error::new(ErrorKind::Disk, shortage)
+            .because(Reason::DiskFull)
+            .hint(format!("Free some space, or choose another disk with `{flag}`"));
+        if for_cache > 0 && !store.is_disposable {
+            error = error.hint("`--no-cache` keeps no second copy of the files");
         }
+        return Err(error);
     }
     Ok(())
+}
+
+fn refuse_fat32(folders: [&Path; 2], large: &Job) -> Result<()> {
+    let disks = Disks::new_with_refreshed_list_specifics(DiskRefreshKind::nothing());
+    let Some(path) = folders.into_iter().find(|path| is_on_fat32(&disks, path)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "`{}` is on a FAT32 disk, which cannot hold a file of 4 GiB, and {} has {}",
+        path.display(),
+        large.name,
+        size(large.size.unwrap_or(0))
+    );
+    Err(Error::new(ErrorKind::Disk, message).hint(
+        "Format the disk as exFAT, which Windows, macOS and Linux all read, or choose another",
+    ))
+}
+
+/// Says that a disk lacks the room, if it does. One that cannot be measured is taken to have it.
+fn shortage(path: &Path, bytes: u64) -> Option<String> {
+    let disk = fs4::statvfs(nearest_real(path)?).ok()?;
+    let needed = bytes.saturating_add(MARGIN);
+    let free = disk.available_space();
+    if bytes == 0 || disk.total_space() == 0 || free >= needed {
+        return None;
+    }
+    Some(format!(
+        "Not enough space on the disk of `{}`: {} is needed and {} is free",
+        path.display(),
+        size(needed),
+        size(free)
+    ))
 }
 
 /// The path, or the nearest folder above it that exists, with links resolved.

@@ -19,70 +19,79 @@ use crate::plan::{Artifact, LOCK_NAME, Plan};
 /// target. Returns the bundle's plan.
 pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     let root = folder.as_ref();
-    if WorkFolder::of(root).journal().exists() {
-        return Err(Error::integrity(format!(
-            "`{}` is unfinished: a run was stopped while it was replacing the files",
-            root.display()
-        ))
-        .hint("Run that `fetch` again, which finishes it with no network"));
-    }
-    if !root.join(LOCK_NAME).exists() {
-        return Err(Error::input(format!(
-            "`{}` is not a finished bundle: it has no {LOCK_NAME}",
-            root.display()
-        ))
-        .hint("Name the folder that `fetch -o` wrote; if that run was stopped, run it again"));
-    }
+    require_finished(root)?;
     let mut plan = Plan::from_lock(root.join(LOCK_NAME))?;
-    let mut problems: Vec<String> =
+    let path_of = |file: &Artifact| file.path().under(root);
+    let packages: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
+
+    let mut problems: Vec<_> =
         plan.files.iter().filter_map(|file| check_file(root, file).err()).collect();
     if problems.is_empty() {
-        problems = parts::check(&plan, &|file| file.path().under(root))?;
+        problems = parts::check(&plan, &path_of)?;
     }
-    let packages: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
-    // The scripts are checked against the sums, as the release that wrote them may have been another.
+    problems.extend(check_sums(root, &plan, &packages));
+    if !problems.is_empty() {
+        let heading = format!("`{}` will not install as it is", root.display());
+        return Err(Error::list(ErrorKind::Integrity, heading, problems).hint(format!("On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` repairs damaged files")));
+    }
+
+    plan.notes = Steps::of(&plan, &path_of).notes;
+    let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
+    if !plan.notes.is_empty() && !data.contains("\"install_last\"") {
+        plan.notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
+    }
+    for path in strangers(root, &packages) {
+        plan.notes.push(format!("{path} is not in the lock, and the install script ignores it"));
+    }
+    Ok(plan)
+}
+
+fn require_finished(root: &Path) -> Result<()> {
+    let folder = root.display();
+    if WorkFolder::of(root).journal().exists() {
+        let message =
+            format!("`{folder}` is unfinished: a run was stopped while it was replacing the files");
+        return Err(Error::integrity(message)
+            .hint("Run that `fetch` again, which finishes it with no network"));
+    }
+    if !root.join(LOCK_NAME).exists() {
+        let message = format!("`{folder}` is not a finished bundle: it has no {LOCK_NAME}");
+        return Err(Error::input(message)
+            .hint("Name the folder that `fetch -o` wrote; if that run was stopped, run it again"));
+    }
+    Ok(())
+}
+
+/// The generated files are checked against the sums, as another release may have written them.
+fn check_sums(root: &Path, plan: &Plan, packages: &BTreeSet<RelativePath>) -> Vec<String> {
     let sums = generated::parse_sums(&read_user_file(&root.join(SUMS)).unwrap_or_default());
-    problems.extend(
-        sums.iter()
-            .filter(|(path, _)| !packages.contains(path))
-            .filter_map(|(path, digest)| check(root, path, *digest).err()),
-    );
-    let lists = |file: &Artifact| {
-        sums.iter().any(|(path, digest)| Some(*digest) == file.sha256 && *path == file.path())
-    };
-    if !plan.files.iter().all(lists) || !sums.iter().any(|(path, _)| path.as_str() == LOCK_NAME) {
+    let mut problems = Vec::new();
+    for (path, digest) in sums.iter().filter(|(path, _)| !packages.contains(path)) {
+        problems.extend(check(root, path, *digest).err());
+    }
+    let is_listed =
+        |file: &Artifact| file.sha256.is_some_and(|digest| sums.contains(&(file.path(), digest)));
+    let lists_lock = sums.iter().any(|(path, _)| path.as_str() == LOCK_NAME);
+    if !lists_lock || !plan.files.iter().all(is_listed) {
         problems.push(format!("{SUMS} is missing or does not match the lock"));
     }
-    if !problems.is_empty() {
-        return Err(Error::list(ErrorKind::Integrity, format!("`{}` will not install as it is", root.display()), problems)
-            .hint(format!("On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` repairs damaged files")));
-    }
-    let mut notes = Steps::of(&plan, &|file| file.path().under(root)).notes;
-    let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
-    if !notes.is_empty() && !data.contains("\"install_last\"") {
-        notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
-    }
-    plan.notes.extend(notes);
-    plan.notes.extend(
-        strangers(root, &packages)
-            .into_iter()
-            .map(|path| format!("{path} is not in the lock, and the install script ignores it")),
-    );
-    Ok(plan)
+    problems
 }
 
 /// A locked file's size if it is whole, or else what is wrong with it.
 pub fn check_file(root: &Path, file: &Artifact) -> Result<u64, String> {
     let path = file.path();
     let found = path.under(root).metadata().map(|found| found.len());
-    match (&found, file.size, file.sha256) {
-        // One server's word on the size counts for less than the digest.
-        (Ok(found), Some(size), _) if *found != size && !file.found.size_is_unconfirmed => {
-            Err(format!("{path} is damaged: it has {found} bytes, not {size}"))
-        }
-        (_, _, Some(digest)) => check(root, &path, digest).map(|()| found.unwrap_or_default()),
-        (_, _, None) => Err(format!("{path} has no digest")),
+    // One server's word on the size counts for less than the digest.
+    if let (Ok(found), Some(size)) = (&found, file.size)
+        && *found != size
+        && !file.found.size_is_unconfirmed
+    {
+        return Err(format!("{path} is damaged: it has {found} bytes, not {size}"));
     }
+    let Some(digest) = file.sha256 else { return Err(format!("{path} has no digest")) };
+    check(root, &path, digest)?;
+    Ok(found.unwrap_or_default())
 }
 
 fn check(root: &Path, path: &RelativePath, expected: Sha256) -> Result<(), String> {
@@ -99,14 +108,15 @@ fn check(root: &Path, path: &RelativePath, expected: Sha256) -> Result<(), Strin
 /// Packages that someone has added. Whatever else a system scatters on a stick, such as `._*` and
 /// `Thumbs.db`, is passed over.
 fn strangers(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> {
-    let entries = root.join("wheels").read_dir().into_iter().flatten().flatten();
-    let paths = entries.filter_map(|entry| {
-        format!("wheels/{}", entry.file_name().to_str()?).parse::<RelativePath>().ok()
-    });
-    paths
-        .filter(|path| {
-            !locked.contains(path)
-                && [".whl", ".tar.gz"].iter().any(|ending| path.as_str().ends_with(ending))
-        })
-        .collect()
+    let Ok(entries) = root.join("wheels").read_dir() else { return Vec::new() };
+    let mut strangers = Vec::new();
+    for entry in entries.flatten() {
+        if let Some(path) = RelativePath::between(root, &entry.path())
+            && [".whl", ".tar.gz"].iter().any(|ending| path.as_str().ends_with(ending))
+            && !locked.contains(&path)
+        {
+            strangers.push(path);
+        }
+    }
+    strangers
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::files;
 use crate::base::flock::{Guard, SharedGuard};
+use crate::base::name::RelativePath;
 
 #[derive(Clone)]
 pub struct WorkFolder {
@@ -37,6 +38,10 @@ impl WorkFolder {
 
     pub fn staging(&self) -> PathBuf {
         self.path.join("staged")
+    }
+
+    pub fn staged(&self, path: &RelativePath) -> PathBuf {
+        path.under(&self.staging())
     }
 
     pub fn removed(&self) -> PathBuf {
@@ -75,7 +80,8 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn join(work: WorkFolder) -> io::Result<Self> {
-        let (made_work_folder, made_bundle_folder) = (!work.path.exists(), !work.bundle.exists());
+        let made_work_folder = !work.path.exists();
+        let made_bundle_folder = !work.bundle.exists();
         let guard = SharedGuard::take(&work.users())?;
         Ok(Self { work, guard, made_work_folder, made_bundle_folder })
     }

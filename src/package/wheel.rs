@@ -1,12 +1,20 @@
 //! What is inside a wheel.
 
-use std::io::{Read, Seek};
+use std::io::{BufReader, Read, Seek};
+use std::path::Path;
 
 use uv_normalize::PackageName;
+use uv_pep440::Version;
 use zip::ZipArchive;
 
-use super::metadata::METADATA_LIMIT;
+use super::metadata::{METADATA_LIMIT, Metadata};
 use crate::base::text::{over_limit, read_limited};
+
+/// Left at the top of many wheels by mistake, and imported by none.
+const LITTER: [&str; 8] =
+    ["test", "tests", "doc", "docs", "example", "examples", "benchmarks", "__pycache__"];
+
+pub const LONGEST_NAMESPACE_STUB: u64 = 4096;
 
 /// The index of a wheel's own METADATA, as opposed to one that it vendors.
 pub fn find_in_wheel(
@@ -15,9 +23,7 @@ pub fn find_in_wheel(
 ) -> Result<usize, String> {
     let prefix = format!("{project}-");
     let is_own = |path: &str| {
-        let folder =
-            path.strip_suffix(".dist-info/METADATA").filter(|folder| !folder.contains('/'));
-        folder.is_some_and(|folder| {
+        dist_info_stem(path).is_some_and(|folder| {
             folder.to_ascii_lowercase().replace(['_', '.'], "-").starts_with(&prefix)
         })
     };
@@ -25,6 +31,11 @@ pub fn find_in_wheel(
         .file_names()
         .position(|path| path.is_ok_and(|path| is_own(&path)))
         .ok_or_else(|| "it holds no METADATA".to_owned())
+}
+
+/// `NAME-VERSION`, if the path is that of a METADATA at the top of a wheel.
+fn dist_info_stem(path: &str) -> Option<&str> {
+    path.strip_suffix(".dist-info/METADATA").filter(|stem| !stem.contains('/'))
 }
 
 /// The bytes of a wheel's METADATA.
@@ -39,4 +50,60 @@ pub fn read_from_wheel(wheel: impl Read + Seek, project: &PackageName) -> Result
     }
     read_limited(entry, METADATA_LIMIT)
         .map_err(|error| format!("its METADATA is unreadable: {error}"))
+}
+
+/// Old tools wrote `_` for the `+` of a version in the `.dist-info` folder's name. Returns that
+/// name and the right one, less the ending.
+pub fn misnamed_folder(wheel: &Path, metadata: &Metadata) -> Option<(String, String)> {
+    let archive = open(wheel).ok()?;
+    let stem =
+        archive.file_names().flatten().find_map(|path| Some(dist_info_stem(&path)?.to_owned()))?;
+    let (name, version) = stem.rsplit_once('-')?;
+    let right = format!("{name}-{}", metadata.version.as_ref()?);
+    version.parse::<Version>().is_err().then_some((stem, right))
+}
+
+/// A file of a wheel that is imported once installed.
+pub struct Member {
+    pub index: usize,
+    /// Below site-packages.
+    pub path: String,
+    pub checksum: u32,
+}
+
+pub fn open(wheel: &Path) -> zip::result::ZipResult<ZipArchive<BufReader<fs_err::File>>> {
+    ZipArchive::new(BufReader::new(fs_err::File::open(wheel)?))
+}
+
+pub fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
+    let mut archive = open(wheel)?;
+    let mut files = Vec::new();
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index)?;
+        let name = entry.name()?;
+        let moved = name.split_once(".data/purelib/").or(name.split_once(".data/platlib/"));
+        let path = moved.map_or(&*name, |(_, path)| path);
+        let is_code = match path.split_once('/') {
+            Some((top, _)) => !LITTER.contains(&top) && !path.ends_with('/'),
+            None => {
+                [".py", ".so", ".pyd", ".dll"].iter().any(|ending| path.ends_with(ending))
+                    && path != "__init__.py"
+            }
+        };
+        if is_code {
+            files.push(Member { index, path: path.to_owned(), checksum: entry.crc32() });
+        }
+    }
+    Ok(files)
+}
+
+/// Packages that share a folder, such as `nvidia/`, each bring an `__init__.py` that does nothing else.
+pub fn is_namespace_stub(wheel: &Path, path: &str) -> bool {
+    let read = || read_limited(open(wheel).ok()?.by_name(path).ok()?, LONGEST_NAMESPACE_STUB).ok();
+    read().is_some_and(|content| {
+        let text = String::from_utf8_lossy(&content);
+        let is_blank =
+            text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'));
+        is_blank || text.contains("extend_path") || text.contains("declare_namespace")
+    })
 }

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use uv_normalize::PackageName;
 
-use super::{
-    LONGEST_NAMESPACE_STUB, Overlap, Reason, installed_files, is_namespace_stub, open, place_on,
-};
+use super::{Overlap, Reason, place_on};
 use crate::base::digest::Sha256;
+use crate::bundle::parts::PathOf;
 use crate::package::conda::{SiteFile, site_files};
 use crate::package::provided::python_packages;
+use crate::package::wheel::{LONGEST_NAMESPACE_STUB, installed_files, is_namespace_stub, open};
 use crate::plan::{Artifact, Plan};
 
 struct Package<'a> {
@@ -23,7 +23,7 @@ struct Package<'a> {
 pub fn find<'a>(
     plan: &'a Plan,
     wheels: &[(&'a Artifact, bool)],
-    path_of: &impl Fn(&Artifact) -> PathBuf,
+    path_of: PathOf,
 ) -> Vec<Overlap<'a>> {
     let mut packages = Vec::new();
     for artifact in python_packages(plan) {
@@ -31,20 +31,20 @@ pub fn find<'a>(
         let files = site_files(&path_of(artifact), artifact.filename()).unwrap_or_default();
         packages.push(Package { artifact, files });
     }
-    let mut owners = HashMap::new();
+    let mut writers = HashMap::new();
     for (index, package) in packages.iter().enumerate() {
         for file in &package.files {
-            owners.insert(place_on(plan.target.platform, &file.path), (index, file));
+            writers.insert(place_on(plan.target.platform, &file.path), (index, file));
         }
     }
-    if owners.is_empty() {
+    if writers.is_empty() {
         return Vec::new();
     }
 
     let mut overlaps = Vec::new();
     for &(wheel, is_wheel_asked_for) in wheels {
-        // A wheel that cannot be read is the audit's to report.
-        let clashes = clashes(plan, &path_of(wheel), &owners).unwrap_or_default();
+        // A wheel that cannot be read is the check's to report.
+        let clashes = clashes(plan, &path_of(wheel), &writers).unwrap_or_default();
         for (index, paths) in clashes {
             let package = &packages[index];
             let conda = package.artifact;
@@ -61,16 +61,16 @@ pub fn find<'a>(
     overlaps
 }
 
-/// The paths that a wheel would change, by the index of the package that owns them.
+/// The paths that a wheel would change, by the index of the package that writes them.
 fn clashes(
     plan: &Plan,
     wheel: &Path,
-    owners: &HashMap<String, (usize, &SiteFile)>,
+    writers: &HashMap<String, (usize, &SiteFile)>,
 ) -> zip::result::ZipResult<BTreeMap<usize, Vec<String>>> {
     let mut archive = open(wheel)?;
     let mut clashes: BTreeMap<usize, Vec<String>> = BTreeMap::new();
     for member in installed_files(wheel)? {
-        let Some(&(owner, theirs)) = owners.get(&place_on(plan.target.platform, &member.path))
+        let Some(&(writer, theirs)) = writers.get(&place_on(plan.target.platform, &member.path))
         else {
             continue;
         };
@@ -79,7 +79,7 @@ fn clashes(
             && is_namespace_stub(wheel, &member.path);
         let digest = Sha256::of_copy(archive.by_index(member.index)?, &mut io::sink())?;
         if !are_both_stubs && theirs.sha256 != Some(digest) {
-            clashes.entry(owner).or_default().push(member.path);
+            clashes.entry(writer).or_default().push(member.path);
         }
     }
     Ok(clashes)

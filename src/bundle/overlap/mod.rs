@@ -4,19 +4,12 @@
 mod conda;
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
 
-use zip::ZipArchive;
-
-use crate::base::text::{count, read_limited};
+use super::parts::PathOf;
+use crate::base::text::count;
+use crate::package::wheel::{Member, installed_files, is_namespace_stub};
 use crate::plan::{Artifact, Kind, Plan};
 use crate::target::{Environment, Platform};
-
-/// Left at the top of many wheels by mistake, and imported by none.
-const LITTER: [&str; 8] =
-    ["test", "tests", "doc", "docs", "example", "examples", "benchmarks", "__pycache__"];
-const LONGEST_NAMESPACE_STUB: u64 = 4096;
 
 pub struct Overlap<'a> {
     pub winner: &'a Artifact,
@@ -40,20 +33,8 @@ enum Reason {
     SameProject,
 }
 
-/// A file of a wheel that is imported once installed.
-struct Member {
-    index: usize,
-    /// Below site-packages.
-    path: String,
-    checksum: u32,
-}
-
 /// The overlaps. Those among wheels are in the order in which their winners must be installed.
-pub fn find<'a>(
-    plan: &'a Plan,
-    environment: &Environment,
-    path_of: &impl Fn(&Artifact) -> PathBuf,
-) -> Vec<Overlap<'a>> {
+pub fn find<'a>(plan: &'a Plan, environment: &Environment, path_of: PathOf) -> Vec<Overlap<'a>> {
     let mut roots = plan.spec.python_requirements();
     roots.retain(|line| environment.applies(line.marker, &[]));
     let mut wheels = Vec::new();
@@ -71,12 +52,12 @@ pub fn find<'a>(
 fn among_wheels<'a>(
     platform: Platform,
     wheels: &[(&'a Artifact, bool)],
-    path_of: &impl Fn(&Artifact) -> PathBuf,
+    path_of: PathOf,
 ) -> Vec<Overlap<'a>> {
     let mut writers: HashMap<String, (usize, u32)> = HashMap::new();
     let mut clashes: BTreeMap<(usize, usize), Vec<String>> = BTreeMap::new();
     for (rank, (wheel, _)) in wheels.iter().enumerate() {
-        // A wheel that cannot be read is the audit's to report.
+        // A wheel that cannot be read is the check's to report.
         for Member { path, checksum, .. } in installed_files(&path_of(wheel)).unwrap_or_default() {
             if let Some((earlier, other)) =
                 writers.insert(place_on(platform, &path), (rank, checksum))
@@ -138,41 +119,4 @@ impl Overlap<'_> {
 /// A key that is the same for two paths if they are one file on the target.
 fn place_on(platform: Platform, path: &str) -> String {
     if platform.is_linux() { path.to_owned() } else { path.to_lowercase() }
-}
-
-fn open(wheel: &Path) -> zip::result::ZipResult<ZipArchive<BufReader<fs_err::File>>> {
-    ZipArchive::new(BufReader::new(fs_err::File::open(wheel)?))
-}
-
-fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
-    let mut archive = open(wheel)?;
-    let mut files = Vec::new();
-    for index in 0..archive.len() {
-        let entry = archive.by_index_raw(index)?;
-        let name = entry.name()?;
-        let moved = name.split_once(".data/purelib/").or(name.split_once(".data/platlib/"));
-        let path = moved.map_or(&*name, |(_, path)| path);
-        let is_code = match path.split_once('/') {
-            Some((top, _)) => !LITTER.contains(&top) && !path.ends_with('/'),
-            None => {
-                [".py", ".so", ".pyd", ".dll"].iter().any(|ending| path.ends_with(ending))
-                    && path != "__init__.py"
-            }
-        };
-        if is_code {
-            files.push(Member { index, path: path.to_owned(), checksum: entry.crc32() });
-        }
-    }
-    Ok(files)
-}
-
-/// Packages that share a folder, such as `nvidia/`, each bring an `__init__.py` that does nothing else.
-fn is_namespace_stub(wheel: &Path, path: &str) -> bool {
-    let read = || read_limited(open(wheel).ok()?.by_name(path).ok()?, LONGEST_NAMESPACE_STUB).ok();
-    read().is_some_and(|content| {
-        let text = String::from_utf8_lossy(&content);
-        let is_blank =
-            text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'));
-        is_blank || text.contains("extend_path") || text.contains("declare_namespace")
-    })
 }

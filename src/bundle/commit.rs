@@ -1,0 +1,79 @@
+//! Checks the staged bundle as a whole, writes its generated files, and swaps it in.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::folder::Folder;
+use super::generated::{self, Written};
+use super::parts::{self, Draft};
+use super::stage::Staged;
+use super::steps::Steps;
+use super::swap::{Move, Swap};
+use crate::base::files;
+use crate::base::name::RelativePath;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Artifact, Plan};
+
+/// Returns notes on what only the files themselves could show.
+pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<String>> {
+    let path_of = |file: &Artifact| match staged.get(&file.path()) {
+        Some(place) => place.clone(),
+        None => file.path().under(folder.root()),
+    };
+    let problems = parts::check(plan, &path_of)?;
+    if !problems.is_empty() {
+        let heading = "The files would not install on the target";
+        return Err(Error::list(ErrorKind::Integrity, heading, problems)
+            .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
+    }
+    let steps = Steps::of(plan, &path_of);
+    let generated = generated::write(&Draft { plan, steps: &steps, path_of: &path_of })?;
+
+    // A download can take hours, in which someone may have saved a file here.
+    folder.check_plan(plan)?;
+    let mut arrivals: Vec<_> = staged.clone().into_iter().collect();
+    arrivals.extend(stage_changed(folder, &generated)?);
+    let mut kept: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
+    kept.extend(generated.into_iter().map(|(path, _)| path));
+    swap_in(folder, arrivals, &kept)?;
+    Ok(steps.notes)
+}
+
+/// A generated file that is right already is left alone.
+fn stage_changed(folder: &Folder, generated: &[Written]) -> Result<Vec<(RelativePath, PathBuf)>> {
+    let mut staged = Vec::new();
+    for (path, content) in generated {
+        if fs_err::read(path.under(folder.root())).is_ok_and(|present| present == *content) {
+            continue;
+        }
+        let place = folder.work().staged(path);
+        let mut file = files::create(&place)?;
+        file.write_all(content)?;
+        file.sync_data()?;
+        staged.push((path.clone(), place));
+    }
+    Ok(staged)
+}
+
+/// Moves the arrivals in, in order, and removes those of our files that are not to be `kept`.
+fn swap_in(
+    folder: &Folder,
+    arrivals: Vec<(RelativePath, PathBuf)>,
+    kept: &BTreeSet<RelativePath>,
+) -> Result<()> {
+    let work = folder.work();
+    let is_there = |path: &RelativePath| path.under(folder.root()).symlink_metadata().is_ok();
+    let mut swap = Swap::default();
+    for (to, place) in arrivals {
+        let Some(from) = RelativePath::between(work.path(), &place) else {
+            return Err(Error::integrity(format!("{to} was not staged")));
+        };
+        swap.moves.push(Move { from, replaces: is_there(&to), to });
+    }
+    swap.removals = folder.ours.difference(kept).filter(|path| is_there(path)).cloned().collect();
+    if swap.moves.is_empty() && swap.removals.is_empty() && !work.journal().exists() {
+        return Ok(files::remove_folder(&work.staging())?);
+    }
+    swap.carry_out(&work)
+}

@@ -1,0 +1,205 @@
+//! Gathers the files that a bundle lacks in its work folder. Nothing in the bundle itself changes.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt};
+
+use super::folder::Folder;
+use super::work::WorkFolder;
+use super::{space, verify};
+use crate::base::digest::Sha256;
+use crate::base::name::RelativePath;
+use crate::base::sync::blocking;
+use crate::base::text::MIB;
+use crate::download::{self, Fetched, Job, Summary, download};
+use crate::error::{Error, Result};
+use crate::event::Reporter;
+use crate::mirror::Network;
+use crate::plan::{Artifact, Plan, Role, job};
+use crate::request::Format;
+use crate::store::Store;
+
+const FILES_AT_ONCE: usize = 8;
+
+/// Large files are flushed while they download, so that little is left to flush at the end.
+const FLUSH_EVERY: Duration = Duration::from_millis(200);
+
+const WORTH_FLUSHING_EARLY: u64 = 8 * MIB;
+
+/// Where each new file waits, by its path in the bundle.
+pub type Staged = BTreeMap<RelativePath, PathBuf>;
+
+/// Records in the plan each digest and size that was unknown. The staged files are on the disk
+/// itself, not only in the system's cache.
+pub async fn stage(
+    network: &Arc<Network>,
+    store: &Store,
+    folder: &Folder,
+    plan: &mut Plan,
+    summary: &mut Summary,
+) -> Result<Staged> {
+    let work = folder.work();
+    let missing = keep_whole_files(folder, plan, summary).await?;
+    let jobs: Vec<_> =
+        missing.iter().map(|&index| job_for(&plan.files[index], store, &work)).collect();
+    let copies: Vec<_> = jobs.iter().map(|job| job.copy_to.clone()).collect();
+    let results = fetch(network, store, &work, jobs, summary).await?;
+
+    let may_lose_tools = may_lose_tools(plan);
+    let mut arrivals = Vec::new();
+    let mut lost = Vec::new();
+    let mut errors = Vec::new();
+    for ((index, copy), result) in missing.into_iter().zip(copies).zip(results) {
+        let file = &mut plan.files[index];
+        match result {
+            Ok(fetched) => {
+                file.settle(fetched.sha256, fetched.size, &plan.spec)?;
+                arrivals.push(Arrival { path: file.path(), digest: fetched.sha256, copy });
+            }
+            Err(_) if file.role == Role::Tool && may_lose_tools => lost.push(file.clone()),
+            Err(error) => errors.push(error),
+        }
+    }
+    if !errors.is_empty() {
+        return Err(download::failure(&errors));
+    }
+    for tool in lost {
+        do_without(&tool, plan, &network.reporter);
+    }
+
+    let store = store.clone();
+    let staged = blocking(move || places_of(&arrivals, &store, &work)).await?;
+    each(staged.values().cloned(), |path| Ok(flush(&path)?)).await?;
+    Ok(staged)
+}
+
+/// Returns the indices of the files that the folder lacks. The others take their size from the disk.
+async fn keep_whole_files(
+    folder: &Folder,
+    plan: &mut Plan,
+    summary: &mut Summary,
+) -> Result<Vec<usize>> {
+    let checks = plan.files.iter().map(|file| (file.clone(), folder.root().to_owned()));
+    let sizes = each(checks, |(file, root)| Ok(verify::check_file(&root, &file).ok())).await?;
+    let mut wanted = Vec::new();
+    for (index, size) in sizes.into_iter().enumerate() {
+        let file = &mut plan.files[index];
+        match file.sha256.zip(size) {
+            Some((sha256, size)) => {
+                file.settle(sha256, size, &plan.spec)?;
+                summary.reused += size;
+            }
+            None => wanted.push(index),
+        }
+    }
+    Ok(wanted)
+}
+
+/// A file is copied as it arrives, unless it can be moved out of the store afterwards.
+fn job_for(file: &Artifact, store: &Store, work: &WorkFolder) -> Job {
+    let mut job = job(file);
+    let is_borrowed = job.cached(store).is_some_and(|entry| store.is_borrowed(entry.sha256));
+    if !store.is_disposable || is_borrowed {
+        job.copy_to = Some(work.staged(&file.path()));
+    }
+    job
+}
+
+async fn fetch(
+    network: &Arc<Network>,
+    store: &Store,
+    work: &WorkFolder,
+    jobs: Vec<Job>,
+    summary: &mut Summary,
+) -> Result<Vec<Result<Fetched>>> {
+    let (owned_store, bundle, owned_jobs) = (store.clone(), work.bundle().to_owned(), jobs.clone());
+    blocking(move || space::check(&owned_store, &bundle, &owned_jobs)).await?;
+    if !jobs.is_empty() {
+        // This tells other runs that the work folder now holds bytes worth keeping.
+        fs_err::create_dir_all(work.staging())?;
+    }
+    let large = jobs.iter().filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
+    let large_copies = large.filter_map(|job| job.copy_to.clone()).collect();
+    tokio::select! {
+        results = download(network, store, jobs, summary) => results,
+        error = keep_flushing(large_copies) => Err(error),
+    }
+}
+
+/// A lock must be met whole, and `--with python` is for a machine that has no installer at all.
+fn may_lose_tools(plan: &Plan) -> bool {
+    let brings_python_for_pip = plan.spec.format == Format::Pip && plan.spec.uses_conda();
+    !plan.is_locked && !brings_python_for_pip
+}
+
+fn do_without(tool: &Artifact, plan: &mut Plan, reporter: &Reporter) {
+    plan.files.retain(|file| file.filename != tool.filename);
+    let note = format!(
+        "No mirror supplied {}, so the install script will use the target's own tool",
+        tool.filename
+    );
+    reporter.note(&note);
+    plan.notes.push(note);
+}
+
+/// A file that the folder lacked, and that is now in the store.
+struct Arrival {
+    path: RelativePath,
+    digest: Sha256,
+    /// The copy that was made on the way, if one was.
+    copy: Option<PathBuf>,
+}
+
+/// Files in a disposable store stay there until the swap, so that a killed run still finds them.
+fn places_of(arrivals: &[Arrival], store: &Store, work: &WorkFolder) -> Result<Staged> {
+    let mut places = Staged::new();
+    let mut taken = HashSet::new();
+    for Arrival { path, digest, copy } in arrivals {
+        let place = if let Some(copy) = copy {
+            copy.clone()
+        } else if !store.is_borrowed(*digest) && taken.insert(digest) {
+            store.file(*digest)
+        } else {
+            // One file may be wanted twice, as pip can be, and only one of them can be moved.
+            let place = work.staged(path);
+            if !store.check(*digest, Some(&place))? {
+                let message = format!("{path} changed on the disk after it was verified");
+                return Err(Error::integrity(message).hint("Run the command again"));
+            }
+            place
+        };
+        places.insert(path.clone(), place);
+    }
+    Ok(places)
+}
+
+/// Runs blocking work on several items at once, keeping their order.
+async fn each<T: Send + 'static, R: Send + 'static>(
+    items: impl Iterator<Item = T>,
+    work: fn(T) -> Result<R>,
+) -> Result<Vec<R>> {
+    let tasks: Vec<_> = items.map(|item| blocking(move || work(item))).collect();
+    futures::stream::iter(tasks).buffered(FILES_AT_ONCE).try_collect().await
+}
+
+fn flush(path: &Path) -> io::Result<()> {
+    fs_err::OpenOptions::new().append(true).open(path)?.sync_data()
+}
+
+/// Ends only if the disk fails. The system reports a failed write once, so a later flush would pass.
+async fn keep_flushing(paths: Vec<PathBuf>) -> Error {
+    let flush_if_begun = |path: PathBuf| match flush(&path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    };
+    loop {
+        tokio::time::sleep(FLUSH_EVERY).await;
+        if let Err(error) = each(paths.iter().cloned(), flush_if_begun).await {
+            return error;
+        }
+    }
+}
