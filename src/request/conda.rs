@@ -232,59 +232,36 @@ pub fn variant_in_build(build: &str) -> Option<Variant> {
     }
 }
 
-impl Wants {
-    pub fn add_conda(&mut self, text: &str) -> Result<()> {
-        let spec: CondaSpec = text.parse()?;
-        self.access
-            .typed
-            .extend(text.rsplit_once("::").and_then(|(channel, _)| Address::parse(channel).ok()));
-        self.conda_variants
-            .extend(spec.variant().map(|variant| (variant, spec.clone(), self.place.clone())));
-        self.spec.specs.push(spec);
-        Ok(())
+/// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
+pub fn settle_variant(wants: &mut Wants) -> Result<()> {
+    let mut stated = std::mem::take(&mut wants.conda_variants);
+    if wants.spec.takes_torch_as_wheel() && wants.spec.variant.is_some() {
+        // The wheel has its own CUDA, and the toolkit beside it is for something else.
+        stated.clear();
     }
-
-    pub fn add_channel(&mut self, text: &str) -> Result<()> {
-        let channel = text.parse()?;
-        self.access.typed.extend(Address::parse(text));
-        if !self.spec.channels.contains(&channel) {
-            self.spec.channels.push(channel);
-        }
-        Ok(())
+    if stated.iter().any(|(variant, ..)| *variant == Variant::Cpu) {
+        stated.retain(|(variant, ..)| *variant == Variant::Cpu);
     }
-
-    /// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
-    pub(super) fn settle_conda_variant(&mut self) -> Result<()> {
-        let mut stated = std::mem::take(&mut self.conda_variants);
-        if self.spec.takes_torch_as_wheel() && self.spec.variant.is_some() {
-            // The wheel has its own CUDA, and the toolkit beside it is for something else.
-            stated.clear();
+    // An export lists whatever was there, and one environment can hold several toolkits.
+    let is_exported_toolkit = |spec: &CondaSpec| {
+        ["cudatoolkit", "cuda-version"].contains(&spec.name.as_str()) && !spec.build().is_empty()
+    };
+    let is_decided = wants.spec.variant.is_some()
+        || stated.iter().any(|(_, spec, _)| !is_exported_toolkit(spec));
+    if is_decided {
+        stated.retain(|(_, spec, _)| !is_exported_toolkit(spec));
+    }
+    for (variant, _, place) in stated {
+        wants.place = place;
+        wants.state_variant(variant)?;
+    }
+    match wants.spec.variant {
+        Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
+            if wants.spec.format == Format::Conda =>
+        {
+            Err(Error::usage(format!("No conda channel has the {variant} build of torch"))
+                .hint("Use `--format pip`"))
         }
-        if stated.iter().any(|(variant, ..)| *variant == Variant::Cpu) {
-            stated.retain(|(variant, ..)| *variant == Variant::Cpu);
-        }
-        // An export lists whatever was there, and one environment can hold several toolkits.
-        let is_exported_toolkit = |spec: &CondaSpec| {
-            ["cudatoolkit", "cuda-version"].contains(&spec.name.as_str())
-                && !spec.build().is_empty()
-        };
-        let is_decided = self.spec.variant.is_some()
-            || stated.iter().any(|(_, spec, _)| !is_exported_toolkit(spec));
-        if is_decided {
-            stated.retain(|(_, spec, _)| !is_exported_toolkit(spec));
-        }
-        for (variant, _, place) in stated {
-            self.place = place;
-            self.state_variant(variant)?;
-        }
-        match self.spec.variant {
-            Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
-                if self.spec.format == Format::Conda =>
-            {
-                Err(Error::usage(format!("No conda channel has the {variant} build of torch"))
-                    .hint("Use `--format pip`"))
-            }
-            _ => Ok(()),
-        }
+        _ => Ok(()),
     }
 }

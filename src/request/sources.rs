@@ -4,12 +4,11 @@ use std::path::Path;
 
 use url::Url;
 
-use super::Request;
 use super::torch::TorchAddress;
 use super::wants::Wants;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
-use crate::mirror::{Mirrors, Tree, known};
+use crate::mirror::{Tree, known};
 
 /// How surely an address is a copy of PyTorch's index. A folder named `cpu` proves nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,90 +39,67 @@ impl Likeness {
     }
 }
 
-impl Wants {
-    /// Takes what an address in a torch index states.
-    pub(super) fn torch_address(&mut self, address: &Address) -> Result<Likeness> {
-        let url = address.exposed();
-        let likeness = Likeness::of(url);
-        let found = TorchAddress::recognise(url).filter(|_| likeness != Likeness::Unlike);
-        let Some(TorchAddress { root, shelf, variant }) = found else { return Ok(likeness) };
-        match variant {
-            Some(variant) if likeness == Likeness::Possible => {
-                self.suggested_variant = Some(variant)
-            }
-            Some(variant) => self.state_variant(variant)?,
-            None => {}
-        }
-        self.spec.shelf = shelf.or(self.spec.shelf);
-        self.access.first_choices.push((Tree::Torch, root));
-        Ok(likeness)
+/// Takes what an address in a torch index states.
+pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {
+    let url = address.exposed();
+    let likeness = Likeness::of(url);
+    let found = TorchAddress::recognise(url).filter(|_| likeness != Likeness::Unlike);
+    let Some(TorchAddress { root, shelf, variant }) = found else { return Ok(likeness) };
+    match variant {
+        Some(variant) if likeness == Likeness::Possible => wants.suggested_variant = Some(variant),
+        Some(variant) => wants.state_variant(variant)?,
+        None => {}
     }
-
-    pub fn index_url(&mut self, text: &str) -> Result<()> {
-        let url = Address::parse(text)?.into_folder();
-        match Likeness::of(url.exposed()) {
-            // As in pip, the last one counts most.
-            Likeness::Unlike => self.access.first_choices.insert(0, (Tree::Pypi, url)),
-            _ => drop(self.extra_index(text)?),
-        }
-        Ok(())
-    }
-
-    /// Returns the address if it is a private index.
-    pub fn extra_index(&mut self, text: &str) -> Result<Option<Url>> {
-        let url = Address::parse(text)?.into_folder();
-        if self.torch_address(&url)? == Likeness::Known {
-            return Ok(None);
-        }
-        if known::is_built_in(&Tree::Pypi, url.exposed()) {
-            self.access.first_choices.push((Tree::Pypi, url));
-            return Ok(None);
-        }
-        let public = url.public();
-        if !self.spec.indexes.contains(&public) {
-            self.spec.indexes.push(public.clone());
-        }
-        self.access.typed.push(url);
-        Ok(Some(public))
-    }
-
-    pub fn find_links(&mut self, text: &str, base: &Path) -> Result<()> {
-        let local = Url::parse(text)
-            .ok()
-            .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
-        if local.is_some() || !text.contains("://") {
-            let folder = local.unwrap_or_else(|| base.join(text));
-            let entries = fs_err::read_dir(folder).map_err(|error| {
-                Error::input(error).hint("`--find-links` takes a folder or a URL")
-            })?;
-            let mut files: Vec<_> =
-                entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-            files.sort();
-            self.access.local_files.extend(files);
-            return Ok(());
-        }
-        let url = Address::parse(text)?;
-        if self.torch_address(&url)? != Likeness::Known {
-            self.spec.find_links.push(url.public());
-            self.access.typed.push(url);
-        }
-        Ok(())
-    }
+    wants.spec.shelf = shelf.or(wants.spec.shelf);
+    wants.access.first_choices.push((Tree::Torch, root));
+    Ok(likeness)
 }
 
-impl Request {
-    /// An address inside a torch source of the mirrors file is a mirror, and no private source.
-    pub(crate) fn beside(&self, mirrors: &Mirrors) -> Self {
-        let is_private = |url: &Url| {
-            let roots = mirrors.0.iter().filter_map(|mirror| mirror.trees.get(&Tree::Torch));
-            let is_inside =
-                roots.map(Address::public).any(|root| url.as_str().starts_with(root.as_str()));
-            !is_inside || Likeness::of(url) == Likeness::Unlike
-        };
-        let mut request = self.clone();
-        request.spec.indexes.retain(is_private);
-        request.spec.find_links.retain(is_private);
-        request.access.assigned_indexes.retain(|_, url| is_private(url));
-        request
+pub fn index_url(wants: &mut Wants, text: &str) -> Result<()> {
+    let url = Address::parse(text)?.into_folder();
+    match Likeness::of(url.exposed()) {
+        // As in pip, the last one counts most.
+        Likeness::Unlike => wants.access.first_choices.insert(0, (Tree::Pypi, url)),
+        _ => drop(extra_index(wants, text)?),
     }
+    Ok(())
+}
+
+/// Returns the address if it is a private index.
+pub fn extra_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
+    let url = Address::parse(text)?.into_folder();
+    if torch_address(wants, &url)? == Likeness::Known {
+        return Ok(None);
+    }
+    if known::is_built_in(&Tree::Pypi, url.exposed()) {
+        wants.access.first_choices.push((Tree::Pypi, url));
+        return Ok(None);
+    }
+    let public = url.public();
+    if !wants.spec.indexes.contains(&public) {
+        wants.spec.indexes.push(public.clone());
+    }
+    wants.access.typed.push(url);
+    Ok(Some(public))
+}
+
+pub fn find_links(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
+    let local = Url::parse(text)
+        .ok()
+        .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
+    if local.is_some() || !text.contains("://") {
+        let folder = local.unwrap_or_else(|| base.join(text));
+        let entries = fs_err::read_dir(folder)
+            .map_err(|error| Error::input(error).hint("`--find-links` takes a folder or a URL"))?;
+        let mut files: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        files.sort();
+        wants.access.local_files.extend(files);
+        return Ok(());
+    }
+    let url = Address::parse(text)?;
+    if torch_address(wants, &url)? != Likeness::Known {
+        wants.spec.find_links.push(url.public());
+        wants.access.typed.push(url);
+    }
+    Ok(())
 }

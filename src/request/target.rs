@@ -1,166 +1,223 @@
-//! Works out the target from the flags, from a machine file, from what the request implies, and
-//! from this machine.
+//! Works out the target. A flag comes first, then what the request implies, then the machine file
+//! or this machine.
 
 use super::wants::Wants;
 use super::{CondaSpec, Options};
 use crate::compat::nvidia::gpus;
 use crate::error::{Error, Result};
-use crate::target::{Hardware, Machine, Platform, Python, Target, host};
+use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, host};
 
-impl Wants {
-    /// The target, and the hardware of this machine if it was detected and plays no part in choosing.
-    pub(super) fn target(&mut self, options: &Options) -> Result<(Target, Hardware)> {
-        let by_spec = || self.spec.specs.iter().find_map(CondaSpec::python);
-        let by_addition =
-            || Some(self.spec.python_addition()?.version.as_ref()?.to_string().parse());
-        let python = by_addition()
-            .or_else(|| options.python.as_deref().map(str::parse))
-            .or_else(by_spec)
-            .transpose()?
-            .or_else(|| self.implied_python());
-        if let Some((added, flag)) = python
-            .zip(options.python.as_deref().map(str::parse::<Python>).transpose()?)
-            .filter(|(added, flag)| added.minor != flag.minor)
-        {
-            return Err(Error::usage(format!(
-                "`--with python={added}` is at odds with `--python {flag}`"
-            ))
-            .hint("Keep one"));
-        }
-        let (stated, mut floor) =
-            options.platform.as_deref().map(Platform::parse_with_floor).transpose()?.unzip();
-        let exported_from = self.exported_from.filter(|_| options.machine.is_none());
-        let stated = stated.or_else(|| self.implied_platform()).or(exported_from);
-        let is_here = stated.is_none() && options.machine.is_none();
-        let is_detected = is_here && !options.states_hardware();
-        let machine = match &options.machine {
-            Some(path) => Machine::from_file(&options.base.join(path))?,
-            None if is_here => host::probe(
-                python.is_none(),
-                !options.states_hardware()
-                    && self.spec.variant.is_none_or(|variant| variant.cuda().is_some()),
-            )?,
-            None => Machine::default(),
-        };
-        self.notes.extend(machine.trouble.clone());
-        let hardware = hardware(options, &machine);
-        let mut platform = stated.or(machine.platform);
-        // A bare `linux` says nothing of the processor, and neither does nvidia-smi.
-        let is_open = stated.is_none()
-            || options
-                .platform
-                .as_ref()
-                .is_some_and(|text| text.trim().eq_ignore_ascii_case("linux"));
-        if let Some(gpu) =
-            hardware.iter().flat_map(|hardware| &hardware.gpus).find(|gpu| gpu.comes_with_arm())
-            && matches!(platform, None | Some(Platform::Linux))
-            && !is_detected
-        {
-            if is_open {
-                platform = Some(Platform::LinuxAarch64);
-            }
-            let outcome = if is_open {
-                "so the platform is linux-aarch64"
-            } else {
-                "so the platform should probably be linux-aarch64"
-            };
-            self.notes.push(format!("{gpu} comes with an Arm processor, {outcome}"));
-        }
-        let platform = platform.ok_or_else(|| {
-            Error::usage("The machine file does not show the platform")
-                .hint("Add `--platform windows` or `--platform linux`")
-        })?;
-        for (flag, text, applies) in [
-            ("--glibc", &options.glibc, platform.is_linux()),
-            ("--macos", &options.macos, platform.is_macos()),
-        ] {
-            match text {
-                Some(_) if !applies => {
-                    return Err(Error::usage(format!("`{flag}` does not apply to {platform}"))
-                        .hint("Drop it, or change `--platform`"));
-                }
-                Some(text) => floor = Some(Some(text.parse()?)),
-                None => {}
-            }
-        }
-        let own_floor = if platform.is_macos() { machine.macos } else { machine.glibc };
-        // A channel need not have the machine's very patch.
-        let own_python = machine.python.map(|python| Python {
-            patch: python.patch.filter(|_| !self.spec.takes_python_from_conda()),
-            ..python
-        });
-        let wants_free_threading = self.spec.specs.iter().any(CondaSpec::wants_free_threading);
-        let python = python.or(own_python).map(|python| Python {
-            free_threaded: python.free_threaded || (wants_free_threading && python.minor >= 13),
-            ..python
-        });
-        let mut target = Target::new(platform, python, floor.flatten().or(own_floor));
-        let hardware = match hardware {
-            Err(error) if is_detected => {
-                self.notes.push(format!("This machine's GPU was not recognised: {error}"));
-                Hardware::default()
-            }
-            other => other?,
-        };
-        if hardware.is_known() && platform.is_macos() {
-            return Err(Error::usage("torch has no CUDA build for macOS")
-                .hint("Drop the GPU and driver flags"));
-        }
-        if is_detected && self.states_variant(options) {
-            return Ok((target, hardware));
-        }
-        target.hardware = Hardware { detected: is_detected && hardware.is_known(), ..hardware };
-        Ok((target, Hardware::default()))
-    }
+/// Of different kinds, in one machine.
+const MOST_GPUS: usize = 64;
 
-    fn states_variant(&self, options: &Options) -> bool {
-        self.spec.variant.is_some()
-            || self.spec.specs.iter().any(|spec| spec.variant().is_some())
-            || options.torch.as_ref().is_some_and(|torch| torch.contains('+'))
-    }
+/// The target, and the hardware of this machine if it was detected and plays no part in choosing.
+pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardware)> {
+    let python = stated_python(wants, options)?;
+    let (stated, stated_floor) = stated_platform(wants, options)?;
+    let is_here = stated.is_none() && options.machine.is_none();
+    let is_detected = is_here && !options.states_hardware();
+    let machine = if let Some(path) = &options.machine {
+        Machine::from_file(&options.base.join(path))?
+    } else if is_here {
+        let may_use_gpu = wants.spec.variant.is_none_or(|variant| variant.cuda().is_some());
+        host::probe(python.is_none(), is_detected && may_use_gpu)?
+    } else {
+        Machine::default()
+    };
+    wants.notes.extend(machine.trouble.clone());
 
-    /// The Python that a named wheel was built for, such as `cp37m`.
-    fn implied_python(&self) -> Option<Python> {
-        self.named_wheels
-            .iter()
-            .find_map(|wheel| wheel.abi_tags().first()?.to_string().parse().ok())
+    // A fault in the platform is the one to report first, so the hardware's waits.
+    let hardware = hardware(options, &machine);
+    let mut platform = stated.or(machine.platform);
+    if !is_detected && let Ok(hardware) = &hardware {
+        let is_open = stated.is_none() || is_bare_linux(options);
+        wants.notes.extend(fit_processor(&mut platform, is_open, &hardware.gpus));
     }
+    let Some(platform) = platform else {
+        return Err(Error::usage("The machine file does not show the platform")
+            .hint("Add `--platform windows` or `--platform linux`"));
+    };
+    let own_floor = if platform.is_macos() { machine.macos } else { machine.glibc };
+    let floor = floor_flag(options, platform)?.or(stated_floor).or(own_floor);
+    let mut target = Target::new(platform, final_python(wants, python, &machine), floor);
 
-    fn implied_platform(&self) -> Option<Platform> {
-        self.named_wheels
-            .iter()
-            .find_map(|wheel| wheel.platform_tags().first()?.to_string().parse().ok())
+    let mut hardware = match hardware {
+        Err(error) if is_detected => {
+            wants.notes.push(format!("This machine's GPU was not recognised: {error}"));
+            Hardware::default()
+        }
+        other => other?,
+    };
+    if hardware.is_known() && platform.is_macos() {
+        return Err(
+            Error::usage("torch has no CUDA build for macOS").hint("Drop the GPU and driver flags")
+        );
     }
+    if is_detected && states_variant(wants, options) {
+        return Ok((target, hardware));
+    }
+    hardware.detected = is_detected && hardware.is_known();
+    target.hardware = hardware;
+    Ok((target, Hardware::default()))
+}
+
+fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {
+    let added = wants.spec.python_addition().and_then(|addition| addition.version.as_ref());
+    let added = added.map(|version| version.to_string().parse::<Python>()).transpose()?;
+    let flag = options.python.as_deref().map(str::parse::<Python>).transpose()?;
+    if let (Some(added), Some(flag)) = (added, flag)
+        && added.minor != flag.minor
+    {
+        let message = format!("`--with python={added}` is at odds with `--python {flag}`");
+        return Err(Error::usage(message).hint("Keep one"));
+    }
+    if let Some(python) = added.or(flag) {
+        return Ok(Some(python));
+    }
+    if let Some(by_spec) = wants.spec.specs.iter().find_map(CondaSpec::python) {
+        return by_spec.map(Some);
+    }
+    // A named wheel was built for one Python, such as `cp37m`.
+    let mut wheels = wants.named_wheels.iter();
+    Ok(wheels.find_map(|wheel| wheel.abi_tags().first()?.to_string().parse().ok()))
+}
+
+fn final_python(wants: &Wants, stated: Option<Python>, machine: &Machine) -> Option<Python> {
+    let mut python = stated.or(machine.python)?;
+    // A channel need not have the machine's very patch.
+    if stated.is_none() && wants.spec.takes_python_from_conda() {
+        python.patch = None;
+    }
+    if python.minor >= 13 && wants.spec.specs.iter().any(CondaSpec::wants_free_threading) {
+        python.free_threaded = true;
+    }
+    Some(python)
+}
+
+/// With the glibc or macOS version that the flag's spelling states.
+fn stated_platform(
+    wants: &Wants,
+    options: &Options,
+) -> Result<(Option<Platform>, Option<MajorMinor>)> {
+    if let Some(text) = &options.platform {
+        let (platform, floor) = Platform::parse_with_floor(text)?;
+        return Ok((Some(platform), floor));
+    }
+    let mut wheels = wants.named_wheels.iter();
+    let mut platform =
+        wheels.find_map(|wheel| wheel.platform_tags().first()?.to_string().parse().ok());
+    if platform.is_none() && options.machine.is_none() {
+        platform = wants.exported_from;
+    }
+    Ok((platform, None))
+}
+
+fn is_bare_linux(options: &Options) -> bool {
+    options.platform.as_ref().is_some_and(|text| text.trim().eq_ignore_ascii_case("linux"))
+}
+
+/// A bare `linux` says nothing of the processor, and neither does nvidia-smi. Where it `is_open`, a
+/// card that comes only with Arm settles it. Returns a note if there is such a card.
+fn fit_processor(platform: &mut Option<Platform>, is_open: bool, gpus: &[Gpu]) -> Option<String> {
+    let gpu = gpus.iter().find(|gpu| gpu.comes_with_arm())?;
+    if !matches!(platform, None | Some(Platform::Linux)) {
+        return None;
+    }
+    if is_open {
+        *platform = Some(Platform::LinuxAarch64);
+    }
+    let verb = if is_open { "is" } else { "should probably be" };
+    Some(format!("{gpu} comes with an Arm processor, so the platform {verb} linux-aarch64"))
+}
+
+fn floor_flag(options: &Options, platform: Platform) -> Result<Option<MajorMinor>> {
+    let mut floor = None;
+    for (flag, text, applies) in [
+        ("--glibc", &options.glibc, platform.is_linux()),
+        ("--macos", &options.macos, platform.is_macos()),
+    ] {
+        let Some(text) = text else { continue };
+        if !applies {
+            return Err(Error::usage(format!("`{flag}` does not apply to {platform}"))
+                .hint("Drop it, or change `--platform`"));
+        }
+        floor = Some(text.parse()?);
+    }
+    Ok(floor)
+}
+
+fn states_variant(wants: &Wants, options: &Options) -> bool {
+    wants.spec.variant.is_some()
+        || wants.spec.specs.iter().any(|spec| spec.variant().is_some())
+        || options.torch.as_ref().is_some_and(|torch| torch.contains('+'))
 }
 
 /// Flags replace what the machine file says: the cards as a whole, and the driver as a whole.
 fn hardware(options: &Options, machine: &Machine) -> Result<Hardware> {
     let mut hardware = Hardware {
-        gpus: Vec::new(),
         driver: machine.driver,
         driver_cuda: machine.driver_cuda,
-        detected: false,
+        ..Hardware::default()
     };
     if options.driver.is_some() || options.driver_cuda.is_some() {
         hardware.driver = options.driver.as_deref().map(str::parse).transpose()?;
         hardware.driver_cuda = options.driver_cuda.as_deref().map(str::parse).transpose()?;
     }
-    if let Some(cuda) = hardware.driver_cuda.filter(|cuda| !(6..50).contains(&cuda.0)) {
+    if let Some(cuda) = hardware.driver_cuda
+        && !(6..50).contains(&cuda.0)
+    {
         return Err(Error::usage(format!("{cuda} is not a CUDA version")).hint(
             "`--driver-cuda` takes what nvidia-smi shows as \"CUDA Version\", such as `12.4`",
         ));
     }
-    let typed = options.gpus.iter().flat_map(|list| list.split(',')).map(gpus::parse);
-    let mut cards: Vec<_> = machine.gpus.iter().filter(|_| options.gpus.is_empty()).collect();
-    cards.sort_by_key(|card| &card.name);
-    cards.dedup();
-    hardware.gpus = typed
-        .chain(cards.into_iter().take(MOST_GPUS).map(gpus::identify))
-        .collect::<Result<_>>()?;
+    if options.gpus.is_empty() {
+        let mut cards: Vec<_> = machine.gpus.iter().collect();
+        cards.sort_by_key(|card| &card.name);
+        cards.dedup();
+        for card in cards.into_iter().take(MOST_GPUS) {
+            hardware.gpus.push(gpus::identify(card)?);
+        }
+    }
+    for name in options.gpus.iter().flat_map(|list| list.split(',')) {
+        hardware.gpus.push(gpus::parse(name)?);
+    }
     hardware.gpus.sort_by_key(|gpu| (gpu.capability, gpu.name.clone()));
     hardware.gpus.dedup();
     Ok(hardware)
 }
 
-/// Of different kinds, in one machine.
-const MOST_GPUS: usize = 64;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::request::build::gather;
+
+    #[test]
+    fn a_flag_comes_before_what_the_request_implies() {
+        const WHEEL: &str = "http://m/a-1-cp37-cp37m-win_amd64.whl";
+        let words = |flags: &str| flags.split(' ').map(str::to_owned).collect::<Vec<_>>();
+        for (flags, expected) in [
+            (WHEEL, "windows, Python 3.7"),
+            (
+                &format!("{WHEEL} --platform=macos --python=3.9"),
+                "macos (14.0 or later), Python 3.9",
+            ),
+            ("--platform=manylinux2014_x86_64", "linux (glibc 2.17 or later)"),
+            ("--platform=manylinux2014_x86_64 --glibc=2.31", "linux (glibc 2.31 or later)"),
+            ("--platform=linux --gpu=GH200", "linux-aarch64 (glibc 2.28 or later)"),
+            ("--platform=linux-64 --gpu=GH200", "linux (glibc 2.28 or later)"),
+            ("--platform=win --python=3.9 --with=python=3.9.2", "windows, Python 3.9.2"),
+            (
+                "--platform=win --format=conda python=3.13 python-freethreading",
+                "windows, Python 3.13t",
+            ),
+            ("--platform=win --glibc=2.17", "`--glibc` does not apply to windows"),
+        ] {
+            let options = crate::request::manifest::options(words(flags).iter()).unwrap();
+            let found = match work_out(&mut gather(&options).unwrap(), &options) {
+                Ok((target, _)) => target.to_string(),
+                Err(error) => error.to_string(),
+            };
+            assert_eq!(found, expected, "{flags}");
+        }
+    }
+}

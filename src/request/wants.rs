@@ -2,23 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use url::Url;
-use uv_distribution_filename::{DistFilename, WheelFilename};
+use uv_distribution_filename::WheelFilename;
 use uv_normalize::PackageName;
-use uv_pep440::VersionSpecifier;
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
 use super::place::Place;
-use super::requirement::{Requirement, parse_leniently};
-use super::sources::Likeness;
 use super::torch::split_variant;
 use super::{Access, CondaSpec, Format, Spec};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
-use crate::base::secrets::redact;
 use crate::compat::family;
 use crate::error::{Error, Result};
-use crate::mirror::known;
+use crate::request::parse::line;
+use crate::request::parse::line::marker_of;
+use crate::request::sources;
 use crate::target::{Environment, Platform, Target, Variant};
 
 #[derive(Default)]
@@ -119,6 +116,26 @@ impl Wants {
         Ok(())
     }
 
+    pub fn add_conda(&mut self, text: &str) -> Result<()> {
+        let spec: CondaSpec = text.parse()?;
+        self.access
+            .typed
+            .extend(text.rsplit_once("::").and_then(|(channel, _)| Address::parse(channel).ok()));
+        self.conda_variants
+            .extend(spec.variant().map(|variant| (variant, spec.clone(), self.place.clone())));
+        self.spec.specs.push(spec);
+        Ok(())
+    }
+
+    pub fn add_channel(&mut self, text: &str) -> Result<()> {
+        let channel = text.parse()?;
+        self.access.typed.extend(Address::parse(text));
+        if !self.spec.channels.contains(&channel) {
+            self.spec.channels.push(channel);
+        }
+        Ok(())
+    }
+
     pub fn defer(&mut self, marker: MarkerTree, effect: Deferred) {
         self.deferred.push((marker, effect, self.place.clone()));
     }
@@ -147,7 +164,7 @@ impl Wants {
         match effect {
             Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
             Deferred::AssignedIndex(name, index) => {
-                let private = self.extra_index(&index)?;
+                let private = sources::extra_index(self, &index)?;
                 self.access.assigned_indexes.extend(private.map(|url| (name, url)));
                 Ok(())
             }
@@ -169,7 +186,7 @@ impl Wants {
     }
 
     fn take(&mut self, Line { text, force, hashes, base }: &Line) -> Result<()> {
-        let mut requirement = self.read(text.trim(), base)?;
+        let mut requirement = line::read(self, text.trim(), base)?;
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
             && family::includes(requirement.name.as_str())
         {
@@ -189,106 +206,4 @@ impl Wants {
         }
         Ok(())
     }
-
-    fn read(&mut self, text: &str, base: &Path) -> Result<Requirement> {
-        let (head, marker) =
-            text.split_once(';').map_or((text, ""), |(head, _)| (head.trim(), &text[head.len()..]));
-        let (name, place) = match head.split_once('@') {
-            Some((name, place)) if !name.contains([':', '/', '\\']) => {
-                (Some(name.trim()), place.trim())
-            }
-            _ => (None, head),
-        };
-        if ["git+", "hg+", "svn+", "bzr+", "git:"].iter().any(|scheme| place.starts_with(scheme))
-            || name == Some("git")
-        {
-            return Err(unbuilt("A version-control requirement"));
-        }
-        let is_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| place.ends_with(ending));
-        let (project, version) = if place.starts_with("http://") || place.starts_with("https://") {
-            self.remote_file(&Address::parse(place)?)?
-        } else if let Some(path) = Url::parse(place).ok().filter(|url| url.scheme() == "file") {
-            self.local_file(&path.to_file_path().unwrap_or_else(|()| place.into()))?
-        } else if is_archive || name.is_some() || place.starts_with(['.', '/']) {
-            self.local_file(&base.join(place))?
-        } else {
-            return parse(text);
-        };
-        let mut requirement =
-            parse(&format!("{}{marker}", name.unwrap_or(project.name().as_str())))?;
-        if requirement.name != *project.name() {
-            return Err(Error::usage(format!(
-                "`{project}` is not a file of `{}`",
-                requirement.name
-            ))
-            .hint("Correct the name before `@`"));
-        }
-        requirement.version_or_url = Some(version);
-        if let (DistFilename::WheelFilename(wheel), true) = (project, requirement.marker.is_true())
-        {
-            self.named_wheels.push(wheel);
-        }
-        Ok(requirement)
-    }
-
-    fn remote_file(&mut self, url: &Address) -> Result<(DistFilename, VersionOrUrl<Url>)> {
-        let file = distribution(&url.filename())?;
-        let is_family = family::member(file.name().as_str()).is_some();
-        let is_in_torch_index =
-            is_family && matches!(Likeness::of(url.exposed()), Likeness::Known | Likeness::Likely);
-        if is_in_torch_index {
-            self.torch_address(url)?;
-        }
-        let names_a_source = is_in_torch_index || known::is_pypi_file(url.exposed());
-        self.access.typed.push(url.clone());
-        let version = if names_a_source { pinned(&file) } else { VersionOrUrl::Url(url.public()) };
-        Ok((file, version))
-    }
-
-    fn local_file(&mut self, path: &Path) -> Result<(DistFilename, VersionOrUrl<Url>)> {
-        if path.is_dir() {
-            return Err(unbuilt("A project folder"));
-        }
-        if !path.exists() {
-            return Err(Error::input(format!("`{}` does not exist", path.display())).hint(
-                "Check the path; if `pip freeze` wrote the line on another machine, \
-                 write `name==version` in its place, or delete it",
-            ));
-        }
-        let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
-        let digest =
-            Sha256::of_file(path).map_err(|error| Error::input(error).hint("Check the path"))?;
-        self.spec.hashes.entry(file.name().clone()).or_default().insert(digest);
-        self.access.local_files.push(path.to_owned());
-        let version = pinned(&file);
-        Ok((file, version))
-    }
-}
-
-/// A line's marker. One that cannot be read counts as true, so that its error is reported.
-pub fn marker_of(line: &str) -> MarkerTree {
-    let marker = line.split_once(';').map(|(_, marker)| parse_leniently(&format!("any ;{marker}")));
-    marker.and_then(Result::ok).map_or(MarkerTree::TRUE, |requirement| requirement.marker)
-}
-
-pub fn parse(text: &str) -> Result<Requirement> {
-    parse_leniently(text).map_err(|cause| {
-        Error::usage(redact(&format!("`{text}` is not a requirement: {cause}")))
-            .hint("Write it as `name`, `name==1.2` or `name[extra]>=1.2`")
-    })
-}
-
-/// Refuses something that only running its code could turn into a package.
-pub fn unbuilt(what: &str) -> Error {
-    Error::usage(format!("{what} cannot go into a bundle"))
-        .hint("Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead")
-}
-
-fn distribution(filename: &str) -> Result<DistFilename> {
-    DistFilename::try_from_normalized_filename(filename)
-        .ok_or_else(|| unbuilt(&format!("`{filename}` is not named like a wheel or an sdist, and")))
-}
-
-fn pinned(file: &DistFilename) -> VersionOrUrl<Url> {
-    VersionOrUrl::VersionSpecifier(VersionSpecifier::equals_version(file.version().clone()).into())
 }

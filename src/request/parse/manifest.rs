@@ -121,7 +121,8 @@ fn strings(key: &str, value: &Value) -> Result<Vec<String>> {
     items.iter().map(string).collect()
 }
 
-fn options<'a>(words: impl Iterator<Item = &'a String>) -> Result<Options> {
+/// Reads flags as the command line does.
+pub fn options<'a>(words: impl Iterator<Item = &'a String>) -> Result<Options> {
     let command =
         Options::augment_args(Command::new("request").no_binary_name(true).disable_help_flag(true));
     command

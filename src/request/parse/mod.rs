@@ -1,9 +1,10 @@
 //! The readers of what people paste or pass to `-r`, one file a format.
 
-mod command;
+pub mod command;
 mod conda_list;
 mod environment_yml;
 mod freeze;
+pub mod line;
 pub mod manifest;
 pub mod pip_arguments;
 mod pylock;
@@ -43,26 +44,24 @@ impl Document {
     }
 }
 
-impl Wants {
-    /// Reads a file given to `-r`, by its extension.
-    pub fn file(&mut self, path: &Path, includes: &mut Includes) -> Result<()> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let document = Document { path: path.into(), text: read_user_file(path)?.into() };
-        match extension.as_str() {
-            "yml" | "yaml" => self.environment(&document, includes),
-            "toml" => {
-                let table: Toml = parse_toml(&document.text)
-                    .map_err(|error| error.in_file(path.display()).hint("Correct that line"))?;
-                if table.get("lock-version").is_some() {
-                    self.pylock(&document, &table)
-                } else {
-                    self.pyproject(&document, &table)
-                }
+/// Reads a file given to `-r`, by its extension.
+pub fn read_file(wants: &mut Wants, path: &Path, includes: &mut Includes) -> Result<()> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let document = Document { path: path.into(), text: read_user_file(path)?.into() };
+    match extension.as_str() {
+        "yml" | "yaml" => environment_yml::read(wants, &document, includes),
+        "toml" => {
+            let table: Toml = parse_toml(&document.text)
+                .map_err(|error| error.in_file(path.display()).hint("Correct that line"))?;
+            if table.get("lock-version").is_some() {
+                pylock::read(wants, &document, &table)
+            } else {
+                pyproject::read(wants, &document, &table)
             }
-            _ if self.spec.format == Format::Conda || is_export(&document.text) => {
-                self.conda_list(path, &document.text)
-            }
-            _ => self.requirements_text(path, &document.text, Force::Requirement, includes),
         }
+        _ if wants.spec.format == Format::Conda || is_export(&document.text) => {
+            conda_list::read(wants, path, &document.text)
+        }
+        _ => requirements_txt::read_text(wants, path, &document.text, Force::Requirement, includes),
     }
 }

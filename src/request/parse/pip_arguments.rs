@@ -8,7 +8,10 @@ use super::requirements_txt::Includes;
 use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
-use crate::request::wants::{Force, Wants, unbuilt};
+use crate::request::parse::line::{self, unbuilt};
+use crate::request::parse::requirements_txt;
+use crate::request::wants::{Force, Wants};
+use crate::request::{date, sources};
 
 /// Options that are obeyed. One that takes a value ends with `=`.
 const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \
@@ -60,65 +63,65 @@ struct Known {
     why_ignored: Option<&'static str>,
 }
 
-impl Wants {
-    pub fn pip_arguments(
-        &mut self,
-        words: &[String],
-        force: Force,
-        base: &Path,
-        includes: &mut Includes,
-    ) -> Result<Rest> {
-        let mut rest = Rest::default();
-        let mut words = words.iter();
-        while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                rest.words.push(word.clone());
-                continue;
-            }
-            let (typed, attached) = match word.split_at_checked(2) {
-                Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e" | "-C"), value))
-                    if !value.is_empty() =>
-                {
-                    (short, Some(value))
-                }
-                _ => word
-                    .split_once('=')
-                    .map_or((word.as_str(), None), |(option, value)| (option, Some(value))),
-            };
-            let Known { name, takes_value, why_ignored } = look_up(typed)?;
-            let mut value = "";
-            if takes_value {
-                value = attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
-                    Error::usage(format!("`{name}` has no value")).hint("Add one after it")
-                })?;
-            }
-            let spec = &mut self.spec;
-            match name {
-                "-r" | "--requirement" => {
-                    self.requirements_file(&base.join(value), force, includes)?
-                }
-                "-c" | "--constraint" => {
-                    self.requirements_file(&base.join(value), Force::Constraint, includes)?
-                }
-                "-i" | "--index-url" | "--pypi-url" | "--default-index" => self.index_url(value)?,
-                "--extra-index-url" | "--index" => drop(self.extra_index(value)?),
-                "-f" | "--find-links" => self.find_links(value, base)?,
-                "-e" | "--editable" => return Err(unbuilt("An editable requirement")),
-                "--pre" => spec.pre = true,
-                "--no-index" => spec.no_index = true,
-                "--prefer-binary" => spec.prefer_binary = true,
-                "--uploaded-prior-to" => spec.exclude_newer = Some(start_of(value)?),
-                "--only-binary" => limit_format(value, &mut spec.only_binary, &mut spec.no_binary)?,
-                "--no-binary" => limit_format(value, &mut spec.no_binary, &mut spec.only_binary)?,
-                "--hash" => rest.hashes.push(sha256(value)?),
-                _ => {}
-            }
-            if let Some(why) = why_ignored.filter(|_| self.ignored.insert(name)) {
-                self.notes.push(format!("Ignored `{name}`: {why}"));
-            }
+pub fn read(
+    wants: &mut Wants,
+    words: &[String],
+    force: Force,
+    base: &Path,
+    includes: &mut Includes,
+) -> Result<Rest> {
+    let mut rest = Rest::default();
+    let mut words = words.iter();
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            rest.words.push(word.clone());
+            continue;
         }
-        Ok(rest)
+        let (typed, attached) = match word.split_at_checked(2) {
+            Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e" | "-C"), value))
+                if !value.is_empty() =>
+            {
+                (short, Some(value))
+            }
+            _ => word
+                .split_once('=')
+                .map_or((word.as_str(), None), |(option, value)| (option, Some(value))),
+        };
+        let Known { name, takes_value, why_ignored } = look_up(typed)?;
+        let mut value = "";
+        if takes_value {
+            value = attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
+                Error::usage(format!("`{name}` has no value")).hint("Add one after it")
+            })?;
+        }
+        let spec = &mut wants.spec;
+        match name {
+            "-r" | "--requirement" => {
+                requirements_txt::read_file(wants, &base.join(value), force, includes)?
+            }
+            "-c" | "--constraint" => {
+                requirements_txt::read_file(wants, &base.join(value), Force::Constraint, includes)?
+            }
+            "-i" | "--index-url" | "--pypi-url" | "--default-index" => {
+                sources::index_url(wants, value)?
+            }
+            "--extra-index-url" | "--index" => drop(sources::extra_index(wants, value)?),
+            "-f" | "--find-links" => sources::find_links(wants, value, base)?,
+            "-e" | "--editable" => return Err(unbuilt("An editable requirement")),
+            "--pre" => spec.pre = true,
+            "--no-index" => spec.no_index = true,
+            "--prefer-binary" => spec.prefer_binary = true,
+            "--uploaded-prior-to" => spec.exclude_newer = Some(date::start_of(value)?),
+            "--only-binary" => limit_format(value, &mut spec.only_binary, &mut spec.no_binary)?,
+            "--no-binary" => limit_format(value, &mut spec.no_binary, &mut spec.only_binary)?,
+            "--hash" => rest.hashes.push(sha256(value)?),
+            _ => {}
+        }
+        if let Some(why) = why_ignored.filter(|_| wants.ignored.insert(name)) {
+            wants.notes.push(format!("Ignored `{name}`: {why}"));
+        }
     }
+    Ok(rest)
 }
 
 /// Like pip, this takes the start of a long option for the whole, if only one begins so.
@@ -164,23 +167,13 @@ pub fn limit_format(
                 *own = [word.to_owned()].into();
             }
             _ => {
-                let name = crate::request::wants::parse(word)?.name.to_string();
+                let name = line::parse(word)?.name.to_string();
                 other.remove(&name);
                 own.insert(name);
             }
         }
     }
     Ok(())
-}
-
-/// For pip a bare date means its beginning.
-fn start_of(text: &str) -> Result<jiff::Timestamp> {
-    let is_date = text.len() == "2025-01-31".len();
-    crate::request::build::cutoff(&if is_date {
-        format!("{text}T00:00:00Z")
-    } else {
-        text.to_owned()
-    })
 }
 
 fn sha256(value: &str) -> Result<Sha256> {

@@ -6,98 +6,99 @@ use uv_normalize::PackageName;
 use super::Document;
 use crate::base::text::one_or_many;
 use crate::error::{Error, Result};
-use crate::request::wants::{Deferred, Force, Line, Wants, marker_of, unbuilt};
+use crate::request::parse::line::{self, marker_of, unbuilt};
+use crate::request::sources;
+use crate::request::wants::{Deferred, Force, Line, Wants};
 
 /// Each tool's list of indexes, under `[tool]`.
 const INDEX_LISTS: [(&str, &str); 3] = [("uv", "index"), ("poetry", "source"), ("pdm", "source")];
 
-impl Wants {
-    pub(super) fn pyproject(&mut self, document: &Document, table: &Toml) -> Result<()> {
-        let Some(lines) =
-            table.get("project").and_then(|project| project.get("dependencies")?.as_array())
-        else {
-            let error = Error::input("It has no `dependencies` list under `[project]`");
-            return Err(error.in_file(document.path.display()).hint(
-                "Export the dependencies to a requirements.txt with the project's own tool",
-            ));
+pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
+    let Some(lines) =
+        table.get("project").and_then(|project| project.get("dependencies")?.as_array())
+    else {
+        let error = Error::input("It has no `dependencies` list under `[project]`");
+        return Err(error
+            .in_file(document.path.display())
+            .hint("Export the dependencies to a requirements.txt with the project's own tool"));
+    };
+    let tools = Tools(table.get("tool"));
+    let sources = tools.sources();
+    for line in lines {
+        let Some(line) = line.as_str() else {
+            let error = Error::input("A dependency is not a string").hint("Put it in quotes");
+            return Err(error.in_file(document.place_of("dependencies")));
         };
-        let tools = Tools(table.get("tool"));
-        let sources = tools.sources();
-        for line in lines {
-            let Some(line) = line.as_str() else {
-                let error = Error::input("A dependency is not a string").hint("Put it in quotes");
-                return Err(error.in_file(document.place_of("dependencies")));
-            };
-            self.at(document.place_of(line), |wants| {
-                wants.add(line, Force::Requirement, &[], document.folder())
+        wants.at(document.place_of(line), |wants| {
+            wants.add(line, Force::Requirement, &[], document.folder())
+        })?;
+        let name = line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).next();
+        let Some(name) = name.and_then(|name| name.parse().ok()) else { continue };
+        for (key, source) in sources.get(&name).into_iter().flatten() {
+            // A key with a dot in it has quotes, and then the line of the dependency has to do.
+            let needle = if key.contains('.') { (*key).to_owned() } else { format!("{key} =") };
+            wants.at(document.place_of(&needle), |wants| {
+                source_of(wants, &name, line, source, &tools, document)
             })?;
-            let name =
-                line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).next();
-            let Some(name) = name.and_then(|name| name.parse().ok()) else { continue };
-            for (key, source) in sources.get(&name).into_iter().flatten() {
-                // A key with a dot in it has quotes, and then the line of the dependency has to do.
-                let needle = if key.contains('.') { (*key).to_owned() } else { format!("{key} =") };
-                self.at(document.place_of(&needle), |wants| {
-                    wants.source_of(&name, line, source, &tools, document)
-                })?;
-            }
         }
-        for url in tools.open_indexes() {
-            self.at(document.place_of(url), |wants| wants.extra_index(url))?;
-        }
-        if let Some(url) = tools.get("uv", "index-url").and_then(Toml::as_str) {
-            self.at(document.place_of(url), |wants| wants.index_url(url))?;
-        }
-        for place in tools.strings("uv", "find-links") {
-            self.at(document.place_of(place), |wants| wants.find_links(place, document.folder()))?;
-        }
-        Ok(())
     }
+    for url in tools.open_indexes() {
+        wants.at(document.place_of(url), |wants| sources::extra_index(wants, url))?;
+    }
+    if let Some(url) = tools.get("uv", "index-url").and_then(Toml::as_str) {
+        wants.at(document.place_of(url), |wants| sources::index_url(wants, url))?;
+    }
+    for place in tools.strings("uv", "find-links") {
+        wants.at(document.place_of(place), |wants| {
+            sources::find_links(wants, place, document.folder())
+        })?;
+    }
+    Ok(())
+}
 
-    /// A tool keeps a dependency's real source apart from its name, and may give one for each system.
-    fn source_of(
-        &mut self,
-        name: &PackageName,
-        line: &str,
-        source: &Toml,
-        tools: &Tools,
-        document: &Document,
-    ) -> Result<()> {
-        let text = |key: &str| source.get(key).and_then(Toml::as_str);
-        if text("extra").or(text("group")).is_some() {
-            return Ok(());
-        }
-        let mut marker = marker_of(line);
-        if let Some(own) = text("marker").or(text("markers")) {
-            marker = marker.and(crate::request::wants::parse(&format!("{name} ; {own}"))?.marker);
-        }
-        let effect = if let Some(index) = text("index").or(text("source")) {
-            match tools.index_named(index) {
-                Some(url) => Deferred::AssignedIndex(name.clone(), url.to_owned()),
-                None if index.eq_ignore_ascii_case("pypi") => return Ok(()),
-                None => Deferred::Refusal(
-                    Error::input(format!(
-                        "{name} comes from the index `{index}`, which the file does not define"
-                    ))
-                    .hint("Give the index a `name` and a `url` in the tool's list of indexes"),
-                ),
-            }
-        } else if let Some(file) = text("url").or(text("path")) {
-            let line = Line {
-                text: format!("{name} @ {file}"),
-                force: Force::Requirement,
-                hashes: Vec::new(),
-                base: document.folder().to_owned(),
-            };
-            Deferred::Source(line)
-        } else if ["git", "workspace"].iter().any(|key| source.get(key).is_some()) {
-            Deferred::Refusal(unbuilt(&format!("The source of {name} under `[tool]`")))
-        } else {
-            return Ok(());
-        };
-        self.defer(marker, effect);
-        Ok(())
+/// A tool keeps a dependency's real source apart from its name, and may give one for each system.
+fn source_of(
+    wants: &mut Wants,
+    name: &PackageName,
+    line: &str,
+    source: &Toml,
+    tools: &Tools,
+    document: &Document,
+) -> Result<()> {
+    let text = |key: &str| source.get(key).and_then(Toml::as_str);
+    if text("extra").or(text("group")).is_some() {
+        return Ok(());
     }
+    let mut marker = marker_of(line);
+    if let Some(own) = text("marker").or(text("markers")) {
+        marker = marker.and(line::parse(&format!("{name} ; {own}"))?.marker);
+    }
+    let effect = if let Some(index) = text("index").or(text("source")) {
+        match tools.index_named(index) {
+            Some(url) => Deferred::AssignedIndex(name.clone(), url.to_owned()),
+            None if index.eq_ignore_ascii_case("pypi") => return Ok(()),
+            None => Deferred::Refusal(
+                Error::input(format!(
+                    "{name} comes from the index `{index}`, which the file does not define"
+                ))
+                .hint("Give the index a `name` and a `url` in the tool's list of indexes"),
+            ),
+        }
+    } else if let Some(file) = text("url").or(text("path")) {
+        let line = Line {
+            text: format!("{name} @ {file}"),
+            force: Force::Requirement,
+            hashes: Vec::new(),
+            base: document.folder().to_owned(),
+        };
+        Deferred::Source(line)
+    } else if ["git", "workspace"].iter().any(|key| source.get(key).is_some()) {
+        Deferred::Refusal(unbuilt(&format!("The source of {name} under `[tool]`")))
+    } else {
+        return Ok(());
+    };
+    wants.defer(marker, effect);
+    Ok(())
 }
 
 struct Tools<'a>(Option<&'a Toml>);

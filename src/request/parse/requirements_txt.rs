@@ -11,6 +11,7 @@ use super::freeze::Debris;
 use crate::base::secrets::redact;
 use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
+use crate::request::parse::pip_arguments;
 use crate::request::place::Place;
 use crate::request::wants::{Force, Wants};
 
@@ -23,95 +24,88 @@ pub struct Includes {
     done: HashSet<(PathBuf, bool)>,
 }
 
-impl Wants {
-    pub fn requirements_file(
-        &mut self,
-        path: &Path,
-        force: Force,
-        includes: &mut Includes,
-    ) -> Result<()> {
-        self.requirements_text(path, &read_user_file(path)?, force, includes)
-    }
+pub fn read_file(
+    wants: &mut Wants,
+    path: &Path,
+    force: Force,
+    includes: &mut Includes,
+) -> Result<()> {
+    read_text(wants, path, &read_user_file(path)?, force, includes)
+}
 
-    pub fn requirements_text(
-        &mut self,
-        path: &Path,
-        text: &str,
-        force: Force,
-        includes: &mut Includes,
-    ) -> Result<()> {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if includes.open.contains(&identity) {
-            return Err(Error::input(format!("`{}` includes itself", path.display()))
-                .hint("Remove the `-r` or `-c` line that closes the loop"));
-        }
-        if includes.open.len() > DEEPEST_INCLUDE {
-            return Err(Error::input(format!(
-                "Includes are nested more than {DEEPEST_INCLUDE} deep"
-            ))
+pub fn read_text(
+    wants: &mut Wants,
+    path: &Path,
+    text: &str,
+    force: Force,
+    includes: &mut Includes,
+) -> Result<()> {
+    let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if includes.open.contains(&identity) {
+        return Err(Error::input(format!("`{}` includes itself", path.display()))
+            .hint("Remove the `-r` or `-c` line that closes the loop"));
+    }
+    if includes.open.len() > DEEPEST_INCLUDE {
+        return Err(Error::input(format!("Includes are nested more than {DEEPEST_INCLUDE} deep"))
             .hint("Merge some of the files"));
-        }
-        if !includes.done.insert((identity.clone(), force == Force::Constraint)) {
-            return Ok(());
-        }
-        includes.open.push(identity);
-        let base = path.parent().unwrap_or(Path::new(""));
-        let path: Arc<Path> = path.into();
-        for (number, line) in logical_lines(text) {
-            self.at(Place::Line(Arc::clone(&path), number), |wants| {
-                wants.requirement_line(&line, force, base, includes)
-            })?;
-        }
-        includes.open.pop();
-        Ok(())
     }
+    if !includes.done.insert((identity.clone(), force == Force::Constraint)) {
+        return Ok(());
+    }
+    includes.open.push(identity);
+    let base = path.parent().unwrap_or(Path::new(""));
+    let path: Arc<Path> = path.into();
+    for (number, line) in logical_lines(text) {
+        wants.at(Place::Line(Arc::clone(&path), number), |wants| {
+            read_line(wants, &line, force, base, includes)
+        })?;
+    }
+    includes.open.pop();
+    Ok(())
+}
 
-    /// One line: a requirement, options, or a requirement with options.
-    pub fn requirement_line(
-        &mut self,
-        line: &str,
-        force: Force,
-        base: &Path,
-        includes: &mut Includes,
-    ) -> Result<()> {
-        static FIRST_OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)-"));
-        static TABLE_HEADING: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)^Package\s+Version\b"));
-        if TABLE_HEADING.is_match(line) {
-            return Err(Error::input(
-                "This is the table that `pip list` prints, not a list of requirements",
-            )
-            .hint("Save the output of `pip list --format=freeze` instead"));
-        }
-        match freeze::recognise(line) {
-            Some(Debris::Skip(note)) => {
-                self.notes.push(note);
-                return Ok(());
-            }
-            Some(Debris::Replace(requirement)) => {
-                self.rebuilt.push(requirement.clone());
-                return self.add(&requirement, force, &[], base);
-            }
-            None => {}
-        }
-        let line = expand_variables(line);
-        let (requirement, options) =
-            line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));
-        // Backslashes are path separators here, not escapes.
-        let words = shlex::split(&options.replace('\\', "/"))
-            .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
-        let rest = self.pip_arguments(&words, force, base, includes)?;
-        if let Some(stray) = rest.words.first() {
-            let message = format!("`{}` follows an option", redact(stray));
-            return Err(
-                Error::input(message).hint("Put each requirement at the start of its own line")
-            );
-        }
-        if requirement.trim().is_empty() {
+/// One line: a requirement, options, or a requirement with options.
+pub fn read_line(
+    wants: &mut Wants,
+    line: &str,
+    force: Force,
+    base: &Path,
+    includes: &mut Includes,
+) -> Result<()> {
+    static FIRST_OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)-"));
+    static TABLE_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^Package\s+Version\b"));
+    if TABLE_HEADING.is_match(line) {
+        return Err(Error::input(
+            "This is the table that `pip list` prints, not a list of requirements",
+        )
+        .hint("Save the output of `pip list --format=freeze` instead"));
+    }
+    match freeze::recognise(line) {
+        Some(Debris::Skip(note)) => {
+            wants.notes.push(note);
             return Ok(());
         }
-        self.add(requirement, force, &rest.hashes, base)
+        Some(Debris::Replace(requirement)) => {
+            wants.rebuilt.push(requirement.clone());
+            return wants.add(&requirement, force, &[], base);
+        }
+        None => {}
     }
+    let line = expand_variables(line);
+    let (requirement, options) =
+        line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));
+    // Backslashes are path separators here, not escapes.
+    let words = shlex::split(&options.replace('\\', "/"))
+        .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
+    let rest = pip_arguments::read(wants, &words, force, base, includes)?;
+    if let Some(stray) = rest.words.first() {
+        let message = format!("`{}` follows an option", redact(stray));
+        return Err(Error::input(message).hint("Put each requirement at the start of its own line"));
+    }
+    if requirement.trim().is_empty() {
+        return Ok(());
+    }
+    wants.add(requirement, force, &rest.hashes, base)
 }
 
 /// Lines with comments removed and continuations joined, each with the number of its first line.

@@ -1,0 +1,64 @@
+//! The part of a request that belongs to this machine, and so stays out of the lock.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use url::Url;
+use uv_normalize::PackageName;
+
+use super::{Channel, Options, Place, Shelf, Spec, build};
+use crate::base::address::Address;
+use crate::base::digest::Sha256;
+use crate::compat::nvidia::downloads::Download;
+use crate::error::{Error, Result};
+use crate::mirror::Tree;
+
+#[derive(Clone, Default)]
+pub struct Access {
+    /// Mirrors to ask ahead of the listed ones, best first.
+    pub first_choices: Vec<(Tree, Address)>,
+    /// Every address as it was typed, for its credentials.
+    pub typed: Vec<Address>,
+    pub local_files: Vec<PathBuf>,
+    pub nvidia_rows: Vec<Download>,
+    /// Channels that were named, which the mirrors file may not list.
+    pub channels: Vec<String>,
+    /// Projects that one of the private indexes alone may supply.
+    pub assigned_indexes: BTreeMap<PackageName, Url>,
+    /// The line that asks for each project, where that is in a file.
+    pub places: BTreeMap<PackageName, Place>,
+    /// The hashes of lines for other machines, which the first release put into its locks.
+    pub unused_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+}
+
+impl Access {
+    /// Takes only the options that say where files are, for a run that fetches a lock.
+    pub fn for_lock(options: &Options) -> Result<Self> {
+        let Options { index_url, indexes, find_links, .. } = options.clone();
+        if *options != (Options { index_url, indexes, find_links, ..Options::default() }) {
+            return Err(Error::usage(
+                "`--lock` fetches exactly the locked files, so it takes no request",
+            )
+            .hint("Drop the request, or add `--locked` to check that the lock still matches it"));
+        }
+        Ok(build::gather(options)?.access)
+    }
+
+    pub fn with_channels_of(mut self, spec: &Spec) -> Self {
+        self.channels.clear();
+        let prefixed = spec.specs.iter().filter_map(|spec| spec.channel.as_ref());
+        for channel in spec.channels.iter().chain(prefixed) {
+            // Anaconda's own channels are never beside conda-forge.
+            if let Channel::Named(name) = channel
+                && !channel.is_anacondas()
+                && !channel.is("defaults")
+            {
+                self.channels.push(name.clone());
+            }
+        }
+        if spec.shelf == Some(Shelf::Lts) {
+            self.channels.push("pytorch-lts".to_owned());
+        }
+        self
+    }
+}

@@ -1,0 +1,154 @@
+//! The part of a request that decides the result. The lock stores it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use pubgrub::Ranges;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::requirement::{self, Requirement, range_of};
+use super::{Addition, Channel, CondaSpec, Format, Pin, Shelf, Thing};
+use crate::base::digest::Sha256;
+use crate::target::Variant;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Spec {
+    pub format: Format,
+    pub torch: Option<Pin>,
+    pub torchvision: Option<Pin>,
+    pub torchaudio: Option<Pin>,
+    pub variant: Option<Variant>,
+    pub shelf: Option<Shelf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub specs: Vec<CondaSpec>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<Channel>,
+    /// In a conda bundle, the wheels on top.
+    #[serde(
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "requirement::deserialize_all"
+    )]
+    pub requirements: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub constraints: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub build_requirements: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub indexes: Vec<Url>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub find_links: Vec<Url>,
+    pub exclude_newer: Option<Timestamp>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pre: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_fixes: bool,
+    /// Only `--find-links` and local files may supply ordinary packages.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_index: bool,
+    /// An older wheel beats a newer sdist.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prefer_binary: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_incompatible: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub with: BTreeSet<Addition>,
+    /// Project names, or `:all:`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub only_binary: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub no_binary: BTreeSet<String>,
+    /// The only files that a project may be, from `--hash` or from a local file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+}
+
+impl Spec {
+    /// torch and its companions, as far as they are asked for.
+    pub fn core(&self) -> impl Iterator<Item = (&'static str, &Pin)> {
+        let all = [
+            ("torch", &self.torch),
+            ("torchvision", &self.torchvision),
+            ("torchaudio", &self.torchaudio),
+        ];
+        all.into_iter().filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
+    }
+
+    /// The torch versions that the request allows, by flag, requirement or constraint.
+    pub fn torch_range(&self) -> Ranges<Version> {
+        let mut range = self.torch.as_ref().map_or_else(Ranges::full, Pin::range);
+        for line in self.requirements.iter().chain(&self.constraints) {
+            if line.name.as_str() == "torch" && line.marker.is_true() {
+                range = range.intersection(&range_of(line));
+            }
+        }
+        for spec in &self.specs {
+            if spec.is_torch()
+                && let Some(pin) = spec.pin()
+            {
+                range = range.intersection(&pin.range());
+            }
+        }
+        range
+    }
+
+    /// Whether a project may be the file with this digest. Without `--hash` lines it may be any.
+    pub fn allows_digest(&self, project: &str, digest: Sha256) -> bool {
+        let listed = self.hashes.iter().find(|(name, _)| name.as_str() == project);
+        listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
+    }
+
+    /// Whether torch is asked for by a flag or a conda spec.
+    pub fn names_torch(&self) -> bool {
+        self.core().next().is_some() || self.specs.iter().any(CondaSpec::is_torch)
+    }
+
+    /// Whether torch is to be a nightly build or a release candidate.
+    pub fn wants_unreleased(&self) -> bool {
+        matches!(self.shelf, Some(Shelf::Nightly | Shelf::Test))
+    }
+
+    /// Whether conda packages make the environment.
+    pub fn uses_conda(&self) -> bool {
+        let names_packages =
+            self.core().next().is_some() || !self.specs.is_empty() || !self.requirements.is_empty();
+        (self.format == Format::Conda && names_packages) || self.python_addition().is_some()
+    }
+
+    /// Whether torch is a wheel on top of conda packages.
+    pub fn takes_torch_as_wheel(&self) -> bool {
+        let brings_torch = |spec: &CondaSpec| {
+            spec.is_torch() || ["torchvision", "torchaudio"].contains(&spec.name.as_str())
+        };
+        self.format == Format::Conda
+            && self.core().next().is_none()
+            && !self.specs.iter().any(brings_torch)
+            && self.requirements.iter().any(|line| line.name.as_str() == "torch")
+    }
+
+    pub fn takes_python_from_conda(&self) -> bool {
+        self.format == Format::Conda || self.python_addition().is_some()
+    }
+
+    pub fn python_addition(&self) -> Option<&Addition> {
+        self.with.iter().find(|addition| addition.thing == Thing::Python)
+    }
+
+    /// Whether there is anything for an install script to do.
+    pub fn has_packages(&self) -> bool {
+        self.uses_conda() || !self.python_requirements().is_empty()
+    }
+
+    /// Everything that must be installed from wheels or sdists.
+    pub fn python_requirements(&self) -> Vec<Requirement> {
+        let mut lines = Vec::new();
+        if self.format == Format::Pip {
+            lines.extend(self.core().filter_map(|(name, pin)| pin.requirement(name)));
+        }
+        lines.extend_from_slice(&self.requirements);
+        lines
+    }
+}
