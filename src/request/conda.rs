@@ -135,24 +135,30 @@ impl FromStr for CondaSpec {
             Error::usage(redact(&format!("`{text}` is not a conda spec: {cause}")))
                 .hint("Write it as `name`, `name=1.2` or `name>=1.2`; a wheel goes after `--pip`")
         };
-        let (channel, rest) =
-            text.rsplit_once("::").map_or((None, text), |(channel, rest)| (Some(channel), rest));
+        let (channel, rest) = match text.rsplit_once("::") {
+            Some((channel, rest)) => (Some(channel), rest),
+            None => (None, text),
+        };
         if rest.matches('(').count() > 32 {
             return Err(invalid(&"it nests too deeply"));
         }
         let matcher = MatchSpec::from_str(rest.trim(), ParseStrictness::Lenient)
             .map_err(|error| invalid(&error))?;
-        let name =
-            matcher.name.as_exact().filter(|_| matcher.url.is_none() && matcher.channel.is_none());
-        let name =
-            name.ok_or_else(|| invalid(&"it must name one package"))?.as_normalized().to_owned();
+        let name = match matcher.name.as_exact() {
+            Some(name) if matcher.url.is_none() && matcher.channel.is_none() => {
+                name.as_normalized().to_owned()
+            }
+            _ => return Err(invalid(&"it must name one package")),
+        };
         Ok(Self { name, channel: channel.map(str::parse).transpose()?, matcher })
     }
 }
 
 impl fmt::Display for CondaSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.channel.iter().try_for_each(|channel| write!(f, "{channel}::"))?;
+        if let Some(channel) = &self.channel {
+            write!(f, "{channel}::")?;
+        }
         self.matcher.fmt(f)
     }
 }
@@ -187,7 +193,10 @@ impl CondaSpec {
     }
 
     pub fn python(&self) -> Option<Result<Python>> {
-        Some(self.number().filter(|_| self.name == "python")?.parse())
+        if self.name != "python" {
+            return None;
+        }
+        Some(self.number()?.parse())
     }
 
     pub fn wants_free_threading(&self) -> bool {
@@ -200,11 +209,15 @@ impl CondaSpec {
             "cpuonly" | "pytorch-cpu" | "torchvision-cpu" => Some(Variant::Cpu),
             name if Self::TOOLKITS.contains(&name) => self.number()?.parse().ok(),
             "pytorch" => variant_in_build(&self.build()),
-            selector => selector
-                .strip_prefix("cuda")
-                .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?
-                .parse()
-                .ok(),
+            // The oldest selectors, such as `cuda100`.
+            selector => {
+                let digits = selector.strip_prefix("cuda")?;
+                if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+                    digits.parse().ok()
+                } else {
+                    None
+                }
+            }
         }
     }
 
@@ -263,5 +276,28 @@ pub fn settle_variant(wants: &mut Wants) -> Result<()> {
                 .hint("Use `--format pip`"))
         }
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_of_any_era_states_its_variant() {
+        for (text, expected) in [
+            ("cpuonly", Some("cpu")),
+            ("cuda100", Some("cu100")),
+            ("cudatoolkit=11.3", Some("cu113")),
+            ("nvidia::pytorch-cuda=12.1", Some("cu121")),
+            ("pytorch=1.12.1=py3.9_cuda11.3_cudnn8_0", Some("cu113")),
+            ("pytorch=2.7.1=cuda126_mkl_0", Some("cu126")),
+            ("pytorch=2.5.1=py3.11_cpu_0", Some("cpu")),
+            ("cudatoolkit>=11", None),
+            ("cuda-nvcc=12.1", None),
+        ] {
+            let variant = text.parse::<CondaSpec>().unwrap().variant();
+            assert_eq!(variant.map(|variant| variant.to_string()).as_deref(), expected, "{text}");
+        }
     }
 }

@@ -30,6 +30,7 @@ pub fn parse_leniently(text: &str) -> Result<Requirement, String> {
     {
         return Err("its marker is too complex".to_owned());
     }
+    // PEP 440 allows a local label only beside `==` and `!=`.
     let text = ORDERED_LOCAL.replace_all(text.trim(), "$1");
     with_comparable_releases(&text)
         .parse::<LenientRequirement<Url>>()
@@ -48,34 +49,34 @@ fn with_comparable_releases(text: &str) -> std::borrow::Cow<'_, str> {
         ))
     });
     COMPARISON.replace_all(text, |found: &regex::Captures| {
-        let group = |one: usize, other: usize| {
-            found.get(one).or(found.get(other)).map_or("", |part| part.as_str())
-        };
-        let (operator, is_prefix) = (group(1, 6), !group(3, 5).is_empty());
-        let parts: Vec<u32> = group(2, 4).split('.').filter_map(|part| part.parse().ok()).collect();
-        let after = |kept: usize| {
-            let mut next = parts[..kept].to_vec();
-            next[kept - 1] += 1;
-            comparable_release(&next)
-        };
-        let own = comparable_release(&parts);
-        match operator {
-            "==" if is_prefix => format!(
-                "(platform_release >= '{own}' and platform_release < '{}')",
-                after(parts.len())
-            ),
-            "!=" if is_prefix => format!(
-                "(platform_release < '{own}' or platform_release >= '{}')",
-                after(parts.len())
-            ),
-            "~=" => format!(
-                "(platform_release >= '{own}' and platform_release < '{}')",
-                after(parts.len().max(2) - 1)
-            ),
-            _ if found.get(1).is_some() => format!("platform_release {operator} '{own}'"),
-            _ => format!("'{own}' {operator} platform_release"),
-        }
+        // Groups 1 to 3 are for the name on the left, and 4 to 6 for the name on the right.
+        let is_name_first = found.get(1).is_some();
+        let (operator, number, star) = if is_name_first { (1, 2, 3) } else { (6, 4, 5) };
+        let parts: Vec<u32> =
+            found[number].split('.').filter_map(|part| part.parse().ok()).collect();
+        comparison(&found[operator], &parts, found.get(star).is_some(), is_name_first)
     })
+}
+
+fn comparison(operator: &str, parts: &[u32], is_prefix: bool, is_name_first: bool) -> String {
+    let own = comparable_release(parts);
+    // The first release that no longer begins with so many of the parts.
+    let after = |kept: usize| {
+        let mut next = parts[..kept].to_vec();
+        next[kept - 1] += 1;
+        comparable_release(&next)
+    };
+    let up_to =
+        |end: String| format!("(platform_release >= '{own}' and platform_release < '{end}')");
+    match operator {
+        "==" if is_prefix => up_to(after(parts.len())),
+        "!=" if is_prefix => {
+            format!("(platform_release < '{own}' or platform_release >= '{}')", after(parts.len()))
+        }
+        "~=" => up_to(after(parts.len().max(2) - 1)),
+        _ if is_name_first => format!("platform_release {operator} '{own}'"),
+        _ => format!("'{own}' {operator} platform_release"),
+    }
 }
 
 /// Reads a lock's requirements as typed ones are read.

@@ -43,8 +43,12 @@ impl Likeness {
 pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {
     let url = address.exposed();
     let likeness = Likeness::of(url);
-    let found = TorchAddress::recognise(url).filter(|_| likeness != Likeness::Unlike);
-    let Some(TorchAddress { root, shelf, variant }) = found else { return Ok(likeness) };
+    if likeness == Likeness::Unlike {
+        return Ok(likeness);
+    }
+    let Some(TorchAddress { root, shelf, variant }) = TorchAddress::recognise(url) else {
+        return Ok(likeness);
+    };
     match variant {
         Some(variant) if likeness == Likeness::Possible => wants.suggested_variant = Some(variant),
         Some(variant) => wants.state_variant(variant)?,
@@ -57,10 +61,11 @@ pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {
 
 pub fn index_url(wants: &mut Wants, text: &str) -> Result<()> {
     let url = Address::parse(text)?.into_folder();
-    match Likeness::of(url.exposed()) {
+    if Likeness::of(url.exposed()) == Likeness::Unlike {
         // As in pip, the last one counts most.
-        Likeness::Unlike => wants.access.first_choices.insert(0, (Tree::Pypi, url)),
-        _ => drop(extra_index(wants, text)?),
+        wants.access.first_choices.insert(0, (Tree::Pypi, url));
+    } else {
+        extra_index(wants, text)?;
     }
     Ok(())
 }
@@ -84,22 +89,31 @@ pub fn extra_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
 }
 
 pub fn find_links(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
-    let local = Url::parse(text)
-        .ok()
-        .and_then(|url| url.to_file_path().ok().filter(|_| url.scheme() == "file"));
-    if local.is_some() || !text.contains("://") {
-        let folder = local.unwrap_or_else(|| base.join(text));
-        let entries = fs_err::read_dir(folder)
-            .map_err(|error| Error::input(error).hint("`--find-links` takes a folder or a URL"))?;
-        let mut files: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        files.sort();
-        wants.access.local_files.extend(files);
-        return Ok(());
+    if let Ok(url) = Url::parse(text)
+        && url.scheme() == "file"
+        && let Ok(folder) = url.to_file_path()
+    {
+        return add_folder(wants, &folder);
+    }
+    if !text.contains("://") {
+        return add_folder(wants, &base.join(text));
     }
     let url = Address::parse(text)?;
     if torch_address(wants, &url)? != Likeness::Known {
         wants.spec.find_links.push(url.public());
         wants.access.typed.push(url);
     }
+    Ok(())
+}
+
+fn add_folder(wants: &mut Wants, folder: &Path) -> Result<()> {
+    let entries = fs_err::read_dir(folder)
+        .map_err(|error| Error::input(error).hint("`--find-links` takes a folder or a URL"))?;
+    let mut files = Vec::new();
+    for entry in entries {
+        files.push(entry?.path());
+    }
+    files.sort();
+    wants.access.local_files.extend(files);
     Ok(())
 }

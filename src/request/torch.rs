@@ -65,16 +65,19 @@ impl fmt::Display for Pin {
 /// and many builds carry no label, so the label itself must not be matched.
 pub fn split_variant(specifiers: &VersionSpecifiers) -> (VersionSpecifiers, Option<Variant>) {
     let mut variant = None;
-    let plain = specifiers.iter().map(|specifier| {
-        let label = Variant::from_label(&specifier.version().local().to_string());
+    let mut plain = Vec::new();
+    for specifier in specifiers.iter() {
+        let version = specifier.version();
+        let label = Variant::from_label(&version.local().to_string());
         let is_pin = matches!(specifier.operator(), Operator::Equal | Operator::ExactEqual);
-        if !is_pin || (label.is_none() && specifier.version().is_local()) {
-            return specifier.clone();
+        if is_pin && (label.is_some() || !version.is_local()) {
+            variant = variant.or(label);
+            plain.push(VersionSpecifier::equals_version(version.clone().without_local()));
+        } else {
+            plain.push(specifier.clone());
         }
-        variant = variant.or(label);
-        VersionSpecifier::equals_version(specifier.version().clone().without_local())
-    });
-    (plain.collect(), variant)
+    }
+    (plain.into_iter().collect(), variant)
 }
 
 /// A part of PyTorch's index that has variant folders of its own.
@@ -121,6 +124,7 @@ pub struct TorchAddress {
 }
 
 impl TorchAddress {
+    /// Peels the path from its end: a page or file, then a variant, then a shelf. The rest is the root.
     pub fn recognise(url: &Url) -> Option<Self> {
         let mut path = url.path().trim_end_matches('/');
         let last = path.rsplit('/').next()?;
@@ -134,10 +138,14 @@ impl TorchAddress {
         if variant.is_some() {
             path = parent;
         }
-        let shelved = |shelf: Shelf| {
-            Some((Some(shelf), path.strip_suffix(shelf.folder())?.strip_suffix('/')?))
-        };
-        let (shelf, path) = Shelf::ALL.into_iter().find_map(shelved).unwrap_or((None, path));
+        let mut shelf = None;
+        for known in Shelf::ALL {
+            if let Some(parent) = path.strip_suffix(&format!("/{known}")) {
+                shelf = Some(known);
+                path = parent;
+                break;
+            }
+        }
         let is_root = path.ends_with("/pytorch-wheels")
             || (path.ends_with("/whl") && url.as_str().contains("pytorch"));
         let mut root = url.clone();
@@ -148,5 +156,45 @@ impl TorchAddress {
             shelf,
             variant,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pin_is_a_prefix_a_version_or_specifiers() {
+        for (text, specifiers, variant) in [
+            ("Latest", "latest", None),
+            ("2.5", "==2.5.*", None),
+            ("v2.5.1", "==2.5.1", None),
+            ("2.6rc1", "==2.6rc1", None),
+            ("1.8.1+cu111", "==1.8.1", Some("cu111")),
+            ("1.8.1+mine", "==1.8.1+mine", None),
+            (">=2.1", ">=2.1", None),
+        ] {
+            let (plain, label) = split_variant(&text.parse::<Pin>().unwrap().0);
+            assert_eq!(Pin(plain).to_string(), specifiers);
+            assert_eq!(label, variant.and_then(Variant::from_label), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_address_gives_the_root_the_shelf_and_the_variant() {
+        for (path, expected) in [
+            ("whl/cu121", Some(("/whl/", None, Some("cu121")))),
+            ("whl/nightly/cpu/torch/", Some(("/whl/", Some(Shelf::Nightly), Some("cpu")))),
+            ("whl/lts/1.8/torch_lts.html", Some(("/whl/", Some(Shelf::Lts), None))),
+            ("pytorch-wheels/", Some(("/pytorch-wheels/", None, None))),
+            ("pypi/simple/", None),
+        ] {
+            let found = TorchAddress::recognise(&format!("http://m/{path}").parse().unwrap());
+            let found = found.map(|found| (found.root.to_string(), found.shelf, found.variant));
+            let expected = expected.map(|(root, shelf, variant)| {
+                (format!("http://m{root}"), shelf, variant.and_then(Variant::from_label))
+            });
+            assert_eq!(found, expected, "{path}");
+        }
     }
 }

@@ -61,7 +61,7 @@ pub struct Line {
 }
 
 /// Whether a line adds a package or only limits one.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Force {
     Requirement,
     Constraint,
@@ -78,7 +78,10 @@ impl Wants {
 
     pub fn state_variant(&mut self, variant: Variant) -> Result<()> {
         match self.spec.variant {
-            None => (self.spec.variant, self.variant_place) = (Some(variant), self.place.clone()),
+            None => {
+                self.spec.variant = Some(variant);
+                self.variant_place = self.place.clone();
+            }
             Some(other) if other != variant => {
                 let message = format!(
                     "The request names two variants, {other} ({}) and {variant} ({})",
@@ -94,13 +97,14 @@ impl Wants {
     }
 
     pub fn state_format(&mut self, format: Format) -> Result<()> {
-        if std::mem::replace(&mut self.format_is_stated, true) && self.spec.format != format {
+        if self.format_is_stated && self.spec.format != format {
             return Err(Error::usage(
                 "The request holds conda packages, and `--format pip` was given",
             )
             .hint("Drop `--format pip`"));
         }
         self.spec.format = format;
+        self.format_is_stated = true;
         Ok(())
     }
 
@@ -118,18 +122,23 @@ impl Wants {
 
     pub fn add_conda(&mut self, text: &str) -> Result<()> {
         let spec: CondaSpec = text.parse()?;
-        self.access
-            .typed
-            .extend(text.rsplit_once("::").and_then(|(channel, _)| Address::parse(channel).ok()));
-        self.conda_variants
-            .extend(spec.variant().map(|variant| (variant, spec.clone(), self.place.clone())));
+        if let Some((channel, _)) = text.rsplit_once("::")
+            && let Ok(address) = Address::parse(channel)
+        {
+            self.access.typed.push(address);
+        }
+        if let Some(variant) = spec.variant() {
+            self.conda_variants.push((variant, spec.clone(), self.place.clone()));
+        }
         self.spec.specs.push(spec);
         Ok(())
     }
 
     pub fn add_channel(&mut self, text: &str) -> Result<()> {
         let channel = text.parse()?;
-        self.access.typed.extend(Address::parse(text));
+        if let Ok(address) = Address::parse(text) {
+            self.access.typed.push(address);
+        }
         if !self.spec.channels.contains(&channel) {
             self.spec.channels.push(channel);
         }
@@ -149,12 +158,10 @@ impl Wants {
         target.python = target.python.or(Some(crate::target::Python::series(12)));
         let environment = Environment::new(&target)?;
         for (marker, effect, place) in std::mem::take(&mut self.deferred) {
-            match effect {
-                effect if environment.applies(marker, &[]) => {
-                    self.at(place, |wants| wants.apply(effect))?
-                }
-                Deferred::Line(line) => self.keep_dormant(&line),
-                Deferred::Source(_) | Deferred::AssignedIndex(..) | Deferred::Refusal(_) => {}
+            if environment.applies(marker, &[]) {
+                self.at(place, |wants| wants.apply(effect))?;
+            } else if let Deferred::Line(line) = effect {
+                self.keep_unused(&line);
             }
         }
         Ok(())
@@ -164,8 +171,9 @@ impl Wants {
         match effect {
             Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
             Deferred::AssignedIndex(name, index) => {
-                let private = sources::extra_index(self, &index)?;
-                self.access.assigned_indexes.extend(private.map(|url| (name, url)));
+                if let Some(private) = sources::extra_index(self, &index)? {
+                    self.access.assigned_indexes.insert(name, private);
+                }
                 Ok(())
             }
             Deferred::Refusal(error) => Err(error),
@@ -174,7 +182,7 @@ impl Wants {
 
     /// A line for another machine stays in the locked request, and has no other effect. Like pip,
     /// this does not mind a file that is missing or a source that cannot be used.
-    fn keep_dormant(&mut self, line: &Line) {
+    fn keep_unused(&mut self, line: &Line) {
         let mut aside = Self::default();
         if aside.take(line).is_ok() {
             self.spec.requirements.extend(aside.spec.requirements);
@@ -190,9 +198,11 @@ impl Wants {
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
             && family::includes(requirement.name.as_str())
         {
-            let variant;
-            (*specifiers, variant) = split_variant(specifiers);
-            variant.map(|variant| self.state_variant(variant)).transpose()?;
+            let (plain, variant) = split_variant(specifiers);
+            *specifiers = plain;
+            if let Some(variant) = variant {
+                self.state_variant(variant)?;
+            }
         }
         if !hashes.is_empty() {
             self.spec.hashes.entry(requirement.name.clone()).or_default().extend(hashes);

@@ -28,85 +28,97 @@ const CONDA_WITH_VALUE: &[&str] = &["-n", "--name", "-p", "--prefix", "--solver"
 
 /// Relative paths start at `base`.
 pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
+    let mut has_command = false;
+    for line in lines_of(text) {
+        let Some((program, words)) = install_command(&line)? else { continue };
+        has_command = true;
+        match program {
+            Format::Pip => {
+                let includes = &mut Includes::default();
+                let rest = pip_arguments::read(wants, &words, Force::Requirement, base, includes)?;
+                for word in &rest.words {
+                    wants.add(word, Force::Requirement, &[], base)?;
+                }
+            }
+            Format::Conda => conda_arguments(wants, &words, base)?,
+        }
+    }
+    if has_command { Ok(()) } else { Err(not_a_command(text)) }
+}
+
+/// One command a line, with what web pages do to text undone.
+fn lines_of(text: &str) -> Vec<String> {
+    // Those of sh, cmd and PowerShell.
     static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\\^`][ \t]*\r?\n"));
     static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"&&|[\r\n]"));
     static LONG_DASH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\s)[–—−]-?(\w)([\w-]?)"));
-    // Whatever comes before the program is a prompt, a path, `sudo` or `python -m`.
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)(?:^|[^\w-])(pip[\d.]*|conda|mamba|micromamba)(?:\.exe)?\s+(?:install|create|download)(?:\s|$)",
-        )
-    });
     let plain = text
         .replace(['“', '”', '„'], "\"")
         .replace(['‘', '’'], "'")
         .replace(['\u{a0}', '\u{3000}'], " ")
         .replace(['\u{200b}', '\u{feff}'], "");
-    // Blogs turn both `-` and `--` into a long dash.
+    // Blogs turn both `-` and `--` into a long dash, so the length of the option decides.
     let plain = LONG_DASH.replace_all(&plain, |found: &regex::Captures| {
-        format!(
-            "{}{}{}{}",
-            &found[1],
-            if found[3].is_empty() { "-" } else { "--" },
-            &found[2],
-            &found[3]
-        )
+        let (_, [space, first, second]) = found.extract();
+        let dashes = if second.is_empty() { "-" } else { "--" };
+        format!("{space}{dashes}{first}{second}")
     });
-    let mut any = false;
-    for line in SEPARATOR.split(&CONTINUATION.replace_all(&plain, " ")).map(str::trim) {
-        let Some(start) = START.captures(line) else {
-            if !(line.is_empty() || line.starts_with('#') || line.contains("activate")) {
-                return Err(not_a_command(line));
-            }
-            continue;
-        };
-        any = true;
-        let words = shlex::split(&line[start.get_match().end()..].replace('\\', "/"));
-        let words = words.ok_or_else(|| {
+    let joined = CONTINUATION.replace_all(&plain, " ");
+    SEPARATOR.split(&joined).map(|line| line.trim().to_owned()).collect()
+}
+
+/// The program and its arguments. `None` for a line that often comes with one and does no harm.
+fn install_command(line: &str) -> Result<Option<(Format, Vec<String>)>> {
+    // Whatever comes before the program is a prompt, a path, `sudo` or `python -m`.
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)(?:^|[^\w-])(pip[\d.]*|conda|mamba|micromamba)(?:\.exe)?",
+            r"\s+(?:install|create|download)(?:\s|$)",
+        ))
+    });
+    const SHELL_OPERATORS: [&str; 6] = ["|", "||", ";", ">", "<", "&"];
+    let Some(start) = START.captures(line) else {
+        let is_harmless = line.is_empty() || line.starts_with('#') || line.contains("activate");
+        return if is_harmless { Ok(None) } else { Err(not_a_command(line)) };
+    };
+    // Backslashes are path separators here, not escapes.
+    let arguments = line[start.get_match().end()..].replace('\\', "/");
+    let Some(words) = shlex::split(&arguments) else {
+        return Err(
             Error::usage("A quote in the command is not closed").hint("Paste the whole command")
-        })?;
-        if words.iter().any(|word| ["|", "||", ";", ">", "<", "&"].contains(&word.as_str())) {
-            return Err(not_a_command(line));
-        }
-        if start[1].to_lowercase().starts_with("pip") {
-            let rest = pip_arguments::read(
-                wants,
-                &words,
-                Force::Requirement,
-                base,
-                &mut Includes::default(),
-            )?;
-            rest.words
-                .iter()
-                .try_for_each(|word| wants.add(word, Force::Requirement, &[], base))?;
-        } else {
-            conda_arguments(wants, &words, base)?;
-        }
+        );
+    };
+    if words.iter().any(|word| SHELL_OPERATORS.contains(&word.as_str())) {
+        return Err(not_a_command(line));
     }
-    if any { Ok(()) } else { Err(not_a_command(text)) }
+    let is_pip = start[1].to_lowercase().starts_with("pip");
+    Ok(Some((if is_pip { Format::Pip } else { Format::Conda }, words)))
 }
 
 fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<()> {
     wants.state_format(Format::Conda)?;
     let mut words = words.iter();
     while let Some(word) = words.next() {
-        let (option, attached) = word
-            .split_once('=')
-            .map_or((word.as_str(), None), |(option, value)| (option, Some(value)));
+        if !word.starts_with('-') {
+            wants.add_conda(word)?;
+            continue;
+        }
+        let (option, attached) = pip_arguments::split_at_equals(word);
         let mut value = || {
             attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
                 Error::usage(format!("`{option}` has no value")).hint("Paste the whole command")
             })
         };
         match option {
-            _ if !word.starts_with('-') => wants.add_conda(word)?,
             "-c" | "--channel" => wants.add_channel(value()?)?,
             "--override-channels" => wants.add_channel("nodefaults")?,
             "-f" | "--file" => {
                 parse::read_file(wants, &base.join(value()?), &mut Includes::default())?
             }
             _ if CONDA_FLAGS.contains(&option) => {}
-            _ if CONDA_WITH_VALUE.contains(&option) => _ = value()?,
+            _ if CONDA_WITH_VALUE.contains(&option) => {
+                value()?;
+            }
             _ => {
                 return Err(Error::usage(format!(
                     "conda's option `{}` is not supported",
@@ -125,4 +137,35 @@ fn not_a_command(text: &str) -> Error {
         redact(text.trim())
     ))
     .hint("Paste only the install command, inside quotes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each command as its program and its arguments, or `None` if the text is refused.
+    fn outline(text: &str) -> Option<String> {
+        let mut commands = Vec::new();
+        for line in lines_of(text) {
+            if let Some((program, words)) = install_command(&line).ok()? {
+                commands.push(format!("{}: {}", program.name(), words.join("|")));
+            }
+        }
+        Some(commands.join("; "))
+    }
+
+    #[test]
+    fn reads_a_command_as_pages_and_shells_show_it() {
+        for (text, expected) in [
+            ("$ sudo python3 -m pip3.11 install a", Some("pip: a")),
+            ("(base) C:\\> PIP.exe install ^\r\n wheels\\a.whl", Some("pip: wheels/a.whl")),
+            ("pip install “a >= 1”\u{a0}–U —pre", Some("pip: a >= 1|-U|--pre")),
+            ("# setup\nmamba create b && conda activate x", Some("conda: b")),
+            ("pip install a | tee log", None),
+            ("pip install 'a", None),
+            ("rm -rf build", None),
+        ] {
+            assert_eq!(outline(text).as_deref(), expected, "{text}");
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The debris in a `pip freeze` from a real machine: lines that no other machine could install.
+//! Lines in a `pip freeze` from a real machine that no other machine could install.
 
 use std::sync::LazyLock;
 
@@ -22,13 +22,13 @@ const SYSTEMS_OWN: &str = "apturl cloud-init command-not-found cupshelpers distr
     ubuntu-drivers-common ubuntu-pro-client ufw unattended-upgrades usb-creator xkit";
 
 /// What to do with a line, and the words of the note that says so.
-pub enum Debris {
+pub enum Remedy {
     Skip(String),
     /// The requirement to take in its place.
     Replace(String),
 }
 
-pub fn recognise(line: &str) -> Option<Debris> {
+pub fn recognise(line: &str) -> Option<Remedy> {
     static MESSAGE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:WARNING:|DEPRECATION:|Note:|\[notice\])(?:\s|$)"));
     static HALF_REMOVED: LazyLock<Regex> =
@@ -39,7 +39,7 @@ pub fn recognise(line: &str) -> Option<Debris> {
         LazyLock::new(|| pattern(r"ubuntu|\dbuild\d|[+~](?:deb\d|dfsg|nmu)"));
 
     let line = line.trim();
-    let skip = |why: &str| Some(Debris::Skip(format!("Skipped `{:.80}`: {why}", redact(line))));
+    let skip = |why: &str| Some(Remedy::Skip(format!("Skipped `{:.80}`: {why}", redact(line))));
     if MESSAGE.is_match(line) {
         return skip("it is one of pip's own messages");
     }
@@ -64,7 +64,7 @@ pub fn recognise(line: &str) -> Option<Debris> {
         return skip("it is a part of conda");
     }
     let filename = address::segments(&built_at?).pop()?;
-    Some(Debris::Replace(match DistFilename::try_from_filename(&filename, &name) {
+    Some(Remedy::Replace(match DistFilename::try_from_filename(&filename, &name) {
         Some(file) => format!("{name}=={}", file.version()),
         None => name.to_string(),
     }))
@@ -74,11 +74,41 @@ pub fn recognise(line: &str) -> Option<Debris> {
 /// missing path may be a private package, which PyPI must not stand in for.
 fn build_folder(place: &str) -> Option<Url> {
     static PACKAGER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)[_-]\d{10,13}/(?:work|_build_env)|/(?:conda-bld|feedstock_root|croot|AppleInternal|BuildRoots|com\.apple\.xbs)/|/pypoetry/(?:cache/)?artifacts/",
-        )
+        pattern(concat!(
+            r"(?i)[_-]\d{10,13}/(?:work|_build_env)",
+            r"|/(?:conda-bld|feedstock_root|croot|AppleInternal|BuildRoots|com\.apple\.xbs)/",
+            r"|/pypoetry/(?:cache/)?artifacts/",
+        ))
     });
     let url = Url::parse(place).ok()?;
     let is_here = url.to_file_path().is_ok_and(|path| path.is_file());
     (PACKAGER.is_match(url.path()) && !is_here).then_some(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skips_or_replaces_only_what_no_other_machine_could_install() {
+        for (line, expected) in [
+            ("numpy==1.26.4", "keep"),
+            ("-r other.txt", "keep"),
+            ("secret @ file:///home/me/secret-1.tar.gz", "keep"),
+            ("WARNING: pip is old", "skip"),
+            ("~orch==2.1.0", "skip"),
+            ("pkg_resources==0.0.0", "skip"),
+            ("thing==1.0+ubuntu2", "skip"),
+            ("conda @ file:///croot/conda_1700000000000/work", "skip"),
+            ("six @ file:///tmp/six_1620240208055/work", "six"),
+            ("six @ file:///AppleInternal/six-1.15.0-py3-none-any.whl", "six==1.15.0"),
+        ] {
+            let found = match recognise(line) {
+                None => "keep".to_owned(),
+                Some(Remedy::Skip(_)) => "skip".to_owned(),
+                Some(Remedy::Replace(requirement)) => requirement,
+            };
+            assert_eq!(found, expected, "{line}");
+        }
+    }
 }

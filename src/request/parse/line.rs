@@ -18,40 +18,63 @@ use crate::request::sources;
 use crate::request::sources::Likeness;
 use crate::request::wants::Wants;
 
+const VERSION_CONTROL: [&str; 5] = ["git+", "hg+", "svn+", "bzr+", "git:"];
+
+/// Relative paths start at `base`. A file becomes a pin of its version, or its public address.
 pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<Requirement> {
-    let (head, marker) =
-        text.split_once(';').map_or((text, ""), |(head, _)| (head.trim(), &text[head.len()..]));
-    let (name, place) = match head.split_once('@') {
-        Some((name, place)) if !name.contains([':', '/', '\\']) => {
-            (Some(name.trim()), place.trim())
-        }
-        _ => (None, head),
-    };
-    if ["git+", "hg+", "svn+", "bzr+", "git:"].iter().any(|scheme| place.starts_with(scheme))
-        || name == Some("git")
-    {
+    let Parts { name, place, marker } = Parts::of(text);
+    // `git@host:path` splits like a name and a place.
+    if VERSION_CONTROL.iter().any(|scheme| place.starts_with(scheme)) || name == Some("git") {
         return Err(unbuilt("A version-control requirement"));
     }
     let is_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| place.ends_with(ending));
-    let (project, version) = if place.starts_with("http://") || place.starts_with("https://") {
+    let (file, version) = if place.starts_with("http://") || place.starts_with("https://") {
         remote_file(wants, &Address::parse(place)?)?
-    } else if let Some(path) = Url::parse(place).ok().filter(|url| url.scheme() == "file") {
-        local_file(wants, &path.to_file_path().unwrap_or_else(|()| place.into()))?
+    } else if let Ok(url) = Url::parse(place)
+        && url.scheme() == "file"
+    {
+        local_file(wants, &url.to_file_path().unwrap_or_else(|()| place.into()))?
     } else if is_archive || name.is_some() || place.starts_with(['.', '/']) {
         local_file(wants, &base.join(place))?
     } else {
         return parse(text);
     };
-    let mut requirement = parse(&format!("{}{marker}", name.unwrap_or(project.name().as_str())))?;
-    if requirement.name != *project.name() {
-        return Err(Error::usage(format!("`{project}` is not a file of `{}`", requirement.name))
-            .hint("Correct the name before `@`"));
+
+    let name = name.unwrap_or(file.name().as_str());
+    let mut requirement = parse(&format!("{name}{marker}"))?;
+    if requirement.name != *file.name() {
+        let message = format!("`{file}` is not a file of `{}`", requirement.name);
+        return Err(Error::usage(message).hint("Correct the name before `@`"));
     }
     requirement.version_or_url = Some(version);
-    if let (DistFilename::WheelFilename(wheel), true) = (project, requirement.marker.is_true()) {
+    if requirement.marker.is_true()
+        && let DistFilename::WheelFilename(wheel) = file
+    {
         wants.named_wheels.push(wheel);
     }
     Ok(requirement)
+}
+
+/// A line taken apart as `NAME @ PLACE ; MARKER`. A plain requirement is all place.
+#[derive(Debug, PartialEq)]
+struct Parts<'a> {
+    name: Option<&'a str>,
+    place: &'a str,
+    /// With its semicolon.
+    marker: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    fn of(text: &'a str) -> Self {
+        let (head, marker) = text.split_at(text.find(';').unwrap_or(text.len()));
+        match head.split_once('@') {
+            // Otherwise the `@` is part of an address or a path.
+            Some((name, place)) if !name.contains([':', '/', '\\']) => {
+                Self { name: Some(name.trim()), place: place.trim(), marker }
+            }
+            _ => Self { name: None, place: head.trim(), marker },
+        }
+    }
 }
 
 fn remote_file(wants: &mut Wants, url: &Address) -> Result<(DistFilename, VersionOrUrl<Url>)> {
@@ -62,6 +85,7 @@ fn remote_file(wants: &mut Wants, url: &Address) -> Result<(DistFilename, Versio
     if is_in_torch_index {
         sources::torch_address(wants, url)?;
     }
+    // Such a file can come from any mirror, so only its version is kept.
     let names_a_source = is_in_torch_index || known::is_pypi_file(url.exposed());
     wants.access.typed.push(url.clone());
     let version = if names_a_source { pinned(&file) } else { VersionOrUrl::Url(url.public()) };
@@ -89,8 +113,8 @@ fn local_file(wants: &mut Wants, path: &Path) -> Result<(DistFilename, VersionOr
 
 /// A line's marker. One that cannot be read counts as true, so that its error is reported.
 pub fn marker_of(line: &str) -> MarkerTree {
-    let marker = line.split_once(';').map(|(_, marker)| parse_leniently(&format!("any ;{marker}")));
-    marker.and_then(Result::ok).map_or(MarkerTree::TRUE, |requirement| requirement.marker)
+    let Some((_, marker)) = line.split_once(';') else { return MarkerTree::TRUE };
+    parse_leniently(&format!("any ;{marker}")).map_or(MarkerTree::TRUE, |line| line.marker)
 }
 
 pub fn parse(text: &str) -> Result<Requirement> {
@@ -113,4 +137,21 @@ fn distribution(filename: &str) -> Result<DistFilename> {
 
 fn pinned(file: &DistFilename) -> VersionOrUrl<Url> {
     VersionOrUrl::VersionSpecifier(VersionSpecifier::equals_version(file.version().clone()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_name_the_place_and_the_marker() {
+        for (text, name, place, marker) in [
+            ("a>=1 ; os_name == 'nt'", None, "a>=1", "; os_name == 'nt'"),
+            ("a[x] @ http://me@m/a.whl", Some("a[x]"), "http://me@m/a.whl", ""),
+            ("http://me@m/a.whl", None, "http://me@m/a.whl", ""),
+            (r"wheels\me@home\a.whl", None, r"wheels\me@home\a.whl", ""),
+        ] {
+            assert_eq!(Parts::of(text), Parts { name, place, marker });
+        }
+    }
 }

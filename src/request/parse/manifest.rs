@@ -12,6 +12,7 @@ use crate::base::secrets::redact;
 use crate::base::text::{one_or_many, parse_toml, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::Options;
+use crate::target::Variant;
 
 const MOST_REQUESTS: usize = 1000;
 /// Keys whose lists multiply the request, each with the prefix of its part of the folder's name.
@@ -32,55 +33,69 @@ pub fn read(path: &Path) -> Result<Vec<(String, Options)>> {
 }
 
 pub fn parse(text: &str, folder: &Path) -> Result<Vec<(String, Options)>> {
-    let (mut requests, mut names) = (Vec::new(), HashSet::new());
+    let mut requests = Vec::new();
+    let mut names = HashSet::new();
     for mut table in parse_toml::<Manifest>(text)?.request {
-        let name = table
-            .remove("name")
-            .and_then(|name| name.as_str().map(str::to_owned))
-            .ok_or_else(|| Error::input("A request has no `name`"))?;
-        let mut combinations = vec![(name.clone(), Vec::new())];
-        for (keys, prefix) in AXES {
-            let Some((key, value)) = keys.iter().find_map(|key| Some((key, table.remove(*key)?)))
-            else {
-                continue;
-            };
-            let values = strings(key, &value)?;
-            if values.is_empty()
-                || requests.len() + combinations.len() * values.len() > MOST_REQUESTS
-            {
-                return Err(Error::input(format!(
-                    "`{key}` of `{name}` is empty, or makes more than {MOST_REQUESTS} requests"
-                )));
-            }
-            let extend = |(name, words): &(String, Vec<String>), value: &String| {
-                let label = value
-                    .parse::<crate::target::Variant>()
-                    .ok()
-                    .filter(|_| prefix.is_empty())
-                    .map_or(value.clone(), |variant| variant.to_string());
-                (
-                    if values.len() > 1 { format!("{name}-{prefix}{label}") } else { name.clone() },
-                    [&words[..], &[format!("--{key}={value}")]].concat(),
-                )
-            };
-            combinations = combinations
-                .iter()
-                .flat_map(|so_far| values.iter().map(|value| extend(so_far, value)))
-                .collect();
-        }
+        let Some(Value::String(name)) = table.remove("name") else {
+            return Err(Error::input("A request has no `name`"));
+        };
+        let combinations = combinations(&name, &mut table, MOST_REQUESTS - requests.len())?;
         let shared = arguments(table)?;
-        for (name, words) in combinations {
+        for Combination { name, flags } in combinations {
             if !names.insert(name.to_lowercase()) || requests.len() == MOST_REQUESTS {
                 return Err(Error::input(format!(
                     "Two requests are named `{name}`, or there are more than {MOST_REQUESTS}"
                 )));
             }
-            let options = options(words.iter().chain(&shared))
+            let mut options = options(flags.iter().chain(&shared))
                 .map_err(|error| error.within(format!("request `{name}`")))?;
-            requests.push((folder_name(name)?, Options { base: folder.to_owned(), ..options }));
+            options.base = folder.to_owned();
+            requests.push((folder_name(name)?, options));
         }
     }
     Ok(requests)
+}
+
+#[derive(Clone)]
+struct Combination {
+    name: String,
+    flags: Vec<String>,
+}
+
+/// Takes the axes out of a request's table, and multiplies them into at most `room` combinations.
+fn combinations(name: &str, table: &mut Table, room: usize) -> Result<Vec<Combination>> {
+    let mut combinations = vec![Combination { name: name.to_owned(), flags: Vec::new() }];
+    for (keys, prefix) in AXES {
+        let Some((key, value)) = keys.iter().find_map(|key| Some((key, table.remove(*key)?)))
+        else {
+            continue;
+        };
+        let values = strings(key, &value)?;
+        if values.is_empty() || combinations.len() * values.len() > room {
+            return Err(Error::input(format!(
+                "`{key}` of `{name}` is empty, or makes more than {MOST_REQUESTS} requests"
+            )));
+        }
+        for so_far in std::mem::take(&mut combinations) {
+            for value in &values {
+                let mut combination = so_far.clone();
+                combination.flags.push(format!("--{key}={value}"));
+                if values.len() > 1 {
+                    combination.name += &format!("-{}", label(prefix, value));
+                }
+                combinations.push(combination);
+            }
+        }
+    }
+    Ok(combinations)
+}
+
+/// A variant goes by the name of its folder, however it was spelt.
+fn label(prefix: &str, value: &str) -> String {
+    match value.parse::<Variant>() {
+        Ok(variant) if prefix.is_empty() => variant.to_string(),
+        _ => format!("{prefix}{value}"),
+    }
 }
 
 /// A safe file name, which may also have letters of any script.
@@ -94,19 +109,25 @@ fn folder_name(name: String) -> Result<String> {
     Ok(name)
 }
 
+/// A request's table as a command line.
 fn arguments(mut table: Table) -> Result<Vec<String>> {
-    let positional =
-        table.remove("requirements").map(|value| strings("requirements", &value)).transpose()?;
+    let requirements = match table.remove("requirements") {
+        Some(value) => strings("requirements", &value)?,
+        None => Vec::new(),
+    };
     let mut words = Vec::new();
     for (key, value) in table {
         match value {
-            Value::Boolean(is_on) => words.extend(is_on.then(|| format!("--{key}"))),
+            Value::Boolean(true) => words.push(format!("--{key}")),
+            Value::Boolean(false) => {}
             value => {
-                words.extend(strings(&key, &value)?.iter().map(|value| format!("--{key}={value}")))
+                words.extend(strings(&key, &value)?.iter().map(|one| format!("--{key}={one}")))
             }
         }
     }
-    Ok(words.into_iter().chain(["--".to_owned()]).chain(positional.into_iter().flatten()).collect())
+    words.push("--".to_owned());
+    words.extend(requirements);
+    Ok(words)
 }
 
 fn strings(key: &str, value: &Value) -> Result<Vec<String>> {
@@ -125,13 +146,32 @@ fn strings(key: &str, value: &Value) -> Result<Vec<String>> {
 pub fn options<'a>(words: impl Iterator<Item = &'a String>) -> Result<Options> {
     let command =
         Options::augment_args(Command::new("request").no_binary_name(true).disable_help_flag(true));
-    command
-        .try_get_matches_from(words)
-        .and_then(|matches| Options::from_arg_matches(&matches))
-        .map_err(|error| {
-            let text = error.to_string().replace("argument '--", "key '");
-            Error::input(redact(
-                text.lines().next().unwrap_or_default().trim_start_matches("error: "),
-            ))
-        })
+    let matches = command.try_get_matches_from(words);
+    matches.and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| {
+        let text = error.to_string().replace("argument '--", "key '");
+        let first_line = text.lines().next().unwrap_or_default();
+        Error::input(redact(first_line.trim_start_matches("error: ")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_list_of_several_adds_to_the_name() {
+        for (keys, expected) in [
+            ("python = ['3.11']\ncuda = 'cpu'", "a"),
+            ("cuda = ['12.1', 'CPU']", "a-cu121 a-cpu"),
+            (
+                "platform = ['linux', 'win']\npython = ['3.9', '3.13t']",
+                "a-py3.9-linux a-py3.9-win a-py3.13t-linux a-py3.13t-win",
+            ),
+        ] {
+            let requests =
+                parse(&format!("[[request]]\nname = 'a'\n{keys}"), Path::new("")).unwrap();
+            let names: Vec<_> = requests.into_iter().map(|(name, _)| name).collect();
+            assert_eq!(names.join(" "), expected);
+        }
+    }
 }

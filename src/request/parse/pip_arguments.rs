@@ -77,16 +77,7 @@ pub fn read(
             rest.words.push(word.clone());
             continue;
         }
-        let (typed, attached) = match word.split_at_checked(2) {
-            Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e" | "-C"), value))
-                if !value.is_empty() =>
-            {
-                (short, Some(value))
-            }
-            _ => word
-                .split_once('=')
-                .map_or((word.as_str(), None), |(option, value)| (option, Some(value))),
-        };
+        let (typed, attached) = split_option(word);
         let Known { name, takes_value, why_ignored } = look_up(typed)?;
         let mut value = "";
         if takes_value {
@@ -105,7 +96,9 @@ pub fn read(
             "-i" | "--index-url" | "--pypi-url" | "--default-index" => {
                 sources::index_url(wants, value)?
             }
-            "--extra-index-url" | "--index" => drop(sources::extra_index(wants, value)?),
+            "--extra-index-url" | "--index" => {
+                sources::extra_index(wants, value)?;
+            }
             "-f" | "--find-links" => sources::find_links(wants, value, base)?,
             "-e" | "--editable" => return Err(unbuilt("An editable requirement")),
             "--pre" => spec.pre = true,
@@ -117,11 +110,30 @@ pub fn read(
             "--hash" => rest.hashes.push(sha256(value)?),
             _ => {}
         }
-        if let Some(why) = why_ignored.filter(|_| wants.ignored.insert(name)) {
+        if let Some(why) = why_ignored
+            && wants.ignored.insert(name)
+        {
             wants.notes.push(format!("Ignored `{name}`: {why}"));
         }
     }
     Ok(rest)
+}
+
+/// An option, and the value that is attached to it, as in `-rFILE` or `--index=URL`.
+fn split_option(word: &str) -> (&str, Option<&str>) {
+    match word.split_at_checked(2) {
+        Some((short @ ("-r" | "-c" | "-i" | "-f" | "-e" | "-C"), value)) if !value.is_empty() => {
+            (short, Some(value))
+        }
+        _ => split_at_equals(word),
+    }
+}
+
+pub fn split_at_equals(word: &str) -> (&str, Option<&str>) {
+    match word.split_once('=') {
+        Some((option, value)) => (option, Some(value)),
+        None => (word, None),
+    }
 }
 
 /// Like pip, this takes the start of a long option for the whole, if only one begins so.
@@ -139,17 +151,18 @@ fn look_up(typed: &str) -> Result<Known> {
                 return Ok(known);
             }
             // These are not pip's in a requirements file, so they make no start ambiguous there.
-            let is_rival = !["--index", "--no-input", "--prefix", "--no-build-isolation"]
-                .contains(&known.name);
-            if typed.len() > 3 && known.name.starts_with(typed) && is_rival {
+            let is_only_whole =
+                ["--index", "--no-input", "--prefix", "--no-build-isolation"].contains(&known.name);
+            if typed.len() > 3 && known.name.starts_with(typed) && !is_only_whole {
                 begun.push(known);
             }
         }
     }
-    begun.pop().filter(|_| begun.is_empty()).ok_or_else(|| {
-        Error::usage(format!("pip's option `{}` is not supported", redact(typed)))
-            .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target")
-    })
+    if begun.len() == 1 {
+        return Ok(begun.remove(0));
+    }
+    Err(Error::usage(format!("pip's option `{}` is not supported", redact(typed)))
+        .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target"))
 }
 
 /// Applies a list such as `numpy,scipy`, `:all:` or `:none:` to one of `--only-binary` and
@@ -181,5 +194,41 @@ fn sha256(value: &str) -> Result<Sha256> {
         Some((algorithm, digest)) if algorithm.eq_ignore_ascii_case("sha256") => digest.parse(),
         _ => Err(Error::usage(format!("`--hash={value}` is not a SHA-256"))
             .hint("Write it as `--hash=sha256:DIGEST`")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::text::join;
+
+    #[test]
+    fn knows_an_option_by_any_start_that_is_only_its_own() {
+        for (word, expected) in [
+            ("-rbase.txt", Some(("-r", Some("base.txt")))),
+            ("--index=a=b", Some(("--index", Some("a=b")))),
+            ("--ind", Some(("--index-url", None))),
+            ("--extra", Some(("--extra-index-url", None))),
+            ("--no-", None),
+            ("--platform", None),
+        ] {
+            let (typed, value) = split_option(word);
+            assert_eq!(look_up(typed).ok().map(|known| (known.name, value)), expected, "{word}");
+        }
+    }
+
+    #[test]
+    fn a_later_word_undoes_an_earlier_one() {
+        for (list, own_after, other_after) in [
+            ("A_b", "a-b x", "y"),
+            ("y", "x y", ""),
+            (":all:", ":all:", ""),
+            (":none:,z", "z", "y"),
+        ] {
+            let mut own = BTreeSet::from(["x".to_owned()]);
+            let mut other = BTreeSet::from(["y".to_owned()]);
+            limit_format(list, &mut own, &mut other).unwrap();
+            assert_eq!([join(own, " "), join(other, " ")], [own_after, other_after], "{list}");
+        }
     }
 }

@@ -32,8 +32,7 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
         wants.at(document.place_of(line), |wants| {
             wants.add(line, Force::Requirement, &[], document.folder())
         })?;
-        let name = line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).next();
-        let Some(name) = name.and_then(|name| name.parse().ok()) else { continue };
+        let Some(name) = name_in(line) else { continue };
         for (key, source) in sources.get(&name).into_iter().flatten() {
             // A key with a dot in it has quotes, and then the line of the dependency has to do.
             let needle = if key.contains('.') { (*key).to_owned() } else { format!("{key} =") };
@@ -42,6 +41,15 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
             })?;
         }
     }
+    read_indexes(wants, &tools, document)
+}
+
+fn name_in(line: &str) -> Option<PackageName> {
+    let mut words = line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    words.next()?.parse().ok()
+}
+
+fn read_indexes(wants: &mut Wants, tools: &Tools, document: &Document) -> Result<()> {
     for url in tools.open_indexes() {
         wants.at(document.place_of(url), |wants| sources::extra_index(wants, url))?;
     }
@@ -66,6 +74,7 @@ fn source_of(
     document: &Document,
 ) -> Result<()> {
     let text = |key: &str| source.get(key).and_then(Toml::as_str);
+    // Such a source is for an extra or a group, and those are not read.
     if text("extra").or(text("group")).is_some() {
         return Ok(());
     }
@@ -101,6 +110,7 @@ fn source_of(
     Ok(())
 }
 
+/// The `[tool]` table.
 struct Tools<'a>(Option<&'a Toml>);
 
 type Sources<'a> = std::collections::HashMap<PackageName, Vec<(&'a str, &'a Toml)>>;
@@ -123,12 +133,11 @@ impl<'a> Tools<'a> {
         let mut sources = Sources::new();
         let tables = [self.get("uv", "sources"), self.get("poetry", "dependencies")];
         for (key, value) in tables.into_iter().flatten().filter_map(Toml::as_table).flatten() {
-            let Ok(name) = key.parse() else { continue };
-            let alternatives = one_or_many(value);
-            sources
-                .entry(name)
-                .or_default()
-                .extend(alternatives.iter().map(|source| (key.as_str(), source)));
+            let Ok(name) = key.parse::<PackageName>() else { continue };
+
+            for source in one_or_many(value) {
+                sources.entry(name.clone()).or_default().push((key, source));
+            }
         }
         sources
     }
@@ -139,10 +148,8 @@ impl<'a> Tools<'a> {
 
     fn index_named(&self, name: &str) -> Option<&'a str> {
         let has_name = |index: &&Toml| {
-            index
-                .get("name")
-                .and_then(Toml::as_str)
-                .is_some_and(|own| own.eq_ignore_ascii_case(name))
+            let own = index.get("name").and_then(Toml::as_str);
+            own.is_some_and(|own| own.eq_ignore_ascii_case(name))
         };
         self.indexes().find(has_name)?.get("url")?.as_str()
     }

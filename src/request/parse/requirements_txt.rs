@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 
 use super::freeze;
-use super::freeze::Debris;
+use super::freeze::Remedy;
 use crate::base::secrets::redact;
 use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
@@ -21,7 +21,27 @@ const DEEPEST_INCLUDE: usize = 32;
 #[derive(Default)]
 pub struct Includes {
     open: Vec<PathBuf>,
-    done: HashSet<(PathBuf, bool)>,
+    done: HashSet<(PathBuf, Force)>,
+}
+
+impl Includes {
+    /// False if the file has been read with that force before.
+    fn enter(&mut self, path: &Path, force: Force) -> Result<bool> {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if self.open.contains(&identity) {
+            return Err(Error::input(format!("`{}` includes itself", path.display()))
+                .hint("Remove the `-r` or `-c` line that closes the loop"));
+        }
+        if self.open.len() > DEEPEST_INCLUDE {
+            let message = format!("Includes are nested more than {DEEPEST_INCLUDE} deep");
+            return Err(Error::input(message).hint("Merge some of the files"));
+        }
+        let is_new = self.done.insert((identity.clone(), force));
+        if is_new {
+            self.open.push(identity);
+        }
+        Ok(is_new)
+    }
 }
 
 pub fn read_file(
@@ -40,19 +60,9 @@ pub fn read_text(
     force: Force,
     includes: &mut Includes,
 ) -> Result<()> {
-    let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if includes.open.contains(&identity) {
-        return Err(Error::input(format!("`{}` includes itself", path.display()))
-            .hint("Remove the `-r` or `-c` line that closes the loop"));
-    }
-    if includes.open.len() > DEEPEST_INCLUDE {
-        return Err(Error::input(format!("Includes are nested more than {DEEPEST_INCLUDE} deep"))
-            .hint("Merge some of the files"));
-    }
-    if !includes.done.insert((identity.clone(), force == Force::Constraint)) {
+    if !includes.enter(path, force)? {
         return Ok(());
     }
-    includes.open.push(identity);
     let base = path.parent().unwrap_or(Path::new(""));
     let path: Arc<Path> = path.into();
     for (number, line) in logical_lines(text) {
@@ -81,11 +91,11 @@ pub fn read_line(
         .hint("Save the output of `pip list --format=freeze` instead"));
     }
     match freeze::recognise(line) {
-        Some(Debris::Skip(note)) => {
+        Some(Remedy::Skip(note)) => {
             wants.notes.push(note);
             return Ok(());
         }
-        Some(Debris::Replace(requirement)) => {
+        Some(Remedy::Replace(requirement)) => {
             wants.rebuilt.push(requirement.clone());
             return wants.add(&requirement, force, &[], base);
         }
@@ -116,13 +126,13 @@ pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
     for (index, line) in text.lines().enumerate() {
         let line = COMMENT.replace(line, "");
         let line = line.trim_end();
-        let content = line.strip_suffix('\\');
-        match lines.last_mut().filter(|_| continued) {
-            Some((_, open)) => open.push_str(content.unwrap_or(line)),
-            None if line.is_empty() => {}
-            None => lines.push((index + 1, content.unwrap_or(line).to_owned())),
+        let content = line.strip_suffix('\\').unwrap_or(line);
+        if continued && let Some((_, open)) = lines.last_mut() {
+            open.push_str(content);
+        } else if !line.is_empty() {
+            lines.push((index + 1, content.to_owned()));
         }
-        continued = content.is_some();
+        continued = line.ends_with('\\');
     }
     lines
 }
@@ -130,9 +140,26 @@ pub fn logical_lines(text: &str) -> Vec<(usize, String)> {
 /// pip expands `${NAME}`, which is how files keep passwords out of version control.
 fn expand_variables(line: &str) -> String {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Z0-9_]+)\}"));
-    VARIABLE
-        .replace_all(line, |found: &Captures| {
-            std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned())
-        })
-        .into_owned()
+    let value = |found: &Captures| std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned());
+    VARIABLE.replace_all(line, value).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joins_continuations_and_drops_comments() {
+        for (text, expected) in [
+            ("\n# one\na # two\n", &[(3, "a")][..]),
+            ("a \\\n  --hash=x\nb", &[(1, "a   --hash=x"), (3, "b")]),
+            ("a \\\n\nb", &[(1, "a "), (3, "b")]),
+            ("http://m/a.whl#sha256=0", &[(1, "http://m/a.whl#sha256=0")]),
+        ] {
+            let lines = logical_lines(text);
+            let lines: Vec<_> =
+                lines.iter().map(|(number, line)| (*number, line.as_str())).collect();
+            assert_eq!(lines, expected, "{text:?}");
+        }
+    }
 }
