@@ -1,6 +1,6 @@
 //! From a GPU's name, as people type it or as nvidia-smi cuts it, to its compute capability.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::base::text::{join, pattern};
 use crate::compat::table;
-use crate::compat::table::{Confidence, words};
+use crate::compat::table::Confidence;
 use crate::error::{Error, Result};
 use crate::target::{Card, Gpu, MajorMinor};
 
@@ -16,32 +16,44 @@ use crate::target::{Card, Gpu, MajorMinor};
 pub struct Row {
     pub name: String,
     pub capability: MajorMinor,
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "table::words")]
     pci_ids: Vec<String>,
     confidence: Confidence,
+    /// The words of the name.
+    #[serde(skip)]
+    words: Vec<String>,
 }
 
-pub static GPUS: LazyLock<Vec<Row>> =
-    LazyLock::new(|| table::load(include_str!("../data/gpus.csv")));
-static TOKENS: LazyLock<Vec<Vec<String>>> =
-    LazyLock::new(|| GPUS.iter().map(|row| tokens(&row.name)).collect());
+pub static GPUS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let mut rows: Vec<Row> = table::load(include_str!("../data/gpus.csv"));
+    for row in &mut rows {
+        row.words = words_of(&row.name);
+    }
+    rows
+});
 
 /// Words that people leave out. Each tells cards apart, so they count whenever they are given.
-const FAMILIES: [&str; 8] = ["geforce", "tesla", "quadro", "grid", "jetson", "gtx", "rtx", "gt"];
+const BRANDS: [&str; 8] = ["geforce", "tesla", "quadro", "grid", "jetson", "gtx", "rtx", "gt"];
 /// Words that name a form of a card, which the table may not list separately.
 const FORMS: [&str; 9] =
     ["laptop", "max", "q", "design", "pcie", "sxm", "oem", "generation", "lhr"];
 const SUGGESTIONS: usize = 5;
+/// Below this likeness, a suggestion would be noise.
+const LEAST_LIKENESS: f64 = 0.2;
 const LONGEST_NAME: usize = 100;
 
 /// Runs of letters and runs of digits, so that `gtx1060` and `GTX 1060` agree.
-fn tokens(name: &str) -> Vec<String> {
+fn words_of(name: &str) -> Vec<String> {
     static RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"geforce|[a-z]+|\d+"));
-    let lower = name.to_lowercase().replace("nvidia", "");
-    let runs =
-        RUN.find_iter(&lower).map(|run| run.as_str()).filter(|run| !["gpu", "with"].contains(run));
-    runs.map(|run| if ["mobile", "notebook"].contains(&run) { "laptop" } else { run }.to_owned())
-        .collect()
+    let mut words = Vec::new();
+    for run in RUN.find_iter(&name.to_lowercase().replace("nvidia", "")) {
+        match run.as_str() {
+            "gpu" | "with" => {}
+            "mobile" | "notebook" => words.push("laptop".to_owned()),
+            word => words.push(word.to_owned()),
+        }
+    }
+    words
 }
 
 /// Reads `--gpu`: a name, `sm_86` or `8.6`.
@@ -49,24 +61,28 @@ pub fn parse(text: &str) -> Result<Gpu> {
     static CAPABILITY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)^(?:(?:sm|compute|cc)[_ -]?(\d{1,2})\.?(\d)[af]?|(\d{1,2})\.(\d))$")
     });
-    let capability = CAPABILITY.captures(text.trim()).and_then(|found| {
-        join(found.iter().skip(1).flatten().map(|part| part.as_str()), ".").parse().ok()
-    });
-    capability.map_or_else(|| by_name(text.trim()), |capability| Ok(Gpu { name: None, capability }))
+    if let Some(found) = CAPABILITY.captures(text.trim())
+        && let (_, [major, minor]) = found.extract()
+        && let Ok(capability) = format!("{major}.{minor}").parse()
+    {
+        return Ok(Gpu { name: None, capability });
+    }
+    by_name(text.trim())
 }
 
 /// Identifies a card by what the driver said, else by its PCI ID, else by its name.
 pub fn identify(card: &Card) -> Result<Gpu> {
-    let by_id = || {
-        GPUS.iter()
-            .find(|row| card.pci_id.as_ref().is_some_and(|id| row.pci_ids.contains(id)))
-            .map(|row| row.capability)
+    let by_id =
+        card.pci_id.as_ref().and_then(|id| GPUS.iter().find(|row| row.pci_ids.contains(id)));
+    let Some(capability) = card.capability.or(by_id.map(|row| row.capability)) else {
+        return by_name(&card.name);
     };
-    let name = Some(card.name.chars().take(LONGEST_NAME).collect::<String>())
-        .filter(|name| !name.is_empty());
-    card.capability
-        .or_else(by_id)
-        .map_or_else(|| by_name(&card.name), |capability| Ok(Gpu { name, capability }))
+    let name = (!card.name.is_empty()).then(|| shortened(&card.name));
+    Ok(Gpu { name, capability })
+}
+
+fn shortened(name: &str) -> String {
+    name.chars().take(LONGEST_NAME).collect()
 }
 
 /// Whether a name's capability was derived from its chip instead of read in NVIDIA's list.
@@ -75,97 +91,134 @@ pub fn is_inferred(gpu: &Gpu) -> bool {
         .any(|row| Some(&row.name) == gpu.name.as_ref() && row.confidence == Confidence::Inferred)
 }
 
+/// A name may fit several cards, which does no harm while they have one capability.
 fn by_name(name: &str) -> Result<Gpu> {
-    let name: String = name.chars().take(LONGEST_NAME).collect();
-    let (typed, is_cut) = (tokens(&name), name.ends_with("..."));
-    let rows = || GPUS.iter().zip(TOKENS.iter());
-    let ends_with = |typed: &[String]| {
-        let fits = |own: &[String]| {
-            own.strip_suffix(typed).is_some_and(|left_out| {
-                left_out.iter().all(|word| FAMILIES.contains(&word.as_str()))
-            })
-        };
-        rows()
-            .filter(|(_, own)| !typed.is_empty() && fits(own))
-            .map(|(row, _)| row)
-            .collect::<Vec<_>>()
-    };
-    let is_exact =
-        |own: &[String]| own == typed || own.strip_prefix(&["geforce".to_owned()]) == Some(&typed);
-    let exact: Vec<_> = rows().filter(|(_, own)| is_exact(own)).map(|(row, _)| row).collect();
-    let plain = without_forms(&typed);
-    let candidates = if is_cut {
-        rows()
-            .filter(|(_, own)| own.concat().starts_with(&typed.concat()))
-            .map(|(row, _)| row)
-            .collect()
+    let name = shortened(name);
+    let typed = words_of(&name);
+    let is_cut = name.ends_with("...");
+    let fitting = if is_cut {
+        rows_where(|own| own.concat().starts_with(&typed.concat()))
     } else {
-        // With a family word left out, `TITAN X` may as well be the start of `TITAN X Pascal`.
-        let starts = |own: &Vec<String>| {
-            !plain.is_empty()
-                && own
-                    .iter()
-                    .skip_while(|word| FAMILIES.contains(&word.as_str()) && !plain.contains(word))
-                    .take(plain.len())
-                    .eq(&plain)
-        };
-        let begun: Vec<_> = rows()
-            .filter(|(_, own)| {
-                starts(own) && plain.iter().any(|word| !FAMILIES.contains(&word.as_str()))
-            })
-            .map(|(row, _)| row)
-            .collect();
-        let unbranded: Vec<_> = plain.iter().skip_while(|word| *word == "tesla").cloned().collect();
-        [exact, [ends_with(&typed), ends_with(&plain), begun].concat(), ends_with(&unbranded)]
-            .into_iter()
-            .find(|tier| !tier.is_empty())
-            .unwrap_or_default()
+        best_matches(&typed)
     };
-    let mut by_capability = BTreeMap::new();
-    candidates.iter().for_each(|row| _ = by_capability.entry(row.capability).or_insert(*row));
-    let (problem, near): (_, Vec<&Row>) = match by_capability.values().collect::<Vec<_>>()[..] {
-        [only] => {
-            let is_that_card = candidates.len() == 1 || !is_cut;
-            return Ok(Gpu {
-                name: Some(if is_that_card { only.name.clone() } else { name }),
-                capability: only.capability,
-            });
-        }
-        [] => {
-            let mut all: Vec<_> = rows()
-                .map(|(row, own)| (strsim::sorensen_dice(&typed.concat(), &own.concat()), row))
-                .collect();
-            all.sort_by(|a, b| b.0.total_cmp(&a.0));
-            (
-                "is not a GPU that this torchferry knows",
-                all.into_iter()
-                    .filter(|(likeness, _)| *likeness > 0.2)
-                    .map(|(_, row)| row)
-                    .collect(),
-            )
-        }
-        _ => (
-            "could be GPUs of different compute capability",
-            by_capability.into_values().rev().collect(),
-        ),
+    let Some(first) = fitting.first() else {
+        return Err(refusal(&name, "is not a GPU that this torchferry knows", look_alikes(&typed)));
     };
-    let near = join(
-        near.iter().take(SUGGESTIONS).map(|row| format!("{} ({})", row.name, row.capability)),
-        ", ",
-    );
-    Err(Error::usage(format!("`{name}` {problem}"))
-        .with_hints((!near.is_empty()).then(|| format!("Near matches: {near}")))
-        .hint("Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it"))
+    if fitting.iter().any(|row| row.capability != first.capability) {
+        let problem = "could be GPUs of different compute capability";
+        return Err(refusal(&name, problem, one_of_each_capability(fitting)));
+    }
+    let name = if is_cut && fitting.len() > 1 { name } else { first.name.clone() };
+    Ok(Gpu { name: Some(name), capability: first.capability })
+}
+
+/// The cards that fit in the strictest way in which any does.
+fn best_matches(typed: &[String]) -> Vec<&'static Row> {
+    let exact =
+        rows_where(|own| own == typed || own.strip_prefix(&["geforce".to_owned()]) == Some(typed));
+    if !exact.is_empty() {
+        return exact;
+    }
+    let plain = without_forms(typed);
+    let mut loose = rows_where(|own| lacks_only_brand(typed, own));
+    loose.extend(rows_where(|own| lacks_only_brand(&plain, own)));
+    // With a brand left out, `TITAN X` may as well be the start of `TITAN X Pascal`.
+    loose.extend(rows_where(|own| is_start_of(&plain, own)));
+    if !loose.is_empty() {
+        return loose;
+    }
+    // People call any data-centre card a Tesla.
+    let unbranded: Vec<_> = plain.into_iter().skip_while(|word| word == "tesla").collect();
+    rows_where(|own| lacks_only_brand(&unbranded, own))
+}
+
+fn rows_where(fits: impl Fn(&[String]) -> bool) -> Vec<&'static Row> {
+    GPUS.iter().filter(|row| fits(&row.words)).collect()
+}
+
+fn is_brand(word: &str) -> bool {
+    BRANDS.contains(&word)
+}
+
+fn lacks_only_brand(typed: &[String], own: &[String]) -> bool {
+    let Some(left_out) = own.strip_suffix(typed) else { return false };
+    !typed.is_empty() && left_out.iter().all(|word| is_brand(word))
+}
+
+fn is_start_of(typed: &[String], own: &[String]) -> bool {
+    let names_a_model = typed.iter().any(|word| !is_brand(word));
+    let left_out = own.iter().take_while(|word| is_brand(word) && !typed.contains(word)).count();
+    names_a_model && own[left_out..].starts_with(typed)
+}
+
+/// The most alike first.
+fn look_alikes(typed: &[String]) -> Vec<&'static Row> {
+    let mut scored = Vec::new();
+    for row in GPUS.iter() {
+        let likeness = strsim::sorensen_dice(&typed.concat(), &row.words.concat());
+        if likeness > LEAST_LIKENESS {
+            scored.push((likeness, row));
+        }
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().map(|(_, row)| row).collect()
+}
+
+/// The newest first.
+fn one_of_each_capability(mut rows: Vec<&Row>) -> Vec<&Row> {
+    rows.sort_by_key(|row| Reverse(row.capability));
+    rows.dedup_by_key(|row| row.capability);
+    rows
+}
+
+fn refusal(name: &str, problem: &str, near: Vec<&Row>) -> Error {
+    let mut error = Error::usage(format!("`{name}` {problem}"));
+    if !near.is_empty() {
+        let cards =
+            near.iter().take(SUGGESTIONS).map(|row| format!("{} ({})", row.name, row.capability));
+        error = error.hint(format!("Near matches: {}", join(cards, ", ")));
+    }
+    error.hint("Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it")
 }
 
 /// Drops memory sizes and form words, as in `RTX 2060 6GB with Max-Q Design`.
-fn without_forms(tokens: &[String]) -> Vec<String> {
-    let is_unit = |word: Option<&String>| word.is_some_and(|word| word == "gb" || word == "g");
-    let is_form = |index: usize| {
-        FORMS.contains(&tokens[index].as_str())
-            || is_unit(tokens.get(index))
-            || (is_unit(tokens.get(index + 1)) && tokens[index].len() < 4)
-            || (index > 0 && tokens[index - 1] == "sxm")
-    };
-    (0..tokens.len()).filter(|index| !is_form(*index)).map(|index| tokens[index].clone()).collect()
+fn without_forms(words: &[String]) -> Vec<String> {
+    let is_unit = |word: &String| word == "gb" || word == "g";
+    let mut kept = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        // A longer number before `g` is a model's.
+        let is_size = word.len() < 4 && words.get(index + 1).is_some_and(is_unit);
+        let is_socket_number = index > 0 && words[index - 1] == "sxm";
+        if !FORMS.contains(&word.as_str()) && !is_unit(word) && !is_size && !is_socket_number {
+            kept.push(word.clone());
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_a_card_however_it_is_typed() {
+        for (typed, expected) in [
+            ("sm_90a", Ok("9.0")),
+            ("CC 8.6", Ok("8.6")),
+            ("gtx1060", Ok("6.1")),
+            ("3090", Ok("8.6")),
+            ("NVIDIA GeForce RTX 2060 6GB with Max-Q Design", Ok("7.5")),
+            ("Tesla A100-SXM4-80GB", Ok("8.0")),
+            ("NVIDIA GeForce RTX 40...", Ok("8.9")),
+            ("GeForce GTX...", Err("could be GPUs of different")),
+            ("GeForce", Err("is not a GPU")),
+            ("Radeon 9800", Err("is not a GPU")),
+        ] {
+            match (parse(typed), expected) {
+                (Ok(gpu), Ok(capability)) => assert_eq!(gpu.capability.to_string(), capability),
+                (Err(error), Err(text)) => assert!(error.to_string().contains(text), "{error}"),
+                (found, _) => panic!("{typed}: {found:?}"),
+            }
+        }
+    }
 }
