@@ -5,20 +5,20 @@ use std::cmp::Reverse;
 use pubgrub::Ranges;
 use uv_pep440::Version;
 
-use super::limits::limits;
+use super::limits::{Limit, limits};
 use super::nvidia::architectures::{ARCHITECTURES, Architectures};
 use super::nvidia::toolkits;
 use super::nvidia::toolkits::Support;
-use super::releases;
 use super::releases::{RELEASES, Release};
 use super::table::Confidence;
-use crate::target::{Gpu, Platform, Target, Variant};
+use super::{Format, releases};
+use crate::target::{Gpu, MajorMinor, Maker, Platform, Target, Variant};
 
+/// What a request leaves open about the build, and the machine that it must run on.
 #[derive(Clone)]
 pub struct Question<'a> {
     pub target: &'a Target,
-    /// `pip` or `conda`.
-    pub format: &'static str,
+    pub format: Format,
     pub torch: Ranges<Version>,
     pub variant: Option<Variant>,
     /// The builds come from conda-forge or defaults, which the tables cover only in part.
@@ -47,56 +47,51 @@ pub enum Objection {
 impl Question<'_> {
     /// Every build that runs: the newest torch first, and within a release the best variant first.
     pub fn choices(&self) -> Vec<Choice> {
-        let driver_is_known = toolkits::ceiling(self.target).is_some();
-        let of_release = |release: &'static Release| {
-            let judge = |(variant, exists)| {
-                self.judge(release, variant).ok().map(|choice| (exists, choice))
-            };
-            let mut running: Vec<_> =
-                self.variants(release).into_iter().filter_map(judge).collect();
-            // With no driver stated, the oldest CUDA is the safest guess.
-            running.sort_by_key(|(exists, choice)| {
-                (
-                    Reverse(choice.support),
-                    *exists == Confidence::Inferred,
-                    driver_is_known.then_some(Reverse(choice.variant)),
-                    choice.variant,
-                )
-            });
-            running.into_iter().map(|(exists, choice)| Choice {
-                is_inferred: choice.is_inferred || exists == Confidence::Inferred,
-                ..choice
-            })
-        };
-        self.releases().rev().flat_map(of_release).collect()
+        self.releases().rev().flat_map(|release| self.choices_of(release)).collect()
+    }
+
+    fn choices_of(&self, release: &'static Release) -> Vec<Choice> {
+        let mut running = Vec::new();
+        for (variant, exists) in self.variants(release) {
+            if let Ok(mut choice) = self.judge(release, variant) {
+                let may_not_exist = exists == Confidence::Inferred;
+                choice.is_inferred |= may_not_exist;
+                running.push((may_not_exist, choice));
+            }
+        }
+        // The newest CUDA is best, but with no driver stated the oldest is the safest guess.
+        running.sort_by_key(|(_, choice)| choice.variant);
+        if toolkits::ceiling(self.target).is_some() {
+            running.reverse();
+        }
+        running.sort_by_key(|(may_not_exist, choice)| (Reverse(choice.support), *may_not_exist));
+        running.into_iter().map(|(_, choice)| choice).collect()
     }
 
     /// The releases that the question allows and the target can install, oldest first.
     pub fn releases(&self) -> impl DoubleEndedIterator<Item = &'static Release> {
-        let target = self.target;
-        let is_only_one = |release: &Release| {
-            RELEASES
-                .iter()
-                .all(|other| other.torch == release.torch || !self.torch.contains(&other.torch))
-        };
-        let is_faulty = move |release: &Release| {
-            let own = limits(self.format, target.platform);
-            release.folder.is_some()
-                || own.iter().any(|limit| {
-                    limit.package.as_str() == "torch" && !limit.allowed.contains(&release.torch)
-                })
-        };
-        RELEASES.iter().filter(move |release| {
-            self.torch.contains(&release.torch)
-                && release.installs_on(target, self.needs_torchvision)
-                && (!is_faulty(release) || is_only_one(release))
+        let allowed: Vec<_> =
+            RELEASES.iter().filter(|release| self.torch.contains(&release.torch)).collect();
+        let is_pinned = allowed.len() == 1;
+        allowed.into_iter().filter(move |release| {
+            release.installs_on(self.target, self.needs_torchvision)
+                && (is_pinned || !self.is_only_on_request(release))
         })
+    }
+
+    /// A release that is kept on a shelf of its own, or that has a known fault, is never advised.
+    fn is_only_on_request(&self, release: &Release) -> bool {
+        let rules_it_out = |limit: &Limit| {
+            limit.package.as_str() == "torch" && !limit.allowed.contains(&release.torch)
+        };
+        release.folder.is_some()
+            || limits(Some(self.format), self.target.platform).into_iter().any(rules_it_out)
     }
 
     /// A release's variants that the question is about.
     pub fn variants(&self, release: &Release) -> Vec<(Variant, Confidence)> {
         let mut variants = release.variants(self.target.platform);
-        if self.format == "conda" && !release.conda_cuda.is_empty() && !self.is_unofficial {
+        if self.format == Format::Conda && !release.conda_cuda.is_empty() && !self.is_unofficial {
             // The channel was surveyed on Linux. Windows had the builds that its wheels had.
             variants.retain(|(variant, _)| {
                 variant.cuda().is_none_or(|cuda| release.conda_cuda.contains(&cuda))
@@ -109,8 +104,9 @@ impl Question<'_> {
             variants.retain(|(variant, _)| *variant != row.variant);
             variants.push((row.variant, row.confidence));
         }
-        variants.retain(|(variant, _)| {
-            self.variant.map_or(variant.cuda().is_some(), |asked| asked == *variant)
+        variants.retain(|(variant, _)| match self.variant {
+            Some(asked) => *variant == asked,
+            None => variant.cuda().is_some(),
         });
         variants
     }
@@ -119,7 +115,7 @@ impl Question<'_> {
     fn forge_rows(&self, torch: &Version) -> Vec<&'static Architectures> {
         let is_on_pytorch_channel =
             releases::find(torch).is_some_and(|release| !release.conda_cuda.is_empty());
-        if self.format != "conda" || (is_on_pytorch_channel && !self.is_unofficial) {
+        if self.format != Format::Conda || (is_on_pytorch_channel && !self.is_unofficial) {
             return Vec::new();
         }
         ARCHITECTURES
@@ -128,9 +124,11 @@ impl Question<'_> {
             .collect()
     }
 
-    /// Whether a variant is for AMD's or Intel's cards, and the target has NVIDIA's.
-    pub fn is_for_other_maker(&self, variant: Variant) -> bool {
-        matches!(variant, Variant::Rocm(..) | Variant::Xpu) && self.target.hardware.is_known()
+    /// The maker that a variant is for and that of the target's cards, if they differ.
+    pub fn maker_mismatch(&self, variant: Variant) -> Option<(Maker, Maker)> {
+        let built_for = variant.maker()?;
+        let present = self.target.hardware.maker()?;
+        (built_for != present).then_some((built_for, present))
     }
 
     /// A build's machine code, and whether it was taken from the wheel for want of its own row.
@@ -140,37 +138,41 @@ impl Question<'_> {
         variant: Variant,
     ) -> Option<(&'static Architectures, bool)> {
         let find = |package| Architectures::find(torch, variant, self.target.platform, package);
-        let on_forge = self.forge_rows(torch).into_iter().find(|row| row.variant == variant);
-        let own = on_forge.or(find(self.format).filter(|_| !self.is_unofficial));
-        own.map(|row| (row, false)).or_else(|| Some((find("pip")?, true)))
+        let mut own = self.forge_rows(torch).into_iter().find(|row| row.variant == variant);
+        if own.is_none() && !self.is_unofficial {
+            own = find(self.format.name());
+        }
+        match own {
+            Some(row) => Some((row, false)),
+            None => Some((find("pip")?, true)),
+        }
     }
 
     pub fn judge(&self, release: &'static Release, variant: Variant) -> Result<Choice, Objection> {
-        if self.is_for_other_maker(variant) {
+        if self.maker_mismatch(variant).is_some() {
             return Err(Objection::OtherMaker);
         }
-        let Some(cuda) = variant.cuda() else {
-            return Ok(Choice { release, variant, support: Support::Full, is_inferred: false });
-        };
-        let code = self.code(&release.torch, variant);
-        if let Some(gpu) = self
-            .target
-            .hardware
-            .gpus
-            .iter()
-            .find(|gpu| code.is_some_and(|(code, _)| !code.runs_on(gpu.capability)))
-        {
-            return Err(Objection::NoCode(gpu.clone()));
+        let choice = Choice { release, variant, support: Support::Full, is_inferred: false };
+        match variant {
+            Variant::Cuda(cuda) => self.judge_cuda(choice, cuda),
+            // The tables know nothing against these.
+            Variant::Cpu | Variant::Rocm(..) | Variant::Xpu => Ok(choice),
         }
-        match (toolkits::support(self.target, cuda), code) {
-            (Support::None, _) => Err(Objection::OldDriver),
-            (_, None) => Err(Objection::Unknown),
-            (support, Some((code, is_borrowed))) => Ok(Choice {
-                release,
-                variant,
-                support,
-                is_inferred: is_borrowed || code.confidence == Confidence::Inferred,
-            }),
+    }
+
+    fn judge_cuda(&self, choice: Choice, cuda: MajorMinor) -> Result<Choice, Objection> {
+        let code = self.code(&choice.release.torch, choice.variant);
+        for gpu in &self.target.hardware.gpus {
+            if code.is_some_and(|(code, _)| !code.runs_on(gpu.capability)) {
+                return Err(Objection::NoCode(gpu.clone()));
+            }
         }
+        let support = toolkits::support(self.target, cuda);
+        if support == Support::None {
+            return Err(Objection::OldDriver);
+        }
+        let (code, is_borrowed) = code.ok_or(Objection::Unknown)?;
+        let is_inferred = is_borrowed || code.confidence == Confidence::Inferred;
+        Ok(Choice { support, is_inferred, ..choice })
     }
 }

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
-use super::table;
 use super::table::words;
+use super::{Format, table};
 use crate::target::{Platform, Variant};
 
 /// While `when` is in the set at one of `when_versions`, `package` must stay within `allowed`.
 #[derive(Debug, Deserialize)]
 pub struct Limit {
-    format: Option<String>,
+    format: Option<Format>,
     pub when: PackageName,
     pub when_versions: VersionSpecifiers,
     #[serde(deserialize_with = "words")]
@@ -50,11 +50,10 @@ static LIMITS: LazyLock<Vec<Limit>> =
 static CAUTIONS: LazyLock<Vec<Caution>> =
     LazyLock::new(|| table::load(include_str!("data/cautions.csv")));
 
-/// The limits that hold on a platform, for `pip` or `conda` packages.
-pub fn limits(format: &str, platform: Platform) -> Vec<&'static Limit> {
+/// The limits that hold on a platform for one format's builds. With none, those that hold for all.
+pub fn limits(format: Option<Format>, platform: Platform) -> Vec<&'static Limit> {
     let holds = |limit: &&Limit| {
-        limit.format.as_ref().is_none_or(|only| only == format)
-            && covers(&limit.platforms, platform)
+        (limit.format.is_none() || limit.format == format) && covers(&limit.platforms, platform)
     };
     LIMITS.iter().filter(holds).collect()
 }

@@ -3,11 +3,15 @@
 pub mod advice;
 pub mod conda_names;
 pub mod family;
+mod format;
 pub mod limits;
 pub mod nvidia;
 pub mod pairs;
-mod reasons;
+pub mod reasons;
+pub mod refusal;
 pub mod releases;
 mod table;
 #[cfg(test)]
 mod tests;
+
+pub use self::format::Format;

@@ -28,8 +28,12 @@ pub fn is_listed(package: &PackageName) -> bool {
 }
 
 pub fn torch_by_table(package: &PackageName, version: &Version) -> Option<Ranges<Version>> {
-    let fits = |pair: &&Pair| pair.package == *package && pair.versions.contains(version);
-    Some(PAIRS.iter().find(fits).filter(|_| version.is_stable())?.torch.clone().into())
+    if !version.is_stable() {
+        return None;
+    }
+    let pair =
+        PAIRS.iter().find(|pair| pair.package == *package && pair.versions.contains(version))?;
+    Some(pair.torch.clone().into())
 }
 
 /// Reads labels such as `pt25cu124`, `cu12torch2.5cxx11abifalse` and `torch240cu121`.
@@ -40,23 +44,25 @@ pub fn torch_by_label(version: &Version) -> Option<Ranges<Version>> {
     let found = TORCH.captures(&label)?;
     let series =
         |minor: &str| Some(Version::new([found[2].parse::<u64>().ok()?, minor.parse().ok()?]));
-    let mut readings = Vec::from_iter(series(found.get(3).or(found.get(4))?.as_str()));
-    if let Some(digits) =
-        found.get(4).map(|digits| digits.as_str()).filter(|digits| digits.len() > 1)
-    {
-        // With no dots, `210` is 2.10 after `pt`, and may be that or 2.1.0 after `torch`.
-        let exists = |series: &Version| {
-            RELEASES.iter().any(|release| release.torch.release().starts_with(&series.release()))
-        };
-        if &found[1] != "pt" || !readings.iter().any(exists) {
-            readings.extend(series(&digits[..digits.len() - 1]).filter(exists));
-        }
-    }
+    let as_written = series(found.get(3).or(found.get(4))?.as_str())?;
     // A series includes its pre-releases and nightly builds.
-    let ranges = readings
-        .into_iter()
-        .map(|series| Ranges::from(VersionSpecifier::equals_star_version(series)));
-    ranges.reduce(|all, one| all.union(&one))
+    let range_of = |series: Version| Ranges::from(VersionSpecifier::equals_star_version(series));
+    let mut range = range_of(as_written.clone());
+
+    // With no dots, `210` is 2.10 after `pt`, and may be that or 2.1.0 after `torch`.
+    let is_certain = &found[1] == "pt" && was_released(&as_written);
+    if !is_certain
+        && let Some(digits) = found.get(4)
+        && let Some(less_patch) = series(&digits.as_str()[..digits.len() - 1])
+        && was_released(&less_patch)
+    {
+        range = range.union(&range_of(less_patch));
+    }
+    Some(range)
+}
+
+fn was_released(series: &Version) -> bool {
+    RELEASES.iter().any(|release| release.torch.release().starts_with(&series.release()))
 }
 
 /// The part of a label that names another variant than `variant`, if it has one.
@@ -66,19 +72,22 @@ pub fn other_variant(version: &Version, variant: Variant) -> Option<String> {
     });
     let label = version.local().to_string();
     let found = VARIANT.captures(&label)?;
-    let fits = match (found.get(2).map(|digits| digits.as_str()), variant) {
-        (Some(major @ ("11" | "12" | "13")), Variant::Cuda(cuda)) => major == cuda.0.to_string(),
-        (Some(digits), Variant::Cuda(cuda)) => digits.parse().is_ok_and(|built: Variant| {
-            // A CUDA that torch never had, such as flash-attn's 12.2, stands for its whole series.
-            let torch_has_it = RELEASES.iter().any(|release| release.has(Platform::Linux, built));
-            built == variant
-                || (!torch_has_it
-                    && built.cuda().is_some_and(|MajorMinor(major, _)| major == cuda.0))
-        }),
-        (Some(_), _) => false,
-        (None, _) => variant.to_string().replace('.', "").starts_with(&found[1].replace('.', "")),
+    let fits = match found.get(2) {
+        Some(digits) => variant.cuda().is_some_and(|cuda| stands_for(digits.as_str(), cuda)),
+        None => variant.to_string().replace('.', "").starts_with(&found[1].replace('.', "")),
     };
     (!fits).then(|| found[1].to_owned())
+}
+
+/// Whether the digits after `cu` in a label cover a CUDA version.
+fn stands_for(digits: &str, cuda: MajorMinor) -> bool {
+    if ["11", "12", "13"].contains(&digits) {
+        return digits == cuda.0.to_string();
+    }
+    let Ok(built @ Variant::Cuda(built_cuda)) = digits.parse() else { return false };
+    // A CUDA that torch never had, such as flash-attn's 12.2, stands for its whole series.
+    let torch_has_it = RELEASES.iter().any(|release| release.has(Platform::Linux, built));
+    built_cuda == cuda || (!torch_has_it && built_cuda.0 == cuda.0)
 }
 
 #[cfg(test)]

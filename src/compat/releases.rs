@@ -79,11 +79,10 @@ impl Release {
     }
 
     pub fn installs_on(&self, target: &Target, with_torchvision: bool) -> bool {
-        let torch_only = self
-            .linux_python_torch_only
-            .filter(|_| target.platform == Platform::Linux && !with_torchvision);
         let has_python = |python: Python| {
-            self.supports(python) || torch_only == Some(MajorMinor(3, python.minor))
+            let has_torch_only = target.platform == Platform::Linux
+                && self.linux_python_torch_only == Some(MajorMinor(3, python.minor));
+            self.supports(python) || (has_torch_only && !with_torchvision)
         };
         let has_system = match target.platform {
             Platform::Linux | Platform::LinuxAarch64 => self.glibc_min <= Some(target.glibc()),
@@ -116,18 +115,21 @@ pub fn pypi_has(project: &str, version: &Version, platform: Platform, variant: V
 /// The torch versions that suit a companion whose metadata leaves the question open.
 pub fn torch_for(companion: &str, version: &Version) -> Ranges<Version> {
     let version = version.only_release();
-    let mut rows = RELEASES.iter().filter_map(|row| Some((&row.torch, row.version_of(companion)?)));
-    let paired: Vec<_> =
-        rows.clone().filter(|(_, own)| **own == version).map(|(torch, _)| torch).collect();
-    match paired.first() {
-        Some(&first) if is_current(companion, &version) => Ranges::higher_than(first.clone()),
-        Some(_) => {
-            paired.iter().fold(Ranges::empty(), |all, torch| all.union(&starting_with(torch)))
+    let mut paired = Ranges::empty();
+    for release in RELEASES.iter().filter(|release| release.version_of(companion) == Some(&version))
+    {
+        if is_current(companion, &version) {
+            return Ranges::higher_than(release.torch.clone());
         }
-        None => match rows.find(|(_, own)| **own > version) {
-            Some((torch, _)) => VersionSpecifier::less_than_equal_version(torch.clone()).into(),
-            None => Ranges::full(),
-        },
+        paired = paired.union(&starting_with(&release.torch));
+    }
+    if !paired.is_empty() {
+        return paired;
+    }
+    // A version that the table lacks is no later than the torch of the next one that it has.
+    match RELEASES.iter().find(|release| release.version_of(companion) > Some(&version)) {
+        Some(next) => VersionSpecifier::less_than_equal_version(next.torch.clone()).into(),
+        None => Ranges::full(),
     }
 }
 

@@ -11,6 +11,8 @@ use super::nvidia::gpus::GPUS;
 use super::nvidia::toolkits::{Support, TOOLKITS, Toolkit};
 use super::releases::RELEASES;
 use super::{family, limits};
+use crate::compat::refusal::refusal;
+use crate::compat::{Format, reasons};
 use crate::target::{Driver, Gpu, MajorMinor, Platform, Python, Target, Variant};
 
 const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];
@@ -23,7 +25,10 @@ fn tables_are_in_order() {
     for platform in WITH_CUDA {
         assert!(TOOLKITS.iter().filter_map(|toolkit| toolkit.driver(platform)).is_sorted());
     }
-    assert!(family::includes("torch") && !limits::limits("conda", Platform::Linux).is_empty());
+    assert!(
+        family::includes("torch")
+            && !limits::limits(Some(Format::Conda), Platform::Linux).is_empty()
+    );
     assert!(!limits::cautions(Platform::Linux, None, |_| "1.2.0".parse().ok()).is_empty());
 }
 
@@ -107,7 +112,7 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
     (target.hardware.gpus, target.hardware.driver) = (gpus, Some(driver));
     let question = Question {
         target: &target,
-        format: "pip",
+        format: Format::Pip,
         torch: Ranges::full(),
         variant: None,
         is_unofficial: false,
@@ -148,12 +153,12 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
                 "{target:?}"
             );
             assert_eq!(
-                question.explain(best).iter().any(|line| line.contains("minor-version")),
+                reasons::explain(&question, best).iter().any(|line| line.contains("minor-version")),
                 !is_full(best.variant),
                 "{target:?}"
             );
         }
-        None => assert!(!question.refusal().hints().is_empty()),
+        None => assert!(!refusal(&question).hints().is_empty()),
     }
 }
 

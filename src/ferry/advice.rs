@@ -3,6 +3,8 @@
 use std::fmt;
 
 use crate::compat::advice::Choice;
+use crate::compat::reasons;
+use crate::compat::refusal::refusal;
 use crate::error::{Error, Result};
 use crate::request::{Options, Request};
 
@@ -39,11 +41,11 @@ pub fn advise(options: &Options) -> Result<Advice> {
     }
     let choices = question.choices();
     let mut notes = request.notes.clone();
-    notes.extend(question.describe_machine());
+    notes.extend(reasons::describe_machine(question.target));
     match choices.first() {
-        Some(best) => notes.extend(question.explain(best)),
+        Some(best) => notes.extend(reasons::explain(&question, best)),
         None => {
-            let refusal = question.refusal();
+            let refusal = refusal(&question);
             notes.push(refusal.to_string());
             notes.extend_from_slice(refusal.hints());
         }

@@ -6,9 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use rattler_conda_types::{MatchSpec, ParseStrictness};
 use regex::Regex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use url::Url;
 
+use super::Format;
 use super::torch::Pin;
 use super::wants::Wants;
 use crate::base::address::Address;
@@ -18,38 +19,6 @@ use crate::base::text::{pattern, serde_as_text};
 use crate::error::{Error, Result};
 use crate::mirror::{Endpoint, Network, Tree, known};
 use crate::target::{Python, Variant};
-
-/// The kind of packages that a bundle is made of.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    #[default]
-    Pip,
-    Conda,
-}
-
-impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pip => "pip",
-            Self::Conda => "conda",
-        }
-    }
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.trim().to_ascii_lowercase().as_str() {
-            "pip" => Ok(Self::Pip),
-            "conda" => Ok(Self::Conda),
-            _ => {
-                Err(Error::usage(format!("`{text}` is not a format")).hint("Use `pip` or `conda`"))
-            }
-        }
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Channel {

@@ -21,7 +21,7 @@ use url::Url;
 
 pub use self::access::Access;
 pub use self::addition::{Addition, Thing};
-pub use self::conda::{Channel, CondaSpec, Format, is_free_threaded_build, variant_in_build};
+pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
 pub use self::options::Options;
 pub use self::parse::manifest;
 pub use self::place::Place;
@@ -32,6 +32,7 @@ pub use self::sources::Likeness;
 pub use self::spec::Spec;
 pub use self::torch::{Pin, Shelf};
 use crate::base::address::Address;
+pub use crate::compat::Format;
 use crate::compat::advice::Question;
 use crate::error::{Error, Result};
 use crate::mirror::{Mirrors, Tree};
@@ -89,7 +90,7 @@ impl Request {
             && !spec.channels.iter().any(|channel| channel.is("pytorch"));
         Question {
             target,
-            format: spec.format.name(),
+            format: spec.format,
             torch: spec.torch_range(),
             variant: spec.variant,
             is_unofficial,

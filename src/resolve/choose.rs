@@ -6,6 +6,8 @@ use uv_pep440::Version;
 use super::{Previous, Resolver, nvidia};
 use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
+use crate::compat::reasons;
+use crate::compat::refusal::{objection, refusal};
 use crate::compat::releases::{self, RELEASES};
 use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::plan::{Artifact, Plan, Source};
@@ -26,9 +28,9 @@ pub(super) async fn fit_to_gpu(
         question.torch = Ranges::singleton(newest.torch.clone());
     }
     let is_for_other_maker =
-        spec.variant.is_some_and(|variant| question.is_for_other_maker(variant));
+        spec.variant.is_some_and(|variant| question.maker_mismatch(variant).is_some());
     if is_for_other_maker && !spec.allow_incompatible {
-        return Err(question.refusal());
+        return Err(refusal(&question));
     }
     if !tables_have_a_say(request) {
         return checked(resolver.packages(request, previous).await?, request);
@@ -73,15 +75,15 @@ impl Chooser<'_> {
     async fn beyond_the_tables(&self) -> Result<Plan> {
         let (spec, question) = (&self.request.spec, &self.question);
         let is_ruled_out = question.releases().any(|release| {
-            let has_objection = |variant| question.objection(&release.torch, variant).is_some();
+            let has_objection = |variant| objection(&question, &release.torch, variant).is_some();
             !question.variants(release).is_empty() && spec.variant.is_none_or(has_objection)
         });
         if is_ruled_out && spec.names_torch() {
-            return Err(question.refusal());
+            return Err(refusal(&question));
         }
         match self.resolver.packages(self.request, self.previous).await {
             Ok(plan) => checked(plan, self.request),
-            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(question.refusal()),
+            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(refusal(&question)),
             Err(error) => Err(error),
         }
     }
@@ -95,7 +97,7 @@ impl Chooser<'_> {
         match self.search(&choices).await? {
             Outcome::NeedsNoTorch(plan) => Ok(Plan { variant: spec.variant, spec, ..plan }),
             Outcome::Found(rank, plan) => {
-                let mut notes = self.question.describe_machine();
+                let mut notes = reasons::describe_machine(self.question.target);
                 notes.extend(self.reasons_for(choices[rank], &plan));
                 notes.extend(passed_over);
                 notes.extend(plan.notes);
@@ -147,7 +149,7 @@ impl Chooser<'_> {
         let most_telling = conflicts
             .into_iter()
             .min_by_key(|error| error.reason() == Some(Reason::TorchNotListed));
-        most_telling.unwrap_or_else(|| self.question.refusal()).hint(format!(
+        most_telling.unwrap_or_else(|| refusal(&self.question)).hint(format!(
             "Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them",
             join(tried, ", ")
         ))
@@ -167,7 +169,11 @@ impl Chooser<'_> {
             choice = Choice { is_inferred: judged.is_inferred || choice.is_inferred, ..judged };
         }
         let is_users_choice = spec.variant.is_some() && question.torch != Ranges::full();
-        if is_users_choice { question.caveats(&choice) } else { question.explain(&choice) }
+        if is_users_choice {
+            reasons::caveats(&question, &choice)
+        } else {
+            reasons::explain(&question, &choice)
+        }
     }
 }
 
@@ -240,18 +246,18 @@ fn checked(mut plan: Plan, request: &Request) -> Result<Plan> {
     let torch = torch.without_local();
     let question =
         Question { target: &target, is_unofficial: is_unofficial(&plan), ..request.question() };
-    if let Some(objection) = question.objection(&torch, variant) {
+    if let Some(problem) = objection(&question, &torch, variant) {
         if is_stated && !request.spec.allow_incompatible {
-            return Err(Error::unsatisfiable(objection)
+            return Err(Error::unsatisfiable(problem)
                 .because(Reason::CannotRun)
-                .with_hints(question.refusal().hints()));
+                .with_hints(refusal(&question).hints()));
         }
         let whose = if is_stated { "the target's" } else { "this machine's" };
-        plan.notes.push(format!("This build will not run on {whose} GPU: {objection}"));
+        plan.notes.push(format!("This build will not run on {whose} GPU: {problem}"));
     } else if let Some(release) = releases::find(&torch)
         && let Ok(choice) = question.judge(release, variant)
     {
-        plan.notes.extend(question.caveats(&choice));
+        plan.notes.extend(reasons::caveats(&question, &choice));
     } else {
         plan.notes.push(format!(
             "GPU support of torch {torch} {variant} is unknown, as the tables do not cover it"

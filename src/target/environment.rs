@@ -20,16 +20,15 @@ pub struct Environment {
 impl Environment {
     pub fn new(target: &Target) -> Result<Self> {
         let python = target.require_python()?;
-        let markers = python
-            .patches()
-            .0
-            .into_iter()
-            .map(|patch| Ok((patch, markers(target, python, patch)?)));
+        let mut by_patch = Vec::new();
+        for patch in python.patches().0 {
+            by_patch.push((patch, markers(target, python, patch)?));
+        }
         Ok(Self {
             target: target.clone(),
             python,
             tags: Self::tags_for(target)?,
-            markers: markers.collect::<Result<_>>()?,
+            markers: by_patch,
         })
     }
 
@@ -107,6 +106,7 @@ fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironme
         Platform::Windows => ("nt", "Windows", comparable_release(&[10])),
         Platform::Linux | Platform::LinuxAarch64 => ("posix", "Linux", String::new()),
         Platform::Macos | Platform::MacosX86_64 => {
+            // Python reports the version of the kernel, and not that of macOS.
             let darwin = match target.macos() {
                 MajorMinor(10, minor) => minor.saturating_add(4),
                 MajorMinor(major @ ..26, _) => major + 9,

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::MajorMinor;
+use super::{MajorMinor, Maker};
 use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
 
@@ -36,6 +36,11 @@ serde_as_text!(Driver);
 impl Hardware {
     pub fn is_known(&self) -> bool {
         !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some()
+    }
+
+    /// Only NVIDIA's cards and drivers can be described.
+    pub fn maker(&self) -> Option<Maker> {
+        self.is_known().then_some(Maker::Nvidia)
     }
 }
 
@@ -89,7 +94,10 @@ impl FromStr for Driver {
 impl fmt::Display for Driver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.0)?;
-        [self.1, self.2].into_iter().flatten().try_for_each(|part| write!(f, ".{part:02}"))
+        for part in [self.1, self.2].into_iter().flatten() {
+            write!(f, ".{part:02}")?;
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::{Machine, MajorMinor, Platform, Python};
+use super::{Machine, MajorMinor, Platform, Python, nvidia_smi};
 use crate::error::{Error, Result};
 
 /// Where drivers before 2019 put it, off `PATH`.
@@ -18,34 +18,53 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// Python and the GPUs each take a moment to ask about, so each is optional.
 pub fn probe(with_python: bool, with_gpus: bool) -> Result<Machine> {
     let platform = platform()?;
-    let mut machine =
-        Machine { python: with_python.then(python).flatten(), ..Machine::on(platform) };
-    *(if platform.is_macos() { &mut machine.macos } else { &mut machine.glibc }) = floor(platform);
+    let mut machine = Machine::on(platform);
+    if with_python {
+        machine.python = python();
+    }
+    match platform {
+        Platform::Windows => {}
+        Platform::Linux | Platform::LinuxAarch64 => {
+            machine.glibc = version_from("getconf", "GNU_LIBC_VERSION")
+        }
+        Platform::Macos | Platform::MacosX86_64 => {
+            machine.macos = version_from("sw_vers", "-productVersion")
+        }
+    }
     if with_gpus {
-        const QUERY: &str = "--query-gpu=name,driver_version,pci.device_id";
-        let (mut program, mut table) = ("nvidia-smi", run("nvidia-smi", &[]));
-        if table.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
-            (program, table) = (OLD_WINDOWS_SMI, run(OLD_WINDOWS_SMI, &[]));
-        }
-        if table.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::TimedOut) {
-            machine.trouble = Some(format!(
-                "nvidia-smi did not answer within {} s, so this machine's GPU is unknown",
-                PATIENCE.as_secs()
-            ));
-            return Ok(machine);
-        }
-        let query = |fields: &str| output(program, &[fields, "--format=csv,noheader"]);
-        let table = Machine::from_nvidia_smi(&table.unwrap_or_default());
-        // The table cuts names short. Older drivers fail the whole query for a field that they do not know.
-        let listed = query(&format!("{QUERY},compute_cap"))
-            .or_else(|| query(QUERY))
-            .map(|text| Machine::from_nvidia_smi(&text));
-        (machine.driver, machine.driver_cuda) =
-            (table.driver.or(listed.as_ref().and_then(|listed| listed.driver)), table.driver_cuda);
-        machine.gpus =
-            listed.map(|listed| listed.gpus).filter(|gpus| !gpus.is_empty()).unwrap_or(table.gpus);
+        ask_nvidia_smi(&mut machine);
     }
     Ok(machine)
+}
+
+/// Only the table has the CUDA version, and only the query has whole names.
+fn ask_nvidia_smi(machine: &mut Machine) {
+    const QUERY: &str = "--query-gpu=name,driver_version,pci.device_id";
+    let failed_with = |outcome: &io::Result<String>, kind| {
+        outcome.as_ref().is_err_and(|error| error.kind() == kind)
+    };
+    let mut program = "nvidia-smi";
+    let mut table = run(program, &[]);
+    if failed_with(&table, io::ErrorKind::NotFound) {
+        program = OLD_WINDOWS_SMI;
+        table = run(program, &[]);
+    }
+    if failed_with(&table, io::ErrorKind::TimedOut) {
+        machine.trouble = Some(format!(
+            "nvidia-smi did not answer within {} s, so this machine's GPU is unknown",
+            PATIENCE.as_secs()
+        ));
+        return;
+    }
+    // Older drivers fail the whole query for a field that they do not know.
+    let query = |fields: &str| output(program, &[fields, "--format=csv,noheader"]);
+    let listed = query(&format!("{QUERY},compute_cap")).or_else(|| query(QUERY));
+
+    let table = nvidia_smi::parse(&table.unwrap_or_default());
+    let listed = nvidia_smi::parse(&listed.unwrap_or_default());
+    machine.driver = table.driver.or(listed.driver);
+    machine.driver_cuda = table.driver_cuda;
+    machine.gpus = if listed.gpus.is_empty() { table.gpus } else { listed.gpus };
 }
 
 fn platform() -> Result<Platform> {
@@ -55,14 +74,9 @@ fn platform() -> Result<Platform> {
     })
 }
 
-/// The version of glibc or macOS.
-fn floor(platform: Platform) -> Option<MajorMinor> {
-    let text = match platform {
-        Platform::Windows => return None,
-        Platform::Linux | Platform::LinuxAarch64 => output("getconf", &["GNU_LIBC_VERSION"]),
-        Platform::Macos | Platform::MacosX86_64 => output("sw_vers", &["-productVersion"]),
-    };
-    text?.split_whitespace().last()?.parse().ok()
+/// The last word that a program prints.
+fn version_from(program: &str, argument: &str) -> Option<MajorMinor> {
+    output(program, &[argument])?.split_whitespace().last()?.parse().ok()
 }
 
 /// The first Python 3 on `PATH`, which is the active environment's if there is one.
@@ -86,10 +100,11 @@ fn run(program: &str, arguments: &[&str]) -> io::Result<String> {
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let (mut stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
+    let mut stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        let read = stdout.as_mut().map_or(Ok(0), |stdout| stdout.read_to_end(&mut bytes));
+        let read = stdout.read_to_end(&mut bytes);
         let _ = sender.send(read.map(|_| bytes));
     });
     let Ok(bytes) = receiver.recv_timeout(PATIENCE) else {

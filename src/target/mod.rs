@@ -4,6 +4,8 @@ mod environment;
 mod hardware;
 pub mod host;
 mod machine;
+mod maker;
+mod nvidia_smi;
 mod platform;
 mod python;
 mod variant;
@@ -15,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use self::environment::{Environment, comparable_release};
 pub use self::hardware::{Driver, Gpu, Hardware};
 pub use self::machine::{Card, Machine};
+pub use self::maker::Maker;
 pub use self::platform::{MajorMinor, Platform};
 pub use self::python::{Patches, Python};
 pub use self::variant::Variant;
@@ -61,6 +64,13 @@ impl Target {
     pub fn at_any_patch(&self) -> Self {
         let mut target = self.clone();
         target.python = self.python.map(|python| Python { patch: None, ..python });
+        target
+    }
+
+    pub fn with_any_driver(&self) -> Self {
+        let mut target = self.clone();
+        target.hardware.driver = None;
+        target.hardware.driver_cuda = None;
         target
     }
 

@@ -55,9 +55,13 @@ impl Platform {
 
     /// Parses our, pip's, conda's or Rust's spelling, with the glibc or macOS version that it states.
     pub fn parse_with_floor(text: &str) -> Result<(Self, Option<MajorMinor>)> {
+        // Words are split at `-` and `_`, which the processor's name must not hold.
         let lower =
             text.trim().to_ascii_lowercase().replace("x86_64", "x64").replace("x86-64", "x64");
-        let (mut system, mut arm, mut numbers, mut floor) = (None, None, Vec::new(), None);
+        let mut system = None;
+        let mut is_arm = None;
+        let mut floor = None;
+        let mut numbers = Vec::new();
         let unknown = || {
             Error::usage(format!("`{text}` is not a platform that PyTorch is built for"))
                 .hint(format!("Use one of: {}", join(Self::ALL, ", ")))
@@ -70,8 +74,8 @@ impl Platform {
                 "manylinux2010" => (system, floor) = (Some(Self::Linux), Some(MajorMinor(2, 12))),
                 "manylinux2014" => (system, floor) = (Some(Self::Linux), Some(MajorMinor(2, 17))),
                 "macos" | "macosx" | "mac" | "osx" | "darwin" => system = Some(Self::Macos),
-                "x64" | "amd64" | "64" => arm = Some(false),
-                "aarch64" | "arm64" => arm = Some(true),
+                "x64" | "amd64" | "64" => is_arm = Some(false),
+                "aarch64" | "arm64" => is_arm = Some(true),
                 "pc" | "unknown" | "apple" | "gnu" | "msvc" => {}
                 number => numbers.push(number.parse::<u8>().map_err(|_| unknown())?),
             }
@@ -81,7 +85,7 @@ impl Platform {
             [major, minor] => floor = Some(MajorMinor(major, minor)),
             _ => return Err(unknown()),
         }
-        let platform = match (system, arm) {
+        let platform = match (system, is_arm) {
             (None, _) | (Some(Self::Windows), Some(true)) => return Err(unknown()),
             (Some(Self::Linux), Some(true)) => Self::LinuxAarch64,
             (Some(Self::Macos), Some(false)) => Self::MacosX86_64,

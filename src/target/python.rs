@@ -41,6 +41,7 @@ impl FromStr for Python {
         let lower = text.trim().to_ascii_lowercase();
         let number = lower.trim_start_matches("python").trim_start_matches("cp").trim_start();
         let digits = number.trim_end_matches(['t', 'm']).trim_end_matches(".*");
+        // A tag such as `cp311` leaves the dot out.
         let dotted = match digits.split_at_checked(1) {
             Some((major, minor)) if !digits.contains('.') && !minor.is_empty() => {
                 format!("{major}.{minor}")
@@ -91,5 +92,27 @@ impl Patches {
         let holes = (first..last).filter(|patch| !self.0.contains(patch));
         parts.extend(holes.map(|patch| format!("!=3.{minor}.{patch}")));
         Some(parts.join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_python_as_people_and_tags_write_it() {
+        for (text, expected) in [
+            ("Python 3.10.4", Some("3.10.4")),
+            ("cp37m", Some("3.7")),
+            ("313t", Some("3.13t")),
+            ("3.11.*", Some("3.11")),
+            ("3.12t", None),
+            ("3.4", None),
+            ("2.7", None),
+            ("3", None),
+        ] {
+            let found = text.parse::<Python>().ok().map(|python| python.to_string());
+            assert_eq!(found.as_deref(), expected, "{text}");
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::Maker;
 use super::platform::MajorMinor;
 use crate::base::text::serde_as_text;
 use crate::error::{Error, Reason, Result};
@@ -30,7 +31,16 @@ impl Variant {
     pub fn cuda(self) -> Option<MajorMinor> {
         match self {
             Self::Cuda(version) => Some(version),
-            _ => None,
+            Self::Cpu | Self::Rocm(..) | Self::Xpu => None,
+        }
+    }
+
+    pub fn maker(self) -> Option<Maker> {
+        match self {
+            Self::Cpu => None,
+            Self::Cuda(_) => Some(Maker::Nvidia),
+            Self::Rocm(..) => Some(Maker::Amd),
+            Self::Xpu => Some(Maker::Intel),
         }
     }
 
@@ -78,6 +88,28 @@ impl fmt::Display for Variant {
             Self::Rocm(version, None) => write!(f, "rocm{version}"),
             Self::Rocm(version, Some(patch)) => write!(f, "rocm{version}.{patch}"),
             Self::Xpu => f.write_str("xpu"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_spelling_and_only_the_folders_as_a_label() {
+        for (text, expected) in [
+            ("cu121", Some("cu121")),
+            ("CUDA 12.1.1", Some("cu121")),
+            ("92", Some("cu92")),
+            ("cpuonly", Some("cpu")),
+            ("rocm6.2.4", Some("rocm6.2.4")),
+            ("12", None),
+            ("12.10", None),
+        ] {
+            let found = text.parse::<Variant>().ok().map(|variant| variant.to_string());
+            assert_eq!(found.as_deref(), expected, "{text}");
+            assert_eq!(Variant::from_label(text).is_some(), expected == Some(text), "{text}");
         }
     }
 }

@@ -66,21 +66,28 @@ impl Toolkit {
 
 /// The newest CUDA that the target's driver fully supports. `None` if the driver is not known.
 pub fn ceiling(target: &Target) -> Option<MajorMinor> {
-    let by_version = |driver: Driver| {
-        let newest = TOOLKITS.iter().rfind(|toolkit| {
-            toolkit.driver(target.platform).is_some_and(|minimum| driver.reaches(minimum))
-        });
-        newest.map_or(MajorMinor(7, 5), |toolkit| toolkit.cuda)
+    const BEFORE_THE_TABLE: MajorMinor = MajorMinor(7, 5);
+    if let Some(stated) = target.hardware.driver_cuda {
+        return Some(stated);
+    }
+    let driver = target.hardware.driver?;
+    let is_supported = |toolkit: &&Toolkit| {
+        toolkit.driver(target.platform).is_some_and(|minimum| driver.reaches(minimum))
     };
-    target.hardware.driver_cuda.or(target.hardware.driver.map(by_version))
+    Some(TOOLKITS.iter().rfind(is_supported).map_or(BEFORE_THE_TABLE, |toolkit| toolkit.cuda))
+}
+
+/// With no driver stated, the newest that the cards can have is assumed.
+pub fn assumed_ceiling(target: &Target) -> Option<MajorMinor> {
+    ceiling(target).or(highest_possible(target).map(|last| last.cuda))
 }
 
 pub fn last_driver(gpu: &Gpu, platform: Platform) -> Option<&'static LastDriver> {
-    let is_notebook = gpu.name.as_ref().is_some_and(|name| {
-        name.split(' ').any(|word| {
-            word.starts_with(|c: char| c.is_ascii_digit() || c == 'K') && word.contains('M')
-        })
-    });
+    // Such as `GTX 770M` and `Quadro K2100M`.
+    let is_mobile_model = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit() || c == 'K') && word.contains('M')
+    };
+    let is_notebook = gpu.name.as_deref().unwrap_or_default().split(' ').any(is_mobile_model);
     let fits = |row: &&LastDriver| {
         gpu.capability < row.below_capability
             && (row.platforms.is_empty() || row.platforms.contains(&platform))
@@ -99,33 +106,33 @@ pub fn highest_possible(target: &Target) -> Option<&'static LastDriver> {
         .min_by_key(|last| last.cuda)
 }
 
-/// With no driver stated, the newest that the cards can have is assumed.
+/// With nothing known of the driver, it is taken to be new enough.
 pub fn support(target: &Target, cuda: MajorMinor) -> Support {
-    let Some(ceiling) = ceiling(target).or_else(|| Some(highest_possible(target)?.cuda)) else {
-        return Support::Full;
-    };
-    let floor = Toolkit::find(cuda).and_then(|toolkit| toolkit.oldest_driver(target.platform));
-    let is_minor = match target.hardware.driver.zip(floor) {
-        Some((driver, floor)) => driver.reaches(floor),
-        // The first drivers of CUDA 11.0, and of 12.0 on Windows, are below their series' floor.
-        None => {
-            cuda.0 == ceiling.0
-                && Toolkit::find(ceiling)
-                    .and_then(|own| own.driver(target.platform))
-                    .zip(floor)
-                    .is_none_or(|(own, floor)| own >= floor)
+    match assumed_ceiling(target) {
+        Some(ceiling) if cuda > ceiling => {
+            if is_minor_compatible(target, cuda, ceiling) {
+                Support::Minor
+            } else {
+                Support::None
+            }
         }
-    };
-    match cuda <= ceiling {
-        true => Support::Full,
-        false if cuda.0 >= 11 && is_minor => Support::Minor,
-        false => Support::None,
+        _ => Support::Full,
     }
 }
 
-/// The newest toolkit that both the cards and the driver allow.
-pub fn newest_usable(target: &Target) -> Option<MajorMinor> {
-    usable(target).pop()
+/// From CUDA 11, a driver runs the later minors of its series too, down to a floor.
+fn is_minor_compatible(target: &Target, cuda: MajorMinor, ceiling: MajorMinor) -> bool {
+    if cuda.0 < 11 {
+        return false;
+    }
+    let floor = Toolkit::find(cuda).and_then(|toolkit| toolkit.oldest_driver(target.platform));
+    if let (Some(driver), Some(floor)) = (target.hardware.driver, floor) {
+        return driver.reaches(floor);
+    }
+    // The first drivers of CUDA 11.0, and of 12.0 on Windows, are below their series' floor.
+    let at_least = Toolkit::find(ceiling).and_then(|own| own.driver(target.platform));
+    let may_be_below = matches!((at_least, floor), (Some(driver), Some(floor)) if driver < floor);
+    cuda.0 == ceiling.0 && !may_be_below
 }
 
 /// The toolkits that both the cards and the driver allow, oldest first.

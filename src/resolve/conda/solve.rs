@@ -8,8 +8,8 @@ use super::recipe::{Recipe, accepts, in_conda_terms};
 use super::repodata::Package;
 use crate::base::text::join;
 use crate::compat::limits::{Limit, limits};
-use crate::compat::releases;
 use crate::compat::releases::COMPANIONS;
+use crate::compat::{Format, releases};
 use crate::package::conda::python_name;
 use crate::request::{Channel, CondaSpec, Pin};
 
@@ -26,7 +26,7 @@ pub fn find<'a>(chosen: &[&'a Package], name: &str) -> Option<&'a Package> {
 pub fn limits_for(recipe: &Recipe, chosen: &[&Package]) -> Vec<&'static Limit> {
     let is_official =
         find(chosen, "torch").is_some_and(|torch| !torch.channel.has_own_torch_builds());
-    limits(if is_official { "conda" } else { "" }, recipe.target.platform)
+    limits(is_official.then_some(Format::Conda), recipe.target.platform)
 }
 
 /// `fixes` applies the known limits. `preferred` names the files to keep where they fit.

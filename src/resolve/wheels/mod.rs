@@ -25,6 +25,7 @@ use self::solver::problem::Problem;
 use self::solver::solve::{Pick, Solution, solve};
 use super::Previous;
 use crate::base::name::FileName;
+use crate::compat::Format;
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
@@ -113,7 +114,11 @@ impl Resolver<'_> {
         Problem {
             requirements: spec.python_requirements(),
             constraints: spec.constraints.clone(),
-            limits: if spec.no_fixes { Vec::new() } else { limits("pip", target.platform) },
+            limits: if spec.no_fixes {
+                Vec::new()
+            } else {
+                limits(Some(Format::Pip), target.platform)
+            },
             preferred: self.preferred(Role::Runtime),
             provided: self.provided.versions.clone(),
             provided_metadata: self.provided.metadata.clone(),

@@ -6,7 +6,7 @@ use uv_pep440::Version;
 use crate::base::text::join;
 use crate::compat::family::{self, Member};
 use crate::compat::limits::{cautions, limits, undeclared};
-use crate::compat::pairs;
+use crate::compat::{Format, pairs};
 use crate::package::metadata::Build;
 use crate::plan::Source;
 use crate::request::{Requirement, Shelf};
@@ -58,7 +58,7 @@ impl Notes<'_> {
             self.lines.push(format!("No torch source answered, so torch comes from PyPI, whose {platform} build is the {variant} one"));
         }
         if !spec.no_fixes {
-            for limit in limits("pip", platform) {
+            for limit in limits(Some(Format::Pip), platform) {
                 self.lines.extend(limit.note(version_of));
             }
         }
