@@ -45,8 +45,10 @@ pub enum Supplier {
 /// One host's copy of the file.
 pub struct Source {
     pub host: HostId,
+    /// It is not asked for this file again.
     pub dropped: bool,
     pub fault: Option<Fault>,
+    /// It cannot be asked for a range.
     pub whole_only: bool,
     pub failures: u32,
     pub last_failure: Time,
@@ -57,15 +59,20 @@ pub struct Source {
     /// How often its file has turned out to differ from what had arrived.
     pub changes: u32,
     /// It states no size, and its reply was held to the one that another server stated.
-    pub held_to_hearsay: bool,
+    pub held_to_others_size: bool,
 }
 
 impl Source {
+    pub fn drop_for(&mut self, fault: Fault) {
+        self.dropped = true;
+        self.fault = Some(fault);
+    }
+
     /// The size to try, if a wrong one may be why this host failed.
     pub fn other_size(&self) -> Option<u64> {
         match self.fault {
             Some(Fault::WrongSize(size)) => Some(size),
-            _ => self.held_to_hearsay.then_some(UNKNOWN),
+            _ => self.held_to_others_size.then_some(UNKNOWN),
         }
     }
 }
@@ -87,7 +94,7 @@ pub struct File {
     pub saw_replacement: bool,
     /// By start: the end and the supplier.
     done: BTreeMap<u64, (u64, Supplier)>,
-    weight: f64,
+    first_known_size: f64,
 }
 
 impl File {
@@ -100,12 +107,16 @@ impl File {
             whole_only: false,
             failures: 0,
             last_failure: Time::MIN,
-            validator: validator.clone().flatten().filter(|_| pinned == Some(host)),
+            validator: if pinned == Some(host) { validator.clone().flatten() } else { None },
             bad_copies: 0,
             steals: 0,
             changes: 0,
-            held_to_hearsay: false,
+            held_to_others_size: false,
         };
+        let mut done = BTreeMap::new();
+        for Stretch(start, end) in spec.resume.done {
+            done.insert(start, (end, Supplier::EarlierRun));
+        }
         Self {
             size: spec.size.unwrap_or(UNKNOWN),
             size_is_firm: spec.size_is_firm,
@@ -118,19 +129,13 @@ impl File {
             past_suspects: Vec::new(),
             past_sizes: Vec::new(),
             saw_replacement: false,
-            done: spec
-                .resume
-                .done
-                .iter()
-                .map(|&Stretch(start, end)| (start, (end, Supplier::EarlierRun)))
-                .collect(),
-            weight: spec.size.unwrap_or(0) as f64,
+            done,
+            first_known_size: spec.size.unwrap_or(0) as f64,
         }
     }
 
-    /// Its size as first known.
-    pub fn weight(&self) -> f64 {
-        self.weight
+    pub fn first_known_size(&self) -> f64 {
+        self.first_known_size
     }
 
     pub fn source(&self, host: HostId) -> Option<&Source> {
@@ -142,6 +147,14 @@ impl File {
         found.expect("leases go only to a file's own hosts")
     }
 
+    pub fn is_whole_only_at(&self, host: HostId) -> bool {
+        self.source(host).is_some_and(|source| source.whole_only)
+    }
+
+    pub fn usable_hosts(&self) -> impl Iterator<Item = HostId> {
+        self.sources.iter().filter(|source| !source.dropped).map(|source| source.host)
+    }
+
     pub fn permits(&self, source: &Source) -> bool {
         !source.dropped
             && self.pinned.is_none_or(|pinned| pinned == source.host)
@@ -151,7 +164,9 @@ impl File {
     pub fn mark_done(&mut self, start: u64, end: u64, supplier: Supplier) {
         match self.done.range_mut(..start).next_back() {
             Some((_, previous)) if *previous == (start, supplier) => previous.0 = end,
-            _ if start < end => drop(self.done.insert(start, (end, supplier))),
+            _ if start < end => {
+                self.done.insert(start, (end, supplier));
+            }
             _ => {}
         }
     }
@@ -207,10 +222,13 @@ impl File {
         taken.extend(leased.chain([Stretch(self.size, self.size)]));
         taken.sort_by_key(|stretch| stretch.0);
         let mut reached = 0;
-        let gap_before = |Stretch(start, end): Stretch| {
-            let gap = Stretch(std::mem::replace(&mut reached, end), start);
-            (gap.0 < gap.1).then_some(gap)
-        };
-        taken.into_iter().filter_map(gap_before).collect()
+        let mut gaps = Vec::new();
+        for Stretch(start, end) in taken {
+            if reached < start {
+                gaps.push(Stretch(reached, start));
+            }
+            reached = end;
+        }
+        gaps
     }
 }

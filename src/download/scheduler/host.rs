@@ -35,13 +35,14 @@ pub struct Host {
     pub rate: Option<f64>,
     pub latency: Option<Time>,
     /// It has supplied part of a file that passed its check.
-    pub vindicated: bool,
+    pub is_trusted: bool,
     /// It has been given a small file, whose check will show early whether it can be believed.
     pub sampled: bool,
     /// Failures in a row with no progress between them.
     pub failures: u32,
     pub refusals: u32,
     pub next_range: Time,
+    /// The connections that it may have at present, which is fewer after it has said it is busy.
     limit: usize,
     strikes: u32,
     last_strike: Time,
@@ -57,7 +58,7 @@ impl Host {
             active: 0,
             rate: None,
             latency: None,
-            vindicated: false,
+            is_trusted: false,
             sampled: false,
             failures: 0,
             refusals: 0,
@@ -84,7 +85,9 @@ impl Host {
     }
 
     pub fn observe_rate(&mut self, sample: Option<f64>) {
-        self.rate = sample.map(|sample| blend(self.rate, sample)).or(self.rate);
+        if let Some(sample) = sample {
+            self.rate = Some(blend(self.rate, sample));
+        }
     }
 
     pub fn succeed(&mut self, lease: &Lease, now: Time) {
@@ -96,7 +99,8 @@ impl Host {
     }
 
     pub fn forgive(&mut self) {
-        (self.strikes, self.failures) = (0, 0);
+        self.strikes = 0;
+        self.failures = 0;
     }
 
     /// Pauses the host, for twice as long each time. A request that `started` before the last
@@ -107,7 +111,8 @@ impl Host {
         }
         let pause = FIRST_PAUSE * f64::from(1 << self.strikes.min(10));
         self.paused_until = self.paused_until.max(now + pause.min(LONGEST_PAUSE));
-        (self.strikes, self.last_strike) = (self.strikes + 1, now);
+        self.strikes += 1;
+        self.last_strike = now;
         true
     }
 
@@ -119,6 +124,7 @@ impl Host {
     }
 }
 
+/// A moving average.
 fn blend(old: Option<f64>, sample: f64) -> f64 {
     old.map_or(sample, |old| 0.6 * old + 0.4 * sample)
 }

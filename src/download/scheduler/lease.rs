@@ -1,6 +1,7 @@
 //! One request in flight, and how fast it is going.
 
 use super::{FileId, HostId, Time};
+use crate::store::Stretch;
 
 /// The rate is measured over the last one to two of these.
 const WINDOW: Time = 1.0;
@@ -31,7 +32,7 @@ impl Lease {
         now: Time,
         file: FileId,
         host: HostId,
-        (start, end): (u64, u64),
+        Stretch(start, end): Stretch,
         is_plain: bool,
     ) -> Self {
         Self {
@@ -52,7 +53,9 @@ impl Lease {
     }
 
     pub fn connect(&mut self, now: Time) {
-        (self.connected, self.last_heard, self.marks) = (Some(now), now, [(now, 0); 2]);
+        self.connected = Some(now);
+        self.last_heard = now;
+        self.marks = [(now, 0); 2];
     }
 
     /// Returns the offset to write at, the bytes to pass over, and the bytes to keep.
@@ -90,9 +93,10 @@ impl Lease {
     pub fn time_left(&self, now: Time, usual: Option<f64>) -> Time {
         // A lease that has gone quiet will probably stay so for a while.
         let by_silence = 3.0 * (now - self.last_heard);
-        let rate = self.rate(now).filter(|rate| *rate > 0.0).or(usual);
-        rate.map_or(by_silence, |rate| {
-            ((self.remaining() + self.unwanted) as f64 / rate.max(1.0)).max(by_silence)
-        })
+        let Some(rate) = self.rate(now).filter(|rate| *rate > 0.0).or(usual) else {
+            return by_silence;
+        };
+        let by_rate = (self.remaining() + self.unwanted) as f64 / rate.max(1.0);
+        by_rate.max(by_silence)
     }
 }

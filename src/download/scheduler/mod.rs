@@ -2,6 +2,9 @@
 //! reports what happened and when, and carries out the orders that come back.
 //!
 //! A *lease* is one request for one stretch of one file. Every missing byte has at most one.
+//!
+//! This file takes the reports. The scheduler's three kinds of decision each have a file of their
+//! own: `assign` hands out missing bytes, `steal` moves leased ones, and `repair` replaces wrong ones.
 
 mod assign;
 mod file;
@@ -10,9 +13,9 @@ mod lease;
 mod repair;
 #[cfg(test)]
 mod simulation;
+mod steal;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use self::file::{File, Phase, Supplier, UNKNOWN};
 pub use self::file::{FileSpec, Resume};
@@ -73,12 +76,14 @@ impl Scheduler {
         let mut by_size: Vec<FileId> = (0..files.len()).collect();
         by_size.sort_by_key(|&id| std::cmp::Reverse(files[id].size));
         for id in by_size {
-            files[id].sources.iter().for_each(|source| hosts[source.host].queue.push_back(id));
+            for source in &files[id].sources {
+                hosts[source.host].queue.push_back(id);
+            }
         }
         let mut scheduler = Self {
             hosts,
             unfinished: files.len(),
-            waiting_bytes: files.iter().map(File::weight).sum(),
+            waiting_bytes: files.iter().map(File::first_known_size).sum(),
             files,
             leases: BTreeMap::new(),
             open: BTreeSet::new(),
@@ -86,7 +91,10 @@ impl Scheduler {
             next_lease: 0,
             orders: Vec::new(),
         };
-        (0..scheduler.files.len()).for_each(|file| scheduler.review(file));
+        // An earlier run may have left a file complete, and a file may have no host at all.
+        for file in 0..scheduler.files.len() {
+            scheduler.review(file);
+        }
         scheduler
     }
 
@@ -113,32 +121,39 @@ impl Scheduler {
         lease.connect(now);
         let file = &mut self.files[file_id];
         // With one host, the size can only have been its own word.
-        let has_hearsay_size = file.size != UNKNOWN && !file.size_is_firm && file.sources.len() > 1;
+        let size_may_be_anothers =
+            file.size != UNKNOWN && !file.size_is_firm && file.sources.len() > 1;
         let source = file.source_mut(host);
-        source.held_to_hearsay |= size.is_none() && has_hearsay_size;
-        // A reply that brings the whole file needs to match nothing.
-        let stands_alone = lease.is_plain && lease.start == 0;
-        let replaced =
+        source.held_to_others_size |= size.is_none() && size_may_be_anothers;
+        let is_replaced =
             validator.is_some() && source.validator.is_some() && source.validator != validator;
         source.validator = validator;
-        let resized = size.filter(|size| file.size != UNKNOWN && *size != file.size);
-        match (resized, size) {
-            (Some(size), _) if file.has_digest || file.size_is_firm => {
-                self.failed(now, id, Fault::WrongSize(size))
+
+        if let Some(size) = size
+            && file.size != UNKNOWN
+            && size != file.size
+        {
+            if file.has_digest || file.size_is_firm {
+                return self.failed(now, id, Fault::WrongSize(size));
             }
-            // Where there is a digest it decides, since servers behind one name differ in their validators.
-            _ if !file.has_digest && ((replaced && !stands_alone) || resized.is_some()) => {
-                self.changed(id, size)
-            }
-            (_, Some(size)) if file.size == UNKNOWN && size < lease.position => {
-                self.changed(id, Some(size))
-            }
-            (_, Some(size)) if file.size == UNKNOWN => {
-                (file.size, lease.end) = (size, size);
-                self.finish_if_whole(now, id);
-            }
-            _ => file.saw_replacement |= replaced,
+            return self.changed(id, Some(size));
         }
+        // Where there is a digest it decides, since servers behind one name differ in their
+        // validators. A reply that brings the whole file needs to match nothing.
+        let brings_whole_file = lease.is_plain && lease.start == 0;
+        if is_replaced && !file.has_digest && !brings_whole_file {
+            return self.changed(id, size);
+        }
+        let (Some(size), UNKNOWN) = (size, file.size) else {
+            file.saw_replacement |= is_replaced;
+            return;
+        };
+        if size < lease.position {
+            return self.changed(id, Some(size));
+        }
+        file.size = size;
+        lease.end = size;
+        self.finish_if_whole(now, id);
     }
 
     /// The next `length` bytes of a reply arrived. The caller must write them before any other call.
@@ -163,7 +178,8 @@ impl Scheduler {
         if lease.end == UNKNOWN && lease.is_catching_up() {
             self.changed(id, None);
         } else if lease.end == UNKNOWN {
-            (self.files[lease.file].size, lease.end) = (lease.position, lease.position);
+            self.files[lease.file].size = lease.position;
+            lease.end = lease.position;
             self.finish_if_whole(now, id);
         } else {
             self.failed(now, id, Fault::truncated());
@@ -188,38 +204,43 @@ impl Scheduler {
                     self.drop_host(lease.host, &fault);
                 }
             }
+            // Progress resets the retry count.
             Fault::Broken(_) if lease.position > lease.start => {
                 source.failures = 0;
                 host.forgive();
                 host.observe_rate(lease.rate(now));
             }
             Fault::Broken(_) | Fault::Unreachable(_) | Fault::Busy { .. } => {
-                // Requests that were in flight together fail together, and count once.
-                if lease.started > source.last_failure {
-                    source.last_failure = now;
-                    source.failures += 1;
-                    source.dropped = source.failures > self.retries;
-                }
-                let is_new = host.strike(now, lease.started);
-                host.failures += u32::from(is_new);
-                if let Fault::Busy { retry_after, .. } = fault {
-                    host.slow_down(
-                        now + retry_after.as_ref().map_or(0.0, Duration::as_secs_f64),
-                        is_new,
-                    );
-                }
-                let allowed = if matches!(fault, Fault::Unreachable(_)) {
-                    self.retries
-                } else {
-                    2 * self.retries + 1
-                };
-                if host.failures > allowed {
-                    self.drop_host(lease.host, &fault);
-                }
+                self.back_off(now, &lease, &fault)
             }
             _ => source.dropped = true,
         }
         self.review(lease.file);
+    }
+
+    /// Pauses a host after a failure that may pass, and gives up on it after too many.
+    fn back_off(&mut self, now: Time, lease: &Lease, fault: &Fault) {
+        let source = self.files[lease.file].source_mut(lease.host);
+        // Requests that were in flight together fail together, and count once.
+        if lease.started > source.last_failure {
+            source.last_failure = now;
+            source.failures += 1;
+            source.dropped = source.failures > self.retries;
+        }
+        let host = &mut self.hosts[lease.host];
+        let is_new = host.strike(now, lease.started);
+        if is_new {
+            host.failures += 1;
+        }
+        if let Fault::Busy { retry_after, .. } = fault {
+            host.slow_down(now + retry_after.unwrap_or_default().as_secs_f64(), is_new);
+        }
+        // A host that answers at all may be failing only one file, so it gets two files' tries.
+        let is_unreachable = matches!(fault, Fault::Unreachable(_));
+        let allowed = if is_unreachable { self.retries } else { 2 * self.retries + 1 };
+        if host.failures > allowed {
+            self.drop_host(lease.host, fault);
+        }
     }
 
     /// A reply is of another file than the bytes that had arrived, so the file starts again.
@@ -257,10 +278,10 @@ impl Scheduler {
     /// For a file with no digest: its one host, and that host's validator.
     pub fn pinned(&self, file: FileId) -> Option<(HostId, Option<String>)> {
         let file = &self.files[file];
-        let source = file
-            .sources
-            .iter()
-            .find(|source| Some(source.host) == file.pinned && !file.has_digest)?;
+        if file.has_digest {
+            return None;
+        }
+        let source = file.source(file.pinned?)?;
         Some((source.host, source.validator.clone()))
     }
 
@@ -278,14 +299,14 @@ impl Scheduler {
     }
 
     fn finish_if_whole(&mut self, now: Time, id: LeaseId) {
-        if self.leases.get(&id).is_none_or(|lease| lease.position < lease.end) {
+        let Some(lease) = self.leases.get(&id) else { return };
+        if lease.position < lease.end {
             return;
         }
         // A reply that was read to its end leaves a connection that can be used again.
-        let is_spent = self.leases.get(&id).is_some_and(|lease| lease.end == lease.requested_end);
-        let Some(lease) = (if is_spent { self.forget(id) } else { self.release(id) }) else {
-            return;
-        };
+        let ended =
+            if lease.end == lease.requested_end { self.forget(id) } else { self.release(id) };
+        let Some(lease) = ended else { return };
         self.files[lease.file].source_mut(lease.host).failures = 0;
         self.hosts[lease.host].succeed(&lease, now);
         self.review(lease.file);
@@ -297,6 +318,7 @@ impl Scheduler {
         Some(lease)
     }
 
+    /// Forgets a lease, and orders its connection closed.
     fn release(&mut self, id: LeaseId) -> Option<Lease> {
         let lease = self.forget(id)?;
         self.orders.push(Order::Abort(id));
@@ -306,18 +328,19 @@ impl Scheduler {
     fn release_where(&mut self, goes: impl Fn(&Lease) -> bool) {
         let ids: Vec<_> =
             self.leases.iter().filter(|(_, lease)| goes(lease)).map(|(id, _)| *id).collect();
-        ids.into_iter().for_each(|id| _ = self.release(id));
+        for id in ids {
+            self.release(id);
+        }
     }
 
     fn drop_host(&mut self, host: HostId, fault: &Fault) {
         self.release_where(|lease| lease.host == host);
         self.hosts[host].queue.clear();
         for file in 0..self.files.len() {
-            let sources = &mut self.files[file].sources;
-            if let Some(source) =
-                sources.iter_mut().find(|source| source.host == host && !source.dropped)
-            {
-                (source.dropped, source.fault) = (true, Some(fault.clone()));
+            for source in &mut self.files[file].sources {
+                if source.host == host && !source.dropped {
+                    source.drop_for(fault.clone());
+                }
             }
             self.review(file);
         }
@@ -358,7 +381,7 @@ impl Scheduler {
     fn begin(&mut self, id: FileId) {
         if self.files[id].phase == Phase::Waiting {
             self.files[id].phase = Phase::Fetching;
-            self.waiting_bytes -= self.files[id].weight();
+            self.waiting_bytes -= self.files[id].first_known_size();
             self.open.insert(id);
         }
     }

@@ -25,23 +25,23 @@ impl Scheduler {
         self.close(id);
         let file = &self.files[id];
         let shares = file.shares();
-        let (mut honest, mut liars) = (Vec::new(), Vec::new());
+        let mut liars = Vec::new();
         for source in &file.sources {
             let supplier = Supplier::Host(source.host);
+            let was_the_only_change = file.suspect == Some(supplier) && file.suspect_is_isolated;
             if shares.contains_key(&supplier) {
-                honest.push(source.host);
-            } else if source.bad_copies > 0
-                || (file.suspect == Some(supplier) && file.suspect_is_isolated)
-            {
+                self.hosts[source.host].is_trusted = true;
+            } else if source.bad_copies > 0 || was_the_only_change {
                 liars.push(source.host);
             }
         }
-        honest.into_iter().for_each(|host| self.hosts[host].vindicated = true);
-        liars.into_iter().for_each(|host| self.convict(host));
+        for liar in liars {
+            self.ban(liar);
+        }
     }
 
     /// Replaces a liar's bytes in every file that another host can supply.
-    fn convict(&mut self, liar: HostId) {
+    fn ban(&mut self, liar: HostId) {
         self.hosts[liar].tally.lied = true;
         for id in self.open.clone() {
             let file = &self.files[id];
@@ -58,63 +58,73 @@ impl Scheduler {
 
     fn reject(&mut self, id: FileId, evidence: String) {
         let file = &mut self.files[id];
-        (file.phase, file.suspect) = (Phase::Fetching, None);
-        let shares = file.shares();
-        let sole = match shares.keys().collect::<Vec<_>>()[..] {
-            [&Supplier::Host(host)] => Some(host),
-            _ => None,
-        };
-        let usable: Vec<HostId> = file
-            .sources
-            .iter()
-            .filter(|source| !source.dropped)
-            .map(|source| source.host)
-            .collect();
-        let is_replaceable =
-            |supplier: &Supplier| usable.iter().any(|host| Supplier::Host(*host) != *supplier);
-        let plausibility = |(supplier, share): &(&Supplier, &u64)| match supplier {
-            Supplier::Host(host) => {
-                (!self.hosts[*host].tally.lied, self.hosts[*host].vindicated, **share)
+        file.phase = Phase::Fetching;
+        file.suspect = None;
+        let suppliers: Vec<_> = file.shares().into_keys().collect();
+        if suppliers.is_empty() {
+            // An empty file has no supplier to blame.
+            for source in &mut file.sources {
+                source.drop_for(Fault::Corrupt(evidence.clone()));
             }
-            Supplier::EarlierRun => (true, true, **share),
-        };
-        let fresh = shares.iter().filter(|(supplier, _)| {
-            is_replaceable(supplier) && !file.past_suspects.contains(supplier)
-        });
-        let suspect = fresh.min_by_key(plausibility).map(|(supplier, _)| *supplier);
-        if let Some(host) = sole {
-            let retry =
-                file.saw_replacement || (usable == [host] && file.size <= WORTH_A_SECOND_COPY);
-            let source = file.source_mut(host);
-            source.bad_copies += 1;
-            source.dropped |= !retry || source.bad_copies > 1;
-            source.fault = Some(Fault::Corrupt(evidence));
-            self.discard(id, |_| true);
-        } else if let Some(suspect) = suspect {
-            file.past_suspects.push(suspect);
+            file.size = UNKNOWN;
+        } else if let [Supplier::Host(host)] = suppliers[..] {
+            self.blame_sole_supplier(id, host, evidence);
+        } else if let Some(suspect) = self.next_suspect(id) {
             self.discard(id, |supplier| supplier == suspect);
             let file = &mut self.files[id];
-            (file.suspect, file.suspect_is_isolated) = (Some(suspect), true);
-        } else if shares.is_empty() {
-            // An empty file has no supplier to blame.
-            file.sources.iter_mut().for_each(|source| {
-                (source.dropped, source.fault) = (true, Some(Fault::Corrupt(evidence.clone())))
-            });
-            file.size = UNKNOWN;
+            file.past_suspects.push(suspect);
+            file.suspect = Some(suspect);
+            file.suspect_is_isolated = true;
         } else {
-            let host = usable.iter().copied().min_by_key(|host| self.hosts[*host].tally.lied);
-            file.pinned = host;
-            self.discard(id, |supplier| Some(supplier) != host.map(Supplier::Host));
+            self.ask_for_whole_copy(id);
         }
         // If one host supplied every byte that is left, the file is whole again and still wrong.
         self.review(id);
+    }
+
+    fn blame_sole_supplier(&mut self, id: FileId, host: HostId, evidence: String) {
+        let file = &mut self.files[id];
+        let is_last_host = file.usable_hosts().eq([host]);
+        let deserves_retry =
+            file.saw_replacement || (is_last_host && file.size <= WORTH_A_SECOND_COPY);
+        let source = file.source_mut(host);
+        source.bad_copies += 1;
+        source.dropped |= !deserves_retry || source.bad_copies > 1;
+        source.fault = Some(Fault::Corrupt(evidence));
+        self.discard(id, |_| true);
+    }
+
+    /// The least believable supplier that has not been suspected yet, and whose bytes another host can
+    /// replace. Of equals, the one with the fewest bytes is the cheapest to test.
+    fn next_suspect(&self, id: FileId) -> Option<Supplier> {
+        let file = &self.files[id];
+        let mut shares = file.shares();
+        shares.retain(|supplier, _| {
+            !file.past_suspects.contains(supplier)
+                && file.usable_hosts().any(|host| Supplier::Host(host) != *supplier)
+        });
+        let believability = |(supplier, bytes): &(Supplier, u64)| match *supplier {
+            Supplier::Host(host) => {
+                (!self.hosts[host].tally.lied, self.hosts[host].is_trusted, *bytes)
+            }
+            Supplier::EarlierRun => (true, true, *bytes),
+        };
+        let (suspect, _) = shares.into_iter().min_by_key(believability)?;
+        Some(suspect)
+    }
+
+    fn ask_for_whole_copy(&mut self, id: FileId) {
+        let host = self.files[id].usable_hosts().min_by_key(|host| self.hosts[*host].tally.lied);
+        self.files[id].pinned = host;
+        self.discard(id, |supplier| Some(supplier) != host.map(Supplier::Host));
     }
 
     /// Lifts whatever keeps a file from its remaining hosts. False if there are none.
     pub(super) fn find_another_way(&mut self, id: FileId) -> bool {
         let file = &mut self.files[id];
         if file.sources.iter().any(|source| !source.dropped) {
-            (file.suspect, file.pinned) = (None, None);
+            file.suspect = None;
+            file.pinned = None;
             if !file.has_digest {
                 let size = if file.size_is_firm { file.size } else { UNKNOWN };
                 self.restart(id, size);
@@ -128,10 +138,12 @@ impl Scheduler {
         file.past_sizes.extend([file.size, size]);
         for source in &mut file.sources {
             if source.other_size() == Some(size) {
-                (source.dropped, source.failures) = (false, 0);
+                source.dropped = false;
+                source.failures = 0;
             }
         }
-        (file.suspect, file.pinned) = (None, None);
+        file.suspect = None;
+        file.pinned = None;
         self.restart(id, size);
         self.review(id);
         true

@@ -131,7 +131,7 @@ impl World {
             .map(|index| 1 + rng.u64(file_size / 2..file_size) / 8_u64.pow(index))
             .collect();
         let spec = |size: &u64| {
-            let size = Some(*size).filter(|_| is_healthy || rng.u8(..4) > 0);
+            let size = (is_healthy || rng.u8(..4) > 0).then_some(*size);
             let has_digest = is_healthy || rng.u8(..5) > 0;
             FileSpec {
                 size,
@@ -194,9 +194,10 @@ impl World {
         self.scheduler =
             Scheduler::new(self.mirrors.iter().map(|mirror| mirror.spec).collect(), specs, RETRIES);
         self.requests.clear();
-        self.mirrors
-            .iter_mut()
-            .for_each(|mirror| (mirror.last_range, mirror.pause_until) = (Time::MIN, 0.0));
+        for mirror in &mut self.mirrors {
+            mirror.last_range = Time::MIN;
+            mirror.pause_until = 0.0;
+        }
     }
 
     fn size_at(&self, host: HostId, file: FileId) -> u64 {
@@ -206,66 +207,62 @@ impl World {
     fn obey(&mut self) {
         for order in self.scheduler.take_orders() {
             match order {
-                Order::Fetch { lease, file, host, span } => {
-                    let length = if let Some(Span::Between(start, end)) = span {
-                        end - start
-                    } else {
-                        self.size_at(host, file)
-                    };
-                    let mirror = &mut self.mirrors[host];
-                    assert!(self.now >= mirror.pause_until, "Retry-After is ignored");
-                    if span.is_some() && mirror.spec.polite {
-                        assert!(
-                            self.now - std::mem::replace(&mut mirror.last_range, self.now) > 0.999,
-                            "ranges come too fast"
-                        );
-                    }
-                    let time = self.now + mirror.latency;
-                    let is_outdated = mirror.character == Shrinks
-                        && !mirror.has_shrunk
-                        && self.scheduler.size(file).is_none();
-                    mirror.has_shrunk |= is_outdated;
-                    let length = if is_outdated { length + 2000 } else { length };
-                    self.requests.insert(
-                        lease,
-                        Request {
-                            file,
-                            host,
-                            ranged: span.is_some(),
-                            is_outdated,
-                            time,
-                            connected: false,
-                            sent: 0,
-                            length,
-                        },
-                    );
-                }
+                Order::Fetch { lease, file, host, span } => self.request(lease, file, host, span),
                 Order::Abort(lease) => drop(self.requests.remove(&lease)),
-                Order::Check(file) => {
-                    let size = self.scheduler.size(file).unwrap();
-                    let is_right = self.disks[file]
-                        .is_right(size)
-                        .expect("a file with a hole is called complete")
-                        && size == self.sizes[file];
-                    if !self.specs[file].has_digest {
-                        assert!(
-                            self.scheduler.files[file]
-                                .shares()
-                                .keys()
-                                .filter(|by| **by != Supplier::EarlierRun)
-                                .count()
-                                <= 1,
-                            "an unvouched file is mixed"
-                        );
-                    }
-                    self.published[file] |= is_right;
-                    self.scheduler
-                        .checked(file, if is_right { Ok(()) } else { Err("wrong".into()) });
-                    self.obey();
-                }
+                Order::Check(file) => self.check(file),
                 Order::Rehash(_) | Order::GiveUp(_) => {}
             }
         }
+    }
+
+    fn request(&mut self, lease: LeaseId, file: FileId, host: HostId, span: Option<Span>) {
+        let length = if let Some(Span::Between(start, end)) = span {
+            end - start
+        } else {
+            self.size_at(host, file)
+        };
+        let mirror = &mut self.mirrors[host];
+        assert!(self.now >= mirror.pause_until, "Retry-After is ignored");
+        if span.is_some() && mirror.spec.polite {
+            assert!(
+                self.now - std::mem::replace(&mut mirror.last_range, self.now) > 0.999,
+                "ranges come too fast"
+            );
+        }
+        let time = self.now + mirror.latency;
+        let is_outdated = mirror.character == Shrinks
+            && !mirror.has_shrunk
+            && self.scheduler.size(file).is_none();
+        mirror.has_shrunk |= is_outdated;
+        let length = if is_outdated { length + 2000 } else { length };
+        self.requests.insert(
+            lease,
+            Request {
+                file,
+                host,
+                ranged: span.is_some(),
+                is_outdated,
+                time,
+                connected: false,
+                sent: 0,
+                length,
+            },
+        );
+    }
+
+    fn check(&mut self, file: FileId) {
+        let size = self.scheduler.size(file).unwrap();
+        let is_right =
+            self.disks[file].is_right(size).expect("a file with a hole is called complete")
+                && size == self.sizes[file];
+        if !self.specs[file].has_digest {
+            let mut shares = self.scheduler.files[file].shares();
+            shares.remove(&Supplier::EarlierRun);
+            assert!(shares.len() <= 1, "an unvouched file is mixed");
+        }
+        self.published[file] |= is_right;
+        self.scheduler.checked(file, if is_right { Ok(()) } else { Err("wrong".into()) });
+        self.obey();
     }
 
     fn serve(&mut self, id: LeaseId, step: Time) {

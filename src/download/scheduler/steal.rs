@@ -1,0 +1,196 @@
+//! Work stealing. A host with an idle connection, the *thief*, takes all or the tail of a lease, the
+//! *victim*, that would otherwise hold the download up.
+
+use super::assign::SMALLEST_PIECE;
+use super::file::UNKNOWN;
+use super::host::Host;
+use super::lease::Lease;
+use super::{HostId, LeaseId, Scheduler, Time};
+use crate::base::text::MIB;
+use crate::mirror::Span;
+use crate::store::Stretch;
+
+/// How often a polite mirror may be a thief for one file.
+const POLITE_STEALS: u32 = 4;
+/// A lease this many times slower than an idle host is taken from it at once.
+const CRAWL: f64 = 8.0;
+/// A lease is left alone unless taking from it saves this long.
+const WORTH_SAVING: Time = 0.08;
+/// Neither side of a split may be smaller.
+const SMALLEST_SHARE: u64 = SMALLEST_PIECE / 4;
+/// For a host that has not answered yet.
+const ASSUMED_LATENCY: Time = 0.25;
+/// A host that has been failing helps only with a lease that has this long to go.
+const LONG_ENOUGH_TO_RISK: Time = 10.0;
+
+struct Victim<'a> {
+    id: LeaseId,
+    lease: &'a Lease,
+    time_left: Time,
+}
+
+/// What would come of a thief's joining in.
+struct Forecast {
+    /// Until the thief's first byte.
+    setup: Time,
+    /// Until the end, if both work on it.
+    together: Time,
+    /// Until the end, if the thief takes it all.
+    thief_alone: Time,
+    /// The bytes that the victim would fetch of a shared lease.
+    victims_share: u64,
+}
+
+impl Forecast {
+    fn new(thief: &Host, victim: &Victim) -> Self {
+        let remaining =
+            if victim.lease.end == UNKNOWN { 0.0 } else { victim.lease.remaining() as f64 };
+        let victim_rate = remaining / victim.time_left.max(0.001);
+        // A host that has not been timed is taken to be at least as good as the victim.
+        let thief_rate = thief.rate.unwrap_or(victim_rate.max(MIB as f64));
+        let setup = 2.0 * thief.latency.unwrap_or(ASSUMED_LATENCY);
+        let together = (remaining + thief_rate * setup) / (victim_rate + thief_rate).max(1.0);
+        Self {
+            setup,
+            together,
+            thief_alone: setup + remaining / thief_rate.max(1.0),
+            victims_share: (victim_rate * together) as u64,
+        }
+    }
+}
+
+impl Scheduler {
+    /// Takes all of a lease that has stalled or is crawling. Only a host that has proved itself may.
+    pub(super) fn rescue(&mut self, now: Time, thief: HostId) -> bool {
+        let host = &self.hosts[thief];
+        let (Some(rate), Some(latency)) = (host.rate, host.latency) else { return false };
+        if host.is_in_trouble() {
+            return false;
+        }
+        let patience = (10.0 * latency).max(1.0);
+        let is_stuck = |&Victim { lease, time_left, .. }: &Victim| {
+            let silence = now - lease.last_heard;
+            if now - lease.started <= patience / 2.0 {
+                return false;
+            }
+            // A new connection to the same host helps only if the old one is dead.
+            if lease.host == thief {
+                return silence > 3.0 * patience;
+            }
+            let is_crawling = lease.rate(now).is_some_and(|own| own * CRAWL < rate);
+            silence > patience || (is_crawling && time_left > 2.0 * patience)
+        };
+        let Some(Victim { id, .. }) = self.victims(now, thief).find(is_stuck) else { return false };
+        self.take_over(now, thief, id)
+    }
+
+    /// Shares, or takes, the lease that is due to finish last.
+    pub(super) fn steal(&mut self, now: Time, thief: HostId) -> bool {
+        let slowest = self.victims(now, thief).max_by(|a, b| a.time_left.total_cmp(&b.time_left));
+        let Some(victim) = slowest else { return false };
+        let forecast = Forecast::new(&self.hosts[thief], &victim);
+        if !self.is_worth_helping(now, thief, &victim, &forecast) {
+            return false;
+        }
+        if self.can_share(now, thief, &victim, &forecast) {
+            return self.share(now, thief, victim.id, forecast.victims_share);
+        }
+        self.is_worth_replacing(now, thief, &victim, &forecast)
+            && self.take_over(now, thief, victim.id)
+    }
+
+    fn victims(&self, now: Time, thief: HostId) -> impl Iterator<Item = Victim<'_>> {
+        let reachable =
+            self.leases.iter().filter(move |(_, lease)| self.can_take(now, thief, lease));
+        reachable.map(move |(&id, lease)| Victim {
+            id,
+            lease,
+            time_left: lease.time_left(now, self.hosts[lease.host].rate),
+        })
+    }
+
+    fn can_take(&self, now: Time, thief: HostId, lease: &Lease) -> bool {
+        let file = &self.files[lease.file];
+        let Some(source) = file.source(thief) else { return false };
+        if self.hosts[thief].spec.polite && source.steals >= POLITE_STEALS {
+            return false;
+        }
+        let needs_no_range = lease.position == 0 && lease.end == file.size;
+        let can_range = lease.end != UNKNOWN && self.can_range(now, thief, lease);
+        (needs_no_range || can_range) && self.may_serve(thief, lease.file)
+    }
+
+    fn can_range(&self, now: Time, thief: HostId, lease: &Lease) -> bool {
+        !self.files[lease.file].is_whole_only_at(thief) && now >= self.hosts[thief].next_range
+    }
+
+    fn is_worth_helping(
+        &self,
+        now: Time,
+        thief: HostId,
+        victim: &Victim,
+        forecast: &Forecast,
+    ) -> bool {
+        // The speed of a young lease says little.
+        let age = now - victim.lease.started;
+        let is_old_enough = age > forecast.setup.max(0.1)
+            && (victim.lease.connected.is_some() || age > 4.0 * forecast.setup);
+        let saves_enough = victim.time_left - forecast.together >= WORTH_SAVING.max(forecast.setup);
+        let is_safe = !self.hosts[thief].is_in_trouble() || victim.time_left >= LONG_ENOUGH_TO_RISK;
+        is_old_enough && saves_enough && is_safe
+    }
+
+    fn can_share(&self, now: Time, thief: HostId, victim: &Victim, forecast: &Forecast) -> bool {
+        // A silent victim would not fetch its share.
+        let is_silent = now - victim.lease.last_heard > victim.time_left / 4.0;
+        let kept = forecast.victims_share;
+        self.can_range(now, thief, victim.lease)
+            && !is_silent
+            && kept >= SMALLEST_SHARE
+            && kept + SMALLEST_SHARE <= victim.lease.remaining()
+    }
+
+    fn is_worth_replacing(
+        &self,
+        now: Time,
+        thief: HostId,
+        victim: &Victim,
+        forecast: &Forecast,
+    ) -> bool {
+        let host = &self.hosts[thief];
+        let is_much_better = victim.lease.host != thief
+            && !host.is_in_trouble()
+            && forecast.thief_alone < victim.time_left / 2.0;
+        // An unanswered request may only be far away, and two such hosts must not keep cancelling each other.
+        let has_waited = host.latency.is_some() || now - victim.lease.last_heard > 2.0;
+        is_much_better && has_waited
+    }
+
+    /// Ends the victim after `kept` more bytes, and leases the rest to the thief.
+    fn share(&mut self, now: Time, thief: HostId, victim: LeaseId, kept: u64) -> bool {
+        let Some(lease) = self.leases.get_mut(&victim) else { return false };
+        let (file, cut, end) = (lease.file, lease.position + kept, lease.end);
+        lease.end = cut;
+        self.files[file].source_mut(thief).steals += 1;
+        self.grant(now, thief, file, Stretch(cut, end), Some(Span::Between(cut, end)));
+        true
+    }
+
+    fn take_over(&mut self, now: Time, thief: HostId, victim: LeaseId) -> bool {
+        /// A shorter delay is not worth naming in the summary.
+        const NOTICEABLE: Time = 0.5;
+        let Some(lease) = self.release(victim) else { return false };
+        let host = &mut self.hosts[lease.host];
+        host.observe_rate(lease.rate(now));
+        // Striking the thief's own host would stop the only one that may be left.
+        if lease.host != thief {
+            host.strike(now, lease.started);
+            if now - lease.started > NOTICEABLE {
+                let what = if now - lease.last_heard > NOTICEABLE { "stalled" } else { "was slow" };
+                host.tally.trouble.get_or_insert_with(|| format!("{what}, so others took over"));
+            }
+        }
+        self.files[lease.file].source_mut(thief).steals += 1;
+        self.lease_first_gap(now, thief, lease.file)
+    }
+}
