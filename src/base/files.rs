@@ -35,7 +35,9 @@ pub fn remove_folder(path: &Path) -> io::Result<()> {
 pub fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     create_parent(path)?;
     let mut temporary = temporary_in(path.parent().unwrap_or(Path::new("")))?;
-    parts.iter().try_for_each(|part| temporary.write_all(part))?;
+    for part in parts {
+        temporary.write_all(part)?;
+    }
     temporary.persist(path)?;
     Ok(())
 }

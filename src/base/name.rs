@@ -27,6 +27,7 @@ impl FromStr for FileName {
 
     fn from_str(text: &str) -> Result<Self> {
         let stem = text.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        // Windows takes these for devices, whatever the ending.
         let is_device = matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
             || (stem.len() == 4
                 && matches!(stem.trim_end_matches(|c: char| c.is_ascii_digit()), "com" | "lpt"));
@@ -43,7 +44,9 @@ impl FromStr for FileName {
 
 impl RelativePath {
     pub fn new(folders: &[&str], name: &FileName) -> Self {
-        Self(folders.iter().flat_map(|folder| [*folder, "/"]).chain([name.as_str()]).collect())
+        let mut parts = folders.to_vec();
+        parts.push(name.as_str());
+        Self(parts.join("/"))
     }
 
     /// A path that is written in the source.
@@ -76,7 +79,9 @@ impl FromStr for RelativePath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        text.split('/').try_for_each(|part| part.parse::<FileName>().map(drop))?;
+        for part in text.split('/') {
+            part.parse::<FileName>()?;
+        }
         Ok(Self(text.to_owned()))
     }
 }

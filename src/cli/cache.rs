@@ -11,7 +11,7 @@ use super::{report, units};
 use crate::base::text::{count, size};
 use crate::error::Result;
 use crate::plan::{LOCK_NAME, Plan};
-use crate::store::{Policy, Store};
+use crate::store::{Policy, Store, prune, usage};
 
 /// Show or shrink the download cache
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ impl Args {
         let (document, text) = match self.action {
             Action::Dir => (json!({"version": 1, "dir": folder}), folder),
             Action::Info => {
-                let parts = store.usage()?;
+                let parts = usage(&store)?;
                 let bytes: u64 = parts.iter().map(|(_, usage)| usage.bytes).sum();
                 let rows = parts.iter().rev().map(|(part, usage)| {
                     vec![(*part).to_owned(), usage.files.to_string(), size(usage.bytes)]
@@ -76,7 +76,7 @@ impl Args {
                         Plan::from_lock(if path.is_dir() { path.join(LOCK_NAME) } else { path })?;
                     policy.keep.extend(plan.files.iter().filter_map(|file| file.sha256));
                 }
-                let removed = store.prune(&policy)?;
+                let removed = prune(&store, &policy)?;
                 (
                     json!({"version": 1, "removed": removed}),
                     format!("Removed {} ({})", count(removed.files, "file"), size(removed.bytes)),

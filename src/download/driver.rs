@@ -1,7 +1,7 @@
 //! Carries out the scheduler's orders. One thread owns the scheduler and writes every byte, so a
 //! lease that has been cut short can never write where its successor does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -10,27 +10,27 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
-use super::hasher::{Hashed, Hasher, Progress};
-use super::scheduler::{FileId, FileSpec, HostId, HostSpec, LeaseId, Order, Resume, Scheduler};
+use super::hasher::Hashed;
+use super::open_file::OpenFile;
+use super::scheduler::{
+    FileId, FileSpec, HostId, HostSpec, LeaseId, Order, Resume, Scheduler, Time,
+};
 use super::throttle::Throttle;
 use super::transfer::{Message, Transfer};
 use super::{Fetched, Job, Share, Summary};
 use crate::base::address;
 use crate::base::digest::Sha256;
 use crate::base::sync::blocking;
-use crate::base::text::MIB;
 use crate::error::Result;
 use crate::event::Event;
 use crate::mirror::{Failures, Host, Location, Network, Span};
-use crate::store::{Drawer, Ledger, Partial, Store, Stretch};
+use crate::store::{Ledger, Record, Store, Stretch};
 
 const TICK: Duration = Duration::from_millis(40);
 /// The most work that `kill -9` can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(500);
 /// Bounds the memory between the network and the disk.
 const QUEUED_CHUNKS: usize = 4;
-/// Hashing goes in steps of this, so that it soon notices when its bytes are thrown away.
-const HASH_STEP: u64 = 32 * MIB;
 
 pub struct Outcome {
     /// `None` for a file that another process is downloading.
@@ -49,19 +49,12 @@ struct Driver {
     jobs: Vec<Arc<Job>>,
     /// What was on disk when the scheduler was told about each file.
     ledgers: Vec<Ledger>,
-    open: BTreeMap<FileId, Open>,
+    open: BTreeMap<FileId, OpenFile>,
     transfers: HashMap<LeaseId, (AbortHandle, FileId, HostId)>,
     served_by: HashMap<HostId, String>,
     results: Vec<Option<Result<Fetched>>>,
     is_announced: bool,
-}
-
-struct Open {
-    partial: Partial,
-    hasher: Option<Hasher>,
-    is_hashing: bool,
-    generation: u32,
-    is_whole: bool,
+    last_saved: Instant,
 }
 
 /// Stops the driver when dropped. It needs no running task, since the runtime may be shutting down.
@@ -107,24 +100,29 @@ impl Driver {
         sender: mpsc::Sender<Message>,
         jobs: Vec<Job>,
     ) -> Self {
-        let (mut hosts, mut specs) = (Vec::<Arc<Host>>::new(), Vec::<HostSpec>::new());
-        let mut host_id = |location: &Location| {
-            let host = location.host();
-            hosts.iter().position(|known| Arc::ptr_eq(known, host)).unwrap_or_else(|| {
-                hosts.push(Arc::clone(host));
-                specs.push(HostSpec {
-                    connections: host.connections,
-                    polite: host.polite,
-                    demoted: location.is_demoted(),
-                });
-                hosts.len() - 1
-            })
-        };
-        let ledgers: Vec<_> = jobs.iter().map(|job| store.ledger(job.key())).collect();
-        let files = jobs.iter().zip(&ledgers).map(|(job, ledger)| {
-            file_spec(job, ledger, job.locations.iter().map(&mut host_id).collect())
-        });
-        let files = files.collect();
+        let mut hosts = Vec::<Arc<Host>>::new();
+        let mut specs = Vec::new();
+        let mut files = Vec::new();
+        let mut ledgers = Vec::new();
+        for job in &jobs {
+            let mut ids = Vec::new();
+            for location in &job.locations {
+                let host = location.host();
+                let known = hosts.iter().position(|known| Arc::ptr_eq(known, host));
+                ids.push(known.unwrap_or(hosts.len()));
+                if known.is_none() {
+                    hosts.push(Arc::clone(host));
+                    specs.push(HostSpec {
+                        connections: host.connections,
+                        polite: host.polite,
+                        demoted: location.is_demoted(),
+                    });
+                }
+            }
+            let ledger = store.ledger(job.key());
+            files.push(file_spec(job, &ledger, ids));
+            ledgers.push(ledger);
+        }
         Self {
             scheduler: Scheduler::new(specs, files, network.connection.retries),
             throttle: Arc::new(Throttle::new(network.connection.rate_limit)),
@@ -134,6 +132,7 @@ impl Driver {
             transfers: HashMap::new(),
             served_by: HashMap::new(),
             is_announced: false,
+            last_saved: Instant::now(),
             network,
             store,
             runtime,
@@ -149,7 +148,7 @@ impl Driver {
         is_stopped: &AtomicBool,
     ) -> Result<()> {
         let began = Instant::now();
-        let mut saved = began;
+
         while !self.scheduler.is_finished() {
             if is_stopped.load(Ordering::SeqCst) {
                 // What is already in the queue still comes out.
@@ -162,54 +161,67 @@ impl Driver {
             };
             let Some(message) = next else { break };
             let now = began.elapsed().as_secs_f64();
-            let mut replan = true;
-            match message {
-                Message::Connected { lease, size, validator, server } => {
-                    self.note_server(lease, server);
-                    self.scheduler.connected(now, lease, size, validator);
-                }
-                Message::Data(lease, bytes) => {
-                    if let Some(place) = self.scheduler.received(now, lease, bytes.len())
-                        && let Some(open) = self.open.get_mut(&place.file)
-                    {
-                        let written = open
-                            .partial
-                            .write_at(place.offset, &bytes[place.skip..][..place.length]);
-                        written.inspect_err(|_| self.scheduler.not_written(place))?;
-                    }
-                    replan = false;
-                }
-                Message::Ended(lease) => {
-                    self.transfers.remove(&lease);
-                    self.scheduler.ended(now, lease);
-                }
-                Message::Failed(lease, fault) => {
-                    if let Some((_, file, host)) = self.transfers.remove(&lease) {
-                        self.network.reporter.detail(format!(
-                            "{}: {} {fault}",
-                            self.jobs[file].name, self.hosts[host].name
-                        ));
-                    }
-                    self.scheduler.failed(now, lease, fault);
-                }
-                Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
-                Message::Tick => {
-                    let save = saved.elapsed() >= SAVE_EVERY;
-                    saved = if save { Instant::now() } else { saved };
-                    self.open
-                        .keys()
-                        .copied()
-                        .collect::<Vec<_>>()
-                        .into_iter()
-                        .try_for_each(|file| self.tend(file, save))?;
-                }
-            }
-            if self.obey()? || replan {
+            // Data comes too often to plan after each chunk, unless it ended a lease.
+            let is_data = matches!(message, Message::Data(..));
+            self.take(now, message)?;
+            let had_orders = self.obey()?;
+            if had_orders || !is_data {
                 self.scheduler.plan(now);
                 self.obey()?;
             }
         }
         self.obey().map(drop)
+    }
+
+    fn take(&mut self, now: Time, message: Message) -> Result<()> {
+        match message {
+            Message::Connected { lease, size, validator, server } => {
+                self.note_server(lease, server);
+                self.scheduler.connected(now, lease, size, validator);
+            }
+            Message::Data(lease, bytes) => self.write(now, lease, &bytes)?,
+            Message::Ended(lease) => {
+                self.transfers.remove(&lease);
+                self.scheduler.ended(now, lease);
+            }
+            Message::Failed(lease, fault) => {
+                if let Some((_, file, host)) = self.transfers.remove(&lease) {
+                    let (file, host) = (&self.jobs[file].name, &self.hosts[host].name);
+                    self.network.reporter.detail(format!("{file}: {host} {fault}"));
+                }
+                self.scheduler.failed(now, lease, fault);
+            }
+            Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
+            Message::Tick => self.tick()?,
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, now: Time, lease: LeaseId, bytes: &[u8]) -> Result<()> {
+        if let Some(place) = self.scheduler.received(now, lease, bytes.len())
+            && let Some(open) = self.open.get_mut(&place.file)
+            && let Err(error) =
+                open.partial.write_at(place.offset, &bytes[place.skip..][..place.length])
+        {
+            self.scheduler.not_written(place);
+            return Err(error.into());
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        let save = self.last_saved.elapsed() >= SAVE_EVERY;
+        if save {
+            self.last_saved = Instant::now();
+        }
+        for file in self.open_files() {
+            self.tend(file, save)?;
+        }
+        Ok(())
+    }
+
+    fn open_files(&self) -> Vec<FileId> {
+        self.open.keys().copied().collect()
     }
 
     /// Carries out every pending order, and says whether there were any.
@@ -222,28 +234,30 @@ impl Driver {
                     self.fetch(lease, file, host, span)
                 }
                 Order::Check(file) if self.claim(file)? => {
-                    self.open.entry(file).and_modify(|open| open.is_whole = true);
+                    if let Some(open) = self.open.get_mut(&file) {
+                        open.is_whole = true;
+                    }
                     self.hash(file)?;
                 }
                 Order::Fetch { file, .. } | Order::Check(file) => self.scheduler.withdraw(file),
                 Order::Abort(lease) => {
-                    self.transfers.remove(&lease).into_iter().for_each(|(task, ..)| task.abort())
+                    if let Some((task, ..)) = self.transfers.remove(&lease) {
+                        task.abort();
+                    }
                 }
                 Order::Rehash(file) => {
                     if let Some(open) = self.open.get_mut(&file) {
-                        (open.hasher, open.generation) = (None, open.generation + 1);
+                        open.forget_hash();
                     }
                     self.tend(file, true)?;
                 }
                 Order::GiveUp(file) => {
-                    let named = self
-                        .scheduler
-                        .faults(file)
-                        .into_iter()
-                        .map(|(host, fault)| (self.hosts[host].name.clone(), fault));
-                    self.results[file] =
-                        Some(Err(Failures(named.collect()).into_error(&self.jobs[file].name)));
-                    self.shelve(file)?;
+                    let mut failures = Failures::default();
+                    for (host, fault) in self.scheduler.faults(file) {
+                        failures.add(&self.hosts[host].name, fault);
+                    }
+                    self.results[file] = Some(Err(failures.into_error(&self.jobs[file].name)));
+                    self.set_aside(file)?;
                 }
             }
         }
@@ -259,17 +273,15 @@ impl Driver {
         let Some(partial) = self.store.claim(job.key())? else { return Ok(false) };
         let ledger = self.store.ledger(job.key());
         if ledger != self.ledgers[file] || job.cached(&self.store).is_some() {
-            partial.shelve(&ledger)?;
+            partial.set_aside(&ledger)?;
             return Ok(false);
         }
-        if !std::mem::replace(&mut self.is_announced, true) {
+        if !self.is_announced {
+            self.is_announced = true;
             let bytes = self.jobs.iter().filter_map(|job| job.size).fold(0, u64::saturating_add);
             self.network.reporter.send(Event::DownloadStarted { bytes });
         }
-        self.open.insert(
-            file,
-            Open { partial, hasher: None, is_hashing: false, generation: 0, is_whole: false },
-        );
+        self.open.insert(file, OpenFile::new(partial));
         Ok(true)
     }
 
@@ -282,34 +294,24 @@ impl Driver {
 
     fn fetch(&mut self, lease: LeaseId, file: FileId, host: HostId, span: Option<Span>) {
         let Some(location) = self.location(file, host).cloned() else { return };
-        let (network, throttle, driver) =
-            (Arc::clone(&self.network), Arc::clone(&self.throttle), self.sender.clone());
-        let (size, largest) = (self.scheduler.size(file), self.jobs[file].largest);
-        let largest_sizeless = self.jobs[file].largest_sizeless();
-        let has_digest = self.jobs[file].has_digest();
-        let task = self.runtime.spawn(
-            Transfer {
-                network,
-                throttle,
-                driver,
-                location,
-                lease,
-                span,
-                size,
-                largest,
-                largest_sizeless,
-                has_digest,
-            }
-            .run(),
-        );
+        let transfer = Transfer {
+            network: Arc::clone(&self.network),
+            throttle: Arc::clone(&self.throttle),
+            driver: self.sender.clone(),
+            job: Arc::clone(&self.jobs[file]),
+            size: self.scheduler.size(file),
+            location,
+            lease,
+            span,
+        };
+        let task = self.runtime.spawn(transfer.run());
         self.transfers.insert(lease, (task.abort_handle(), file, host));
     }
 
     fn note_server(&mut self, lease: LeaseId, server: String) {
         if let Some(&(_, file, host)) = self.transfers.get(&lease)
-            && self
-                .location(file, host)
-                .is_some_and(|location| address::authority(&location.endpoint().base) != server)
+            && let Some(location) = self.location(file, host)
+            && address::authority(&location.endpoint().base) != server
         {
             self.served_by.insert(host, server);
         }
@@ -342,79 +344,67 @@ impl Driver {
     }
 
     fn hash(&mut self, file: FileId) -> Result<()> {
-        let Some(open) = self.open.get_mut(&file).filter(|open| !open.is_hashing) else {
-            return Ok(());
-        };
+        let Some(open) = self.open.get_mut(&file) else { return Ok(()) };
         let arrived = match self.scheduler.stretches(file).first() {
             Some(&Stretch(0, end)) => end,
             _ => 0,
         };
-        let position = open.hasher.as_ref().map_or(0, |hasher| hasher.position);
-        if arrived < position + MIB / 4 && !open.is_whole {
-            return Ok(());
-        }
         let job = Arc::clone(&self.jobs[file]);
-        let hasher =
-            open.hasher.take().map_or_else(|| Hasher::new(open.partial.path(), &job), Ok)?;
-        let end = arrived.min(position + HASH_STEP);
-        let (is_whole, generation, sender) =
-            (open.is_whole && end == arrived, open.generation, self.sender.clone());
-        open.is_hashing = true;
-        self.runtime.spawn_blocking(move || {
-            let outcome = hasher.advance(end, is_whole, &job);
-            let _ = sender.blocking_send(Message::Hashed(file, Hashed { generation, outcome }));
-        });
+        if let Some(step) = open.next_step(arrived, &job)? {
+            let driver = self.sender.clone();
+            self.runtime.spawn_blocking(move || {
+                // This fails only if the driver has stopped, and then nobody needs the result.
+                let _ = driver.blocking_send(Message::Hashed(file, step.run(&job)));
+            });
+        }
         Ok(())
     }
 
     fn hashed(&mut self, file: FileId, hashed: Hashed) -> Result<()> {
         let Some(open) = self.open.get_mut(&file) else { return Ok(()) };
-        open.is_hashing = false;
-        match hashed.outcome? {
-            _ if hashed.generation != open.generation => {}
-            Progress::Partway(hasher) => open.hasher = Some(*hasher),
-            Progress::Judged(Ok(sha256)) => return self.publish(file, sha256),
-            Progress::Judged(Err(evidence)) => {
-                open.is_whole = false;
+        match open.step_ended(hashed)? {
+            None => self.hash(file),
+            Some(Ok(sha256)) => self.publish(file, sha256),
+            Some(Err(evidence)) => {
                 self.network.reporter.detail(format!("{}: {evidence}", self.jobs[file].name));
                 self.scheduler.checked(file, Err(evidence));
-                return Ok(());
+                Ok(())
             }
         }
-        self.hash(file)
     }
 
     fn publish(&mut self, file: FileId, sha256: Sha256) -> Result<()> {
         let (job, size) = (&self.jobs[file], self.scheduler.size(file).unwrap_or(0));
         if job.sha256.is_none() {
-            self.store.put(Drawer::Digests, &job.alias(), &sha256.0);
+            self.store.put(Record::Digests, &job.alias(), &sha256.0);
         }
-        self.open
-            .remove(&file)
-            .map(|open| open.partial.publish(&self.store, sha256))
-            .transpose()?;
+        if let Some(open) = self.open.remove(&file) {
+            open.partial.publish(&self.store, sha256)?;
+        }
         self.network.reporter.send(Event::FileVerified { name: &job.name, size });
         self.results[file] = Some(Ok(Fetched { sha256, size }));
         self.scheduler.checked(file, Ok(()));
         Ok(())
     }
 
-    fn shelve(&mut self, file: FileId) -> Result<()> {
+    fn set_aside(&mut self, file: FileId) -> Result<()> {
         let ledger = self.ledger(file);
-        Ok(self.open.remove(&file).map_or(Ok(()), |open| open.partial.shelve(&ledger))?)
+        if let Some(open) = self.open.remove(&file) {
+            open.partial.set_aside(&ledger)?;
+        }
+        Ok(())
     }
 
     fn wind_up(mut self) -> Result<Outcome> {
         if self.is_announced {
             self.network.reporter.send(Event::DownloadEnded);
         }
-        self.transfers.values().for_each(|(task, ..)| task.abort());
-        self.open
-            .keys()
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|file| self.shelve(file))?;
+        for (task, ..) in self.transfers.values() {
+            task.abort();
+        }
+        for file in self.open_files() {
+            self.set_aside(file)?;
+        }
         let mut summary = Summary::default();
         for (id, host) in self.hosts.iter().enumerate() {
             let tally = self.scheduler.tally(id);
@@ -446,13 +436,8 @@ fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
     let pinned = supplier.map(|index| (hosts[index], ledger.validator.clone()));
     let resume =
         if is_usable { Resume { done: ledger.done.clone(), pinned } } else { Resume::default() };
-    let mut seen = std::collections::HashSet::new();
+    let size = if is_usable { job.size.or(ledger.size) } else { job.size };
+    let mut seen = HashSet::new();
     hosts.retain(|host| seen.insert(*host));
-    FileSpec {
-        size: job.size.or(ledger.size.filter(|_| is_usable)),
-        size_is_firm: job.size_is_firm,
-        has_digest,
-        hosts,
-        resume,
-    }
+    FileSpec { size, size_is_firm: job.size_is_firm, has_digest, hosts, resume }
 }

@@ -41,7 +41,11 @@ impl Hasher {
             source: fs::File::open(path)?,
             copy: job.copy_to.as_deref().map(files::create).transpose()?,
             sha256: sha2::Sha256::new(),
-            other: job.checksum.as_ref().filter(|_| job.sha256.is_none()).map(Checksum::start),
+            other: if job.sha256.is_none() {
+                job.checksum.as_ref().map(Checksum::start)
+            } else {
+                None
+            },
             position: 0,
         })
     }
@@ -53,8 +57,12 @@ impl Hasher {
             let bytes = &mut buffer[..(end - self.position).min(BUFFER as u64) as usize];
             self.source.read_exact(bytes)?;
             self.sha256.update(&*bytes);
-            self.other.iter_mut().for_each(|other| other.update(bytes));
-            self.copy.iter_mut().try_for_each(|copy| copy.write_all(bytes))?;
+            if let Some(other) = &mut self.other {
+                other.update(bytes);
+            }
+            if let Some(copy) = &mut self.copy {
+                copy.write_all(bytes)?;
+            }
             self.position += bytes.len() as u64;
         }
         if !is_whole {
@@ -75,14 +83,17 @@ impl Hasher {
             (None, Some(other)) => other.finish().map(|()| sha256),
             (None, None) => (job.inspect)(&self.path, &job.name).map(|()| sha256),
         };
-        verdict.map_err(|evidence| {
-            let mut start = Vec::new();
-            let read =
-                fs::File::open(&self.path).and_then(|file| file.take(1024).read_to_end(&mut start));
-            if read.is_ok() && Reply::looks_like_html(&start) {
-                return format!("a web page instead of the file: {evidence}");
+        match verdict {
+            Err(evidence) if is_web_page(&self.path) => {
+                Err(format!("a web page instead of the file: {evidence}"))
             }
-            evidence
-        })
+            other => other,
+        }
     }
+}
+
+fn is_web_page(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+    read.is_ok() && Reply::looks_like_html(&start)
 }

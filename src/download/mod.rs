@@ -2,6 +2,7 @@
 
 mod driver;
 mod hasher;
+mod open_file;
 mod scheduler;
 mod summary;
 mod throttle;
@@ -21,7 +22,7 @@ use crate::base::sync::blocking;
 use crate::base::text::{MIB, count};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::{Location, Network};
-use crate::store::{Drawer, Store};
+use crate::store::{Record, Store};
 
 /// Judges a file that has no digest, given its path and its name.
 pub type Inspect = fn(&Path, &str) -> Result<(), String>;
@@ -72,6 +73,7 @@ impl Job {
         self.sha256.unwrap_or_else(|| Sha256::of(self.alias()))
     }
 
+    /// What the cache knows it by while its SHA-256 is unknown.
     fn alias(&self) -> String {
         self.checksum.as_ref().map_or_else(|| self.identity.clone(), Checksum::to_string)
     }
@@ -89,7 +91,7 @@ impl Job {
     pub fn adopt(&self, store: &Store, content: &[u8]) {
         let Ok(digest) = store.add(content) else { return };
         if self.sha256.is_none() && (self.inspect)(&store.file(digest), &self.name).is_ok() {
-            store.put(Drawer::Digests, &self.alias(), &digest.0);
+            store.put(Record::Digests, &self.alias(), &digest.0);
         }
     }
 
@@ -97,8 +99,9 @@ impl Job {
     pub fn cached(&self, store: &Store) -> Option<Fetched> {
         let sha256 = self.sha256.or_else(|| store.recall(&self.alias()))?;
         let size = store.size(sha256)?;
-        (self.sha256.is_some() || self.size.is_none_or(|stated| stated == size))
-            .then_some(Fetched { sha256, size })
+        // Without a digest, another size is the only sign that the file has been replaced.
+        let is_replaced = self.sha256.is_none() && self.size.is_some_and(|stated| stated != size);
+        (!is_replaced).then_some(Fetched { sha256, size })
     }
 }
 
@@ -110,36 +113,22 @@ pub async fn download(
     summary: &mut Summary,
 ) -> Result<Vec<Result<Fetched>>> {
     let mut results: Vec<Option<Result<Fetched>>> = vec![None; jobs.len()];
-    let mut announced = false;
+    let mut has_said_so = false;
     loop {
-        let pending = results
-            .iter()
-            .enumerate()
-            .filter(|(_, result)| result.is_none())
-            .map(|(index, _)| index);
-        let checks: Vec<_> =
-            pending.map(|index| from_cache(index, store.clone(), jobs[index].clone())).collect();
-        let checks: Vec<_> =
-            futures::stream::iter(checks).buffered(CACHE_CHECKS_AT_ONCE).try_collect().await?;
-        let (mut batch, mut keys) = (Vec::new(), HashSet::new());
-        for (index, hit) in checks {
-            if let Some(fetched) = hit {
-                summary.reused += fetched.size;
-                results[index] = Some(Ok(fetched));
-            } else if keys.insert(jobs[index].key()) {
-                batch.push(index);
-            }
-        }
+        let batch = take_from_cache(store, &jobs, &mut results, summary).await?;
         if batch.is_empty() {
             return Ok(results.into_iter().flatten().collect());
         }
-        let batch_jobs: Vec<Job> = batch.iter().map(|&index| jobs[index].clone()).collect();
+        let batch_jobs = batch.iter().map(|&index| jobs[index].clone()).collect();
         let outcome = driver::run(network, store, batch_jobs).await?;
         summary.merge(outcome.summary);
         let is_waiting = outcome.results.iter().any(Option::is_none);
-        batch.into_iter().zip(outcome.results).for_each(|(index, result)| results[index] = result);
+        for (index, result) in batch.into_iter().zip(outcome.results) {
+            results[index] = result;
+        }
         if is_waiting {
-            if !std::mem::replace(&mut announced, true) {
+            if !has_said_so {
+                has_said_so = true;
                 network.reporter.note("Waiting for another download of the same files");
             }
             tokio::time::sleep(WAIT_FOR_OTHER_PROCESS).await;
@@ -147,13 +136,36 @@ pub async fn download(
     }
 }
 
-async fn from_cache(index: usize, store: Store, job: Job) -> Result<(usize, Option<Fetched>)> {
-    let Some(entry) = job.cached(&store) else { return Ok((index, None)) };
-    blocking(move || {
-        let is_whole = store.check(entry.sha256, job.copy_to.as_deref())?;
-        Ok((index, is_whole.then_some(entry)))
-    })
-    .await
+/// Fills in the results that the cache can supply, and returns the indices of the jobs to download.
+/// Of two jobs for one file only the first is among them, and the other finds it cached next time.
+async fn take_from_cache(
+    store: &Store,
+    jobs: &[Job],
+    results: &mut [Option<Result<Fetched>>],
+    summary: &mut Summary,
+) -> Result<Vec<usize>> {
+    let pending: Vec<_> = (0..jobs.len()).filter(|&index| results[index].is_none()).collect();
+    let checks: Vec<_> =
+        pending.iter().map(|&index| from_cache(store.clone(), jobs[index].clone())).collect();
+    let hits: Vec<_> =
+        futures::stream::iter(checks).buffered(CACHE_CHECKS_AT_ONCE).try_collect().await?;
+    let mut batch = Vec::new();
+    let mut keys = HashSet::new();
+    for (index, hit) in pending.into_iter().zip(hits) {
+        if let Some(fetched) = hit {
+            summary.reused += fetched.size;
+            results[index] = Some(Ok(fetched));
+        } else if keys.insert(jobs[index].key()) {
+            batch.push(index);
+        }
+    }
+    Ok(batch)
+}
+
+async fn from_cache(store: Store, job: Job) -> Result<Option<Fetched>> {
+    let Some(entry) = job.cached(&store) else { return Ok(None) };
+    let is_whole = blocking(move || Ok(store.check(entry.sha256, job.copy_to.as_deref())?)).await?;
+    Ok(is_whole.then_some(entry))
 }
 
 /// One error for all the files that no mirror supplied.

@@ -29,7 +29,9 @@ pub struct Share {
 impl Summary {
     pub(crate) fn merge(&mut self, other: Self) {
         self.reused += other.reused;
-        other.mirrors.into_iter().for_each(|share| self.add(share));
+        for share in other.mirrors {
+            self.add(share);
+        }
     }
 
     pub(crate) fn add(&mut self, share: Share) {

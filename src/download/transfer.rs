@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tokio::sync::mpsc::Sender;
 
+use super::Job;
 use super::hasher::Hashed;
 use super::scheduler::{FileId, LeaseId};
 use super::throttle::Throttle;
@@ -33,9 +34,7 @@ pub struct Transfer {
     pub span: Option<Span>,
     /// The file's size, if known.
     pub size: Option<u64>,
-    pub largest: u64,
-    pub largest_sizeless: u64,
-    pub has_digest: bool,
+    pub job: Arc<Job>,
 }
 
 impl Transfer {
@@ -53,58 +52,83 @@ impl Transfer {
     }
 
     async fn stream(&self) -> Result<(), Fault> {
-        let mut reply = self
-            .location
-            .open_at_once(&self.network, Query { span: self.span, ..Query::WHOLE })
-            .await?;
-        let (size, at_start) = match (self.span, reply.content_range()) {
-            (Some(Span::Between(start, end)), Some((from, to, total)))
-                if from == start && to <= end =>
-            {
-                (Some(total), start == 0)
-            }
-            (None, None) if !reply.is_partial() => (reply.length(), true),
-            (None, _) => return Err(Fault::Unusable("a partial reply to a plain request".into())),
-            _ if reply.claims_html() && reply.length() != self.size => {
-                return Err(Fault::web_page());
-            }
-            _ => return Err(Fault::NoRanges),
-        };
-        // Some servers label every unknown file as HTML, so the bytes decide. They are read before
-        // the size is reported, which would be the page's.
-        let mut next = None;
-        if reply.claims_html() && at_start {
-            next = self.first_bytes(&mut reply, size).await?;
+        let query = Query { span: self.span, ..Query::WHOLE };
+        let mut reply = self.location.open_at_once(&self.network, query).await?;
+        let size = self.size_stated_by(&reply)?;
+        let is_at_start = matches!(self.span, None | Some(Span::Between(0, _)));
+
+        // Some servers label every unknown file as HTML, so the bytes decide. They are then read
+        // before the size is reported, which would be the page's.
+        let mut first = None;
+        if is_at_start && reply.claims_html() {
+            first = self.first_bytes(&mut reply, size).await?;
         }
-        let is_start_unread = at_start && !reply.claims_html();
-        if self.size.is_none() && size.is_some_and(|size| size > self.largest) {
-            return Err(Fault::Unusable(over_limit(self.largest)));
+        if self.size.is_none() && size.is_some_and(|size| size > self.job.largest) {
+            return Err(Fault::Unusable(over_limit(self.job.largest)));
         }
         let (validator, server) = (reply.validator(), reply.address().authority());
         self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
-        if is_start_unread {
-            next = self.first_bytes(&mut reply, size).await?;
+        if is_at_start && !reply.claims_html() {
+            first = self.first_bytes(&mut reply, size).await?;
         }
-        let stated = match self.span {
+
+        let length = match self.span {
             Some(Span::Between(start, end)) => Some(end - start),
             _ => size.or(self.size),
         };
-        let mut room = stated.unwrap_or(self.largest_sizeless);
-        while let Some(mut chunk) = if next.is_some() { next.take() } else { reply.chunk().await? }
+        self.pass_on(&mut reply, first, length).await
+    }
+
+    /// The whole file's size, if the reply states it. Fails unless the reply is what was asked for.
+    fn size_stated_by(&self, reply: &Reply) -> Result<Option<u64>, Fault> {
+        let Some(span) = self.span else {
+            if reply.is_partial() {
+                return Err(Fault::Unusable("a partial reply to a plain request".into()));
+            }
+            return Ok(reply.length());
+        };
+        if let Span::Between(start, end) = span
+            && let Some((from, to, total)) = reply.content_range()
+            && from == start
+            && to <= end
         {
-            room = room.checked_sub(chunk.len() as u64).ok_or_else(|| {
-                Fault::Unusable(stated.map_or_else(
-                    || over_limit(self.largest_sizeless),
-                    |_| "a body longer than its stated size".into(),
-                ))
-            })?;
+            return Ok(Some(total));
+        }
+        if reply.claims_html() && reply.length() != self.size {
+            Err(Fault::web_page())
+        } else {
+            Err(Fault::NoRanges)
+        }
+    }
+
+    /// Sends the driver `first` and the rest of the body, which must not pass its `length`.
+    async fn pass_on(
+        &self,
+        reply: &mut Reply,
+        mut first: Option<Bytes>,
+        length: Option<u64>,
+    ) -> Result<(), Fault> {
+        let limit = length.unwrap_or(self.job.largest_sizeless());
+        let mut received = 0;
+        loop {
+            let next = match first.take() {
+                Some(chunk) => Some(chunk),
+                None => reply.chunk().await?,
+            };
+            let Some(mut chunk) = next else { return Ok(()) };
+            received += chunk.len() as u64;
+            if received > limit {
+                return Err(Fault::Unusable(match length {
+                    Some(_) => "a body longer than its stated size".into(),
+                    None => over_limit(limit),
+                }));
+            }
             while !chunk.is_empty() {
                 let step = chunk.split_to(chunk.len().min(self.throttle.step()));
                 self.throttle.pass(step.len()).await;
                 self.tell(Message::Data(self.lease, step)).await;
             }
         }
-        Ok(())
     }
 
     /// The start of the body, unless it is a web page in place of the file. A file can begin like
@@ -118,7 +142,7 @@ impl Transfer {
         if !Reply::looks_like_html(&chunk) {
             return Ok(Some(chunk));
         }
-        if !self.has_digest {
+        if !self.job.has_digest() {
             return Err(Fault::web_page());
         }
         let (mut start, mut size) = (chunk.to_vec(), stated);

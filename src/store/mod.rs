@@ -15,7 +15,7 @@ use std::time::SystemTime;
 use fs_err as fs;
 
 pub use self::partial::{Ledger, Partial, Stretch};
-pub use self::prune::Policy;
+pub use self::prune::{Policy, prune, usage};
 use crate::base::digest::Sha256;
 use crate::base::files::{create, create_parent, remove, remove_folder, replace, temporary_in};
 use crate::base::sync::lock;
@@ -39,7 +39,7 @@ struct Lender {
 
 /// A kind of small entry, kept under a key.
 #[derive(Debug, Clone, Copy)]
-pub enum Drawer {
+pub enum Record {
     /// The SHA-256 of a file that has no published one.
     Digests,
     Metadata,
@@ -107,7 +107,10 @@ impl Store {
 
     /// Where to read an entry.
     pub fn file(&self, digest: Sha256) -> PathBuf {
-        self.lender_of(digest).map_or(self, |lender| &lender.store).own_file(digest)
+        match self.lender_of(digest) {
+            Some(lender) => lender.store.own_file(digest),
+            None => self.own_file(digest),
+        }
     }
 
     /// The size of an entry, which has not been checked.
@@ -158,6 +161,20 @@ impl Store {
         Ok(path)
     }
 
+    /// What an earlier run left of a download.
+    pub fn ledger(&self, key: Sha256) -> Ledger {
+        Ledger::of(&self.partial_path(key)).unwrap_or_default()
+    }
+
+    /// Takes over a download. `None` while another process has it.
+    pub fn claim(&self, key: Sha256) -> io::Result<Option<Partial>> {
+        Partial::claim(self.partial_path(key))
+    }
+
+    fn partial_path(&self, key: Sha256) -> PathBuf {
+        self.folder("partial").join(format!("{key}.part"))
+    }
+
     /// Adds a file that is already at hand.
     pub fn add(&self, content: impl io::Read) -> io::Result<Sha256> {
         self.while_open(|| {
@@ -169,41 +186,43 @@ impl Store {
         })
     }
 
-    fn entry_path(&self, drawer: Drawer, key: &str) -> PathBuf {
-        let name = match drawer {
-            Drawer::Digests => "digests",
-            Drawer::Metadata => "metadata",
-            Drawer::Pages => "pages",
+    fn entry_path(&self, record: Record, key: &str) -> PathBuf {
+        let name = match record {
+            Record::Digests => "digests",
+            Record::Metadata => "metadata",
+            Record::Pages => "pages",
         };
         self.folder(name).join(Sha256::of(key).to_string())
     }
 
     /// Reads an entry. Each begins with the digest of the rest, so a damaged one reads as absent.
-    pub fn get(&self, drawer: Drawer, key: &str) -> Option<Vec<u8>> {
-        let Ok(mut entry) = std::fs::read(self.entry_path(drawer, key)) else {
-            return self.lender.as_ref()?.store.get(drawer, key);
+    pub fn get(&self, record: Record, key: &str) -> Option<Vec<u8>> {
+        let Ok(mut entry) = std::fs::read(self.entry_path(record, key)) else {
+            return self.lender.as_ref()?.store.get(record, key);
         };
         let (digest, content) = entry.split_first_chunk()?;
-        (Sha256::of(content).0 == *digest).then_some(())?;
+        if Sha256::of(content).0 != *digest {
+            return None;
+        }
         entry.drain(..size_of::<Sha256>());
         Some(entry)
     }
 
     /// Saves an entry if it can. Without it a later run only does more work.
-    pub fn put(&self, drawer: Drawer, key: &str, content: &[u8]) {
+    pub fn put(&self, record: Record, key: &str, content: &[u8]) {
         let _ = self.while_open(|| {
-            replace(&self.entry_path(drawer, key), &[&Sha256::of(content).0, content])
+            replace(&self.entry_path(record, key), &[&Sha256::of(content).0, content])
         });
     }
 
-    pub fn forget(&self, drawer: Drawer, key: &str) -> io::Result<()> {
-        let path = self.entry_path(drawer, key);
+    pub fn forget(&self, record: Record, key: &str) -> io::Result<()> {
+        let path = self.entry_path(record, key);
         // An empty file reads as absent, and hides the lender's entry.
         if self.lender.is_some() { replace(&path, &[]) } else { remove(&path) }
     }
 
     /// The digest that an earlier download found for a file with no published SHA-256.
     pub fn recall(&self, identity: &str) -> Option<Sha256> {
-        Some(crate::base::digest::Digest(self.get(Drawer::Digests, identity)?.try_into().ok()?))
+        Some(crate::base::digest::Digest(self.get(Record::Digests, identity)?.try_into().ok()?))
     }
 }

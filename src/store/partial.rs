@@ -1,7 +1,7 @@
 //! Unfinished downloads: the bytes, a ledger of which are there, and a lock between processes.
 
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
@@ -34,10 +34,20 @@ impl Ledger {
     /// Reads a ledger, unless it cannot describe a file of `length` bytes.
     pub fn parse(text: &[u8], length: u64) -> Option<Self> {
         let ledger: Self = serde_json::from_slice(text).ok()?;
-        let end = ledger.done.iter().try_fold(0, |previous, &Stretch(start, end)| {
-            (previous <= start && start < end).then_some(end)
-        })?;
-        (end <= length && ledger.size.is_some_and(|size| end <= size)).then_some(ledger)
+        let mut reached = 0;
+        for &Stretch(start, end) in &ledger.done {
+            if start < reached || end <= start {
+                return None;
+            }
+            reached = end;
+        }
+        (reached <= length && reached <= ledger.size?).then_some(ledger)
+    }
+
+    /// The ledger beside a partial file.
+    pub(super) fn of(partial: &Path) -> Option<Self> {
+        let text = std::fs::read(partial.with_extension("ledger")).ok()?;
+        Self::parse(&text, partial.metadata().ok()?.len())
     }
 }
 
@@ -48,34 +58,14 @@ pub struct Partial {
     _guard: Guard,
 }
 
-impl Store {
-    fn partial_path(&self, key: Sha256) -> PathBuf {
-        self.folder("partial").join(format!("{key}.part"))
-    }
-
-    /// What an earlier run left of a download.
-    pub fn ledger(&self, key: Sha256) -> Ledger {
-        let path = self.partial_path(key);
-        let read = || {
-            Ledger::parse(
-                &std::fs::read(path.with_extension("ledger")).ok()?,
-                path.metadata().ok()?.len(),
-            )
-        };
-        read().unwrap_or_default()
-    }
-
-    /// Takes over a download. `None` while another process has it.
-    pub fn claim(&self, key: Sha256) -> io::Result<Option<Partial>> {
-        let path = self.partial_path(key);
+impl Partial {
+    pub(super) fn claim(path: PathBuf) -> io::Result<Option<Self>> {
         create_parent(&path)?;
         let Some(guard) = Guard::try_take(path.with_extension("lock"))? else { return Ok(None) };
         let file = fs::OpenOptions::new().create(true).truncate(false).write(true).open(&path)?;
-        Ok(Some(Partial { file, path, _guard: guard }))
+        Ok(Some(Self { file, path, _guard: guard }))
     }
-}
 
-impl Partial {
     pub fn path(&self) -> &PathBuf {
         &self.path
     }
@@ -97,12 +87,33 @@ impl Partial {
     }
 
     /// Leaves the bytes for a later run, or tidies up if there are none.
-    pub fn shelve(self, ledger: &Ledger) -> io::Result<()> {
+    pub fn set_aside(self, ledger: &Ledger) -> io::Result<()> {
         if !ledger.done.is_empty() {
             return self.save(ledger);
         }
         drop(self.file);
         remove(&self.path.with_extension("ledger"))?;
         remove(&self.path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ledger_must_fit_its_file() {
+        for (size, done, length, expected) in [
+            ("9", "[0, 2], [2, 5]", 5, Some(5)),
+            ("9", "[0, 5]", 4, None),
+            ("4", "[0, 5]", 5, None),
+            ("null", "[0, 5]", 5, None),
+            ("9", "[0, 3], [2, 5]", 5, None),
+            ("9", "[3, 3]", 5, None),
+        ] {
+            let text = format!(r#"{{"size": {size}, "done": [{done}]}}"#);
+            let ledger = Ledger::parse(text.as_bytes(), length);
+            assert_eq!(ledger.map(|ledger| ledger.bytes()), expected, "{text}");
+        }
     }
 }

@@ -35,54 +35,54 @@ struct Entry {
     used: SystemTime,
 }
 
-impl Store {
-    pub fn usage(&self) -> io::Result<Vec<(&'static str, Usage)>> {
-        let measure = |part| {
-            let entries = entries(&self.folder(part))?;
-            Ok((
-                part,
-                Usage {
-                    files: entries.len(),
-                    bytes: entries.iter().map(|entry| entry.bytes).sum(),
-                },
-            ))
-        };
-        PARTS.into_iter().map(measure).collect()
+impl Policy {
+    /// `size` is what the cache holds at present.
+    fn removes(&self, entry: &Entry, size: u64) -> bool {
+        if self.older_than.is_none() && self.max_size.is_none() {
+            return true;
+        }
+        let age = entry.used.elapsed().unwrap_or_default();
+        self.older_than.is_some_and(|limit| age > limit)
+            || self.max_size.is_some_and(|limit| size > limit)
     }
+}
 
-    /// Removes the least recently used entries first, and returns what went.
-    pub fn prune(&self, policy: &Policy) -> io::Result<Usage> {
-        let mut all = Vec::new();
-        for part in PARTS {
-            all.extend(entries(&self.folder(part))?);
-        }
-        all.sort_by_key(|entry| entry.used);
-        let kept: HashSet<_> = policy.keep.iter().map(|digest| self.file(*digest)).collect();
-        let mut size: u64 = all.iter().map(|entry| entry.bytes).sum();
-        let mut removed = Usage::default();
-        for entry in all.iter().filter(|entry| !kept.contains(&entry.path)) {
-            let too_old =
-                policy.older_than.map(|limit| entry.used.elapsed().is_ok_and(|age| age > limit));
-            let too_large = policy.max_size.map(|limit| size > limit);
-            let goes = too_old == Some(true)
-                || too_large == Some(true)
-                || (too_old.is_none() && too_large.is_none());
-            if goes && self.remove_unless_in_use(&entry.path)? {
-                size -= entry.bytes;
-                removed = Usage { files: removed.files + 1, bytes: removed.bytes + entry.bytes };
-            }
-        }
-        Ok(removed)
+pub fn usage(store: &Store) -> io::Result<Vec<(&'static str, Usage)>> {
+    let mut parts = Vec::new();
+    for part in PARTS {
+        let entries = entries(&store.folder(part))?;
+        let bytes = entries.iter().map(|entry| entry.bytes).sum();
+        parts.push((part, Usage { files: entries.len(), bytes }));
     }
+    Ok(parts)
+}
 
-    fn remove_unless_in_use(&self, path: &Path) -> io::Result<bool> {
-        let is_partial = path.starts_with(self.folder("partial"));
-        let guard = is_partial.then(|| Guard::try_take(path.with_extension("lock"))).transpose()?;
-        if matches!(guard, Some(None)) {
-            return Ok(false);
-        }
-        remove(path).map(|()| true)
+/// Removes the least recently used entries first, and returns what went.
+pub fn prune(store: &Store, policy: &Policy) -> io::Result<Usage> {
+    let mut all = Vec::new();
+    for part in PARTS {
+        all.extend(entries(&store.folder(part))?);
     }
+    all.sort_by_key(|entry| entry.used);
+    let kept: HashSet<_> = policy.keep.iter().map(|digest| store.file(*digest)).collect();
+    let size: u64 = all.iter().map(|entry| entry.bytes).sum();
+    let mut removed = Usage::default();
+    for entry in all.iter().filter(|entry| !kept.contains(&entry.path)) {
+        if policy.removes(entry, size - removed.bytes) && remove_unless_in_use(store, &entry.path)?
+        {
+            removed.files += 1;
+            removed.bytes += entry.bytes;
+        }
+    }
+    Ok(removed)
+}
+
+fn remove_unless_in_use(store: &Store, path: &Path) -> io::Result<bool> {
+    if path.starts_with(store.folder("partial")) {
+        let Some(_guard) = Guard::try_take(path.with_extension("lock"))? else { return Ok(false) };
+        return remove(path).map(|()| true);
+    }
+    remove(path).map(|()| true)
 }
 
 fn entries(folder: &Path) -> io::Result<Vec<Entry>> {
