@@ -24,7 +24,7 @@ use crate::base::sync::blocking;
 use crate::error::Result;
 use crate::event::Event;
 use crate::mirror::{Failures, Host, Location, Network, Span};
-use crate::store::{Ledger, Record, Store, Stretch};
+use crate::store::{Category, Ledger, Store, Stretch};
 
 const TICK: Duration = Duration::from_millis(40);
 /// The most work that `kill -9` can lose.
@@ -376,7 +376,7 @@ impl Driver {
     fn publish(&mut self, file: FileId, sha256: Sha256) -> Result<()> {
         let (job, size) = (&self.jobs[file], self.scheduler.size(file).unwrap_or(0));
         if job.sha256.is_none() {
-            self.store.put(Record::Digests, &job.alias(), &sha256.0);
+            self.store.put(Category::Digests, &job.alias(), &sha256.0);
         }
         if let Some(open) = self.open.remove(&file) {
             open.partial.publish(&self.store, sha256)?;

@@ -22,7 +22,7 @@ use crate::base::sync::blocking;
 use crate::base::text::{MIB, count};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::{Location, Network};
-use crate::store::{Record, Store};
+use crate::store::{Category, Store};
 
 /// Judges a file that has no digest, given its path and its name.
 pub type Inspect = fn(&Path, &str) -> Result<(), String>;
@@ -91,7 +91,7 @@ impl Job {
     pub fn adopt(&self, store: &Store, content: &[u8]) {
         let Ok(digest) = store.add(content) else { return };
         if self.sha256.is_none() && (self.inspect)(&store.file(digest), &self.name).is_ok() {
-            store.put(Record::Digests, &self.alias(), &digest.0);
+            store.put(Category::Digests, &self.alias(), &digest.0);
         }
     }
 

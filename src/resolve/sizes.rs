@@ -3,7 +3,7 @@
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Network, Query, ask};
 use crate::plan::{Artifact, PLAUSIBLE_SIZES, job};
-use crate::store::{Record, Store};
+use crate::store::{Category, Store};
 
 /// What a server's headers say of a file.
 struct Edition {
@@ -56,13 +56,13 @@ async fn edition(
 fn forget_earlier_editions(store: &Store, artifact: &Artifact, edition: &Edition) {
     let key = format!("edition {}", artifact.identity());
     let now = serde_json::json!([edition.size, edition.validator]).to_string().into_bytes();
-    if edition.validator.is_some() && store.get(Record::Pages, &key).as_ref() == Some(&now) {
+    if edition.validator.is_some() && store.get(Category::Pages, &key).as_ref() == Some(&now) {
         return;
     }
     let forgotten = store
-        .forget(Record::Digests, &artifact.identity())
-        .and_then(|()| store.forget(Record::Metadata, &job(artifact).key().to_string()));
+        .forget(Category::Digests, &artifact.identity())
+        .and_then(|()| store.forget(Category::Metadata, &job(artifact).key().to_string()));
     if forgotten.is_ok() {
-        store.put(Record::Pages, &key, &now);
+        store.put(Category::Pages, &key, &now);
     }
 }

@@ -21,53 +21,53 @@ const UNANSWERED_WHEN_FULL: Duration = Duration::from_millis(500);
 const IDLE_WHEN_FULL: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(50);
 
-pub struct Doorman {
+pub struct LimitedListener {
     listener: TcpListener,
     room: usize,
-    guests: Vec<Guest>,
+    clients: Vec<Client>,
 }
 
-struct Guest {
+struct Client {
     arrived: Instant,
     last_sent: Arc<Mutex<Option<Instant>>>,
     /// Dropping it ends the connection.
-    stay: oneshot::Sender<()>,
+    keep_open: oneshot::Sender<()>,
 }
 
 pub struct Connection {
     stream: TcpStream,
     last_sent: Arc<Mutex<Option<Instant>>>,
-    stay: Option<oneshot::Receiver<()>>,
+    keep_open: Option<oneshot::Receiver<()>>,
 }
 
-impl Doorman {
+impl LimitedListener {
     pub fn new(listener: TcpListener) -> Self {
         const KEPT_BACK: u64 = 32;
         let descriptors = rlimit::increase_nofile_limit(4096).unwrap_or(256).min(4096);
         // Each connection may have a file open too.
         let room = (descriptors.saturating_sub(KEPT_BACK) / 2).max(1) as usize;
-        Self { listener, room, guests: Vec::new() }
+        Self { listener, room, clients: Vec::new() }
     }
 
     fn drop_idle(&mut self, unanswered: Duration, idle: Duration) {
-        self.guests.retain(|guest| {
-            let is_lively = match *lock(&guest.last_sent) {
-                None => guest.arrived.elapsed() < unanswered,
+        self.clients.retain(|client| {
+            let is_lively = match *lock(&client.last_sent) {
+                None => client.arrived.elapsed() < unanswered,
                 Some(time) => time.elapsed() < idle,
             };
-            is_lively && !guest.stay.is_closed()
+            is_lively && !client.keep_open.is_closed()
         });
     }
 }
 
-impl axum::serve::Listener for Doorman {
+impl axum::serve::Listener for LimitedListener {
     type Io = Connection;
     type Addr = SocketAddr;
 
     async fn accept(&mut self) -> (Connection, SocketAddr) {
         loop {
             self.drop_idle(IDLE_LIMIT, IDLE_LIMIT);
-            if self.guests.len() >= self.room {
+            if self.clients.len() >= self.room {
                 self.drop_idle(UNANSWERED_WHEN_FULL, IDLE_WHEN_FULL);
                 sleep(PAUSE).await;
                 continue;
@@ -75,13 +75,14 @@ impl axum::serve::Listener for Doorman {
             match timeout(Duration::from_secs(1), self.listener.accept()).await {
                 Ok(Ok((stream, address))) => {
                     let _ = stream.set_nodelay(true);
-                    let ((stay, staying), last_sent) = (oneshot::channel(), Arc::default());
-                    self.guests.push(Guest {
+                    let (keep_open, kept_open) = oneshot::channel();
+                    let last_sent = Arc::default();
+                    self.clients.push(Client {
                         arrived: Instant::now(),
                         last_sent: Arc::clone(&last_sent),
-                        stay,
+                        keep_open,
                     });
-                    return (Connection { stream, last_sent, stay: Some(staying) }, address);
+                    return (Connection { stream, last_sent, keep_open: Some(kept_open) }, address);
                 }
                 Ok(Err(_)) => sleep(PAUSE).await,
                 Err(_) => {}
@@ -97,10 +98,14 @@ impl axum::serve::Listener for Doorman {
 impl Connection {
     /// Fails once the connection has been dropped, and otherwise wakes the task when it is.
     fn check(&mut self, context: &mut Context<'_>) -> io::Result<()> {
-        if self.stay.as_mut().is_some_and(|stay| Pin::new(stay).poll(context).is_pending()) {
+        if self
+            .keep_open
+            .as_mut()
+            .is_some_and(|keep_open| Pin::new(keep_open).poll(context).is_pending())
+        {
             return Ok(());
         }
-        self.stay = None;
+        self.keep_open = None;
         Err(io::ErrorKind::TimedOut.into())
     }
 }

@@ -1,5 +1,6 @@
 //! Writes a site as static files.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use fs_err as fs;
@@ -15,31 +16,30 @@ const LIST: &str = ".torchferry-export";
 
 pub fn export(site: &Site, folder: &Path) -> Result<()> {
     let listed = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
-    let old: std::collections::BTreeSet<RelativePath> =
-        listed.lines().filter_map(|line| line.parse().ok()).collect();
-    let new: Vec<(RelativePath, &Entry)> = site
-        .entries
-        .iter()
-        .map(|(path, entry)| Ok((path.parse()?, entry)))
-        .collect::<Result<_>>()?;
-    if let Some((path, _)) = new
-        .iter()
-        .find(|(path, _)| !old.contains(path) && path.under(folder).symlink_metadata().is_ok())
-    {
-        return Err(Error::input(format!(
-            "`{}` exists and was not written by torchferry",
-            path.under(folder).display()
-        ))
-        .hint("Export to an empty folder"));
+    let old: BTreeSet<RelativePath> = listed.lines().filter_map(|line| line.parse().ok()).collect();
+    let mut new = Vec::new();
+    for (path, entry) in &site.entries {
+        let path: RelativePath = path.parse()?;
+        let full = path.under(folder);
+        if !old.contains(&path) && full.symlink_metadata().is_ok() {
+            let message = format!("`{}` exists and was not written by torchferry", full.display());
+            return Err(Error::input(message).hint("Export to an empty folder"));
+        }
+        new.push((path, entry));
     }
+    // Both sets are listed meanwhile, so that an export that is stopped can be run again.
     let write_list = |paths: String| files::replace(&folder.join(LIST), &[paths.as_bytes()]);
     write_list(join(old.iter().chain(new.iter().map(|(path, _)| path)), "\n"))?;
-    old.iter().try_for_each(|path| files::remove(&path.under(folder)))?;
+    for path in &old {
+        files::remove(&path.under(folder))?;
+    }
     for (path, entry) in &new {
         let path = path.under(folder);
         files::create_parent(&path)?;
         match entry {
-            Entry::File(source) => _ = reflink_copy::reflink_or_copy(&source.path, path)?,
+            Entry::File(source) => {
+                reflink_copy::reflink_or_copy(&source.path, path)?;
+            }
             Entry::Text(content) => fs::write(path, content)?,
         }
     }

@@ -5,97 +5,107 @@ use std::path::{Path, PathBuf};
 use html_escape::encode_text as escape;
 
 use super::site::torch_index;
-use crate::base::text::{count, join, size};
-use crate::plan::{Artifact, Kind, Plan, Role};
+use crate::base::name::FileName;
+use crate::base::text::{count, size};
+use crate::plan::{Kind, Plan, Role};
 
-/// Stands for the server's address until it is put into the page.
+/// These stand for the server's address and its host until the text has been escaped.
 const BASE: &str = "\u{1}";
+const HOST: &str = "\u{2}";
 
-pub fn html(bundles: &[(PathBuf, Plan)], channels: &[String], address: &str) -> String {
-    let sections: String = bundles.iter().map(|(folder, plan)| section(folder, plan)).collect();
-    let sources = [
-        ("pypi", "simple"),
-        ("torch", "whl"),
-        ("nvidia", "nvidia"),
-        ("nvidia-archive", "nvidia-archive"),
-    ];
-    let sources = sources.iter().map(|(key, folder)| format!("{key} = \"{BASE}/{folder}\"\n"));
-    let channels =
-        channels.iter().map(|name| format!("conda.\"{name}\" = \"{BASE}/conda/{name}\"\n"));
-    let mirrors =
-        format!("[[mirror]]\nname = \"lan\"\n{}", sources.chain(channels).collect::<String>());
-    let body = format!(
-        "{sections}<section><h2>As a mirror for torchferry</h2><p>Save this and pass it with <code>--mirrors-file</code>.</p>{}</section>",
-        block(mirrors.trim_end())
-    );
+pub fn html(bundles: &[(PathBuf, Plan)], channels: &[&str], address: &str) -> String {
+    let mut body: String = bundles.iter().map(|(folder, plan)| section(folder, plan)).collect();
+    body += "<section><h2>As a mirror for torchferry</h2>";
+    body += "<p>Save this and pass it with <code>--mirrors-file</code>.</p>";
+    body += &format!("{}</section>", block(&mirrors_file(channels)));
     include_str!("front_page.html")
         .replace("@BODY@", &body)
         .replace(BASE, &format!("<span class=\"base\">{}</span>", escape(address)))
+        .replace(HOST, "<span class=\"host\">127.0.0.1</span>")
 }
 
 fn block(text: &str) -> String {
     format!("<pre>{}</pre>", escape(text))
 }
 
+fn mirrors_file(channels: &[&str]) -> String {
+    let mut text = "[[mirror]]\nname = \"lan\"".to_owned();
+    for (key, folder) in [
+        ("pypi", "simple"),
+        ("torch", "whl"),
+        ("nvidia", "nvidia"),
+        ("nvidia-archive", "nvidia-archive"),
+    ] {
+        text += &format!("\n{key} = \"{BASE}/{folder}\"");
+    }
+    for name in channels {
+        text += &format!("\nconda.\"{name}\" = \"{BASE}/conda/{name}\"");
+    }
+    text
+}
+
 fn section(folder: &Path, plan: &Plan) -> String {
-    let name = std::path::absolute(folder)
-        .ok()
-        .and_then(|path| Some(path.file_name()?.to_string_lossy().replace(char::is_control, "")))
-        .unwrap_or_default();
+    let absolute = std::path::absolute(folder).unwrap_or_default();
+    let name = absolute.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.replace(char::is_control, "");
     let variant = plan.variant.map(|variant| format!(" · {variant}")).unwrap_or_default();
-    let requested: Vec<String> =
-        plan.spec.python_requirements().iter().map(|line| line.name.to_string()).collect();
-    let wheels = plan.runtime().filter(|file| {
-        file.is_python_package() && requested.iter().any(|name| name == file.name())
-    });
-    let wheels = join(wheels.map(|file| format!("{}=={}", file.name, file.version)), " ");
-    let is_asked = |file: &&Artifact| {
-        ["python", "pip", "pytorch", "torchvision", "torchaudio"].contains(&file.name())
-            || plan.spec.specs.iter().any(|spec| spec.name == file.name())
-    };
-    let exact = |file: &Artifact| {
-        Some(format!(
-            "{}={}={}",
-            file.name,
-            file.version,
-            file.conda_record()?.build.to_string().parse::<crate::base::name::FileName>().ok()?
-        ))
-    };
-    let conda = join(
-        plan.runtime().filter(|file| file.kind() == Kind::Conda).filter(is_asked).filter_map(exact),
-        " ",
-    );
-    let index = format!("{BASE}/{}/", torch_index(plan).unwrap_or_else(|| "simple".to_owned()));
+    let mut html = format!("<section><h2>{}</h2><p>{}{variant}</p>", escape(&name), plan.target);
+    for command in commands(plan) {
+        html += &block(&command);
+    }
+    let files = count(plan.files.len(), "file");
+    html += &format!("<details><summary>{files}, {}</summary><table>", size(plan.size()));
+    for file in &plan.files {
+        let class = if file.role == Role::Runtime { "" } else { " class=\"aside\"" };
+        let (name, version) = (file.name(), file.version());
+        let size = size(file.size.unwrap_or(0));
+        html += &format!("<tr{class}><td>{name}</td><td>{version}</td><td>{size}</td></tr>");
+    }
+    html + "</table></details></section>\n"
+}
+
+fn commands(plan: &Plan) -> Vec<String> {
     let mut commands = Vec::new();
-    if !conda.is_empty() {
+    let specs = conda_pins(plan).join(" ");
+    if !specs.is_empty() {
         commands.push(format!(
-            "conda create --yes --name torch --override-channels -c {BASE}/channel {conda}"
+            "conda create --yes --name torch --override-channels -c {BASE}/channel {specs}"
         ));
     }
+    let wheels = wheel_pins(plan).join(" ");
     if !wheels.is_empty() {
-        commands.push(format!("pip install --index-url {index} --trusted-host \u{2} {wheels}"));
+        let index = format!("{BASE}/{}/", torch_index(plan).as_deref().unwrap_or("simple"));
+        commands.push(format!("pip install --index-url {index} --trusted-host {HOST} {wheels}"));
         commands.push(format!("uv pip install --index-url {index} {wheels}"));
     }
-    let row = |file: &Artifact| {
-        let role = if file.role == Role::Runtime { "" } else { " class=\"aside\"" };
-        format!(
-            "<tr{role}><td>{}</td><td>{}</td><td>{}</td></tr>",
-            file.name,
-            file.version,
-            size(file.size.unwrap_or(0))
-        )
-    };
-    format!(
-        "<section><h2>{}</h2><p>{}{variant}</p>{}<details><summary>{}, {}</summary><table>{}</table></details></section>\n",
-        escape(&name),
-        plan.target,
-        commands
-            .iter()
-            .map(|command| block(command))
-            .collect::<String>()
-            .replace('\u{2}', "<span class=\"host\">127.0.0.1</span>"),
-        count(plan.files.len(), "file"),
-        size(plan.size()),
-        plan.files.iter().map(row).collect::<String>(),
-    )
+    commands
+}
+
+/// What was asked for, at the locked versions. The index has only one way to meet their needs.
+fn wheel_pins(plan: &Plan) -> Vec<String> {
+    let requested = plan.spec.python_requirements();
+    let mut pins = Vec::new();
+    for file in plan.runtime().filter(|file| file.is_python_package()) {
+        if requested.iter().any(|line| line.name.as_str() == file.name()) {
+            pins.push(format!("{}=={}", file.name, file.version));
+        }
+    }
+    pins
+}
+
+fn conda_pins(plan: &Plan) -> Vec<String> {
+    const IMPLIED: [&str; 5] = ["python", "pip", "pytorch", "torchvision", "torchaudio"];
+    let mut pins = Vec::new();
+    for file in plan.runtime().filter(|file| file.kind() == Kind::Conda) {
+        let is_asked_for = IMPLIED.contains(&file.name())
+            || plan.spec.specs.iter().any(|spec| spec.name == file.name());
+        // The build string is the channel's text, and goes into a command.
+        if is_asked_for
+            && let Some(record) = file.conda_record()
+            && let Ok(build) = record.build.to_string().parse::<FileName>()
+        {
+            pins.push(format!("{}={}={build}", file.name, file.version));
+        }
+    }
+    pins
 }

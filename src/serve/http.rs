@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use tokio::net::TcpListener;
 use uv_normalize::PackageName;
 
-use super::connections::{Doorman, IDLE_LIMIT};
+use super::connections::{IDLE_LIMIT, LimitedListener};
 use super::live::Live;
 use super::site::{Entry, Site};
 use crate::base::address;
@@ -19,7 +19,7 @@ const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
 /// Serves until the future is dropped.
 pub async fn serve(live: Live, listener: TcpListener) -> Result<()> {
     let router = axum::Router::new().fallback(answer_in_time).with_state(Arc::new(live));
-    Ok(axum::serve(Doorman::new(listener), router).await?)
+    Ok(axum::serve(LimitedListener::new(listener), router).await?)
 }
 
 /// Checking a bundle that has changed can take minutes. It goes on in a task of its own, and the
@@ -36,14 +36,13 @@ async fn answer_in_time(State(live): State<Arc<Live>>, request: Request) -> Resp
 /// a normalised name.
 fn proper_address(site: &Site, path: &str) -> Option<String> {
     let folder = path.strip_suffix('/').unwrap_or(path);
-    let normalised = folder
-        .rsplit_once('/')
-        .and_then(|(index, name)| Some(format!("{index}/{}", name.parse::<PackageName>().ok()?)));
-    let page = [folder.to_owned()]
-        .into_iter()
-        .chain(normalised)
-        .find(|folder| site.entries.contains_key(&format!("{folder}/index.html")))?;
-    (path != format!("{page}/")).then(|| format!("/{page}/"))
+    let is_page = |folder: &str| site.entries.contains_key(&format!("{folder}/index.html"));
+    let mut page = folder.to_owned();
+    if !is_page(&page) {
+        let (index, name) = folder.rsplit_once('/')?;
+        page = format!("{index}/{}", name.parse::<PackageName>().ok()?);
+    }
+    (is_page(&page) && path != format!("{page}/")).then(|| format!("/{page}/"))
 }
 
 async fn answer(site: &Site, request: Request) -> Response {
@@ -55,11 +54,8 @@ async fn answer(site: &Site, request: Request) -> Response {
         return Redirect::permanent(&address).into_response();
     }
     if path.is_empty() || path.ends_with('/') {
-        let accepts_json = request
-            .headers()
-            .get(header::ACCEPT)
-            .and_then(|accept| accept.to_str().ok())
-            .is_some_and(|accept| accept.contains(SIMPLE_JSON));
+        let accept = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+        let accepts_json = accept.is_some_and(|accept| accept.contains(SIMPLE_JSON));
         path += if accepts_json && !path.is_empty() { "index.json" } else { "index.html" };
     }
     match site.entries.get(&path) {
@@ -72,15 +68,12 @@ async fn answer(site: &Site, request: Request) -> Response {
                 Some("repodata.json") => "application/json",
                 _ => "text/plain; charset=utf-8",
             };
-            (
-                [
-                    (header::CONTENT_TYPE, kind),
-                    (header::VARY, "Accept"),
-                    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-                ],
-                content.clone(),
-            )
-                .into_response()
+            let headers = [
+                (header::CONTENT_TYPE, kind),
+                (header::VARY, "Accept"),
+                (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            ];
+            (headers, content.clone()).into_response()
         }
     }
 }

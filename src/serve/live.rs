@@ -52,7 +52,10 @@ impl Live {
         if now != state.stamp || state.failed_at.is_some_and(|time| time.elapsed() >= RETRY_AFTER) {
             let (folders, address) = (self.folders.clone(), self.address.clone());
             match blocking(move || Site::new(&bundles_in(&folders), &address)).await {
-                Ok(site) => (state.site, state.failed_at) = (Arc::new(site), None),
+                Ok(site) => {
+                    state.site = Arc::new(site);
+                    state.failed_at = None;
+                }
                 Err(error) => {
                     if state.failed_at.replace(Instant::now()).is_none() {
                         self.reporter.note(format!("Still listing the earlier files: {error}"));
@@ -80,11 +83,11 @@ pub fn bundles_in(folders: &[PathBuf]) -> Vec<PathBuf> {
         let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let mut inner: Vec<_> = entries.filter(|path| path.join(LOCK_NAME).exists()).collect();
         inner.sort();
-        bundles.extend(if inner.is_empty() || folder.join(LOCK_NAME).exists() {
-            vec![folder.clone()]
+        if inner.is_empty() || folder.join(LOCK_NAME).exists() {
+            bundles.push(folder.clone());
         } else {
-            inner
-        });
+            bundles.extend(inner);
+        }
     }
     bundles
 }

@@ -23,6 +23,7 @@ pub struct Package {
 
 type Stat = (u64, SystemTime);
 
+#[derive(Debug, PartialEq)]
 enum Part {
     Whole,
     /// The first and the last byte.
@@ -44,10 +45,8 @@ impl Package {
         let mut checked = self.checked.lock().await;
         if checked.0 != Some(now) {
             let path = self.path.clone();
-            *checked = (
-                Some(now),
-                blocking(move || Ok(Sha256::of_file(&path)?)).await.ok() == self.sha256,
-            );
+            let found = blocking(move || Ok(Sha256::of_file(&path)?)).await;
+            *checked = (Some(now), found.ok() == self.sha256);
         }
         checked.1.then_some(now)
     }
@@ -66,10 +65,12 @@ impl Package {
         let names_it = |list: &str| list == "*" || list.contains(&etag);
         let is_current = text(headers, header::IF_RANGE)
             .is_none_or(|held| held == etag || held == httpdate::fmt_http_date(modified));
-        let range =
-            text(headers, header::RANGE).filter(|_| is_current && request.method() == Method::GET);
+        let part = match text(headers, header::RANGE) {
+            Some(range) if is_current && request.method() == Method::GET => part(range, size),
+            _ => Part::Whole,
+        };
 
-        let mut response = match range.map_or(Part::Whole, |range| part(range, size)) {
+        let mut response = match part {
             _ if text(headers, header::IF_MATCH).is_some_and(|list| !names_it(list)) => {
                 StatusCode::PRECONDITION_FAILED.into_response()
             }
@@ -86,16 +87,18 @@ impl Package {
                 self.stream(request.method(), Some(format!("bytes={first}-{last}"))).await
             }
         };
-        response.headers_mut().extend(HeaderValue::try_from(etag).map(|etag| (header::ETAG, etag)));
+        if let Ok(etag) = HeaderValue::try_from(etag) {
+            response.headers_mut().insert(header::ETAG, etag);
+        }
         response
     }
 
     async fn stream(&self, method: &Method, range: Option<String>) -> Response {
         let mut request = Request::new(Body::empty());
         *request.method_mut() = method.clone();
-        request.headers_mut().extend(
-            range.and_then(|range| Some((header::RANGE, HeaderValue::try_from(range).ok()?))),
-        );
+        if let Some(Ok(range)) = range.map(HeaderValue::try_from) {
+            request.headers_mut().insert(header::RANGE, range);
+        }
         match ServeFile::new(&self.path).try_call(request).await {
             Ok(response) => response.map(Body::new),
             Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
@@ -130,4 +133,26 @@ fn part(range: &str, size: u64) -> Part {
         (Some(first), last) => (first, last.unwrap_or(u64::MAX)),
     };
     if first < size { Part::Between(first, last.min(size - 1)) } else { Part::Unsatisfiable }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_range_of_a_file_of_ten_bytes() {
+        for (range, expected) in [
+            ("bytes=2-4", Part::Between(2, 4)),
+            ("BYTES=2-", Part::Between(2, 9)),
+            ("bytes=-3", Part::Between(7, 9)),
+            ("bytes=0-99999999999999999999", Part::Between(0, 9)),
+            ("bytes=10-", Part::Unsatisfiable),
+            ("bytes=-0", Part::Unsatisfiable),
+            ("bytes=4-2", Part::Whole),
+            ("bytes=0-1,3-4", Part::Whole),
+            ("lines=0-1", Part::Whole),
+        ] {
+            assert_eq!(part(range, 10), expected, "{range}");
+        }
+    }
 }

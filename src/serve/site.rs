@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use html_escape::encode_double_quoted_attribute as escape;
-use serde_json::json;
 
 use super::front_page;
+use super::index::{Index, Listed};
 use super::package::Package;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
@@ -30,120 +29,91 @@ pub struct Site {
     pub entries: BTreeMap<String, Entry>,
     /// The digest of what is at each file's path.
     digests: BTreeMap<String, Option<Sha256>>,
-    /// By index folder, project and file name.
-    indexes: BTreeMap<String, BTreeMap<String, BTreeMap<String, Listed>>>,
+    /// By folder.
+    indexes: BTreeMap<String, Index>,
+    has_several_variants: bool,
     /// By channel folder and subdir.
     channels: BTreeMap<String, BTreeMap<String, Vec<Artifact>>>,
-}
-
-#[derive(Clone)]
-struct Listed {
-    path: String,
-    file: Artifact,
-    metadata: Option<Sha256>,
-    requires_python: Option<String>,
 }
 
 impl Site {
     /// Verifies each bundle first. `address` is shown until the browser knows better.
     pub fn new(folders: &[PathBuf], address: &str) -> Result<Self> {
-        let bundles: Vec<(PathBuf, Plan)> = folders
-            .iter()
-            .map(|folder| Ok((folder.clone(), verify(folder)?)))
-            .collect::<Result<_>>()?;
-        let variants: BTreeSet<_> = bundles
-            .iter()
-            .filter(|(_, plan)| plan.torch().is_some())
-            .map(|(_, plan)| plan.variant)
-            .collect();
-        let mut site = Self::default();
-        site.indexes.entry("simple".to_owned()).or_default();
-        for (folder, plan) in &bundles {
-            plan.files
-                .iter()
-                .try_for_each(|file| site.add(folder, plan, file, variants.len() > 1))?;
+        let mut bundles = Vec::new();
+        let mut variants = BTreeSet::new();
+        for folder in folders {
+            let plan = verify(folder)?;
+            if plan.torch().is_some() {
+                variants.insert(plan.variant);
+            }
+            bundles.push((folder.clone(), plan));
         }
-        let channels: Vec<_> = site
-            .channels
-            .keys()
-            .filter_map(|folder| Some(folder.strip_prefix("conda/")?.to_owned()))
-            .collect();
+        let mut site = Self { has_several_variants: variants.len() > 1, ..Self::default() };
+        site.indexes.insert("simple".to_owned(), Index::default());
+        for (folder, plan) in &bundles {
+            for file in &plan.files {
+                let local = file.path().under(folder);
+                match file.kind() {
+                    Kind::Wheel | Kind::Sdist => site.add_python_package(plan, file, &local)?,
+                    Kind::Conda => site.add_conda_package(plan, file, &local)?,
+                    Kind::Installer => site.file(installer_path(file), file, &local)?,
+                }
+            }
+        }
+        let channels = site.channels.keys().filter_map(|folder| folder.strip_prefix("conda/"));
+        let front_page = front_page::html(&bundles, &channels.collect::<Vec<_>>(), address);
+        site.text("index.html".to_owned(), front_page);
         site.write_indexes();
         site.write_channels();
-        site.text("index.html".to_owned(), front_page::html(&bundles, &channels, address));
         Ok(site)
     }
 
-    fn add(
-        &mut self,
-        folder: &Path,
-        plan: &Plan,
-        file: &Artifact,
-        has_several_variants: bool,
-    ) -> Result<()> {
-        let local = file.path().under(folder);
-        match &file.source {
-            Source::Nvidia { path } => self.file(format!("nvidia/{path}"), file, &local),
-            Source::NvidiaArchive { path } => {
-                self.file(format!("nvidia-archive/{path}"), file, &local)
-            }
-            Source::Conda { channel, subdir } => {
-                // One channel has everything, for conda. Each original one is kept too, for torchferry.
-                let original =
-                    matches!(channel, Channel::Named(name) if name.parse::<FileName>().is_ok())
-                        .then(|| format!("conda/{channel}"));
-                for root in ["channel".to_owned()].into_iter().chain(original) {
-                    self.file(format!("{root}/{subdir}/{}", file.filename), file, &local)?;
-                    let subdirs = self.channels.entry(root).or_default();
-                    for always in ["noarch", plan.target.platform.conda_subdir()] {
-                        subdirs.entry(always.to_owned()).or_default();
-                    }
-                    subdirs.entry(subdir.to_string()).or_default().push(file.clone());
-                }
-                Ok(())
-            }
-            _ if file.kind() == Kind::Installer => {
-                self.file(format!("installers/{}", file.filename), file, &local)
-            }
-            source => {
-                let own_index = torch_index(plan);
-                let is_family = family::includes(file.name()) && own_index.is_some();
-                let path = match (source, &own_index) {
-                    (Source::Torch { path }, _) => format!("whl/{path}"),
-                    (_, Some(index)) if is_family => format!("{index}/{}", file.filename),
-                    _ => format!(
-                        "packages/{}/{}",
-                        file.sha256().unwrap_or_default().get(..16).unwrap_or_default(),
-                        file.filename
-                    ),
-                };
-                self.file(path.clone(), file, &local)?;
-                let (content, requires_python) = wheel_metadata(&local, file).unzip();
-                let listed = Listed {
-                    metadata: content.as_ref().map(Sha256::of),
-                    requires_python: requires_python.flatten(),
-                    path: path.clone(),
-                    file: file.clone(),
-                };
-                content
-                    .into_iter()
-                    .for_each(|content| self.text(format!("{path}.metadata"), content));
-                // On one page, pip would pick among variants by the spelling of their labels.
-                for index in own_index
-                    .into_iter()
-                    .chain((!is_family || !has_several_variants).then(|| "simple".to_owned()))
-                {
-                    let files = self
-                        .indexes
-                        .entry(index)
-                        .or_default()
-                        .entry(file.name().to_owned())
-                        .or_default();
-                    files.entry(file.filename().to_owned()).or_insert_with(|| listed.clone());
-                }
-                Ok(())
-            }
+    fn add_python_package(&mut self, plan: &Plan, file: &Artifact, local: &Path) -> Result<()> {
+        let own_index = torch_index(plan);
+        let is_family = family::includes(file.name()) && own_index.is_some();
+        let path = if let Source::Torch { path } = &file.source {
+            format!("whl/{path}")
+        } else if is_family && let Some(index) = &own_index {
+            format!("{index}/{}", file.filename)
+        } else {
+            format!("packages/{:.16}/{}", file.sha256().unwrap_or_default(), file.filename)
+        };
+        self.file(path.clone(), file, local)?;
+
+        let mut listed = Listed { path, file: file.clone(), metadata: None, requires_python: None };
+        if let Some((content, requires_python)) = wheel_metadata(local, file) {
+            listed.metadata = Some(Sha256::of(&content));
+            listed.requires_python = requires_python;
+            self.text(format!("{}.metadata", listed.path), content);
         }
+        if let Some(index) = own_index {
+            self.indexes.entry(index).or_default().add(listed.clone());
+        }
+        // On one page, pip would pick among variants by the spelling of their labels.
+        if !is_family || !self.has_several_variants {
+            self.indexes.entry("simple".to_owned()).or_default().add(listed);
+        }
+        Ok(())
+    }
+
+    /// One channel has everything, for conda. Each original one is kept too, for torchferry.
+    fn add_conda_package(&mut self, plan: &Plan, file: &Artifact, local: &Path) -> Result<()> {
+        let Source::Conda { channel, subdir } = &file.source else { return Ok(()) };
+        let mut roots = vec!["channel".to_owned()];
+        if let Channel::Named(name) = channel
+            && name.parse::<FileName>().is_ok()
+        {
+            roots.push(format!("conda/{name}"));
+        }
+        for root in roots {
+            self.file(format!("{root}/{subdir}/{}", file.filename), file, local)?;
+            let subdirs = self.channels.entry(root).or_default();
+            for always in ["noarch", plan.target.platform.conda_subdir()] {
+                subdirs.entry(always.to_owned()).or_default();
+            }
+            subdirs.entry(subdir.to_string()).or_default().push(file.clone());
+        }
+        Ok(())
     }
 
     fn file(&mut self, path: String, file: &Artifact, local: &Path) -> Result<()> {
@@ -164,60 +134,10 @@ impl Site {
         self.entries.insert(path, Entry::Text(content.into()));
     }
 
-    /// PEP 503 and 691 pages, with relative links so that they work under any prefix.
     fn write_indexes(&mut self) {
-        let page =
-            |links: String| format!("<!DOCTYPE html>\n<html><body>\n{links}</body></html>\n");
-        for (index, projects) in std::mem::take(&mut self.indexes) {
-            let meta = json!({"api-version": "1.1"});
-            let names: Vec<_> = projects.keys().map(|name| json!({"name": name})).collect();
-            self.text(
-                format!("{index}/index.json"),
-                json!({"meta": meta, "projects": names}).to_string(),
-            );
-            self.text(
-                format!("{index}/index.html"),
-                page(
-                    projects
-                        .keys()
-                        .map(|name| format!("<a href=\"{name}/\">{name}</a><br>\n"))
-                        .collect(),
-                ),
-            );
-            let root = "../".repeat(index.split('/').count() + 1);
-            for (name, files) in projects {
-                let url = |listed: &Listed| format!("{root}{}", listed.path.replace('+', "%2B"));
-                let entry = |listed: &Listed| {
-                    let metadata =
-                        listed.metadata.map_or(json!(false), |digest| json!({"sha256": digest}));
-                    let Listed { file, requires_python, .. } = listed;
-                    json!({"filename": file.filename, "url": url(listed), "hashes": {"sha256": file.sha256}, "size": file.size, "requires-python": requires_python, "core-metadata": metadata})
-                };
-                let anchor = |listed: &Listed| {
-                    let python = listed
-                        .requires_python
-                        .as_ref()
-                        .map(|text| format!(" data-requires-python=\"{}\"", escape(text)))
-                        .unwrap_or_default();
-                    let metadata = listed
-                        .metadata
-                        .map(|digest| format!(" data-core-metadata=\"sha256={digest}\""))
-                        .unwrap_or_default();
-                    format!(
-                        "<a href=\"{}#sha256={}\"{python}{metadata}>{}</a><br>\n",
-                        url(listed),
-                        listed.file.sha256().unwrap_or_default(),
-                        listed.file.filename
-                    )
-                };
-                let versions: BTreeSet<_> =
-                    files.values().map(|listed| &listed.file.version).collect();
-                let document = json!({"meta": meta, "name": name, "versions": versions, "files": files.values().map(entry).collect::<Vec<_>>()});
-                self.text(format!("{index}/{name}/index.json"), document.to_string());
-                self.text(
-                    format!("{index}/{name}/index.html"),
-                    page(files.values().map(anchor).collect()),
-                );
+        for (folder, index) in std::mem::take(&mut self.indexes) {
+            for (path, text) in index.pages(&folder) {
+                self.text(path, text);
             }
         }
     }
@@ -234,10 +154,22 @@ impl Site {
     }
 }
 
+/// NVIDIA's own paths are kept, so that the site can be a mirror of them.
+fn installer_path(file: &Artifact) -> String {
+    if let Source::Nvidia { path } = &file.source {
+        format!("nvidia/{path}")
+    } else if let Source::NvidiaArchive { path } = &file.source {
+        format!("nvidia-archive/{path}")
+    } else {
+        format!("installers/{}", file.filename)
+    }
+}
+
 /// The folder of the index that has a bundle's torch, and with it all the rest of the bundle.
 pub fn torch_index(plan: &Plan) -> Option<String> {
     let shelf = plan.spec.shelf.map(|shelf| format!("{shelf}/")).unwrap_or_default();
     let has_family =
         plan.runtime().any(|file| file.is_python_package() && family::includes(file.name()));
-    Some(format!("whl/{shelf}{}", plan.variant.filter(|_| has_family)?))
+    let variant = plan.variant?;
+    has_family.then(|| format!("whl/{shelf}{variant}"))
 }

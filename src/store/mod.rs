@@ -39,7 +39,7 @@ struct Lender {
 
 /// A kind of small entry, kept under a key.
 #[derive(Debug, Clone, Copy)]
-pub enum Record {
+pub enum Category {
     /// The SHA-256 of a file that has no published one.
     Digests,
     Metadata,
@@ -186,19 +186,19 @@ impl Store {
         })
     }
 
-    fn entry_path(&self, record: Record, key: &str) -> PathBuf {
-        let name = match record {
-            Record::Digests => "digests",
-            Record::Metadata => "metadata",
-            Record::Pages => "pages",
+    fn entry_path(&self, category: Category, key: &str) -> PathBuf {
+        let name = match category {
+            Category::Digests => "digests",
+            Category::Metadata => "metadata",
+            Category::Pages => "pages",
         };
         self.folder(name).join(Sha256::of(key).to_string())
     }
 
     /// Reads an entry. Each begins with the digest of the rest, so a damaged one reads as absent.
-    pub fn get(&self, record: Record, key: &str) -> Option<Vec<u8>> {
-        let Ok(mut entry) = std::fs::read(self.entry_path(record, key)) else {
-            return self.lender.as_ref()?.store.get(record, key);
+    pub fn get(&self, category: Category, key: &str) -> Option<Vec<u8>> {
+        let Ok(mut entry) = std::fs::read(self.entry_path(category, key)) else {
+            return self.lender.as_ref()?.store.get(category, key);
         };
         let (digest, content) = entry.split_first_chunk()?;
         if Sha256::of(content).0 != *digest {
@@ -209,20 +209,20 @@ impl Store {
     }
 
     /// Saves an entry if it can. Without it a later run only does more work.
-    pub fn put(&self, record: Record, key: &str, content: &[u8]) {
+    pub fn put(&self, category: Category, key: &str, content: &[u8]) {
         let _ = self.while_open(|| {
-            replace(&self.entry_path(record, key), &[&Sha256::of(content).0, content])
+            replace(&self.entry_path(category, key), &[&Sha256::of(content).0, content])
         });
     }
 
-    pub fn forget(&self, record: Record, key: &str) -> io::Result<()> {
-        let path = self.entry_path(record, key);
+    pub fn forget(&self, category: Category, key: &str) -> io::Result<()> {
+        let path = self.entry_path(category, key);
         // An empty file reads as absent, and hides the lender's entry.
         if self.lender.is_some() { replace(&path, &[]) } else { remove(&path) }
     }
 
     /// The digest that an earlier download found for a file with no published SHA-256.
     pub fn recall(&self, identity: &str) -> Option<Sha256> {
-        Some(crate::base::digest::Digest(self.get(Record::Digests, identity)?.try_into().ok()?))
+        Some(crate::base::digest::Digest(self.get(Category::Digests, identity)?.try_into().ok()?))
     }
 }

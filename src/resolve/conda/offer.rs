@@ -16,7 +16,7 @@ use crate::download::{Job, Summary, download};
 use crate::error::{Error, Result};
 use crate::mirror::{Endpoint, Fault, Location, Network, Query, child};
 use crate::request::Channel;
-use crate::store::{Record, Store};
+use crate::store::{Category, Store};
 
 /// The best compressed comes first.
 const FILES: [&str; 3] = ["repodata.json.zst", "repodata.json.bz2", "repodata.json"];
@@ -67,7 +67,7 @@ impl Offer {
             }
             // An empty entry under the address records, for `--offline`, that the file is absent.
             let url = offer.url();
-            let is_saved = |key: &str| store.get(Record::Pages, key).is_some();
+            let is_saved = |key: &str| store.get(Category::Pages, key).is_some();
             match network.send(&endpoint.host, &url.clone().into(), Query::HEAD).await {
                 Ok(reply) => {
                     if !reply.claims_html() {
@@ -78,7 +78,7 @@ impl Offer {
                 }
                 // The server may only be unable to answer HEAD.
                 Err(Fault::Unusable(_)) => return Ok(offer),
-                Err(Fault::Absent) => store.put(Record::Pages, url.as_str(), b""),
+                Err(Fault::Absent) => store.put(Category::Pages, url.as_str(), b""),
                 Err(Fault::Offline) if is_saved(&offer.key()) => return Ok(offer),
                 Err(Fault::Offline) if is_saved(url.as_str()) => {}
                 Err(fault @ (Fault::Offline | Fault::Refused(403))) => last_fault = fault,
@@ -104,7 +104,7 @@ impl Offer {
         store: &Store,
         channel: &Channel,
     ) -> Result<Result<Repodata, Fault>> {
-        let entry = store.get(Record::Pages, &self.key());
+        let entry = store.get(Category::Pages, &self.key());
         let saved = entry.and_then(|entry| serde_json::from_slice::<Saved>(&entry).ok());
         if let Some(saved) = &saved
             && (network.connection.offline || self.is_still(saved))
@@ -147,7 +147,7 @@ impl Offer {
             time: Timestamp::now(),
         };
         let entry = serde_json::to_vec(&saved).map_err(Error::integrity)?;
-        store.put(Record::Pages, &self.key(), &entry);
+        store.put(Category::Pages, &self.key(), &entry);
         Ok(())
     }
 
@@ -195,7 +195,7 @@ impl Offer {
             copy_to: None,
         };
         // The saved copy is not current, so the downloader must not hand it back.
-        store.forget(Record::Digests, &job.identity)?;
+        store.forget(Category::Digests, &job.identity)?;
         let mut summary = Summary::default();
         if let Ok(fetched) = download(network, store, vec![job], &mut summary).await?.remove(0) {
             return Ok(Ok(fetched.sha256));

@@ -17,7 +17,7 @@ use crate::base::text::{MIB, read_limited};
 use crate::mirror::{Endpoint, Fault, Network, Query, child};
 use crate::plan::{Artifact, Source};
 use crate::request::Likeness;
-use crate::store::{Record, Store};
+use crate::store::{Category, Store};
 
 const PAGE_LIMIT: u64 = 128 * MIB;
 /// Every link stays in memory for the run, so the pages together have a limit too.
@@ -215,13 +215,13 @@ fn parse_and_save(url: &Url, body: Body, store: Option<Store>) -> Result<Page, F
         && !page.links.iter().any(|link| link.address.has_secret())
     {
         let entry = [base.to_string().as_bytes(), b"\n", &bytes].concat();
-        store.put(Record::Pages, url.as_str(), &entry);
+        store.put(Category::Pages, url.as_str(), &entry);
     }
     Ok(page)
 }
 
 fn saved(store: &Store, url: &Url) -> Result<Page, Fault> {
-    let entry = store.get(Record::Pages, url.as_str()).ok_or(Fault::Offline)?;
+    let entry = store.get(Category::Pages, url.as_str()).ok_or(Fault::Offline)?;
     let end = entry.iter().position(|byte| *byte == b'\n').ok_or(Fault::Offline)?;
     let base: Url = String::from_utf8_lossy(&entry[..end]).parse().map_err(|_| Fault::Offline)?;
     Page::parse(url, &base.into(), &entry[end + 1..])

@@ -21,7 +21,7 @@ use crate::resolve::sizes;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::pages::Pages;
 use crate::resolve::wheels::locations;
-use crate::store::{Record, Store};
+use crate::store::{Category, Store};
 
 /// A package's metadata, or why the package is unusable.
 pub type Reading = Result<Arc<Metadata>, String>;
@@ -232,7 +232,7 @@ struct Entry {
 impl Entry {
     /// The wheel's METADATA, as it was saved or from the cached wheel.
     fn read(&self) -> Option<Vec<u8>> {
-        if let Some(saved) = self.store.get(Record::Metadata, &self.job.key().to_string()) {
+        if let Some(saved) = self.store.get(Category::Metadata, &self.job.key().to_string()) {
             return Some(saved);
         }
         let cached = self.job.cached(&self.store)?;
@@ -241,7 +241,7 @@ impl Entry {
     }
 
     fn save(&self, metadata: &[u8]) {
-        self.store.put(Record::Metadata, &self.job.key().to_string(), metadata);
+        self.store.put(Category::Metadata, &self.job.key().to_string(), metadata);
     }
 
     /// Checks a wheel that came whole and keeps it. Returns its METADATA.
