@@ -2,7 +2,11 @@
 
 use std::io::Cursor;
 
+use flate2::write::GzEncoder;
+use uv_normalize::PackageName;
+
 use crate::base::address::Address;
+use crate::compat::nvidia::{downloads, gpus};
 use crate::mirror::Mirrors;
 use crate::package::metadata::Metadata;
 use crate::package::{sdist, wheel};
@@ -12,6 +16,7 @@ use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
 use crate::target::Machine;
+use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
 pub const PARSERS: [&str; 12] = [
@@ -32,116 +37,120 @@ pub const PARSERS: [&str; 12] = [
 /// Feeds bytes to one parser, and says whether it accepted them. It must not panic or hang.
 pub fn feed(parser: &str, bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    let project = "demo".parse().expect("the name is valid");
-    // Text with a path in it would read this machine's files.
-    let is_confined = !text.contains("..")
-        && !text.contains("file:")
-        && !["/", "\\"].iter().any(|root| {
-            text.split(|c: char| !c.is_alphanumeric() && !":/\\.".contains(c))
-                .any(|word| word.starts_with(root) && word.len() > 1)
-        });
-    let request = |options: Options| {
-        let options =
-            Options { platform: Some("linux".into()), python: Some("3.11".into()), ..options };
-        Request::new(&options)
-            .map(|request| lock::text(&Plan::empty(&request)).expect("a request can be locked"))
-            .is_ok()
-    };
     match parser {
-        "listing" => listing::parse(
-            bytes,
-            &Address::parse("https://example.org/simple/demo/").expect("the URL is valid"),
-        )
-        .is_ok_and(|links| !links.is_empty()),
-        "command" => {
-            is_confined
-                && request(Options {
-                    from_command: vec![text.into()],
-                    base: "/no/such/folder".into(),
-                    ..Options::default()
-                })
-        }
-        "requirements" => {
-            let folder = tempfile::tempdir().expect("there is a temporary folder");
-            let accepts = |name: &&str| {
-                std::fs::write(folder.path().join(name), bytes).expect("the folder is writable");
-                request(Options {
-                    requirement_files: vec![folder.path().join(name)],
-                    ..Options::default()
-                })
-            };
-            is_confined && ["a.txt", "a.yml", "a.toml"].into_iter().filter(accepts).count() > 0
-        }
-        "nvidia-smi" => Machine::parse(&text).is_ok_and(|machine| {
-            machine
-                .gpus
-                .iter()
-                .take(3)
-                .filter(|card| crate::compat::nvidia::gpus::identify(card).is_ok())
-                .count()
-                > 0
-        }),
-        "lock" => lock::parse(&text).is_ok_and(|plan| {
-            lock::text(&plan).is_ok()
-                && crate::bundle::check(&plan, &|_| "/no/such/file".into()).is_ok()
-        }),
+        "listing" => index_page(bytes),
+        "command" => is_confined(&text) && command(&text),
+        "requirements" => is_confined(&text) && requirement_files(bytes),
+        "nvidia-smi" => machine(&text),
+        "lock" => lock_file(&text),
         "ledger" => Ledger::parse(bytes, u64::MAX).is_some_and(|ledger| ledger.bytes() > 0),
-        "sdist" => {
-            let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
-                Vec::new(),
-                flate2::Compression::none(),
-            ));
-            for (name, content) in [
-                "setup.py",
-                "setup.cfg",
-                "demo.egg-info/requires.txt",
-                "pyproject.toml",
-                "PKG-INFO",
-            ]
-            .iter()
-            .zip(text.split("@@"))
-            {
-                let mut header = tar::Header::new_gnu();
-                header.set_size(content.len() as u64);
-                archive
-                    .append_data(&mut header, format!("demo-1/{name}"), content.as_bytes())
-                    .expect("memory is writable");
-            }
-            let packed = archive
-                .into_inner()
-                .and_then(flate2::write::GzEncoder::finish)
-                .expect("memory is writable");
-            let raw = Metadata::parse(bytes, &project).is_ok()
-                | sdist::read(Cursor::new(bytes), "demo-1.zip", &project).is_ok();
-            raw | sdist::read(Cursor::new(packed), "demo-1.tar.gz", &project).is_ok()
-        }
+        "sdist" => source_package(bytes, &text),
         "manifest" => manifest::parse(&text, "".as_ref()).is_ok(),
         "mirrors" => text.parse::<Mirrors>().is_ok(),
-        "repodata" => crate::resolve::solve_for_fuzzing(text.into()) == Some(true),
-        "ranged-zip" => {
-            let in_pieces = remote_wheel::read_in_pieces(bytes, &project).and_then(Result::ok);
-            let whole = wheel::read_from_wheel(Cursor::new(bytes), &project).ok();
-            assert!(
-                in_pieces.is_none() || in_pieces == whole,
-                "pieces and the whole file disagree"
-            );
-            in_pieces.is_some()
-        }
-        "nvidia-table" => crate::compat::nvidia::downloads::parse(&text).is_ok_and(|rows| {
-            let with = vec!["cuda-toolkit".into(), "cudnn".into()];
-            let options = Options {
-                platform: Some("windows".into()),
-                torch: Some("none".into()),
-                with,
-                ..Options::default()
-            };
-            let mut request = Request::new(&options).expect("the request is valid");
-            let cuda = rows.first().and_then(|row| row.cuda_version());
-            request.access.nvidia_rows = rows;
-            crate::resolve::choose_rows(&request, cuda, &[]).is_ok()
-        }),
+        "repodata" => resolve::solve_for_fuzzing(text.into()) == Some(true),
+        "ranged-zip" => ranged_zip(bytes),
+        "nvidia-table" => nvidia_table(&text),
         other => panic!("`{other}` is not one of {PARSERS:?}"),
     }
+}
+
+fn project() -> PackageName {
+    "demo".parse().expect("the name is valid")
+}
+
+/// Text with a path in it would read this machine's files.
+fn is_confined(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && !":/\\.".contains(c));
+    let has_absolute_path = words.any(|word| word.starts_with(['/', '\\']) && word.len() > 1);
+    !has_absolute_path && !text.contains("..") && !text.contains("file:")
+}
+
+fn is_request(options: Options) -> bool {
+    let options =
+        Options { platform: Some("linux".into()), python: Some("3.11".into()), ..options };
+    let Ok(request) = Request::new(&options) else { return false };
+    lock::text(&Plan::empty(&request)).expect("a request can be locked");
+    true
+}
+
+fn index_page(bytes: &[u8]) -> bool {
+    let base = Address::parse("https://example.org/simple/demo/").expect("the address is valid");
+    listing::parse(bytes, &base).is_ok_and(|links| !links.is_empty())
+}
+
+fn command(text: &str) -> bool {
+    is_request(Options {
+        from_command: vec![text.into()],
+        base: "/no/such/folder".into(),
+        ..Options::default()
+    })
+}
+
+fn requirement_files(bytes: &[u8]) -> bool {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let mut is_accepted = false;
+    for name in ["a.txt", "a.yml", "a.toml"] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes).expect("the folder is writable");
+        is_accepted |= is_request(Options { requirement_files: vec![path], ..Options::default() });
+    }
+    is_accepted
+}
+
+fn machine(text: &str) -> bool {
+    let Ok(machine) = Machine::parse(text) else { return false };
+    let mut is_accepted = false;
+    for card in machine.gpus.iter().take(3) {
+        is_accepted |= gpus::identify(card).is_ok();
+    }
+    is_accepted
+}
+
+fn lock_file(text: &str) -> bool {
+    let Ok(plan) = lock::parse(text) else { return false };
+    lock::text(&plan).is_ok() && bundle::check(&plan, &|_| "/no/such/file".into()).is_ok()
+}
+
+/// The bytes as METADATA, as a zip, and split at `@@` into the files of a tar.
+fn source_package(bytes: &[u8], text: &str) -> bool {
+    const FILES: [&str; 5] =
+        ["setup.py", "setup.cfg", "demo.egg-info/requires.txt", "pyproject.toml", "PKG-INFO"];
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), flate2::Compression::none()));
+    for (name, content) in FILES.iter().zip(text.split("@@")) {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive
+            .append_data(&mut header, format!("demo-1/{name}"), content.as_bytes())
+            .expect("memory is writable");
+    }
+    let packed = archive.into_inner().and_then(GzEncoder::finish).expect("memory is writable");
+    let readings = [
+        Metadata::parse(bytes, &project()),
+        sdist::read(Cursor::new(bytes), "demo-1.zip", &project()),
+        sdist::read(Cursor::new(packed), "demo-1.tar.gz", &project()),
+    ];
+    readings.iter().any(Result::is_ok)
+}
+
+fn ranged_zip(bytes: &[u8]) -> bool {
+    let whole = wheel::read_from_wheel(Cursor::new(bytes), &project()).ok();
+    let Some(Ok(in_pieces)) = remote_wheel::read_in_pieces(bytes, &project()) else { return false };
+    assert!(Some(in_pieces) == whole, "pieces and the whole file disagree");
+    true
+}
+
+fn nvidia_table(text: &str) -> bool {
+    let Ok(rows) = downloads::parse(text) else { return false };
+    let options = Options {
+        platform: Some("windows".into()),
+        torch: Some("none".into()),
+        with: vec!["cuda-toolkit".into(), "cudnn".into()],
+        ..Options::default()
+    };
+    let mut request = Request::new(&options).expect("the request is valid");
+    let cuda = rows.first().and_then(|row| row.cuda_version());
+    request.access.nvidia_rows = rows;
+    resolve::choose_rows(&request, cuda, &[]).is_ok()
 }
 
 #[cfg(test)]

@@ -1,13 +1,15 @@
 //! `torchferry cache`.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::console::Console;
 use super::global::Global;
 use super::{report, units};
+use crate::base::digest::Sha256;
 use crate::base::text::{count, size};
 use crate::error::Result;
 use crate::plan::{LOCK_NAME, Plan};
@@ -58,31 +60,38 @@ impl Args {
         let folder = store.root().display().to_string();
         let (document, text) = match self.action {
             Action::Dir => (json!({"version": 1, "dir": folder}), folder),
-            Action::Info => {
-                let parts = usage(&store)?;
-                let bytes: u64 = parts.iter().map(|(_, usage)| usage.bytes).sum();
-                let rows = parts.iter().rev().map(|(part, usage)| {
-                    vec![(*part).to_owned(), usage.files.to_string(), size(usage.bytes)]
-                });
-                let text =
-                    format!("{folder}\n{}\nTotal: {}", report::table(rows, &[1, 2]), size(bytes));
-                let parts: std::collections::BTreeMap<_, _> = parts.into_iter().collect();
-                (json!({"version": 1, "dir": folder, "bytes": bytes, "parts": parts}), text)
-            }
+            Action::Info => info(&store, &folder)?,
+            // `--all` is the empty policy, and is there so that nobody prunes everything by mistake.
             Action::Prune { older_than, max_size, keep, all: _ } => {
-                let mut policy = Policy { older_than, max_size, ..Policy::default() };
-                for path in keep {
-                    let plan =
-                        Plan::from_lock(if path.is_dir() { path.join(LOCK_NAME) } else { path })?;
-                    policy.keep.extend(plan.files.iter().filter_map(|file| file.sha256));
-                }
+                let policy = Policy { older_than, max_size, keep: digests_in(keep)? };
                 let removed = prune(&store, &policy)?;
-                (
-                    json!({"version": 1, "removed": removed}),
-                    format!("Removed {} ({})", count(removed.files, "file"), size(removed.bytes)),
-                )
+                let text =
+                    format!("Removed {} ({})", count(removed.files, "file"), size(removed.bytes));
+                (json!({"version": 1, "removed": removed}), text)
             }
         };
-        if global.json { console.json(&document) } else { console.data(text) }
+        console.json_or(global.json, &document, text)
     }
+}
+
+fn info(store: &Store, folder: &str) -> Result<(Value, String)> {
+    let parts = usage(store)?;
+    let bytes: u64 = parts.iter().map(|(_, usage)| usage.bytes).sum();
+    let mut rows = Vec::new();
+    for (part, usage) in parts.iter().rev() {
+        rows.push(vec![(*part).to_owned(), usage.files.to_string(), size(usage.bytes)]);
+    }
+    let text = format!("{folder}\n{}\nTotal: {}", report::table(rows, &[1, 2]), size(bytes));
+    let parts = BTreeMap::from_iter(parts);
+    Ok((json!({"version": 1, "dir": folder, "bytes": bytes, "parts": parts}), text))
+}
+
+/// Each path is a lock, or a bundle.
+fn digests_in(paths: Vec<PathBuf>) -> Result<HashSet<Sha256>> {
+    let mut digests = HashSet::new();
+    for path in paths {
+        let lock = if path.is_dir() { path.join(LOCK_NAME) } else { path };
+        digests.extend(Plan::from_lock(lock)?.files.iter().filter_map(|file| file.sha256));
+    }
+    Ok(digests)
 }

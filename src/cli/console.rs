@@ -44,8 +44,11 @@ impl Console {
                 self.labelled("debug", &Style::new().dim(), text)
             }
             event => {
+                // The lock is let go first, since writing takes it again.
                 let line = lock(&self.progress).update(event);
-                line.inspect(|line| self.status(line));
+                if let Some(line) = line {
+                    self.status(line);
+                }
             }
         }
     }
@@ -58,6 +61,16 @@ impl Console {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(()),
         }
+    }
+
+    /// The document under `--json`, and otherwise the text.
+    pub fn json_or(
+        &self,
+        as_json: bool,
+        document: &serde_json::Value,
+        text: impl Display,
+    ) -> Result<()> {
+        if as_json { self.json(document) } else { self.data(text) }
     }
 
     pub fn json(&self, document: &serde_json::Value) -> Result<()> {
@@ -83,10 +96,9 @@ impl Console {
 
     pub fn failure(&self, error: &Error) {
         self.labelled("error", &Style::new().red().bold(), &error.to_string());
-        error
-            .hints()
-            .iter()
-            .for_each(|hint| self.labelled("hint", &Style::new().cyan().bold(), hint));
+        for hint in error.hints() {
+            self.labelled("hint", &Style::new().cyan().bold(), hint);
+        }
     }
 
     /// Takes the bars off the screen.
@@ -117,7 +129,7 @@ fn printable(text: &str) -> String {
 
 /// Breaks prose between words to fit a terminal. Commands stay on one line, to be copied.
 pub fn wrapped(text: &str, terminal: &Term) -> String {
-    let Some((_, width)) = terminal.size_checked().filter(|_| terminal.is_term()) else {
+    let (true, Some((_, width))) = (terminal.is_term(), terminal.size_checked()) else {
         return text.to_owned();
     };
     let fill = |line: &str| {

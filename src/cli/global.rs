@@ -80,17 +80,10 @@ impl Global {
     }
 
     pub fn mirrors(&self) -> Result<Mirrors> {
-        let personal = || {
-            Some(
-                etcetera::choose_base_strategy()
-                    .ok()?
-                    .config_dir()
-                    .join("torchferry")
-                    .join("mirrors.toml"),
-            )
+        let mirrors = match self.mirrors_file.clone().or_else(personal_mirrors_file) {
+            Some(path) => Mirrors::from_file(path)?,
+            None => Mirrors::built_in()?,
         };
-        let file = self.mirrors_file.clone().or_else(|| personal().filter(|path| path.exists()));
-        let mirrors = file.map_or_else(Mirrors::built_in, Mirrors::from_file)?;
         if self.mirror_names.is_empty() { Ok(mirrors) } else { mirrors.only(&self.mirror_names) }
     }
 
@@ -151,9 +144,19 @@ impl Global {
     }
 }
 
+fn personal_mirrors_file() -> Option<PathBuf> {
+    let folder = etcetera::choose_base_strategy().ok()?.config_dir().join("torchferry");
+    Some(folder.join("mirrors.toml")).filter(|path| path.exists())
+}
+
 /// The first of these variables that has a value, with its name.
 fn variable(names: &[&str]) -> Option<(String, String)> {
-    names.iter().find_map(|name| {
-        Some(((*name).to_owned(), env::var(name).ok().filter(|value| !value.is_empty())?))
-    })
+    for name in names {
+        if let Ok(value) = env::var(name)
+            && !value.is_empty()
+        {
+            return Some(((*name).to_owned(), value));
+        }
+    }
+    None
 }

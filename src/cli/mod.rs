@@ -12,6 +12,7 @@ mod progress;
 mod report;
 mod resolve;
 mod serve;
+mod settings;
 mod units;
 mod verify;
 
@@ -27,6 +28,8 @@ use self::global::Global;
 use crate::base::secrets::redact;
 use crate::error::{Error, ErrorKind, Result};
 
+const FAILED: u8 = 1;
+const MISUSED: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
 /// Turn a torch, CUDA and Python combination into a folder that installs with no network
@@ -74,40 +77,58 @@ pub fn main() -> ExitCode {
     let _ = rlimit::increase_nofile_limit(4096);
     let console = Console::new(&global);
     let downloads = matches!(command, Command::Fetch(_));
-    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(async {
-            // The command runs as a task, so that Ctrl-C is heard even while it computes.
-            let mut task = tokio::spawn(run(command, global, Arc::clone(&console)));
-            tokio::select! {
-                joined = &mut task => joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())).map(|()| true),
-                Ok(()) = tokio::signal::ctrl_c() => Ok(false),
-            }
-        });
-        // An interrupted download needs a moment to save its ledger.
-        runtime.shutdown_timeout(if matches!(outcome, Ok(false)) { Duration::from_secs(2) } else { Duration::ZERO });
-        outcome
-    });
+    let ending = run_to_end(command, global, &console);
     console.close();
-    let failure = match &outcome {
-        Ok(true) => None,
-        Ok(false) => Some(Error::network("Interrupted")),
-        Err(error) => Some(error.clone()),
+
+    let print_failure = |error: &Error| {
+        if as_json && !console.has_printed_data() {
+            // The error goes to stderr too, whatever becomes of stdout.
+            let _ = console.json(&report::failure_json(error));
+        }
     };
-    if let Some(error) = failure.filter(|_| as_json && !console.has_printed_data()) {
-        // The error goes to stderr below, whatever becomes of stdout.
-        let _ = console.json(&report::failure_json(&error));
-    }
-    match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => {
+    match ending {
+        Ending::Done => ExitCode::SUCCESS,
+        Ending::Interrupted => {
+            print_failure(&Error::network("Interrupted"));
             console.status(if downloads { "Interrupted. The bytes that arrived are kept, and the same command goes on from there." } else { "Interrupted." });
             ExitCode::from(INTERRUPTED)
         }
-        Err(error) => {
+        Ending::Failed(error) => {
+            print_failure(&error);
             console.failure(&error);
-            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+            ExitCode::from(if error.kind() == ErrorKind::Usage { MISUSED } else { FAILED })
         }
     }
+}
+
+enum Ending {
+    Done,
+    Interrupted,
+    Failed(Error),
+}
+
+fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Ending {
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(error) => return Ending::Failed(error.into()),
+    };
+    let ending = runtime.block_on(async {
+        // The command runs as a task, so that Ctrl-C is heard even while it computes.
+        let task = tokio::spawn(run(command, global, Arc::clone(console)));
+        tokio::select! {
+            joined = task => match joined {
+                Ok(Ok(())) => Ending::Done,
+                Ok(Err(error)) => Ending::Failed(error),
+                Err(crash) => std::panic::resume_unwind(crash.into_panic()),
+            },
+            Ok(()) = tokio::signal::ctrl_c() => Ending::Interrupted,
+        }
+    });
+    // An interrupted download needs a moment to save its ledger.
+    let grace =
+        if matches!(ending, Ending::Interrupted) { Duration::from_secs(2) } else { Duration::ZERO };
+    runtime.shutdown_timeout(grace);
+    ending
 }
 
 /// Ends with clap's own message, and with a document too if one was asked for.

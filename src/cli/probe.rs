@@ -22,7 +22,9 @@ impl Args {
             return console.data(include_str!("probe.py").trim_end());
         }
         let machine = host::probe(true, true)?;
-        machine.trouble.iter().for_each(|trouble| console.note(trouble));
+        if let Some(trouble) = &machine.trouble {
+            console.note(trouble);
+        }
         console.json(&serde_json::json!(machine))
     }
 }

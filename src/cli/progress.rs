@@ -72,12 +72,16 @@ impl Progress {
             }
             Event::FileVerified { name, size: bytes } => {
                 self.advance(name, bytes, None);
-                self.files.remove(name).and_then(|(_, bar)| bar).inspect(|bar| self.remove(bar));
+                if let Some((_, Some(bar))) = self.files.remove(name) {
+                    self.remove(&bar);
+                }
                 return (!self.is_terminal).then(|| format!("Verified {name} ({})", size(bytes)));
             }
             Event::DownloadEnded => {
                 self.batches = self.batches.saturating_sub(1);
-                (self.batches == 0).then(|| self.clear());
+                if self.batches == 0 {
+                    self.clear();
+                }
             }
             _ => {}
         }
@@ -89,12 +93,12 @@ impl Progress {
     }
 
     pub fn clear(&mut self) {
-        let files: Vec<_> = self.files.drain().filter_map(|(_, (_, bar))| bar).collect();
-        files
-            .into_iter()
-            .chain(self.total.take())
-            .chain(self.spinner.take())
-            .for_each(|bar| self.remove(&bar));
+        let mut bars: Vec<_> = self.files.drain().filter_map(|(_, (_, bar))| bar).collect();
+        bars.extend(self.total.take());
+        bars.extend(self.spinner.take());
+        for bar in bars {
+            self.remove(&bar);
+        }
     }
 
     fn remove(&self, bar: &ProgressBar) {
@@ -113,31 +117,35 @@ impl Progress {
         let Some(total) = &self.total else { return };
         let known = self.files.remove(name);
         let is_resumed = known.is_none() && size.is_some() && done > WORTH_A_BAR;
-        let (before, bar) = known.unwrap_or_default();
-        let has_room =
-            self.files.values().filter(|(_, bar)| bar.is_some()).count() < MOST_FILE_BARS;
-        let is_new = bar.is_none();
-        let bar = bar.or_else(|| {
-            Some(self.bar(FILE, name, size.filter(|size| has_room && *size > WORTH_A_BAR)?))
-        });
+        let (before, mut bar) = known.unwrap_or_default();
         total.set_position((total.position() + done).saturating_sub(before));
-        bar.iter().for_each(|bar| bar.set_position(done));
-        // Bytes from an earlier run must not count as speed.
-        bar.iter()
-            .filter(|_| is_new)
-            .chain(is_resumed.then_some(total))
-            .for_each(ProgressBar::reset_eta);
+        // Bytes from an earlier run must not count as speed, here or on a new bar.
+        if is_resumed {
+            total.reset_eta();
+        }
+        let shown = self.files.values().filter(|(_, bar)| bar.is_some()).count();
+        if let Some(bar) = &bar {
+            bar.set_position(done);
+        } else if let Some(size) = size
+            && size > WORTH_A_BAR
+            && shown < MOST_FILE_BARS
+        {
+            let new = bar.insert(self.bar(FILE, name, size));
+            new.set_position(done);
+            new.reset_eta();
+        }
         self.files.insert(name.to_owned(), (done, bar));
     }
 
     fn plain_line(&mut self) -> Option<String> {
-        let total = self
-            .total
-            .as_ref()
-            .filter(|_| !self.is_terminal && self.last_line.elapsed() >= PLAIN_LINE_EVERY)?;
+        if self.is_terminal || self.last_line.elapsed() < PLAIN_LINE_EVERY {
+            return None;
+        }
+        let total = self.total.as_ref()?;
         self.last_line = Instant::now();
-        let (done, all, speed) =
-            (size(total.position()), size(total.length()?), size(total.per_sec() as u64));
+        let done = size(total.position());
+        let all = size(total.length()?);
+        let speed = size(total.per_sec() as u64);
         Some(format!("{done} of {all} at {speed}/s, about {} left", HumanDuration(total.eta())))
     }
 }

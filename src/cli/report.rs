@@ -27,57 +27,74 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> 
 }
 
 pub fn plan_table(plan: &Plan) -> String {
-    let row = |file: &Artifact| {
-        let source = match &file.source {
-            Source::Pypi => "pypi".to_owned(),
-            Source::Torch { path } => {
-                format!("torch/{}", path.as_str().rsplit_once('/').unwrap_or_default().0)
-            }
-            Source::Conda { channel, .. } => channel.to_string(),
-            Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
-            Source::Index { url } | Source::Links { url } | Source::Url { url } => {
-                crate::base::address::authority(url)
-            }
-            Source::Local => "local file".to_owned(),
-        };
-        let role = match file.role {
-            Role::Runtime => "",
-            Role::Build => " (to build)",
-            Role::Tool => " (tool)",
-        };
-        vec![
-            format!("{}{role}", file.name),
-            file.version.to_string(),
-            file.size.map_or("?".to_owned(), size),
-            source,
-        ]
-    };
     let heading = ["Package", "Version", "Size", "Source"].map(str::to_owned).to_vec();
-    let variant = plan.variant.map(|variant| format!(", {variant}")).unwrap_or_default();
+
     let at_least = if plan.files.iter().any(|file| file.size.is_none()) { "at least " } else { "" };
     let rows = table([heading].into_iter().chain(plan.files.iter().map(row)), &[2]);
     format!(
-        "Target: {}{variant}\n{rows}\nTotal: {}, {at_least}{}",
-        plan.target,
+        "Target: {}\n{rows}\nTotal: {}, {at_least}{}",
+        plan.target.with_variant(plan.variant),
         count(plan.files.len(), "file"),
         size(plan.size())
     )
 }
 
+fn row(file: &Artifact) -> Vec<String> {
+    let source = match &file.source {
+        Source::Pypi => "pypi".to_owned(),
+        Source::Torch { path } => {
+            format!("torch/{}", path.as_str().rsplit_once('/').unwrap_or_default().0)
+        }
+        Source::Conda { channel, .. } => channel.to_string(),
+        Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
+        Source::Index { url } | Source::Links { url } | Source::Url { url } => {
+            crate::base::address::authority(url)
+        }
+        Source::Local => "local file".to_owned(),
+    };
+    let role = match file.role {
+        Role::Runtime => "",
+        Role::Build => " (to build)",
+        Role::Tool => " (tool)",
+    };
+    vec![
+        format!("{}{role}", file.name),
+        file.version.to_string(),
+        file.size.map_or("?".to_owned(), size),
+        source,
+    ]
+}
+
 pub fn notes(console: &Console, plan: &Plan) {
-    plan.notes.iter().for_each(|note| console.note(note));
+    for note in &plan.notes {
+        console.note(note);
+    }
 }
 
 pub fn plan_json(plan: &Plan) -> Value {
-    let file = |file: &Artifact| {
-        json!({
-            "name": file.name, "version": file.version, "filename": file.filename, "kind": file.kind(), "role": file.role,
-            "size": file.size, "sha256": file.sha256, "urls": file.urls(), "path": file.path(), "digest_from": file.found.vouched_by,
-        })
-    };
     json!({
-        "version": 1, "ok": true, "variant": plan.variant, "target": plan.target, "requires_python": plan.requires_python,
-        "notes": plan.notes, "files": plan.files.iter().map(file).collect::<Vec<_>>(),
+        "version": 1,
+        "ok": true,
+        "variant": plan.variant,
+        "target": plan.target,
+        "requires_python": plan.requires_python,
+        "notes": plan.notes,
+        "files": plan.files.iter().map(file_json).collect::<Vec<_>>(),
+    })
+}
+
+fn file_json(file: &Artifact) -> Value {
+    json!({
+        "name": file.name,
+        "version": file.version,
+        "filename": file.filename,
+        "kind": file.kind(),
+        "role": file.role,
+        "size": file.size,
+        "sha256": file.sha256,
+        "urls": file.urls(),
+        "path": file.path(),
+        "digest_from": file.found.vouched_by,
     })
 }
 
@@ -86,26 +103,27 @@ pub fn failure_json(error: &Error) -> Value {
 }
 
 pub fn summary(plan: &Plan, summary: &Summary) -> String {
-    let shares = summary.mirrors.iter().map(|share| {
+    let mut rows = Vec::new();
+    for share in &summary.mirrors {
         let elsewhere = share.served_by.as_ref().map(|server| format!("served by {server}"));
-        vec![
-            format!("  {}", share.name),
-            size(share.bytes),
-            join(elsewhere.iter().chain(&share.trouble), "; "),
-        ]
+        let remarks = join(elsewhere.iter().chain(&share.trouble), "; ");
+        rows.push(vec![format!("  {}", share.name), size(share.bytes), remarks]);
+    }
+    if summary.reused > 0 {
+        rows.push(vec!["  already here".to_owned(), size(summary.reused)]);
+    }
+    format!("Bytes by mirror:\n{}\nDigests: {}", table(rows, &[1]), digests(plan))
+}
+
+/// How many files' digests came from each source, with the unvouched last.
+fn digests(plan: &Plan) -> String {
+    let mut by_source = BTreeMap::<_, usize>::new();
+    for file in &plan.files {
+        *by_source.entry(file.found.vouched_by.as_deref()).or_default() += 1;
+    }
+    let parts = by_source.into_iter().rev().map(|(source, files)| match source {
+        Some(source) => format!("{files} from {source}"),
+        None => format!("{files} unvouched"),
     });
-    let reused =
-        (summary.reused > 0).then(|| vec!["  already here".to_owned(), size(summary.reused)]);
-    let mut vouchers = BTreeMap::<_, usize>::new();
-    plan.files
-        .iter()
-        .for_each(|file| *vouchers.entry(file.found.vouched_by.as_deref()).or_default() += 1);
-    let digests = vouchers.into_iter().rev().map(|(by, files)| {
-        by.map_or_else(|| format!("{files} unvouched"), |by| format!("{files} from {by}"))
-    });
-    format!(
-        "Bytes by mirror:\n{}\nDigests: {}",
-        table(shares.chain(reused), &[1]),
-        join(digests, ", ")
-    )
+    join(parts, ", ")
 }

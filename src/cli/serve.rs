@@ -51,17 +51,7 @@ impl Args {
                 Ok(())
             };
         }
-        let with_port = || {
-            Some(SocketAddr::new(
-                self.bind.replace("localhost", "127.0.0.1").parse::<IpAddr>().ok()?,
-                self.port,
-            ))
-        };
-        let address = self.bind.parse().ok().or_else(with_port);
-        let address = address.ok_or_else(|| {
-            Error::usage(format!("`{}` is not an IP address", self.bind))
-                .hint("Write it as `0.0.0.0` or `0.0.0.0:8080`")
-        })?;
+        let address = self.address()?;
         let listener = tokio::net::TcpListener::bind(address).await.map_err(|error| {
             Error::network(format!("Cannot listen on {address}: {error}"))
                 .hint("Choose another with `--port`")
@@ -83,5 +73,17 @@ impl Args {
             url
         })?;
         serve(live, listener).await
+    }
+
+    /// A port in `--bind` overrules `--port`.
+    fn address(&self) -> Result<SocketAddr> {
+        if let Ok(address) = self.bind.parse() {
+            return Ok(address);
+        }
+        match self.bind.replace("localhost", "127.0.0.1").parse::<IpAddr>() {
+            Ok(ip) => Ok(SocketAddr::new(ip, self.port)),
+            Err(_) => Err(Error::usage(format!("`{}` is not an IP address", self.bind))
+                .hint("Write it as `0.0.0.0` or `0.0.0.0:8080`")),
+        }
     }
 }

@@ -14,25 +14,50 @@ pub fn bytes(text: &str) -> Result<u64, String> {
 }
 
 pub fn rate(text: &str) -> Result<u64, String> {
-    Some(bytes(text)?)
-        .filter(|rate| *rate > 0)
-        .ok_or_else(|| "the rate must be above zero".to_owned())
+    match bytes(text)? {
+        0 => Err("the rate must be above zero".to_owned()),
+        rate => Ok(rate),
+    }
 }
 
 /// `90s`, `12h`, `30d`, `2w`.
 pub fn age(text: &str) -> Result<Duration, String> {
     let (number, unit) = split(text.trim());
     let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
-    let seconds = number
-        .zip(units.iter().find(|(name, _)| *name == unit))
-        .map(|(number, (_, scale))| number * scale);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or_else(|| "write it with a unit, such as `12h` or `30d`".to_owned())
+    if let Some(number) = number
+        && let Some((_, seconds)) = units.into_iter().find(|(name, _)| *name == unit)
+        && let Ok(age) = Duration::try_from_secs_f64(number * seconds)
+    {
+        return Ok(age);
+    }
+    Err("write it with a unit, such as `12h` or `30d`".to_owned())
 }
 
 fn split(text: &str) -> (Option<f64>, String) {
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     (number.parse().ok(), unit.trim().to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_sizes_and_ages() {
+        for (text, expected) in [
+            ("500", Some(500)),
+            ("2.5 MB/s", Some(2_500_000)),
+            ("1KiB", Some(1024)),
+            ("1X", None),
+            ("MB", None),
+        ] {
+            assert_eq!(bytes(text).ok(), expected, "{text}");
+        }
+        for (text, seconds) in
+            [("90s", Some(90)), ("1.5H", Some(5400)), ("2w", Some(1_209_600)), ("30", None)]
+        {
+            assert_eq!(age(text).ok(), seconds.map(Duration::from_secs), "{text}");
+        }
+    }
 }

@@ -19,7 +19,8 @@ const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];
 
 #[test]
 fn tables_are_in_order() {
-    assert!(RELEASES.windows(2).all(|pair| pair[0].torch < pair[1].torch && pair[0].torchvision <= pair[1].torchvision));
+    assert!(RELEASES.windows(2).all(|pair| pair[0].torch < pair[1].torch));
+    assert!(RELEASES.iter().map(|release| &release.torchvision).is_sorted());
     assert!(RELEASES.iter().all(|release| release.python_min <= release.python_max));
     assert!(TOOLKITS.windows(2).all(|pair| pair[0].cuda < pair[1].cuda));
     for platform in WITH_CUDA {
@@ -37,14 +38,12 @@ fn every_cuda_build_has_a_toolkit_and_one_row_of_architectures() {
     for (release, platform) in
         RELEASES.iter().flat_map(|release| WITH_CUDA.map(|platform| (release, platform)))
     {
-        let wheels = release.variants(platform).into_iter().map(|(variant, _)| (variant, "pip"));
-        let conda = release
-            .conda_cuda
-            .iter()
-            .filter(|_| platform == Platform::Linux)
-            .map(|cuda| (Variant::Cuda(*cuda), "conda"));
-        for (variant, package) in
-            wheels.chain(conda).filter(|(variant, _)| variant.cuda().is_some())
+        let mut builds: Vec<_> =
+            release.variants(platform).into_iter().map(|(variant, _)| (variant, "pip")).collect();
+        if platform == Platform::Linux {
+            builds.extend(release.conda_cuda.iter().map(|cuda| (Variant::Cuda(*cuda), "conda")));
+        }
+        for (variant, package) in builds.into_iter().filter(|(variant, _)| variant.cuda().is_some())
         {
             let rows = ARCHITECTURES
                 .iter()
@@ -54,7 +53,8 @@ fn every_cuda_build_has_a_toolkit_and_one_row_of_architectures() {
     }
     for row in ARCHITECTURES.iter() {
         let toolkit = Toolkit::find(row.variant.cuda().unwrap()).unwrap();
-        assert!(row.capabilities().all(|code| (toolkit.min_capability..=toolkit.max_capability).contains(&Some(code))), "{}", row.variant);
+        let known = toolkit.min_capability..=toolkit.max_capability;
+        assert!(row.capabilities().all(|code| known.contains(&Some(code))), "{}", row.variant);
         assert!(
             [&row.torch_min, &row.torch_max]
                 .iter()
