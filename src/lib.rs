@@ -19,6 +19,8 @@
 //! ```
 
 #![deny(missing_docs, missing_debug_implementations)]
+// With no wildcard arms, the compiler lists every place that a new kind or source must reach.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 mod base;
 mod bundle;

@@ -37,19 +37,21 @@ impl Console {
     }
 
     pub fn event(&self, event: Event<'_>) {
-        match event {
-            _ if self.quiet || self.closed.load(Ordering::Relaxed) => {}
-            Event::Note(text) => self.note(text),
-            Event::Detail(text) if self.verbose => {
-                self.labelled("debug", &Style::new().dim(), text)
-            }
-            event => {
-                // The lock is let go first, since writing takes it again.
-                let line = lock(&self.progress).update(event);
-                if let Some(line) = line {
-                    self.status(line);
-                }
-            }
+        if self.quiet || self.closed.load(Ordering::Relaxed) {
+            return;
+        }
+        if let Event::Note(text) = event {
+            return self.note(text);
+        }
+        if let Event::Detail(text) = event
+            && self.verbose
+        {
+            return self.labelled("debug", &Style::new().dim(), text);
+        }
+        // The lock is let go first, since writing takes it again.
+        let line = lock(&self.progress).update(event);
+        if let Some(line) = line {
+            self.status(line);
         }
     }
 

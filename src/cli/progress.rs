@@ -83,7 +83,7 @@ impl Progress {
                     self.clear();
                 }
             }
-            _ => {}
+            Event::Note(_) | Event::Detail(_) | Event::Resolving(_) => {}
         }
         None
     }

@@ -88,7 +88,13 @@ impl Fault {
             Self::Busy { .. } | Self::Unreachable(_) | Self::Broken(_) => {
                 "Check the connection and run the command again; `torchferry mirrors test` shows which mirrors answer"
             }
-            _ => return None,
+            Self::Absent
+            | Self::Unusable(_)
+            | Self::NoRanges
+            | Self::RangeRefused
+            | Self::WrongSize(_)
+            | Self::Changed
+            | Self::Corrupt(_) => return None,
         })
     }
 }

@@ -137,7 +137,7 @@ impl Health {
     /// Why it is no longer asked: it has failed as a whole and never answered.
     pub fn written_off(&self) -> Option<Fault> {
         let record = lock(&self.0);
-        record.trouble.clone().filter(|_| !record.proven)
+        if record.proven { None } else { record.trouble.clone() }
     }
 
     pub fn last_heard(&self) -> Option<Instant> {

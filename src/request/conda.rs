@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 
 use rattler_conda_types::{MatchSpec, ParseStrictness};
 use regex::Regex;
-use serde::Deserialize;
 use url::Url;
 
 use super::Format;

@@ -75,15 +75,15 @@ impl Chooser<'_> {
     async fn beyond_the_tables(&self) -> Result<Plan> {
         let (spec, question) = (&self.request.spec, &self.question);
         let is_ruled_out = question.releases().any(|release| {
-            let has_objection = |variant| objection(&question, &release.torch, variant).is_some();
+            let has_objection = |variant| objection(question, &release.torch, variant).is_some();
             !question.variants(release).is_empty() && spec.variant.is_none_or(has_objection)
         });
         if is_ruled_out && spec.names_torch() {
-            return Err(refusal(&question));
+            return Err(refusal(question));
         }
         match self.resolver.packages(self.request, self.previous).await {
             Ok(plan) => checked(plan, self.request),
-            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(refusal(&question)),
+            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(refusal(question)),
             Err(error) => Err(error),
         }
     }

@@ -213,7 +213,15 @@ impl Scheduler {
             Fault::Broken(_) | Fault::Unreachable(_) | Fault::Busy { .. } => {
                 self.back_off(now, &lease, &fault)
             }
-            _ => source.dropped = true,
+            Fault::Absent
+            | Fault::Login(_)
+            | Fault::NoToken
+            | Fault::Unusable(_)
+            | Fault::NoRanges
+            | Fault::RangeRefused
+            | Fault::WrongSize(_)
+            | Fault::Changed
+            | Fault::Corrupt(_) => source.dropped = true,
         }
         self.review(lease.file);
     }

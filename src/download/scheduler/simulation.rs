@@ -265,6 +265,7 @@ impl World {
         self.obey();
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "most hosts have no fault at this point")]
     fn serve(&mut self, id: LeaseId, step: Time) {
         let Some(&Request { file, host, ranged, is_outdated, time, connected, sent, length }) =
             self.requests.get(&id)

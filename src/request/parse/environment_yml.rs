@@ -53,11 +53,11 @@ fn parse(text: &str) -> Result<Environment> {
 }
 
 fn pip_lines(entry: &Yaml) -> Option<Vec<&str>> {
-    match entry.get("pip")? {
-        Yaml::Null => Some(Vec::new()),
-        Yaml::Sequence(lines) => lines.iter().map(Yaml::as_str).collect(),
-        _ => None,
+    let lines = entry.get("pip")?;
+    if lines.is_null() {
+        return Some(Vec::new());
     }
+    lines.as_sequence()?.iter().map(Yaml::as_str).collect()
 }
 
 fn malformed(cause: &str) -> Error {

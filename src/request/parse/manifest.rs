@@ -117,12 +117,10 @@ fn arguments(mut table: Table) -> Result<Vec<String>> {
     };
     let mut words = Vec::new();
     for (key, value) in table {
-        match value {
-            Value::Boolean(true) => words.push(format!("--{key}")),
-            Value::Boolean(false) => {}
-            value => {
-                words.extend(strings(&key, &value)?.iter().map(|one| format!("--{key}={one}")))
-            }
+        match value.as_bool() {
+            Some(true) => words.push(format!("--{key}")),
+            Some(false) => {}
+            None => words.extend(strings(&key, &value)?.iter().map(|one| format!("--{key}={one}"))),
         }
     }
     words.push("--".to_owned());

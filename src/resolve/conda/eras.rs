@@ -136,7 +136,7 @@ impl<'a> Era<'a> {
             Variant::Cuda(MajorMinor(major, minor)) if ends_by_1_0_0 => {
                 Some(format!("cuda{major}{minor}"))
             }
-            _ => None,
+            Variant::Cpu | Variant::Cuda(_) | Variant::Rocm(..) | Variant::Xpu => None,
         }
     }
 

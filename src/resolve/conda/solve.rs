@@ -131,9 +131,12 @@ fn once<'a>(
         channel_priority: ChannelPriority::Flexible,
         ..SolverTask::from_iter(recipe.channels.iter().map(of_channel))
     };
-    let solved = resolvo::Solver.solve(task).map_err(|error| match error {
-        SolveError::Unsolvable(reasons) => reasons.join("\n"),
-        other => other.to_string(),
+    let solved = resolvo::Solver.solve(task).map_err(|error| {
+        if let SolveError::Unsolvable(reasons) = error {
+            reasons.join("\n")
+        } else {
+            error.to_string()
+        }
     })?;
     let by_url: HashMap<_, _> =
         packages.iter().map(|package| (&package.record.url, package)).collect();
