@@ -20,7 +20,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             eprintln!("verified {name}");
         }
     });
-    let fetch = ferry.prepare(&Request::new(&options)?, &Destination::new(folder)).await?;
+    let fetch = ferry
+        .prepare(&Request::new(&options)?, &Destination::new(folder))
+        .await?;
     for file in fetch.plan().files() {
         println!("{} {}", file.name(), file.version());
     }

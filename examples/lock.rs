@@ -30,7 +30,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         options.cuda = Some(build.cuda.clone());
         match ferry.write_lock(&Request::new(&options)?, lock).await {
             Ok(plan) => {
-                println!("locked torch {} {}: {} bytes", build.torch, build.cuda, plan.size());
+                println!(
+                    "locked torch {} {}: {} bytes",
+                    build.torch,
+                    build.cuda,
+                    plan.size()
+                );
                 return Ok(());
             }
             Err(error) if error.reason() == Some(Reason::TorchNotListed) => {

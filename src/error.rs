@@ -59,7 +59,12 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, reason: None, message: message.to_string(), hints: Vec::new() }
+        Self {
+            kind,
+            reason: None,
+            message: message.to_string(),
+            hints: Vec::new(),
+        }
     }
 
     pub(crate) fn usage(message: impl fmt::Display) -> Self {
@@ -142,8 +147,10 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        let is_full =
-            matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let is_full = matches!(
+            error.kind(),
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+        );
         let error = Self::new(ErrorKind::Disk, error);
         if is_full {
             error

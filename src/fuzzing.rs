@@ -66,9 +66,14 @@ fn is_confined(text: &str) -> bool {
 }
 
 fn is_request(options: Options) -> bool {
-    let options =
-        Options { platform: Some("linux".into()), python: Some("3.11".into()), ..options };
-    let Ok(request) = Request::new(&options) else { return false };
+    let options = Options {
+        platform: Some("linux".into()),
+        python: Some("3.11".into()),
+        ..options
+    };
+    let Ok(request) = Request::new(&options) else {
+        return false;
+    };
     lock::text(&Plan::empty(&request)).expect("a request can be locked");
     true
 }
@@ -92,13 +97,18 @@ fn requirement_files(bytes: &[u8]) -> bool {
     for name in ["a.txt", "a.yml", "a.toml"] {
         let path = folder.path().join(name);
         std::fs::write(&path, bytes).expect("the folder is writable");
-        is_accepted |= is_request(Options { requirement_files: vec![path], ..Options::default() });
+        is_accepted |= is_request(Options {
+            requirement_files: vec![path],
+            ..Options::default()
+        });
     }
     is_accepted
 }
 
 fn machine(text: &str) -> bool {
-    let Ok(machine) = Machine::parse(text) else { return false };
+    let Ok(machine) = Machine::parse(text) else {
+        return false;
+    };
     let mut is_accepted = false;
     for card in machine.gpus.iter().take(3) {
         is_accepted |= gpus::identify(card).is_ok();
@@ -107,14 +117,21 @@ fn machine(text: &str) -> bool {
 }
 
 fn lock_file(text: &str) -> bool {
-    let Ok(plan) = lock::parse(text) else { return false };
+    let Ok(plan) = lock::parse(text) else {
+        return false;
+    };
     lock::text(&plan).is_ok() && bundle::check(&plan, &|_| "/no/such/file".into()).is_ok()
 }
 
 /// The bytes as METADATA, as a zip, and split at `@@` into the files of a tar.
 fn source_package(bytes: &[u8], text: &str) -> bool {
-    const FILES: [&str; 5] =
-        ["setup.py", "setup.cfg", "demo.egg-info/requires.txt", "pyproject.toml", "PKG-INFO"];
+    const FILES: [&str; 5] = [
+        "setup.py",
+        "setup.cfg",
+        "demo.egg-info/requires.txt",
+        "pyproject.toml",
+        "PKG-INFO",
+    ];
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), flate2::Compression::none()));
     for (name, content) in FILES.iter().zip(text.split("@@")) {
         let mut header = tar::Header::new_gnu();
@@ -123,7 +140,10 @@ fn source_package(bytes: &[u8], text: &str) -> bool {
             .append_data(&mut header, format!("demo-1/{name}"), content.as_bytes())
             .expect("memory is writable");
     }
-    let packed = archive.into_inner().and_then(GzEncoder::finish).expect("memory is writable");
+    let packed = archive
+        .into_inner()
+        .and_then(GzEncoder::finish)
+        .expect("memory is writable");
     let readings = [
         Metadata::parse(bytes, &project()),
         sdist::read(Cursor::new(bytes), "demo-1.zip", &project()),
@@ -134,13 +154,20 @@ fn source_package(bytes: &[u8], text: &str) -> bool {
 
 fn ranged_zip(bytes: &[u8]) -> bool {
     let whole = wheel::read_from_wheel(Cursor::new(bytes), &project()).ok();
-    let Some(Ok(in_pieces)) = remote_wheel::read_in_pieces(bytes, &project()) else { return false };
-    assert!(Some(in_pieces) == whole, "pieces and the whole file disagree");
+    let Some(Ok(in_pieces)) = remote_wheel::read_in_pieces(bytes, &project()) else {
+        return false;
+    };
+    assert!(
+        Some(in_pieces) == whole,
+        "pieces and the whole file disagree"
+    );
     true
 }
 
 fn nvidia_table(text: &str) -> bool {
-    let Ok(rows) = downloads::parse(text) else { return false };
+    let Ok(rows) = downloads::parse(text) else {
+        return false;
+    };
     let options = Options {
         platform: Some("windows".into()),
         torch: Some("none".into()),
@@ -159,12 +186,22 @@ mod tests {
     #[test]
     fn kept_cases_do_not_crash() {
         for parser in super::PARSERS {
-            let folder =
-                std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/cases").join(parser);
-            for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("fuzz/cases")
+                .join(parser);
+            for path in folder
+                .read_dir()
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+            {
                 let is_accepted = super::feed(parser, &std::fs::read(&path).unwrap());
                 assert!(
-                    is_accepted || !path.file_name().unwrap().to_string_lossy().starts_with("seed"),
+                    is_accepted
+                        || !path
+                            .file_name()
+                            .unwrap()
+                            .to_string_lossy()
+                            .starts_with("seed"),
                     "{}",
                     path.display()
                 );

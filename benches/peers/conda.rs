@@ -21,7 +21,9 @@ fn saved(subdir: &str) -> Value {
         .filter(|path| path.ends_with(".state.json"));
     let state = states
         .find(|path| {
-            std::fs::read_to_string(path).unwrap().contains(&format!("/{subdir}/repodata"))
+            std::fs::read_to_string(path)
+                .unwrap()
+                .contains(&format!("/{subdir}/repodata"))
         })
         .unwrap();
     serde_json::from_slice(&std::fs::read(state.replace(".state", "")).unwrap()).unwrap()
@@ -55,11 +57,22 @@ pub fn table() {
     for times in [1, 10] {
         for subdir in ["linux-64", "noarch"] {
             let packed = zstd::encode_all(multiplied(saved(subdir), times).as_bytes(), 3).unwrap();
-            site.write(&format!("www/conda-forge/{subdir}/repodata.json.zst"), packed);
+            site.write(
+                &format!("www/conda-forge/{subdir}/repodata.json.zst"),
+                packed,
+            );
         }
         for (title, ours, theirs) in [
-            ("CPU", "--cuda cpu --torch latest", "pytorch-cpu torchvision"),
-            ("CUDA 12.9", "--cuda 12.9 pytorch", "pytorch=*=cuda* cuda-version=12.9"),
+            (
+                "CPU",
+                "--cuda cpu --torch latest",
+                "pytorch-cpu torchvision",
+            ),
+            (
+                "CUDA 12.9",
+                "--cuda 12.9 pytorch",
+                "pytorch=*=cuda* cuda-version=12.9",
+            ),
         ] {
             let ours = median(3, || {
                 run(

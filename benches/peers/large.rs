@@ -19,7 +19,10 @@ pub struct Nginx {
 
 impl Nginx {
     pub fn start(sandbox: &Sandbox) -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let address = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap();
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path temp;"))
             .concat();
@@ -40,13 +43,19 @@ impl Nginx {
                 .is_ok()
         });
         assert!(is_up, "nginx did not start");
-        Self { url: format!("http://{address}"), process }
+        Self {
+            url: format!("http://{address}"),
+            process,
+        }
     }
 }
 
 impl Drop for Nginx {
     fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+        self.process
+            .kill()
+            .and_then(|()| self.process.wait())
+            .unwrap();
     }
 }
 
@@ -61,11 +70,17 @@ fn publish(site: &Sandbox, megabytes: usize) -> String {
     archive.start_file("big/blob", options).unwrap();
     let block = noise(1_000_000, 1);
     (0..megabytes).for_each(|_| archive.write_all(&block).unwrap());
-    archive.start_file("big-1.dist-info/METADATA", options).unwrap();
-    archive.write_all(wheel("big-1").metadata().as_bytes()).unwrap();
+    archive
+        .start_file("big-1.dist-info/METADATA", options)
+        .unwrap();
+    archive
+        .write_all(wheel("big-1").metadata().as_bytes())
+        .unwrap();
     archive.finish().unwrap().flush().unwrap();
-    let digest =
-        run(site, 600, "sha256sum www/big-1-py3-none-any.whl").outcome.stdout[..64].to_owned();
+    let digest = run(site, 600, "sha256sum www/big-1-py3-none-any.whl")
+        .outcome
+        .stdout[..64]
+        .to_owned();
     site.write(
         "www/simple/big/index.html",
         format!("<a href='/big-1-py3-none-any.whl#sha256={digest}'></a>"),
@@ -78,7 +93,10 @@ pub fn table() {
     site.write("www/index.html", "");
     let nginx = Nginx::start(&site);
     let fresh = || {
-        Sandbox::with_mirrors(&format!("[[mirror]]\nname = 'nginx'\npypi = '{}/simple'", nginx.url))
+        Sandbox::with_mirrors(&format!(
+            "[[mirror]]\nname = 'nginx'\npypi = '{}/simple'",
+            nginx.url
+        ))
     };
     println!(
         "| Wheel | torchferry | Peak memory | With `--no-cache` | aria2c | aria2c, then `sync` |\n|---|---|---|---|---|---|"

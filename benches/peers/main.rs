@@ -22,10 +22,15 @@ fn main() {
         ("kill", small::after_kill),
         ("conda", conda::table),
     ];
-    let wanted: Vec<_> =
-        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let names: Vec<_> = sections.iter().map(|(name, _)| *name).collect();
-    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the sections are {names:?}");
+    assert!(
+        wanted.iter().all(|name| names.contains(&name.as_str())),
+        "the sections are {names:?}"
+    );
     for (name, section) in sections
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|own| own == name))

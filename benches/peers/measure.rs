@@ -29,7 +29,11 @@ pub fn run_with(
     // An earlier run's unwritten pages must not slow this one.
     Command::new("sync").status().unwrap();
     let mut command = sandbox.program("/usr/bin/time");
-    adjust(command.args(["-f", "%M", "-o", "peak.txt", "timeout", &limit.to_string()]).args(words));
+    adjust(
+        command
+            .args(["-f", "%M", "-o", "peak.txt", "timeout", &limit.to_string()])
+            .args(words),
+    );
     let started = Instant::now();
     // `timeout` is the deadline here, and waiting without polling keeps the time exact.
     let output = command.output().unwrap();
@@ -40,15 +44,28 @@ pub fn run_with(
         stderr: text(&output.stderr),
     };
     let seconds = started.elapsed().as_secs_f64();
-    let kibibytes: f64 = sandbox.read("peak.txt").lines().last().unwrap().parse().unwrap();
-    Run { seconds, peak_megabytes: kibibytes * 1024.0 / 1e6, outcome }
+    let kibibytes: f64 = sandbox
+        .read("peak.txt")
+        .lines()
+        .last()
+        .unwrap()
+        .parse()
+        .unwrap();
+    Run {
+        seconds,
+        peak_megabytes: kibibytes * 1024.0 / 1e6,
+        outcome,
+    }
 }
 
 /// The run with the middle time. Each must succeed.
 pub fn median(times: usize, once: impl Fn() -> Run) -> Run {
     let mut runs: Vec<_> = (0..times)
         .map(|_| once())
-        .map(|run| Run { outcome: run.outcome.exits(0), ..run })
+        .map(|run| Run {
+            outcome: run.outcome.exits(0),
+            ..run
+        })
         .collect();
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     runs.swap_remove(times / 2)

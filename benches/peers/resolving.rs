@@ -19,17 +19,25 @@ fn index(style: Style) -> Server {
         server.pypi_as(
             style,
             &["1", "2", "3"].map(|version| {
-                wheel(&format!("p{number}-{version}")).requires(&children).padded(size)
+                wheel(&format!("p{number}-{version}"))
+                    .requires(&children)
+                    .padded(size)
             }),
         );
     }
-    server.pypi_as(style, &[wheel("pip-25")]).latency(Duration::from_millis(150));
+    server
+        .pypi_as(style, &[wheel("pip-25")])
+        .latency(Duration::from_millis(150));
     server
 }
 
 fn ours(mirrors: &str) -> f64 {
     let run = median(3, || {
-        run(&Sandbox::with_mirrors(mirrors), 120, &format!("torchferry resolve p0 {TARGET}"))
+        run(
+            &Sandbox::with_mirrors(mirrors),
+            120,
+            &format!("torchferry resolve p0 {TARGET}"),
+        )
     });
     run.outcome.says("61 files");
     run.seconds
@@ -41,7 +49,10 @@ pub fn table() {
     println!(
         "| Index | torchferry | uv pip compile | First mirror hangs | Polite mirror |\n|---|---|---|---|---|"
     );
-    for (title, style) in [("with `.metadata`", Style::SIDE_FILE), ("without", Style::default())] {
+    for (title, style) in [
+        ("with `.metadata`", Style::SIDE_FILE),
+        ("without", Style::default()),
+    ] {
         let server = index(style);
         let uv = median(3, || {
             let sandbox = Sandbox::new(&[]);
@@ -56,9 +67,12 @@ pub fn table() {
             )
         });
         let entry = server.entry("index");
-        let [alone, second, polite] =
-            [entry.clone(), hanging.entry("hangs") + &entry, entry + "polite = true"]
-                .map(|mirrors| ours(&mirrors));
+        let [alone, second, polite] = [
+            entry.clone(),
+            hanging.entry("hangs") + &entry,
+            entry + "polite = true",
+        ]
+        .map(|mirrors| ours(&mirrors));
         println!(
             "| {title} | {alone:.2} s | {:.2} s | +{:.2} s | {polite:.1} s |",
             uv.seconds,
@@ -74,23 +88,35 @@ pub fn dead_hosts() {
         ["torch-2.5.1", "torchvision-0.20.1"]
             .map(|name| wheel(&format!("{name}{label}-cp311-cp311-win_amd64")).padded(20 * MIB))
     };
-    server.pypi(&pair("")).pypi(&[wheel("pip-25")]).torch("cpu", &pair("+cpu"));
+    server
+        .pypi(&pair(""))
+        .pypi(&[wheel("pip-25")])
+        .torch("cpu", &pair("+cpu"));
     let time = |others: fn(Server) -> Route| {
         let server = server.clone();
         let is_pypi = |host: &str| Some(host) == uv_distribution_types::PYPI_URL.host_str();
         let proxy = Proxy::start(move |host| {
-            if is_pypi(host) { Route::To(server.clone()) } else { others(server.clone()) }
+            if is_pypi(host) {
+                Route::To(server.clone())
+            } else {
+                others(server.clone())
+            }
         });
         let once = || {
             let sandbox = Sandbox::with_mirrors(include_str!("../../mirrors.toml"));
             sandbox.write("authority.pem", &proxy.authority_pem);
             let line = "torchferry fetch --torch 2.5.1 --cuda cpu --python 3.11 --platform windows -o bundle --cert authority.pem";
-            run_with(&sandbox, 60, line, |command| _ = command.env("ALL_PROXY", &proxy.address))
+            run_with(&sandbox, 60, line, |command| {
+                _ = command.env("ALL_PROXY", &proxy.address)
+            })
         };
         median(3, once).seconds
     };
     let healthy = time(Route::To);
-    let (hanging, refusing) = (time(|_| Route::Hang) - healthy, time(|_| Route::Refuse) - healthy);
+    let (hanging, refusing) = (
+        time(|_| Route::Hang) - healthy,
+        time(|_| Route::Refuse) - healthy,
+    );
     println!(
         "Every host answering: {healthy:.2} s. Only PyPI, the rest hanging: {hanging:+.2} s; the rest refusing: {refusing:+.2} s."
     );

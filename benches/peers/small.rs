@@ -10,16 +10,26 @@ use crate::support::{Sandbox, Server, Style, wheel};
 pub fn many_files() {
     let [few, many] = [200, 2000].map(|count| {
         let server = Server::start();
-        let packages: Vec<_> =
-            (0..count).map(|number| wheel(&format!("p{number}-1")).padded(10_000)).collect();
-        server.pypi_as(Style::SIDE_FILE, &packages).latency(Duration::from_millis(20));
+        let packages: Vec<_> = (0..count)
+            .map(|number| wheel(&format!("p{number}-1")).padded(10_000))
+            .collect();
+        server
+            .pypi_as(Style::SIDE_FILE, &packages)
+            .latency(Duration::from_millis(20));
         let once = || {
             let sandbox = Sandbox::new(&[&server]);
             sandbox.write(
                 "all.txt",
-                packages.iter().map(|package| package.project() + "\n").collect::<String>(),
+                packages
+                    .iter()
+                    .map(|package| package.project() + "\n")
+                    .collect::<String>(),
             );
-            run(&sandbox, 300, &format!("torchferry fetch -r all.txt {TARGET} -o out"))
+            run(
+                &sandbox,
+                300,
+                &format!("torchferry fetch -r all.txt {TARGET} -o out"),
+            )
         };
         median(3, once).seconds
     });
@@ -40,7 +50,11 @@ pub fn after_kill() {
     let lost = (1..=10).map(|step| {
         let sandbox = Sandbox::new(&[&server]);
         server.forget();
-        let mut child = sandbox.command(&line).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = sandbox
+            .command(&line)
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(Duration::from_millis(step * 410));
         child.kill().and_then(|()| child.wait()).unwrap();
         sandbox.ok(&line);

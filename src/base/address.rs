@@ -28,7 +28,11 @@ impl Address {
     /// Follows a link or a redirect, if it leads to a web address.
     pub fn follow(&self, link: &str) -> Option<Self> {
         // `file:` addresses have rules of their own, on which the URL parser can trip.
-        let start: String = link.chars().filter(|c| *c > ' ').take("file:".len()).collect();
+        let start: String = link
+            .chars()
+            .filter(|c| *c > ' ')
+            .take("file:".len())
+            .collect();
         if start.eq_ignore_ascii_case("file:") {
             return None;
         }
@@ -37,7 +41,11 @@ impl Address {
 
     /// Ends the path with a slash, so that relative links stay below it.
     pub fn into_folder(self) -> Self {
-        if self.0.path().ends_with('/') { self } else { self.with_suffix("/") }
+        if self.0.path().ends_with('/') {
+            self
+        } else {
+            self.with_suffix("/")
+        }
     }
 
     /// The address with text added to the end of its path.
@@ -114,7 +122,11 @@ pub fn is_web(url: &Url) -> bool {
 
 /// The path's segments, each decoded exactly once.
 pub fn segments(url: &Url) -> Vec<String> {
-    url.path_segments().into_iter().flatten().map(decode).collect()
+    url.path_segments()
+        .into_iter()
+        .flatten()
+        .map(decode)
+        .collect()
 }
 
 pub fn decode(text: &str) -> String {
@@ -133,11 +145,26 @@ mod tests {
     #[test]
     fn prints_no_secret() {
         for (typed, shown) in [
-            ("https://me:hunter2@example.org/simple", "https://example.org/simple"),
-            ("https://example.org/t/ab-1234/main", "https://example.org/t/****/main"),
-            ("https://example.org/glpat-aaaaaaaaaaaa/x", "https://example.org/****/x"),
-            ("https://example.org/aB3dE5gH7jK9mN1p/x", "https://example.org/****/x"),
-            ("https://example.org/x?a=1&api_key=2", "https://example.org/x?a=1&api_key=****"),
+            (
+                "https://me:hunter2@example.org/simple",
+                "https://example.org/simple",
+            ),
+            (
+                "https://example.org/t/ab-1234/main",
+                "https://example.org/t/****/main",
+            ),
+            (
+                "https://example.org/glpat-aaaaaaaaaaaa/x",
+                "https://example.org/****/x",
+            ),
+            (
+                "https://example.org/aB3dE5gH7jK9mN1p/x",
+                "https://example.org/****/x",
+            ),
+            (
+                "https://example.org/x?a=1&api_key=2",
+                "https://example.org/x?a=1&api_key=****",
+            ),
         ] {
             let address = Address::parse(typed).unwrap();
             assert_eq!(address.to_string(), shown);

@@ -15,7 +15,10 @@ struct Algorithm {
 }
 
 const fn algorithm<T: DynDigest + Default + Send + 'static>(name: &'static str) -> Algorithm {
-    Algorithm { name, start: || Box::new(T::default()) }
+    Algorithm {
+        name,
+        start: || Box::new(T::default()),
+    }
 }
 
 const MD5: Algorithm = algorithm::<md5::Md5>("md5");
@@ -58,7 +61,10 @@ impl Checksum {
                     && let Ok(bytes) = hex::decode(digits)
                     && bytes.len() == (algorithm.start)().output_size()
                 {
-                    return Some(Self { algorithm, bytes: bytes.into() });
+                    return Some(Self {
+                        algorithm,
+                        bytes: bytes.into(),
+                    });
                 }
             }
         }
@@ -76,7 +82,10 @@ impl Checksum {
     }
 
     pub fn start(&self) -> Check {
-        Check { expected: self.clone(), state: (self.algorithm.start)() }
+        Check {
+            expected: self.clone(),
+            state: (self.algorithm.start)(),
+        }
     }
 
     pub fn matches(&self, content: &[u8]) -> bool {
@@ -108,7 +117,10 @@ impl Check {
 
 impl From<Md5> for Checksum {
     fn from(digest: Md5) -> Self {
-        Self { algorithm: &MD5, bytes: digest.0.into() }
+        Self {
+            algorithm: &MD5,
+            bytes: digest.0.into(),
+        }
     }
 }
 

@@ -56,7 +56,12 @@ impl SharedGuard {
 }
 
 fn open(path: &Path) -> io::Result<std::fs::File> {
-    Ok(fs_err::OpenOptions::new().create(true).append(true).read(true).open(path)?.into_file())
+    Ok(fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(path)?
+        .into_file())
 }
 
 /// The last holder may have removed the file between our opening and locking it.

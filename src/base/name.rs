@@ -26,13 +26,22 @@ impl FromStr for FileName {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let stem = text.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let stem = text
+            .split('.')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         // Windows takes these for devices, whatever the ending.
         let is_device = matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
             || (stem.len() == 4
-                && matches!(stem.trim_end_matches(|c: char| c.is_ascii_digit()), "com" | "lpt"));
+                && matches!(
+                    stem.trim_end_matches(|c: char| c.is_ascii_digit()),
+                    "com" | "lpt"
+                ));
         let is_safe = (1..=255).contains(&text.len())
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-+!".contains(&byte))
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"._-+!".contains(&byte))
             && !text.starts_with(['.', '-'])
             && !text.ends_with('.');
         if !is_safe || is_device {
@@ -59,18 +68,29 @@ impl RelativePath {
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {
-        self.0.split('/').fold(root.to_owned(), |path, part| path.join(part))
+        self.0
+            .split('/')
+            .fold(root.to_owned(), |path, part| path.join(part))
     }
 
     /// The folders between `root` and the file, innermost first.
     pub fn folders_under(&self, root: &Path) -> Vec<PathBuf> {
         let depth = self.0.matches('/').count();
-        self.under(root).ancestors().skip(1).take(depth).map(Path::to_owned).collect()
+        self.under(root)
+            .ancestors()
+            .skip(1)
+            .take(depth)
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// The path from `root` down to a file, if it is there and safely named.
     pub fn between(root: &Path, file: &Path) -> Option<Self> {
-        let parts = file.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
+        let parts = file
+            .strip_prefix(root)
+            .ok()?
+            .iter()
+            .map(|part| part.to_string_lossy());
         super::text::join(parts, "/").parse().ok()
     }
 }

@@ -14,7 +14,9 @@ pub const MASK: &str = "****";
 /// Hides whatever looks like credentials in free text, such as a line that could not be parsed.
 pub fn redact(text: &str) -> String {
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(://)\S+@|[^\s/:]+:\S+@"));
-    LOGIN.replace_all(&mask_tokens(text), "$1****@").into_owned()
+    LOGIN
+        .replace_all(&mask_tokens(text), "$1****@")
+        .into_owned()
 }
 
 /// Masks the tokens of the addresses in free text, and changes nothing else.
@@ -57,8 +59,16 @@ pub(super) fn without_login(url: &Url) -> Url {
 
 /// A token is known by the folder before it, by its maker's prefix, or by looking random.
 fn is_token(before: &str, segment: &str) -> bool {
-    const PREFIXES: [&str; 8] =
-        ["ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "gldt-", "pypi-Ag", "AKCp"];
+    const PREFIXES: [&str; 8] = [
+        "ghp_",
+        "gho_",
+        "ghs_",
+        "github_pat_",
+        "glpat-",
+        "gldt-",
+        "pypi-Ag",
+        "AKCp",
+    ];
     if segment.len() < 6 || segment.contains('.') {
         return false;
     }
@@ -73,7 +83,10 @@ fn is_token(before: &str, segment: &str) -> bool {
 fn looks_random(word: &str) -> bool {
     let bytes = word.as_bytes();
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    let switches = bytes.windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+    let switches = bytes
+        .windows(2)
+        .filter(|pair| class(pair[0]) != class(pair[1]))
+        .count();
     bytes.len() >= 16
         && bytes.iter().all(u8::is_ascii_alphanumeric)
         && bytes.iter().any(u8::is_ascii_uppercase)
@@ -96,7 +109,14 @@ fn mask_pair(pair: &str) -> String {
 
 fn is_secret_key(key: &str) -> bool {
     const WHOLE_KEYS: [&str; 3] = ["sig", "pwd", "jwt"];
-    const PARTS: [&str; 6] = ["token", "secret", "passw", "signature", "credential", "auth"];
+    const PARTS: [&str; 6] = [
+        "token",
+        "secret",
+        "passw",
+        "signature",
+        "credential",
+        "auth",
+    ];
     let key = key.to_ascii_lowercase();
     WHOLE_KEYS.contains(&key.as_str())
         || key.ends_with("key")

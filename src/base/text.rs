@@ -24,11 +24,16 @@ pub fn read_user_file(path: &Path) -> Result<String> {
         })?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.contains('\0') {
-        let message =
-            format!("`{}` is not text, or is UTF-16 with no byte-order mark", path.display());
+        let message = format!(
+            "`{}` is not text, or is UTF-16 with no byte-order mark",
+            path.display()
+        );
         return Err(Error::input(message).hint("Save it as UTF-8"));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
+    Ok(text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " "))
 }
 
 /// The parser's own rendering of an error quotes the line, which may hold a password.
@@ -42,7 +47,9 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
 
 /// The items of a TOML list, or a lone value as the only one.
 pub fn one_or_many(value: &toml::Value) -> &[toml::Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// Compiles a pattern that is written in the source.
@@ -55,7 +62,10 @@ pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, over_limit(limit)));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            over_limit(limit),
+        ));
     }
     Ok(bytes)
 }
@@ -79,7 +89,11 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Stores a type as its `Display` text, and validates it through `FromStr` when read back.

@@ -28,7 +28,11 @@ pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<Strin
             .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
     }
     let steps = Steps::of(plan, &path_of);
-    let generated = generated::write(&Draft { plan, steps: &steps, path_of: &path_of })?;
+    let generated = generated::write(&Draft {
+        plan,
+        steps: &steps,
+        path_of: &path_of,
+    })?;
 
     // A download can take hours, in which someone may have saved a file here.
     folder.check_plan(plan)?;
@@ -69,9 +73,18 @@ fn swap_in(
         let Some(from) = RelativePath::between(work.path(), &place) else {
             return Err(Error::integrity(format!("{to} was not staged")));
         };
-        swap.moves.push(Move { from, replaces: is_there(&to), to });
+        swap.moves.push(Move {
+            from,
+            replaces: is_there(&to),
+            to,
+        });
     }
-    swap.removals = folder.ours.difference(kept).filter(|path| is_there(path)).cloned().collect();
+    swap.removals = folder
+        .ours
+        .difference(kept)
+        .filter(|path| is_there(path))
+        .cloned()
+        .collect();
     if swap.moves.is_empty() && swap.removals.is_empty() && !work.journal().exists() {
         return Ok(files::remove_folder(&work.staging())?);
     }

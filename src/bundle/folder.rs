@@ -37,7 +37,12 @@ pub struct Destination {
 impl Destination {
     /// A folder whose locked versions are kept.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), upgrade: false, replace: false, locked: false }
+        Self {
+            folder: folder.into(),
+            upgrade: false,
+            replace: false,
+            locked: false,
+        }
     }
 
     pub(crate) fn work_folder(&self) -> WorkFolder {
@@ -80,14 +85,25 @@ impl Folder {
     fn inspect(destination: &Destination) -> Result<Self> {
         let root = &destination.folder;
         if root.exists() && !root.is_dir() {
-            return Err(Error::input(format!("`{}` is a file, not a folder", root.display()))
-                .hint("Name a folder with `-o`"));
+            return Err(
+                Error::input(format!("`{}` is a file, not a folder", root.display()))
+                    .hint("Name a folder with `-o`"),
+            );
         }
         let lock = root.join(LOCK_NAME);
-        let previous = if lock.exists() { Some(Plan::from_lock(&lock)?) } else { None };
+        let previous = if lock.exists() {
+            Some(Plan::from_lock(&lock)?)
+        } else {
+            None
+        };
         let mut ours = written_by_us(root, previous.as_ref());
         ours.extend(Swap::paths_in_journal(&destination.work_folder()));
-        Ok(Self { destination: destination.clone(), previous, ours, guard: None })
+        Ok(Self {
+            destination: destination.clone(),
+            previous,
+            ours,
+            guard: None,
+        })
     }
 
     /// Marks the folder, waiting for any other run that is writing it.
@@ -147,14 +163,25 @@ impl Folder {
                 .because(Reason::OtherTarget)
                 .hint("Choose another folder, or add `--replace`"));
         }
-        self.refuse_strangers(generated::fixed_paths(&parts::asked_for(spec), target.platform))
+        self.refuse_strangers(generated::fixed_paths(
+            &parts::asked_for(spec),
+            target.platform,
+        ))
     }
 
     /// The same for a plan, whose every path is known.
     pub fn check_plan(&self, plan: &Plan) -> Result<()> {
-        self.check_request(&Spec { variant: plan.variant, ..plan.spec.clone() }, &plan.target)?;
+        self.check_request(
+            &Spec {
+                variant: plan.variant,
+                ..plan.spec.clone()
+            },
+            &plan.target,
+        )?;
         self.refuse_strangers(
-            generated::paths(plan).into_iter().chain(plan.files.iter().map(Artifact::path)),
+            generated::paths(plan)
+                .into_iter()
+                .chain(plan.files.iter().map(Artifact::path)),
         )
     }
 

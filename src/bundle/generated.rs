@@ -25,12 +25,18 @@ pub fn paths(plan: &Plan) -> Vec<RelativePath> {
 
 /// Every generated file. The lock comes last, since its arrival is what finishes a bundle.
 pub fn write(draft: &Draft) -> Result<Vec<Written>> {
-    let lock = (RelativePath::fixed(LOCK_NAME), lock::text(draft.plan)?.into_bytes());
+    let lock = (
+        RelativePath::fixed(LOCK_NAME),
+        lock::text(draft.plan)?.into_bytes(),
+    );
     let mut files = Vec::new();
     for Generated { path, content } in files_and_programs_of(draft.plan) {
         files.push((path, content(draft)?));
     }
-    files.push((RelativePath::fixed(README), readme::text(draft).into_bytes()));
+    files.push((
+        RelativePath::fixed(README),
+        readme::text(draft).into_bytes(),
+    ));
     let sums = sums(draft.plan, files.iter().chain([&lock]));
     files.push((RelativePath::fixed(SUMS), sums.into_bytes()));
     files.push(lock);
@@ -51,7 +57,11 @@ fn files_and_programs_of(plan: &Plan) -> Vec<Generated> {
 
 /// The last part comes first. SHA256SUMS has this order, and a rerun must not change its bytes.
 fn files_of(parts: &[&dyn Part], platform: Platform) -> Vec<Generated> {
-    parts.iter().rev().flat_map(|part| part.files(platform)).collect()
+    parts
+        .iter()
+        .rev()
+        .flat_map(|part| part.files(platform))
+        .collect()
 }
 
 /// In the form that `sha256sum -c` reads.

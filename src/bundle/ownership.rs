@@ -43,7 +43,8 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     let sums = generated::parse_sums(&read(SUMS));
     let is_intact = |name: &str| {
         let found = Sha256::of_file(&root.join(name)).ok();
-        sums.iter().any(|(path, digest)| path.as_str() == name && Some(*digest) == found)
+        sums.iter()
+            .any(|(path, digest)| path.as_str() == name && Some(*digest) == found)
     };
     // Someone has put another lock into the bundle, so it says nothing of what is there.
     if is_intact(INSTALL_DATA)
@@ -58,7 +59,9 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     paths.extend(generated::paths(lock));
     // With both of those damaged, the sums count if they list the very files that we would.
     let has_our_sums = sums.len() + 1 == paths.len()
-        && paths.iter().all(|path| path.as_str() == SUMS || is_summed(path));
+        && paths
+            .iter()
+            .all(|path| path.as_str() == SUMS || is_summed(path));
     if !is_bundle && !has_our_sums {
         paths.retain(|path| path.as_str() == LOCK_NAME);
     }
@@ -68,12 +71,18 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
 impl InstallData {
     fn paths(&self) -> Option<BTreeSet<RelativePath>> {
         let names = (self.system.as_str(), self.machine.as_str());
-        let platform = Platform::ALL.into_iter().find(|known| known.python_names() == names)?;
+        let platform = Platform::ALL
+            .into_iter()
+            .find(|known| known.python_names() == names)?;
         let runtime = self.files.iter().filter(|file| file.role == Role::Runtime);
         let parts = parts::holding(runtime.map(|file| file.kind));
         let mut paths: BTreeSet<_> = self.files.iter().map(|file| file.path.clone()).collect();
         paths.extend(generated::fixed_paths(&parts, platform));
-        if self.files.iter().any(|file| file.role == Role::Tool && file.kind == Kind::Conda) {
+        if self
+            .files
+            .iter()
+            .any(|file| file.role == Role::Tool && file.kind == Kind::Conda)
+        {
             paths.extend(conda::possible_programs());
         }
         Some(paths)

@@ -17,7 +17,11 @@ pub struct Section {
 
 impl Section {
     pub fn new(english: impl Into<String>, chinese: impl Into<String>) -> Self {
-        Self { english: english.into(), chinese: chinese.into(), commands: Vec::new() }
+        Self {
+            english: english.into(),
+            chinese: chinese.into(),
+            commands: Vec::new(),
+        }
     }
 
     pub fn command(mut self, command: impl Into<String>) -> Self {
@@ -44,9 +48,20 @@ pub fn text(draft: &Draft) -> String {
     }
     sections.push(how_to_check());
 
-    let english: Vec<_> = sections.iter().map(|one| one.with_commands(&one.english)).collect();
-    let chinese: Vec<_> = sections.iter().map(|one| one.with_commands(&one.chinese)).collect();
-    let text = format!("{}\n{}\n\n{}", english.join("\n"), "-".repeat(72), chinese.join("\n"));
+    let english: Vec<_> = sections
+        .iter()
+        .map(|one| one.with_commands(&one.english))
+        .collect();
+    let chinese: Vec<_> = sections
+        .iter()
+        .map(|one| one.with_commands(&one.chinese))
+        .collect();
+    let text = format!(
+        "{}\n{}\n\n{}",
+        english.join("\n"),
+        "-".repeat(72),
+        chinese.join("\n")
+    );
     if draft.plan.target.platform == Platform::Windows {
         // Without the mark, older versions of Notepad read the Chinese as GBK.
         return format!("\u{feff}{}", crlf(&text));
@@ -59,7 +74,10 @@ fn heading(plan: &Plan) -> Section {
     let files = plan.files.len();
     let bytes = size(plan.size());
     Section::new(
-        format!("{HEADING}: {}, {bytes}.\nTarget: {target}", count(files, "file")),
+        format!(
+            "{HEADING}: {}, {bytes}.\nTarget: {target}",
+            count(files, "file")
+        ),
         format!(
             "由 torchferry 生成的离线安装包：{files} 个文件，共 {bytes}。\n\
              目标机器：{target}"

@@ -34,13 +34,18 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
     if device(store.root()).is_some_and(|own| Some(own) == device(bundle)) {
         for_bundle = for_bundle.saturating_add(for_cache);
     }
-    for (path, needed, flag) in
-        [(bundle, for_bundle, "-o"), (store.root(), for_cache, "--cache-dir")]
-    {
-        let Some(shortage) = shortage(path, needed) else { continue };
+    for (path, needed, flag) in [
+        (bundle, for_bundle, "-o"),
+        (store.root(), for_cache, "--cache-dir"),
+    ] {
+        let Some(shortage) = shortage(path, needed) else {
+            continue;
+        };
         let mut error = Error::new(ErrorKind::Disk, shortage)
             .because(Reason::DiskFull)
-            .hint(format!("Free some space, or choose another disk with `{flag}`"));
+            .hint(format!(
+                "Free some space, or choose another disk with `{flag}`"
+            ));
         if for_cache > 0 && !store.is_disposable {
             error = error.hint("`--no-cache` keeps no second copy of the files");
         }
@@ -83,18 +88,29 @@ fn shortage(path: &Path, bytes: u64) -> Option<String> {
 
 /// The path, or the nearest folder above it that exists, with links resolved.
 fn nearest_real(path: &Path) -> Option<PathBuf> {
-    std::path::absolute(path).ok()?.ancestors().find_map(|folder| dunce::canonicalize(folder).ok())
+    std::path::absolute(path)
+        .ok()?
+        .ancestors()
+        .find_map(|folder| dunce::canonicalize(folder).ok())
 }
 
 #[cfg(unix)]
 fn device(path: &Path) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::dev(&nearest_real(path)?.metadata().ok()?))
+    Some(std::os::unix::fs::MetadataExt::dev(
+        &nearest_real(path)?.metadata().ok()?,
+    ))
 }
 
 /// The drive or the network share.
 #[cfg(not(unix))]
 fn device(path: &Path) -> Option<std::ffi::OsString> {
-    Some(nearest_real(path)?.components().next()?.as_os_str().to_ascii_lowercase())
+    Some(
+        nearest_real(path)?
+            .components()
+            .next()?
+            .as_os_str()
+            .to_ascii_lowercase(),
+    )
 }
 
 fn is_on_fat32(disks: &Disks, path: &Path) -> bool {
@@ -104,7 +120,8 @@ fn is_on_fat32(disks: &Disks, path: &Path) -> bool {
         .filter(|disk| path.starts_with(disk.mount_point()))
         .max_by_key(|disk| disk.mount_point().as_os_str().len());
     // Systems call it vfat, msdos, FAT32 and fuse.fusefat.
-    let kind =
-        disk.map(|disk| disk.file_system().to_string_lossy().to_lowercase()).unwrap_or_default();
+    let kind = disk
+        .map(|disk| disk.file_system().to_string_lossy().to_lowercase())
+        .unwrap_or_default();
     (kind.contains("fat") && !kind.contains("exfat")) || kind.contains("msdos")
 }

@@ -44,8 +44,10 @@ pub async fn stage(
 ) -> Result<Staged> {
     let work = folder.work();
     let missing = keep_whole_files(folder, plan, summary).await?;
-    let jobs: Vec<_> =
-        missing.iter().map(|&index| job_for(&plan.files[index], store, &work)).collect();
+    let jobs: Vec<_> = missing
+        .iter()
+        .map(|&index| job_for(&plan.files[index], store, &work))
+        .collect();
     let copies: Vec<_> = jobs.iter().map(|job| job.copy_to.clone()).collect();
     let results = fetch(network, store, &work, jobs, summary).await?;
 
@@ -58,7 +60,11 @@ pub async fn stage(
         match result {
             Ok(fetched) => {
                 file.settle(fetched.sha256, fetched.size, &plan.spec)?;
-                arrivals.push(Arrival { path: file.path(), digest: fetched.sha256, copy });
+                arrivals.push(Arrival {
+                    path: file.path(),
+                    digest: fetched.sha256,
+                    copy,
+                });
             }
             Err(_) if file.role == Role::Tool && may_lose_tools => lost.push(file.clone()),
             Err(error) => errors.push(error),
@@ -83,8 +89,14 @@ async fn keep_whole_files(
     plan: &mut Plan,
     summary: &mut Summary,
 ) -> Result<Vec<usize>> {
-    let checks = plan.files.iter().map(|file| (file.clone(), folder.root().to_owned()));
-    let sizes = each(checks, |(file, root)| Ok(verify::check_file(&root, &file).ok())).await?;
+    let checks = plan
+        .files
+        .iter()
+        .map(|file| (file.clone(), folder.root().to_owned()));
+    let sizes = each(checks, |(file, root)| {
+        Ok(verify::check_file(&root, &file).ok())
+    })
+    .await?;
     let mut wanted = Vec::new();
     for (index, size) in sizes.into_iter().enumerate() {
         let file = &mut plan.files[index];
@@ -102,7 +114,9 @@ async fn keep_whole_files(
 /// A file is copied as it arrives, unless it can be moved out of the store afterwards.
 fn job_for(file: &Artifact, store: &Store, work: &WorkFolder) -> Job {
     let mut job = job(file);
-    let is_borrowed = job.cached(store).is_some_and(|entry| store.is_borrowed(entry.sha256));
+    let is_borrowed = job
+        .cached(store)
+        .is_some_and(|entry| store.is_borrowed(entry.sha256));
     if !store.is_disposable || is_borrowed {
         job.copy_to = Some(work.staged(&file.path()));
     }
@@ -122,7 +136,9 @@ async fn fetch(
         // This tells other runs that the work folder now holds bytes worth keeping.
         fs_err::create_dir_all(work.staging())?;
     }
-    let large = jobs.iter().filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
+    let large = jobs
+        .iter()
+        .filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
     let large_copies = large.filter_map(|job| job.copy_to.clone()).collect();
     tokio::select! {
         results = download(network, store, jobs, summary) => results,
@@ -183,11 +199,17 @@ async fn each<T: Send + 'static, R: Send + 'static>(
     work: fn(T) -> Result<R>,
 ) -> Result<Vec<R>> {
     let tasks: Vec<_> = items.map(|item| blocking(move || work(item))).collect();
-    futures::stream::iter(tasks).buffered(FILES_AT_ONCE).try_collect().await
+    futures::stream::iter(tasks)
+        .buffered(FILES_AT_ONCE)
+        .try_collect()
+        .await
 }
 
 fn flush(path: &Path) -> io::Result<()> {
-    fs_err::OpenOptions::new().append(true).open(path)?.sync_data()
+    fs_err::OpenOptions::new()
+        .append(true)
+        .open(path)?
+        .sync_data()
 }
 
 /// Ends only if the disk fails. The system reports a failed write once, so a later flush would pass.

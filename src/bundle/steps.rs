@@ -45,7 +45,9 @@ impl<'a> Steps<'a> {
     pub fn of(plan: &'a Plan, path_of: PathOf) -> Self {
         let mut steps = Self::default();
         // A bundle of NVIDIA's files alone has no Python.
-        let Ok(environment) = Environment::new(&plan.target) else { return steps };
+        let Ok(environment) = Environment::new(&plan.target) else {
+            return steps;
+        };
         for overlap in overlap::find(plan, &environment, path_of) {
             steps.settle(overlap);
         }
@@ -73,8 +75,16 @@ impl<'a> Steps<'a> {
     /// Makes sure that the winner's files are the ones that stay.
     fn settle(&mut self, overlap: Overlap<'a>) {
         self.notes.push(overlap.note());
-        let Overlap { winner, loser, paths, .. } = overlap;
-        let is_listed = self.last.last().is_some_and(|last| last.filename == winner.filename);
+        let Overlap {
+            winner,
+            loser,
+            paths,
+            ..
+        } = overlap;
+        let is_listed = self
+            .last
+            .last()
+            .is_some_and(|last| last.filename == winner.filename);
         if winner.kind() == Kind::Conda {
             self.step_of(loser).leave_out.extend(paths);
         } else if loser.kind() == Kind::Wheel && !is_listed {
@@ -102,7 +112,10 @@ fn build_with(plan: &Plan, environment: &Environment, metadata: &Metadata) -> Op
         plan.files.iter().any(|file| {
             file.role != Role::Tool
                 && file.name() == line.name.as_str()
-                && file.version().parse().is_ok_and(|version| allows(line, &version))
+                && file
+                    .version()
+                    .parse()
+                    .is_ok_and(|version| allows(line, &version))
         })
     };
     let mut added = plan.spec.build_requirements.clone();

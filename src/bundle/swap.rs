@@ -38,7 +38,12 @@ impl Swap {
     pub fn paths_in_journal(work: &WorkFolder) -> Vec<RelativePath> {
         let text = fs::read_to_string(work.journal()).unwrap_or_default();
         match serde_json::from_str::<Self>(&text) {
-            Ok(swap) => swap.moves.into_iter().map(|step| step.to).chain(swap.removals).collect(),
+            Ok(swap) => swap
+                .moves
+                .into_iter()
+                .map(|step| step.to)
+                .chain(swap.removals)
+                .collect(),
             Err(_) => text.lines().filter_map(|line| line.parse().ok()).collect(),
         }
     }
@@ -146,11 +151,16 @@ fn obstacle(root: &Path, path: &RelativePath, is_ours: bool) -> Option<PathBuf> 
 /// Makes the renames in a folder outlast a pulled stick.
 fn sync_folder(path: &Path) -> io::Result<()> {
     // Windows cannot open a folder, and writes names through by itself.
-    let Ok(folder) = fs::File::open(path) else { return Ok(()) };
+    let Ok(folder) = fs::File::open(path) else {
+        return Ok(());
+    };
     match folder.sync_all() {
         // Some network and FUSE filesystems cannot do it.
         Err(error)
-            if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) =>
+            if matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
         {
             Ok(())
         }

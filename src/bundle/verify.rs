@@ -24,8 +24,11 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     let path_of = |file: &Artifact| file.path().under(root);
     let packages: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
 
-    let mut problems: Vec<_> =
-        plan.files.iter().filter_map(|file| check_file(root, file).err()).collect();
+    let mut problems: Vec<_> = plan
+        .files
+        .iter()
+        .filter_map(|file| check_file(root, file).err())
+        .collect();
     if problems.is_empty() {
         problems = parts::check(&plan, &path_of)?;
     }
@@ -41,7 +44,9 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
         plan.notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
     }
     for path in strangers(root, &packages) {
-        plan.notes.push(format!("{path} is not in the lock, and the install script ignores it"));
+        plan.notes.push(format!(
+            "{path} is not in the lock, and the install script ignores it"
+        ));
     }
     Ok(plan)
 }
@@ -69,8 +74,10 @@ fn check_sums(root: &Path, plan: &Plan, packages: &BTreeSet<RelativePath>) -> Ve
     for (path, digest) in sums.iter().filter(|(path, _)| !packages.contains(path)) {
         problems.extend(check(root, path, *digest).err());
     }
-    let is_listed =
-        |file: &Artifact| file.sha256.is_some_and(|digest| sums.contains(&(file.path(), digest)));
+    let is_listed = |file: &Artifact| {
+        file.sha256
+            .is_some_and(|digest| sums.contains(&(file.path(), digest)))
+    };
     let lists_lock = sums.iter().any(|(path, _)| path.as_str() == LOCK_NAME);
     if !lists_lock || !plan.files.iter().all(is_listed) {
         problems.push(format!("{SUMS} is missing or does not match the lock"));
@@ -87,9 +94,13 @@ pub fn check_file(root: &Path, file: &Artifact) -> Result<u64, String> {
         && *found != size
         && !file.found.size_is_unconfirmed
     {
-        return Err(format!("{path} is damaged: it has {found} bytes, not {size}"));
+        return Err(format!(
+            "{path} is damaged: it has {found} bytes, not {size}"
+        ));
     }
-    let Some(digest) = file.sha256 else { return Err(format!("{path} has no digest")) };
+    let Some(digest) = file.sha256 else {
+        return Err(format!("{path} has no digest"));
+    };
     check(root, &path, digest)?;
     Ok(found.unwrap_or_default())
 }
@@ -108,11 +119,15 @@ fn check(root: &Path, path: &RelativePath, expected: Sha256) -> Result<(), Strin
 /// Packages that someone has added. Whatever else a system scatters on a stick, such as `._*` and
 /// `Thumbs.db`, is passed over.
 fn strangers(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> {
-    let Ok(entries) = root.join("wheels").read_dir() else { return Vec::new() };
+    let Ok(entries) = root.join("wheels").read_dir() else {
+        return Vec::new();
+    };
     let mut strangers = Vec::new();
     for entry in entries.flatten() {
         if let Some(path) = RelativePath::between(root, &entry.path())
-            && [".whl", ".tar.gz"].iter().any(|ending| path.as_str().ends_with(ending))
+            && [".whl", ".tar.gz"]
+                .iter()
+                .any(|ending| path.as_str().ends_with(ending))
             && !locked.contains(&path)
         {
             strangers.push(path);

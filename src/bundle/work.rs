@@ -15,7 +15,10 @@ pub struct WorkFolder {
 
 impl WorkFolder {
     pub fn of(bundle: &Path) -> Self {
-        Self { bundle: bundle.to_owned(), path: bundle.join(".torchferry") }
+        Self {
+            bundle: bundle.to_owned(),
+            path: bundle.join(".torchferry"),
+        }
     }
 
     pub fn bundle(&self) -> &Path {
@@ -83,7 +86,12 @@ impl Scratch {
         let made_work_folder = !work.path.exists();
         let made_bundle_folder = !work.bundle.exists();
         let guard = SharedGuard::take(&work.users())?;
-        Ok(Self { work, guard, made_work_folder, made_bundle_folder })
+        Ok(Self {
+            work,
+            guard,
+            made_work_folder,
+            made_bundle_folder,
+        })
     }
 
     pub fn cache(&self) -> PathBuf {

@@ -76,7 +76,10 @@ fn commands(options: &Options, advice: &Advice) -> Vec<String> {
         };
         return vec![fetch_line(options, &advice.request, best), install];
     }
-    let on_cpu = Question { variant: Some(Variant::Cpu), ..question };
+    let on_cpu = Question {
+        variant: Some(Variant::Cpu),
+        ..question
+    };
     match on_cpu.choices().first() {
         Some(cpu) => vec![fetch_line(options, &advice.request, cpu)],
         None => Vec::new(),
@@ -106,22 +109,38 @@ fn fetch_line(options: &Options, request: &Request, choice: &Choice) -> String {
     if let Some(floor) = target.floor()
         && !is_default_floor
     {
-        let flag = if target.platform.is_macos() { "--macos" } else { "--glibc" };
+        let flag = if target.platform.is_macos() {
+            "--macos"
+        } else {
+            "--glibc"
+        };
         line += &format!(" {flag} {floor}");
     }
     line + " -o bundle"
 }
 
 /// The command that installs the same on a connected machine.
-fn pip_line(Choice { release, variant, .. }: &Choice) -> String {
-    let shelf = release.folder.as_ref().map(|folder| format!("{folder}/")).unwrap_or_default();
+fn pip_line(
+    Choice {
+        release, variant, ..
+    }: &Choice,
+) -> String {
+    let shelf = release
+        .folder
+        .as_ref()
+        .map(|folder| format!("{folder}/"))
+        .unwrap_or_default();
     format!(
         "pip install torch=={} torchvision=={} --index-url https://download.pytorch.org/whl/{shelf}{variant}",
         release.torch, release.torchvision
     )
 }
 
-fn conda_line(Choice { release, variant, .. }: &Choice) -> String {
+fn conda_line(
+    Choice {
+        release, variant, ..
+    }: &Choice,
+) -> String {
     let torch = &release.torch;
     let is_on_pytorch_channel = !release.conda_cuda.is_empty();
     if !is_on_pytorch_channel {

@@ -14,8 +14,10 @@ use crate::request::{Options, Request, manifest};
 /// The named requests of a manifest. `flags` are those of the command line.
 pub fn read(path: &Path, flags: &Options) -> Result<Vec<(String, Options)>> {
     if *flags != Options::default() {
-        return Err(Error::usage("`--manifest` holds the requests, so it takes no request flags")
-            .hint("Move them into the manifest"));
+        return Err(
+            Error::usage("`--manifest` holds the requests, so it takes no request flags")
+                .hint("Move them into the manifest"),
+        );
     }
     manifest::read(path)
 }

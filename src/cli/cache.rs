@@ -62,11 +62,23 @@ impl Args {
             Action::Dir => (json!({"version": 1, "dir": folder}), folder),
             Action::Info => info(&store, &folder)?,
             // `--all` is the empty policy, and is there so that nobody prunes everything by mistake.
-            Action::Prune { older_than, max_size, keep, all: _ } => {
-                let policy = Policy { older_than, max_size, keep: digests_in(keep)? };
+            Action::Prune {
+                older_than,
+                max_size,
+                keep,
+                all: _,
+            } => {
+                let policy = Policy {
+                    older_than,
+                    max_size,
+                    keep: digests_in(keep)?,
+                };
                 let removed = prune(&store, &policy)?;
-                let text =
-                    format!("Removed {} ({})", count(removed.files, "file"), size(removed.bytes));
+                let text = format!(
+                    "Removed {} ({})",
+                    count(removed.files, "file"),
+                    size(removed.bytes)
+                );
                 (json!({"version": 1, "removed": removed}), text)
             }
         };
@@ -79,19 +91,39 @@ fn info(store: &Store, folder: &str) -> Result<(Value, String)> {
     let bytes: u64 = parts.iter().map(|(_, usage)| usage.bytes).sum();
     let mut rows = Vec::new();
     for (part, usage) in parts.iter().rev() {
-        rows.push(vec![(*part).to_owned(), usage.files.to_string(), size(usage.bytes)]);
+        rows.push(vec![
+            (*part).to_owned(),
+            usage.files.to_string(),
+            size(usage.bytes),
+        ]);
     }
-    let text = format!("{folder}\n{}\nTotal: {}", report::table(rows, &[1, 2]), size(bytes));
+    let text = format!(
+        "{folder}\n{}\nTotal: {}",
+        report::table(rows, &[1, 2]),
+        size(bytes)
+    );
     let parts = BTreeMap::from_iter(parts);
-    Ok((json!({"version": 1, "dir": folder, "bytes": bytes, "parts": parts}), text))
+    Ok((
+        json!({"version": 1, "dir": folder, "bytes": bytes, "parts": parts}),
+        text,
+    ))
 }
 
 /// Each path is a lock, or a bundle.
 fn digests_in(paths: Vec<PathBuf>) -> Result<HashSet<Sha256>> {
     let mut digests = HashSet::new();
     for path in paths {
-        let lock = if path.is_dir() { path.join(LOCK_NAME) } else { path };
-        digests.extend(Plan::from_lock(lock)?.files.iter().filter_map(|file| file.sha256));
+        let lock = if path.is_dir() {
+            path.join(LOCK_NAME)
+        } else {
+            path
+        };
+        digests.extend(
+            Plan::from_lock(lock)?
+                .files
+                .iter()
+                .filter_map(|file| file.sha256),
+        );
     }
     Ok(digests)
 }

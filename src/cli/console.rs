@@ -26,7 +26,9 @@ pub struct Console {
 
 impl Console {
     pub fn new(global: &Global) -> Arc<Self> {
-        let progress = Mutex::new(Progress::new(io::stderr().is_terminal() && !console::is_dumb()));
+        let progress = Mutex::new(Progress::new(
+            io::stderr().is_terminal() && !console::is_dumb(),
+        ));
         Arc::new(Self {
             quiet: global.quiet,
             verbose: global.verbose > 0,
@@ -72,7 +74,11 @@ impl Console {
         document: &serde_json::Value,
         text: impl Display,
     ) -> Result<()> {
-        if as_json { self.json(document) } else { self.data(text) }
+        if as_json {
+            self.json(document)
+        } else {
+            self.data(text)
+        }
     }
 
     pub fn json(&self, document: &serde_json::Value) -> Result<()> {
@@ -115,7 +121,10 @@ impl Console {
 
     fn labelled(&self, label: &str, style: &Style, text: &str) {
         let label = style.clone().for_stderr().apply_to(format!("{label}:"));
-        self.write(&wrapped(&format!("{label} {}", printable(text)), &Term::stderr()));
+        self.write(&wrapped(
+            &format!("{label} {}", printable(text)),
+            &Term::stderr(),
+        ));
     }
 
     fn write(&self, text: &str) {
@@ -126,7 +135,10 @@ impl Console {
 
 /// Text from an index must not drive the terminal.
 fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text.replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    )
 }
 
 /// Breaks prose between words to fit a terminal. Commands stay on one line, to be copied.
@@ -136,8 +148,9 @@ pub fn wrapped(text: &str, terminal: &Term) -> String {
     };
     let fill = |line: &str| {
         let indent = " ".repeat(line.len() - line.trim_start().len() + 2);
-        let options =
-            textwrap::Options::new(width.into()).subsequent_indent(&indent).break_words(false);
+        let options = textwrap::Options::new(width.into())
+            .subsequent_indent(&indent)
+            .break_words(false);
         let options = options
             .word_splitter(WordSplitter::NoHyphenation)
             .word_separator(WordSeparator::AsciiSpace);

@@ -59,7 +59,9 @@ pub struct Goal {
 impl Goal {
     /// The lock that `--lock` names, checked against the request under `--locked`.
     pub fn lock(&self, mirrors: &Mirrors) -> Result<Option<(Plan, Access)>> {
-        let Some(path) = &self.lock else { return Ok(None) };
+        let Some(path) = &self.lock else {
+            return Ok(None);
+        };
         match Access::for_lock(&self.options) {
             Ok(access) => Ok(Some((Plan::from_lock(path)?, access))),
             // The flags hold a request, which is there to be compared with the lock.
@@ -74,15 +76,21 @@ impl Goal {
     }
 
     pub fn destination(&self, folder: PathBuf) -> Destination {
-        Destination { upgrade: self.upgrade, locked: self.locked, ..Destination::new(folder) }
+        Destination {
+            upgrade: self.upgrade,
+            locked: self.locked,
+            ..Destination::new(folder)
+        }
     }
 }
 
 impl Args {
     pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
         let started = Instant::now();
-        let destination =
-            Destination { replace: self.replace, ..self.goal.destination(self.output) };
+        let destination = Destination {
+            replace: self.replace,
+            ..self.goal.destination(self.output)
+        };
         let ferry = global.ferry(console)?;
         if let Some(path) = &self.goal.manifest {
             let requests = batch::read(path, &self.goal.options)?;
@@ -93,10 +101,18 @@ impl Args {
         let context = Context::new(ferry);
         let fetch = match self.goal.lock(context.mirrors())? {
             Some((plan, access)) => context.prepare_lock(plan, &access, &destination)?,
-            None => context.prepare(&Request::new(&self.goal.options)?, &destination).await?,
+            None => {
+                context
+                    .prepare(&Request::new(&self.goal.options)?, &destination)
+                    .await?
+            }
         };
         let document = carry_out(fetch, &destination, started, console).await?;
-        if global.json { console.json(&document) } else { Ok(()) }
+        if global.json {
+            console.json(&document)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -109,7 +125,11 @@ async fn fetch_all(
 ) -> Result<()> {
     // Even with no cache, a file that several requests share is downloaded once.
     let work = WorkFolder::of(&parent.folder);
-    let scratch = if global.no_cache { Some(Scratch::join(work.clone())?) } else { None };
+    let scratch = if global.no_cache {
+        Some(Scratch::join(work.clone())?)
+    } else {
+        None
+    };
     if let Some(scratch) = &scratch {
         ferry = ferry.with_cache(scratch.cache());
     }
@@ -117,7 +137,10 @@ async fn fetch_all(
     let mut batch = Batch::new(requests, &context, console);
     while let Some((name, request)) = batch.next() {
         let started = Instant::now();
-        let destination = Destination { folder: parent.folder.join(&name), ..parent.clone() };
+        let destination = Destination {
+            folder: parent.folder.join(&name),
+            ..parent.clone()
+        };
         let outcome = match context.prepare(&request, &destination).await {
             Ok(fetch) => carry_out(fetch, &destination, started, console).await,
             Err(error) => Err(error),

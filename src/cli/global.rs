@@ -26,7 +26,12 @@ pub struct Global {
     )]
     mirrors_file: Option<PathBuf>,
     /// Use only these mirrors, in this order
-    #[arg(long = "mirror", global = true, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(
+        long = "mirror",
+        global = true,
+        value_name = "NAME,...",
+        value_delimiter = ','
+    )]
     mirror_names: Vec<String>,
     /// Keep downloads here
     #[arg(
@@ -76,7 +81,11 @@ impl Global {
         let listener = Arc::clone(console);
         let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| listener.event(event));
         ferry.connection = self.connection(console)?;
-        Ok(if self.no_cache { ferry } else { ferry.with_cache(self.cache_dir()?) })
+        Ok(if self.no_cache {
+            ferry
+        } else {
+            ferry.with_cache(self.cache_dir()?)
+        })
     }
 
     pub fn mirrors(&self) -> Result<Mirrors> {
@@ -84,11 +93,22 @@ impl Global {
             Some(path) => Mirrors::from_file(path)?,
             None => Mirrors::built_in()?,
         };
-        if self.mirror_names.is_empty() { Ok(mirrors) } else { mirrors.only(&self.mirror_names) }
+        if self.mirror_names.is_empty() {
+            Ok(mirrors)
+        } else {
+            mirrors.only(&self.mirror_names)
+        }
     }
 
     pub fn cache_dir(&self) -> Result<PathBuf> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("torchferry"));
+        let usual = || {
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .cache_dir()
+                    .join("torchferry"),
+            )
+        };
         let folder = self.cache_dir.clone().or_else(usual);
         folder.ok_or_else(|| {
             Error::usage("There is no home folder to keep the cache in")
@@ -99,16 +119,18 @@ impl Global {
     fn connection(&self, console: &Console) -> Result<Connection> {
         let path_in = |names: &[&str]| variable(names).map(|(_, value)| PathBuf::from(value));
         let home = etcetera::home_dir().unwrap_or_default();
-        let mut netrc =
-            path_in(&["NETRC"]).into_iter().chain([home.join(".netrc"), home.join("_netrc")]);
+        let mut netrc = path_in(&["NETRC"])
+            .into_iter()
+            .chain([home.join(".netrc"), home.join("_netrc")]);
         let mut certificates: Vec<_> = self.cert.clone().into_iter().collect();
         for name in ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"] {
             match path_in(&[name]) {
                 Some(path) if path.is_file() => certificates.push(path),
                 // A stale variable is common, and harmless while the system's own authorities do.
-                Some(path) => {
-                    console.note(&format!("Ignored {name}: `{}` is not a file", path.display()))
-                }
+                Some(path) => console.note(&format!(
+                    "Ignored {name}: `{}` is not a file",
+                    path.display()
+                )),
                 None => {}
             }
         }
@@ -126,8 +148,9 @@ impl Global {
 
     /// The flag comes first, then the scheme's own variable, then the one for all.
     fn proxies(&self) -> Result<Vec<Proxy>> {
-        let except =
-            variable(&["no_proxy", "NO_PROXY"]).map(|(_, hosts)| hosts).unwrap_or_default();
+        let except = variable(&["no_proxy", "NO_PROXY"])
+            .map(|(_, hosts)| hosts)
+            .unwrap_or_default();
         let mut proxies = Vec::new();
         for scheme in Proxy::SCHEMES {
             let own = format!("{scheme}_proxy");
@@ -136,8 +159,10 @@ impl Global {
                 None => variable(&[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"]),
             };
             if let Some((set_by, text)) = named {
-                proxies
-                    .push(Proxy { except: except.clone(), ..Proxy::new(scheme, &text, set_by)? });
+                proxies.push(Proxy {
+                    except: except.clone(),
+                    ..Proxy::new(scheme, &text, set_by)?
+                });
             }
         }
         Ok(proxies)
@@ -145,7 +170,10 @@ impl Global {
 }
 
 fn personal_mirrors_file() -> Option<PathBuf> {
-    let folder = etcetera::choose_base_strategy().ok()?.config_dir().join("torchferry");
+    let folder = etcetera::choose_base_strategy()
+        .ok()?
+        .config_dir()
+        .join("torchferry");
     Some(folder.join("mirrors.toml")).filter(|path| path.exists())
 }
 

@@ -50,7 +50,11 @@ impl Args {
             None => {
                 let described: Vec<_> = mirrors.0.iter().map(describe).collect();
                 let text = join(mirrors.0.iter().map(listing), "\n");
-                console.json_or(global.json, &json!({"version": 1, "mirrors": described}), text)
+                console.json_or(
+                    global.json,
+                    &json!({"version": 1, "mirrors": described}),
+                    text,
+                )
             }
             Some(Action::Test) => test(global, console).await,
             Some(Action::Config { tool, cuda }) => {
@@ -63,7 +67,9 @@ impl Args {
 }
 
 async fn test(global: &Global, console: &Arc<Console>) -> Result<()> {
-    let samples = Context::new(global.ferry(console)?).sample_mirrors().await?;
+    let samples = Context::new(global.ferry(console)?)
+        .sample_mirrors()
+        .await?;
     let document = json!({"version": 1, "mirrors": samples});
     console.json_or(global.json, &document, measurements(&samples))?;
     if samples.iter().all(|sample| sample.error.is_some()) {
@@ -75,8 +81,11 @@ async fn test(global: &Global, console: &Arc<Console>) -> Result<()> {
 }
 
 fn describe(mirror: &Mirror) -> serde_json::Value {
-    let sources: BTreeMap<_, _> =
-        mirror.trees.iter().map(|(tree, url)| (tree.to_string(), url.public())).collect();
+    let sources: BTreeMap<_, _> = mirror
+        .trees
+        .iter()
+        .map(|(tree, url)| (tree.to_string(), url.public()))
+        .collect();
     json!({
         "name": mirror.name,
         "origin": mirror.origin,
@@ -101,9 +110,12 @@ fn listing(mirror: &Mirror) -> String {
 
 fn measurements(samples: &[Sample]) -> String {
     let row = |sample: &Sample| {
-        let latency = sample.latency_ms.map_or("-".to_owned(), |latency| format!("{latency} ms"));
-        let speed =
-            sample.bytes_per_second.map_or("-".to_owned(), |speed| format!("{}/s", size(speed)));
+        let latency = sample
+            .latency_ms
+            .map_or("-".to_owned(), |latency| format!("{latency} ms"));
+        let speed = sample
+            .bytes_per_second
+            .map_or("-".to_owned(), |speed| format!("{}/s", size(speed)));
         vec![
             sample.name.clone(),
             sample.source.clone(),
@@ -112,6 +124,11 @@ fn measurements(samples: &[Sample]) -> String {
             sample.error.clone().unwrap_or_default(),
         ]
     };
-    let heading = ["Mirror", "Source", "Latency", "Speed"].map(str::to_owned).to_vec();
-    report::table([heading].into_iter().chain(samples.iter().map(row)), &[2, 3])
+    let heading = ["Mirror", "Source", "Latency", "Speed"]
+        .map(str::to_owned)
+        .to_vec();
+    report::table(
+        [heading].into_iter().chain(samples.iter().map(row)),
+        &[2, 3],
+    )
 }

@@ -96,7 +96,11 @@ pub fn main() -> ExitCode {
         Ending::Failed(error) => {
             print_failure(&error);
             console.failure(&error);
-            ExitCode::from(if error.kind() == ErrorKind::Usage { MISUSED } else { FAILED })
+            ExitCode::from(if error.kind() == ErrorKind::Usage {
+                MISUSED
+            } else {
+                FAILED
+            })
         }
     }
 }
@@ -125,8 +129,11 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
         }
     });
     // An interrupted download needs a moment to save its ledger.
-    let grace =
-        if matches!(ending, Ending::Interrupted) { Duration::from_secs(2) } else { Duration::ZERO };
+    let grace = if matches!(ending, Ending::Interrupted) {
+        Duration::from_secs(2)
+    } else {
+        Duration::ZERO
+    };
     runtime.shutdown_timeout(grace);
     ending
 }
@@ -135,7 +142,11 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
 fn refuse_usage(error: &clap::Error) -> ! {
     if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
         let text = error.to_string();
-        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let message = text
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
         let document = report::failure_json(&Error::usage(redact(message.trim())));
         let _ = writeln!(std::io::stdout(), "{document:#}");
     }

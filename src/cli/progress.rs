@@ -110,7 +110,11 @@ impl Progress {
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_bar())
             .progress_chars("=> ");
-        self.bars.add(ProgressBar::new(length).with_style(style).with_message(label.to_owned()))
+        self.bars.add(
+            ProgressBar::new(length)
+                .with_style(style)
+                .with_message(label.to_owned()),
+        )
     }
 
     fn advance(&mut self, name: &str, done: u64, size: Option<u64>) {
@@ -146,6 +150,9 @@ impl Progress {
         let done = size(total.position());
         let all = size(total.length()?);
         let speed = size(total.per_sec() as u64);
-        Some(format!("{done} of {all} at {speed}/s, about {} left", HumanDuration(total.eta())))
+        Some(format!(
+            "{done} of {all} at {speed}/s, about {} left",
+            HumanDuration(total.eta())
+        ))
     }
 }

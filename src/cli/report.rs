@@ -27,10 +27,19 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> 
 }
 
 pub fn plan_table(plan: &Plan) -> String {
-    let heading = ["Package", "Version", "Size", "Source"].map(str::to_owned).to_vec();
+    let heading = ["Package", "Version", "Size", "Source"]
+        .map(str::to_owned)
+        .to_vec();
 
-    let at_least = if plan.files.iter().any(|file| file.size.is_none()) { "at least " } else { "" };
-    let rows = table([heading].into_iter().chain(plan.files.iter().map(row)), &[2]);
+    let at_least = if plan.files.iter().any(|file| file.size.is_none()) {
+        "at least "
+    } else {
+        ""
+    };
+    let rows = table(
+        [heading].into_iter().chain(plan.files.iter().map(row)),
+        &[2],
+    );
     format!(
         "Target: {}\n{rows}\nTotal: {}, {at_least}{}",
         plan.target.with_variant(plan.variant),
@@ -43,7 +52,10 @@ fn row(file: &Artifact) -> Vec<String> {
     let source = match &file.source {
         Source::Pypi => "pypi".to_owned(),
         Source::Torch { path } => {
-            format!("torch/{}", path.as_str().rsplit_once('/').unwrap_or_default().0)
+            format!(
+                "torch/{}",
+                path.as_str().rsplit_once('/').unwrap_or_default().0
+            )
         }
         Source::Conda { channel, .. } => channel.to_string(),
         Source::Nvidia { .. } | Source::NvidiaArchive { .. } => "nvidia".to_owned(),
@@ -105,25 +117,41 @@ pub fn failure_json(error: &Error) -> Value {
 pub fn summary(plan: &Plan, summary: &Summary) -> String {
     let mut rows = Vec::new();
     for share in &summary.mirrors {
-        let elsewhere = share.served_by.as_ref().map(|server| format!("served by {server}"));
+        let elsewhere = share
+            .served_by
+            .as_ref()
+            .map(|server| format!("served by {server}"));
         let remarks = join(elsewhere.iter().chain(&share.trouble), "; ");
-        rows.push(vec![format!("  {}", share.name), size(share.bytes), remarks]);
+        rows.push(vec![
+            format!("  {}", share.name),
+            size(share.bytes),
+            remarks,
+        ]);
     }
     if summary.reused > 0 {
         rows.push(vec!["  already here".to_owned(), size(summary.reused)]);
     }
-    format!("Bytes by mirror:\n{}\nDigests: {}", table(rows, &[1]), digests(plan))
+    format!(
+        "Bytes by mirror:\n{}\nDigests: {}",
+        table(rows, &[1]),
+        digests(plan)
+    )
 }
 
 /// How many files' digests came from each source, with the unvouched last.
 fn digests(plan: &Plan) -> String {
     let mut by_source = BTreeMap::<_, usize>::new();
     for file in &plan.files {
-        *by_source.entry(file.found.vouched_by.as_deref()).or_default() += 1;
+        *by_source
+            .entry(file.found.vouched_by.as_deref())
+            .or_default() += 1;
     }
-    let parts = by_source.into_iter().rev().map(|(source, files)| match source {
-        Some(source) => format!("{files} from {source}"),
-        None => format!("{files} unvouched"),
-    });
+    let parts = by_source
+        .into_iter()
+        .rev()
+        .map(|(source, files)| match source {
+            Some(source) => format!("{files} from {source}"),
+            None => format!("{files} unvouched"),
+        });
     join(parts, ", ")
 }

@@ -40,9 +40,15 @@ pub struct Args {
 impl Args {
     pub async fn run(self, global: &Global, console: &Arc<Console>) -> Result<()> {
         let context = Context::new(global.ferry(console)?);
-        let urls = if self.urls || global.json { Urls::All } else { Urls::AsFarAsKnown };
+        let urls = if self.urls || global.json {
+            Urls::All
+        } else {
+            Urls::AsFarAsKnown
+        };
         if let Some(manifest) = &self.goal.manifest {
-            return self.resolve_all(manifest, &context, urls, global, console).await;
+            return self
+                .resolve_all(manifest, &context, urls, global, console)
+                .await;
         }
         let plan = self.plan(&context, urls).await?;
         if global.json {
@@ -62,12 +68,17 @@ impl Args {
         } else if let Some(path) = &self.output {
             let request = Request::new(&self.goal.options)?;
             let policy = self.goal.destination(PathBuf::new());
-            (context.write_lock(&request, path, &policy).await?, request.access)
+            (
+                context.write_lock(&request, path, &policy).await?,
+                request.access,
+            )
         } else if self.goal.locked {
             return Err(Error::usage("`--locked` needs a lock to check")
                 .hint("Name it with `--lock FILE` or `-o FILE`"));
         } else {
-            return context.resolve(&Request::new(&self.goal.options)?, urls).await;
+            return context
+                .resolve(&Request::new(&self.goal.options)?, urls)
+                .await;
         };
         match urls {
             Urls::All => context.locate(lock, &access).await,
@@ -104,7 +115,11 @@ impl Args {
         }
         let key = cache_key(&plans);
         batch.finish(global.json, Some(&key))?;
-        if self.key && !global.json { console.data(key) } else { Ok(()) }
+        if self.key && !global.json {
+            console.data(key)
+        } else {
+            Ok(())
+        }
     }
 
     fn text(&self, plan: &Plan) -> String {
@@ -123,7 +138,13 @@ fn keyed_json(plan: &Plan) -> serde_json::Value {
 }
 
 fn cache_key(plans: &[Plan]) -> String {
-    let files: BTreeSet<_> =
-        plans.iter().flat_map(|plan| &plan.files).map(|file| job(file).key()).collect();
-    format!("torchferry-1-{}", &Sha256::of(join(files, "\n")).to_string()[..32])
+    let files: BTreeSet<_> = plans
+        .iter()
+        .flat_map(|plan| &plan.files)
+        .map(|file| job(file).key())
+        .collect();
+    format!(
+        "torchferry-1-{}",
+        &Sha256::of(join(files, "\n")).to_string()[..32]
+    )
 }

@@ -52,10 +52,12 @@ impl Args {
             };
         }
         let address = self.address()?;
-        let listener = tokio::net::TcpListener::bind(address).await.map_err(|error| {
-            Error::network(format!("Cannot listen on {address}: {error}"))
-                .hint("Choose another with `--port`")
-        })?;
+        let listener = tokio::net::TcpListener::bind(address)
+            .await
+            .map_err(|error| {
+                Error::network(format!("Cannot listen on {address}: {error}"))
+                    .hint("Choose another with `--port`")
+            })?;
         let url = format!("http://{}", listener.local_addr()?);
         let listening = Arc::clone(console);
         let live = Live::new(
@@ -80,10 +82,16 @@ impl Args {
         if let Ok(address) = self.bind.parse() {
             return Ok(address);
         }
-        match self.bind.replace("localhost", "127.0.0.1").parse::<IpAddr>() {
+        match self
+            .bind
+            .replace("localhost", "127.0.0.1")
+            .parse::<IpAddr>()
+        {
             Ok(ip) => Ok(SocketAddr::new(ip, self.port)),
-            Err(_) => Err(Error::usage(format!("`{}` is not an IP address", self.bind))
-                .hint("Write it as `0.0.0.0` or `0.0.0.0:8080`")),
+            Err(_) => Err(
+                Error::usage(format!("`{}` is not an IP address", self.bind))
+                    .hint("Write it as `0.0.0.0` or `0.0.0.0:8080`"),
+            ),
         }
     }
 }

@@ -52,7 +52,11 @@ fn quoted(url: &Url) -> String {
 }
 
 fn conda_settings(mirrors: &Mirrors) -> Result<String> {
-    let trees: BTreeSet<_> = mirrors.0.iter().flat_map(|mirror| mirror.trees.keys()).collect();
+    let trees: BTreeSet<_> = mirrors
+        .0
+        .iter()
+        .flat_map(|mirror| mirror.trees.keys())
+        .collect();
     let mut defaults = String::new();
     let mut custom = String::new();
     for tree in trees {
@@ -95,7 +99,10 @@ fn uv_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
 
 /// pip takes the newest version from all of its sources, so beside PyPI it would pass a variant over.
 fn pip_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
-    let mut lines = vec!["# pip.conf (pip.ini on Windows)".to_owned(), "[global]".to_owned()];
+    let mut lines = vec![
+        "# pip.conf (pip.ini on Windows)".to_owned(),
+        "[global]".to_owned(),
+    ];
     match &torch {
         None => lines.push(format!("index-url = {pypi}")),
         Some((folder, layout)) => {
@@ -114,8 +121,10 @@ fn pip_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
         }
     }
     let sources = torch.iter().map(|(folder, _)| folder).chain([pypi]);
-    let mut plain: Vec<_> =
-        sources.filter(|url| url.scheme() == "http").filter_map(Url::host_str).collect();
+    let mut plain: Vec<_> = sources
+        .filter(|url| url.scheme() == "http")
+        .filter_map(Url::host_str)
+        .collect();
     plain.dedup();
     if !plain.is_empty() {
         lines.push(format!("trusted-host = {}", plain.join(" ")));

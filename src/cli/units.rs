@@ -7,9 +7,12 @@ pub fn bytes(text: &str) -> Result<u64, String> {
     let (number, unit) = split(text.trim().trim_end_matches("/s"));
     let unit = unit.trim_end_matches('b');
     let base: f64 = if unit.ends_with('i') { 1024.0 } else { 1000.0 };
-    let power =
-        ["", "k", "m", "g", "t"].iter().position(|prefix| *prefix == unit.trim_end_matches('i'));
-    let value = number.zip(power).map(|(number, power)| (number * base.powi(power as i32)) as u64);
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|prefix| *prefix == unit.trim_end_matches('i'));
+    let value = number
+        .zip(power)
+        .map(|(number, power)| (number * base.powi(power as i32)) as u64);
     value.ok_or_else(|| "write it as a size, such as `500K`, `2MB` or `10GiB`".to_owned())
 }
 
@@ -23,7 +26,13 @@ pub fn rate(text: &str) -> Result<u64, String> {
 /// `90s`, `12h`, `30d`, `2w`.
 pub fn age(text: &str) -> Result<Duration, String> {
     let (number, unit) = split(text.trim());
-    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
+    let units = [
+        ("s", 1.0),
+        ("m", 60.0),
+        ("h", 3600.0),
+        ("d", 86_400.0),
+        ("w", 604_800.0),
+    ];
     if let Some(number) = number
         && let Some((_, seconds)) = units.into_iter().find(|(name, _)| *name == unit)
         && let Ok(age) = Duration::try_from_secs_f64(number * seconds)
@@ -34,8 +43,10 @@ pub fn age(text: &str) -> Result<Duration, String> {
 }
 
 fn split(text: &str) -> (Option<f64>, String) {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     (number.parse().ok(), unit.trim().to_ascii_lowercase())
 }
 
@@ -54,9 +65,12 @@ mod tests {
         ] {
             assert_eq!(bytes(text).ok(), expected, "{text}");
         }
-        for (text, seconds) in
-            [("90s", Some(90)), ("1.5H", Some(5400)), ("2w", Some(1_209_600)), ("30", None)]
-        {
+        for (text, seconds) in [
+            ("90s", Some(90)),
+            ("1.5H", Some(5400)),
+            ("2w", Some(1_209_600)),
+            ("30", None),
+        ] {
             assert_eq!(age(text).ok(), seconds.map(Duration::from_secs), "{text}");
         }
     }

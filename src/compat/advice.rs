@@ -47,7 +47,10 @@ pub enum Objection {
 impl Question<'_> {
     /// Every build that runs: the newest torch first, and within a release the best variant first.
     pub fn choices(&self) -> Vec<Choice> {
-        self.releases().rev().flat_map(|release| self.choices_of(release)).collect()
+        self.releases()
+            .rev()
+            .flat_map(|release| self.choices_of(release))
+            .collect()
     }
 
     fn choices_of(&self, release: &'static Release) -> Vec<Choice> {
@@ -70,8 +73,10 @@ impl Question<'_> {
 
     /// The releases that the question allows and the target can install, oldest first.
     pub fn releases(&self) -> impl DoubleEndedIterator<Item = &'static Release> {
-        let allowed: Vec<_> =
-            RELEASES.iter().filter(|release| self.torch.contains(&release.torch)).collect();
+        let allowed: Vec<_> = RELEASES
+            .iter()
+            .filter(|release| self.torch.contains(&release.torch))
+            .collect();
         let is_pinned = allowed.len() == 1;
         allowed.into_iter().filter(move |release| {
             release.installs_on(self.target, self.needs_torchvision)
@@ -85,7 +90,9 @@ impl Question<'_> {
             limit.package.as_str() == "torch" && !limit.allowed.contains(&release.torch)
         };
         release.folder.is_some()
-            || limits(Some(self.format), self.target.platform).into_iter().any(rules_it_out)
+            || limits(Some(self.format), self.target.platform)
+                .into_iter()
+                .any(rules_it_out)
     }
 
     /// A release's variants that the question is about.
@@ -94,7 +101,9 @@ impl Question<'_> {
         if self.format == Format::Conda && !release.conda_cuda.is_empty() && !self.is_unofficial {
             // The channel was surveyed on Linux. Windows had the builds that its wheels had.
             variants.retain(|(variant, _)| {
-                variant.cuda().is_none_or(|cuda| release.conda_cuda.contains(&cuda))
+                variant
+                    .cuda()
+                    .is_none_or(|cuda| release.conda_cuda.contains(&cuda))
             });
         }
         if self.target.platform == Platform::Windows && self.needs_torchvision {
@@ -138,7 +147,10 @@ impl Question<'_> {
         variant: Variant,
     ) -> Option<(&'static Architectures, bool)> {
         let find = |package| Architectures::find(torch, variant, self.target.platform, package);
-        let mut own = self.forge_rows(torch).into_iter().find(|row| row.variant == variant);
+        let mut own = self
+            .forge_rows(torch)
+            .into_iter()
+            .find(|row| row.variant == variant);
         if own.is_none() && !self.is_unofficial {
             own = find(self.format.name());
         }
@@ -152,7 +164,12 @@ impl Question<'_> {
         if self.maker_mismatch(variant).is_some() {
             return Err(Objection::OtherMaker);
         }
-        let choice = Choice { release, variant, support: Support::Full, is_inferred: false };
+        let choice = Choice {
+            release,
+            variant,
+            support: Support::Full,
+            is_inferred: false,
+        };
         match variant {
             Variant::Cuda(cuda) => self.judge_cuda(choice, cuda),
             // The tables know nothing against these.
@@ -173,6 +190,10 @@ impl Question<'_> {
         }
         let (code, is_borrowed) = code.ok_or(Objection::Unknown)?;
         let is_inferred = is_borrowed || code.confidence == Confidence::Inferred;
-        Ok(Choice { support, is_inferred, ..choice })
+        Ok(Choice {
+            support,
+            is_inferred,
+            ..choice
+        })
     }
 }

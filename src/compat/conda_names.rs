@@ -18,7 +18,14 @@ static ROWS: LazyLock<Vec<Row>> =
 
 /// A package that is not in the table has the same name on both.
 pub fn on_pypi(conda: &str) -> Vec<PackageName> {
-    let listed: Vec<_> =
-        ROWS.iter().filter(|row| row.conda == conda).map(|row| row.pypi.clone()).collect();
-    if listed.is_empty() { conda.parse().into_iter().collect() } else { listed }
+    let listed: Vec<_> = ROWS
+        .iter()
+        .filter(|row| row.conda == conda)
+        .map(|row| row.pypi.clone())
+        .collect();
+    if listed.is_empty() {
+        conda.parse().into_iter().collect()
+    } else {
+        listed
+    }
 }

@@ -72,7 +72,13 @@ pub fn undeclared(
 impl Limit {
     /// What to tell the user about this limit, given the versions that were chosen.
     pub fn note(&self, chosen: impl Fn(&str) -> Option<Version>) -> Option<String> {
-        let Self { when, package, allowed, reason, .. } = self;
+        let Self {
+            when,
+            package,
+            allowed,
+            reason,
+            ..
+        } = self;
         let cause = chosen(when.as_str()).filter(|version| self.when_versions.contains(version))?;
         let version = chosen(package.as_str())?;
         Some(if allowed.contains(&version) {
@@ -102,7 +108,11 @@ pub fn cautions(
             && chosen(&caution.when).is_some_and(|version| caution.when_versions.contains(&version))
             && caution.unless.as_deref().and_then(&chosen).is_none()
     };
-    CAUTIONS.iter().filter(applies).map(|caution| caution.text.clone()).collect()
+    CAUTIONS
+        .iter()
+        .filter(applies)
+        .map(|caution| caution.text.clone())
+        .collect()
 }
 
 fn covers(platforms: &[Platform], platform: Platform) -> bool {

@@ -31,8 +31,9 @@ pub fn torch_by_table(package: &PackageName, version: &Version) -> Option<Ranges
     if !version.is_stable() {
         return None;
     }
-    let pair =
-        PAIRS.iter().find(|pair| pair.package == *package && pair.versions.contains(version))?;
+    let pair = PAIRS
+        .iter()
+        .find(|pair| pair.package == *package && pair.versions.contains(version))?;
     Some(pair.torch.clone().into())
 }
 
@@ -42,8 +43,12 @@ pub fn torch_by_label(version: &Version) -> Option<Ranges<Version>> {
         LazyLock::new(|| pattern(r"(?:^|[\d.]|cpu)(pt|pyt|torch)\.?(\d)(?:\.(\d{1,2})|(\d{1,3}))"));
     let label = version.local().to_string();
     let found = TORCH.captures(&label)?;
-    let series =
-        |minor: &str| Some(Version::new([found[2].parse::<u64>().ok()?, minor.parse().ok()?]));
+    let series = |minor: &str| {
+        Some(Version::new([
+            found[2].parse::<u64>().ok()?,
+            minor.parse().ok()?,
+        ]))
+    };
     let as_written = series(found.get(3).or(found.get(4))?.as_str())?;
     // A series includes its pre-releases and nightly builds.
     let range_of = |series: Version| Ranges::from(VersionSpecifier::equals_star_version(series));
@@ -62,7 +67,9 @@ pub fn torch_by_label(version: &Version) -> Option<Ranges<Version>> {
 }
 
 fn was_released(series: &Version) -> bool {
-    RELEASES.iter().any(|release| release.torch.release().starts_with(&series.release()))
+    RELEASES
+        .iter()
+        .any(|release| release.torch.release().starts_with(&series.release()))
 }
 
 /// The part of a label that names another variant than `variant`, if it has one.
@@ -73,8 +80,13 @@ pub fn other_variant(version: &Version, variant: Variant) -> Option<String> {
     let label = version.local().to_string();
     let found = VARIANT.captures(&label)?;
     let fits = match found.get(2) {
-        Some(digits) => variant.cuda().is_some_and(|cuda| stands_for(digits.as_str(), cuda)),
-        None => variant.to_string().replace('.', "").starts_with(&found[1].replace('.', "")),
+        Some(digits) => variant
+            .cuda()
+            .is_some_and(|cuda| stands_for(digits.as_str(), cuda)),
+        None => variant
+            .to_string()
+            .replace('.', "")
+            .starts_with(&found[1].replace('.', "")),
     };
     (!fits).then(|| found[1].to_owned())
 }
@@ -84,9 +96,13 @@ fn stands_for(digits: &str, cuda: MajorMinor) -> bool {
     if ["11", "12", "13"].contains(&digits) {
         return digits == cuda.0.to_string();
     }
-    let Ok(built @ Variant::Cuda(built_cuda)) = digits.parse() else { return false };
+    let Ok(built @ Variant::Cuda(built_cuda)) = digits.parse() else {
+        return false;
+    };
     // A CUDA that torch never had, such as flash-attn's 12.2, stands for its whole series.
-    let torch_has_it = RELEASES.iter().any(|release| release.has(Platform::Linux, built));
+    let torch_has_it = RELEASES
+        .iter()
+        .any(|release| release.has(Platform::Linux, built));
     built_cuda == cuda || (!torch_has_it && built_cuda.0 == cuda.0)
 }
 
@@ -117,7 +133,11 @@ mod tests {
             let has_torch = torch_by_label(&version)
                 .is_none_or(|range| range.contains(&torch.parse::<Version>().unwrap()));
             let has_variant = other_variant(&version, variant.parse().unwrap()).is_none();
-            assert_eq!(has_torch && has_variant, fits, "{label} beside {torch} {variant}");
+            assert_eq!(
+                has_torch && has_variant,
+                fits,
+                "{label} beside {torch} {variant}"
+            );
         }
     }
 }

@@ -15,20 +15,31 @@ use crate::target::{MajorMinor, Target, Variant};
 pub fn describe_machine(target: &Target) -> Vec<String> {
     let mut lines = Vec::new();
     for gpu in &target.hardware.gpus {
-        let doubt = if gpus::is_inferred(gpu) { ", inferred from its chip" } else { "" };
+        let doubt = if gpus::is_inferred(gpu) {
+            ", inferred from its chip"
+        } else {
+            ""
+        };
         lines.push(format!("GPU: {gpu}{doubt}"));
     }
     if let Some(ceiling) = toolkits::ceiling(target) {
-        let version =
-            target.hardware.driver.map(|driver| format!("{driver}, with ")).unwrap_or_default();
-        lines.push(format!("Driver: {version}full support for CUDA up to {ceiling}"));
+        let version = target
+            .hardware
+            .driver
+            .map(|driver| format!("{driver}, with "))
+            .unwrap_or_default();
+        lines.push(format!(
+            "Driver: {version}full support for CUDA up to {ceiling}"
+        ));
     }
     lines
 }
 
 /// The choice, what it rests on, why anything newer is out, and what a newer driver would gain.
 pub fn explain(question: &Question, choice: &Choice) -> Vec<String> {
-    let Choice { release, variant, .. } = *choice;
+    let Choice {
+        release, variant, ..
+    } = *choice;
     let mut lines = vec![format!(
         "Choice: torch {}, torchvision {}, {variant}",
         release.torch, release.torchvision
@@ -41,7 +52,10 @@ pub fn explain(question: &Question, choice: &Choice) -> Vec<String> {
         ));
     }
     for (reason, variants) in newer_builds(question, choice) {
-        lines.push(format!("Newer builds ({}) are out: {reason}", join(variants, ", ")));
+        lines.push(format!(
+            "Newer builds ({}) are out: {reason}",
+            join(variants, ", ")
+        ));
     }
     lines.extend(first_not_built(question, &release.torch));
     lines.extend(driver_update(question, Some(choice)));
@@ -52,8 +66,12 @@ pub fn explain(question: &Question, choice: &Choice) -> Vec<String> {
 pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
     let target = question.target;
     let torch = &choice.release.torch;
-    let Some(cuda) = choice.variant.cuda() else { return Vec::new() };
-    let Some((code, is_borrowed)) = question.code(torch, choice.variant) else { return Vec::new() };
+    let Some(cuda) = choice.variant.cuda() else {
+        return Vec::new();
+    };
+    let Some((code, is_borrowed)) = question.code(torch, choice.variant) else {
+        return Vec::new();
+    };
     let mut lines = Vec::new();
     if toolkits::ceiling(target).is_none()
         && let Some(assumed) = assumed_driver(target, cuda)
@@ -68,7 +86,11 @@ pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
     if choice.support == Support::Minor {
         lines.push(format!("The driver runs CUDA {cuda} only through minor-version compatibility: built-in kernels work, but code compiled at run time may not"));
     }
-    let has_ada = target.hardware.gpus.iter().any(|gpu| gpu.capability == MajorMinor(8, 9));
+    let has_ada = target
+        .hardware
+        .gpus
+        .iter()
+        .any(|gpu| gpu.capability == MajorMinor(8, 9));
     if has_ada && *torch < Version::new([1, 13]) {
         lines.push("Before torch 1.13, operations that are compiled at run time, such as `prod`, fail on compute capability 8.9".to_owned());
     }
@@ -86,13 +108,18 @@ fn assumed_driver(target: &Target, cuda: MajorMinor) -> Option<String> {
     {
         return Some(format!("the card's last branch, {}", last.branch));
     }
-    Some(format!("{} or later", Toolkit::find(cuda)?.driver(target.platform)?))
+    Some(format!(
+        "{} or later",
+        Toolkit::find(cuda)?.driver(target.platform)?
+    ))
 }
 
 /// The variants of later releases, and the later variants of this one, by why they were not chosen.
 fn newer_builds(question: &Question, choice: &Choice) -> BTreeMap<String, BTreeSet<Variant>> {
     let chosen = &choice.release.torch;
-    let later = question.releases().filter(|release| release.torch > *chosen);
+    let later = question
+        .releases()
+        .filter(|release| release.torch > *chosen);
     let mut by_reason = BTreeMap::<_, BTreeSet<_>>::new();
     for release in later.chain([choice.release]) {
         let is_later = release.torch > *chosen;
@@ -106,7 +133,10 @@ fn newer_builds(question: &Question, choice: &Choice) -> BTreeMap<String, BTreeS
                 }
                 Ok(_) | Err(Objection::Unknown | Objection::OtherMaker) => continue,
                 Err(Objection::NoCode(gpu)) => {
-                    format!("they have no code for compute capability {}", gpu.capability)
+                    format!(
+                        "they have no code for compute capability {}",
+                        gpu.capability
+                    )
                 }
                 Err(Objection::OldDriver) => "they need a newer driver".to_owned(),
             };
@@ -127,17 +157,25 @@ fn first_not_built(question: &Question, chosen: &Version) -> Option<String> {
         Some(python) if !release.supports(python) => format!("Python {python}"),
         _ => target.to_string(),
     };
-    Some(format!("torch {} and later are not built for {what}", release.torch))
+    Some(format!(
+        "torch {} and later are not built for {what}",
+        release.torch
+    ))
 }
 
 /// What the newest driver would gain over the `present` choice, if the driver is known and matters.
 pub(super) fn driver_update(question: &Question, present: Option<&Choice>) -> Option<String> {
     let target = question.target;
-    let uses_cuda = question.variant.is_none_or(|variant| variant.cuda().is_some());
+    let uses_cuda = question
+        .variant
+        .is_none_or(|variant| variant.cuda().is_some());
     if !uses_cuda || toolkits::ceiling(target).is_none() {
         return None;
     }
-    let updated = Question { target: &target.with_any_driver(), ..question.clone() };
+    let updated = Question {
+        target: &target.with_any_driver(),
+        ..question.clone()
+    };
     let merit = |choice: &Choice| (&choice.release.torch, choice.support);
     let best = updated.choices().into_iter().next();
     let Some(best) = best.filter(|best| present.is_none_or(|now| merit(best) > merit(now))) else {

@@ -41,7 +41,9 @@ pub fn objection(question: &Question, torch: &Version, variant: Variant) -> Opti
 
 fn other_maker(question: &Question, variant: Variant) -> Option<String> {
     let (built_for, present) = question.maker_mismatch(variant)?;
-    Some(format!("The {variant} build is for {built_for}'s cards, and the target's is {present}'s"))
+    Some(format!(
+        "The {variant} build is for {built_for}'s cards, and the target's is {present}'s"
+    ))
 }
 
 fn needs_driver(target: &Target, cuda: MajorMinor) -> Option<String> {
@@ -51,12 +53,19 @@ fn needs_driver(target: &Target, cuda: MajorMinor) -> Option<String> {
             None => "a newer driver".to_owned(),
         };
     let ceiling = toolkits::assumed_ceiling(target)?;
-    Some(format!("needs {needed}, and the target's driver stops at CUDA {ceiling}"))
+    Some(format!(
+        "needs {needed}, and the target's driver stops at CUDA {ceiling}"
+    ))
 }
 
 /// The error for a question that has no choices.
 pub fn refusal(question: &Question) -> Error {
-    let others = Question { torch: Ranges::full(), variant: None, ..question.clone() }.choices();
+    let others = Question {
+        torch: Ranges::full(),
+        variant: None,
+        ..question.clone()
+    }
+    .choices();
     let way_out = match nearest(question, &others) {
         Some(nearest) => Some(nearest),
         None => driver_update(question, None),
@@ -73,13 +82,19 @@ pub fn refusal(question: &Question) -> Error {
 }
 
 fn problem(question: &Question, do_others_run: bool) -> String {
-    if let Some(text) = question.variant.and_then(|variant| other_maker(question, variant)) {
+    if let Some(text) = question
+        .variant
+        .and_then(|variant| other_maker(question, variant))
+    {
         return text;
     }
     let newest_build =
         |release: &'static Release| Some((release, question.variants(release).pop()?.0));
     let Some((release, variant)) = question.releases().rev().find_map(newest_build) else {
-        return format!("The tables have no such build of torch for {}", question.target);
+        return format!(
+            "The tables have no such build of torch for {}",
+            question.target
+        );
     };
     // Where nothing at all runs, the fault of one build that nobody named would be beside the point.
     if (do_others_run || question.variant.is_some())
@@ -93,15 +108,24 @@ fn problem(question: &Question, do_others_run: bool) -> String {
 /// Of the builds that run, the one nearest to what was asked for.
 fn nearest(question: &Question, others: &[Choice]) -> Option<String> {
     let place = |release: &Release| {
-        RELEASES.iter().position(|own| own.torch == release.torch).unwrap_or_default()
+        RELEASES
+            .iter()
+            .position(|own| own.torch == release.torch)
+            .unwrap_or_default()
     };
     let asked = match question.releases().next_back() {
         Some(release) if question.torch != Ranges::full() => place(release),
         _ => RELEASES.len(),
     };
-    let near = others.iter().min_by_key(|choice| place(choice.release).abs_diff(asked))?;
+    let near = others
+        .iter()
+        .min_by_key(|choice| place(choice.release).abs_diff(asked))?;
     let (torch, variant) = (&near.release.torch, near.variant);
-    let or_later = if place(near.release) > asked { " or later" } else { "" };
+    let or_later = if place(near.release) > asked {
+        " or later"
+    } else {
+        ""
+    };
     Some(format!(
         "The nearest that runs is torch {torch} with {variant}{or_later} (`--torch {torch} --cuda {variant}`)"
     ))
@@ -118,8 +142,12 @@ fn nothing_runs(question: &Question) -> String {
     let cards = join(&target.hardware.gpus, " and ");
     let mut only_cards = target.with_any_driver();
     only_cards.python = None;
-    let ever =
-        Question { target: &only_cards, torch: Ranges::full(), ..question.clone() }.choices();
+    let ever = Question {
+        target: &only_cards,
+        torch: Ranges::full(),
+        ..question.clone()
+    }
+    .choices();
     let Some(Choice { release: last, .. }) = ever.first() else {
         let start = match toolkits::usable(target).last() {
             Some(cuda) => format!("The card and driver allow CUDA toolkits up to {cuda}, but no"),
@@ -127,10 +155,10 @@ fn nothing_runs(question: &Question) -> String {
         };
         return format!("{start} torch in the table has code for {cards}. {FALSE_COMFORT}");
     };
-    if question
-        .releases()
-        .any(|release| ever.iter().any(|choice| choice.release.torch == release.torch))
-    {
+    if question.releases().any(|release| {
+        ever.iter()
+            .any(|choice| choice.release.torch == release.torch)
+    }) {
         return old_driver;
     }
     format!(

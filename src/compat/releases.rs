@@ -49,7 +49,9 @@ pub const COMPANIONS: [&str; 2] = ["torchvision", "torchaudio"];
 
 /// The row of a torch version, ignoring local and post-release parts.
 pub fn find(torch: &Version) -> Option<&'static Release> {
-    RELEASES.iter().find(|release| release.torch == torch.only_release())
+    RELEASES
+        .iter()
+        .find(|release| release.torch == torch.only_release())
 }
 
 impl Release {
@@ -71,7 +73,12 @@ impl Release {
             Platform::Macos | Platform::MacosX86_64 => (&[Variant::Cpu], &[]),
         };
         let seen = seen.iter().map(|variant| (*variant, self.confidence));
-        seen.chain(planned.iter().map(|variant| (*variant, Confidence::Inferred))).collect()
+        seen.chain(
+            planned
+                .iter()
+                .map(|variant| (*variant, Confidence::Inferred)),
+        )
+        .collect()
     }
 
     pub fn supports(&self, python: Python) -> bool {
@@ -93,14 +100,18 @@ impl Release {
     }
 
     pub fn has(&self, platform: Platform, variant: Variant) -> bool {
-        self.variants(platform).iter().any(|(built, _)| *built == variant)
+        self.variants(platform)
+            .iter()
+            .any(|(built, _)| *built == variant)
     }
 }
 
 /// Whether PyPI's wheel of a core project is known to be this very variant.
 pub fn pypi_has(project: &str, version: &Version, platform: Platform, variant: Variant) -> bool {
     // A companion that serves several releases was built with the newest of them.
-    let row = RELEASES.iter().rfind(|row| row.version_of(project) == Some(&version.only_release()));
+    let row = RELEASES
+        .iter()
+        .rfind(|row| row.version_of(project) == Some(&version.only_release()));
     match platform {
         Platform::Linux => row.is_some_and(|row| row.pypi_linux == Some(variant)),
         Platform::LinuxAarch64 => false,
@@ -116,7 +127,9 @@ pub fn pypi_has(project: &str, version: &Version, platform: Platform, variant: V
 pub fn torch_for(companion: &str, version: &Version) -> Ranges<Version> {
     let version = version.only_release();
     let mut paired = Ranges::empty();
-    for release in RELEASES.iter().filter(|release| release.version_of(companion) == Some(&version))
+    for release in RELEASES
+        .iter()
+        .filter(|release| release.version_of(companion) == Some(&version))
     {
         if is_current(companion, &version) {
             return Ranges::higher_than(release.torch.clone());
@@ -127,7 +140,10 @@ pub fn torch_for(companion: &str, version: &Version) -> Ranges<Version> {
         return paired;
     }
     // A version that the table lacks is no later than the torch of the next one that it has.
-    match RELEASES.iter().find(|release| release.version_of(companion) > Some(&version)) {
+    match RELEASES
+        .iter()
+        .find(|release| release.version_of(companion) > Some(&version))
+    {
         Some(next) => VersionSpecifier::less_than_equal_version(next.torch.clone()).into(),
         None => Ranges::full(),
     }

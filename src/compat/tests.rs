@@ -19,12 +19,30 @@ const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];
 
 #[test]
 fn tables_are_in_order() {
-    assert!(RELEASES.windows(2).all(|pair| pair[0].torch < pair[1].torch));
-    assert!(RELEASES.iter().map(|release| &release.torchvision).is_sorted());
-    assert!(RELEASES.iter().all(|release| release.python_min <= release.python_max));
+    assert!(
+        RELEASES
+            .windows(2)
+            .all(|pair| pair[0].torch < pair[1].torch)
+    );
+    assert!(
+        RELEASES
+            .iter()
+            .map(|release| &release.torchvision)
+            .is_sorted()
+    );
+    assert!(
+        RELEASES
+            .iter()
+            .all(|release| release.python_min <= release.python_max)
+    );
     assert!(TOOLKITS.windows(2).all(|pair| pair[0].cuda < pair[1].cuda));
     for platform in WITH_CUDA {
-        assert!(TOOLKITS.iter().filter_map(|toolkit| toolkit.driver(platform)).is_sorted());
+        assert!(
+            TOOLKITS
+                .iter()
+                .filter_map(|toolkit| toolkit.driver(platform))
+                .is_sorted()
+        );
     }
     assert!(
         family::includes("torch")
@@ -35,26 +53,46 @@ fn tables_are_in_order() {
 
 #[test]
 fn every_cuda_build_has_a_toolkit_and_one_row_of_architectures() {
-    for (release, platform) in
-        RELEASES.iter().flat_map(|release| WITH_CUDA.map(|platform| (release, platform)))
+    for (release, platform) in RELEASES
+        .iter()
+        .flat_map(|release| WITH_CUDA.map(|platform| (release, platform)))
     {
-        let mut builds: Vec<_> =
-            release.variants(platform).into_iter().map(|(variant, _)| (variant, "pip")).collect();
+        let mut builds: Vec<_> = release
+            .variants(platform)
+            .into_iter()
+            .map(|(variant, _)| (variant, "pip"))
+            .collect();
         if platform == Platform::Linux {
-            builds.extend(release.conda_cuda.iter().map(|cuda| (Variant::Cuda(*cuda), "conda")));
+            builds.extend(
+                release
+                    .conda_cuda
+                    .iter()
+                    .map(|cuda| (Variant::Cuda(*cuda), "conda")),
+            );
         }
-        for (variant, package) in builds.into_iter().filter(|(variant, _)| variant.cuda().is_some())
+        for (variant, package) in builds
+            .into_iter()
+            .filter(|(variant, _)| variant.cuda().is_some())
         {
             let rows = ARCHITECTURES
                 .iter()
                 .filter(|row| row.covers(&release.torch, variant, platform, package));
-            assert_eq!(rows.count(), 1, "torch {} {variant} {platform} {package}", release.torch);
+            assert_eq!(
+                rows.count(),
+                1,
+                "torch {} {variant} {platform} {package}",
+                release.torch
+            );
         }
     }
     for row in ARCHITECTURES.iter() {
         let toolkit = Toolkit::find(row.variant.cuda().unwrap()).unwrap();
         let known = toolkit.min_capability..=toolkit.max_capability;
-        assert!(row.capabilities().all(|code| known.contains(&Some(code))), "{}", row.variant);
+        assert!(
+            row.capabilities().all(|code| known.contains(&Some(code))),
+            "{}",
+            row.variant
+        );
         assert!(
             [&row.torch_min, &row.torch_max]
                 .iter()
@@ -68,12 +106,18 @@ fn every_cuda_build_has_a_toolkit_and_one_row_of_architectures() {
 #[test]
 fn every_card_is_found_by_its_own_name_unless_that_is_shared() {
     for row in GPUS.iter() {
-        let is_shared =
-            GPUS.iter().any(|other| other.name == row.name && other.capability != row.capability);
+        let is_shared = GPUS
+            .iter()
+            .any(|other| other.name == row.name && other.capability != row.capability);
         let found = gpus::parse(&format!("NVIDIA {}", row.name.to_uppercase()))
             .ok()
             .map(|gpu| gpu.capability);
-        assert_eq!(found, (!is_shared).then_some(row.capability), "{}", row.name);
+        assert_eq!(
+            found,
+            (!is_shared).then_some(row.capability),
+            "{}",
+            row.name
+        );
     }
 }
 
@@ -84,9 +128,10 @@ fn runs(
     release: &super::releases::Release,
     variant: Variant,
 ) -> bool {
-    let (Some(cuda), Some(code)) =
-        (variant.cuda(), Architectures::find(&release.torch, variant, target.platform, "pip"))
-    else {
+    let (Some(cuda), Some(code)) = (
+        variant.cuda(),
+        Architectures::find(&release.torch, variant, target.platform, "pip"),
+    ) else {
         return false;
     };
     let has_code = |gpu: &Gpu| {
@@ -101,7 +146,12 @@ fn runs(
     };
     let minor = MajorMinor(3, target.python.unwrap().minor);
     target.hardware.gpus.iter().all(has_code)
-        && driver.reaches(Toolkit::find(cuda).unwrap().oldest_driver(target.platform).unwrap())
+        && driver.reaches(
+            Toolkit::find(cuda)
+                .unwrap()
+                .oldest_driver(target.platform)
+                .unwrap(),
+        )
         && release.python_min <= minor
         && minor <= release.python_max
         && release.has(target.platform, variant)
@@ -120,19 +170,24 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
     };
     let choices = question.choices();
     assert!(
-        choices.iter().all(|choice| runs(&target, driver, choice.release, choice.variant)),
+        choices
+            .iter()
+            .all(|choice| runs(&target, driver, choice.release, choice.variant)),
         "{target:?}"
     );
     let is_passed_over = |release: &&super::releases::Release| {
         release.folder.is_some()
             || (platform == Platform::Windows && release.torch.to_string() == "2.4.0")
     };
-    let newest = RELEASES.iter().filter(|release| !is_passed_over(release)).rfind(|release| {
-        release
-            .variants(platform)
-            .iter()
-            .any(|(variant, _)| runs(&target, driver, release, *variant))
-    });
+    let newest = RELEASES
+        .iter()
+        .filter(|release| !is_passed_over(release))
+        .rfind(|release| {
+            release
+                .variants(platform)
+                .iter()
+                .any(|(variant, _)| runs(&target, driver, release, *variant))
+        });
     assert_eq!(
         choices.first().map(|choice| &choice.release.torch),
         newest.map(|release| &release.torch),
@@ -146,14 +201,18 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
                     .driver(platform)
                     .is_some_and(|needed| driver.reaches(needed))
             };
-            let rivals = choices.iter().filter(|choice| choice.release.torch == best.release.torch);
+            let rivals = choices
+                .iter()
+                .filter(|choice| choice.release.torch == best.release.torch);
             assert_eq!(
                 best.support == Support::Full,
                 rivals.into_iter().any(|choice| is_full(choice.variant)),
                 "{target:?}"
             );
             assert_eq!(
-                reasons::explain(&question, best).iter().any(|line| line.contains("minor-version")),
+                reasons::explain(&question, best)
+                    .iter()
+                    .any(|line| line.contains("minor-version")),
                 !is_full(best.variant),
                 "{target:?}"
             );
@@ -166,7 +225,10 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
 fn no_advice_breaks_a_rule() {
     let mut rng = fastrand::Rng::with_seed(5);
     let capabilities: BTreeSet<_> = GPUS.iter().map(|row| row.capability).collect();
-    let card = |row: &gpus::Row| Gpu { name: Some(row.name.clone()), capability: row.capability };
+    let card = |row: &gpus::Row| Gpu {
+        name: Some(row.name.clone()),
+        capability: row.capability,
+    };
     for platform in WITH_CUDA {
         let drivers = TOOLKITS
             .iter()
@@ -180,7 +242,10 @@ fn no_advice_breaks_a_rule() {
         {
             check(
                 platform,
-                vec![Gpu { name: None, capability: *capability }],
+                vec![Gpu {
+                    name: None,
+                    capability: *capability,
+                }],
                 *driver,
                 rng.u8(5..=15),
             );

@@ -75,7 +75,10 @@ impl Drop for Stopper {
 pub async fn run(network: &Arc<Network>, store: &Store, jobs: Vec<Job>) -> Result<Outcome> {
     let (sender, receiver) = mpsc::channel(QUEUED_CHUNKS);
     let is_stopped = Arc::new(AtomicBool::new(false));
-    let _stopper = Stopper { is_stopped: Arc::clone(&is_stopped), driver: sender.clone() };
+    let _stopper = Stopper {
+        is_stopped: Arc::clone(&is_stopped),
+        driver: sender.clone(),
+    };
     let ticker = sender.clone();
     tokio::spawn(async move {
         while ticker.send(Message::Tick).await.is_ok() {
@@ -175,7 +178,12 @@ impl Driver {
 
     fn take(&mut self, now: Time, message: Message) -> Result<()> {
         match message {
-            Message::Connected { lease, size, validator, server } => {
+            Message::Connected {
+                lease,
+                size,
+                validator,
+                server,
+            } => {
                 self.note_server(lease, server);
                 self.scheduler.connected(now, lease, size, validator);
             }
@@ -187,7 +195,9 @@ impl Driver {
             Message::Failed(lease, fault) => {
                 if let Some((_, file, host)) = self.transfers.remove(&lease) {
                     let (file, host) = (&self.jobs[file].name, &self.hosts[host].name);
-                    self.network.reporter.detail(format!("{file}: {host} {fault}"));
+                    self.network
+                        .reporter
+                        .detail(format!("{file}: {host} {fault}"));
                 }
                 self.scheduler.failed(now, lease, fault);
             }
@@ -200,8 +210,9 @@ impl Driver {
     fn write(&mut self, now: Time, lease: LeaseId, bytes: &[u8]) -> Result<()> {
         if let Some(place) = self.scheduler.received(now, lease, bytes.len())
             && let Some(open) = self.open.get_mut(&place.file)
-            && let Err(error) =
-                open.partial.write_at(place.offset, &bytes[place.skip..][..place.length])
+            && let Err(error) = open
+                .partial
+                .write_at(place.offset, &bytes[place.skip..][..place.length])
         {
             self.scheduler.not_written(place);
             return Err(error.into());
@@ -230,9 +241,12 @@ impl Driver {
         let any = !orders.is_empty();
         for order in orders {
             match order {
-                Order::Fetch { lease, file, host, span } if self.claim(file)? => {
-                    self.fetch(lease, file, host, span)
-                }
+                Order::Fetch {
+                    lease,
+                    file,
+                    host,
+                    span,
+                } if self.claim(file)? => self.fetch(lease, file, host, span),
                 Order::Check(file) if self.claim(file)? => {
                     if let Some(open) = self.open.get_mut(&file) {
                         open.is_whole = true;
@@ -270,7 +284,9 @@ impl Driver {
             return Ok(true);
         }
         let job = &self.jobs[file];
-        let Some(partial) = self.store.claim(job.key())? else { return Ok(false) };
+        let Some(partial) = self.store.claim(job.key())? else {
+            return Ok(false);
+        };
         let ledger = self.store.ledger(job.key());
         if ledger != self.ledgers[file] || job.cached(&self.store).is_some() {
             partial.set_aside(&ledger)?;
@@ -278,7 +294,11 @@ impl Driver {
         }
         if !self.is_announced {
             self.is_announced = true;
-            let bytes = self.jobs.iter().filter_map(|job| job.size).fold(0, u64::saturating_add);
+            let bytes = self
+                .jobs
+                .iter()
+                .filter_map(|job| job.size)
+                .fold(0, u64::saturating_add);
             self.network.reporter.send(Event::DownloadStarted { bytes });
         }
         self.open.insert(file, OpenFile::new(partial));
@@ -293,7 +313,9 @@ impl Driver {
     }
 
     fn fetch(&mut self, lease: LeaseId, file: FileId, host: HostId, span: Option<Span>) {
-        let Some(location) = self.location(file, host).cloned() else { return };
+        let Some(location) = self.location(file, host).cloned() else {
+            return;
+        };
         let transfer = Transfer {
             network: Arc::clone(&self.network),
             throttle: Arc::clone(&self.throttle),
@@ -305,7 +327,8 @@ impl Driver {
             span,
         };
         let task = self.runtime.spawn(transfer.run());
-        self.transfers.insert(lease, (task.abort_handle(), file, host));
+        self.transfers
+            .insert(lease, (task.abort_handle(), file, host));
     }
 
     fn note_server(&mut self, lease: LeaseId, server: String) {
@@ -319,7 +342,9 @@ impl Driver {
 
     /// Reports a file's progress, keeps its hasher going, and saves its ledger if asked.
     fn tend(&mut self, file: FileId, save: bool) -> Result<()> {
-        let Some(open) = self.open.get(&file) else { return Ok(()) };
+        let Some(open) = self.open.get(&file) else {
+            return Ok(());
+        };
         let ledger = self.ledger(file);
         self.network.reporter.send(Event::FileProgress {
             name: &self.jobs[file].name,
@@ -344,7 +369,9 @@ impl Driver {
     }
 
     fn hash(&mut self, file: FileId) -> Result<()> {
-        let Some(open) = self.open.get_mut(&file) else { return Ok(()) };
+        let Some(open) = self.open.get_mut(&file) else {
+            return Ok(());
+        };
         let arrived = match self.scheduler.stretches(file).first() {
             Some(&Stretch(0, end)) => end,
             _ => 0,
@@ -361,12 +388,16 @@ impl Driver {
     }
 
     fn hashed(&mut self, file: FileId, hashed: Hashed) -> Result<()> {
-        let Some(open) = self.open.get_mut(&file) else { return Ok(()) };
+        let Some(open) = self.open.get_mut(&file) else {
+            return Ok(());
+        };
         match open.step_ended(hashed)? {
             None => self.hash(file),
             Some(Ok(sha256)) => self.publish(file, sha256),
             Some(Err(evidence)) => {
-                self.network.reporter.detail(format!("{}: {evidence}", self.jobs[file].name));
+                self.network
+                    .reporter
+                    .detail(format!("{}: {evidence}", self.jobs[file].name));
                 self.scheduler.checked(file, Err(evidence));
                 Ok(())
             }
@@ -381,7 +412,10 @@ impl Driver {
         if let Some(open) = self.open.remove(&file) {
             open.partial.publish(&self.store, sha256)?;
         }
-        self.network.reporter.send(Event::FileVerified { name: &job.name, size });
+        self.network.reporter.send(Event::FileVerified {
+            name: &job.name,
+            size,
+        });
         self.results[file] = Some(Ok(Fetched { sha256, size }));
         self.scheduler.checked(file, Ok(()));
         Ok(())
@@ -420,7 +454,10 @@ impl Driver {
                 trouble,
             });
         }
-        Ok(Outcome { results: self.results, summary })
+        Ok(Outcome {
+            results: self.results,
+            summary,
+        })
     }
 }
 
@@ -434,10 +471,26 @@ fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
     let is_usable =
         (has_digest || supplier.is_some()) && (job.size.is_none() || job.size == ledger.size);
     let pinned = supplier.map(|index| (hosts[index], ledger.validator.clone()));
-    let resume =
-        if is_usable { Resume { done: ledger.done.clone(), pinned } } else { Resume::default() };
-    let size = if is_usable { job.size.or(ledger.size) } else { job.size };
+    let resume = if is_usable {
+        Resume {
+            done: ledger.done.clone(),
+            pinned,
+        }
+    } else {
+        Resume::default()
+    };
+    let size = if is_usable {
+        job.size.or(ledger.size)
+    } else {
+        job.size
+    };
     let mut seen = HashSet::new();
     hosts.retain(|host| seen.insert(*host));
-    FileSpec { size, size_is_firm: job.size_is_firm, has_digest, hosts, resume }
+    FileSpec {
+        size,
+        size_is_firm: job.size_is_firm,
+        has_digest,
+        hosts,
+        resume,
+    }
 }

@@ -69,7 +69,10 @@ impl Hasher {
             return Ok(Progress::Partway(Box::new(self)));
         }
         // An earlier, wrong idea of the size may have left bytes beyond the end.
-        fs::OpenOptions::new().write(true).open(&self.path)?.set_len(end)?;
+        fs::OpenOptions::new()
+            .write(true)
+            .open(&self.path)?
+            .set_len(end)?;
         Ok(Progress::Judged(self.judge(job)))
     }
 

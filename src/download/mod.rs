@@ -75,7 +75,9 @@ impl Job {
 
     /// What the cache knows it by while its SHA-256 is unknown.
     fn alias(&self) -> String {
-        self.checksum.as_ref().map_or_else(|| self.identity.clone(), Checksum::to_string)
+        self.checksum
+            .as_ref()
+            .map_or_else(|| self.identity.clone(), Checksum::to_string)
     }
 
     /// Whether bytes match the digest, if there is one.
@@ -89,7 +91,9 @@ impl Job {
 
     /// Keeps a copy that arrived by other means and matches the digest, if there is one.
     pub fn adopt(&self, store: &Store, content: &[u8]) {
-        let Ok(digest) = store.add(content) else { return };
+        let Ok(digest) = store.add(content) else {
+            return;
+        };
         if self.sha256.is_none() && (self.inspect)(&store.file(digest), &self.name).is_ok() {
             store.put(Category::Digests, &self.alias(), &digest.0);
         }
@@ -129,7 +133,9 @@ pub async fn download(
         if is_waiting {
             if !has_said_so {
                 has_said_so = true;
-                network.reporter.note("Waiting for another download of the same files");
+                network
+                    .reporter
+                    .note("Waiting for another download of the same files");
             }
             tokio::time::sleep(WAIT_FOR_OTHER_PROCESS).await;
         }
@@ -144,11 +150,17 @@ async fn take_from_cache(
     results: &mut [Option<Result<Fetched>>],
     summary: &mut Summary,
 ) -> Result<Vec<usize>> {
-    let pending: Vec<_> = (0..jobs.len()).filter(|&index| results[index].is_none()).collect();
-    let checks: Vec<_> =
-        pending.iter().map(|&index| from_cache(store.clone(), jobs[index].clone())).collect();
-    let hits: Vec<_> =
-        futures::stream::iter(checks).buffered(CACHE_CHECKS_AT_ONCE).try_collect().await?;
+    let pending: Vec<_> = (0..jobs.len())
+        .filter(|&index| results[index].is_none())
+        .collect();
+    let checks: Vec<_> = pending
+        .iter()
+        .map(|&index| from_cache(store.clone(), jobs[index].clone()))
+        .collect();
+    let hits: Vec<_> = futures::stream::iter(checks)
+        .buffered(CACHE_CHECKS_AT_ONCE)
+        .try_collect()
+        .await?;
     let mut batch = Vec::new();
     let mut keys = HashSet::new();
     for (index, hit) in pending.into_iter().zip(hits) {
@@ -163,7 +175,9 @@ async fn take_from_cache(
 }
 
 async fn from_cache(store: Store, job: Job) -> Result<Option<Fetched>> {
-    let Some(entry) = job.cached(&store) else { return Ok(None) };
+    let Some(entry) = job.cached(&store) else {
+        return Ok(None);
+    };
     let is_whole = blocking(move || Ok(store.check(entry.sha256, job.copy_to.as_deref())?)).await?;
     Ok(is_whole.then_some(entry))
 }

@@ -33,7 +33,13 @@ pub struct Step {
 
 impl OpenFile {
     pub fn new(partial: Partial) -> Self {
-        Self { partial, is_whole: false, hasher: None, is_hashing: false, generation: 0 }
+        Self {
+            partial,
+            is_whole: false,
+            hasher: None,
+            is_hashing: false,
+            generation: 0,
+        }
     }
 
     /// Hashing starts again, and the result of a step that is still running will be ignored.
@@ -55,7 +61,12 @@ impl OpenFile {
         self.is_hashing = true;
         let end = arrived.min(position + LARGEST_STEP);
         let is_last = self.is_whole && end == arrived;
-        Ok(Some(Step { hasher, end, is_last, generation: self.generation }))
+        Ok(Some(Step {
+            hasher,
+            end,
+            is_last,
+            generation: self.generation,
+        }))
     }
 
     /// Takes a step's result. After the last, that is the digest or the evidence against the file.

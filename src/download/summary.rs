@@ -35,7 +35,11 @@ impl Summary {
     }
 
     pub(crate) fn add(&mut self, share: Share) {
-        match self.mirrors.iter_mut().find(|known| known.name == share.name) {
+        match self
+            .mirrors
+            .iter_mut()
+            .find(|known| known.name == share.name)
+        {
             Some(known) => {
                 known.bytes += share.bytes;
                 known.served_by = known.served_by.take().or(share.served_by);

@@ -18,12 +18,16 @@ pub struct Throttle {
 
 impl Throttle {
     pub fn new(rate: Option<u64>) -> Self {
-        Self { rate, next: Mutex::new(Instant::now()) }
+        Self {
+            rate,
+            next: Mutex::new(Instant::now()),
+        }
     }
 
     /// The most bytes to pass at once. Small steps keep a waiting connection from looking stalled.
     pub fn step(&self) -> usize {
-        self.rate.map_or(usize::MAX, |rate| (rate / 100).clamp(1, 1 << 20) as usize)
+        self.rate
+            .map_or(usize::MAX, |rate| (rate / 100).clamp(1, 1 << 20) as usize)
     }
 
     pub async fn pass(&self, bytes: usize) {

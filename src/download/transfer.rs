@@ -17,7 +17,12 @@ const LONGEST_WEB_PAGE: usize = MIB as usize;
 
 /// What the driver hears.
 pub enum Message {
-    Connected { lease: LeaseId, size: Option<u64>, validator: Option<String>, server: String },
+    Connected {
+        lease: LeaseId,
+        size: Option<u64>,
+        validator: Option<String>,
+        server: String,
+    },
     Data(LeaseId, Bytes),
     Ended(LeaseId),
     Failed(LeaseId, Fault),
@@ -52,7 +57,10 @@ impl Transfer {
     }
 
     async fn stream(&self) -> Result<(), Fault> {
-        let query = Query { span: self.span, ..Query::WHOLE };
+        let query = Query {
+            span: self.span,
+            ..Query::WHOLE
+        };
         let mut reply = self.location.open_at_once(&self.network, query).await?;
         let size = self.size_stated_by(&reply)?;
         let is_at_start = matches!(self.span, None | Some(Span::Between(0, _)));
@@ -67,7 +75,13 @@ impl Transfer {
             return Err(Fault::Unusable(over_limit(self.job.largest)));
         }
         let (validator, server) = (reply.validator(), reply.address().authority());
-        self.tell(Message::Connected { lease: self.lease, size, validator, server }).await;
+        self.tell(Message::Connected {
+            lease: self.lease,
+            size,
+            validator,
+            server,
+        })
+        .await;
         if is_at_start && !reply.claims_html() {
             first = self.first_bytes(&mut reply, size).await?;
         }
@@ -138,7 +152,9 @@ impl Transfer {
         reply: &mut Reply,
         stated: Option<u64>,
     ) -> Result<Option<Bytes>, Fault> {
-        let Some(chunk) = reply.chunk().await? else { return Ok(None) };
+        let Some(chunk) = reply.chunk().await? else {
+            return Ok(None);
+        };
         if !Reply::looks_like_html(&chunk) {
             return Ok(Some(chunk));
         }
@@ -152,7 +168,10 @@ impl Transfer {
                 None => size = Some(start.len() as u64),
             }
         }
-        if size.zip(self.size).is_some_and(|(found, expected)| found != expected) {
+        if size
+            .zip(self.size)
+            .is_some_and(|(found, expected)| found != expected)
+        {
             return Err(Fault::web_page());
         }
         Ok(Some(start.into()))

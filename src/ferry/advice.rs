@@ -50,7 +50,11 @@ pub fn advise(options: &Options) -> Result<Advice> {
             notes.extend_from_slice(refusal.hints());
         }
     }
-    Ok(Advice { request, choices, notes })
+    Ok(Advice {
+        request,
+        choices,
+        notes,
+    })
 }
 
 impl Advice {

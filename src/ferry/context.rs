@@ -34,7 +34,10 @@ pub enum Urls {
 
 impl Context {
     pub fn new(ferry: Ferry) -> Self {
-        Self { ferry, servers: Servers::default() }
+        Self {
+            ferry,
+            servers: Servers::default(),
+        }
     }
 
     pub fn mirrors(&self) -> &Mirrors {
@@ -76,11 +79,18 @@ impl Context {
         policy: &Destination,
     ) -> Result<Plan> {
         let request = request.beside(&self.ferry.mirrors);
-        let lock = if path.exists() { Some(Plan::from_lock(path)?) } else { None };
+        let lock = if path.exists() {
+            Some(Plan::from_lock(path)?)
+        } else {
+            None
+        };
         let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
         let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
         complete_digests(&mut plan, &resolver).await?;
-        files::replace(&std::path::absolute(path)?, &[lock::text(&plan)?.as_bytes()])?;
+        files::replace(
+            &std::path::absolute(path)?,
+            &[lock::text(&plan)?.as_bytes()],
+        )?;
         Ok(plan)
     }
 
@@ -129,18 +139,30 @@ impl Context {
 
     /// `scratch` stands in for the cache when there is none to write to.
     fn resolver(&self, access: &Access, scratch: Option<PathBuf>) -> Result<Resolver> {
-        Ok(Resolver::new(Arc::new(self.network(access)?), self.store(scratch)))
+        Ok(Resolver::new(
+            Arc::new(self.network(access)?),
+            self.store(scratch),
+        ))
     }
 
     /// In this order, the resolver ends before its temporary cache does.
     fn resolver_without_bundle(&self, access: &Access) -> Result<(Option<TempDir>, Resolver)> {
-        let temporary = if self.has_writable_cache() { None } else { Some(TempDir::new()?) };
+        let temporary = if self.has_writable_cache() {
+            None
+        } else {
+            Some(TempDir::new()?)
+        };
         let scratch = temporary.as_ref().map(|folder| folder.path().to_owned());
         Ok((temporary, self.resolver(access, scratch)?))
     }
 
     fn network(&self, access: &Access) -> Result<Network> {
-        let Ferry { mirrors, connection, reporter, .. } = &self.ferry;
+        let Ferry {
+            mirrors,
+            connection,
+            reporter,
+            ..
+        } = &self.ferry;
         let mut mirrors = mirrors.clone();
         for (tree, address) in access.first_choices.iter().rev() {
             mirrors.prefer(tree, address);
@@ -148,10 +170,19 @@ impl Context {
         for channel in &access.channels {
             mirrors.add_channel(channel);
         }
-        let mut typed: Vec<_> =
-            access.first_choices.iter().map(|(_, address)| address.clone()).collect();
+        let mut typed: Vec<_> = access
+            .first_choices
+            .iter()
+            .map(|(_, address)| address.clone())
+            .collect();
         typed.extend_from_slice(&access.typed);
-        Network::new(&mirrors, &typed, &self.servers, connection.clone(), reporter.clone())
+        Network::new(
+            &mirrors,
+            &typed,
+            &self.servers,
+            connection.clone(),
+            reporter.clone(),
+        )
     }
 
     fn store(&self, scratch: Option<PathBuf>) -> Store {
@@ -169,7 +200,10 @@ impl Context {
     }
 
     fn has_writable_cache(&self) -> bool {
-        self.ferry.cache.clone().is_some_and(|folder| Store::lasting(folder).is_writable())
+        self.ferry
+            .cache
+            .clone()
+            .is_some_and(|folder| Store::lasting(folder).is_writable())
     }
 
     /// With no cache to write to, the bundle's work folder stands in for one.
@@ -202,11 +236,20 @@ async fn plan_over(
     {
         let mut plan = lock.clone();
         make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;
-        plan.notes.push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());
+        plan.notes
+            .push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());
         return Ok(plan);
     }
     let lock = lock.filter(|lock| lock.target.is_same_machine(&request.target));
-    resolver.resolve(request, Previous { lock, upgrade: policy.upgrade }).await
+    resolver
+        .resolve(
+            request,
+            Previous {
+                lock,
+                upgrade: policy.upgrade,
+            },
+        )
+        .await
 }
 
 /// Gives a lock's files their locations, and puts those that were local into the store.
@@ -218,8 +261,16 @@ fn make_fetchable(
 ) -> Result<()> {
     resolver.locate(plan);
     let store = resolver.store();
-    for file in plan.files.iter().filter(|file| file.source == Source::Local) {
-        for path in access.local_files.iter().filter(|path| path.ends_with(file.filename())) {
+    for file in plan
+        .files
+        .iter()
+        .filter(|file| file.source == Source::Local)
+    {
+        for path in access
+            .local_files
+            .iter()
+            .filter(|path| path.ends_with(file.filename()))
+        {
             store.add(fs_err::File::open(path)?)?;
         }
         if job(file).cached(store).is_none() && !file.path().under(bundle).exists() {
@@ -248,9 +299,17 @@ async fn complete_digests(plan: &mut Plan, resolver: &Resolver) -> Result<()> {
         size(incomplete.iter().filter_map(|file| file.size).sum()),
     ));
     let jobs = incomplete.iter().map(|file| job(file)).collect();
-    let results =
-        download(resolver.network(), resolver.store(), jobs, &mut Summary::default()).await?;
-    let errors: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+    let results = download(
+        resolver.network(),
+        resolver.store(),
+        jobs,
+        &mut Summary::default(),
+    )
+    .await?;
+    let errors: Vec<_> = results
+        .iter()
+        .filter_map(|result| result.clone().err())
+        .collect();
     if !errors.is_empty() {
         return Err(download::failure(&errors));
     }

@@ -25,9 +25,12 @@ impl Fetch {
         scratch: Option<Scratch>,
     ) -> Result<Self> {
         match planned {
-            Ok((resolver, plan)) => {
-                Ok(Self { resolver, plan, destination: destination.clone(), scratch })
-            }
+            Ok((resolver, plan)) => Ok(Self {
+                resolver,
+                plan,
+                destination: destination.clone(),
+                scratch,
+            }),
             Err(error) => {
                 if let Some(scratch) = scratch {
                     scratch.abandon();
@@ -45,11 +48,22 @@ impl Fetch {
     /// Downloads and verifies the files and writes the bundle. Returns the plan with every digest
     /// known. If the future is dropped, the bytes that have arrived are kept for the next run.
     pub async fn run(self) -> Result<(Plan, Summary)> {
-        let Self { resolver, mut plan, destination, scratch } = self;
+        let Self {
+            resolver,
+            mut plan,
+            destination,
+            scratch,
+        } = self;
         let mut summary = resolver.take_summary();
         let while_resolving: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
-        bundle::write(resolver.network(), resolver.store(), &destination, &mut plan, &mut summary)
-            .await?;
+        bundle::write(
+            resolver.network(),
+            resolver.store(),
+            &destination,
+            &mut plan,
+            &mut summary,
+        )
+        .await?;
         drop((resolver, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         // Wheels that came whole while resolving were found in the cache afterwards.

@@ -41,7 +41,10 @@ impl Ferry {
     /// Keeps downloads in a folder that other runs may share.
     #[must_use]
     pub fn with_cache(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(folder.into()), ..self }
+        Self {
+            cache: Some(folder.into()),
+            ..self
+        }
     }
 
     /// Sends every request through an HTTP or SOCKS proxy, such as `http://host:3128` or
@@ -49,7 +52,9 @@ impl Ferry {
     pub fn with_proxy(mut self, address: &str) -> Result<Self> {
         self.connection.proxies.clear();
         for scheme in Proxy::SCHEMES {
-            self.connection.proxies.push(Proxy::new(scheme, address, "`with_proxy`".to_owned())?);
+            self.connection
+                .proxies
+                .push(Proxy::new(scheme, address, "`with_proxy`".to_owned())?);
         }
         Ok(self)
     }
@@ -65,7 +70,10 @@ impl Ferry {
     /// Calls a function with each event, possibly from several threads.
     #[must_use]
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
-        Self { reporter: Reporter::new(listener), ..self }
+        Self {
+            reporter: Reporter::new(listener),
+            ..self
+        }
     }
 
     /// Uses only the cache, and makes no request.
@@ -83,7 +91,9 @@ impl Ferry {
     /// Resolves a request into a lock file, keeping the versions of one that is there. A file with no
     /// published SHA-256 is downloaded to learn it.
     pub async fn write_lock(&self, request: &Request, path: impl AsRef<Path>) -> Result<Plan> {
-        self.context().write_lock(request, path.as_ref(), &Destination::new("")).await
+        self.context()
+            .write_lock(request, path.as_ref(), &Destination::new(""))
+            .await
     }
 
     /// Resolves a request for a folder, keeping the versions that are locked there.
@@ -93,7 +103,8 @@ impl Ferry {
 
     /// Takes exactly the files of a lock.
     pub fn prepare_lock(&self, lock: Plan, destination: &Destination) -> Result<Fetch> {
-        self.context().prepare_lock(lock, &Access::default(), destination)
+        self.context()
+            .prepare_lock(lock, &Access::default(), destination)
     }
 
     fn context(&self) -> Context {

@@ -20,8 +20,11 @@ const TRICKLE: Duration = Duration::from_secs(4);
 /// How long a mirror that has never answered is asked alone.
 const UNTRIED_FOR_BYTES: Duration = Duration::from_millis(200);
 const UNTRIED_FOR_PAGE: Duration = Duration::from_millis(400);
-const RETRY_PAUSES: [Duration; 3] =
-    [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
+const RETRY_PAUSES: [Duration; 3] = [
+    Duration::from_millis(100),
+    Duration::from_millis(500),
+    Duration::from_secs(2),
+];
 
 /// Something that can be asked.
 pub trait Contender: Clone + Send + Sync {
@@ -74,8 +77,10 @@ pub async fn first<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
     wanted: Wanted,
     ask: impl Fn(C) -> F,
 ) -> Result<T, Failures> {
-    let mut faults: Vec<_> =
-        contenders.iter().map(|contender| contender.health().written_off()).collect();
+    let mut faults: Vec<_> = contenders
+        .iter()
+        .map(|contender| contender.health().written_off())
+        .collect();
     let mut pauses = RETRY_PAUSES.iter();
     loop {
         if let Some(answer) = Race::new(contenders, wanted, &mut faults).run(&ask).await {
@@ -140,13 +145,17 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
         let mut to_ask = 1;
         loop {
             for _ in 0..to_ask {
-                let Some(rank) = self.unasked.next() else { break };
+                let Some(rank) = self.unasked.next() else {
+                    break;
+                };
                 let attempt = ask(self.at(rank).clone());
                 running.push(async move { (rank, attempt.await) });
                 self.pending.push(rank);
                 self.last_asked = Instant::now();
             }
-            let Some(deadline) = self.next_deadline() else { return self.finish() };
+            let Some(deadline) = self.next_deadline() else {
+                return self.finish();
+            };
             to_ask = tokio::select! {
                 Some((rank, result)) = running.next() => self.on_answer(rank, result),
                 () = sleep_until(deadline) => self.on_silence(),
@@ -226,7 +235,9 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
                 }
             }
         }
-        let Some(&newest) = self.pending.last() else { return 0 };
+        let Some(&newest) = self.pending.last() else {
+            return 0;
+        };
         let newest = self.at(newest).health();
         if Instant::now() < self.time_to_ask_another(newest) {
             0
@@ -280,7 +291,10 @@ async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
             return result;
         }
         // Queueing behind this run's other requests to a mirror that is answering them is not lateness.
-        if health.last_heard().is_none_or(|heard| heard.elapsed() >= patience) {
+        if health
+            .last_heard()
+            .is_none_or(|heard| heard.elapsed() >= patience)
+        {
             health.set_late(true);
             return Err(Fault::silent_for(patience));
         }

@@ -33,11 +33,22 @@ pub struct Query {
 }
 
 impl Query {
-    pub const WHOLE: Self = Self { head: false, span: None, accept: None, bucket: false };
-    pub const HEAD: Self = Self { head: true, ..Self::WHOLE };
+    pub const WHOLE: Self = Self {
+        head: false,
+        span: None,
+        accept: None,
+        bucket: false,
+    };
+    pub const HEAD: Self = Self {
+        head: true,
+        ..Self::WHOLE
+    };
 
     pub fn part(span: Span) -> Self {
-        Self { span: Some(span), ..Self::WHOLE }
+        Self {
+            span: Some(span),
+            ..Self::WHOLE
+        }
     }
 }
 
@@ -68,8 +79,13 @@ impl Client {
                 rule.map_err(|error| Error::usage(root_cause(&error)).within(&proxy.set_by))?;
             builder = builder.proxy(rule.no_proxy(reqwest::NoProxy::from_string(&proxy.except)));
         }
-        let http = builder.build().map_err(|error| trust::cannot_set_up(root_cause(&error)))?;
-        Ok(Self { http, connection: connection.clone() })
+        let http = builder
+            .build()
+            .map_err(|error| trust::cannot_set_up(root_cause(&error)))?;
+        Ok(Self {
+            http,
+            connection: connection.clone(),
+        })
     }
 
     /// Any status is a response, and a redirect is not followed.
@@ -82,7 +98,10 @@ impl Client {
         let request = self.request(address, query, credentials)?;
         let timeout = self.connection.timeout;
         let Ok(outcome) = tokio::time::timeout(timeout, request.send()).await else {
-            let cause = format!("no answer within the `--timeout` of {} s", timeout.as_secs());
+            let cause = format!(
+                "no answer within the `--timeout` of {} s",
+                timeout.as_secs()
+            );
             return Err(self.unreachable(address, cause));
         };
         outcome.map_err(|error| {
@@ -104,14 +123,20 @@ impl Client {
         query: Query,
         credentials: &Credentials,
     ) -> Result<RequestBuilder, Fault> {
-        let method = if query.head { Method::HEAD } else { Method::GET };
+        let method = if query.head {
+            Method::HEAD
+        } else {
+            Method::GET
+        };
         let url = credentials.with_tokens(address).ok_or(Fault::NoToken)?;
         let mut request = self.http.request(method, url);
         if let Some(login) = credentials.login_for(address) {
             request = request.basic_auth(login.user, login.password);
         }
         request = match query.accept {
-            Some(accept) => request.header(ACCEPT, accept).header(ACCEPT_ENCODING, "gzip"),
+            Some(accept) => request
+                .header(ACCEPT, accept)
+                .header(ACCEPT_ENCODING, "gzip"),
             None => request.header(ACCEPT_ENCODING, "identity"),
         };
         Ok(match query.span {
@@ -126,7 +151,10 @@ impl Client {
     /// Names the proxy too, since a forgotten one is a common cause.
     fn unreachable(&self, address: &Address, mut cause: String) -> Fault {
         let proxies = &self.connection.proxies;
-        if let Some(proxy) = proxies.iter().find(|proxy| proxy.scheme == address.scheme()) {
+        if let Some(proxy) = proxies
+            .iter()
+            .find(|proxy| proxy.scheme == address.scheme())
+        {
             let server = format!("{}://{}", proxy.address.scheme(), proxy.address.authority());
             cause += &format!("; {} sets the proxy {server}", proxy.set_by);
         }
@@ -155,7 +183,10 @@ impl Client {
                 Some(pause) if pause > Host::LONGEST_PAUSE => Fault::Refused(status),
                 retry_after => {
                     host.pause(retry_after.unwrap_or_default());
-                    Fault::Busy { status, retry_after }
+                    Fault::Busy {
+                        status,
+                        retry_after,
+                    }
                 }
             },
             408 | 500.. => Fault::Broken(format!("HTTP {status}")),
@@ -167,8 +198,13 @@ impl Client {
         if header(&response, CONTENT_TYPE).is_some_and(|kind| kind.contains("html")) {
             return true;
         }
-        let start = Reply::new(response, None, self.connection.timeout).chunk().await;
-        start.ok().flatten().is_some_and(|start| Reply::looks_like_html(&start))
+        let start = Reply::new(response, None, self.connection.timeout)
+            .chunk()
+            .await;
+        start
+            .ok()
+            .flatten()
+            .is_some_and(|start| Reply::looks_like_html(&start))
     }
 }
 
@@ -178,7 +214,10 @@ fn retry_after(response: &Response) -> Option<Duration> {
     if let Ok(seconds) = value.parse() {
         return Some(Duration::from_secs(seconds));
     }
-    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok()
+    httpdate::parse_http_date(value)
+        .ok()?
+        .duration_since(SystemTime::now())
+        .ok()
 }
 
 /// The innermost error, which says the most and does not quote the URL.

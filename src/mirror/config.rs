@@ -43,7 +43,11 @@ struct Entry {
 pub fn parse(text: &str) -> Result<Vec<Mirror>> {
     const SHAPE: &str = "Each `[[mirror]]` has a `name` and sources such as `pypi = \"https://example.org/simple\"`";
     let file: File = parse_toml(text).map_err(|error| error.hint(SHAPE))?;
-    let mirrors: Vec<_> = file.mirror.into_iter().map(Entry::validate).collect::<Result<_>>()?;
+    let mirrors: Vec<_> = file
+        .mirror
+        .into_iter()
+        .map(Entry::validate)
+        .collect::<Result<_>>()?;
     if mirrors.is_empty() {
         return Err(Error::input("No mirror is listed").hint(SHAPE));
     }

@@ -58,7 +58,12 @@ impl Proxy {
             return Err(Error::usage(format!("{set_by} does not name a proxy"))
                 .hint("Write it as `http://host:port` or `socks5h://host:port`"));
         };
-        Ok(Self { scheme, address: url.into(), set_by, except: String::new() })
+        Ok(Self {
+            scheme,
+            address: url.into(),
+            set_by,
+            except: String::new(),
+        })
     }
 }
 
@@ -91,7 +96,11 @@ mod tests {
             ("ftp://proxy:21", None),
             ("", None),
         ] {
-            assert_eq!(proxy_url(text).as_ref().map(Url::as_str), expected, "{text}");
+            assert_eq!(
+                proxy_url(text).as_ref().map(Url::as_str),
+                expected,
+                "{text}"
+            );
         }
     }
 }

@@ -32,12 +32,17 @@ impl Credentials {
     pub fn read_netrc(&mut self, path: &Path) -> Result<()> {
         // The parser's message can quote a password.
         let Ok(netrc) = read_user_file(path)?.parse::<uv_netrc::Netrc>() else {
-            return Err(Error::input(format!("`{}` is not a netrc file", path.display()))
-                .hint("Each entry reads `machine HOST login USER password PASSWORD`"));
+            return Err(
+                Error::input(format!("`{}` is not a netrc file", path.display()))
+                    .hint("Each entry reads `machine HOST login USER password PASSWORD`"),
+            );
         };
         for (host, entry) in netrc.hosts {
             if host != "default" {
-                let login = Login { user: entry.login, password: Some(entry.password) };
+                let login = Login {
+                    user: entry.login,
+                    password: Some(entry.password),
+                };
                 self.netrc.insert(host.to_ascii_lowercase(), login);
             }
         }
@@ -72,10 +77,17 @@ impl Credentials {
     /// Of the addresses with tokens on the same server, the one that begins most like `url`.
     fn most_like(&self, url: &Url) -> Option<Address> {
         let shared_start = |masked: &Url| {
-            masked.path().bytes().zip(url.path().bytes()).take_while(|(a, b)| a == b).count()
+            masked
+                .path()
+                .bytes()
+                .zip(url.path().bytes())
+                .take_while(|(a, b)| a == b)
+                .count()
         };
         let tokens = lock(&self.tokens);
-        let on_server = tokens.iter().filter(|(masked, _)| masked.origin() == url.origin());
+        let on_server = tokens
+            .iter()
+            .filter(|(masked, _)| masked.origin() == url.origin());
         let (_, known) = on_server.max_by_key(|(masked, _)| {
             (shared_start(masked), masked.query() == url.query(), *masked)
         })?;
@@ -98,7 +110,10 @@ fn login_in(address: &Address) -> Option<Login> {
     if url.username().is_empty() && url.password().is_none() {
         return None;
     }
-    Some(Login { user: decode(url.username()), password: url.password().map(decode) })
+    Some(Login {
+        user: decode(url.username()),
+        password: url.password().map(decode),
+    })
 }
 
 /// Fills each mask in `url` from the same place in `known`.

@@ -21,7 +21,10 @@ pub enum Fault {
     #[error("has a certificate that is not trusted ({0})")]
     Untrusted(String),
     #[error("is busy (HTTP {status})")]
-    Busy { status: u16, retry_after: Option<Duration> },
+    Busy {
+        status: u16,
+        retry_after: Option<Duration>,
+    },
     #[error("is unreachable ({0})")]
     Unreachable(String),
     /// Worth trying again.
@@ -123,7 +126,11 @@ impl Failures {
                 .hint("`torchferry mirrors` lists them; add the source to the mirrors file, or widen `--mirror`");
         }
         let lines = self.0.iter().map(|(name, fault)| format!("{name} {fault}"));
-        let mut hints: Vec<_> = self.0.iter().filter_map(|(_, fault)| fault.hint()).collect();
+        let mut hints: Vec<_> = self
+            .0
+            .iter()
+            .filter_map(|(_, fault)| fault.hint())
+            .collect();
         if hints.is_empty() {
             hints.push("Add a mirror that has it to the mirrors file, or try again later");
         }

@@ -44,7 +44,10 @@ struct Record {
 
 impl Default for Lane {
     fn default() -> Self {
-        Self { trials: Semaphore::new(TRIALS), record: Mutex::default() }
+        Self {
+            trials: Semaphore::new(TRIALS),
+            record: Mutex::default(),
+        }
     }
 }
 
@@ -74,7 +77,11 @@ impl Gate {
         match fault {
             Some(refusal @ (Fault::Refused(_) | Fault::RangeRefused)) => {
                 record.refusals_in_a_row += 1;
-                let too_many = if record.has_served { REFUSALS_ONCE_SERVED } else { TRIALS };
+                let too_many = if record.has_served {
+                    REFUSALS_ONCE_SERVED
+                } else {
+                    TRIALS
+                };
                 if record.refusals_in_a_row < too_many {
                     return;
                 }

@@ -137,7 +137,11 @@ impl Health {
     /// Why it is no longer asked: it has failed as a whole and never answered.
     pub fn written_off(&self) -> Option<Fault> {
         let record = lock(&self.0);
-        if record.proven { None } else { record.trouble.clone() }
+        if record.proven {
+            None
+        } else {
+            record.trouble.clone()
+        }
     }
 
     pub fn last_heard(&self) -> Option<Instant> {

@@ -35,7 +35,9 @@ pub fn channel_at(url: &Url) -> Option<String> {
         .iter()
         .any(|channel| is_built_in(&Tree::Conda((*channel).to_owned()), url));
     // An address with a token or a label in it is more than its last word.
-    let is_plain = !segments.iter().any(|segment| segment == "t" || segment == "label");
+    let is_plain = !segments
+        .iter()
+        .any(|segment| segment == "t" || segment == "label");
     (has_copy && is_plain).then(|| channel_spelling(name))
 }
 
@@ -45,13 +47,20 @@ pub fn channel_spelling(name: &str) -> String {
             huggingface intel main msys2 nodefaults nvidia pyg pytorch pytorch-lts pytorch-nightly \
             pytorch3d r rapidsai xformers";
     let lower = name.to_ascii_lowercase();
-    if LOWER_CASE.split(' ').any(|known| known == lower) { lower } else { name.to_owned() }
+    if LOWER_CASE.split(' ').any(|known| known == lower) {
+        lower
+    } else {
+        name.to_owned()
+    }
 }
 
 /// Matches by host alone: people type `http`, and each mirror has had several paths.
 pub(super) fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
     let host = url.host_str()?;
-    let respelt = SPELLINGS.iter().find(|(spelling, _)| *spelling == host).map(|(_, name)| *name);
+    let respelt = SPELLINGS
+        .iter()
+        .find(|(spelling, _)| *spelling == host)
+        .map(|(_, name)| *name);
     Mirrors::built_in().ok()?.0.into_iter().find(|mirror| {
         let own = mirror.trees.get(tree);
         own.is_some_and(|own| {

@@ -75,7 +75,10 @@ impl Mirrors {
     }
 
     fn named(&self, name: &str) -> Result<&Mirror> {
-        let found = self.0.iter().find(|mirror| mirror.name.eq_ignore_ascii_case(name.trim()));
+        let found = self
+            .0
+            .iter()
+            .find(|mirror| mirror.name.eq_ignore_ascii_case(name.trim()));
         found.ok_or_else(|| {
             let known = join(self.0.iter().map(|mirror| &mirror.name), ", ");
             Error::usage(format!("No mirror is named `{name}`"))
@@ -86,7 +89,11 @@ impl Mirrors {
     /// Lets a channel that no mirror lists be looked for beside each mirror's conda-forge.
     pub(crate) fn add_channel(&mut self, name: &str) {
         let tree = Tree::Conda(name.to_owned());
-        if self.0.iter().any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree))) {
+        if self
+            .0
+            .iter()
+            .any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree)))
+        {
             return;
         }
         let forge = Tree::Conda("conda-forge".to_owned());
@@ -111,14 +118,24 @@ impl Mirrors {
         }
         let built_in_address = built_in.as_ref().and_then(|mirror| mirror.trees.get(tree));
         let url = built_in_address.unwrap_or(typed).public();
-        let is_at_url =
-            |mirror: &Mirror| mirror.trees.get(tree).is_some_and(|own| own.public() == url);
+        let is_at_url = |mirror: &Mirror| {
+            mirror
+                .trees
+                .get(tree)
+                .is_some_and(|own| own.public() == url)
+        };
         let mirror = match self.0.iter().position(is_at_url) {
             Some(index) => self.0.remove(index),
             None => {
-                let unknown = Mirror { name: typed.authority(), ..Mirror::default() };
+                let unknown = Mirror {
+                    name: typed.authority(),
+                    ..Mirror::default()
+                };
                 let trees = [(tree.clone(), url.into())].into();
-                Mirror { trees, ..built_in.unwrap_or(unknown) }
+                Mirror {
+                    trees,
+                    ..built_in.unwrap_or(unknown)
+                }
             }
         };
         self.0.insert(0, mirror);

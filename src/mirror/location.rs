@@ -34,8 +34,12 @@ struct Inner {
 
 /// `base/path`, with `+` and anything else unsafe encoded.
 pub fn child(base: &Url, path: &str) -> Url {
-    const UNSAFE: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
     let mut url = base.clone();
     url.set_path(&format!(
         "{}/{}",
@@ -57,7 +61,12 @@ impl Location {
 
     /// A path on a server that answers 403 for what it lacks.
     pub fn in_bucket(endpoint: &Arc<Endpoint>, path: &str) -> Self {
-        Self::new(endpoint, true, Some(vec![child(&endpoint.base, path).into()]), None)
+        Self::new(
+            endpoint,
+            true,
+            Some(vec![child(&endpoint.base, path).into()]),
+            None,
+        )
     }
 
     /// A location that is looked up only if it is used.
@@ -75,7 +84,13 @@ impl Location {
         finder: Option<Box<Finder>>,
     ) -> Self {
         let (endpoint, urls) = (Arc::clone(endpoint), OnceCell::new_with(urls));
-        Self(Arc::new(Inner { endpoint, bucket, urls, finder, working: AtomicUsize::new(0) }))
+        Self(Arc::new(Inner {
+            endpoint,
+            bucket,
+            urls,
+            finder,
+            working: AtomicUsize::new(0),
+        }))
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -93,7 +108,9 @@ impl Location {
 
     /// The addresses known so far, best first.
     pub fn known_urls(&self) -> &[Address] {
-        let Some(urls) = self.0.urls.get() else { return &[] };
+        let Some(urls) = self.0.urls.get() else {
+            return &[];
+        };
         &urls[self.0.working.load(Ordering::Relaxed)..]
     }
 
@@ -135,7 +152,9 @@ impl Location {
 
     /// For the downloader, which limits its own requests and drops a mirror that refuses.
     pub async fn open_at_once(&self, network: &Network, query: Query) -> Result<Reply, Fault> {
-        self.try_each(network, query, "").await.map_err(as_callers_know_it)
+        self.try_each(network, query, "")
+            .await
+            .map_err(as_callers_know_it)
     }
 
     async fn try_each(
@@ -144,10 +163,17 @@ impl Location {
         query: Query,
         suffix: &str,
     ) -> Result<Reply, Fault> {
-        let query = Query { bucket: self.0.bucket, ..query };
+        let query = Query {
+            bucket: self.0.bucket,
+            ..query
+        };
         let urls = self.urls().await?;
         let mut outcome = Err(Fault::Absent);
-        for (index, url) in urls.iter().enumerate().skip(self.0.working.load(Ordering::Relaxed)) {
+        for (index, url) in urls
+            .iter()
+            .enumerate()
+            .skip(self.0.working.load(Ordering::Relaxed))
+        {
             let url = url.with_suffix(suffix);
             let is_last = index + 1 == urls.len();
             outcome = network.send(self.host(), &url, query).await;
@@ -168,11 +194,18 @@ impl Location {
 
 impl fmt::Debug for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Location").field(&self.host().name).field(&self.known_urls()).finish()
+        f.debug_tuple("Location")
+            .field(&self.host().name)
+            .field(&self.known_urls())
+            .finish()
     }
 }
 
 /// Only the gate tells a refused range from one that is not served.
 fn as_callers_know_it(fault: Fault) -> Fault {
-    if fault == Fault::RangeRefused { Fault::NoRanges } else { fault }
+    if fault == Fault::RangeRefused {
+        Fault::NoRanges
+    } else {
+        fault
+    }
 }

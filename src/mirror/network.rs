@@ -63,11 +63,25 @@ impl Network {
             };
             for (tree, endpoint) in endpoints {
                 let first_spelling = trees.keys().find(|known| tree.is_like(known)).cloned();
-                trees.entry(first_spelling.unwrap_or(tree)).or_default().push(endpoint);
+                trees
+                    .entry(first_spelling.unwrap_or(tree))
+                    .or_default()
+                    .push(endpoint);
             }
         }
-        let client = if connection.offline { None } else { Some(Client::new(&connection)?) };
-        Ok(Self { connection, reporter, client, credentials, trees, others: Mutex::default() })
+        let client = if connection.offline {
+            None
+        } else {
+            Some(Client::new(&connection)?)
+        };
+        Ok(Self {
+            connection,
+            reporter,
+            client,
+            credentials,
+            trees,
+            others: Mutex::default(),
+        })
     }
 
     /// Sends a request under the host's limits, and follows redirects. Only a success is a reply.
@@ -79,7 +93,8 @@ impl Network {
             let permit = limiting_host.wait_for_turn(query.span.is_some()).await;
             let response = client.send(&address, query, &self.credentials).await?;
             let status = response.status();
-            self.reporter.detail(format!("{} {address}", status.as_u16()));
+            self.reporter
+                .detail(format!("{} {address}", status.as_u16()));
             if status.is_success() {
                 return Ok(Reply::new(response, permit, self.connection.timeout));
             }
@@ -92,12 +107,17 @@ impl Network {
             }
             address = next;
         }
-        Err(Fault::Unusable(format!("more than {MOST_REDIRECTS} redirects")))
+        Err(Fault::Unusable(format!(
+            "more than {MOST_REDIRECTS} redirects"
+        )))
     }
 
     /// The mirrors of a tree, in listed order.
     pub fn endpoints(&self, tree: &Tree) -> &[Arc<Endpoint>] {
-        self.trees.iter().find(|(own, _)| own.is_like(tree)).map_or(&[], |(_, endpoints)| endpoints)
+        self.trees
+            .iter()
+            .find(|(own, _)| own.is_like(tree))
+            .map_or(&[], |(_, endpoints)| endpoints)
     }
 
     /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
@@ -137,7 +157,11 @@ impl Network {
             Some(known) => Arc::clone(&known.host),
             None => {
                 let name = address::authority(&url);
-                Arc::new(Host::new(&Mirror { name, origin: true, ..Mirror::default() }))
+                Arc::new(Host::new(&Mirror {
+                    name,
+                    origin: true,
+                    ..Mirror::default()
+                }))
             }
         };
         let endpoint = Endpoint::new(&host, url.clone(), Layout::Index);
@@ -157,11 +181,17 @@ impl Network {
                 by_name.insert(&endpoint.host.name, fault);
             }
         }
-        by_name.into_iter().map(|(name, fault)| format!("Mirror {name} {fault}")).collect()
+        by_name
+            .into_iter()
+            .map(|(name, fault)| format!("Mirror {name} {fault}"))
+            .collect()
     }
 
     fn polite_endpoints(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
-        self.trees.values().flatten().filter(|endpoint| endpoint.host.polite)
+        self.trees
+            .values()
+            .flatten()
+            .filter(|endpoint| endpoint.host.polite)
     }
 
     /// The polite mirror that a redirect has led to, whose limits then apply.
@@ -175,9 +205,15 @@ impl Network {
 }
 
 fn has_secret_for(mirror: &Mirror, typed: &[Address]) -> bool {
-    let is_on_mirror =
-        |address: &Address| mirror.trees.values().any(|own| own.origin() == address.origin());
-    typed.iter().any(|address| address.has_secret() && is_on_mirror(address))
+    let is_on_mirror = |address: &Address| {
+        mirror
+            .trees
+            .values()
+            .any(|own| own.origin() == address.origin())
+    };
+    typed
+        .iter()
+        .any(|address| address.has_secret() && is_on_mirror(address))
 }
 
 fn redirect(from: &Address, link: &str) -> Result<Address, Fault> {

@@ -14,8 +14,10 @@ use crate::base::text::{MIB, over_limit};
 
 /// How many bodies may be past each size at once, which bounds the memory of all of them together.
 /// Every body passes the tiers in order, so none can wait on another for ever.
-static TIERS: [(u64, Semaphore); 2] =
-    [(2 * MIB, Semaphore::const_new(16)), (16 * MIB, Semaphore::const_new(2))];
+static TIERS: [(u64, Semaphore); 2] = [
+    (2 * MIB, Semaphore::const_new(16)),
+    (16 * MIB, Semaphore::const_new(2)),
+];
 
 /// A body's place in each tier that it has reached.
 pub type MemoryShare = Vec<SemaphorePermit<'static>>;
@@ -37,7 +39,12 @@ impl Reply {
         permit: Option<OwnedSemaphorePermit>,
         timeout: Duration,
     ) -> Self {
-        Self { response, timeout, _permit: permit, share: Vec::new() }
+        Self {
+            response,
+            timeout,
+            _permit: permit,
+            share: Vec::new(),
+        }
     }
 
     /// Where the redirects ended.
@@ -56,15 +63,18 @@ impl Reply {
     pub fn looks_like_html(start: &[u8]) -> bool {
         const OPENINGS: [&[u8]; 5] = [b"<!doctype html", b"<html", b"<head", b"<body", b"<h1"];
         let start = start.trim_ascii_start();
-        OPENINGS
-            .iter()
-            .any(|tag| start.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
+        OPENINGS.iter().any(|tag| {
+            start
+                .get(..tag.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
+        })
     }
 
     /// A value that changes when the file is replaced.
     pub fn validator(&self) -> Option<String> {
         let etag = header(&self.response, header::ETAG);
-        etag.or(header(&self.response, header::LAST_MODIFIED)).map(str::to_owned)
+        etag.or(header(&self.response, header::LAST_MODIFIED))
+            .map(str::to_owned)
     }
 
     /// The start, exclusive end and total size of a well-formed partial reply.

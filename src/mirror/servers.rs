@@ -27,8 +27,10 @@ struct Server {
 impl Servers {
     /// The endpoint for each of a mirror's trees.
     pub(super) fn endpoints_of(&self, mirror: &Mirror) -> Vec<(Tree, Arc<Endpoint>)> {
-        let identity =
-            (mirror.name.clone(), mirror.trees.values().map(Address::authority).collect());
+        let identity = (
+            mirror.name.clone(),
+            mirror.trees.values().map(Address::authority).collect(),
+        );
         let mut servers = lock(&self.0);
         let server = servers.entry(identity).or_insert_with(|| Server {
             host: Arc::new(Host::new(mirror)),

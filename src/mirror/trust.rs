@@ -49,8 +49,11 @@ fn certificates_in(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let text = read_user_file(path)?;
     match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
         Ok(found) if !found.is_empty() => Ok(found),
-        _ => Err(Error::input(format!("`{}` holds no certificate", path.display()))
-            .hint("Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`")),
+        _ => Err(
+            Error::input(format!("`{}` holds no certificate", path.display())).hint(
+                "Export the authority in PEM form, which begins `-----BEGIN CERTIFICATE-----`",
+            ),
+        ),
     }
 }
 
@@ -71,7 +74,10 @@ fn system_verifier(
 /// set them to add one.
 #[cfg(target_os = "linux")]
 fn displaced_authorities() -> Vec<CertificateDer<'static>> {
-    if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().all(|name| std::env::var_os(name).is_none()) {
+    if ["SSL_CERT_FILE", "SSL_CERT_DIR"]
+        .iter()
+        .all(|name| std::env::var_os(name).is_none())
+    {
         return Vec::new();
     }
     let mut found = Vec::new();
@@ -99,10 +105,15 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self.usual.verify_server_cert(own, intermediates, name, ocsp, now) {
+        match self
+            .usual
+            .verify_server_cert(own, intermediates, name, ocsp, now)
+        {
             Err(rustls::Error::InvalidCertificate(CertificateError::Other(cause)))
-                if matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
-                    && self.named.contains(own) =>
+                if matches!(
+                    cause.0.downcast_ref(),
+                    Some(webpki::Error::CaUsedAsEndEntity)
+                ) && self.named.contains(own) =>
             {
                 rustls::client::verify_server_name(&ParsedCertificate::try_from(own)?, name)?;
                 Ok(ServerCertVerified::assertion())
@@ -117,7 +128,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
+        self.usual
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -126,7 +138,8 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
+        self.usual
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

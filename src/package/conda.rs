@@ -76,7 +76,9 @@ fn read_part<T>(
         return read(&mut bzip2::bufread::MultiBzDecoder::new(file));
     }
     let mut archive = zip::ZipArchive::new(file)?;
-    let index = archive.file_names().position(|name| name.is_ok_and(|name| name.starts_with(part)));
+    let index = archive
+        .file_names()
+        .position(|name| name.is_ok_and(|name| name.starts_with(part)));
     let member = archive.by_index(index.ok_or(zip::result::ZipError::FileNotFound)?)?;
     read(&mut zstd::Decoder::new(member)?)
 }
@@ -104,5 +106,7 @@ pub fn read_need(line: &str) -> Option<MatchSpec> {
 /// excludes the package.
 pub fn drop_own_constraints(record: &mut PackageRecord) {
     let name = &record.name;
-    record.constrains.retain(|line| read_need(line).is_none_or(|need| !need.name.matches(name)));
+    record
+        .constrains
+        .retain(|line| read_need(line).is_none_or(|need| !need.name.matches(name)));
 }

@@ -54,7 +54,10 @@ impl Metadata {
                 .parsed::<String>("Requires-Python")
                 .as_deref()
                 .and_then(requires_python),
-            extras: extras.iter().filter_map(|extra| extra.parse().ok()).collect(),
+            extras: extras
+                .iter()
+                .filter_map(|extra| extra.parse().ok())
+                .collect(),
             ..Self::default()
         };
         metadata.require_all(&headers.all("Requires-Dist"));
@@ -76,12 +79,14 @@ impl Metadata {
 
     /// An unreadable requirement that may apply, with or without an extra.
     pub fn unreadable_for(&self, extra: Option<&ExtraName>) -> Option<&String> {
-        self.unreadable.iter().find(|line| match line.split_once(';') {
-            Some((_, marker)) if marker.contains("extra") => {
-                extra.is_some_and(|extra| marker.replace('_', "-").contains(extra.as_str()))
-            }
-            _ => true,
-        })
+        self.unreadable
+            .iter()
+            .find(|line| match line.split_once(';') {
+                Some((_, marker)) if marker.contains("extra") => {
+                    extra.is_some_and(|extra| marker.replace('_', "-").contains(extra.as_str()))
+                }
+                _ => true,
+            })
     }
 }
 
@@ -100,13 +105,19 @@ impl<'a> Headers<'a> {
     }
 
     pub fn all(&self, key: &str) -> Vec<String> {
-        self.0.get_all_values(key).iter().map(|value| value.trim().to_owned()).collect()
+        self.0
+            .get_all_values(key)
+            .iter()
+            .map(|value| value.trim().to_owned())
+            .collect()
     }
 }
 
 /// A malformed `Requires-Python` limits nothing, as in pip.
 pub fn requires_python(text: &str) -> Option<VersionSpecifiers> {
-    text.parse::<LenientVersionSpecifiers>().ok().map(Into::into)
+    text.parse::<LenientVersionSpecifiers>()
+        .ok()
+        .map(Into::into)
 }
 
 #[cfg(test)]

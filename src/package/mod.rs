@@ -37,7 +37,9 @@ pub fn wheel_metadata(path: &Path, artifact: &Artifact) -> Option<(Vec<u8>, Opti
     }
     let name = artifact.name().parse().ok()?;
     let content = read_from_wheel(BufReader::new(fs_err::File::open(path).ok()?), &name).ok()?;
-    let requires_python =
-        Metadata::parse(&content, &name).ok()?.requires_python.map(|allowed| allowed.to_string());
+    let requires_python = Metadata::parse(&content, &name)
+        .ok()?
+        .requires_python
+        .map(|allowed| allowed.to_string());
     Some((content, requires_python))
 }

@@ -34,7 +34,10 @@ pub fn python_packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
     let has_wheels = plan.spec.format == Format::Conda && !plan.spec.requirements.is_empty();
     let is_python = |line: &String| line.split([' ', '[', '>', '=']).next() == Some("python");
     plan.runtime().filter(move |file| {
-        has_wheels && file.conda_record().is_some_and(|record| record.depends.iter().any(is_python))
+        has_wheels
+            && file
+                .conda_record()
+                .is_some_and(|record| record.depends.iter().any(is_python))
     })
 }
 
@@ -99,7 +102,12 @@ fn version_to_trust(package: Option<&Version>, metadata: &Metadata) -> Option<Ve
         **stated > Version::new([0])
             && package.is_none_or(|own| own.only_release() != stated.only_release())
     };
-    metadata.version.as_ref().filter(differs).or(package).cloned()
+    metadata
+        .version
+        .as_ref()
+        .filter(differs)
+        .or(package)
+        .cloned()
 }
 
 fn projects_in(tar: &mut dyn Read) -> io::Result<Vec<(PackageName, Metadata)>> {
@@ -107,7 +115,10 @@ fn projects_in(tar: &mut dyn Read) -> io::Result<Vec<(PackageName, Metadata)>> {
         pattern(r"(?:^|/)site-packages/[^/]+\.(?:dist-info/METADATA|egg-info(?:/PKG-INFO)?)$")
     });
     let mut projects = Vec::new();
-    for entry in tar::Archive::new(tar.take(EXPANDED_LIMIT)).entries()?.raw(true) {
+    for entry in tar::Archive::new(tar.take(EXPANDED_LIMIT))
+        .entries()?
+        .raw(true)
+    {
         let entry = entry?;
         if !entry.header().entry_type().is_file()
             || !DESCRIPTION.is_match(&String::from_utf8_lossy(&entry.path_bytes()))

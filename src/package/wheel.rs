@@ -11,8 +11,16 @@ use super::metadata::{METADATA_LIMIT, Metadata};
 use crate::base::text::{over_limit, read_limited};
 
 /// Left at the top of many wheels by mistake, and imported by none.
-const LITTER: [&str; 8] =
-    ["test", "tests", "doc", "docs", "example", "examples", "benchmarks", "__pycache__"];
+const LITTER: [&str; 8] = [
+    "test",
+    "tests",
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "benchmarks",
+    "__pycache__",
+];
 
 pub const LONGEST_NAMESPACE_STUB: u64 = 4096;
 
@@ -24,7 +32,10 @@ pub fn find_in_wheel(
     let prefix = format!("{project}-");
     let is_own = |path: &str| {
         dist_info_stem(path).is_some_and(|folder| {
-            folder.to_ascii_lowercase().replace(['_', '.'], "-").starts_with(&prefix)
+            folder
+                .to_ascii_lowercase()
+                .replace(['_', '.'], "-")
+                .starts_with(&prefix)
         })
     };
     archive
@@ -35,7 +46,8 @@ pub fn find_in_wheel(
 
 /// `NAME-VERSION`, if the path is that of a METADATA at the top of a wheel.
 fn dist_info_stem(path: &str) -> Option<&str> {
-    path.strip_suffix(".dist-info/METADATA").filter(|stem| !stem.contains('/'))
+    path.strip_suffix(".dist-info/METADATA")
+        .filter(|stem| !stem.contains('/'))
 }
 
 /// The bytes of a wheel's METADATA.
@@ -43,8 +55,9 @@ pub fn read_from_wheel(wheel: impl Read + Seek, project: &PackageName) -> Result
     let mut archive = ZipArchive::new(wheel)
         .map_err(|error| format!("it is not a valid zip archive: {error}"))?;
     let index = find_in_wheel(&archive, project)?;
-    let entry =
-        archive.by_index(index).map_err(|error| format!("its METADATA is damaged: {error}"))?;
+    let entry = archive
+        .by_index(index)
+        .map_err(|error| format!("its METADATA is damaged: {error}"))?;
     if entry.size() > METADATA_LIMIT {
         return Err(format!("its METADATA is {}", over_limit(METADATA_LIMIT)));
     }
@@ -56,8 +69,10 @@ pub fn read_from_wheel(wheel: impl Read + Seek, project: &PackageName) -> Result
 /// name and the right one, less the ending.
 pub fn misnamed_folder(wheel: &Path, metadata: &Metadata) -> Option<(String, String)> {
     let archive = open(wheel).ok()?;
-    let stem =
-        archive.file_names().flatten().find_map(|path| Some(dist_info_stem(&path)?.to_owned()))?;
+    let stem = archive
+        .file_names()
+        .flatten()
+        .find_map(|path| Some(dist_info_stem(&path)?.to_owned()))?;
     let (name, version) = stem.rsplit_once('-')?;
     let right = format!("{name}-{}", metadata.version.as_ref()?);
     version.parse::<Version>().is_err().then_some((stem, right))
@@ -81,17 +96,25 @@ pub fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index)?;
         let name = entry.name()?;
-        let moved = name.split_once(".data/purelib/").or(name.split_once(".data/platlib/"));
+        let moved = name
+            .split_once(".data/purelib/")
+            .or(name.split_once(".data/platlib/"));
         let path = moved.map_or(&*name, |(_, path)| path);
         let is_code = match path.split_once('/') {
             Some((top, _)) => !LITTER.contains(&top) && !path.ends_with('/'),
             None => {
-                [".py", ".so", ".pyd", ".dll"].iter().any(|ending| path.ends_with(ending))
+                [".py", ".so", ".pyd", ".dll"]
+                    .iter()
+                    .any(|ending| path.ends_with(ending))
                     && path != "__init__.py"
             }
         };
         if is_code {
-            files.push(Member { index, path: path.to_owned(), checksum: entry.crc32() });
+            files.push(Member {
+                index,
+                path: path.to_owned(),
+                checksum: entry.crc32(),
+            });
         }
     }
     Ok(files)
@@ -99,11 +122,19 @@ pub fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
 
 /// Packages that share a folder, such as `nvidia/`, each bring an `__init__.py` that does nothing else.
 pub fn is_namespace_stub(wheel: &Path, path: &str) -> bool {
-    let read = || read_limited(open(wheel).ok()?.by_name(path).ok()?, LONGEST_NAMESPACE_STUB).ok();
+    let read = || {
+        read_limited(
+            open(wheel).ok()?.by_name(path).ok()?,
+            LONGEST_NAMESPACE_STUB,
+        )
+        .ok()
+    };
     read().is_some_and(|content| {
         let text = String::from_utf8_lossy(&content);
-        let is_blank =
-            text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'));
+        let is_blank = text
+            .lines()
+            .map(str::trim)
+            .all(|line| line.is_empty() || line.starts_with('#'));
         is_blank || text.contains("extend_path") || text.contains("declare_namespace")
     })
 }

@@ -161,15 +161,21 @@ impl Artifact {
     pub fn urls(&self) -> Vec<String> {
         let mut locations: Vec<_> = self.found.locations.iter().collect();
         locations.sort_by_key(|location| location.is_demoted());
-        locations.into_iter().flat_map(Location::known_urls).map(|url| url.to_string()).collect()
+        locations
+            .into_iter()
+            .flat_map(Location::known_urls)
+            .map(|url| url.to_string())
+            .collect()
     }
 
     /// Records what a download found, unless the request's `--hash` lines rule it out.
     pub(crate) fn settle(&mut self, sha256: Sha256, size: u64, spec: &Spec) -> Result<()> {
         let is_bound_by_hashes = self.role == Role::Runtime && self.is_python_package();
         if is_bound_by_hashes && !spec.allows_digest(self.name(), sha256) {
-            let message =
-                format!("{} has SHA-256 {sha256}, which no `--hash` allows", self.filename);
+            let message = format!(
+                "{} has SHA-256 {sha256}, which no `--hash` allows",
+                self.filename
+            );
             return Err(Error::integrity(message).hint("If the hashes were made for another platform or variant, make them again for this one"));
         }
         self.sha256 = Some(sha256);
@@ -178,7 +184,9 @@ impl Artifact {
     }
 
     pub(crate) fn conda(&self) -> Option<&CondaDetail> {
-        let Detail::Conda(conda) = &self.detail else { return None };
+        let Detail::Conda(conda) = &self.detail else {
+            return None;
+        };
         Some(conda)
     }
 

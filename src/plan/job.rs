@@ -26,7 +26,11 @@ pub fn job(artifact: &Artifact) -> Job {
         size_is_firm: artifact.size.is_some() && !artifact.found.size_is_unconfirmed,
         largest: LARGEST_UNSIZED,
         sha256: artifact.sha256,
-        checksum: artifact.found.checksum.clone().or(artifact.md5.map(Into::into)),
+        checksum: artifact
+            .found
+            .checksum
+            .clone()
+            .or(artifact.md5.map(Into::into)),
         inspect: |path, name| {
             check_archive(path, name).map_err(|error| format!("the archive is damaged: {error}"))
         },
@@ -38,11 +42,19 @@ pub fn job(artifact: &Artifact) -> Job {
 /// Reads an archive through, so that its own checksums are tested.
 fn check_archive(path: &Path, name: &str) -> io::Result<()> {
     let file = fs_err::File::open(path)?;
-    let mut room = file.metadata()?.len().saturating_mul(MOST_EXPANSION).max(2048 * MIB);
+    let mut room = file
+        .metadata()?
+        .len()
+        .saturating_mul(MOST_EXPANSION)
+        .max(2048 * MIB);
     let file = BufReader::new(file);
     let mut drain = |reader: &mut dyn Read| {
         room -= io::copy(&mut reader.take(room), &mut io::sink())?;
-        if room == 0 { Err(io::Error::other("it expands beyond all reason")) } else { Ok(()) }
+        if room == 0 {
+            Err(io::Error::other("it expands beyond all reason"))
+        } else {
+            Ok(())
+        }
     };
     match name.rsplit('.').next() {
         Some("whl" | "zip" | "conda") => {

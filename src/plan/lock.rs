@@ -75,10 +75,27 @@ pub fn parse(text: &str) -> Result<Plan> {
 /// The lock's text, which is known to read back. Every size and SHA-256 must be known.
 pub fn text(plan: &Plan) -> Result<String> {
     if let Some(file) = plan.files.iter().find(|file| file.size.is_none()) {
-        return Err(unwritable(format!("the size of {} is unknown", file.filename)));
+        return Err(unwritable(format!(
+            "the size of {} is unknown",
+            file.filename
+        )));
     }
-    let Plan { spec: request, target, variant, requires_python, files, .. } = plan.clone();
-    let lock = Lock { version: FORMAT, variant, requires_python, request, target, files };
+    let Plan {
+        spec: request,
+        target,
+        variant,
+        requires_python,
+        files,
+        ..
+    } = plan.clone();
+    let lock = Lock {
+        version: FORMAT,
+        variant,
+        requires_python,
+        request,
+        target,
+        files,
+    };
     let text = HEADING.to_owned() + &toml::to_string_pretty(&lock).map_err(unwritable)?;
     if text.len() as u64 > USER_FILE_LIMIT {
         return Err(unwritable(over_limit(USER_FILE_LIMIT)));
@@ -93,7 +110,9 @@ fn damaged(cause: impl Display) -> Error {
 }
 
 fn too_new(message: String) -> Error {
-    Error::input(message).because(Reason::NewerLock).hint("Upgrade torchferry")
+    Error::input(message)
+        .because(Reason::NewerLock)
+        .hint("Upgrade torchferry")
 }
 
 fn unwritable(cause: impl Display) -> Error {

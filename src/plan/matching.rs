@@ -15,7 +15,8 @@ pub fn answers(lock: &Plan, request: &Request) -> bool {
     }
     // The first release let those hashes allow a file, so the locked files are checked again.
     let is_allowed = |file: &Artifact| {
-        file.sha256.is_none_or(|own| request.spec.allows_digest(file.name(), own))
+        file.sha256
+            .is_none_or(|own| request.spec.allows_digest(file.name(), own))
     };
     differences(lock, &with_unused_hashes(request), &request.target).is_empty()
         && lock.runtime().all(is_allowed)
@@ -29,9 +30,13 @@ pub fn require_match(lock: &Plan, request: &Request) -> Result<()> {
     {
         return Ok(());
     }
-    Err(Error::list(ErrorKind::Input, "The lock does not match the request", lines)
-        .because(Reason::LockMismatch)
-        .hint("Run without `--locked` to update the lock"))
+    Err(Error::list(
+        ErrorKind::Input,
+        "The lock does not match the request",
+        lines,
+    )
+    .because(Reason::LockMismatch)
+    .hint("Run without `--locked` to update the lock"))
 }
 
 /// A line for each field in which the lock's request or target is another.
@@ -63,14 +68,20 @@ fn fields(spec: &Spec, target: &Target) -> BTreeMap<String, String> {
 
 /// The request as the first release would have locked it, so that its locks still match.
 fn as_first_released(request: &Request) -> Spec {
-    let mut spec = Spec { no_index: false, prefer_binary: false, ..with_unused_hashes(request) };
+    let mut spec = Spec {
+        no_index: false,
+        prefer_binary: false,
+        ..with_unused_hashes(request)
+    };
     for channel in &mut spec.channels {
         if let Channel::Named(name) = channel {
             name.make_ascii_lowercase();
         }
     }
-    spec.indexes.retain(|url| Likeness::of(url) == Likeness::Unlike);
-    spec.find_links.retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec.indexes
+        .retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec.find_links
+        .retain(|url| Likeness::of(url) == Likeness::Unlike);
     spec
 }
 

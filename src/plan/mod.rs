@@ -74,7 +74,10 @@ impl Plan {
 
     /// The size of all files, as far as it is known.
     pub fn size(&self) -> u64 {
-        self.files.iter().filter_map(Artifact::size).fold(0, u64::saturating_add)
+        self.files
+            .iter()
+            .filter_map(Artifact::size)
+            .fold(0, u64::saturating_add)
     }
 
     pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> + Clone {
@@ -91,7 +94,9 @@ impl Plan {
 
     /// The wheels and sdists that are installed or that build one, and not the script's own tools.
     pub(crate) fn python_packages(&self) -> impl Iterator<Item = &Artifact> {
-        self.files.iter().filter(|file| file.is_python_package() && file.role != Role::Tool)
+        self.files
+            .iter()
+            .filter(|file| file.is_python_package() && file.role != Role::Tool)
     }
 
     /// Whether the set is complete on one patch of the target's Python.

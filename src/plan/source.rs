@@ -47,8 +47,17 @@ pub enum Source {
 
 impl Source {
     /// Each kind's name in a lock.
-    pub const NAMES: [&str; 9] =
-        ["pypi", "index", "links", "torch", "conda", "nvidia", "nvidia-archive", "url", "local"];
+    pub const NAMES: [&str; 9] = [
+        "pypi",
+        "index",
+        "links",
+        "torch",
+        "conda",
+        "nvidia",
+        "nvidia-archive",
+        "url",
+        "local",
+    ];
 
     /// The mirrors that copy this source, in listed order.
     pub fn mirrors(&self, network: &Network) -> Vec<Arc<Endpoint>> {
@@ -109,7 +118,9 @@ impl Source {
     }
 
     pub fn conda_subdir(&self) -> Option<&str> {
-        let Self::Conda { subdir, .. } = self else { return None };
+        let Self::Conda { subdir, .. } = self else {
+            return None;
+        };
         Some(subdir.as_str())
     }
 }

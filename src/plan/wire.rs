@@ -64,12 +64,19 @@ impl From<Artifact> for ArtifactWire {
 impl From<ArtifactWire> for Artifact {
     fn from(wire: ArtifactWire) -> Self {
         let detail = match wire.kind {
-            Kind::Wheel => Detail::Wheel { install_by_path: wire.install_by_path },
-            Kind::Sdist => Detail::Sdist { install_by_path: wire.install_by_path },
-            Kind::Conda => {
-                Detail::Conda(CondaDetail { record: wire.record, base_url: wire.base_url })
-            }
-            Kind::Installer => Detail::Installer { unvouched: wire.unvouched },
+            Kind::Wheel => Detail::Wheel {
+                install_by_path: wire.install_by_path,
+            },
+            Kind::Sdist => Detail::Sdist {
+                install_by_path: wire.install_by_path,
+            },
+            Kind::Conda => Detail::Conda(CondaDetail {
+                record: wire.record,
+                base_url: wire.base_url,
+            }),
+            Kind::Installer => Detail::Installer {
+                unvouched: wire.unvouched,
+            },
         };
         Self {
             name: wire.name,

@@ -34,8 +34,20 @@ pub struct Access {
 impl Access {
     /// Takes only the options that say where files are, for a run that fetches a lock.
     pub fn for_lock(options: &Options) -> Result<Self> {
-        let Options { index_url, indexes, find_links, .. } = options.clone();
-        if *options != (Options { index_url, indexes, find_links, ..Options::default() }) {
+        let Options {
+            index_url,
+            indexes,
+            find_links,
+            ..
+        } = options.clone();
+        if *options
+            != (Options {
+                index_url,
+                indexes,
+                find_links,
+                ..Options::default()
+            })
+        {
             return Err(Error::usage(
                 "`--lock` fetches exactly the locked files, so it takes no request",
             )

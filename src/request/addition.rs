@@ -37,7 +37,9 @@ impl Thing {
 
 impl Addition {
     pub fn allows(&self, version: &Version) -> bool {
-        self.version.as_ref().is_none_or(|start| version.release().starts_with(&start.release()))
+        self.version
+            .as_ref()
+            .is_none_or(|start| version.release().starts_with(&start.release()))
     }
 }
 
@@ -50,14 +52,24 @@ impl FromStr for Addition {
                 .hint("Use `python`, `cuda-toolkit` or `cudnn`, with `=VERSION` if you like")
         };
         let (name, version) = match text.split_once('=') {
-            Some((name, version)) => {
-                (name, Some(version.trim_start_matches('=').parse().map_err(|_| not_understood())?))
-            }
+            Some((name, version)) => (
+                name,
+                Some(
+                    version
+                        .trim_start_matches('=')
+                        .parse()
+                        .map_err(|_| not_understood())?,
+                ),
+            ),
             None => (text, None),
         };
-        let thing =
-            Thing::ALL.into_iter().find(|thing| thing.name().eq_ignore_ascii_case(name.trim()));
-        Ok(Self { thing: thing.ok_or_else(not_understood)?, version })
+        let thing = Thing::ALL
+            .into_iter()
+            .find(|thing| thing.name().eq_ignore_ascii_case(name.trim()));
+        Ok(Self {
+            thing: thing.ok_or_else(not_understood)?,
+            version,
+        })
     }
 }
 

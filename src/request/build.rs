@@ -26,9 +26,20 @@ pub fn request(options: &Options) -> Result<Request> {
             join(&wants.rebuilt, ", ")
         ));
     }
-    let Wants { mut spec, access, notes, .. } = wants;
+    let Wants {
+        mut spec,
+        access,
+        notes,
+        ..
+    } = wants;
     sort_lists(&mut spec);
-    Ok(Request { access: access.with_channels_of(&spec), spec, target, detected, notes })
+    Ok(Request {
+        access: access.with_channels_of(&spec),
+        spec,
+        target,
+        detected,
+        notes,
+    })
 }
 
 /// Reads everything that does not depend on the target.
@@ -38,7 +49,9 @@ pub fn gather(options: &Options) -> Result<Wants> {
         wants.state_format(format.parse()?)?;
     }
     if let Some(variant) = &options.cuda {
-        wants.at(Place::Flag("--cuda"), |wants| wants.state_variant(variant.parse()?))?;
+        wants.at(Place::Flag("--cuda"), |wants| {
+            wants.state_variant(variant.parse()?)
+        })?;
     }
     gather_sources(&mut wants, options)?;
     gather_packages(&mut wants, options)?;
@@ -74,9 +87,11 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
         parse::read_file(wants, &base.join(path), includes)?;
     }
     if wants.spec.format == Format::Pip && !options.channels.is_empty() {
-        return Err(Error::usage("`-c` names a conda channel, and the format is pip").hint(
-            "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
-        ));
+        return Err(
+            Error::usage("`-c` names a conda channel, and the format is pip").hint(
+                "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
+            ),
+        );
     }
     for text in &options.requirements {
         match wants.spec.format {
@@ -117,13 +132,21 @@ fn gather_additions(wants: &mut Wants, options: &Options) -> Result<()> {
     for text in &options.with {
         wants.spec.with.insert(text.parse()?);
     }
-    let things: Vec<_> = wants.spec.with.iter().map(|addition| addition.thing).collect();
+    let things: Vec<_> = wants
+        .spec
+        .with
+        .iter()
+        .map(|addition| addition.thing)
+        .collect();
     if things.windows(2).any(|pair| pair[0] == pair[1]) {
         return Err(Error::usage("`--with` names one thing twice").hint("Keep one version of each"));
     }
     if let Some(path) = &options.nvidia_table {
         let rows = downloads::read(&options.base.join(path))?;
-        wants.access.typed.extend(rows.iter().map(|row| row.url.clone()));
+        wants
+            .access
+            .typed
+            .extend(rows.iter().map(|row| row.url.clone()));
         wants.access.nvidia_rows = rows;
     }
     Ok(())
@@ -140,7 +163,10 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
         || options.nightly
         || options.torchaudio.is_some();
     let is_wheel_on_conda = spec.format == Format::Conda
-        && spec.requirements.iter().any(|line| line.name.as_str() == "torch");
+        && spec
+            .requirements
+            .iter()
+            .any(|line| line.name.as_str() == "torch");
     let is_named = is_wheel_on_conda || spec.specs.iter().any(CondaSpec::is_torch);
     let is_implied = !is_named && (has_torch_flag || !names_packages);
 
@@ -153,7 +179,9 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
 }
 
 fn pin(wants: &mut Wants, flag: Option<&str>, is_implied: bool) -> Result<Option<Pin>> {
-    let Some(text) = flag else { return Ok(is_implied.then(Pin::latest)) };
+    let Some(text) = flag else {
+        return Ok(is_implied.then(Pin::latest));
+    };
     if text.trim().eq_ignore_ascii_case("none") {
         return Ok(None);
     }
@@ -173,8 +201,10 @@ fn settle_variant(wants: &mut Wants, target: &Target) -> Result<()> {
     if target.platform.is_macos() {
         let variant = *variant.get_or_insert(Variant::Cpu);
         if variant != Variant::Cpu {
-            return Err(Error::usage(format!("There is no {variant} build of torch for macOS"))
-                .hint("Drop `--cuda`; the macOS build uses Apple's GPUs by itself"));
+            return Err(
+                Error::usage(format!("There is no {variant} build of torch for macOS"))
+                    .hint("Drop `--cuda`; the macOS build uses Apple's GPUs by itself"),
+            );
         }
     }
     Ok(())
@@ -183,8 +213,10 @@ fn settle_variant(wants: &mut Wants, target: &Target) -> Result<()> {
 /// The long-term release is kept apart from the others, and needs no flag of its own.
 fn settle_shelf(spec: &mut Spec) -> Result<()> {
     let wanted = spec.torch_range();
-    let allowed: Vec<_> =
-        RELEASES.iter().filter(|release| wanted.contains(&release.torch)).collect();
+    let allowed: Vec<_> = RELEASES
+        .iter()
+        .filter(|release| wanted.contains(&release.torch))
+        .collect();
     if !allowed.is_empty() && allowed.iter().all(|release| release.folder.is_some()) {
         spec.shelf.get_or_insert(Shelf::Lts);
     }
@@ -198,7 +230,11 @@ fn settle_shelf(spec: &mut Spec) -> Result<()> {
 
 /// The order in which things were asked for must not show in the lock.
 fn sort_lists(spec: &mut Spec) {
-    for list in [&mut spec.requirements, &mut spec.constraints, &mut spec.build_requirements] {
+    for list in [
+        &mut spec.requirements,
+        &mut spec.constraints,
+        &mut spec.build_requirements,
+    ] {
         list.sort_by_cached_key(Requirement::to_string);
         list.dedup();
     }

@@ -70,7 +70,10 @@ impl FromStr for Channel {
             });
         }
         let name = &known::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
-        if name.split('/').any(|part| part.parse::<FileName>().is_err()) {
+        if name
+            .split('/')
+            .any(|part| part.parse::<FileName>().is_err())
+        {
             return Err(Error::usage(format!("`{text}` is not a channel"))
                 .hint("Give its name, such as `conda-forge`, or its https address"));
         }
@@ -118,7 +121,11 @@ impl FromStr for CondaSpec {
             }
             _ => return Err(invalid(&"it must name one package")),
         };
-        Ok(Self { name, channel: channel.map(str::parse).transpose()?, matcher })
+        Ok(Self {
+            name,
+            channel: channel.map(str::parse).transpose()?,
+            matcher,
+        })
     }
 }
 
@@ -135,7 +142,10 @@ impl CondaSpec {
     pub const TOOLKITS: [&str; 3] = ["cudatoolkit", "pytorch-cuda", "cuda-version"];
 
     pub fn is_torch(&self) -> bool {
-        matches!(self.name.as_str(), "pytorch" | "pytorch-cpu" | "pytorch-gpu")
+        matches!(
+            self.name.as_str(),
+            "pytorch" | "pytorch-cpu" | "pytorch-gpu"
+        )
     }
 
     /// The version constraint in PEP 440's terms, where it can be put in them.
@@ -152,7 +162,11 @@ impl CondaSpec {
     }
 
     fn build(&self) -> String {
-        self.matcher.build.as_ref().map(ToString::to_string).unwrap_or_default()
+        self.matcher
+            .build
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default()
     }
 
     /// Whether it gives a whole build string, as an export does.
@@ -240,8 +254,10 @@ pub fn settle_variant(wants: &mut Wants) -> Result<()> {
         Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
             if wants.spec.format == Format::Conda =>
         {
-            Err(Error::usage(format!("No conda channel has the {variant} build of torch"))
-                .hint("Use `--format pip`"))
+            Err(
+                Error::usage(format!("No conda channel has the {variant} build of torch"))
+                    .hint("Use `--format pip`"),
+            )
         }
         _ => Ok(()),
     }
@@ -265,7 +281,11 @@ mod tests {
             ("cuda-nvcc=12.1", None),
         ] {
             let variant = text.parse::<CondaSpec>().unwrap().variant();
-            assert_eq!(variant.map(|variant| variant.to_string()).as_deref(), expected, "{text}");
+            assert_eq!(
+                variant.map(|variant| variant.to_string()).as_deref(),
+                expected,
+                "{text}"
+            );
         }
     }
 }

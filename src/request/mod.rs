@@ -71,7 +71,10 @@ impl Request {
     /// Drops the request's sources that lie inside a torch source of the mirrors file. Such an
     /// address is a mirror, and holds nothing private.
     pub(crate) fn beside(&self, mirrors: &Mirrors) -> Self {
-        let roots = mirrors.0.iter().filter_map(|mirror| mirror.trees.get(&Tree::Torch));
+        let roots = mirrors
+            .0
+            .iter()
+            .filter_map(|mirror| mirror.trees.get(&Tree::Torch));
         let roots: Vec<_> = roots.map(Address::to_string).collect();
         let is_private = |url: &Url| {
             let is_inside = roots.iter().any(|root| url.as_str().starts_with(root));
@@ -80,13 +83,19 @@ impl Request {
         let mut request = self.clone();
         request.spec.indexes.retain(is_private);
         request.spec.find_links.retain(is_private);
-        request.access.assigned_indexes.retain(|_, url| is_private(url));
+        request
+            .access
+            .assigned_indexes
+            .retain(|_, url| is_private(url));
         request
     }
 
     pub(crate) fn question(&self) -> Question<'_> {
         let Self { spec, target, .. } = self;
-        let is_unofficial = spec.channels.iter().any(|channel| channel.is("conda-forge"))
+        let is_unofficial = spec
+            .channels
+            .iter()
+            .any(|channel| channel.is("conda-forge"))
             && !spec.channels.iter().any(|channel| channel.is("pytorch"));
         Question {
             target,
@@ -95,7 +104,10 @@ impl Request {
             variant: spec.variant,
             is_unofficial,
             needs_torchvision: spec.torchvision.is_some()
-                || spec.requirements.iter().any(|line| line.name.as_str() == "torchvision"),
+                || spec
+                    .requirements
+                    .iter()
+                    .any(|line| line.name.as_str() == "torchvision"),
         }
     }
 }

@@ -27,13 +27,23 @@ pub struct Options {
     #[arg(long, value_name = "TEXT", help_heading = "Packages")]
     pub from_command: Vec<String>,
     /// Read requirements.txt, environment.yml, pyproject.toml or pylock.toml
-    #[arg(short = 'r', long = "requirement", value_name = "FILE", help_heading = "Packages")]
+    #[arg(
+        short = 'r',
+        long = "requirement",
+        value_name = "FILE",
+        help_heading = "Packages"
+    )]
     pub requirement_files: Vec<PathBuf>,
     /// Limit versions by a file, without adding packages
     #[arg(long = "constraint", value_name = "FILE", help_heading = "Packages")]
     pub constraint_files: Vec<PathBuf>,
     /// Also fetch python, cuda-toolkit or cudnn; =VERSION may follow
-    #[arg(long, value_name = "THING", value_delimiter = ',', help_heading = "Packages")]
+    #[arg(
+        long,
+        value_name = "THING",
+        value_delimiter = ',',
+        help_heading = "Packages"
+    )]
     pub with: Vec<String>,
     /// pip or conda [default: pip]
     #[arg(long, value_name = "FORMAT", help_heading = "Packages")]
@@ -42,14 +52,29 @@ pub struct Options {
     #[arg(long, value_name = "REQUIREMENT", help_heading = "Packages")]
     pub pip: Vec<String>,
     /// Conda channel [default: those that the chosen build needs]
-    #[arg(short = 'c', long = "channel", value_name = "CHANNEL", help_heading = "Packages")]
+    #[arg(
+        short = 'c',
+        long = "channel",
+        value_name = "CHANNEL",
+        help_heading = "Packages"
+    )]
     pub channels: Vec<String>,
 
     /// Python version: 3.10, 3.10.4 or 3.13t
-    #[arg(long, alias = "python-version", value_name = "V", help_heading = "Target")]
+    #[arg(
+        long,
+        alias = "python-version",
+        value_name = "V",
+        help_heading = "Target"
+    )]
     pub python: Option<String>,
     /// windows, linux, linux-aarch64, macos or macos-x86_64 [default: this machine]
-    #[arg(long, alias = "python-platform", value_name = "P", help_heading = "Target")]
+    #[arg(
+        long,
+        alias = "python-platform",
+        value_name = "P",
+        help_heading = "Target"
+    )]
     pub platform: Option<String>,
     /// Oldest glibc to support [default: 2.28]
     #[arg(long, value_name = "V", help_heading = "Target")]

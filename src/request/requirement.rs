@@ -52,9 +52,16 @@ fn with_comparable_releases(text: &str) -> std::borrow::Cow<'_, str> {
         // Groups 1 to 3 are for the name on the left, and 4 to 6 for the name on the right.
         let is_name_first = found.get(1).is_some();
         let (operator, number, star) = if is_name_first { (1, 2, 3) } else { (6, 4, 5) };
-        let parts: Vec<u32> =
-            found[number].split('.').filter_map(|part| part.parse().ok()).collect();
-        comparison(&found[operator], &parts, found.get(star).is_some(), is_name_first)
+        let parts: Vec<u32> = found[number]
+            .split('.')
+            .filter_map(|part| part.parse().ok())
+            .collect();
+        comparison(
+            &found[operator],
+            &parts,
+            found.get(star).is_some(),
+            is_name_first,
+        )
     })
 }
 
@@ -71,7 +78,10 @@ fn comparison(operator: &str, parts: &[u32], is_prefix: bool, is_name_first: boo
     match operator {
         "==" if is_prefix => up_to(after(parts.len())),
         "!=" if is_prefix => {
-            format!("(platform_release < '{own}' or platform_release >= '{}')", after(parts.len()))
+            format!(
+                "(platform_release < '{own}' or platform_release >= '{}')",
+                after(parts.len())
+            )
         }
         "~=" => up_to(after(parts.len().max(2) - 1)),
         _ if is_name_first => format!("platform_release {operator} '{own}'"),
@@ -86,7 +96,11 @@ pub fn deserialize_all<'de, D: serde::Deserializer<'de>>(
     let lines: Vec<String> = serde::Deserialize::deserialize(from)?;
     lines
         .iter()
-        .map(|line| with_comparable_releases(line).parse().map_err(serde::de::Error::custom))
+        .map(|line| {
+            with_comparable_releases(line)
+                .parse()
+                .map_err(serde::de::Error::custom)
+        })
         .collect()
 }
 

@@ -46,7 +46,12 @@ pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {
     if likeness == Likeness::Unlike {
         return Ok(likeness);
     }
-    let Some(TorchAddress { root, shelf, variant }) = TorchAddress::recognise(url) else {
+    let Some(TorchAddress {
+        root,
+        shelf,
+        variant,
+    }) = TorchAddress::recognise(url)
+    else {
         return Ok(likeness);
     };
     match variant {

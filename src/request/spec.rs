@@ -74,7 +74,8 @@ impl Spec {
             ("torchvision", &self.torchvision),
             ("torchaudio", &self.torchaudio),
         ];
-        all.into_iter().filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
+        all.into_iter()
+            .filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
     }
 
     /// The torch versions that the request allows, by flag, requirement or constraint.
@@ -97,7 +98,10 @@ impl Spec {
 
     /// Whether a project may be the file with this digest. Without `--hash` lines it may be any.
     pub fn allows_digest(&self, project: &str, digest: Sha256) -> bool {
-        let listed = self.hashes.iter().find(|(name, _)| name.as_str() == project);
+        let listed = self
+            .hashes
+            .iter()
+            .find(|(name, _)| name.as_str() == project);
         listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
     }
 
@@ -126,7 +130,10 @@ impl Spec {
         self.format == Format::Conda
             && self.core().next().is_none()
             && !self.specs.iter().any(brings_torch)
-            && self.requirements.iter().any(|line| line.name.as_str() == "torch")
+            && self
+                .requirements
+                .iter()
+                .any(|line| line.name.as_str() == "torch")
     }
 
     pub fn takes_python_from_conda(&self) -> bool {
@@ -134,7 +141,9 @@ impl Spec {
     }
 
     pub fn python_addition(&self) -> Option<&Addition> {
-        self.with.iter().find(|addition| addition.thing == Thing::Python)
+        self.with
+            .iter()
+            .find(|addition| addition.thing == Thing::Python)
     }
 
     /// Whether there is anything for an install script to do.

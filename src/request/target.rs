@@ -19,7 +19,10 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     let machine = if let Some(path) = &options.machine {
         Machine::from_file(&options.base.join(path))?
     } else if is_here {
-        let may_use_gpu = wants.spec.variant.is_none_or(|variant| variant.cuda().is_some());
+        let may_use_gpu = wants
+            .spec
+            .variant
+            .is_none_or(|variant| variant.cuda().is_some());
         host::probe(python.is_none(), is_detected && may_use_gpu)?
     } else {
         Machine::default()
@@ -31,19 +34,29 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     let mut platform = stated.or(machine.platform);
     if !is_detected && let Ok(hardware) = &hardware {
         let is_open = stated.is_none() || is_bare_linux(options);
-        wants.notes.extend(fit_processor(&mut platform, is_open, &hardware.gpus));
+        wants
+            .notes
+            .extend(fit_processor(&mut platform, is_open, &hardware.gpus));
     }
     let Some(platform) = platform else {
         return Err(Error::usage("The machine file does not show the platform")
             .hint("Add `--platform windows` or `--platform linux`"));
     };
-    let own_floor = if platform.is_macos() { machine.macos } else { machine.glibc };
-    let floor = floor_flag(options, platform)?.or(stated_floor).or(own_floor);
+    let own_floor = if platform.is_macos() {
+        machine.macos
+    } else {
+        machine.glibc
+    };
+    let floor = floor_flag(options, platform)?
+        .or(stated_floor)
+        .or(own_floor);
     let mut target = Target::new(platform, final_python(wants, python, &machine), floor);
 
     let mut hardware = match hardware {
         Err(error) if is_detected => {
-            wants.notes.push(format!("This machine's GPU was not recognised: {error}"));
+            wants
+                .notes
+                .push(format!("This machine's GPU was not recognised: {error}"));
             Hardware::default()
         }
         other => other?,
@@ -62,9 +75,18 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
 }
 
 fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {
-    let added = wants.spec.python_addition().and_then(|addition| addition.version.as_ref());
-    let added = added.map(|version| version.to_string().parse::<Python>()).transpose()?;
-    let flag = options.python.as_deref().map(str::parse::<Python>).transpose()?;
+    let added = wants
+        .spec
+        .python_addition()
+        .and_then(|addition| addition.version.as_ref());
+    let added = added
+        .map(|version| version.to_string().parse::<Python>())
+        .transpose()?;
+    let flag = options
+        .python
+        .as_deref()
+        .map(str::parse::<Python>)
+        .transpose()?;
     if let (Some(added), Some(flag)) = (added, flag)
         && added.minor != flag.minor
     {
@@ -113,7 +135,10 @@ fn stated_platform(
 }
 
 fn is_bare_linux(options: &Options) -> bool {
-    options.platform.as_ref().is_some_and(|text| text.trim().eq_ignore_ascii_case("linux"))
+    options
+        .platform
+        .as_ref()
+        .is_some_and(|text| text.trim().eq_ignore_ascii_case("linux"))
 }
 
 /// A bare `linux` says nothing of the processor, and neither does nvidia-smi. Where it `is_open`, a
@@ -127,7 +152,9 @@ fn fit_processor(platform: &mut Option<Platform>, is_open: bool, gpus: &[Gpu]) -
         *platform = Some(Platform::LinuxAarch64);
     }
     let verb = if is_open { "is" } else { "should probably be" };
-    Some(format!("{gpu} comes with an Arm processor, so the platform {verb} linux-aarch64"))
+    Some(format!(
+        "{gpu} comes with an Arm processor, so the platform {verb} linux-aarch64"
+    ))
 }
 
 fn floor_flag(options: &Options, platform: Platform) -> Result<Option<MajorMinor>> {
@@ -138,8 +165,10 @@ fn floor_flag(options: &Options, platform: Platform) -> Result<Option<MajorMinor
     ] {
         let Some(text) = text else { continue };
         if !applies {
-            return Err(Error::usage(format!("`{flag}` does not apply to {platform}"))
-                .hint("Drop it, or change `--platform`"));
+            return Err(
+                Error::usage(format!("`{flag}` does not apply to {platform}"))
+                    .hint("Drop it, or change `--platform`"),
+            );
         }
         floor = Some(text.parse()?);
     }
@@ -149,7 +178,10 @@ fn floor_flag(options: &Options, platform: Platform) -> Result<Option<MajorMinor
 fn states_variant(wants: &Wants, options: &Options) -> bool {
     wants.spec.variant.is_some()
         || wants.spec.specs.iter().any(|spec| spec.variant().is_some())
-        || options.torch.as_ref().is_some_and(|torch| torch.contains('+'))
+        || options
+            .torch
+            .as_ref()
+            .is_some_and(|torch| torch.contains('+'))
 }
 
 /// Flags replace what the machine file says: the cards as a whole, and the driver as a whole.
@@ -181,7 +213,9 @@ fn hardware(options: &Options, machine: &Machine) -> Result<Hardware> {
     for name in options.gpus.iter().flat_map(|list| list.split(',')) {
         hardware.gpus.push(gpus::parse(name)?);
     }
-    hardware.gpus.sort_by_key(|gpu| (gpu.capability, gpu.name.clone()));
+    hardware
+        .gpus
+        .sort_by_key(|gpu| (gpu.capability, gpu.name.clone()));
     hardware.gpus.dedup();
     Ok(hardware)
 }
@@ -201,16 +235,34 @@ mod tests {
                 &format!("{WHEEL} --platform=macos --python=3.9"),
                 "macos (14.0 or later), Python 3.9",
             ),
-            ("--platform=manylinux2014_x86_64", "linux (glibc 2.17 or later)"),
-            ("--platform=manylinux2014_x86_64 --glibc=2.31", "linux (glibc 2.31 or later)"),
-            ("--platform=linux --gpu=GH200", "linux-aarch64 (glibc 2.28 or later)"),
-            ("--platform=linux-64 --gpu=GH200", "linux (glibc 2.28 or later)"),
-            ("--platform=win --python=3.9 --with=python=3.9.2", "windows, Python 3.9.2"),
+            (
+                "--platform=manylinux2014_x86_64",
+                "linux (glibc 2.17 or later)",
+            ),
+            (
+                "--platform=manylinux2014_x86_64 --glibc=2.31",
+                "linux (glibc 2.31 or later)",
+            ),
+            (
+                "--platform=linux --gpu=GH200",
+                "linux-aarch64 (glibc 2.28 or later)",
+            ),
+            (
+                "--platform=linux-64 --gpu=GH200",
+                "linux (glibc 2.28 or later)",
+            ),
+            (
+                "--platform=win --python=3.9 --with=python=3.9.2",
+                "windows, Python 3.9.2",
+            ),
             (
                 "--platform=win --format=conda python=3.13 python-freethreading",
                 "windows, Python 3.13t",
             ),
-            ("--platform=win --glibc=2.17", "`--glibc` does not apply to windows"),
+            (
+                "--platform=win --glibc=2.17",
+                "`--glibc` does not apply to windows",
+            ),
         ] {
             let options = crate::request::manifest::options(words(flags).iter()).unwrap();
             let found = match work_out(&mut gather(&options).unwrap(), &options) {

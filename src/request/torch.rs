@@ -57,7 +57,11 @@ impl FromStr for Pin {
 
 impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() { f.write_str("latest") } else { self.0.fmt(f) }
+        if self.0.is_empty() {
+            f.write_str("latest")
+        } else {
+            self.0.fmt(f)
+        }
     }
 }
 
@@ -72,7 +76,9 @@ pub fn split_variant(specifiers: &VersionSpecifiers) -> (VersionSpecifiers, Opti
         let is_pin = matches!(specifier.operator(), Operator::Equal | Operator::ExactEqual);
         if is_pin && (label.is_some() || !version.is_local()) {
             variant = variant.or(label);
-            plain.push(VersionSpecifier::equals_version(version.clone().without_local()));
+            plain.push(VersionSpecifier::equals_version(
+                version.clone().without_local(),
+            ));
         } else {
             plain.push(specifier.clone());
         }
@@ -184,15 +190,25 @@ mod tests {
     fn an_address_gives_the_root_the_shelf_and_the_variant() {
         for (path, expected) in [
             ("whl/cu121", Some(("/whl/", None, Some("cu121")))),
-            ("whl/nightly/cpu/torch/", Some(("/whl/", Some(Shelf::Nightly), Some("cpu")))),
-            ("whl/lts/1.8/torch_lts.html", Some(("/whl/", Some(Shelf::Lts), None))),
+            (
+                "whl/nightly/cpu/torch/",
+                Some(("/whl/", Some(Shelf::Nightly), Some("cpu"))),
+            ),
+            (
+                "whl/lts/1.8/torch_lts.html",
+                Some(("/whl/", Some(Shelf::Lts), None)),
+            ),
             ("pytorch-wheels/", Some(("/pytorch-wheels/", None, None))),
             ("pypi/simple/", None),
         ] {
             let found = TorchAddress::recognise(&format!("http://m/{path}").parse().unwrap());
             let found = found.map(|found| (found.root.to_string(), found.shelf, found.variant));
             let expected = expected.map(|(root, shelf, variant)| {
-                (format!("http://m{root}"), shelf, variant.and_then(Variant::from_label))
+                (
+                    format!("http://m{root}"),
+                    shelf,
+                    variant.and_then(Variant::from_label),
+                )
             });
             assert_eq!(found, expected, "{path}");
         }

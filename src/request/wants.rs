@@ -73,7 +73,13 @@ impl Wants {
         let outer = std::mem::replace(&mut self.place, place);
         let outcome = read(self);
         let place = std::mem::replace(&mut self.place, outer);
-        outcome.map_err(|error| if place.is_in_file() { error.in_file(place) } else { error })
+        outcome.map_err(|error| {
+            if place.is_in_file() {
+                error.in_file(place)
+            } else {
+                error
+            }
+        })
     }
 
     pub fn state_variant(&mut self, variant: Variant) -> Result<()> {
@@ -110,8 +116,12 @@ impl Wants {
 
     /// Adds a requirement, a URL or a local file. Relative paths start at `base`.
     pub fn add(&mut self, text: &str, force: Force, hashes: &[Sha256], base: &Path) -> Result<()> {
-        let line =
-            Line { text: text.to_owned(), force, hashes: hashes.to_vec(), base: base.to_owned() };
+        let line = Line {
+            text: text.to_owned(),
+            force,
+            hashes: hashes.to_vec(),
+            base: base.to_owned(),
+        };
         let marker = marker_of(text);
         if marker.is_true() {
             return self.take(&line);
@@ -128,7 +138,8 @@ impl Wants {
             self.access.typed.push(address);
         }
         if let Some(variant) = spec.variant() {
-            self.conda_variants.push((variant, spec.clone(), self.place.clone()));
+            self.conda_variants
+                .push((variant, spec.clone(), self.place.clone()));
         }
         self.spec.specs.push(spec);
         Ok(())
@@ -188,12 +199,24 @@ impl Wants {
             self.spec.requirements.extend(aside.spec.requirements);
             self.spec.constraints.extend(aside.spec.constraints);
             for (name, hashes) in aside.spec.hashes {
-                self.access.unused_hashes.entry(name).or_default().extend(hashes);
+                self.access
+                    .unused_hashes
+                    .entry(name)
+                    .or_default()
+                    .extend(hashes);
             }
         }
     }
 
-    fn take(&mut self, Line { text, force, hashes, base }: &Line) -> Result<()> {
+    fn take(
+        &mut self,
+        Line {
+            text,
+            force,
+            hashes,
+            base,
+        }: &Line,
+    ) -> Result<()> {
         let mut requirement = line::read(self, text.trim(), base)?;
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
             && family::includes(requirement.name.as_str())
@@ -205,10 +228,16 @@ impl Wants {
             }
         }
         if !hashes.is_empty() {
-            self.spec.hashes.entry(requirement.name.clone()).or_default().extend(hashes);
+            self.spec
+                .hashes
+                .entry(requirement.name.clone())
+                .or_default()
+                .extend(hashes);
         }
         if *force == Force::Requirement && self.place.is_in_file() {
-            self.access.places.insert(requirement.name.clone(), self.place.clone());
+            self.access
+                .places
+                .insert(requirement.name.clone(), self.place.clone());
         }
         match force {
             Force::Requirement => self.spec.requirements.push(requirement),

@@ -27,15 +27,21 @@ pub(super) async fn fit_to_gpu(
         // The tables know nothing of such builds, and the newest release is the best guess.
         question.torch = Ranges::singleton(newest.torch.clone());
     }
-    let is_for_other_maker =
-        spec.variant.is_some_and(|variant| question.maker_mismatch(variant).is_some());
+    let is_for_other_maker = spec
+        .variant
+        .is_some_and(|variant| question.maker_mismatch(variant).is_some());
     if is_for_other_maker && !spec.allow_incompatible {
         return Err(refusal(&question));
     }
     if !tables_have_a_say(request) {
         return checked(resolver.packages(request, previous).await?, request);
     }
-    let chooser = Chooser { resolver, request, previous, question };
+    let chooser = Chooser {
+        resolver,
+        request,
+        previous,
+        question,
+    };
     let choices = chooser.question.choices();
     if choices.is_empty() {
         chooser.beyond_the_tables().await
@@ -95,13 +101,21 @@ impl Chooser<'_> {
             choices.sort_by_key(|choice| !has_build(lock, choice));
         }
         match self.search(&choices).await? {
-            Outcome::NeedsNoTorch(plan) => Ok(Plan { variant: spec.variant, spec, ..plan }),
+            Outcome::NeedsNoTorch(plan) => Ok(Plan {
+                variant: spec.variant,
+                spec,
+                ..plan
+            }),
             Outcome::Found(rank, plan) => {
                 let mut notes = reasons::describe_machine(self.question.target);
                 notes.extend(self.reasons_for(choices[rank], &plan));
                 notes.extend(passed_over);
                 notes.extend(plan.notes);
-                Ok(Plan { spec, notes, ..plan })
+                Ok(Plan {
+                    spec,
+                    notes,
+                    ..plan
+                })
             }
         }
     }
@@ -113,7 +127,10 @@ impl Chooser<'_> {
         let mut tried = Vec::new();
         let mut conflicts = Vec::new();
         for (rank, &Choice { variant, .. }) in choices.iter().enumerate() {
-            if best.as_ref().is_some_and(|(best_rank, _)| *best_rank <= rank) {
+            if best
+                .as_ref()
+                .is_some_and(|(best_rank, _)| *best_rank <= rank)
+            {
                 break;
             }
             if tried.contains(&variant) {
@@ -133,9 +150,11 @@ impl Chooser<'_> {
                 }
                 Err(error) if error.kind() == ErrorKind::Unsatisfiable => conflicts.push(error),
                 Err(error) if best.is_none() => return Err(error),
-                Err(error) => {
-                    self.resolver.network().reporter.note(format!("Passed over {variant}: {error}"))
-                }
+                Err(error) => self
+                    .resolver
+                    .network()
+                    .reporter
+                    .note(format!("Passed over {variant}: {error}")),
             }
         }
         match best {
@@ -164,9 +183,15 @@ impl Chooser<'_> {
             )];
         }
         // Only now is it known which channel the build came from.
-        let question = Question { is_unofficial: is_unofficial(plan), ..self.question.clone() };
+        let question = Question {
+            is_unofficial: is_unofficial(plan),
+            ..self.question.clone()
+        };
         if let Ok(judged) = question.judge(choice.release, choice.variant) {
-            choice = Choice { is_inferred: judged.is_inferred || choice.is_inferred, ..judged };
+            choice = Choice {
+                is_inferred: judged.is_inferred || choice.is_inferred,
+                ..judged
+            };
         }
         let is_users_choice = spec.variant.is_some() && question.torch != Ranges::full();
         if is_users_choice {
@@ -178,7 +203,8 @@ impl Chooser<'_> {
 }
 
 fn has_release(plan: &Plan, choice: &Choice) -> bool {
-    plan.torch().is_some_and(|torch| torch.only_release() == choice.release.torch)
+    plan.torch()
+        .is_some_and(|torch| torch.only_release() == choice.release.torch)
 }
 
 fn has_build(plan: &Plan, choice: &Choice) -> bool {
@@ -194,7 +220,11 @@ fn keep_those_with_installers(choices: &mut Vec<Choice>, request: &Request) -> O
     }
     let best = choices[0];
     choices.retain(|choice| obstacle(choice).is_none());
-    Some(format!("Passed over {}: {}", best.variant, obstacle(&best)?))
+    Some(format!(
+        "Passed over {}: {}",
+        best.variant,
+        obstacle(&best)?
+    ))
 }
 
 /// The request for one variant, limited to the releases of it that run.
@@ -206,7 +236,10 @@ fn narrowed(request: &Request, variant: Variant, choices: &[Choice]) -> Result<R
     if !request.spec.wants_unreleased()
         && let Some(constraint) = constraint_to(&running)
     {
-        request.spec.constraints.push(constraint.parse().map_err(Error::usage)?);
+        request
+            .spec
+            .constraints
+            .push(constraint.parse().map_err(Error::usage)?);
     }
     Ok(request)
 }
@@ -226,7 +259,9 @@ fn constraint_to(releases: &[&Version]) -> Option<String> {
 
 fn is_unofficial(plan: &Plan) -> bool {
     let is_unofficial_torch = |file: &Artifact| {
-        let Source::Conda { channel, .. } = &file.source else { return false };
+        let Source::Conda { channel, .. } = &file.source else {
+            return false;
+        };
         file.name() == "pytorch" && channel.has_own_torch_builds()
     };
     plan.spec.format == Format::Conda && plan.runtime().any(is_unofficial_torch)
@@ -239,21 +274,31 @@ fn checked(mut plan: Plan, request: &Request) -> Result<Plan> {
     if !is_stated {
         target.hardware = request.detected.clone();
     }
-    let (Some(torch), Some(variant)) = (plan.torch(), plan.variant) else { return Ok(plan) };
+    let (Some(torch), Some(variant)) = (plan.torch(), plan.variant) else {
+        return Ok(plan);
+    };
     if variant == Variant::Cpu || !target.hardware.is_known() {
         return Ok(plan);
     }
     let torch = torch.without_local();
-    let question =
-        Question { target: &target, is_unofficial: is_unofficial(&plan), ..request.question() };
+    let question = Question {
+        target: &target,
+        is_unofficial: is_unofficial(&plan),
+        ..request.question()
+    };
     if let Some(problem) = objection(&question, &torch, variant) {
         if is_stated && !request.spec.allow_incompatible {
             return Err(Error::unsatisfiable(problem)
                 .because(Reason::CannotRun)
                 .with_hints(refusal(&question).hints()));
         }
-        let whose = if is_stated { "the target's" } else { "this machine's" };
-        plan.notes.push(format!("This build will not run on {whose} GPU: {problem}"));
+        let whose = if is_stated {
+            "the target's"
+        } else {
+            "this machine's"
+        };
+        plan.notes
+            .push(format!("This build will not run on {whose} GPU: {problem}"));
     } else if let Some(release) = releases::find(&torch)
         && let Ok(choice) = question.judge(release, variant)
     {
@@ -278,8 +323,10 @@ mod tests {
             ("2.5.1 2.5.0 2.4.1", Some("torch>=2.4.1,<=2.5.1")),
             ("2.5.1 2.4.0", Some("torch>=2.4.0,<=2.5.1,!=2.4.1,!=2.5.0")),
         ] {
-            let versions: Vec<Version> =
-                running.split_whitespace().map(|text| text.parse().unwrap()).collect();
+            let versions: Vec<Version> = running
+                .split_whitespace()
+                .map(|text| text.parse().unwrap())
+                .collect();
             let versions: Vec<_> = versions.iter().collect();
             assert_eq!(constraint_to(&versions).as_deref(), expected);
         }

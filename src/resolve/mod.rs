@@ -40,7 +40,9 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(network: Arc<Network>, store: Store) -> Self {
-        Self { reader: Reader::new(Pages::new(network, store)) }
+        Self {
+            reader: Reader::new(Pages::new(network, store)),
+        }
     }
 
     pub fn pages(&self) -> &Arc<Pages> {
@@ -80,8 +82,10 @@ impl Resolver {
         }
         let mut plan = Plan::empty(request);
         if spec.uses_conda() {
-            let channels =
-                Channels { network: Arc::clone(self.network()), store: self.store().clone() };
+            let channels = Channels {
+                network: Arc::clone(self.network()),
+                store: self.store().clone(),
+            };
             let resolved = conda::resolve(&channels, request, previous).await?;
             plan.files = resolved.files;
             plan.notes = resolved.notes;
@@ -116,7 +120,10 @@ impl Resolver {
                 _ => missing.push(file),
             }
         }
-        let results = self.reader.download(missing.iter().map(|file| job(file)).collect()).await?;
+        let results = self
+            .reader
+            .download(missing.iter().map(|file| job(file)).collect())
+            .await?;
         for (file, result) in missing.into_iter().zip(results) {
             // One that cannot be had is known by its name, and fails the fetch later.
             if let Ok(fetched) = result {
@@ -124,13 +131,20 @@ impl Resolver {
             }
         }
         let plan = plan.clone();
-        blocking(move || Ok(Provided::by(&plan, |file| paths.get(&file.identity()).cloned()))).await
+        blocking(move || {
+            Ok(Provided::by(&plan, |file| {
+                paths.get(&file.identity()).cloned()
+            }))
+        })
+        .await
     }
 
     /// Lets metadata be read from a bundle's files instead of from the mirrors.
     pub fn reuse_bundle(&self, lock_of_bundle: &Plan, folder: &Path) {
-        let files =
-            lock_of_bundle.files.iter().map(|file| (file.identity(), file.path().under(folder)));
+        let files = lock_of_bundle
+            .files
+            .iter()
+            .map(|file| (file.identity(), file.path().under(folder)));
         lock(&self.reader.at_hand).extend(files);
     }
 
@@ -184,7 +198,10 @@ fn for_python_in(plan: &Plan, request: &Request) -> Request {
 fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for file in files.iter().filter(|file| file.source == Source::Local) {
-        if previous.kept_entry(file).is_some_and(|locked| locked.sha256 != file.sha256) {
+        if previous
+            .kept_entry(file)
+            .is_some_and(|locked| locked.sha256 != file.sha256)
+        {
             notes.push(format!(
                 "{} has changed since it was locked, and the new file is taken",
                 file.filename

@@ -49,7 +49,9 @@ pub(super) async fn add_installers(
     if !files.is_empty() {
         plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
     }
-    let lookups = files.iter().map(|file| sizes::find(&pages.network, &pages.store, file));
+    let lookups = files
+        .iter()
+        .map(|file| sizes::find(&pages.network, &pages.store, file));
     let sizes = join_all(lookups).await;
     for (mut file, size) in files.into_iter().zip(sizes) {
         file.found.size_is_unconfirmed = file.size.is_none();
@@ -57,8 +59,12 @@ pub(super) async fn add_installers(
         plan.files.push(file);
     }
 
-    let has_pycuda = plan.runtime().any(|file| file.name() == "pycuda" && file.is_python_package());
-    let has_toolkit = plan.runtime().any(|file| file.name() == Thing::CudaToolkit.name());
+    let has_pycuda = plan
+        .runtime()
+        .any(|file| file.name() == "pycuda" && file.is_python_package());
+    let has_toolkit = plan
+        .runtime()
+        .any(|file| file.name() == Thing::CudaToolkit.name());
     if has_pycuda && !has_toolkit {
         plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
     }
@@ -96,20 +102,34 @@ fn rows_for<'a>(
 ) -> Result<Vec<(Thing, &'a Download)>> {
     let target = &request.target;
     let unserved = |row: &Download| {
-        target.hardware.gpus.iter().find(|gpu| Some(gpu.capability) < row.oldest_capability())
+        target
+            .hardware
+            .gpus
+            .iter()
+            .find(|gpu| Some(gpu.capability) < row.oldest_capability())
     };
     let runs = |row: &&Download| unserved(row).is_none();
     let rows = || DOWNLOADS.iter().chain(&request.access.nvidia_rows);
     let mut chosen = Vec::new();
-    for addition in request.spec.with.iter().filter(|addition| addition.thing != Thing::Python) {
+    for addition in request
+        .spec
+        .with
+        .iter()
+        .filter(|addition| addition.thing != Thing::Python)
+    {
         let is_locked = |row: &&Download| {
             artifact(addition.thing, row, target.platform)
                 .is_ok_and(|file| locked.iter().any(|known| known.is_same_file(&file)))
         };
         // The last try may find a row that cannot run, which is then refused by name.
-        let row = pick(rows().filter(runs).filter(is_locked), addition, cuda, target.platform)
-            .or_else(|_| pick(rows().filter(runs), addition, cuda, target.platform))
-            .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
+        let row = pick(
+            rows().filter(runs).filter(is_locked),
+            addition,
+            cuda,
+            target.platform,
+        )
+        .or_else(|_| pick(rows().filter(runs), addition, cuda, target.platform))
+        .or_else(|_| pick(rows(), addition, cuda, target.platform))?;
         if !request.spec.allow_incompatible
             && let Some(gpu) = unserved(row)
         {
@@ -146,13 +166,16 @@ fn pick<'a>(
         _ if is_toolkit && addition.version.is_some() => None,
         Some(cuda) => Some(cuda),
         None => {
-            return Err(Error::usage(format!("`--with {name}` needs a CUDA version"))
-                .hint("Add `--cuda 12.6`, or write `--with cuda-toolkit=12.6`"));
+            return Err(
+                Error::usage(format!("`--with {name}` needs a CUDA version"))
+                    .hint("Add `--cuda 12.6`, or write `--with cuda-toolkit=12.6`"),
+            );
         }
     };
     let product = if is_toolkit { "cuda" } else { "cudnn" };
-    let offered: Vec<_> =
-        rows.filter(|row| row.product == product && row.platform == system).collect();
+    let offered: Vec<_> = rows
+        .filter(|row| row.product == product && row.platform == system)
+        .collect();
     let mut for_cuda = offered.clone();
     for_cuda.retain(|row| cuda.is_none_or(|cuda| row.suits(cuda)));
     let asked = for_cuda.iter().filter(|row| addition.allows(&row.version));
@@ -161,14 +184,24 @@ fn pick<'a>(
     }
 
     let (what, known): (_, BTreeSet<_>) = if is_toolkit || for_cuda.is_empty() {
-        ("CUDA versions", offered.iter().map(|row| &row.cuda).collect())
+        (
+            "CUDA versions",
+            offered.iter().map(|row| &row.cuda).collect(),
+        )
     } else {
-        ("versions", for_cuda.iter().map(|row| &row.version).collect())
+        (
+            "versions",
+            for_cuda.iter().map(|row| &row.version).collect(),
+        )
     };
-    let for_what = cuda.map(|cuda| format!(" for CUDA {cuda}")).unwrap_or_default();
-    Err(Error::unsatisfiable(format!("The table has no {addition}{for_what} on {platform}"))
-        .hint(format!("It has these {what}: {}", join(known, ", ")))
-        .hint("`--nvidia-table FILE` adds rows"))
+    let for_what = cuda
+        .map(|cuda| format!(" for CUDA {cuda}"))
+        .unwrap_or_default();
+    Err(Error::unsatisfiable(format!(
+        "The table has no {addition}{for_what} on {platform}"
+    ))
+    .hint(format!("It has these {what}: {}", join(known, ", ")))
+    .hint("`--nvidia-table FILE` adds rows"))
 }
 
 fn nvidias_name_for(platform: Platform) -> Option<&'static str> {
@@ -185,11 +218,15 @@ fn source_of(row: &Download) -> Result<Source> {
     let url = row.url.exposed();
     let path = url.path().strip_prefix("/compute/").map(address::decode);
     Ok(match (url.host_str(), path) {
-        (Some("developer.download.nvidia.com"), Some(path)) => {
-            Source::Nvidia { path: path.parse()? }
-        }
-        (Some("developer.nvidia.com"), Some(path)) => Source::NvidiaArchive { path: path.parse()? },
-        _ => Source::Url { url: row.url.public() },
+        (Some("developer.download.nvidia.com"), Some(path)) => Source::Nvidia {
+            path: path.parse()?,
+        },
+        (Some("developer.nvidia.com"), Some(path)) => Source::NvidiaArchive {
+            path: path.parse()?,
+        },
+        _ => Source::Url {
+            url: row.url.public(),
+        },
     })
 }
 
@@ -198,8 +235,14 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
     let mut filename = row.url.filename();
     if thing == Thing::CudaToolkit {
         // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not start.
-        let extension = if platform == Platform::Windows { "exe" } else { "run" };
-        let stem = filename.trim_end_matches(extension).trim_end_matches(['-', '.']);
+        let extension = if platform == Platform::Windows {
+            "exe"
+        } else {
+            "run"
+        };
+        let stem = filename
+            .trim_end_matches(extension)
+            .trim_end_matches(['-', '.']);
         filename = format!("{stem}.{extension}");
     }
     let unvouched = row.sha256.is_none() && row.md5.is_none();

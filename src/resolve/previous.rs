@@ -21,6 +21,8 @@ impl<'a> Previous<'a> {
 
     /// The entry to keep for a file. It binds, even if the source now lists other bytes by that name.
     pub fn kept_entry(self, file: &Artifact) -> Option<&'a Artifact> {
-        self.kept_files().iter().find(|locked| locked.is_same_file(file))
+        self.kept_files()
+            .iter()
+            .find(|locked| locked.is_same_file(file))
     }
 }

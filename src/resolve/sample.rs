@@ -74,10 +74,18 @@ async fn measure(
 }
 
 async fn probe(pages: &Arc<Pages>, tree: &Tree, endpoint: &Arc<Endpoint>) -> Result<Probe, Fault> {
-    let path = if matches!(tree, Tree::Conda(_)) { "noarch/repodata.json" } else { "" };
+    let path = if matches!(tree, Tree::Conda(_)) {
+        "noarch/repodata.json"
+    } else {
+        ""
+    };
     let address = child(&endpoint.base, path).into();
     let started = Instant::now();
-    let answer = pages.network.send(&endpoint.host, &address, Query::HEAD).await.map(drop);
+    let answer = pages
+        .network
+        .send(&endpoint.host, &address, Query::HEAD)
+        .await
+        .map(drop);
     // Any status shows the latency. The sample shows whether the mirror works.
     if let Err(fault @ (Fault::Unreachable(_) | Fault::Untrusted(_) | Fault::Offline)) = answer {
         return Err(fault);
@@ -100,16 +108,32 @@ async fn sample_file(
     let named = |project: &str| project.parse().map_err(|_| Fault::Absent);
     for (project, variant) in [("pip", Variant::Cpu), ("numpy", recent_cuda())] {
         let listed = if *tree == Tree::Torch {
-            pages.torch(endpoint, &TorchFolder { shelf: None, variant }, &named("torch")?).await
+            pages
+                .torch(
+                    endpoint,
+                    &TorchFolder {
+                        shelf: None,
+                        variant,
+                    },
+                    &named("torch")?,
+                )
+                .await
         } else {
-            pages.project(endpoint, &Source::Pypi, &named(project)?).await
+            pages
+                .project(endpoint, &Source::Pypi, &named(project)?)
+                .await
         };
         let files = match listed {
             Err(Fault::Absent) => continue,
             other => other?,
         };
-        let newest = files.iter().max_by_key(|file| &file.version).and_then(File::artifact);
-        let Some(newest) = newest else { return Ok(None) };
+        let newest = files
+            .iter()
+            .max_by_key(|file| &file.version)
+            .and_then(File::artifact);
+        let Some(newest) = newest else {
+            return Ok(None);
+        };
         let is_this_mirrors = |location: &Location| Arc::ptr_eq(location.host(), &endpoint.host);
         return Ok(locations(pages, &newest).into_iter().find(is_this_mirrors));
     }
@@ -117,20 +141,30 @@ async fn sample_file(
 }
 
 fn recent_cuda() -> Variant {
-    let builds = RELEASES.iter().rev().flat_map(|release| release.variants(Platform::Linux));
+    let builds = RELEASES
+        .iter()
+        .rev()
+        .flat_map(|release| release.variants(Platform::Linux));
     let mut variants = builds.map(|(variant, _)| variant);
-    variants.find(|variant| variant.cuda().is_some()).unwrap_or(Variant::Cpu)
+    variants
+        .find(|variant| variant.cuda().is_some())
+        .unwrap_or(Variant::Cpu)
 }
 
 async fn speed(network: &Network, location: &Location) -> Result<u64, Fault> {
-    let mut reply = match location.open(network, Query::part(Span::Between(0, MOST_BYTES))).await {
+    let mut reply = match location
+        .open(network, Query::part(Span::Between(0, MOST_BYTES)))
+        .await
+    {
         Err(Fault::NoRanges) => location.open(network, Query::WHOLE).await?,
         other => other?,
     };
     let started = Instant::now();
     let mut bytes = 0;
     while bytes < MOST_BYTES {
-        let Ok(chunk) = timeout_at(started + MOST_TIME, reply.chunk()).await else { break };
+        let Ok(chunk) = timeout_at(started + MOST_TIME, reply.chunk()).await else {
+            break;
+        };
         let Some(chunk) = chunk? else { break };
         if bytes == 0 && Reply::looks_like_html(&chunk) {
             return Err(Fault::web_page());

@@ -14,15 +14,22 @@ struct Edition {
 /// For a file that may change, this also drops the cached copy unless the server shows that it
 /// is the same.
 pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Option<u64> {
-    let known = || artifact.size.or_else(|| Some(job(artifact).cached(store)?.size));
+    let known = || {
+        artifact
+            .size
+            .or_else(|| Some(job(artifact).cached(store)?.size))
+    };
     if !artifact.may_change() && known().is_some() {
         return known();
     }
     let mut locations = artifact.found.locations.clone();
     locations.sort_by_key(|location| location.host().polite);
-    let asked =
-        ask::first(&locations, Wanted::Bytes, |location| edition(network, location, artifact));
-    let Ok(edition) = asked.await else { return known() };
+    let asked = ask::first(&locations, Wanted::Bytes, |location| {
+        edition(network, location, artifact)
+    });
+    let Ok(edition) = asked.await else {
+        return known();
+    };
     if artifact.may_change() {
         forget_earlier_editions(store, artifact, &edition);
     }
@@ -35,7 +42,9 @@ async fn edition(
     artifact: &Artifact,
 ) -> Result<Edition, Fault> {
     let mut reply = location.open(network, Query::HEAD).await;
-    let is_refused = reply.as_ref().is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)));
+    let is_refused = reply
+        .as_ref()
+        .is_err_and(|fault| !matches!(fault, Fault::Unreachable(_)));
     if is_refused && artifact.may_change() {
         // An address that is signed for GET refuses HEAD. The body is never read.
         reply = location.open(network, Query::WHOLE).await;
@@ -46,16 +55,23 @@ async fn edition(
         // Some servers fail HEAD and nothing else, so this is not held against them.
         Err(fault) => return Err(Fault::Unusable(fault.to_string())),
     };
-    let size = reply.length().filter(|size| PLAUSIBLE_SIZES.contains(size) && !reply.claims_html());
+    let size = reply
+        .length()
+        .filter(|size| PLAUSIBLE_SIZES.contains(size) && !reply.claims_html());
     if size.is_none() && !artifact.may_change() {
         return Err(Fault::Unusable("no size".into()));
     }
-    Ok(Edition { size, validator: reply.validator() })
+    Ok(Edition {
+        size,
+        validator: reply.validator(),
+    })
 }
 
 fn forget_earlier_editions(store: &Store, artifact: &Artifact, edition: &Edition) {
     let key = format!("edition {}", artifact.identity());
-    let now = serde_json::json!([edition.size, edition.validator]).to_string().into_bytes();
+    let now = serde_json::json!([edition.size, edition.validator])
+        .to_string()
+        .into_bytes();
     if edition.validator.is_some() && store.get(Category::Pages, &key).as_ref() == Some(&now) {
         return;
     }

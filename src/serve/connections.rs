@@ -46,7 +46,11 @@ impl LimitedListener {
         let descriptors = rlimit::increase_nofile_limit(4096).unwrap_or(256).min(4096);
         // Each connection may have a file open too.
         let room = (descriptors.saturating_sub(KEPT_BACK) / 2).max(1) as usize;
-        Self { listener, room, clients: Vec::new() }
+        Self {
+            listener,
+            room,
+            clients: Vec::new(),
+        }
     }
 
     fn drop_idle(&mut self, unanswered: Duration, idle: Duration) {
@@ -82,7 +86,14 @@ impl axum::serve::Listener for LimitedListener {
                         last_sent: Arc::clone(&last_sent),
                         keep_open,
                     });
-                    return (Connection { stream, last_sent, keep_open: Some(kept_open) }, address);
+                    return (
+                        Connection {
+                            stream,
+                            last_sent,
+                            keep_open: Some(kept_open),
+                        },
+                        address,
+                    );
                 }
                 Ok(Err(_)) => sleep(PAUSE).await,
                 Err(_) => {}

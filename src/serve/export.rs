@@ -16,20 +16,29 @@ const LIST: &str = ".torchferry-export";
 
 pub fn export(site: &Site, folder: &Path) -> Result<()> {
     let listed = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
-    let old: BTreeSet<RelativePath> = listed.lines().filter_map(|line| line.parse().ok()).collect();
+    let old: BTreeSet<RelativePath> = listed
+        .lines()
+        .filter_map(|line| line.parse().ok())
+        .collect();
     let mut new = Vec::new();
     for (path, entry) in &site.entries {
         let path: RelativePath = path.parse()?;
         let full = path.under(folder);
         if !old.contains(&path) && full.symlink_metadata().is_ok() {
-            let message = format!("`{}` exists and was not written by torchferry", full.display());
+            let message = format!(
+                "`{}` exists and was not written by torchferry",
+                full.display()
+            );
             return Err(Error::input(message).hint("Export to an empty folder"));
         }
         new.push((path, entry));
     }
     // Both sets are listed meanwhile, so that an export that is stopped can be run again.
     let write_list = |paths: String| files::replace(&folder.join(LIST), &[paths.as_bytes()]);
-    write_list(join(old.iter().chain(new.iter().map(|(path, _)| path)), "\n"))?;
+    write_list(join(
+        old.iter().chain(new.iter().map(|(path, _)| path)),
+        "\n",
+    ))?;
     for path in &old {
         files::remove(&path.under(folder))?;
     }

@@ -14,13 +14,19 @@ const BASE: &str = "\u{1}";
 const HOST: &str = "\u{2}";
 
 pub fn html(bundles: &[(PathBuf, Plan)], channels: &[&str], address: &str) -> String {
-    let mut body: String = bundles.iter().map(|(folder, plan)| section(folder, plan)).collect();
+    let mut body: String = bundles
+        .iter()
+        .map(|(folder, plan)| section(folder, plan))
+        .collect();
     body += "<section><h2>As a mirror for torchferry</h2>";
     body += "<p>Save this and pass it with <code>--mirrors-file</code>.</p>";
     body += &format!("{}</section>", block(&mirrors_file(channels)));
     include_str!("front_page.html")
         .replace("@BODY@", &body)
-        .replace(BASE, &format!("<span class=\"base\">{}</span>", escape(address)))
+        .replace(
+            BASE,
+            &format!("<span class=\"base\">{}</span>", escape(address)),
+        )
         .replace(HOST, "<span class=\"host\">127.0.0.1</span>")
 }
 
@@ -48,15 +54,29 @@ fn section(folder: &Path, plan: &Plan) -> String {
     let absolute = std::path::absolute(folder).unwrap_or_default();
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     let name = name.replace(char::is_control, "");
-    let variant = plan.variant.map(|variant| format!(" · {variant}")).unwrap_or_default();
-    let mut html = format!("<section><h2>{}</h2><p>{}{variant}</p>", escape(&name), plan.target);
+    let variant = plan
+        .variant
+        .map(|variant| format!(" · {variant}"))
+        .unwrap_or_default();
+    let mut html = format!(
+        "<section><h2>{}</h2><p>{}{variant}</p>",
+        escape(&name),
+        plan.target
+    );
     for command in commands(plan) {
         html += &block(&command);
     }
     let files = count(plan.files.len(), "file");
-    html += &format!("<details><summary>{files}, {}</summary><table>", size(plan.size()));
+    html += &format!(
+        "<details><summary>{files}, {}</summary><table>",
+        size(plan.size())
+    );
     for file in &plan.files {
-        let class = if file.role == Role::Runtime { "" } else { " class=\"aside\"" };
+        let class = if file.role == Role::Runtime {
+            ""
+        } else {
+            " class=\"aside\""
+        };
         let (name, version) = (file.name(), file.version());
         let size = size(file.size.unwrap_or(0));
         html += &format!("<tr{class}><td>{name}</td><td>{version}</td><td>{size}</td></tr>");
@@ -74,8 +94,13 @@ fn commands(plan: &Plan) -> Vec<String> {
     }
     let wheels = wheel_pins(plan).join(" ");
     if !wheels.is_empty() {
-        let index = format!("{BASE}/{}/", torch_index(plan).as_deref().unwrap_or("simple"));
-        commands.push(format!("pip install --index-url {index} --trusted-host {HOST} {wheels}"));
+        let index = format!(
+            "{BASE}/{}/",
+            torch_index(plan).as_deref().unwrap_or("simple")
+        );
+        commands.push(format!(
+            "pip install --index-url {index} --trusted-host {HOST} {wheels}"
+        ));
         commands.push(format!("uv pip install --index-url {index} {wheels}"));
     }
     commands
@@ -86,7 +111,10 @@ fn wheel_pins(plan: &Plan) -> Vec<String> {
     let requested = plan.spec.python_requirements();
     let mut pins = Vec::new();
     for file in plan.runtime().filter(|file| file.is_python_package()) {
-        if requested.iter().any(|line| line.name.as_str() == file.name()) {
+        if requested
+            .iter()
+            .any(|line| line.name.as_str() == file.name())
+        {
             pins.push(format!("{}=={}", file.name, file.version));
         }
     }

@@ -18,7 +18,9 @@ const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
 
 /// Serves until the future is dropped.
 pub async fn serve(live: Live, listener: TcpListener) -> Result<()> {
-    let router = axum::Router::new().fallback(answer_in_time).with_state(Arc::new(live));
+    let router = axum::Router::new()
+        .fallback(answer_in_time)
+        .with_state(Arc::new(live));
     Ok(axum::serve(LimitedListener::new(listener), router).await?)
 }
 
@@ -28,7 +30,11 @@ async fn answer_in_time(State(live): State<Arc<Live>>, request: Request) -> Resp
     let task = tokio::spawn(async move { Some(answer(&*live.site().await.ok()?, request).await) });
     match tokio::time::timeout(IDLE_LIMIT / 3, task).await {
         Ok(Ok(Some(response))) => response,
-        _ => (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "10")]).into_response(),
+        _ => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            [(header::RETRY_AFTER, "10")],
+        )
+            .into_response(),
     }
 }
 
@@ -54,9 +60,16 @@ async fn answer(site: &Site, request: Request) -> Response {
         return Redirect::permanent(&address).into_response();
     }
     if path.is_empty() || path.ends_with('/') {
-        let accept = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+        let accept = request
+            .headers()
+            .get(header::ACCEPT)
+            .and_then(|value| value.to_str().ok());
         let accepts_json = accept.is_some_and(|accept| accept.contains(SIMPLE_JSON));
-        path += if accepts_json && !path.is_empty() { "index.json" } else { "index.html" };
+        path += if accepts_json && !path.is_empty() {
+            "index.json"
+        } else {
+            "index.html"
+        };
     }
     match site.entries.get(&path) {
         None => StatusCode::NOT_FOUND.into_response(),

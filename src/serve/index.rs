@@ -27,22 +27,33 @@ impl Index {
     /// Of two files with one name, the first stays.
     pub fn add(&mut self, listed: Listed) {
         let files = self.0.entry(listed.file.name().to_owned()).or_default();
-        files.entry(listed.file.filename().to_owned()).or_insert(listed);
+        files
+            .entry(listed.file.filename().to_owned())
+            .or_insert(listed);
     }
 
     /// Each page's path and text, for an index that is served from `folder`.
     pub fn pages(&self, folder: &str) -> Vec<(String, String)> {
         let meta = json!({"api-version": "1.1"});
         let names: Vec<_> = self.0.keys().map(|name| json!({"name": name})).collect();
-        let links = self.0.keys().map(|name| format!("<a href=\"{name}/\">{name}</a><br>\n"));
+        let links = self
+            .0
+            .keys()
+            .map(|name| format!("<a href=\"{name}/\">{name}</a><br>\n"));
         let mut pages = vec![
-            (format!("{folder}/index.json"), json!({"meta": meta, "projects": names}).to_string()),
+            (
+                format!("{folder}/index.json"),
+                json!({"meta": meta, "projects": names}).to_string(),
+            ),
             (format!("{folder}/index.html"), html_page(links)),
         ];
         let to_root = "../".repeat(folder.split('/').count() + 1);
         for (name, files) in &self.0 {
             let versions: BTreeSet<_> = files.values().map(|listed| &listed.file.version).collect();
-            let entries: Vec<_> = files.values().map(|listed| listed.entry(&to_root)).collect();
+            let entries: Vec<_> = files
+                .values()
+                .map(|listed| listed.entry(&to_root))
+                .collect();
             let page = json!({"meta": meta, "name": name, "versions": versions, "files": entries});
             pages.push((format!("{folder}/{name}/index.json"), page.to_string()));
             let links = files.values().map(|listed| listed.anchor(&to_root));
@@ -82,5 +93,8 @@ impl Listed {
 }
 
 fn html_page(links: impl Iterator<Item = String>) -> String {
-    format!("<!DOCTYPE html>\n<html><body>\n{}</body></html>\n", links.collect::<String>())
+    format!(
+        "<!DOCTYPE html>\n<html><body>\n{}</body></html>\n",
+        links.collect::<String>()
+    )
 }

@@ -40,7 +40,11 @@ impl Live {
             folders,
             address,
             reporter,
-            state: Mutex::new(State { site, stamp, failed_at: None }),
+            state: Mutex::new(State {
+                site,
+                stamp,
+                failed_at: None,
+            }),
         })
     }
 
@@ -49,7 +53,11 @@ impl Live {
         let folders = self.folders.clone();
         let now = blocking(move || Ok(stamp(&folders))).await?;
         let mut state = self.state.lock().await;
-        if now != state.stamp || state.failed_at.is_some_and(|time| time.elapsed() >= RETRY_AFTER) {
+        if now != state.stamp
+            || state
+                .failed_at
+                .is_some_and(|time| time.elapsed() >= RETRY_AFTER)
+        {
             let (folders, address) = (self.folders.clone(), self.address.clone());
             match blocking(move || Site::new(&bundles_in(&folders), &address)).await {
                 Ok(site) => {
@@ -58,7 +66,8 @@ impl Live {
                 }
                 Err(error) => {
                     if state.failed_at.replace(Instant::now()).is_none() {
-                        self.reporter.note(format!("Still listing the earlier files: {error}"));
+                        self.reporter
+                            .note(format!("Still listing the earlier files: {error}"));
                     }
                 }
             }
@@ -73,15 +82,25 @@ fn stamp(folders: &[PathBuf]) -> Stamp {
         let metadata = bundle.join(LOCK_NAME).metadata().ok()?;
         Some((metadata.len(), metadata.modified().ok()?))
     };
-    bundles_in(folders).into_iter().map(|bundle| (bundle.clone(), of_lock(&bundle))).collect()
+    bundles_in(folders)
+        .into_iter()
+        .map(|bundle| (bundle.clone(), of_lock(&bundle)))
+        .collect()
 }
 
 /// Each folder itself, or the bundles that a manifest wrote into it.
 pub fn bundles_in(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut bundles = Vec::new();
     for folder in folders {
-        let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut inner: Vec<_> = entries.filter(|path| path.join(LOCK_NAME).exists()).collect();
+        let entries = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut inner: Vec<_> = entries
+            .filter(|path| path.join(LOCK_NAME).exists())
+            .collect();
         inner.sort();
         if inner.is_empty() || folder.join(LOCK_NAME).exists() {
             bundles.push(folder.clone());

@@ -35,7 +35,11 @@ impl Package {
     /// The file has just been verified.
     pub fn new(path: PathBuf, sha256: Option<Sha256>) -> Arc<Self> {
         let checked = Mutex::new((stat(&path), true));
-        Arc::new(Self { path, sha256, checked })
+        Arc::new(Self {
+            path,
+            sha256,
+            checked,
+        })
     }
 
     /// The file's size and time, unless it is gone or damaged.
@@ -59,8 +63,12 @@ impl Package {
             )
                 .into_response();
         };
-        let etag =
-            format!("\"{}\"", self.sha256.map(|digest| digest.to_string()).unwrap_or_default());
+        let etag = format!(
+            "\"{}\"",
+            self.sha256
+                .map(|digest| digest.to_string())
+                .unwrap_or_default()
+        );
         let headers = request.headers();
         let names_it = |list: &str| list == "*" || list.contains(&etag);
         let is_current = text(headers, header::IF_RANGE)
@@ -84,7 +92,8 @@ impl Package {
                 .into_response(),
             Part::Whole => self.stream(request.method(), None).await,
             Part::Between(first, last) => {
-                self.stream(request.method(), Some(format!("bytes={first}-{last}"))).await
+                self.stream(request.method(), Some(format!("bytes={first}-{last}")))
+                    .await
             }
         };
         if let Ok(etag) = HeaderValue::try_from(etag) {
@@ -117,11 +126,17 @@ fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 
 /// A server may ignore a range, and does so for another unit, several ranges, or a malformed one.
 fn part(range: &str, size: u64) -> Part {
-    let in_bytes = range.split_once('=').filter(|(unit, _)| unit.eq_ignore_ascii_case("bytes"));
+    let in_bytes = range
+        .split_once('=')
+        .filter(|(unit, _)| unit.eq_ignore_ascii_case("bytes"));
     let Some((first, last)) = in_bytes.and_then(|(_, range)| range.trim().split_once('-')) else {
         return Part::Whole;
     };
-    if !first.bytes().chain(last.bytes()).all(|byte| byte.is_ascii_digit()) {
+    if !first
+        .bytes()
+        .chain(last.bytes())
+        .all(|byte| byte.is_ascii_digit())
+    {
         return Part::Whole;
     }
     // Digits that do not fit are beyond any file's end.
@@ -132,7 +147,11 @@ fn part(range: &str, size: u64) -> Part {
         (None, Some(length)) => (size.saturating_sub(length), u64::MAX),
         (Some(first), last) => (first, last.unwrap_or(u64::MAX)),
     };
-    if first < size { Part::Between(first, last.min(size - 1)) } else { Part::Unsatisfiable }
+    if first < size {
+        Part::Between(first, last.min(size - 1))
+    } else {
+        Part::Unsatisfiable
+    }
 }
 
 #[cfg(test)]

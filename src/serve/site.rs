@@ -48,7 +48,10 @@ impl Site {
             }
             bundles.push((folder.clone(), plan));
         }
-        let mut site = Self { has_several_variants: variants.len() > 1, ..Self::default() };
+        let mut site = Self {
+            has_several_variants: variants.len() > 1,
+            ..Self::default()
+        };
         site.indexes.insert("simple".to_owned(), Index::default());
         for (folder, plan) in &bundles {
             for file in &plan.files {
@@ -60,7 +63,10 @@ impl Site {
                 }
             }
         }
-        let channels = site.channels.keys().filter_map(|folder| folder.strip_prefix("conda/"));
+        let channels = site
+            .channels
+            .keys()
+            .filter_map(|folder| folder.strip_prefix("conda/"));
         let front_page = front_page::html(&bundles, &channels.collect::<Vec<_>>(), address);
         site.text("index.html".to_owned(), front_page);
         site.write_indexes();
@@ -76,11 +82,20 @@ impl Site {
         } else if is_family && let Some(index) = &own_index {
             format!("{index}/{}", file.filename)
         } else {
-            format!("packages/{:.16}/{}", file.sha256().unwrap_or_default(), file.filename)
+            format!(
+                "packages/{:.16}/{}",
+                file.sha256().unwrap_or_default(),
+                file.filename
+            )
         };
         self.file(path.clone(), file, local)?;
 
-        let mut listed = Listed { path, file: file.clone(), metadata: None, requires_python: None };
+        let mut listed = Listed {
+            path,
+            file: file.clone(),
+            metadata: None,
+            requires_python: None,
+        };
         if let Some((content, requires_python)) = wheel_metadata(local, file) {
             listed.metadata = Some(Sha256::of(&content));
             listed.requires_python = requires_python;
@@ -91,14 +106,19 @@ impl Site {
         }
         // On one page, pip would pick among variants by the spelling of their labels.
         if !is_family || !self.has_several_variants {
-            self.indexes.entry("simple".to_owned()).or_default().add(listed);
+            self.indexes
+                .entry("simple".to_owned())
+                .or_default()
+                .add(listed);
         }
         Ok(())
     }
 
     /// One channel has everything, for conda. Each original one is kept too, for torchferry.
     fn add_conda_package(&mut self, plan: &Plan, file: &Artifact, local: &Path) -> Result<()> {
-        let Source::Conda { channel, subdir } = &file.source else { return Ok(()) };
+        let Source::Conda { channel, subdir } = &file.source else {
+            return Ok(());
+        };
         let mut roots = vec!["channel".to_owned()];
         if let Channel::Named(name) = channel
             && name.parse::<FileName>().is_ok()
@@ -111,7 +131,10 @@ impl Site {
             for always in ["noarch", plan.target.platform.conda_subdir()] {
                 subdirs.entry(always.to_owned()).or_default();
             }
-            subdirs.entry(subdir.to_string()).or_default().push(file.clone());
+            subdirs
+                .entry(subdir.to_string())
+                .or_default()
+                .push(file.clone());
         }
         Ok(())
     }
@@ -167,9 +190,14 @@ fn installer_path(file: &Artifact) -> String {
 
 /// The folder of the index that has a bundle's torch, and with it all the rest of the bundle.
 pub fn torch_index(plan: &Plan) -> Option<String> {
-    let shelf = plan.spec.shelf.map(|shelf| format!("{shelf}/")).unwrap_or_default();
-    let has_family =
-        plan.runtime().any(|file| file.is_python_package() && family::includes(file.name()));
+    let shelf = plan
+        .spec
+        .shelf
+        .map(|shelf| format!("{shelf}/"))
+        .unwrap_or_default();
+    let has_family = plan
+        .runtime()
+        .any(|file| file.is_python_package() && family::includes(file.name()));
     let variant = plan.variant?;
     has_family.then(|| format!("whl/{shelf}{variant}"))
 }

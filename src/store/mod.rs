@@ -48,33 +48,59 @@ pub enum Category {
 
 impl Store {
     pub fn lasting(root: PathBuf) -> Self {
-        Self { root, is_disposable: false, lender: None, is_closed: Arc::default() }
+        Self {
+            root,
+            is_disposable: false,
+            lender: None,
+            is_closed: Arc::default(),
+        }
     }
 
     pub fn disposable(root: PathBuf) -> Self {
-        Self { is_disposable: true, ..Self::lasting(root) }
+        Self {
+            is_disposable: true,
+            ..Self::lasting(root)
+        }
     }
 
     /// Waits for entries that are being added, and takes no more. Work that was cancelled may still be
     /// running, and would bring back a folder that is about to be removed.
     pub fn close(&self) {
-        *self.is_closed.write().unwrap_or_else(PoisonError::into_inner) = true;
+        *self
+            .is_closed
+            .write()
+            .unwrap_or_else(PoisonError::into_inner) = true;
     }
 
     fn while_open<T>(&self, write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
-        if *is_closed { Err(io::ErrorKind::Interrupted.into()) } else { write() }
+        let is_closed = self
+            .is_closed
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        if *is_closed {
+            Err(io::ErrorKind::Interrupted.into())
+        } else {
+            write()
+        }
     }
 
     #[must_use]
     pub fn borrowing_from(self, store: Self) -> Self {
-        Self { lender: Some(Arc::new(Lender { store, damaged: Mutex::default() })), ..self }
+        Self {
+            lender: Some(Arc::new(Lender {
+                store,
+                damaged: Mutex::default(),
+            })),
+            ..self
+        }
     }
 
     /// Whether a download could be kept. Asking creates nothing that stays.
     pub fn is_writable(&self) -> bool {
         ["partial", "files"].into_iter().all(|name| {
-            let Ok(folder) = std::path::absolute(self.folder(name)) else { return false };
+            let Ok(folder) = std::path::absolute(self.folder(name)) else {
+                return false;
+            };
             let nearest = folder.ancestors().find(|folder| folder.exists());
             nearest.is_some_and(|nearest| tempfile::tempfile_in(nearest).is_ok())
         })
@@ -146,7 +172,9 @@ impl Store {
     }
 
     pub fn discard(&self, digest: Sha256) -> io::Result<()> {
-        let Some(lender) = self.lender_of(digest) else { return remove(&self.own_file(digest)) };
+        let Some(lender) = self.lender_of(digest) else {
+            return remove(&self.own_file(digest));
+        };
         lock(&lender.damaged).insert(digest);
         Ok(())
     }
@@ -211,18 +239,27 @@ impl Store {
     /// Saves an entry if it can. Without it a later run only does more work.
     pub fn put(&self, category: Category, key: &str, content: &[u8]) {
         let _ = self.while_open(|| {
-            replace(&self.entry_path(category, key), &[&Sha256::of(content).0, content])
+            replace(
+                &self.entry_path(category, key),
+                &[&Sha256::of(content).0, content],
+            )
         });
     }
 
     pub fn forget(&self, category: Category, key: &str) -> io::Result<()> {
         let path = self.entry_path(category, key);
         // An empty file reads as absent, and hides the lender's entry.
-        if self.lender.is_some() { replace(&path, &[]) } else { remove(&path) }
+        if self.lender.is_some() {
+            replace(&path, &[])
+        } else {
+            remove(&path)
+        }
     }
 
     /// The digest that an earlier download found for a file with no published SHA-256.
     pub fn recall(&self, identity: &str) -> Option<Sha256> {
-        Some(crate::base::digest::Digest(self.get(Category::Digests, identity)?.try_into().ok()?))
+        Some(crate::base::digest::Digest(
+            self.get(Category::Digests, identity)?.try_into().ok()?,
+        ))
     }
 }

@@ -28,7 +28,10 @@ pub struct Stretch(pub u64, pub u64);
 
 impl Ledger {
     pub fn bytes(&self) -> u64 {
-        self.done.iter().map(|Stretch(start, end)| end - start).sum()
+        self.done
+            .iter()
+            .map(|Stretch(start, end)| end - start)
+            .sum()
     }
 
     /// Reads a ledger, unless it cannot describe a file of `length` bytes.
@@ -61,9 +64,19 @@ pub struct Partial {
 impl Partial {
     pub(super) fn claim(path: PathBuf) -> io::Result<Option<Self>> {
         create_parent(&path)?;
-        let Some(guard) = Guard::try_take(path.with_extension("lock"))? else { return Ok(None) };
-        let file = fs::OpenOptions::new().create(true).truncate(false).write(true).open(&path)?;
-        Ok(Some(Self { file, path, _guard: guard }))
+        let Some(guard) = Guard::try_take(path.with_extension("lock"))? else {
+            return Ok(None);
+        };
+        let file = fs::OpenOptions::new()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&path)?;
+        Ok(Some(Self {
+            file,
+            path,
+            _guard: guard,
+        }))
     }
 
     pub fn path(&self) -> &PathBuf {
@@ -76,7 +89,10 @@ impl Partial {
     }
 
     pub fn save(&self, ledger: &Ledger) -> io::Result<()> {
-        replace(&self.path.with_extension("ledger"), &[&serde_json::to_vec(ledger)?])
+        replace(
+            &self.path.with_extension("ledger"),
+            &[&serde_json::to_vec(ledger)?],
+        )
     }
 
     /// Gives verified bytes their final name.

@@ -52,7 +52,13 @@ pub fn usage(store: &Store) -> io::Result<Vec<(&'static str, Usage)>> {
     for part in PARTS {
         let entries = entries(&store.folder(part))?;
         let bytes = entries.iter().map(|entry| entry.bytes).sum();
-        parts.push((part, Usage { files: entries.len(), bytes }));
+        parts.push((
+            part,
+            Usage {
+                files: entries.len(),
+                bytes,
+            },
+        ));
     }
     Ok(parts)
 }
@@ -64,7 +70,11 @@ pub fn prune(store: &Store, policy: &Policy) -> io::Result<Usage> {
         all.extend(entries(&store.folder(part))?);
     }
     all.sort_by_key(|entry| entry.used);
-    let kept: HashSet<_> = policy.keep.iter().map(|digest| store.file(*digest)).collect();
+    let kept: HashSet<_> = policy
+        .keep
+        .iter()
+        .map(|digest| store.file(*digest))
+        .collect();
     let size: u64 = all.iter().map(|entry| entry.bytes).sum();
     let mut removed = Usage::default();
     for entry in all.iter().filter(|entry| !kept.contains(&entry.path)) {
@@ -79,7 +89,9 @@ pub fn prune(store: &Store, policy: &Policy) -> io::Result<Usage> {
 
 fn remove_unless_in_use(store: &Store, path: &Path) -> io::Result<bool> {
     if path.starts_with(store.folder("partial")) {
-        let Some(_guard) = Guard::try_take(path.with_extension("lock"))? else { return Ok(false) };
+        let Some(_guard) = Guard::try_take(path.with_extension("lock"))? else {
+            return Ok(false);
+        };
         return remove(path).map(|()| true);
     }
     remove(path).map(|()| true)
@@ -93,7 +105,9 @@ fn entries(folder: &Path) -> io::Result<Vec<Entry>> {
     for entry in fs_err::read_dir(folder)? {
         let entry = entry?;
         // Another process may have just finished or removed it.
-        let Ok(metadata) = entry.metadata() else { continue };
+        let Ok(metadata) = entry.metadata() else {
+            continue;
+        };
         if metadata.is_file() {
             found.push(Entry {
                 path: entry.path(),

@@ -44,7 +44,11 @@ impl Environment {
         } else {
             Os::Windows
         };
-        let arch = if target.platform.is_arm() { Arch::Aarch64 } else { Arch::X86_64 };
+        let arch = if target.platform.is_arm() {
+            Arch::Aarch64
+        } else {
+            Arch::X86_64
+        };
         let options = TagsOptions {
             manylinux_compatible: true,
             gil_disabled: python.free_threaded,
@@ -78,12 +82,17 @@ impl Environment {
 
     /// Whether a marker holds on any patch.
     pub fn applies(&self, marker: MarkerTree, extras: &[ExtraName]) -> bool {
-        self.markers.iter().any(|(_, values)| marker.evaluate(values, extras))
+        self.markers
+            .iter()
+            .any(|(_, values)| marker.evaluate(values, extras))
     }
 
     /// The patches on which a marker holds.
     pub fn patches_where(&self, marker: MarkerTree, extras: &[ExtraName]) -> Patches {
-        let holding = self.markers.iter().filter(|(_, values)| marker.evaluate(values, extras));
+        let holding = self
+            .markers
+            .iter()
+            .filter(|(_, values)| marker.evaluate(values, extras));
         Patches(holding.map(|(patch, _)| *patch).collect())
     }
 

@@ -74,8 +74,11 @@ impl FromStr for Driver {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let parts: Option<Vec<u16>> =
-            text.trim().split('.').map(|part| part.parse::<u16>().ok()).collect();
+        let parts: Option<Vec<u16>> = text
+            .trim()
+            .split('.')
+            .map(|part| part.parse::<u16>().ok())
+            .collect();
         match parts.as_deref() {
             Some(&[branch @ 100..2000, ref rest @ ..]) if rest.len() < 3 => {
                 Ok(Self(branch, rest.first().copied(), rest.get(1).copied()))

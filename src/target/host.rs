@@ -64,19 +64,29 @@ fn ask_nvidia_smi(machine: &mut Machine) {
     let listed = nvidia_smi::parse(&listed.unwrap_or_default());
     machine.driver = table.driver.or(listed.driver);
     machine.driver_cuda = table.driver_cuda;
-    machine.gpus = if listed.gpus.is_empty() { table.gpus } else { listed.gpus };
+    machine.gpus = if listed.gpus.is_empty() {
+        table.gpus
+    } else {
+        listed.gpus
+    };
 }
 
 fn platform() -> Result<Platform> {
     format!("{OS}-{ARCH}").parse().map_err(|_| {
-        Error::usage(format!("PyTorch is not built for this machine ({OS}, {ARCH})"))
-            .hint("Name the target with `--platform`")
+        Error::usage(format!(
+            "PyTorch is not built for this machine ({OS}, {ARCH})"
+        ))
+        .hint("Name the target with `--platform`")
     })
 }
 
 /// The last word that a program prints.
 fn version_from(program: &str, argument: &str) -> Option<MajorMinor> {
-    output(program, &[argument])?.split_whitespace().last()?.parse().ok()
+    output(program, &[argument])?
+        .split_whitespace()
+        .last()?
+        .parse()
+        .ok()
 }
 
 /// The first Python 3 on `PATH`, which is the active environment's if there is one.

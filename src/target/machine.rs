@@ -38,7 +38,11 @@ pub struct Card {
 
 impl Machine {
     pub fn on(platform: Platform) -> Self {
-        Self { version: FORMAT, platform: Some(platform), ..Self::default() }
+        Self {
+            version: FORMAT,
+            platform: Some(platform),
+            ..Self::default()
+        }
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {

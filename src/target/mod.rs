@@ -63,7 +63,10 @@ impl Target {
 
     pub fn at_any_patch(&self) -> Self {
         let mut target = self.clone();
-        target.python = self.python.map(|python| Python { patch: None, ..python });
+        target.python = self.python.map(|python| Python {
+            patch: None,
+            ..python
+        });
         target
     }
 

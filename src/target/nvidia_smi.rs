@@ -18,7 +18,9 @@ pub fn parse(text: &str) -> Machine {
     let looks_like_windows = WINDOWS.is_match(text);
     let mut machine = Machine {
         platform: looks_like_windows.then_some(Platform::Windows),
-        driver: DRIVER.captures(text).and_then(|found| found[1].parse().ok()),
+        driver: DRIVER
+            .captures(text)
+            .and_then(|found| found[1].parse().ok()),
         driver_cuda: CUDA.captures(text).and_then(|found| found[1].parse().ok()),
         ..Machine::default()
     };
@@ -30,10 +32,20 @@ pub fn parse(text: &str) -> Machine {
                 "N/A" => looks_like_windows,
                 _ => true,
             };
-            machine.platform = Some(if is_windows { Platform::Windows } else { Platform::Linux });
-            machine.gpus.push(Card { name: name.to_owned(), ..Card::default() });
+            machine.platform = Some(if is_windows {
+                Platform::Windows
+            } else {
+                Platform::Linux
+            });
+            machine.gpus.push(Card {
+                name: name.to_owned(),
+                ..Card::default()
+            });
         } else if let Some(name) = listed_name(line) {
-            machine.gpus.push(Card { name: name.to_owned(), ..Card::default() });
+            machine.gpus.push(Card {
+                name: name.to_owned(),
+                ..Card::default()
+            });
         }
     }
     if machine.gpus.is_empty() && machine.driver.is_none() {
@@ -116,14 +128,33 @@ mod tests {
                 None,
                 windows,
             ),
-            ("C:\\> wsl nvidia-smi\n| 0 NVIDIA RTX A4000 On |", "NVIDIA RTX A4000", None, linux),
-            ("GPU 0: A10 (UUID: x)\nGPU 1: L4 (UUID: y)", "A10|L4", None, None),
-            ("name, driver_version\n\"Tesla T4\", 560.94", "Tesla T4", Some("560.94"), None),
+            (
+                "C:\\> wsl nvidia-smi\n| 0 NVIDIA RTX A4000 On |",
+                "NVIDIA RTX A4000",
+                None,
+                linux,
+            ),
+            (
+                "GPU 0: A10 (UUID: x)\nGPU 1: L4 (UUID: y)",
+                "A10|L4",
+                None,
+                None,
+            ),
+            (
+                "name, driver_version\n\"Tesla T4\", 560.94",
+                "Tesla T4",
+                Some("560.94"),
+                None,
+            ),
             ("No devices were found", "", None, None),
         ] {
             let machine = parse(text);
             assert_eq!(join(machine.gpus.iter().map(|card| &card.name), "|"), cards);
-            assert_eq!(machine.driver, driver.map(|driver| driver.parse().unwrap()), "{text}");
+            assert_eq!(
+                machine.driver,
+                driver.map(|driver| driver.parse().unwrap()),
+                "{text}"
+            );
             assert_eq!(machine.platform, platform, "{text}");
         }
     }

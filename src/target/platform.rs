@@ -17,8 +17,13 @@ pub enum Platform {
 serde_as_text!(Platform, MajorMinor);
 
 impl Platform {
-    pub const ALL: [Self; 5] =
-        [Self::Windows, Self::Linux, Self::LinuxAarch64, Self::Macos, Self::MacosX86_64];
+    pub const ALL: [Self; 5] = [
+        Self::Windows,
+        Self::Linux,
+        Self::LinuxAarch64,
+        Self::Macos,
+        Self::MacosX86_64,
+    ];
 
     pub fn is_linux(self) -> bool {
         matches!(self, Self::Linux | Self::LinuxAarch64)
@@ -56,15 +61,20 @@ impl Platform {
     /// Parses our, pip's, conda's or Rust's spelling, with the glibc or macOS version that it states.
     pub fn parse_with_floor(text: &str) -> Result<(Self, Option<MajorMinor>)> {
         // Words are split at `-` and `_`, which the processor's name must not hold.
-        let lower =
-            text.trim().to_ascii_lowercase().replace("x86_64", "x64").replace("x86-64", "x64");
+        let lower = text
+            .trim()
+            .to_ascii_lowercase()
+            .replace("x86_64", "x64")
+            .replace("x86-64", "x64");
         let mut system = None;
         let mut is_arm = None;
         let mut floor = None;
         let mut numbers = Vec::new();
         let unknown = || {
-            Error::usage(format!("`{text}` is not a platform that PyTorch is built for"))
-                .hint(format!("Use one of: {}", join(Self::ALL, ", ")))
+            Error::usage(format!(
+                "`{text}` is not a platform that PyTorch is built for"
+            ))
+            .hint(format!("Use one of: {}", join(Self::ALL, ", ")))
         };
         for word in lower.split(['-', '_']) {
             match word {
@@ -123,8 +133,11 @@ impl FromStr for MajorMinor {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let parts: Option<Vec<u16>> =
-            text.trim().split('.').map(|part| part.parse::<u16>().ok()).collect();
+        let parts: Option<Vec<u16>> = text
+            .trim()
+            .split('.')
+            .map(|part| part.parse::<u16>().ok())
+            .collect();
         let part = |index: usize| u8::try_from(*parts.as_ref()?.get(index).unwrap_or(&0)).ok();
         let (major, minor) = part(0).zip(part(1)).ok_or_else(|| {
             Error::usage(format!("`{text}` is not a version number"))
@@ -150,17 +163,38 @@ mod tests {
             ("Win_AMD64", Platform::Windows, None),
             ("x86_64-pc-windows-msvc", Platform::Windows, None),
             ("linux-64", Platform::Linux, None),
-            ("manylinux2014_aarch64", Platform::LinuxAarch64, Some(MajorMinor(2, 17))),
-            ("manylinux_2_31_x86_64", Platform::Linux, Some(MajorMinor(2, 31))),
+            (
+                "manylinux2014_aarch64",
+                Platform::LinuxAarch64,
+                Some(MajorMinor(2, 17)),
+            ),
+            (
+                "manylinux_2_31_x86_64",
+                Platform::Linux,
+                Some(MajorMinor(2, 31)),
+            ),
             ("osx-64", Platform::MacosX86_64, None),
-            ("macosx_11_0_arm64", Platform::Macos, Some(MajorMinor(11, 0))),
+            (
+                "macosx_11_0_arm64",
+                Platform::Macos,
+                Some(MajorMinor(11, 0)),
+            ),
             ("aarch64-apple-darwin", Platform::Macos, None),
         ] {
-            assert_eq!(Platform::parse_with_floor(text).unwrap(), (platform, floor), "{text}");
+            assert_eq!(
+                Platform::parse_with_floor(text).unwrap(),
+                (platform, floor),
+                "{text}"
+            );
         }
-        for text in
-            ["win32", "win-32", "win-arm64", "x86_64-unknown-linux-musl", "linux-ppc64le", ""]
-        {
+        for text in [
+            "win32",
+            "win-32",
+            "win-arm64",
+            "x86_64-unknown-linux-musl",
+            "linux-ppc64le",
+            "",
+        ] {
             assert!(text.parse::<Platform>().is_err(), "{text}");
         }
     }

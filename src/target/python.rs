@@ -22,7 +22,11 @@ const LAST_PATCH: u8 = 63;
 
 impl Python {
     pub fn series(minor: u8) -> Self {
-        Self { minor, patch: None, free_threaded: false }
+        Self {
+            minor,
+            patch: None,
+            free_threaded: false,
+        }
     }
 
     pub fn with_patch(self, patch: u8) -> Version {
@@ -30,7 +34,10 @@ impl Python {
     }
 
     pub fn patches(self) -> Patches {
-        Patches(self.patch.map_or_else(|| (0..=LAST_PATCH).collect(), |patch| vec![patch]))
+        Patches(
+            self.patch
+                .map_or_else(|| (0..=LAST_PATCH).collect(), |patch| vec![patch]),
+        )
     }
 }
 
@@ -39,7 +46,10 @@ impl FromStr for Python {
 
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.trim().to_ascii_lowercase();
-        let number = lower.trim_start_matches("python").trim_start_matches("cp").trim_start();
+        let number = lower
+            .trim_start_matches("python")
+            .trim_start_matches("cp")
+            .trim_start();
         let digits = number.trim_end_matches(['t', 'm']).trim_end_matches(".*");
         // A tag such as `cp311` leaves the dot out.
         let dotted = match digits.split_at_checked(1) {
@@ -48,8 +58,10 @@ impl FromStr for Python {
             }
             _ => digits.to_owned(),
         };
-        let parts: Option<Vec<u8>> =
-            dotted.split('.').map(|part| part.parse::<u8>().ok()).collect();
+        let parts: Option<Vec<u8>> = dotted
+            .split('.')
+            .map(|part| part.parse::<u8>().ok())
+            .collect();
         let free_threaded = number.ends_with('t');
         let problem = match parts.as_deref() {
             Some([2, ..]) => "Python 2 is not supported".to_owned(),
@@ -58,7 +70,11 @@ impl FromStr for Python {
                 "Free-threaded Python begins at 3.13".to_owned()
             }
             Some(&[3, minor @ ..100, ref patch @ ..]) if patch.len() < 2 => {
-                return Ok(Self { minor, patch: patch.first().copied(), free_threaded });
+                return Ok(Self {
+                    minor,
+                    patch: patch.first().copied(),
+                    free_threaded,
+                });
             }
             _ => format!("`{text}` is not a Python version"),
         };

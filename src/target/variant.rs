@@ -51,13 +51,21 @@ impl Variant {
 
     fn parse(text: &str) -> Option<Self> {
         if let Some(version) = text.strip_prefix("rocm") {
-            let patch = version.splitn(3, '.').nth(2).map(str::parse).transpose().ok()?;
+            let patch = version
+                .splitn(3, '.')
+                .nth(2)
+                .map(str::parse)
+                .transpose()
+                .ok()?;
             return Some(Self::Rocm(version.parse().ok()?, patch));
         }
         let number = match text {
             "cpu" | "cpuonly" | "none" => return Some(Self::Cpu),
             "xpu" => return Some(Self::Xpu),
-            _ => text.trim_start_matches("cuda").trim_start_matches("cu").trim_start(),
+            _ => text
+                .trim_start_matches("cuda")
+                .trim_start_matches("cu")
+                .trim_start(),
         };
         let version = if number.contains('.') {
             number.parse().ok()?
@@ -107,9 +115,16 @@ mod tests {
             ("12", None),
             ("12.10", None),
         ] {
-            let found = text.parse::<Variant>().ok().map(|variant| variant.to_string());
+            let found = text
+                .parse::<Variant>()
+                .ok()
+                .map(|variant| variant.to_string());
             assert_eq!(found.as_deref(), expected, "{text}");
-            assert_eq!(Variant::from_label(text).is_some(), expected == Some(text), "{text}");
+            assert_eq!(
+                Variant::from_label(text).is_some(),
+                expected == Some(text),
+                "{text}"
+            );
         }
     }
 }

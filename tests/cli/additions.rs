@@ -8,7 +8,10 @@ const WINDOWS_9: &str =
     "--torch none --cuda 9.0 --platform windows --with cuda-toolkit --with cudnn=7.0.5";
 
 fn nvidia(server: &Server, china: &Server) -> Sandbox {
-    let own = format!("nvidia = '{0}/compute'\nnvidia-archive = '{0}/old'\n", server.url);
+    let own = format!(
+        "nvidia = '{0}/compute'\nnvidia-archive = '{0}/old'\n",
+        server.url
+    );
     Sandbox::with_mirrors(&format!(
         "{}{own}[[mirror]]\nname = 'cn'\nnvidia = '{}/compute'",
         server.entry("nvidia"),
@@ -27,7 +30,10 @@ fn the_toolkit_and_cudnn_need_no_torch_and_no_python() {
         .chose("cuda-toolkit-9.0.176 cudnn-7.0.5")
         .says("v7.zip is unvouched");
     assert_eq!(
-        (&plan.file("cuda-toolkit")["filename"], &plan.file("cudnn")["kind"]),
+        (
+            &plan.file("cuda-toolkit")["filename"],
+            &plan.file("cudnn")["kind"]
+        ),
         (&"cuda_9.0.176_win10.exe".into(), &"installer".into())
     );
     sandbox
@@ -37,11 +43,18 @@ fn the_toolkit_and_cudnn_need_no_torch_and_no_python() {
     let md5 = hex::encode(<md5::Md5 as md5::Digest>::digest(&installer));
     sandbox.write("rows.csv", format!("product,version,cuda,platform,url,sha256,md5\ncuda,9.0.176,9.0,windows-x86_64,https://developer.nvidia.com/compute/{INSTALLER},,{md5}"));
     sandbox.ok(&format!("fetch {WINDOWS_9} --nvidia-table rows.csv -o out"));
-    assert_eq!(sandbox.tree("out/installers")["cuda_9.0.176_win10.exe"], sha256(&installer));
+    assert_eq!(
+        sandbox.tree("out/installers")["cuda_9.0.176_win10.exe"],
+        sha256(&installer)
+    );
     let readme = sandbox.read("out/README.txt");
-    for step in
-        ["needs only NVIDIA's driver", "eula", r"CUDA\v9.0\lib\x64", "nvcc --version", "Unvouched"]
-    {
+    for step in [
+        "needs only NVIDIA's driver",
+        "eula",
+        r"CUDA\v9.0\lib\x64",
+        "nvcc --version",
+        "Unvouched",
+    ] {
         assert!(readme.contains(step), "{step}");
     }
     sandbox.ok("verify out");
@@ -78,7 +91,10 @@ fn pycuda_gets_its_toolkit_or_a_note() {
     );
     assert_eq!(
         toolkit["urls"][0],
-        format!("{}/old/cuda/10.0/Prod/local_installers/cuda_10.0.130_410.48_linux", server.url)
+        format!(
+            "{}/old/cuda/10.0/Prod/local_installers/cuda_10.0.130_410.48_linux",
+            server.url
+        )
     );
 }
 
@@ -88,7 +104,9 @@ fn every_toolkit_has_a_name_that_runs() {
     for cuda in ["8.0", "9.2", "10.2", "11.8", "12.6", "13.0"] {
         for (platform, ending) in [("linux", ".run"), ("windows", ".exe")] {
             let file = sandbox
-                .plan(&format!("--torch none --with cuda-toolkit={cuda} --platform {platform}"))
+                .plan(&format!(
+                    "--torch none --with cuda-toolkit={cuda} --platform {platform}"
+                ))
                 .file("cuda-toolkit");
             let name = file["filename"].as_str().unwrap();
             assert!(
@@ -125,7 +143,9 @@ fn python_comes_from_conda_forge_and_needs_micromamba() {
     assert_eq!(plan.in_role("tool"), "micromamba-2.0.0");
     sandbox.ok("verify out");
     server.remove("/anaconda/cloud/conda-forge/linux-64/micromamba-2.0.0-0.tar.bz2");
-    sandbox.fails(&format!("fetch {request} -o second --no-cache")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("fetch {request} -o second --no-cache"))
+        .error_is(expect![[r#"
         error: Cannot download 1 file:
           micromamba-2.0.0-0.tar.bz2:
             a does not have it
@@ -144,7 +164,9 @@ fn what_systems_scatter_on_a_stick_is_ignored() {
         "wheels/Thumbs.db",
         "System Volume Information/WPSettings.dat",
     ];
-    litter.iter().for_each(|path| sandbox.write(&format!("out/{path}"), "litter"));
+    litter
+        .iter()
+        .for_each(|path| sandbox.write(&format!("out/{path}"), "litter"));
     sandbox.ok(&format!("fetch app {} -o out", crate::LINUX));
     sandbox.ok("verify out").never_says("note:");
 }

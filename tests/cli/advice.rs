@@ -55,7 +55,11 @@ fn well_known_machines() {
             "2.6.0 0.21.0 cu124",
             "glibc 2.17",
         ),
-        ("--gpu 8.6 --platform linux --python 3.8", "2.4.1 0.19.1 cu118", "No driver was stated"),
+        (
+            "--gpu 8.6 --platform linux --python 3.8",
+            "2.4.1 0.19.1 cu118",
+            "No driver was stated",
+        ),
         (
             "--driver 32.0.15.6094 --platform windows --python 3.12",
             "2.14.1 0.29.1 cu126",
@@ -86,10 +90,12 @@ fn well_known_machines() {
     pascal
         .says("pip install torch==2.14.1 torchvision==0.29.1 --index-url")
         .says("would gain no newer torch");
-    let all =
-        best(&offline(), "--gpu 'GTX 1080 Ti' --driver 580.95 --platform linux --python 3.12")
-            .1
-            .json();
+    let all = best(
+        &offline(),
+        "--gpu 'GTX 1080 Ti' --driver 580.95 --platform linux --python 3.12",
+    )
+    .1
+    .json();
     assert!(
         all["choices"]
             .as_array()
@@ -111,16 +117,26 @@ fn a_card_that_no_torch_has_code_for() {
     let outcome = outcome
         .says("compute capability 3.0")
         .says("toolkits up to 10.1, but no torch in the table has code");
-    outcome.says("`torch.cuda.is_available()` says True").says("--cuda cpu --python 3.6");
-    sandbox.fails(&format!("fetch {target} -o out")).says("no torch in the table");
+    outcome
+        .says("`torch.cuda.is_available()` says True")
+        .says("--cuda cpu --python 3.6");
+    sandbox
+        .fails(&format!("fetch {target} -o out"))
+        .says("no torch in the table");
     sandbox
         .fails(&format!("fetch --torch 1.2.0 --cuda 10.0 {target} -o out"))
         .says("--allow-incompatible");
     assert!(server.requests().is_empty());
     sandbox
-        .ok(&format!("fetch --torch 1.2.0 --cuda 10.0 --allow-incompatible {target} -o out"))
+        .ok(&format!(
+            "fetch --torch 1.2.0 --cuda 10.0 --allow-incompatible {target} -o out"
+        ))
         .says("will not run");
-    assert!(sandbox.read("out/tools/bundle.json").contains("\"needs_gpu\": true"));
+    assert!(
+        sandbox
+            .read("out/tools/bundle.json")
+            .contains("\"needs_gpu\": true")
+    );
 }
 
 #[test]
@@ -134,10 +150,14 @@ fn a_pin_that_cannot_run_is_refused_with_the_nearest_that_can() {
             hint: The nearest that runs is torch 2.11.0 with cu128 (`--torch 2.11.0 --cuda cu128`)
             hint: `--cuda cpu` takes the CPU build; `--allow-incompatible` fetches it anyway
         "#]]);
-    refused(&format!("--gpu sm_61 --driver 580 --torch 2.8.0 --cuda 12.8 {LINUX_312}"))
-        .says("torch 2.8.0 with cu126");
-    refused(&format!("--driver 550.54 --torch 2.9.0 --cuda 13.0 {LINUX_312}"))
-        .says("needs driver 580 or later");
+    refused(&format!(
+        "--gpu sm_61 --driver 580 --torch 2.8.0 --cuda 12.8 {LINUX_312}"
+    ))
+    .says("torch 2.8.0 with cu126");
+    refused(&format!(
+        "--driver 550.54 --torch 2.9.0 --cuda 13.0 {LINUX_312}"
+    ))
+    .says("needs driver 580 or later");
 }
 
 fn modern() -> Server {
@@ -178,10 +198,14 @@ fn resolving_takes_the_best_build_that_the_index_and_the_requirements_allow() {
         .chose("old-1 torch-2.3.1+cu121")
         .says("the other requirements or the mirrors");
     sandbox
-        .fails(&format!("resolve old --gpu sm_120 --driver 580 {LINUX_312}"))
+        .fails(&format!(
+            "resolve old --gpu sm_120 --driver 580 {LINUX_312}"
+        ))
         .says("old 1 cannot be used: it needs torch<2.4")
         .says("Only builds that run");
-    sandbox.plan(&format!("plain --torch none --gpu sm_30 {LINUX_312}")).chose("plain-1");
+    sandbox
+        .plan(&format!("plain --torch none --gpu sm_30 {LINUX_312}"))
+        .chose("plain-1");
     sandbox
         .plan(&format!("any --torch none --gpu sm_61 {LINUX_312}"))
         .chose("any-1 torch-2.9.0+cu126");
@@ -193,7 +217,8 @@ fn conda_builds_are_chosen_the_same_way() {
     let plan = sandbox.plan(
         "--format conda pytorch --gpu 'GTX 1060' --driver 560.35 --python 3.11 --platform linux",
     );
-    plan.says("pytorch-2.7.1-cuda126").says("inferred from the wheel");
+    plan.says("pytorch-2.7.1-cuda126")
+        .says("inferred from the wheel");
     sandbox
         .plan("--format conda --gpu K80 --driver 470.256 --python 3.9 --platform linux")
         .says("pytorch-1.12.1-py3.9_cuda11.3");
@@ -229,9 +254,20 @@ fn names_as_people_type_them() {
             .ok(&format!("advise --gpu '{name}' {LINUX_312}"))
             .says(&format!("compute capability {capability}"));
     }
-    let refusal =
-        |name: &str| sandbox.run(&format!("resolve --gpu '{name}' {LINUX_312}")).exits(2).stderr;
-    let refusals = ["GT 640M LE", "RTX 6000", "TITAN X", "RTX 7090", "Radeon RX 580"].map(refusal);
+    let refusal = |name: &str| {
+        sandbox
+            .run(&format!("resolve --gpu '{name}' {LINUX_312}"))
+            .exits(2)
+            .stderr
+    };
+    let refusals = [
+        "GT 640M LE",
+        "RTX 6000",
+        "TITAN X",
+        "RTX 7090",
+        "Radeon RX 580",
+    ]
+    .map(refusal);
     expect![[r#"
         error: `GT 640M LE` could be GPUs of different compute capability
         hint: Near matches: GeForce GT 640M LE (3.0), GeForce GT 640M LE (2.1)
@@ -280,26 +316,45 @@ fn nvidia_smi_text_of_every_era() {
         sandbox.write("smi.txt", content);
         best(&sandbox, &format!("--machine smi.txt {rest}"))
     };
-    assert_eq!(advised(BEFORE_CUDA_10.as_bytes(), "--python 3.7").0, "1.1.0 0.3.0 cu90");
+    assert_eq!(
+        advised(BEFORE_CUDA_10.as_bytes(), "--python 3.7").0,
+        "1.1.0 0.3.0 cu90"
+    );
     let by_powershell: Vec<u8> = format!("\u{feff}{}", WINDOWS_TWO_CARDS.replace('\n', "\r\n"))
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
     let (choice, outcome) = advised(&by_powershell, "--python 3.7");
     assert_eq!(choice, "1.8.1 0.9.1 cu101");
-    outcome.says("--platform windows").says("capability 3.7").says("capability 6.1");
+    outcome
+        .says("--platform windows")
+        .says("capability 3.7")
+        .says("capability 6.1");
     advised(RELABELLED.as_bytes(), "--python 3.12")
         .1
         .says("capability 8.9")
         .says("CUDA up to 13.3");
-    advised(CUT_TO_NOTHING.as_bytes(), "--python 3.12 --gpu 3090").1.says("580.95.05");
-    sandbox.run("advise --machine smi.txt").exits(2).says("different compute capability");
-    let csv = "name, driver_version, pci.device_id\nGeForce GT 640M LE, 391.35, 0x0FD310DE\n";
-    advised(csv.as_bytes(), "--platform windows").1.says("capability 3.0");
-    advised(b"NVIDIA Future 9000, 610.43.02, 0xFFFF10DE, 12.0\n", "--platform linux")
+    advised(CUT_TO_NOTHING.as_bytes(), "--python 3.12 --gpu 3090")
         .1
-        .says("capability 12.0");
-    sandbox.run("advise --machine smi.txt").exits(2).error_is(expect![[r#"
+        .says("580.95.05");
+    sandbox
+        .run("advise --machine smi.txt")
+        .exits(2)
+        .says("different compute capability");
+    let csv = "name, driver_version, pci.device_id\nGeForce GT 640M LE, 391.35, 0x0FD310DE\n";
+    advised(csv.as_bytes(), "--platform windows")
+        .1
+        .says("capability 3.0");
+    advised(
+        b"NVIDIA Future 9000, 610.43.02, 0xFFFF10DE, 12.0\n",
+        "--platform linux",
+    )
+    .1
+    .says("capability 12.0");
+    sandbox
+        .run("advise --machine smi.txt")
+        .exits(2)
+        .error_is(expect![[r#"
         error: The machine file does not show the platform
         hint: Add `--platform windows` or `--platform linux`
     "#]]);
@@ -307,7 +362,9 @@ fn nvidia_smi_text_of_every_era() {
         "smi.txt",
         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
     );
-    sandbox.fails("advise --machine smi.txt").says("no GPU and no driver");
+    sandbox
+        .fails("advise --machine smi.txt")
+        .says("no GPU and no driver");
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -331,8 +388,17 @@ fn this_machine_counts_only_when_it_is_the_target() {
         )
         .unwrap();
     }
-    let here = |line: &str| sandbox.command(line).env("PATH", sandbox.path("bin")).finish();
-    here("resolve torch --json").exits(0).chose("torch-2.9.0+cu126").says("3.12.4").says("2.35");
+    let here = |line: &str| {
+        sandbox
+            .command(line)
+            .env("PATH", sandbox.path("bin"))
+            .finish()
+    };
+    here("resolve torch --json")
+        .exits(0)
+        .chose("torch-2.9.0+cu126")
+        .says("3.12.4")
+        .says("2.35");
     here("resolve torch --json --cuda 13.0")
         .exits(0)
         .chose("torch-2.9.0+cu130")
@@ -341,9 +407,21 @@ fn this_machine_counts_only_when_it_is_the_target() {
         .exits(0)
         .chose("torch-2.9.0+cu128")
         .never_says("1060");
-    here(&format!("resolve torch {LINUX_312}")).exits(2).says("does not say which build");
+    here(&format!("resolve torch {LINUX_312}"))
+        .exits(2)
+        .says("does not say which build");
     here("fetch torch -o out").exits(0);
-    assert!(sandbox.read("out/tools/bundle.json").contains("\"needs_gpu\": false"));
-    sandbox.write("machine.json", here("probe").exits(0).says("\"pci_id\": \"1c03\"").stdout);
-    sandbox.plan("torch --machine machine.json").chose("torch-2.9.0+cu126").says("3.12.4");
+    assert!(
+        sandbox
+            .read("out/tools/bundle.json")
+            .contains("\"needs_gpu\": false")
+    );
+    sandbox.write(
+        "machine.json",
+        here("probe").exits(0).says("\"pci_id\": \"1c03\"").stdout,
+    );
+    sandbox
+        .plan("torch --machine machine.json")
+        .chose("torch-2.9.0+cu126")
+        .says("3.12.4");
 }

@@ -13,13 +13,20 @@ fn two_packages_that_write_one_file_are_noticed() {
             .member("same.py", "")
     };
     server.pypi(&[
-        wheel("runtime-1").member("runtime/__init__.py", "gpu = False").padded(1000),
-        wheel("runtime_gpu-1")
-            .member("runtime_gpu-1.data/purelib/runtime/__init__.py", "gpu = True"),
+        wheel("runtime-1")
+            .member("runtime/__init__.py", "gpu = False")
+            .padded(1000),
+        wheel("runtime_gpu-1").member(
+            "runtime_gpu-1.data/purelib/runtime/__init__.py",
+            "gpu = True",
+        ),
         wheel("addon-1").requires(&["runtime"]),
         wheel("other-1").requires(&["runtime-gpu"]),
         shared("one-1", ""),
-        shared("two-1", "__path__ = __import__('pkgutil').extend_path(__path__, __name__)"),
+        shared(
+            "two-1",
+            "__path__ = __import__('pkgutil').extend_path(__path__, __name__)",
+        ),
         wheel("pip-25"),
     ]);
     let sandbox = Sandbox::new(&[&server]);
@@ -28,7 +35,9 @@ fn two_packages_that_write_one_file_are_noticed() {
         .notes_are(expect![[r#"
             runtime-gpu and runtime both write 1 file, such as runtime/__init__.py. The install script keeps those of runtime-gpu, which you asked for
         "#]]);
-    sandbox.ok(&format!("fetch runtime-gpu addon \"runtime ; os_name == 'nt'\" {LINUX} -o out"));
+    sandbox.ok(&format!(
+        "fetch runtime-gpu addon \"runtime ; os_name == 'nt'\" {LINUX} -o out"
+    ));
     sandbox.ok("verify out").says("keeps those of runtime-gpu");
     assert!(
         sandbox
@@ -42,7 +51,16 @@ fn two_packages_that_write_one_file_are_noticed() {
 
 fn with_setuptools() -> Server {
     let server = Server::start();
-    server.pypi(&["setuptools-80.9", "setuptools-84", "wheel-1", "pip-25", "plain-1"].map(wheel));
+    server.pypi(
+        &[
+            "setuptools-80.9",
+            "setuptools-84",
+            "wheel-1",
+            "pip-25",
+            "plain-1",
+        ]
+        .map(wheel),
+    );
     server
 }
 
@@ -54,10 +72,15 @@ fn setuptools_travels_where_a_stock_environment_has_it() {
     let on = |python: &str, name: &str| {
         sandbox.plan(&format!("{name} --python {python} --platform linux"))
     };
-    assert_eq!(on("3.11", "plain").in_role("tool"), "pip-25 setuptools-80.9");
+    assert_eq!(
+        on("3.11", "plain").in_role("tool"),
+        "pip-25 setuptools-80.9"
+    );
     assert_eq!(on("3.12", "plain").in_role("tool"), "pip-25");
     assert_eq!(
-        on("3.11", "triton").chose("setuptools-80.9 triton-3.1.0").in_role("tool"),
+        on("3.11", "triton")
+            .chose("setuptools-80.9 triton-3.1.0")
+            .in_role("tool"),
         "pip-25"
     );
     on("3.12", "triton").chose("setuptools-84 triton-3.1.0");
@@ -73,7 +96,9 @@ fn a_setup_py_that_imports_pkg_resources_gets_a_setuptools_that_has_it() {
     ]);
     let sandbox = Sandbox::new(&[&server]);
     let builds = |names: &str| {
-        sandbox.plan(&format!("{names} --python 3.12 --platform linux")).in_role("build")
+        sandbox
+            .plan(&format!("{names} --python 3.12 --platform linux"))
+            .in_role("build")
     };
     assert_eq!(builds("old"), "setuptools-80.9 wheel-1");
     assert_eq!(builds("new"), "setuptools-84 wheel-1");

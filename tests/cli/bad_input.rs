@@ -18,36 +18,79 @@ fn sandbox() -> Sandbox {
 fn bad_flags() {
     let sandbox = sandbox();
     for (request, cause) in [
-        ("--cuda banana --python 3.11 --platform linux", "`banana` is not a torch variant"),
+        (
+            "--cuda banana --python 3.11 --platform linux",
+            "`banana` is not a torch variant",
+        ),
         ("--cuda cpu --python 2.7 --platform linux", "Python 2"),
         ("--cuda cpu --python 3.1 --platform linux", "older than 3.5"),
-        ("--cuda cpu --python 3.11 --platform amiga", "`amiga` is not a platform"),
-        ("--cuda 12.1 --python 3.11 --platform macos", "no cu121 build of torch for macOS"),
-        ("--torch soon --cuda cpu --python 3.11 --platform linux", "`soon` is not a version"),
-        ("torch==2.1.0+cu118 --cuda 12.1 --python 3.11 --platform linux", "two variants"),
+        (
+            "--cuda cpu --python 3.11 --platform amiga",
+            "`amiga` is not a platform",
+        ),
+        (
+            "--cuda 12.1 --python 3.11 --platform macos",
+            "no cu121 build of torch for macOS",
+        ),
+        (
+            "--torch soon --cuda cpu --python 3.11 --platform linux",
+            "`soon` is not a version",
+        ),
+        (
+            "torch==2.1.0+cu118 --cuda 12.1 --python 3.11 --platform linux",
+            "two variants",
+        ),
         ("--python 3.11 --platform linux", "does not say which build"),
         ("app --platform linux", "Python version is not known"),
-        ("app -c limits.txt --python 3.11 --platform linux", "--constraint"),
-        ("app= --python 3.11 --platform linux", "is not a requirement"),
-        ("app --mirror nowhere --python 3.11 --platform linux", "No mirror is named `nowhere`"),
+        (
+            "app -c limits.txt --python 3.11 --platform linux",
+            "--constraint",
+        ),
+        (
+            "app= --python 3.11 --platform linux",
+            "is not a requirement",
+        ),
+        (
+            "app --mirror nowhere --python 3.11 --platform linux",
+            "No mirror is named `nowhere`",
+        ),
         ("app --lock some.lock", "takes no request"),
     ] {
         refused(&sandbox, &format!("fetch {request} -o out"), 2, cause);
     }
     assert!(!sandbox.path("cache").exists());
-    refused(&sandbox, &format!("fetch --cuda 12.7 {LINUX} -o out --no-cache"), 1, "cu127");
+    refused(
+        &sandbox,
+        &format!("fetch --cuda 12.7 {LINUX} -o out --no-cache"),
+        1,
+        "cu127",
+    );
 }
 
 #[test]
 fn a_bad_mirrors_file() {
     for (text, cause) in [
-        ("[[mirror]]\nname = 'a'\npipy = 'http://127.0.0.1:1'", "line 3: unknown field `pipy`"),
-        ("[[mirror]]\nname = 'a'\npypi = 'example.org/simple'", "not a web address"),
+        (
+            "[[mirror]]\nname = 'a'\npipy = 'http://127.0.0.1:1'",
+            "line 3: unknown field `pipy`",
+        ),
+        (
+            "[[mirror]]\nname = 'a'\npypi = 'example.org/simple'",
+            "not a web address",
+        ),
         ("[[mirror]]\nname = 'a'\nconnections = 0", "line 3"),
-        ("[[mirror]]\nname = 'a'\n[[mirror]]\nname = 'A'", "Two mirrors"),
+        (
+            "[[mirror]]\nname = 'a'\n[[mirror]]\nname = 'A'",
+            "Two mirrors",
+        ),
         ("", "No mirror is listed"),
     ] {
-        refused(&Sandbox::with_mirrors(text), &format!("fetch app {LINUX} -o out"), 1, cause);
+        refused(
+            &Sandbox::with_mirrors(text),
+            &format!("fetch app {LINUX} -o out"),
+            1,
+            cause,
+        );
     }
 }
 
@@ -55,9 +98,19 @@ fn a_bad_mirrors_file() {
 fn a_lock_from_a_newer_format() {
     let sandbox = sandbox();
     sandbox.write("new.lock", "version = 2\n[something]\nelse = true");
-    refused(&sandbox, "fetch --lock new.lock -o out", 1, "format version 2");
+    refused(
+        &sandbox,
+        "fetch --lock new.lock -o out",
+        1,
+        "format version 2",
+    );
     sandbox.write("out/torchferry.lock", sandbox.read("new.lock"));
-    refused(&sandbox, &format!("fetch app {LINUX} -o out --replace"), 1, "Upgrade torchferry");
+    refused(
+        &sandbox,
+        &format!("fetch app {LINUX} -o out --replace"),
+        1,
+        "Upgrade torchferry",
+    );
     refused(&sandbox, "verify out", 1, "has format version 2");
 }
 
@@ -87,6 +140,11 @@ fn a_strangers_file_is_never_overwritten() {
     );
     sandbox.remove("out");
     sandbox.write("out/wheels/app-1-py3-none-any.whl", "mine");
-    refused(&sandbox, &format!("fetch app {LINUX} -o out"), 1, "was not written by torchferry");
+    refused(
+        &sandbox,
+        &format!("fetch app {LINUX} -o out"),
+        1,
+        "was not written by torchferry",
+    );
     refused(&sandbox, "verify out", 1, "not a finished bundle");
 }

@@ -24,7 +24,11 @@ fn has_the_documented_layout_and_is_the_same_from_any_mirror() {
                     tools/pip-25-py3-none-any.whl torchferry.lock wheels/app-1-py3-none-any.whl wheels/lib-1-py3-none-any.whl";
     assert_eq!(tree.keys().cloned().collect::<Vec<_>>().join(" "), expected);
     assert!(!sandbox.path("out/.torchferry").exists());
-    assert!(sandbox.read("out/torchferry.lock").contains("version = 1\n"));
+    assert!(
+        sandbox
+            .read("out/torchferry.lock")
+            .contains("version = 1\n")
+    );
 
     let other = Sandbox::with_mirrors(&server.twin().entry("other"));
     other.ok(&format!("fetch APP app {LINUX} -o 'else where' --no-cache"));
@@ -41,7 +45,10 @@ fn a_windows_bundle_starts_from_a_crlf_batch_file() {
     let script = sandbox.read("out/install.cmd");
     assert!(script.is_ascii() && script.matches('\n').count() == script.matches("\r\n").count());
     assert!(
-        sandbox.tree("out").keys().all(|path| !path.ends_with(".ps1") && !path.ends_with(".sh"))
+        sandbox
+            .tree("out")
+            .keys()
+            .all(|path| !path.ends_with(".ps1") && !path.ends_with(".sh"))
     );
 }
 
@@ -56,17 +63,28 @@ fn a_rerun_changes_nothing_until_asked_to() {
     assert!(server.requests().is_empty());
     assert_eq!(sandbox.tree("out"), before);
 
-    sandbox.ok(&format!("fetch app extra {LINUX} -o out --json")).chose("app-1 extra-1 lib-1");
+    sandbox
+        .ok(&format!("fetch app extra {LINUX} -o out --json"))
+        .chose("app-1 extra-1 lib-1");
     assert!(
-        server.downloads().iter().all(|request| request.path.contains("extra")),
+        server
+            .downloads()
+            .iter()
+            .all(|request| request.path.contains("extra")),
         "{:?}",
         server.downloads()
     );
     sandbox.write("out/wheels/mine.txt", "the user's");
-    sandbox.ok(&format!("fetch app {LINUX} -o out --upgrade --json")).chose("app-1 lib-1.1");
+    sandbox
+        .ok(&format!("fetch app {LINUX} -o out --upgrade --json"))
+        .chose("app-1 lib-1.1");
     assert_eq!(
         sandbox.tree("out/wheels").keys().collect::<Vec<_>>(),
-        ["app-1-py3-none-any.whl", "lib-1.1-py3-none-any.whl", "mine.txt"]
+        [
+            "app-1-py3-none-any.whl",
+            "lib-1.1-py3-none-any.whl",
+            "mine.txt"
+        ]
     );
 }
 
@@ -84,7 +102,12 @@ fn verify_finds_damage_and_a_rerun_mends_only_that() {
     assert_eq!(sandbox.fails("verify out --json").json()["ok"], false);
     server.forget();
     sandbox.ok("fetch --lock out/torchferry.lock -o out");
-    assert!(server.downloads().iter().all(|request| request.path.contains("lib-1")));
+    assert!(
+        server
+            .downloads()
+            .iter()
+            .all(|request| request.path.contains("lib-1"))
+    );
     assert_eq!(sandbox.tree("out"), before);
 }
 
@@ -93,9 +116,14 @@ fn verify_proves_the_closure_from_the_files_themselves() {
     let (_server, sandbox) = site();
     sandbox.ok(&format!("fetch app {LINUX} -o out"));
     let mut lock: toml::Table = sandbox.read("out/torchferry.lock").parse().unwrap();
-    lock["file"].as_array_mut().unwrap().retain(|file| file["name"].as_str() != Some("lib"));
+    lock["file"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|file| file["name"].as_str() != Some("lib"));
     sandbox.write("out/torchferry.lock", lock.to_string());
-    sandbox.fails("verify out").says("app needs lib, which is missing");
+    sandbox
+        .fails("verify out")
+        .says("app needs lib, which is missing");
     sandbox
         .fails("fetch --lock out/torchferry.lock -o second")
         .says("app needs lib, which is missing");
@@ -106,9 +134,14 @@ fn a_failed_run_leaves_the_old_bundle_whole() {
     let (server, sandbox) = site();
     sandbox.ok(&format!("fetch app {LINUX} -o out"));
     server
-        .pypi_as(Style::SIDE_FILE, &[wheel("app-2").requires(&["lib"]), wheel("lib-2")])
+        .pypi_as(
+            Style::SIDE_FILE,
+            &[wheel("app-2").requires(&["lib"]), wheel("lib-2")],
+        )
         .remove("/packages/lib-2-py3-none-any.whl");
-    sandbox.fails(&format!("fetch app {LINUX} -o out --upgrade")).says("a does not have it");
+    sandbox
+        .fails(&format!("fetch app {LINUX} -o out --upgrade"))
+        .says("a does not have it");
     sandbox.ok("verify out --json").chose("app-1 lib-1");
 }
 
@@ -117,7 +150,9 @@ fn another_target_needs_replace() {
     let (_server, sandbox) = site();
     sandbox.ok(&format!("fetch app {LINUX} -o out"));
     let before = sandbox.tree("out");
-    sandbox.fails(&format!("fetch app {WINDOWS} -o out")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("fetch app {WINDOWS} -o out"))
+        .error_is(expect![[r#"
         error: `out` holds a bundle for another target: linux (glibc 2.28 or later), Python 3.11
         hint: Choose another folder, or add `--replace`
     "#]]);
@@ -133,17 +168,23 @@ fn a_missing_pip_is_only_a_note() {
     server
         .pypi_as(Style::SIDE_FILE, &[wheel("pip-26")])
         .remove("/packages/pip-26-py3-none-any.whl");
-    sandbox.ok(&format!("fetch app {LINUX} -o lost")).says("No mirror supplied pip-26");
+    sandbox
+        .ok(&format!("fetch app {LINUX} -o lost"))
+        .says("No mirror supplied pip-26");
     sandbox.ok("verify lost");
     server.remove("/simple/pip/");
-    sandbox.ok(&format!("fetch app {LINUX} -o unlisted")).says("No mirror supplied pip");
+    sandbox
+        .ok(&format!("fetch app {LINUX} -o unlisted"))
+        .says("No mirror supplied pip");
 }
 
 #[test]
 fn one_file_can_be_both_a_package_and_a_tool() {
     let (_server, sandbox) = site();
     for flag in ["--no-cache -o first", "-o second"] {
-        sandbox.ok(&format!("fetch pip {LINUX} {flag} --json")).chose("pip-25");
+        sandbox
+            .ok(&format!("fetch pip {LINUX} {flag} --json"))
+            .chose("pip-25");
     }
     assert_eq!(sandbox.tree("first"), sandbox.tree("second"));
 }
@@ -153,8 +194,13 @@ fn someone_elses_sums_make_nothing_ours() {
     let (_server, sandbox) = site();
     let sum_everything = || {
         let lines = sandbox.tree("out").into_iter();
-        let sums: String = lines.map(|(path, digest)| format!("{digest}  {path}\n")).collect();
-        sandbox.write("out/SHA256SUMS", format!("{sums}{}  torchferry.lock\n", sha256(b"")));
+        let sums: String = lines
+            .map(|(path, digest)| format!("{digest}  {path}\n"))
+            .collect();
+        sandbox.write(
+            "out/SHA256SUMS",
+            format!("{sums}{}  torchferry.lock\n", sha256(b"")),
+        );
     };
     sandbox.write("out/thesis.tex", "years of work");
     sandbox.write("out/README.txt", "mine");
@@ -164,7 +210,9 @@ fn someone_elses_sums_make_nothing_ours() {
         }
         sum_everything();
         let before = sandbox.tree("out");
-        sandbox.fails(&format!("fetch app {LINUX} -o out")).says("was not written by torchferry");
+        sandbox
+            .fails(&format!("fetch app {LINUX} -o out"))
+            .says("was not written by torchferry");
         assert_eq!(sandbox.tree("out"), before);
     }
 
@@ -185,10 +233,16 @@ fn a_lock_saved_into_a_bundle_makes_nothing_ours() {
     sandbox.ok(&format!("fetch app {LINUX} -o out"));
     sandbox.write("out/wheels/extra-1-py3-none-any.whl", "my own build");
     sandbox.ok(&format!("resolve extra {LINUX} -o out/torchferry.lock"));
-    sandbox.fails("fetch --lock out/torchferry.lock -o out").says("was not written by torchferry");
+    sandbox
+        .fails("fetch --lock out/torchferry.lock -o out")
+        .says("was not written by torchferry");
     sandbox.remove("out/wheels/extra-1-py3-none-any.whl");
     sandbox.ok("fetch --lock out/torchferry.lock -o out");
-    assert_eq!(sandbox.tree("out/wheels").len(), 1, "the old bundle's wheels are gone");
+    assert_eq!(
+        sandbox.tree("out/wheels").len(),
+        1,
+        "the old bundle's wheels are gone"
+    );
 }
 
 #[test]
@@ -202,7 +256,9 @@ fn a_failing_run_leaves_another_runs_work_alone() {
     let mut failing = sandbox.command(&failing).start();
     wait_until(|| !slow.requests().is_empty());
     server.rate(0.6e6);
-    let mut other = sandbox.command(&format!("fetch app {LINUX} -o out --no-cache")).start();
+    let mut other = sandbox
+        .command(&format!("fetch app {LINUX} -o out --no-cache"))
+        .start();
     failing.finish().exits(1);
     other.finish().exits(0);
     sandbox.ok("verify out");

@@ -35,7 +35,9 @@ fn age(sandbox: &Sandbox, path: &str, days: u64) {
 #[test]
 fn a_second_bundle_requests_no_package_bytes() {
     let (server, sandbox) = warm();
-    sandbox.ok("fetch shared bare --python 3.12 --platform windows -o second").says("already here");
+    sandbox
+        .ok("fetch shared bare --python 3.12 --platform windows -o second")
+        .says("already here");
     assert!(server.downloads().is_empty());
     assert_eq!(sandbox.tree("cache/v1/files").len(), 2);
 }
@@ -49,10 +51,14 @@ fn a_lock_and_a_restored_cache_need_no_request() {
         .keys()
         .for_each(|path| age(&sandbox, &format!("restored/{path}"), 9000));
     sandbox.ok("fetch --lock out/torchferry.lock -o second --cache-dir restored");
-    sandbox.ok(&format!("fetch shared bare {LINUX} -o third --cache-dir restored --offline"));
+    sandbox.ok(&format!(
+        "fetch shared bare {LINUX} -o third --cache-dir restored --offline"
+    ));
     assert!(server.requests().is_empty());
     assert_eq!(sandbox.tree("third"), sandbox.tree("out"));
-    sandbox.fails("fetch --lock out/torchferry.lock -o fourth --offline").error_is(expect![[r#"
+    sandbox
+        .fails("fetch --lock out/torchferry.lock -o fourth --offline")
+        .error_is(expect![[r#"
             error: Cannot download 2 files:
               bare-1-py3-none-any.whl:
                 a was not asked, because of `--offline`
@@ -61,23 +67,39 @@ fn a_lock_and_a_restored_cache_need_no_request() {
             hint: Run the command once without `--offline` to fill the cache
             hint: The bytes that arrived are kept, and the same command goes on from there
         "#]]);
-    sandbox.fails(&format!("resolve other {LINUX} --cache-dir restored --offline")).error_is(
-        expect![[r#"
+    sandbox
+        .fails(&format!(
+            "resolve other {LINUX} --cache-dir restored --offline"
+        ))
+        .error_is(expect![[r#"
             error: Cannot list the versions of other:
               a was not asked, because of `--offline`
             hint: Run the command once without `--offline` to fill the cache
-        "#]],
-    );
+        "#]]);
 }
 
 #[test]
 fn damaged_entries_are_fetched_again() {
     let (_server, sandbox) = warm();
-    sandbox.tree("cache").keys().for_each(|path| sandbox.flip_byte(&format!("cache/{path}")));
-    sandbox.write(&format!("cache/v1/partial/{}.part", shared().sha256()), noise(MIB, 5));
-    let ledger = format!("{{\"size\": {}, \"done\": [[0, {MIB}]]}}", shared().bytes().len());
-    sandbox.write(&format!("cache/v1/partial/{}.ledger", shared().sha256()), ledger);
-    sandbox.ok(&format!("fetch shared bare {LINUX} -o second")).never_says("corrupt");
+    sandbox
+        .tree("cache")
+        .keys()
+        .for_each(|path| sandbox.flip_byte(&format!("cache/{path}")));
+    sandbox.write(
+        &format!("cache/v1/partial/{}.part", shared().sha256()),
+        noise(MIB, 5),
+    );
+    let ledger = format!(
+        "{{\"size\": {}, \"done\": [[0, {MIB}]]}}",
+        shared().bytes().len()
+    );
+    sandbox.write(
+        &format!("cache/v1/partial/{}.ledger", shared().sha256()),
+        ledger,
+    );
+    sandbox
+        .ok(&format!("fetch shared bare {LINUX} -o second"))
+        .never_says("corrupt");
     assert_eq!(sandbox.tree("second"), sandbox.tree("out"));
 }
 
@@ -90,7 +112,15 @@ fn entries_that_cannot_be_read_are_fetched_again() {
         |entry| symlink("/proc/sys/vm/drop_caches", entry).unwrap(),
         |entry| symlink("/proc/self/mem", entry).unwrap(),
         |entry| std::fs::create_dir_all(entry.join("stray")).unwrap(),
-        |entry| assert!(Command::new("mkfifo").arg(entry).status().unwrap().success()),
+        |entry| {
+            assert!(
+                Command::new("mkfifo")
+                    .arg(entry)
+                    .status()
+                    .unwrap()
+                    .success()
+            )
+        },
     ];
     for spoil in spoilers {
         let (_server, sandbox) = warm();
@@ -107,14 +137,27 @@ fn entries_that_cannot_be_read_are_fetched_again() {
 fn a_cache_that_cannot_be_written_to_still_lends_its_files() {
     let (server, sandbox) = warm();
     sandbox.remove("cache/v1/partial");
-    sandbox.write("cache/v1/partial", "in the way of any download, even for root");
-    sandbox.flip_byte(&format!("cache/v1/files/{}", wheel("bare-1").padded(2 * MIB).sha256()));
+    sandbox.write(
+        "cache/v1/partial",
+        "in the way of any download, even for root",
+    );
+    sandbox.flip_byte(&format!(
+        "cache/v1/files/{}",
+        wheel("bare-1").padded(2 * MIB).sha256()
+    ));
     let before = sandbox.tree("cache");
     sandbox
         .ok(&format!("fetch shared bare other {LINUX} -o second"))
         .says("cannot be written to, so nothing is added to it");
-    sandbox.ok("verify second --json").chose("bare-1 other-1 shared-1");
-    assert!(server.downloads().iter().all(|request| !request.path.contains("shared")));
+    sandbox
+        .ok("verify second --json")
+        .chose("bare-1 other-1 shared-1");
+    assert!(
+        server
+            .downloads()
+            .iter()
+            .all(|request| !request.path.contains("shared"))
+    );
     assert_eq!(sandbox.tree("cache"), before);
     sandbox.ok(&format!("resolve shared {LINUX} --offline"));
 }
@@ -127,14 +170,22 @@ fn prunes_by_age_by_size_and_by_lock() {
         sandbox.remove("all");
     };
     let entry = format!("cache/v1/files/{}", shared().sha256());
-    let files =
-        || sandbox.ok("cache info --json").json()["parts"]["files"]["files"].as_u64().unwrap();
-    assert_eq!(sandbox.ok("cache dir").stdout.trim(), sandbox.path("cache").to_str().unwrap());
+    let files = || {
+        sandbox.ok("cache info --json").json()["parts"]["files"]["files"]
+            .as_u64()
+            .unwrap()
+    };
+    assert_eq!(
+        sandbox.ok("cache dir").stdout.trim(),
+        sandbox.path("cache").to_str().unwrap()
+    );
     sandbox.run("cache prune").exits(2);
     for policy in ["--older-than 30d", "--max-size 6MB"] {
         fill();
         age(&sandbox, &entry, 40);
-        sandbox.ok(&format!("cache prune {policy}")).says("Removed 1 file");
+        sandbox
+            .ok(&format!("cache prune {policy}"))
+            .says("Removed 1 file");
         assert!(!sandbox.path(&entry).exists() && files() == 2);
     }
     fill();

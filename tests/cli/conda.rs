@@ -39,7 +39,10 @@ pub fn site(subdir: &str) -> Server {
         "cudatoolkit 10.0.130",
         "cudatoolkit 11.3.1",
     ];
-    server.channel(&format!("pkgs/main/{subdir}"), &[pythons(), leaves(&base)].concat());
+    server.channel(
+        &format!("pkgs/main/{subdir}"),
+        &[pythons(), leaves(&base)].concat(),
+    );
     server.channel(
         &format!("cloud/nvidia/{subdir}"),
         &leaves(&["cuda-cudart 12.1.105", "cuda-cudart 12.4.127"]),
@@ -52,12 +55,24 @@ pub fn site(subdir: &str) -> Server {
             conda("cpuonly 2.0 0", &["pytorch-mutex 1.0 cpu"]).with("track_features", "cpuonly"),
         ],
     );
-    let (py39, py310, cuda) =
-        ("python >=3.9,<3.10.0a0", "python >=3.10,<3.11.0a0", "pytorch-mutex 1.0 cuda");
+    let (py39, py310, cuda) = (
+        "python >=3.9,<3.10.0a0",
+        "python >=3.10,<3.11.0a0",
+        "pytorch-mutex 1.0 cuda",
+    );
     let vision = |build: &str, more: &[&str]| {
         conda(
             &format!("torchvision 0.13.1 {build}"),
-            &[&[py39, "numpy >=1.11", "pillow >=5.3.0,!=8.3.*", "pytorch 1.12.1"], more].concat(),
+            &[
+                &[
+                    py39,
+                    "numpy >=1.11",
+                    "pillow >=5.3.0,!=8.3.*",
+                    "pytorch 1.12.1",
+                ],
+                more,
+            ]
+            .concat(),
         )
     };
     server.channel(
@@ -68,17 +83,32 @@ pub fn site(subdir: &str) -> Server {
                 &[py39, "cudatoolkit >=11.3,<11.4", "mkl >=2018", cuda],
             )
             .with("constrains", vec!["cpuonly <0"]),
-            conda("pytorch 1.12.1 py3.9_cpu_0", &[py39, "mkl >=2018", "pytorch-mutex 1.0 cpu"])
-                .with("constrains", vec!["cpuonly"]),
-            conda("pytorch 1.13.1 py3.9_cpu_0", &[py39, "pytorch-mutex 1.0 cpu"]),
+            conda(
+                "pytorch 1.12.1 py3.9_cpu_0",
+                &[py39, "mkl >=2018", "pytorch-mutex 1.0 cpu"],
+            )
+            .with("constrains", vec!["cpuonly"]),
+            conda(
+                "pytorch 1.13.1 py3.9_cpu_0",
+                &[py39, "pytorch-mutex 1.0 cpu"],
+            ),
             vision("py39_cu113", &["cudatoolkit >=11.3,<11.4", cuda]),
             vision("py39_cpu", &["pytorch-mutex 1.0 cpu"]),
             conda(
                 "pytorch 2.1.0 py3.10_cuda12.1_cudnn8.9.2_0",
-                &[py310, "mkl >=2018", "pytorch-cuda >=12.1,<12.2", cuda, "torchtriton 2.1.0"],
+                &[
+                    py310,
+                    "mkl >=2018",
+                    "pytorch-cuda >=12.1,<12.2",
+                    cuda,
+                    "torchtriton 2.1.0",
+                ],
             ),
             conda("torchtriton 2.1.0 py310", &[py310, "pytorch"]),
-            conda("pytorch-cuda 12.1 ha16c6d3_5", &["cuda-cudart >=12.1,<12.2"]),
+            conda(
+                "pytorch-cuda 12.1 ha16c6d3_5",
+                &["cuda-cudart >=12.1,<12.2"],
+            ),
             conda(
                 "torchvision 0.16.0 py310_cu121",
                 &[py310, "pytorch 2.1.0", "pytorch-cuda 12.1.*", cuda],
@@ -87,7 +117,10 @@ pub fn site(subdir: &str) -> Server {
     );
     let forge = [
         conda("micromamba 2.0.0 0", &[]),
-        conda("pytorch 2.8.0 cpu_mkl_py311_h1_100", &["python 3.11.*", "numpy"]),
+        conda(
+            "pytorch 2.8.0 cpu_mkl_py311_h1_100",
+            &["python 3.11.*", "numpy"],
+        ),
         conda("pytorch 2.7.1 cpu_mkl_py311_h1_100", &["python 3.11.*"]),
         conda(
             "pytorch 2.7.1 cuda126_mkl_py311_h1_300",
@@ -117,8 +150,9 @@ fn torch_1_2_on_windows_takes_its_toolkit_from_another_channel() {
         "pytorch==1.2.0 torchvision==0.4.0 cudatoolkit=10.0 --python 3.6 --platform windows",
     );
     let sandbox = Sandbox::new(&[&server]);
-    let refusal =
-        sandbox.fails(&format!("resolve {title}")).says("has deleted its builds before 1.5.1");
+    let refusal = sandbox
+        .fails(&format!("resolve {title}"))
+        .says("has deleted its builds before 1.5.1");
     refusal.says(
         "torchferry fetch --format pip --torch 1.2.0 --cuda cu100 --python 3.6 --platform windows",
     );
@@ -136,18 +170,28 @@ fn torch_1_2_on_windows_takes_its_toolkit_from_another_channel() {
                 "torchvision 0.4.0 py36_cu100",
                 &[python, toolkit, "pillow >=4.1.1", "pytorch >=1.1.0"],
             ),
-            conda("torchvision 0.5.0 py36_cu100", &[python, toolkit, "pytorch >=1.1.0"]),
+            conda(
+                "torchvision 0.5.0 py36_cu100",
+                &[python, toolkit, "pytorch >=1.1.0"],
+            ),
         ],
     );
     let chosen = "cudatoolkit-10.0.130 mkl-2024.1.0 numpy-1.19.2 pillow-6.2.1 pip-24.0 python-3.6.13 pytorch-1.2.0 torchvision-0.4.0";
-    let plan =
-        sandbox.ok(&format!("fetch {title} -o out --json")).chose(chosen).says("Anaconda's terms");
+    let plan = sandbox
+        .ok(&format!("fetch {title} -o out --json"))
+        .chose(chosen)
+        .says("Anaconda's terms");
     plan.says("/cloud/pytorch/win-64/pytorch-1.2.0-py3.6_cuda100_cudnn7_1.tar.bz2")
         .says("/pkgs/main/win-64/cudatoolkit-10.0.130");
     sandbox
-        .plan(&request("--torch 1.2.0 --cuda 10.0 --python 3.6 --platform windows"))
+        .plan(&request(
+            "--torch 1.2.0 --cuda 10.0 --python 3.6 --platform windows",
+        ))
         .chose(chosen);
-    assert_eq!(sandbox.read("out/tools/micromamba.exe"), "micromamba 2.0.0 0");
+    assert_eq!(
+        sandbox.read("out/tools/micromamba.exe"),
+        "micromamba 2.0.0 0"
+    );
     sandbox.ok("verify out");
 }
 
@@ -168,13 +212,17 @@ fn the_defaults_channels_own_builds_stand_in_for_deleted_ones() {
         "cloud/pytorch/linux-64",
         &[
             conda("pytorch-cpu 1.1.0 py3.6_cpu_0", &["python 3.6.*"]),
-            conda("pytorch 1.0.0 py3.6_cuda9.0.176_cudnn7.4.1_1", &["python 3.6.*"]),
+            conda(
+                "pytorch 1.0.0 py3.6_cuda9.0.176_cudnn7.4.1_1",
+                &["python 3.6.*"],
+            ),
             conda("cuda90 1.0 0", &[]).with("track_features", "cuda90"),
         ],
     );
     let old = |rest: &str| {
-        Sandbox::new(&[&server])
-            .plan(&request(&format!("{rest} --torchvision none --python 3.6 --platform linux")))
+        Sandbox::new(&[&server]).plan(&request(&format!(
+            "{rest} --torchvision none --python 3.6 --platform linux"
+        )))
     };
     old("--torch 1.2.0 --cuda 10.0")
         .says("/pkgs/main/linux-64/pytorch-1.2.0-cuda100py36h938c94c_0");
@@ -185,8 +233,9 @@ fn the_defaults_channels_own_builds_stand_in_for_deleted_ones() {
 #[test]
 fn the_mutex_and_pytorch_cuda_eras() {
     let sandbox = Sandbox::new(&[&site("linux-64")]);
-    let plan =
-        sandbox.plan(&request("--torch 1.12.1 --cudatoolkit 11.3 --python 3.9 --platform linux"));
+    let plan = sandbox.plan(&request(
+        "--torch 1.12.1 --cudatoolkit 11.3 --python 3.9 --platform linux",
+    ));
     let plan = plan
         .says("pytorch-1.12.1-py3.9_cuda11.3")
         .says("torchvision-0.13.1-py39_cu113")
@@ -195,8 +244,9 @@ fn the_mutex_and_pytorch_cuda_eras() {
         (&plan.file("mkl")["version"], &plan.file("numpy")["version"]),
         (&"2023.1.0".into(), &"1.19.2".into())
     );
-    let cpu = sandbox
-        .plan(&request("--torch 1.12.1 --cuda cpu mkl=2024.1 --python 3.9 --platform linux"));
+    let cpu = sandbox.plan(&request(
+        "--torch 1.12.1 --cuda cpu mkl=2024.1 --python 3.9 --platform linux",
+    ));
     cpu.says("py39_cpu")
         .says("cpuonly-2.0")
         .says("mkl 2024.1.0 is kept as you asked")
@@ -220,21 +270,33 @@ fn the_variant_is_a_constraint_and_cuda_comes_from_the_target() {
         .chose("cuda-version-12.6 pip-24.0 python-3.11.9 pytorch-2.7.1")
         .says("cuda126");
     sandbox
-        .plan(&request(&format!("pytorch --cuda 12.9 -c conda-forge {target}")))
+        .plan(&request(&format!(
+            "pytorch --cuda 12.9 -c conda-forge {target}"
+        )))
         .says("cuda-version-12.9")
         .never_says("Anaconda's");
     assert_eq!(
         sandbox
-            .plan(&request(&format!("pytorch cuda-version=12.* -c conda-forge {target}")))
+            .plan(&request(&format!(
+                "pytorch cuda-version=12.* -c conda-forge {target}"
+            )))
             .json()["variant"],
         "cu129"
     );
-    sandbox.plan(&request(&format!("pytorch --cuda cpu {target}"))).says("pytorch-2.8.0-cpu");
     sandbox
-        .fails(&format!("resolve {}", request(&format!("pytorch=2.8 --cuda 12.6 {target}"))))
+        .plan(&request(&format!("pytorch --cuda cpu {target}")))
+        .says("pytorch-2.8.0-cpu");
+    sandbox
+        .fails(&format!(
+            "resolve {}",
+            request(&format!("pytorch=2.8 --cuda 12.6 {target}"))
+        ))
         .says("no build of that variant, only cpu");
     sandbox
-        .run(&format!("resolve {}", request(&format!("pytorch {target}"))))
+        .run(&format!(
+            "resolve {}",
+            request(&format!("pytorch {target}"))
+        ))
         .exits(2)
         .says("does not say which build");
 }
@@ -260,7 +322,10 @@ fn a_failure_is_a_summary_with_the_tree_behind_v() {
         ))
         .says("only for Python 3.9");
     sandbox
-        .fails(&format!("resolve {}", request("numpy -c no-such --python 3.11 --platform linux")))
+        .fails(&format!(
+            "resolve {}",
+            request("numpy -c no-such --python 3.11 --platform linux")
+        ))
         .says("No mirror has a channel named no-such");
 }
 
@@ -271,19 +336,37 @@ const FORGE: &str = "/anaconda/cloud/conda-forge/linux-64";
 fn damaged_repodata_is_passed_over_and_sound_repodata_is_cached() {
     let server = site("linux-64");
     let whole = server.get(&format!("{FORGE}/repodata.json.zst")).unwrap();
-    server.put(&format!("{FORGE}/repodata.json.zst"), whole.slice(..whole.len() / 2));
+    server.put(
+        &format!("{FORGE}/repodata.json.zst"),
+        whole.slice(..whole.len() / 2),
+    );
     let sandbox = Sandbox::new(&[&server]);
-    sandbox.plan(NUMPY).says("Passed over conda-forge/linux-64/repodata.json.zst");
-    assert!(!sandbox.tree("cache/v1/files").contains_key(&sha256(&whole[..whole.len() / 2])));
+    sandbox
+        .plan(NUMPY)
+        .says("Passed over conda-forge/linux-64/repodata.json.zst");
+    assert!(
+        !sandbox
+            .tree("cache/v1/files")
+            .contains_key(&sha256(&whole[..whole.len() / 2]))
+    );
     server.remove(&format!("{FORGE}/repodata.json.bz2"));
-    sandbox.plan(NUMPY).chose("numpy-2.3.0 pip-24.0 python-3.11.9");
+    sandbox
+        .plan(NUMPY)
+        .chose("numpy-2.3.0 pip-24.0 python-3.11.9");
 
     server.channel("cloud/conda-forge/linux-64", &leaves(&["numpy 2.4.0"]));
     sandbox.plan(NUMPY).says("numpy-2.4.0");
     server.forget();
     sandbox.plan(NUMPY);
-    sandbox.plan(&format!("{NUMPY} --offline")).says("numpy-2.4.0");
-    assert!(server.requests().iter().all(|request| request.method == "HEAD"));
+    sandbox
+        .plan(&format!("{NUMPY} --offline"))
+        .says("numpy-2.4.0");
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.method == "HEAD")
+    );
 }
 
 #[test]
@@ -307,12 +390,21 @@ fn the_channel_holds_upstreams_records_and_both_subdirs() {
     let mut old = conda("old 1 0", &["numpy >=2"]).with("custom", "kept");
     old.record["md5"] = hex::encode(<md5::Md5 as md5::Digest>::digest(&old.bytes)).into();
     old.record.as_object_mut().unwrap().remove("sha256");
-    let new_format =
-        Conda { filename: "numpy-2.3.0-0.conda".to_owned(), ..leaves(&["numpy 2.3.0"]).remove(0) };
-    let liar = server.channel("cloud/conda-forge/linux-64", &[old.clone(), new_format]).twin();
-    liar.put(&format!("{FORGE}/{}", old.filename), vec![0; old.bytes.len()]);
+    let new_format = Conda {
+        filename: "numpy-2.3.0-0.conda".to_owned(),
+        ..leaves(&["numpy 2.3.0"]).remove(0)
+    };
+    let liar = server
+        .channel("cloud/conda-forge/linux-64", &[old.clone(), new_format])
+        .twin();
+    liar.put(
+        &format!("{FORGE}/{}", old.filename),
+        vec![0; old.bytes.len()],
+    );
     let sandbox = Sandbox::new(&[&liar, &server]);
-    sandbox.ok(&format!("fetch old {NUMPY} -o out")).never_says("unvouched");
+    sandbox
+        .ok(&format!("fetch old {NUMPY} -o out"))
+        .never_says("unvouched");
     let index = |subdir: &str| {
         serde_json::from_str::<Value>(&sandbox.read(&format!("out/channel/{subdir}/repodata.json")))
             .unwrap()
@@ -325,14 +417,21 @@ fn the_channel_holds_upstreams_records_and_both_subdirs() {
         index("linux-64")["packages.conda"]["numpy-2.3.0-0.conda"].is_object()
             && index("noarch")["packages"].is_object()
     );
-    assert!(sandbox.read("out/torchferry.lock").contains(&sha256(&old.bytes)));
+    assert!(
+        sandbox
+            .read("out/torchferry.lock")
+            .contains(&sha256(&old.bytes))
+    );
     let explicit = sandbox.read("out/explicit.txt");
     assert!(explicit.find("/python-").unwrap() < explicit.find("/numpy-").unwrap());
 
     sandbox.ok("fetch --lock out/torchferry.lock -o again --no-cache");
     assert_eq!(sandbox.tree("again"), sandbox.tree("out"));
     let mut lock: toml::Table = sandbox.read("out/torchferry.lock").parse().unwrap();
-    lock["file"].as_array_mut().unwrap().retain(|file| file["name"].as_str() != Some("python"));
+    lock["file"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|file| file["name"].as_str() != Some("python"));
     sandbox.write("out/torchferry.lock", lock.to_string());
     sandbox.fails("verify out").error_is(expect![[r#"
         error: `out` will not install as it is:
@@ -352,8 +451,10 @@ fn wheels_on_top_never_install_what_conda_does() {
         wheel("numpy-2.9"),
         wheel("picky-1").requires(&["numpy<2"]),
     ]);
-    let (sandbox, base) =
-        (Sandbox::new(&[&server]), request("pytorch --cuda cpu --python 3.11 --platform linux"));
+    let (sandbox, base) = (
+        Sandbox::new(&[&server]),
+        request("pytorch --cuda cpu --python 3.11 --platform linux"),
+    );
     sandbox
         .ok(&format!("fetch {base} --pip app -o out --json"))
         .chose("app-1 extra-1 numpy-2.3.0 pip-24.0 python-3.11.9 pytorch-2.8.0");
@@ -370,7 +471,10 @@ fn a_rerun_keeps_the_locked_builds() {
     let server = site("linux-64");
     let sandbox = Sandbox::new(&[&server]);
     sandbox.ok(&format!("fetch {NUMPY} -o out"));
-    server.channel("cloud/conda-forge/linux-64", &leaves(&["numpy 2.4.0", "tqdm 4"]));
+    server.channel(
+        "cloud/conda-forge/linux-64",
+        &leaves(&["numpy 2.4.0", "tqdm 4"]),
+    );
     sandbox
         .ok(&format!("fetch tqdm {NUMPY} -o out --json"))
         .chose("numpy-2.3.0 pip-24.0 python-3.11.9 tqdm-4");
@@ -382,14 +486,23 @@ fn a_rerun_keeps_the_locked_builds() {
 #[test]
 fn the_built_in_channels() {
     let sandbox = Sandbox::with_mirrors(include_str!("../../mirrors.toml"));
-    let mirrors = sandbox.ok("mirrors --json").json()["mirrors"].as_array().unwrap().clone();
+    let mirrors = sandbox.ok("mirrors --json").json()["mirrors"]
+        .as_array()
+        .unwrap()
+        .clone();
     let having = |channel: &str| {
         let found = mirrors
             .iter()
             .filter(|mirror| mirror["sources"][format!("conda.{channel}")].is_string());
-        found.map(|mirror| mirror["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        found
+            .map(|mirror| mirror["name"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    assert_eq!(having("pytorch"), "anaconda tsinghua ustc sjtu nju bfsu aliyun");
+    assert_eq!(
+        having("pytorch"),
+        "anaconda tsinghua ustc sjtu nju bfsu aliyun"
+    );
     assert_eq!(having("nvidia"), "anaconda sustech");
     sandbox
         .ok("mirrors config conda --mirror tsinghua")

@@ -21,7 +21,9 @@ fn edit_repodata(server: &Server, edit: impl FnOnce(&mut Value)) {
     let path = format!("{FOLDER}/repodata.json");
     let mut repodata = serde_json::from_slice(&server.get(&path).unwrap()).unwrap();
     edit(&mut repodata);
-    server.put(&path, repodata.to_string()).channel("cloud/conda-forge/linux-64", &[]);
+    server
+        .put(&path, repodata.to_string())
+        .channel("cloud/conda-forge/linux-64", &[]);
 }
 
 #[test]
@@ -54,7 +56,10 @@ fn a_project_that_conda_installs_under_another_name_is_not_carried_twice() {
     sandbox
         .plan(&format!("{REQUEST} python-xxhash --pip xxhash"))
         .chose("pip-25 python-3.14.0 python-xxhash-3.5");
-    assert!(server.downloads().is_empty(), "a large package is known by its name");
+    assert!(
+        server.downloads().is_empty(),
+        "a large package is known by its name"
+    );
 }
 
 #[test]
@@ -97,7 +102,10 @@ fn python_is_free_threaded_only_when_asked() {
     let server = forge(&[
         conda("python 3.14.1 h1_0_cp314t", &[]),
         conda("micromamba 2.0 0", &[]),
-        conda("python-freethreading 3.14.1 h0_0", &["python 3.14.1 *_cp314t"]),
+        conda(
+            "python-freethreading 3.14.1 h0_0",
+            &["python 3.14.1 *_cp314t"],
+        ),
     ]);
     let sandbox = Sandbox::new(&[&server]);
     for (request, build) in [
@@ -106,8 +114,14 @@ fn python_is_free_threaded_only_when_asked() {
             "--with python --torch none --python 3.14 --platform linux".to_owned(),
             "3.14.0-h1_100_cp314",
         ),
-        (format!("{} pip", REQUEST.replace("3.14", "3.14t")), "3.14.1-h1_0_cp314t"),
-        (format!("{REQUEST} python-freethreading"), "3.14.1-h1_0_cp314t"),
+        (
+            format!("{} pip", REQUEST.replace("3.14", "3.14t")),
+            "3.14.1-h1_0_cp314t",
+        ),
+        (
+            format!("{REQUEST} python-freethreading"),
+            "3.14.1-h1_0_cp314t",
+        ),
     ] {
         assert_eq!(
             sandbox.plan(&request).file("python")["filename"],
@@ -119,10 +133,18 @@ fn python_is_free_threaded_only_when_asked() {
 #[test]
 fn files_are_where_base_url_says() {
     let (demo, storage) = (conda("demo 1 0", &[]), Server::start());
-    for form in ["../../../../pool/", "SERVER/pool", &format!("{}/pool/", storage.url)] {
+    for form in [
+        "../../../../pool/",
+        "SERVER/pool",
+        &format!("{}/pool/", storage.url),
+    ] {
         let server = forge(std::slice::from_ref(&demo));
         server.remove(&format!("{FOLDER}/{}", demo.filename));
-        let holder = if form.starts_with("http") { &storage } else { &server };
+        let holder = if form.starts_with("http") {
+            &storage
+        } else {
+            &server
+        };
         holder.put(&format!("/pool/{}", demo.filename), demo.bytes.clone());
         edit_repodata(&server, |repodata| {
             repodata["info"] = json!({"base_url": form.replace("SERVER", &server.url)})
@@ -157,8 +179,10 @@ fn records_of_revision_3_are_read_with_their_conditions_and_extras() {
     ]);
     edit_repodata(&server, |repodata| {
         for stem in ["app-2-0", "lib-1-0"] {
-            let record =
-                repodata["packages"].as_object_mut().unwrap().remove(&format!("{stem}.tar.bz2"));
+            let record = repodata["packages"]
+                .as_object_mut()
+                .unwrap()
+                .remove(&format!("{stem}.tar.bz2"));
             repodata["v3"]["tar.bz2"][stem] = record.unwrap();
         }
     });
@@ -170,7 +194,13 @@ fn records_of_revision_3_are_read_with_their_conditions_and_extras() {
     let written: Value =
         serde_json::from_str(&sandbox.read("out/channel/linux-64/repodata.json")).unwrap();
     assert_eq!(written["v3"]["tar.bz2"]["app-2-0"]["version"], "2");
-    assert_eq!(sandbox.read("out/explicit.txt").matches("./channel/").count(), 6);
+    assert_eq!(
+        sandbox
+            .read("out/explicit.txt")
+            .matches("./channel/")
+            .count(),
+        6
+    );
 }
 
 #[test]
@@ -181,9 +211,16 @@ fn the_oldest_card_is_the_cuda_arch() {
     ]);
     let sandbox = Sandbox::new(&[&server]);
     let request = format!("{REQUEST} kernels --torch none --cuda 12.9");
-    assert_eq!(sandbox.plan(&format!("{request} --gpu H100")).file("kernels")["version"], "2");
     assert_eq!(
-        sandbox.plan(&format!("{request} --gpu H100 --gpu T4")).file("kernels")["version"],
+        sandbox
+            .plan(&format!("{request} --gpu H100"))
+            .file("kernels")["version"],
+        "2"
+    );
+    assert_eq!(
+        sandbox
+            .plan(&format!("{request} --gpu H100 --gpu T4"))
+            .file("kernels")["version"],
         "1"
     );
     sandbox.fails(&format!("resolve {request}")).error_is(expect![[r#"
@@ -216,8 +253,14 @@ fn a_wheel_that_writes_over_a_conda_package_is_noticed() {
         conda_holding(identity, &["python"], &[("info/paths.json", &list)])
     };
     let server = forge(&[
-        package("pytoken 2 0", &["token/api.py", "token/same.py", "cloud/__init__.py"]),
-        package("renamed 2 0", &["token/api.py", "Token-2.dist-info/METADATA"]),
+        package(
+            "pytoken 2 0",
+            &["token/api.py", "token/same.py", "cloud/__init__.py"],
+        ),
+        package(
+            "renamed 2 0",
+            &["token/api.py", "Token-2.dist-info/METADATA"],
+        ),
         conda("suite 1 0", &["pytoken"]),
     ]);
     server.pypi(&[
@@ -236,8 +279,14 @@ fn a_wheel_that_writes_over_a_conda_package_is_noticed() {
         "pytoken --pip token",
         "renamed --pip app",
     ] {
-        let fetched = sandbox.ok(&format!("fetch --json {REQUEST} {packages} -o out")).json();
-        let mut notes = fetched["notes"].as_array().unwrap().iter().filter_map(Value::as_str);
+        let fetched = sandbox
+            .ok(&format!("fetch --json {REQUEST} {packages} -o out"))
+            .json();
+        let mut notes = fetched["notes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(Value::as_str);
         let note = notes.find(|note| note.contains("both write")).unwrap();
         sandbox.ok("verify out").says("both write");
         let is_trimmed = sandbox.read("out/tools/bundle.json").contains("leave_out");

@@ -34,12 +34,21 @@ fn any_digest_that_an_index_gives_is_checked() {
             let server = Server::start();
             server.put("/team/demo/", page).put(&path, other.bytes());
             let sandbox = Sandbox::new(&[&server]);
-            let line = format!("fetch demo --index {}/team {LINUX} --retries 0 -o out", server.url);
-            sandbox.fails(&line).says(&format!("not the expected {}", digits.to_lowercase()));
+            let line = format!(
+                "fetch demo --index {}/team {LINUX} --retries 0 -o out",
+                server.url
+            );
+            sandbox
+                .fails(&line)
+                .says(&format!("not the expected {}", digits.to_lowercase()));
 
             server.put(&path, right.bytes());
             sandbox.ok(&line).never_says("unvouched");
-            assert!(sandbox.read("out/torchferry.lock").contains(&right.sha256()));
+            assert!(
+                sandbox
+                    .read("out/torchferry.lock")
+                    .contains(&right.sha256())
+            );
         }
     }
 }
@@ -63,16 +72,29 @@ fn a_file_rebuilt_at_the_same_size_is_fetched_again() {
             }
         });
         let sandbox = Sandbox::new(&[&server]);
-        let line = format!("fetch {} {LINUX} --json", request.replace("SERVER", &server.url));
-        sandbox.ok(&format!("{line} -o first")).chose("demo-1 one-1");
+        let line = format!(
+            "fetch {} {LINUX} --json",
+            request.replace("SERVER", &server.url)
+        );
+        sandbox
+            .ok(&format!("{line} -o first"))
+            .chose("demo-1 one-1");
 
         server.put(path, build("two").bytes());
-        let rebuilt = sandbox.ok(&format!("{line} -o second")).chose("demo-1 two-1");
+        let rebuilt = sandbox
+            .ok(&format!("{line} -o second"))
+            .chose("demo-1 two-1");
         assert_eq!(rebuilt.file("demo")["sha256"], build("two").sha256());
 
         let unchanged = sandbox.ok(&format!("{line} -o third")).json();
-        assert_eq!(unchanged["summary"]["mirrors"], serde_json::json!([]), "{request}");
-        sandbox.ok(&format!("{line} --offline -o fourth")).chose("demo-1 two-1");
+        assert_eq!(
+            unchanged["summary"]["mirrors"],
+            serde_json::json!([]),
+            "{request}"
+        );
+        sandbox
+            .ok(&format!("{line} --offline -o fourth"))
+            .chose("demo-1 two-1");
     }
 }
 
@@ -93,11 +115,15 @@ fn a_page_of_a_later_api_version_is_refused() {
         sandbox.plan(&format!("demo {LINUX}")).chose("demo-1");
     }
     server.put("/simple/demo/", html("2.0"));
-    sandbox.fails(&format!("resolve demo {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve demo {LINUX}"))
+        .error_is(expect![[r#"
         error: Cannot list the versions of demo:
           a sent something unusable (index API version 2.0, and this torchferry reads only 1.x)
         hint: Add a mirror that has it to the mirrors file, or try again later
     "#]]);
     server.put("/simple/demo/", json("2.0"));
-    sandbox.fails(&format!("resolve demo {LINUX}")).says("index API version 2.0");
+    sandbox
+        .fails(&format!("resolve demo {LINUX}"))
+        .says("index API version 2.0");
 }

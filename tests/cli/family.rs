@@ -9,14 +9,23 @@ const ON_LINUX: &str = "cp311-cp311-linux_x86_64";
 fn link(server: &Server, variant: &str, folder: &str, package: &Package) {
     let path = format!("{folder}/{}", package.filename);
     let page = format!("/whl/{variant}/{}/", package.project());
-    server.publish(&page, &path, &path.replace('+', "%2B"), package, Style::default());
+    server.publish(
+        &page,
+        &path,
+        &path.replace('+', "%2B"),
+        package,
+        Style::default(),
+    );
 }
 
 #[test]
 fn a_label_for_another_torch_or_variant_does_not_fit() {
     let server = Server::start();
     server
-        .torch("cu124", &[wheel("torch-2.5.1+cu124"), wheel("torch-2.6.0+cu124")])
+        .torch(
+            "cu124",
+            &[wheel("torch-2.5.1+cu124"), wheel("torch-2.6.0+cu124")],
+        )
         .pypi(&[wheel("model-1").requires(&["torch"])]);
     let sandbox = Sandbox::new(&[&server]);
     let add = |stem: &str| {
@@ -60,21 +69,36 @@ fn torchtext_for_the_cpu_serves_every_variant() {
         "cu118",
         &["2.1.0", "2.3.1", "2.5.1"].map(|torch| wheel(&format!("torch-{torch}+cu118"))),
     );
-    link(&server, "cu118", "/whl", &wheel("torchtext-0.6.0").requires(&["torch"]));
+    link(
+        &server,
+        "cu118",
+        "/whl",
+        &wheel("torchtext-0.6.0").requires(&["torch"]),
+    );
     link(
         &server,
         "cu118",
         "/whl",
         &built("torchtext-0.16.0+cpu").requires(&["torch==2.1.0", "torchdata==0.7.0"]),
     );
-    link(&server, "cu118", "/whl/cpu", &built("torchdata-0.7.0+cpu").requires(&["torch==2.1.0"]));
-    server.pypi(&[built("torchtext-0.18.0").requires(&["torch>=2.3.0"]), wheel("pip-25")]);
+    link(
+        &server,
+        "cu118",
+        "/whl/cpu",
+        &built("torchdata-0.7.0+cpu").requires(&["torch==2.1.0"]),
+    );
+    server.pypi(&[
+        built("torchtext-0.18.0").requires(&["torch>=2.3.0"]),
+        wheel("pip-25"),
+    ]);
     let sandbox = Sandbox::new(&[&server]);
     let request = format!("torchtext --cuda 11.8 {LINUX}");
     sandbox
         .ok(&format!("fetch --json torch==2.1.0 {request} -o out"))
         .chose("torch-2.1.0+cu118 torchdata-0.7.0+cpu torchtext-0.16.0+cpu");
-    sandbox.plan(&request).chose("torch-2.3.1+cu118 torchtext-0.18.0");
+    sandbox
+        .plan(&request)
+        .chose("torch-2.3.1+cu118 torchtext-0.18.0");
     sandbox
         .plan(&format!("torch==2.5.1 {request}"))
         .chose("torch-2.5.1+cu118 torchtext-0.6.0")
@@ -91,8 +115,13 @@ fn torchcodec_goes_with_its_own_torch() {
         &["2.8.0", "2.9.1", "2.10.0"].map(|torch| wheel(&format!("torch-{torch}+cu128"))),
     );
     for version in ["0.7.0", "0.9.1", "0.10.0", "0.11.0"] {
-        server.torch("cu128", &[wheel(&format!("torchcodec-{version}+cu128-{ON_LINUX}"))]);
-        server.pypi(&[wheel(&format!("torchcodec-{version}-cp311-cp311-win_amd64"))]);
+        server.torch(
+            "cu128",
+            &[wheel(&format!("torchcodec-{version}+cu128-{ON_LINUX}"))],
+        );
+        server.pypi(&[wheel(&format!(
+            "torchcodec-{version}-cp311-cp311-win_amd64"
+        ))]);
     }
     let sandbox = Sandbox::new(&[&server]);
     for (torch, codec) in [("2.8.0", "0.7.0"), ("2.9.1", "0.9.1"), ("2.10.0", "0.10.0")] {
@@ -121,7 +150,10 @@ fn the_variants_folder_serves_what_pypi_lacks() {
             wheel("runtime-2"),
         ],
     );
-    server.pypi(&[wheel("rocm_sdk_core-7.14.0").member("impostor", ""), wheel("runtime-1")]);
+    server.pypi(&[
+        wheel("rocm_sdk_core-7.14.0").member("impostor", ""),
+        wheel("runtime-1"),
+    ]);
     let core = wheel("rocm_sdk_core-7.14.0");
     let link = format!(
         "<a href='https://repo.amd.com/rocm/{}#sha256={}'></a>",
@@ -145,18 +177,27 @@ fn the_variants_folder_serves_what_pypi_lacks() {
     sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again");
 
     server.put(&format!("/whl/rocm7.14/{}", core.filename), core.bytes());
-    Sandbox::new(&[&server]).ok(&line).says("under `[mirror.urls]`");
+    Sandbox::new(&[&server])
+        .ok(&line)
+        .says("under `[mirror.urls]`");
 }
 
 #[test]
 fn old_arm_wheels_sit_above_the_cpu_folder() {
     let server = Server::start();
     for variant in ["cpu", "cu117"] {
-        link(&server, variant, "/whl", &wheel("torch-2.0.1-cp311-cp311-manylinux2014_aarch64"));
+        link(
+            &server,
+            variant,
+            "/whl",
+            &wheel("torch-2.0.1-cp311-cp311-manylinux2014_aarch64"),
+        );
     }
     let sandbox = Sandbox::new(&[&server]);
     let request = "torch==2.0.1 --python 3.11 --platform linux-aarch64";
-    sandbox.ok(&format!("fetch --json {request} --cuda cpu -o out")).chose("torch-2.0.1");
+    sandbox
+        .ok(&format!("fetch --json {request} --cuda cpu -o out"))
+        .chose("torch-2.0.1");
     sandbox
         .fails(&format!("resolve {request} --cuda 11.7"))
         .says("no torch==2.0.1 is listed in the cu117 folder");
@@ -168,7 +209,9 @@ fn a_build_for_another_system_does_not_put_the_blame_on_glibc() {
     let arm = wheel("torchvision-0.20.1-cp311-cp311-linux_aarch64");
     let own = wheel(&format!("torchvision-0.20.1+cpu-{ON_LINUX}")).requires(&["missing"]);
     let sandbox = Sandbox::new(&[server.torch("cpu", &[wheel("torch-2.5.1+cpu"), arm, own])]);
-    sandbox.fails(&format!("resolve --torch 2.5.1 --cuda cpu {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve --torch 2.5.1 --cuda cpu {LINUX}"))
+        .error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11, cpu:
           the request asks for torch==2.5.1
           torch 2.5.1+cpu needs torchvision>=0.20,<0.21
@@ -216,5 +259,7 @@ fn a_source_build_names_the_version_that_has_a_wheel() {
     sandbox.plan(&format!("fast {LINUX} --glibc 2.17")).chose("fast-2").notes_are(expect![[r#"
         fast 2 has no wheel for the target and will be built there, which needs Rust, and crates that the bundle does not hold. fast 1 has one, and `--only-binary=fast` takes the newest such that fits
     "#]]);
-    sandbox.plan(&format!("fast {LINUX} --glibc 2.17 --only-binary=fast")).chose("fast-1");
+    sandbox
+        .plan(&format!("fast {LINUX} --glibc 2.17 --only-binary=fast"))
+        .chose("fast-1");
 }

@@ -64,9 +64,12 @@ fn a_cut_connection_is_called_truncated_and_only_the_rest_is_fetched() {
     server.on_download(|request, response| {
         response.cut_after = (request.nth == 0).then_some(SIZE - MIB)
     });
-    arrives(&Sandbox::with_mirrors(&(server.entry("a") + "polite = true")), "")
-        .says("the reply was truncated")
-        .never_says("corrupt");
+    arrives(
+        &Sandbox::with_mirrors(&(server.entry("a") + "polite = true")),
+        "",
+    )
+    .says("the reply was truncated")
+    .never_says("corrupt");
     assert_eq!(server.package_bytes(), big().bytes().len());
     assert!(
         server.downloads()[1]
@@ -94,14 +97,18 @@ fn a_trickling_or_stalling_mirror_is_taken_over() {
     for fault in faults {
         let bad = serving(Style::default());
         let good = bad.twin();
-        arrives(&Sandbox::new(&[bad.on_download(fault), &good]), "--timeout 3600");
+        arrives(
+            &Sandbox::new(&[bad.on_download(fault), &good]),
+            "--timeout 3600",
+        );
     }
 }
 
 #[test]
 fn on_a_slow_line_only_silence_times_out() {
-    let packages: Vec<_> =
-        (0..20).map(|index| wheel(&format!("p{index}-1")).padded(30_000)).collect();
+    let packages: Vec<_> = (0..20)
+        .map(|index| wheel(&format!("p{index}-1")).padded(30_000))
+        .collect();
     let a = Server::start();
     let b = a.pypi_as(Style::SIDE_FILE, &packages).twin();
     a.rate(100e3).on_download(|request, response| {
@@ -109,7 +116,10 @@ fn on_a_slow_line_only_silence_times_out() {
     });
     let names: Vec<_> = packages.iter().map(Package::project).collect();
     let sandbox = Sandbox::new(&[&a, b.rate(100e3)]);
-    sandbox.ok(&format!("fetch {} {LINUX} -o out --timeout 2", names.join(" ")));
+    sandbox.ok(&format!(
+        "fetch {} {LINUX} -o out --timeout 2",
+        names.join(" ")
+    ));
     sandbox.ok("verify out");
 }
 
@@ -147,27 +157,32 @@ fn servers_that_mishandle_range_get_one_plain_stream() {
         |response| {
             let length = response.body.len();
             response.body = big().bytes().slice(7..7 + length);
-            response
-                .headers
-                .insert("Content-Range", format!("bytes 7-{}/{}", length + 6, big().bytes().len()));
+            response.headers.insert(
+                "Content-Range",
+                format!("bytes 7-{}/{}", length + 6, big().bytes().len()),
+            );
         },
     ];
     for fault in faults {
         let fetch_from = |style| {
             let server = serving(style);
-            server.pypi(&[wheel("big-0.9")]).on_download(move |request, response| {
-                if request.header("range").is_some() {
-                    fault(response);
-                }
-            });
+            server
+                .pypi(&[wheel("big-0.9")])
+                .on_download(move |request, response| {
+                    if request.header("range").is_some() {
+                        fault(response);
+                    }
+                });
             arrives(&Sandbox::new(&[&server]), "");
             server.downloads()
         };
         // Without a side file, reading the metadata meets the fault too.
         fetch_from(Style::default());
         let downloads = fetch_from(Style::SIDE_FILE);
-        let is_ranged: Vec<_> =
-            downloads.iter().map(|request| request.header("range").is_some()).collect();
+        let is_ranged: Vec<_> = downloads
+            .iter()
+            .map(|request| request.header("range").is_some())
+            .collect();
         assert_eq!(is_ranged, [true, false]);
     }
 }
@@ -175,18 +190,27 @@ fn servers_that_mishandle_range_get_one_plain_stream() {
 #[test]
 fn a_server_that_states_no_size_works() {
     let server = serving(Style::SIDE_FILE);
-    arrives(&Sandbox::new(&[server.rule(|_, response| response.no_length = true)]), "");
+    arrives(
+        &Sandbox::new(&[server.rule(|_, response| response.no_length = true)]),
+        "",
+    );
 }
 
 #[test]
 fn error_pages_and_redirect_loops_fail_over() {
     let faults: [(Rule, &str); 3] = [
-        (|_, response| *response = Response::page(200), "a web page instead of the file"),
+        (
+            |_, response| *response = Response::page(200),
+            "a web page instead of the file",
+        ),
         (
             |request, response| *response = Response::redirect(&request.path),
             "more than 10 redirects",
         ),
-        (|_, response| *response = Response::redirect("file:///etc/passwd"), "no web address"),
+        (
+            |_, response| *response = Response::redirect("file:///etc/passwd"),
+            "no web address",
+        ),
     ];
     for (fault, complaint) in faults {
         let bad = serving(Style::SIDE_FILE);
@@ -204,13 +228,18 @@ fn a_lying_mirror_is_named_and_its_bytes_replaced() {
     let honest = liar.twin();
     liar.on_download(|_, response| response.corrupt());
     for order in [[&liar, &honest], [&honest, &liar]] {
-        let summary = arrives(&Sandbox::new(&order.map(|server| server.rate(40e6))), "--json")
-            .json()["summary"]
+        let summary = arrives(
+            &Sandbox::new(&order.map(|server| server.rate(40e6))),
+            "--json",
+        )
+        .json()["summary"]
             .clone();
         for share in summary["mirrors"].as_array().unwrap() {
             let is_liar = (share["name"] == "a") == (order[0].url == liar.url);
             assert_eq!(
-                share["trouble"].as_str().is_some_and(|trouble| trouble.contains("corrupt")),
+                share["trouble"]
+                    .as_str()
+                    .is_some_and(|trouble| trouble.contains("corrupt")),
                 is_liar,
                 "{summary}"
             );
@@ -223,7 +252,10 @@ fn another_file_of_the_same_name_is_never_mixed_in() {
     let first = serving(Style::default());
     let sandbox = Sandbox::new(&[&first]);
     sandbox.ok(&format!("resolve big {LINUX} -o big.lock"));
-    let (second, other) = (first.twin(), wheel("big-1").member("big/padding0", noise(SIZE, 99)));
+    let (second, other) = (
+        first.twin(),
+        wheel("big-1").member("big/padding0", noise(SIZE, 99)),
+    );
     assert_eq!(other.bytes().len(), big().bytes().len());
     second.put(PATH, other.bytes());
     sandbox.write("mirrors.toml", second.entry("second"));
@@ -232,7 +264,10 @@ fn another_file_of_the_same_name_is_never_mixed_in() {
         .says("sent wrong bytes")
         .says(&big().sha256())
         .says(&other.sha256());
-    sandbox.write("mirrors.toml", second.entry("second") + &first.entry("first"));
+    sandbox.write(
+        "mirrors.toml",
+        second.entry("second") + &first.entry("first"),
+    );
     sandbox.ok("fetch --lock big.lock -o out");
     assert_eq!(sandbox.tree("out/wheels")[&big().filename], big().sha256());
 }
@@ -241,7 +276,14 @@ fn another_file_of_the_same_name_is_never_mixed_in() {
 fn a_file_replaced_midway_is_never_spliced() {
     let server = Server::start();
     let old = wheel("big-1").member("big/padding0", noise(SIZE, 99));
-    server.pypi_as(Style { no_digest: true, side_file: true, attributes: "" }, &[old]);
+    server.pypi_as(
+        Style {
+            no_digest: true,
+            side_file: true,
+            attributes: "",
+        },
+        &[old],
+    );
     let (inner, replaced) = (server.clone(), AtomicBool::new(false));
     server.on_download(move |request, _| {
         if request.nth >= 2 && !replaced.swap(true, Ordering::SeqCst) {
@@ -284,7 +326,13 @@ fn when_every_mirror_is_down_each_is_listed_and_the_bytes_are_kept() {
 fn kill_9_loses_little() {
     for (style, extra) in [
         (Style::SIDE_FILE, ""),
-        (Style { no_digest: true, ..Style::SIDE_FILE }, ""),
+        (
+            Style {
+                no_digest: true,
+                ..Style::SIDE_FILE
+            },
+            "",
+        ),
         (Style::SIDE_FILE, "--no-cache"),
     ] {
         let server = serving(style);
@@ -306,7 +354,11 @@ fn ctrl_c_exits_130_and_loses_nothing() {
     let sandbox = Sandbox::with_mirrors(&(server.entry("a") + "polite = true"));
     let mut child = sandbox.command(&fetch("")).start();
     let partial = sandbox.path(&format!("cache/v1/partial/{}.part", big().sha256()));
-    wait_until(|| partial.metadata().is_ok_and(|found| found.len() == MIB as u64));
+    wait_until(|| {
+        partial
+            .metadata()
+            .is_ok_and(|found| found.len() == MIB as u64)
+    });
     interrupt(&child);
     child.finish().exits(130).says("Interrupted");
     server.heal();
@@ -325,20 +377,31 @@ fn ending_while_a_page_is_awaited_prints_one_line() {
         wait_until(|| server.requests().len() >= 2);
         interrupt(&child);
         assert_eq!(child.finish().exits(130).stderr, "Interrupted.\n");
-        sandbox.fails(&format!("resolve absent {LINUX}")).says("no absent is listed");
+        sandbox
+            .fails(&format!("resolve absent {LINUX}"))
+            .says("no absent is listed");
     }
 }
 
 #[test]
 fn a_sizeless_file_that_comes_back_shorter_starts_again() {
-    for (style, no_length) in
-        [(Style::SIDE_FILE, false), (Style { no_digest: true, ..Style::SIDE_FILE }, true)]
-    {
+    for (style, no_length) in [
+        (Style::SIDE_FILE, false),
+        (
+            Style {
+                no_digest: true,
+                ..Style::SIDE_FILE
+            },
+            true,
+        ),
+    ] {
         let server = serving(style);
         server.rule(move |request, response| {
             response.no_length = request.method == "HEAD" || no_length;
             if request.is_download() && request.nth == 0 {
-                response.headers.insert("Transfer-Encoding", "chunked".into());
+                response
+                    .headers
+                    .insert("Transfer-Encoding", "chunked".into());
                 let unfinished_chunk = [b"ffffff\r\n", &noise(SIZE + MIB, 1)[..]].concat();
                 (response.body, response.no_length) = (unfinished_chunk.into(), true);
             }
@@ -350,28 +413,49 @@ fn a_sizeless_file_that_comes_back_shorter_starts_again() {
 
 #[test]
 fn a_validator_that_differs_on_every_reply_gets_one_plain_request() {
-    let server = serving(Style { no_digest: true, ..Style::SIDE_FILE });
+    let server = serving(Style {
+        no_digest: true,
+        ..Style::SIDE_FILE
+    });
     server.on_download(|request, response| {
-        response.headers.insert("ETag", format!("\"{}\"", request.nth));
+        response
+            .headers
+            .insert("ETag", format!("\"{}\"", request.nth));
     });
     arrives(&Sandbox::new(&[&server]), "--retries 0");
-    assert!(server.downloads().iter().any(|request| request.header("range").is_none()));
+    assert!(
+        server
+            .downloads()
+            .iter()
+            .any(|request| request.header("range").is_none())
+    );
 }
 
 #[test]
 fn the_digest_decides_whether_a_file_is_a_web_page() {
     let content = b"<h1>Licence</h1> and then the program";
-    for (kind, no_length) in [("application/zip", false), ("text/html", false), ("text/html", true)]
-    {
+    for (kind, no_length) in [
+        ("application/zip", false),
+        ("text/html", false),
+        ("text/html", true),
+    ] {
         let server = Server::start();
-        server.put("/cuda.exe", &content[..]).rule(move |_, response| {
-            response.headers.insert("Content-Type", kind.into());
-            response.no_length = no_length;
-        });
+        server
+            .put("/cuda.exe", &content[..])
+            .rule(move |_, response| {
+                response.headers.insert("Content-Type", kind.into());
+                response.no_length = no_length;
+            });
         let sandbox = Sandbox::new(&[&server]);
-        let row =
-            format!("cuda,12.1.9,12.1,windows-x86_64,{}/cuda.exe,{},", server.url, sha256(content));
-        sandbox.write("rows.csv", format!("product,version,cuda,platform,url,sha256,md5\n{row}"));
+        let row = format!(
+            "cuda,12.1.9,12.1,windows-x86_64,{}/cuda.exe,{},",
+            server.url,
+            sha256(content)
+        );
+        sandbox.write(
+            "rows.csv",
+            format!("product,version,cuda,platform,url,sha256,md5\n{row}"),
+        );
         let request =
             "--torch none --with cuda-toolkit=12.1 --platform windows --nvidia-table rows.csv";
         sandbox.ok(&format!("fetch {request} -o out"));
@@ -388,7 +472,9 @@ fn two_processes_share_one_download() {
         let server = serving(Style::SIDE_FILE);
         let sandbox = Sandbox::new(&[&server]);
         let mut first = under_way(&sandbox, &server, "");
-        sandbox.ok(&format!("fetch big {LINUX} -o {second}")).says("Waiting for another");
+        sandbox
+            .ok(&format!("fetch big {LINUX} -o {second}"))
+            .says("Waiting for another");
         first.finish().exits(0);
         sandbox.ok("verify out");
         sandbox.ok(&format!("verify {second}"));
@@ -400,9 +486,10 @@ fn two_processes_share_one_download() {
 fn too_little_space_is_found_before_any_download() {
     let server = serving(Style::SIDE_FILE);
     let file = serde_json::json!({"url": PATH, "hashes": {"sha256": big().sha256()}, "size": 1_u64 << 49, "core-metadata": true});
-    let sandbox = Sandbox::new(&[
-        server.put("/simple/big/", serde_json::json!({"files": [file]}).to_string())
-    ]);
+    let sandbox = Sandbox::new(&[server.put(
+        "/simple/big/",
+        serde_json::json!({"files": [file]}).to_string(),
+    )]);
     sandbox.fails(&fetch("")).says("Not enough space");
     assert!(server.downloads().is_empty());
 }
@@ -421,9 +508,17 @@ fn a_failed_write_is_not_blamed_on_a_mirror_and_tmpdir_is_not_needed() {
         .says("File too large")
         .never_says("a failed")
         .never_says("Cannot download");
-    let rerun =
-        sandbox.command(&fetch("--json")).env("TMPDIR", "/no/such/folder").finish().exits(0);
-    assert!(rerun.json()["summary"]["mirrors"][0]["bytes"].as_u64().unwrap() < SIZE as u64);
+    let rerun = sandbox
+        .command(&fetch("--json"))
+        .env("TMPDIR", "/no/such/folder")
+        .finish()
+        .exits(0);
+    assert!(
+        rerun.json()["summary"]["mirrors"][0]["bytes"]
+            .as_u64()
+            .unwrap()
+            < SIZE as u64
+    );
 }
 
 #[test]

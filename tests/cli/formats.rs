@@ -20,11 +20,20 @@ fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
     let sandbox = with_fixtures();
     let chosen = "app-1 cudnn-7.0.5 pip-24.0 python-3.11.9 source-1 torch-2.5.1+cu121";
     sandbox.ok("verify bundle --json").chose(chosen);
-    sandbox.ok("fetch --lock bundle/torchferry.lock -o rebuilt --offline --json").chose(chosen);
-    assert_eq!(sandbox.tree("rebuilt/wheels"), sandbox.tree("bundle/wheels"));
+    sandbox
+        .ok("fetch --lock bundle/torchferry.lock -o rebuilt --offline --json")
+        .chose(chosen);
+    assert_eq!(
+        sandbox.tree("rebuilt/wheels"),
+        sandbox.tree("bundle/wheels")
+    );
     let request = sandbox.read("request.txt");
-    sandbox.ok(&format!("fetch {request} -o bundle --locked --offline --no-cache"));
-    sandbox.ok("resolve app --python 3.11 --platform windows --offline --mirror lan").says("app");
+    sandbox.ok(&format!(
+        "fetch {request} -o bundle --locked --offline --no-cache"
+    ));
+    sandbox
+        .ok("resolve app --python 3.11 --platform windows --offline --mirror lan")
+        .says("app");
 }
 
 #[test]
@@ -39,12 +48,20 @@ fn a_format_1_bundle_is_refetched_unchanged() {
         sandbox.ok(&format!("fetch {line} --offline"));
     }
     // The scripts and their instructions are this release's own.
-    let renewed =
-        ["README.txt", "SHA256SUMS", "install.cmd", "tools/bundle.json", "tools/install.py"];
+    let renewed = [
+        "README.txt",
+        "SHA256SUMS",
+        "install.cmd",
+        "tools/bundle.json",
+        "tools/install.py",
+    ];
     for folder in ["bundle", "copy"] {
         let after = sandbox.tree(folder);
         assert!(after.keys().eq(before.keys()));
-        for (path, digest) in after.iter().filter(|(path, _)| !renewed.contains(&path.as_str())) {
+        for (path, digest) in after
+            .iter()
+            .filter(|(path, _)| !renewed.contains(&path.as_str()))
+        {
             assert_eq!(*digest, before[path], "{folder}/{path}");
         }
         sandbox.ok(&format!("verify {folder}"));
@@ -65,10 +82,14 @@ fn a_format_1_mirrors_file_and_partial_download_are_understood() {
     let server = Server::start();
     sandbox.write(
         "mirrors.toml",
-        server.put("/whl/cpu/half-1-py3-none-any.whl", sandbox.read("half.txt")).entry("a"),
+        server
+            .put("/whl/cpu/half-1-py3-none-any.whl", sandbox.read("half.txt"))
+            .entry("a"),
     );
     // The file is no wheel, so only the download can succeed.
-    sandbox.fails("fetch --lock half.lock -o half").says("Verified half-1");
+    sandbox
+        .fails("fetch --lock half.lock -o half")
+        .says("Verified half-1");
     assert_eq!(server.downloads()[0].header("range"), Some("bytes=10-19"));
 }
 
@@ -77,7 +98,12 @@ fn a_format_1_mirrors_file_and_partial_download_are_understood() {
 fn write_fixtures() {
     let server = Server::start();
     server.torch("cu121", &[wheel("torch-2.5.1+cu121-cp311-cp311-win_amd64")]);
-    server.pypi(&[wheel("app-1"), sdist("source-1"), wheel("setuptools-70"), wheel("wheel-1")]);
+    server.pypi(&[
+        wheel("app-1"),
+        sdist("source-1"),
+        wheel("setuptools-70"),
+        wheel("wheel-1"),
+    ]);
     server.channel(
         "cloud/conda-forge/win-64",
         &[
@@ -93,8 +119,12 @@ fn write_fixtures() {
     sandbox.write("rows.csv", "product,version,cuda,platform,url,sha256,md5\ncudnn,7.0.5,12,windows-x86_64,http://lan.test/cudnn.zip,,");
     let request = "app source torch==2.5.1 --cuda 12.1 --gpu 'RTX 3060' --driver 560.94 --with python --with cudnn=7 --python 3.11 --platform windows";
     sandbox.write("request.txt", request);
-    sandbox.ok(&format!("fetch {request} --nvidia-table rows.csv {proxy} -o bundle"));
-    sandbox.ok(&format!("resolve app --python 3.11 --platform windows {proxy}"));
+    sandbox.ok(&format!(
+        "fetch {request} --nvidia-table rows.csv {proxy} -o bundle"
+    ));
+    sandbox.ok(&format!(
+        "resolve app --python 3.11 --platform windows {proxy}"
+    ));
     for path in sandbox.tree("").keys().filter(|path| *path != "rows.csv") {
         sandbox.write(
             &format!("{}/fixtures/{path}", env!("CARGO_TARGET_TMPDIR")),
@@ -112,13 +142,20 @@ fn what_only_the_first_release_locked_still_matches_its_request() {
     let dormant = wheel("other-1").sha256();
     sandbox.write(
         "r.txt",
-        format!("{}{path}\nother==1 ; os_name == 'nt' --hash=sha256:{dormant}", server.url),
+        format!(
+            "{}{path}\nother==1 ; os_name == 'nt' --hash=sha256:{dormant}",
+            server.url
+        ),
     );
     let line = "fetch -r r.txt --python 3.11 --platform linux -o out";
     sandbox.ok(line);
-    let lock = sandbox.read("out/torchferry.lock").replace("****", "secret-token");
-    let lock =
-        lock.replace("[target]", &format!("[request.hashes]\nother = [\"{dormant}\"]\n\n[target]"));
+    let lock = sandbox
+        .read("out/torchferry.lock")
+        .replace("****", "secret-token");
+    let lock = lock.replace(
+        "[target]",
+        &format!("[request.hashes]\nother = [\"{dormant}\"]\n\n[target]"),
+    );
     sandbox.write("out/torchferry.lock", &lock);
     for flag in ["", "--locked"] {
         sandbox.ok(&format!("{line} {flag} --offline --no-cache"));

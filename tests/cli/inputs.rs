@@ -5,7 +5,10 @@ use crate::torch::pair;
 use crate::{LINUX, WINDOWS};
 
 fn pasted(sandbox: &Sandbox, text: &str, rest: &str) -> Outcome {
-    sandbox.command(&format!("resolve --json {rest} --from-command")).arg(text).finish()
+    sandbox
+        .command(&format!("resolve --json {rest} --from-command"))
+        .arg(text)
+        .finish()
 }
 
 #[test]
@@ -30,7 +33,10 @@ fn the_pip_lines_of_every_era() {
             "# CUDA 11.8\n(ml) C:\\Users\\李> pip install “torch>=2” ^\r\n  ‘torchvision’\u{a0}–index-url=@/cu118/",
             modern,
         ),
-        ("!pip install torch \\\n torchvision -i @/cu118 # for the lab", modern),
+        (
+            "!pip install torch \\\n torchvision -i @/cu118 # for the lab",
+            modern,
+        ),
         (
             "pip install torch torchvision -f https://mirrors.aliyun.com/pytorch-wheels/cu118",
             modern,
@@ -47,7 +53,10 @@ fn the_pip_lines_of_every_era() {
             "pip3 install torch==1.8.2 torchvision==0.9.2 --extra-index-url @/lts/1.8/cu111",
             "torch-1.8.2+cu111 torchvision-0.9.2+cu111",
         ),
-        ("pip install torch==1.8.2+cu111 -f @/lts/1.8/torch_lts.html", "torch-1.8.2+cu111"),
+        (
+            "pip install torch==1.8.2+cu111 -f @/lts/1.8/torch_lts.html",
+            "torch-1.8.2+cu111",
+        ),
         (
             "pip install torch===1.2.0 torchvision===0.4.0 -f @/cu100/torch_stable.html",
             "torch-1.2.0 torchvision-0.4.0",
@@ -80,14 +89,21 @@ fn the_pip_lines_of_every_era() {
         error: `curl x` is not a plain `pip install` or `conda install` command
         hint: Paste only the install command, inside quotes
     "#]]
-    .assert_eq(&mistakes.map(|line| pasted(&sandbox, line, LINUX).exits(2).stderr).concat());
+    .assert_eq(
+        &mistakes
+            .map(|line| pasted(&sandbox, line, LINUX).exits(2).stderr)
+            .concat(),
+    );
 }
 
 #[test]
 fn a_blogs_wheel_address_states_everything() {
     let server = Server::start();
     let sandbox = Sandbox::new(&[server
-        .torch("cu90", &[wheel("torch-1.1.0-cp37-cp37m-win_amd64").requires(&["numpy"])])
+        .torch(
+            "cu90",
+            &[wheel("torch-1.1.0-cp37-cp37m-win_amd64").requires(&["numpy"])],
+        )
         .pypi(&[wheel("numpy-1.21")])]);
     let line = "pip3 install https://download.pytorch.org/whl/cu90/torch-1.1.0-cp37-cp37m-win_amd64.whl -i http://mirrors.aliyun.com/pypi/simple/";
     let plan = pasted(&sandbox, line, "")
@@ -142,7 +158,9 @@ fn conda_lines_and_environment_files() {
         "project/environment.yml",
         format!("{environment}    - git+https://example.invalid/x.git\n"),
     );
-    sandbox.fails("resolve -r project/environment.yml --platform linux").error_is(expect![[r#"
+    sandbox
+        .fails("resolve -r project/environment.yml --platform linux")
+        .error_is(expect![[r#"
         error: project/environment.yml:12: A version-control requirement cannot go into a bundle
         hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
     "#]]);
@@ -151,7 +169,12 @@ fn conda_lines_and_environment_files() {
 #[test]
 fn requirements_files_are_read_as_pip_reads_them() {
     let (server, other) = (Server::start(), Server::start());
-    server.pypi(&[wheel("a-1").requires(&["b"]), wheel("a-2"), wheel("b-1"), wheel("b-2")]);
+    server.pypi(&[
+        wheel("a-1").requires(&["b"]),
+        wheel("a-2"),
+        wheel("b-1"),
+        wheel("b-2"),
+    ]);
     other.put("/linked-1-py3-none-any.whl", wheel("linked-1").bytes());
     let sandbox = Sandbox::new(&[&server]);
     sandbox.write("project/base/limits.txt", "b<2");
@@ -162,21 +185,31 @@ fn requirements_files_are_read_as_pip_reads_them() {
             wheel("a-1").requires(&["b"]).sha256()
         ),
     );
-    sandbox.write("project/vendor/local-1-py3-none-any.whl", wheel("local-1").bytes());
-    sandbox.write("project/loose/loose-1-py3-none-any.whl", wheel("loose-1").bytes());
+    sandbox.write(
+        "project/vendor/local-1-py3-none-any.whl",
+        wheel("local-1").bytes(),
+    );
+    sandbox.write(
+        "project/loose/loose-1-py3-none-any.whl",
+        wheel("loose-1").bytes(),
+    );
     let lines = format!(
         "-r base/common.txt\n--find-links loose\nloose\n./vendor/local-1-py3-none-any.whl\nlinked @ {}/linked-1-py3-none-any.whl ; os_name == 'nt'\n",
         other.url
     );
     sandbox.write("project/requirements.txt", &lines);
     sandbox
-        .ok(&format!("fetch -r project/requirements.txt {WINDOWS} -o out --json"))
+        .ok(&format!(
+            "fetch -r project/requirements.txt {WINDOWS} -o out --json"
+        ))
         .chose("a-1 b-1 linked-1 local-1 loose-1");
     assert!(!sandbox.read("out/torchferry.lock").contains("vendor"));
     sandbox.ok(
         "fetch --lock out/torchferry.lock -f project/vendor -f project/loose -o again --no-cache",
     );
-    sandbox.fails("fetch --lock out/torchferry.lock -o third --no-cache").says("--find-links");
+    sandbox
+        .fails("fetch --lock out/torchferry.lock -o third --no-cache")
+        .says("--find-links");
     for (line, cause) in [
         ("-e .", "editable"),
         ("x @ git+https://example.invalid/x", "version-control"),
@@ -196,8 +229,10 @@ fn any_encoding_gives_the_same_plan_and_ascii_output() {
     let sandbox =
         Sandbox::new(&[Server::start().pypi(&[wheel("six-1.16.0"), wheel("six-1.17.0")])]);
     let text = "# 依赖\r\n\r\nSix==1.16.0  # 固定版本\r\n";
-    let utf16: Vec<u8> =
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for content in [
         text.into(),
         format!("\u{feff}{text}").into_bytes(),
@@ -206,7 +241,9 @@ fn any_encoding_gives_the_same_plan_and_ascii_output() {
     ] {
         sandbox.write("requirements.txt", content);
         sandbox
-            .ok(&format!("fetch -r requirements.txt {WINDOWS} -o out --json --upgrade"))
+            .ok(&format!(
+                "fetch -r requirements.txt {WINDOWS} -o out --json --upgrade"
+            ))
             .chose("six-1.16.0");
         assert!(sandbox.read("out/requirements.txt").is_ascii());
     }
@@ -219,34 +256,57 @@ fn pyproject_and_pylock() {
     let project =
         "[project]\nname = 'mine'\ndependencies = [\n  'a<2',\n  \"b; os_name == 'nt'\",\n]\n";
     sandbox.write("pyproject.toml", project);
-    sandbox.ok(&format!("fetch -r pyproject.toml {LINUX} -o out --json")).chose("a-1");
-    sandbox.plan(&format!("-r out/pylock.toml {LINUX}")).chose("a-1");
+    sandbox
+        .ok(&format!("fetch -r pyproject.toml {LINUX} -o out --json"))
+        .chose("a-1");
+    sandbox
+        .plan(&format!("-r out/pylock.toml {LINUX}"))
+        .chose("a-1");
     sandbox.write(
         "pyproject.toml",
         format!("{project}[tool.uv.sources]\na = {{ git = 'https://example.invalid/a' }}"),
     );
-    sandbox.fails(&format!("resolve -r pyproject.toml {LINUX}")).says("pyproject.toml:8");
+    sandbox
+        .fails(&format!("resolve -r pyproject.toml {LINUX}"))
+        .says("pyproject.toml:8");
     let lock = format!(
         "lock-version = '1.0'\n[[packages]]\nname = \"a\"\nversion = '1'\nwheels = [{{ url = 'https://example.invalid/a.whl', hashes.sha256 = '{}' }}]\n",
         wheel("a-1").sha256()
     );
     sandbox.write("pylock.toml", &lock);
-    sandbox.plan(&format!("-r pylock.toml {LINUX}")).chose("a-1");
-    sandbox.write("pylock.toml", lock.replace("hashes.sha256", "hashes.blake2s"));
-    sandbox.plan(&format!("-r pylock.toml {LINUX}")).notes_are(expect![[r#"
+    sandbox
+        .plan(&format!("-r pylock.toml {LINUX}"))
+        .chose("a-1");
+    sandbox.write(
+        "pylock.toml",
+        lock.replace("hashes.sha256", "hashes.blake2s"),
+    );
+    sandbox
+        .plan(&format!("-r pylock.toml {LINUX}"))
+        .notes_are(expect![[r#"
         Ignored the hashes of a, as none is a SHA-256; its index's digest is checked instead
         No mirror supplied pip, so the install script will use the target's own
     "#]]);
-    sandbox.write("pylock.toml", lock.replace(&wheel("a-1").sha256(), &wheel("a-2").sha256()));
-    sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).error_is(expect![[r#"
+    sandbox.write(
+        "pylock.toml",
+        lock.replace(&wheel("a-1").sha256(), &wheel("a-2").sha256()),
+    );
+    sandbox
+        .fails(&format!("resolve -r pylock.toml {LINUX}"))
+        .error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
           the request asks for a==1
           a 1 is ruled out by `--hash`, as its file for this target has another digest
         hint: The nearest a for this target: 2
         hint: pylock.toml:3 asks for a; delete that line if the target does not need it
     "#]]);
-    sandbox.write("pylock.toml", format!("{lock}[[packages]]\nname = \"x\"\nvcs.type = 'git'"));
-    sandbox.fails(&format!("resolve -r pylock.toml {LINUX}")).says("pylock.toml:7");
+    sandbox.write(
+        "pylock.toml",
+        format!("{lock}[[packages]]\nname = \"x\"\nvcs.type = 'git'"),
+    );
+    sandbox
+        .fails(&format!("resolve -r pylock.toml {LINUX}"))
+        .says("pylock.toml:7");
 }
 
 #[test]
@@ -274,7 +334,11 @@ fn nightlies_come_as_a_matched_pair() {
     server.torch_as(
         Style::NO_DIGEST,
         "nightly/cpu",
-        &[nightly("torch-2.17.0", 1), nightly("torch-2.17.0", 2), vision],
+        &[
+            nightly("torch-2.17.0", 1),
+            nightly("torch-2.17.0", 2),
+            vision,
+        ],
     );
     let sandbox = Sandbox::new(&[server.torch("cpu", &[wheel("torch-2.16.0+cpu")]).pypi(&[
         wheel("torch-2.16.0"),
@@ -289,9 +353,15 @@ fn nightlies_come_as_a_matched_pair() {
 #[test]
 fn exclude_newer_goes_by_upload_time_and_says_where_it_cannot() {
     let server = Server::start();
-    server.pypi_as(Style::with("data-upload-time='2024-03-01T23:00:00Z'"), &[wheel("a-1")]);
+    server.pypi_as(
+        Style::with("data-upload-time='2024-03-01T23:00:00Z'"),
+        &[wheel("a-1")],
+    );
     let sandbox = Sandbox::new(&[server
-        .pypi_as(Style::with("data-upload-time='2024-03-02T01:00:00Z'"), &[wheel("a-2")])
+        .pypi_as(
+            Style::with("data-upload-time='2024-03-02T01:00:00Z'"),
+            &[wheel("a-2")],
+        )
         .pypi(&[wheel("b-1")])]);
     sandbox
         .plan(&format!("a b --exclude-newer 2024-03-01 {LINUX}"))

@@ -9,7 +9,9 @@ use crate::support::*;
 /// Every request goes to a proxy on loopback.
 fn ferry_through(proxy: &str) -> Ferry {
     let mirrors = "[[mirror]]\nname = 'a'\npypi = 'https://me:hunter2@mirror.test/simple'";
-    Ferry::new(mirrors.parse().unwrap()).with_proxy(proxy).unwrap()
+    Ferry::new(mirrors.parse().unwrap())
+        .with_proxy(proxy)
+        .unwrap()
 }
 
 fn options_for(requirement: &str) -> Options {
@@ -41,7 +43,10 @@ async fn requests_go_through_the_proxy_and_are_given_up_after_the_timeout() {
     // With the default of 15 s, this would run out first.
     let outcome = tokio::time::timeout(Duration::from_secs(14), ferry.resolve(&request)).await;
     let error = outcome.unwrap().unwrap_err();
-    assert!(error.to_string().contains("`with_proxy` sets the proxy"), "{error}");
+    assert!(
+        error.to_string().contains("`with_proxy` sets the proxy"),
+        "{error}"
+    );
     assert!(proxy.hosts().contains(&"mirror.test".to_owned()));
     assert!(ferry.with_proxy("ftp://proxy").is_err());
 }
@@ -58,7 +63,10 @@ async fn each_failure_that_a_program_can_mend_has_its_reason() {
         fetch(&options, &destination).await.unwrap_err().reason()
     };
 
-    assert_eq!(reason(|options, _| options.python = None).await, Some(Reason::NeedsPython));
+    assert_eq!(
+        reason(|options, _| options.python = None).await,
+        Some(Reason::NeedsPython)
+    );
     let torch = reason(|options, _| options.torch = Some("2.5".into())).await;
     assert_eq!(torch, Some(Reason::NeedsVariant));
     let python = reason(|options, _| options.python = Some("3.12".into())).await;
@@ -75,20 +83,32 @@ async fn each_failure_that_a_program_can_mend_has_its_reason() {
     assert_eq!(taken, Some(Reason::ForeignFile));
     sandbox.write("bundle/torchferry.lock", "version = 99");
     assert_eq!(reason(|_, _| {}).await, Some(Reason::NewerLock));
-    assert_eq!(reason(|options, _| options.cuda = Some("soon".into())).await, None);
+    assert_eq!(
+        reason(|options, _| options.cuda = Some("soon".into())).await,
+        None
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn debug_text_holds_no_secret() {
     let sandbox = Sandbox::with_mirrors("");
     let mut options = local_wheel(&sandbox);
-    sandbox.write("needs.txt", "-i https://me:hunter2@example.org/t/hunter3/simple");
+    sandbox.write(
+        "needs.txt",
+        "-i https://me:hunter2@example.org/t/hunter3/simple",
+    );
     options.requirement_files = vec![sandbox.path("needs.txt")];
     let request = Request::new(&options).unwrap();
     let ferry = ferry_through("http://me:hunter2@127.0.0.1:1").offline(true);
-    let fetch = ferry.prepare(&request, &Destination::new(sandbox.path("out"))).await.unwrap();
+    let fetch = ferry
+        .prepare(&request, &Destination::new(sandbox.path("out")))
+        .await
+        .unwrap();
     let text = format!("{ferry:?} {request:?} {fetch:?}");
-    assert!(text.contains("mirror.test") && text.contains("app-1"), "{text}");
+    assert!(
+        text.contains("mirror.test") && text.contains("app-1"),
+        "{text}"
+    );
     assert!(!text.contains("hunter"), "{text}");
 }
 
@@ -98,8 +118,9 @@ fn advice_is_what_the_command_prints() {
     options.gpus = vec!["GTX 1060".into()];
     options.platform = Some("windows".into());
     let advice = torchferry::advise(&options).unwrap();
-    let printed =
-        Sandbox::with_mirrors("").ok("advise --gpu 'GTX 1060' --platform windows --json").json();
+    let printed = Sandbox::with_mirrors("")
+        .ok("advise --gpu 'GTX 1060' --platform windows --json")
+        .json();
     assert_eq!(printed["choices"][0]["torch"], advice.builds()[0].torch);
     assert_eq!(printed["choices"][0]["variant"], advice.builds()[0].cuda);
     assert_eq!(printed["notes"], serde_json::json!(advice.notes()));

@@ -11,7 +11,11 @@ fn capped(sandbox: &Sandbox, line: &str) -> Outcome {
         return sandbox.run(line);
     }
     let mut command = sandbox.program("sh");
-    command.args(["-c", "ulimit -d 1000000 && ulimit -t 60 && exec \"$0\" \"$@\"", &binary()]);
+    command.args([
+        "-c",
+        "ulimit -d 1000000 && ulimit -t 60 && exec \"$0\" \"$@\"",
+        &binary(),
+    ]);
     command.args(shlex::split(line).unwrap()).finish()
 }
 
@@ -27,13 +31,19 @@ fn an_index_page_that_is_endless_or_a_bomb() {
     let server = Server::start();
     let sandbox = Sandbox::new(&[server.put("/simple/app/", vec![b' '; MIB])]);
     server.rule(|request, response| response.endless = request.path == "/simple/app/");
-    capped(&sandbox, &format!("resolve app {LINUX}")).exits(1).says("limit of 128 MiB");
+    capped(&sandbox, &format!("resolve app {LINUX}"))
+        .exits(1)
+        .says("limit of 128 MiB");
     server
         .put("/simple/app/", gzip_bomb(4000))
         .rule(|_, response| drop(response.headers.insert("Content-Encoding", "gzip".into())));
-    capped(&sandbox, &format!("resolve app {LINUX}")).exits(1).says("limit of 128 MiB");
+    capped(&sandbox, &format!("resolve app {LINUX}"))
+        .exits(1)
+        .says("limit of 128 MiB");
     server.put("/simple/app/", "<div>".repeat(300_000)).heal();
-    capped(&sandbox, &format!("resolve app {LINUX}")).exits(1).says("no app is listed");
+    capped(&sandbox, &format!("resolve app {LINUX}"))
+        .exits(1)
+        .says("no app is listed");
 }
 
 #[test]
@@ -41,7 +51,9 @@ fn repodata_that_is_a_bomb() {
     let server = Server::start();
     server.put(
         "/anaconda/cloud/conda-forge/linux-64/repodata.json.zst",
-        zstd::encode_all(&vec![b' '; 16 * MIB][..], 1).unwrap().repeat(1000),
+        zstd::encode_all(&vec![b' '; 16 * MIB][..], 1)
+            .unwrap()
+            .repeat(1000),
     );
     capped(
         &Sandbox::new(&[&server]),
@@ -55,16 +67,26 @@ fn repodata_that_is_a_bomb() {
 fn metadata_that_is_too_large_or_too_tangled() {
     let server = Server::start();
     let huge = |package: Package| package.header("Summary", &"x".repeat(17 * MIB));
-    let tangled = format!("dep; {}os_name == 'nt'{}", "(".repeat(100_000), ")".repeat(100_000));
+    let tangled = format!(
+        "dep; {}os_name == 'nt'{}",
+        "(".repeat(100_000),
+        ")".repeat(100_000)
+    );
     server.pypi_as(
         Style::SIDE_FILE,
-        &[huge(wheel("big-1")), huge(sdist("source-1")), wheel("tangled-1").requires(&[&tangled])],
+        &[
+            huge(wheel("big-1")),
+            huge(sdist("source-1")),
+            wheel("tangled-1").requires(&[&tangled]),
+        ],
     );
     let sandbox = Sandbox::new(&[server.rule(|request, response| {
         response.endless = request.path.ends_with("big-1-py3-none-any.whl.metadata")
     })]);
     for name in ["big", "source"] {
-        capped(&sandbox, &format!("resolve {name} {LINUX}")).exits(1).says("limit of 16 MiB");
+        capped(&sandbox, &format!("resolve {name} {LINUX}"))
+            .exits(1)
+            .says("limit of 16 MiB");
     }
     assert!(
         capped(&sandbox, &format!("resolve tangled {LINUX}"))
@@ -87,24 +109,36 @@ fn a_users_file_that_is_too_large_or_too_deep() {
     }
     // Each file includes the next twice, which would be 2^33 readings.
     (0..33).for_each(|depth| {
-        sandbox.write(&format!("{depth}.txt"), format!("-r {0}.txt\n-r {0}.txt", depth + 1))
+        sandbox.write(
+            &format!("{depth}.txt"),
+            format!("-r {0}.txt\n-r {0}.txt", depth + 1),
+        )
     });
     sandbox.write("33.txt", "app");
     capped(&sandbox, &format!("resolve -r 1.txt {LINUX}")).exits(0);
-    capped(&sandbox, &format!("resolve -r 0.txt {LINUX}")).exits(1).says("more than 32 deep");
+    capped(&sandbox, &format!("resolve -r 0.txt {LINUX}"))
+        .exits(1)
+        .says("more than 32 deep");
     let laughs = (0..30)
         .map(|level| format!("a{}: &a{0} [*a{level}, *a{level}, *a{level}]\n", level + 1))
         .collect::<String>();
-    sandbox.write("laughs.yml", format!("a0: &a0 x\n{laughs}dependencies: *a30"));
-    capped(&sandbox, &format!("resolve -r laughs.yml {LINUX}")).exits(1).says("laughs.yml");
+    sandbox.write(
+        "laughs.yml",
+        format!("a0: &a0 x\n{laughs}dependencies: *a30"),
+    );
+    capped(&sandbox, &format!("resolve -r laughs.yml {LINUX}"))
+        .exits(1)
+        .says("laughs.yml");
 }
 
 #[test]
 fn a_body_longer_than_its_stated_size() {
     let server = Server::start();
-    server.pypi_as(Style::SIDE_FILE, &[wheel("app-1")]).on_download(|_, response| {
-        (response.endless, response.body) = (true, vec![7; MIB].into());
-    });
+    server
+        .pypi_as(Style::SIDE_FILE, &[wheel("app-1")])
+        .on_download(|_, response| {
+            (response.endless, response.body) = (true, vec![7; MIB].into());
+        });
     let sandbox = Sandbox::new(&[&server]);
     capped(&sandbox, &format!("fetch app {LINUX} -o out"))
         .exits(1)
@@ -112,9 +146,12 @@ fn a_body_longer_than_its_stated_size() {
     // With two mirrors, the size may be the other's mistake, so each gets some room.
     let twin = server.twin();
     twin.on_download(|_, response| (response.endless, response.body) = (true, vec![7; MIB].into()));
-    capped(&Sandbox::new(&[&server, &twin]), &format!("fetch app {LINUX} -o out"))
-        .exits(1)
-        .says("larger than the limit of 64 MiB");
+    capped(
+        &Sandbox::new(&[&server, &twin]),
+        &format!("fetch app {LINUX} -o out"),
+    )
+    .exits(1)
+    .says("larger than the limit of 64 MiB");
     assert!(sandbox.tree("out/wheels").is_empty());
 }
 
@@ -131,12 +168,18 @@ fn hostile_names_from_an_index_go_nowhere() {
     ];
     server.state.listings.lock().unwrap().insert(
         "/simple/app/".into(),
-        names.map(|name| format!("<a href=\"/packages/{name}\"></a>")).concat(),
+        names
+            .map(|name| format!("<a href=\"/packages/{name}\"></a>"))
+            .concat(),
     );
     server.pypi_as(Style::with("data-yanked='\u{1b}[2J<b>'"), &[wheel("app-1")]);
     let sandbox = Sandbox::new(&[&server]);
-    sandbox.ok(&format!("fetch app==1 {LINUX} -o out")).never_says("\u{1b}");
-    sandbox.fails(&format!("resolve app==9 {LINUX}")).says("no app==9 is listed");
+    sandbox
+        .ok(&format!("fetch app==1 {LINUX} -o out"))
+        .never_says("\u{1b}");
+    sandbox
+        .fails(&format!("resolve app==9 {LINUX}"))
+        .says("no app==9 is listed");
 
     let hostile = ["../../x", "$(id)", "a&calc", "<script>"]
         .map(|build| conda(&format!("lib 9 {build}"), &[]));
@@ -150,13 +193,21 @@ fn hostile_names_from_an_index_go_nowhere() {
     );
     let sandbox = Sandbox::new(&[&channel]);
     sandbox
-        .ok(&format!("fetch --format conda -c conda-forge lib {LINUX} -o deep/out"))
+        .ok(&format!(
+            "fetch --format conda -c conda-forge lib {LINUX} -o deep/out"
+        ))
         .never_says("lib-9");
     sandbox.ok("serve deep/out --export deep/www");
     assert!(sandbox.tree("").keys().all(|path| {
-        ["deep/out/", "deep/www/", "cache/", "mirrors.toml"].iter().any(|own| path.starts_with(own))
+        ["deep/out/", "deep/www/", "cache/", "mirrors.toml"]
+            .iter()
+            .any(|own| path.starts_with(own))
     }));
-    for written in ["deep/out/install.sh", "deep/out/explicit.txt", "deep/www/index.html"] {
+    for written in [
+        "deep/out/install.sh",
+        "deep/out/explicit.txt",
+        "deep/www/index.html",
+    ] {
         assert!(
             !sandbox.read(written).contains("id;") && !sandbox.read(written).contains("$(id)"),
             "{written}"
@@ -171,11 +222,22 @@ fn a_hostile_lock_cannot_reach_outside_its_bundle() {
     for (honest, hostile) in [
         ("filename = \"app", "filename = \"../app"),
         ("version = \"1\"", "version = \"1 --index-url=x\""),
-        ("source = \"pypi\"", "source = \"torch\"\npath = \"../../secret\""),
-        ("source = \"pypi\"", "source = \"conda\"\nchannel = \"main\"\nsubdir = \"..\""),
+        (
+            "source = \"pypi\"",
+            "source = \"torch\"\npath = \"../../secret\"",
+        ),
+        (
+            "source = \"pypi\"",
+            "source = \"conda\"\nchannel = \"main\"\nsubdir = \"..\"",
+        ),
     ] {
-        sandbox.write("bad.lock", sandbox.read("good.lock").replace(honest, hostile));
-        sandbox.fails("fetch --lock bad.lock -o out").says("not a safe file name");
+        sandbox.write(
+            "bad.lock",
+            sandbox.read("good.lock").replace(honest, hostile),
+        );
+        sandbox
+            .fails("fetch --lock bad.lock -o out")
+            .says("not a safe file name");
         assert!(!sandbox.path("out").exists());
     }
 }

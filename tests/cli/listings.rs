@@ -11,7 +11,10 @@ fn torch() -> Package {
 
 fn fetches_torch(sandbox: &Sandbox) -> Outcome {
     let outcome = sandbox.ok(&format!("fetch torch --cuda 12.4 {WINDOWS} -o out"));
-    assert_eq!(sandbox.tree("out/wheels"), [(torch().filename, torch().sha256())].into());
+    assert_eq!(
+        sandbox.tree("out/wheels"),
+        [(torch().filename, torch().sha256())].into()
+    );
     outcome
 }
 
@@ -26,20 +29,34 @@ fn reads_pep_691_json_even_compressed() {
         {"filename": app.filename, "url": "/f/app-1-py3-none-any.whl", "hashes": {"sha256": app.sha256()}, "size": app.bytes().len(), "core-metadata": true, "yanked": false},
         {"filename": "app-2-py3-none-any.whl", "url": "/f/app-2-py3-none-any.whl", "hashes": {}, "yanked": "no good"},
     ]);
-    server.put("/simple/app/", json!({"meta": {"api-version": "1.1"}, "files": files}).to_string());
-    server.put("/f/app-1-py3-none-any.whl.metadata", app.metadata()).rule(|request, response| {
-        if request.path.ends_with('/') && request.header("accept-encoding") == Some("gzip") {
-            let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-            std::io::Write::write_all(&mut packed, &response.body).unwrap();
-            response.body = packed.finish().unwrap().into();
-            response.headers.insert("Content-Encoding", "gzip".into());
-        }
-    });
+    server.put(
+        "/simple/app/",
+        json!({"meta": {"api-version": "1.1"}, "files": files}).to_string(),
+    );
+    server
+        .put("/f/app-1-py3-none-any.whl.metadata", app.metadata())
+        .rule(|request, response| {
+            if request.path.ends_with('/') && request.header("accept-encoding") == Some("gzip") {
+                let mut packed =
+                    flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+                std::io::Write::write_all(&mut packed, &response.body).unwrap();
+                response.body = packed.finish().unwrap().into();
+                response.headers.insert("Content-Encoding", "gzip".into());
+            }
+        });
     assert_eq!(
-        Sandbox::new(&[&server]).plan(&format!("app {LINUX}")).chose("app-1").file("app")["size"],
+        Sandbox::new(&[&server])
+            .plan(&format!("app {LINUX}"))
+            .chose("app-1")
+            .file("app")["size"],
         app.bytes().len()
     );
-    assert!(server.requests().iter().all(|request| !request.is_package()));
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| !request.is_package())
+    );
 }
 
 #[test]
@@ -54,7 +71,12 @@ fn reads_a_flat_page_with_entities_and_no_digests() {
     );
     let sandbox = Sandbox::with_mirrors(&(server.entry("flat") + "torch-layout = 'flat'"));
     fetches_torch(&sandbox).says("unvouched");
-    assert!(server.requests().iter().all(|request| request.path != "/whl/cu124/torch/"));
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.path != "/whl/cu124/torch/")
+    );
 }
 
 #[test]
@@ -89,7 +111,9 @@ fn a_buckets_403_means_absent() {
     });
     let sandbox = Sandbox::new(&[server.pypi(&[wheel("wheel-1")])]);
     fetches_torch(&sandbox).never_says("refused");
-    sandbox.plan(&format!("wheel --cuda 12.4 {WINDOWS}")).chose("torch-2.6.0+cu124 wheel-1");
+    sandbox
+        .plan(&format!("wheel --cuda 12.4 {WINDOWS}"))
+        .chose("torch-2.6.0+cu124 wheel-1");
     sandbox
         .fails(&format!("resolve torch --cuda 12.1 {WINDOWS}"))
         .says("no torch is listed")
@@ -100,11 +124,21 @@ fn a_buckets_403_means_absent() {
 #[test]
 fn a_bare_plus_is_encoded_on_the_wire_and_decoded_once_on_disk() {
     let server = Server::start();
-    server.publish("/whl/cu124/torch/", &torch_path(), &torch_path(), &torch(), Style::default());
+    server.publish(
+        "/whl/cu124/torch/",
+        &torch_path(),
+        &torch_path(),
+        &torch(),
+        Style::default(),
+    );
     let sandbox = Sandbox::new(&[server.pypi(&[wheel("ext-1+local")])]);
     fetches_torch(&sandbox);
     sandbox.ok(&format!("fetch ext {WINDOWS} -o ext"));
-    assert!(sandbox.path("ext/wheels/ext-1+local-py3-none-any.whl").exists());
+    assert!(
+        sandbox
+            .path("ext/wheels/ext-1+local-py3-none-any.whl")
+            .exists()
+    );
 }
 
 #[test]
@@ -163,12 +197,19 @@ fn a_pypi_mirrors_own_path_is_tried_before_the_host_it_links_to() {
 fn a_side_file_that_is_missing_or_wrong_costs_no_version() {
     let server = Server::start();
     let app = wheel("app-2").requires(&["dep"]).padded(4 * MIB);
-    server.pypi_as(Style::SIDE_FILE, &[wheel("app-1"), app.clone(), wheel("dep-1")]);
+    server.pypi_as(
+        Style::SIDE_FILE,
+        &[wheel("app-1"), app.clone(), wheel("dep-1")],
+    );
     let side_file = format!("/packages/{}.metadata", app.filename);
     server.remove(&side_file);
-    Sandbox::new(&[&server]).plan(&format!("app {LINUX}")).chose("app-2 dep-1");
+    Sandbox::new(&[&server])
+        .plan(&format!("app {LINUX}"))
+        .chose("app-2 dep-1");
     server.put(&side_file, wheel("app-2").metadata());
-    Sandbox::new(&[&server]).plan(&format!("app {LINUX}")).chose("app-2 dep-1");
+    Sandbox::new(&[&server])
+        .plan(&format!("app {LINUX}"))
+        .chose("app-2 dep-1");
     assert!(server.package_bytes() < MIB, "read by Range, not whole");
 }
 
@@ -181,7 +222,14 @@ fn a_large_directory_is_read_in_a_few_requests() {
     Sandbox::new(&[server.pypi(&[many.requires(&["dep"]), wheel("dep-1")])])
         .plan(&format!("big {LINUX}"))
         .chose("big-1 dep-1");
-    assert!(server.downloads().iter().filter(|request| request.path.contains("big")).count() <= 3);
+    assert!(
+        server
+            .downloads()
+            .iter()
+            .filter(|request| request.path.contains("big"))
+            .count()
+            <= 3
+    );
     assert!(server.package_bytes() < MIB);
 }
 
@@ -192,22 +240,30 @@ fn a_file_with_no_digest_is_locked_by_downloading_it() {
     server
         .pypi(&[wheel("lib-1-cp311-cp311-manylinux2014_x86_64")])
         .pypi_as(Style::NO_DIGEST, std::slice::from_ref(&arm));
-    let (sandbox, request) =
-        (Sandbox::new(&[&server]), "lib --python 3.11 --platform linux-aarch64");
+    let (sandbox, request) = (
+        Sandbox::new(&[&server]),
+        "lib --python 3.11 --platform linux-aarch64",
+    );
     assert!(sandbox.plan(request).says("unvouched").file("lib")["sha256"].is_null());
-    sandbox.ok(&format!("resolve {request} -o my.lock")).says("Downloading 1 file");
+    sandbox
+        .ok(&format!("resolve {request} -o my.lock"))
+        .says("Downloading 1 file");
     assert!(sandbox.read("my.lock").contains(&arm.sha256()));
 }
 
 #[test]
 fn a_damaged_file_with_no_digest_is_caught_by_its_archive() {
     let (bad, lib) = (Server::start(), wheel("lib-1").padded(2 * MIB));
-    let good = bad.pypi_as(Style::NO_DIGEST, std::slice::from_ref(&lib)).twin();
+    let good = bad
+        .pypi_as(Style::NO_DIGEST, std::slice::from_ref(&lib))
+        .twin();
     let mut damaged = lib.bytes().to_vec();
     damaged[MIB] ^= 1;
     bad.put(&format!("/packages/{}", lib.filename), damaged);
     let alone = Sandbox::new(&[&bad]);
-    alone.fails(&format!("fetch lib {LINUX} -o out")).says("the archive is damaged");
+    alone
+        .fails(&format!("fetch lib {LINUX} -o out"))
+        .says("the archive is damaged");
     assert!(alone.tree("out/wheels").is_empty());
     let both = Sandbox::new(&[&bad, &good]);
     both.ok(&format!("fetch lib {LINUX} -o out"));
@@ -225,19 +281,31 @@ fn a_malformed_wheel_is_skipped_aloud_and_zip64_is_read() {
         .compression_method(zip::CompressionMethod::Stored);
     for (path, content) in [
         ("huge/blob", noise(2 * MIB, 1)),
-        ("huge-1.dist-info/METADATA", wheel("huge-1").metadata().into_bytes()),
+        (
+            "huge-1.dist-info/METADATA",
+            wheel("huge-1").metadata().into_bytes(),
+        ),
     ] {
         archive.start_file(path, large).unwrap();
         archive.write_all(&content).unwrap();
     }
     let valid = archive.finish().unwrap().into_inner();
-    assert!(valid[valid.len() - 200..].windows(4).any(|window| window == b"PK\x06\x06"));
+    assert!(
+        valid[valid.len() - 200..]
+            .windows(4)
+            .any(|window| window == b"PK\x06\x06")
+    );
     let malformed = valid[..valid.len() - 60].to_vec();
     let link = |version, bytes: &[u8]| {
-        format!("<a href='/huge-{version}-py3-none-any.whl#sha256={}'></a>", sha256(bytes))
+        format!(
+            "<a href='/huge-{version}-py3-none-any.whl#sha256={}'></a>",
+            sha256(bytes)
+        )
     };
     server.put("/simple/huge/", link(1, &valid) + &link(2, &malformed));
-    server.put("/huge-1-py3-none-any.whl", valid).put("/huge-2-py3-none-any.whl", malformed);
+    server
+        .put("/huge-1-py3-none-any.whl", valid)
+        .put("/huge-2-py3-none-any.whl", malformed);
     Sandbox::new(&[&server])
         .plan(&format!("huge {LINUX}"))
         .chose("huge-1")

@@ -22,7 +22,10 @@ fn a_size_that_no_server_states_comes_from_the_file() {
 
     // The first release wrote such a lock.
     let size = format!("size = {}\n", wheel("app-1").bytes().len());
-    sandbox.write("sizeless.lock", sandbox.read("out/torchferry.lock").replace(&size, ""));
+    sandbox.write(
+        "sizeless.lock",
+        sandbox.read("out/torchferry.lock").replace(&size, ""),
+    );
     assert!(!sandbox.read("sizeless.lock").contains("size"));
     sandbox.ok("fetch --lock sizeless.lock -o mended");
     assert_eq!(sandbox.tree("mended"), before);
@@ -61,23 +64,41 @@ fn a_word_from_a_later_release_is_not_called_damage() {
 fn a_locked_installer_keeps_its_digest_and_its_version() {
     let server = Server::start();
     let (first, second) = (wheel("cudnn-1").bytes(), wheel("cudnn-2").bytes());
-    server.pypi(&[wheel("app-1"), wheel("more-1")]).put("/9.zip", first.clone());
+    server
+        .pypi(&[wheel("app-1"), wheel("more-1")])
+        .put("/9.zip", first.clone());
     let sandbox = Sandbox::new(&[&server]);
     let row = |version: &str, digest: &str| {
-        format!("cudnn,{version},12,linux-x86_64,{}/{}.zip,{digest},\n", server.url, &version[..1])
+        format!(
+            "cudnn,{version},12,linux-x86_64,{}/{}.zip,{digest},\n",
+            server.url,
+            &version[..1]
+        )
     };
     let table = |rows: &str| {
-        sandbox.write("rows.csv", format!("product,version,cuda,platform,url,sha256,md5\n{rows}"))
+        sandbox.write(
+            "rows.csv",
+            format!("product,version,cuda,platform,url,sha256,md5\n{rows}"),
+        )
     };
     let request = format!("--torch none --cuda 12.1 --with cudnn --nvidia-table rows.csv {LINUX}");
     table(&row("90.0", &sha256(&first)));
     sandbox.ok(&format!("fetch app {request} -o out"));
 
-    server.put("/9.zip", second.clone()).put("/1.zip", second.clone());
+    server
+        .put("/9.zip", second.clone())
+        .put("/1.zip", second.clone());
     table(&(row("90.0", &sha256(&second)) + &row("100.0", "")));
-    let cudnn = sandbox.ok(&format!("fetch app more {request} -o out --json")).file("cudnn");
-    assert_eq!((&cudnn["version"], &cudnn["sha256"]), (&"90.0".into(), &sha256(&first).into()));
-    let cudnn = sandbox.ok(&format!("fetch app {request} -o out --json --upgrade")).file("cudnn");
+    let cudnn = sandbox
+        .ok(&format!("fetch app more {request} -o out --json"))
+        .file("cudnn");
+    assert_eq!(
+        (&cudnn["version"], &cudnn["sha256"]),
+        (&"90.0".into(), &sha256(&first).into())
+    );
+    let cudnn = sandbox
+        .ok(&format!("fetch app {request} -o out --json --upgrade"))
+        .file("cudnn");
     assert_eq!(cudnn["version"], "100.0");
 }
 
@@ -87,12 +108,17 @@ fn a_locked_conda_package_keeps_its_digest() {
     let sandbox = Sandbox::new(&[&server]);
     let request = format!("--format conda -c conda-forge {LINUX} -o out --json");
     let before = sandbox.ok(&format!("fetch numpy {request}")).file("numpy");
-    let rebuilt = Conda { filename: "numpy-2.3.0-0.tar.bz2".into(), ..conda("numpy 2.3.0 1", &[]) };
+    let rebuilt = Conda {
+        filename: "numpy-2.3.0-0.tar.bz2".into(),
+        ..conda("numpy 2.3.0 1", &[])
+    };
     server.channel(
         "cloud/conda-forge/linux-64",
         &[rebuilt.with("build", "0"), conda("tqdm 4 0", &[])],
     );
-    let after = sandbox.ok(&format!("fetch numpy tqdm {request}")).file("numpy");
+    let after = sandbox
+        .ok(&format!("fetch numpy tqdm {request}"))
+        .file("numpy");
     assert_eq!(after["sha256"], before["sha256"]);
 }
 
@@ -101,7 +127,10 @@ fn a_local_file_that_has_changed_is_named() {
     let sandbox = Sandbox::new(&[Server::start().pypi(&[wheel("more-1"), wheel("pip-25")])]);
     sandbox.write("dist/mine-1-py3-none-any.whl", wheel("mine-1").bytes());
     sandbox.ok(&format!("fetch mine -f dist {LINUX} -o out"));
-    sandbox.write("dist/mine-1-py3-none-any.whl", wheel("mine-1").member("new.py", "").bytes());
+    sandbox.write(
+        "dist/mine-1-py3-none-any.whl",
+        wheel("mine-1").member("new.py", "").bytes(),
+    );
     sandbox
         .ok(&format!("fetch mine more -f dist {LINUX} -o out"))
         .says("has changed since it was locked");

@@ -14,7 +14,11 @@ fn site() -> (Server, Sandbox) {
     });
     server.pypi_as(
         Style::SIDE_FILE,
-        &[native.concat(), vec![wheel("shared-1").requires(&["native"]), wheel("pip-25")]].concat(),
+        &[
+            native.concat(),
+            vec![wheel("shared-1").requires(&["native"]), wheel("pip-25")],
+        ]
+        .concat(),
     );
     let sandbox = Sandbox::new(&[&server]);
     sandbox.write("ci/needs.txt", "shared");
@@ -26,7 +30,9 @@ fn site() -> (Server, Sandbox) {
 fn a_matrix_downloads_each_distinct_file_once() {
     for flag in ["", "--no-cache"] {
         let (server, sandbox) = site();
-        sandbox.ok(&format!("fetch --manifest ci/torchferry.toml -o out {flag}"));
+        sandbox.ok(&format!(
+            "fetch --manifest ci/torchferry.toml -o out {flag}"
+        ));
         assert_eq!(server.downloads().len(), 6 + 2);
         assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 6);
         sandbox.ok("verify out/实验室-py3.12-windows");
@@ -41,7 +47,10 @@ fn one_failure_does_not_stop_the_others() {
         .fails("fetch --manifest ci/torchferry.toml -o out --json")
         .says("1 of 7 requests failed: bad");
     assert_eq!(
-        (&outcome.json()["requests"][0]["ok"], &outcome.json()["requests"][6]["ok"]),
+        (
+            &outcome.json()["requests"][0]["ok"],
+            &outcome.json()["requests"][6]["ok"]
+        ),
         (&false.into(), &true.into())
     );
     sandbox.ok("verify out/实验室-py3.10-linux");
@@ -52,12 +61,20 @@ fn a_bad_manifest_names_its_mistake() {
     let (_server, sandbox) = site();
     for (text, cause) in [
         (MATRIX.replace("'3.10'", "3.10"), "3.10 would be 3.1"),
-        (MATRIX.replace("platform", "platfrom"), "unexpected key 'platfrom'"),
-        (MATRIX.replace("'实验室'", "'../lab'"), "not a safe file name"),
+        (
+            MATRIX.replace("platform", "platfrom"),
+            "unexpected key 'platfrom'",
+        ),
+        (
+            MATRIX.replace("'实验室'", "'../lab'"),
+            "not a safe file name",
+        ),
         (MATRIX.repeat(2), "Two requests are named"),
     ] {
         sandbox.write("ci/torchferry.toml", text);
-        sandbox.fails("fetch --manifest ci/torchferry.toml -o out").says(cause);
+        sandbox
+            .fails("fetch --manifest ci/torchferry.toml -o out")
+            .says(cause);
         assert!(!sandbox.path("out").exists());
     }
 }
@@ -66,20 +83,33 @@ fn a_bad_manifest_names_its_mistake() {
 fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
     let (server, sandbox) = site();
     let request = format!("-r ci/needs.txt {LINUX}");
-    sandbox.fails(&format!("fetch {request} --locked -o out")).says("there is no lock");
-    let key = sandbox.ok(&format!("resolve {request} -o ci.lock --key")).stdout;
+    sandbox
+        .fails(&format!("fetch {request} --locked -o out"))
+        .says("there is no lock");
+    let key = sandbox
+        .ok(&format!("resolve {request} -o ci.lock --key"))
+        .stdout;
     sandbox.ok(&format!("fetch {request} --lock ci.lock --locked -o out"));
     assert_eq!(
-        Sandbox::new(&[&server.twin()]).ok(&format!("resolve shared {LINUX} --key")).stdout,
+        Sandbox::new(&[&server.twin()])
+            .ok(&format!("resolve shared {LINUX} --key"))
+            .stdout,
         key
     );
     server.pypi(&[wheel("shared-2")]);
-    assert_eq!(sandbox.ok("resolve --lock ci.lock --key --offline").stdout, key);
+    assert_eq!(
+        sandbox.ok("resolve --lock ci.lock --key --offline").stdout,
+        key
+    );
     assert_ne!(sandbox.ok(&format!("resolve {request} --key")).stdout, key);
     sandbox.ok(&format!("resolve {request} -o ci.lock --locked"));
 
     sandbox.write("ci/needs.txt", "shared\nnative");
-    for line in ["resolve -o ci.lock", "fetch --lock ci.lock -o other", "fetch -o out"] {
+    for line in [
+        "resolve -o ci.lock",
+        "fetch --lock ci.lock -o other",
+        "fetch -o out",
+    ] {
         sandbox
             .fails(&format!("{line} {request} --locked"))
             .says("The lock does not match the request:\n  requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
@@ -91,8 +121,13 @@ fn resolving_a_manifest_has_a_key_and_no_lock() {
     let (_server, sandbox) = site();
     let line = "resolve --manifest ci/torchferry.toml";
     let key = sandbox.ok(&format!("{line} --key")).stdout;
-    assert_eq!(sandbox.ok(&format!("{line} --key --json")).json()["key"], key.trim());
-    sandbox.fails(&format!("{line} --locked")).error_is(expect![[r#"
+    assert_eq!(
+        sandbox.ok(&format!("{line} --key --json")).json()["key"],
+        key.trim()
+    );
+    sandbox
+        .fails(&format!("{line} --locked"))
+        .error_is(expect![[r#"
         error: `--locked` was given, and a manifest has no lock of its own
         hint: Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those
     "#]]);
@@ -121,9 +156,17 @@ fn every_failure_under_json_prints_a_document() {
         ("fetch --no-such-flag", 2),
     ] {
         let document = sandbox.run(&format!("{line} --json")).exits(code).json();
-        assert!(document["ok"] == false && document["error"].is_string(), "{line}: {document}");
+        assert!(
+            document["ok"] == false && document["error"].is_string(),
+            "{line}: {document}"
+        );
     }
-    assert_eq!(sandbox.ok(&format!("fetch shared {LINUX} --json -o out")).json()["ok"], true);
+    assert_eq!(
+        sandbox
+            .ok(&format!("fetch shared {LINUX} --json -o out"))
+            .json()["ok"],
+        true
+    );
 }
 
 #[test]
@@ -134,7 +177,10 @@ fn a_dead_mirror_is_found_once() {
         dead.rule(|_, response| response.hang = true);
         sandbox.write("mirrors.toml", dead.entry("dead") + &server.entry("live"));
         sandbox.ok(&format!("{command} --manifest ci/torchferry.toml"));
-        let pages = dead.requests().into_iter().filter(|request| request.path == "/simple/shared/");
+        let pages = dead
+            .requests()
+            .into_iter()
+            .filter(|request| request.path == "/simple/shared/");
         assert_eq!(pages.count(), 1, "{command}");
     }
 }
@@ -161,7 +207,9 @@ fn what_one_request_met_does_not_fail_the_next() {
     sandbox.write("torchferry.toml", request("first", "") + &second);
     sandbox.ok("fetch --manifest torchferry.toml -o out");
     sandbox.ok("verify out/first --json").chose("shared-0.1");
-    sandbox.ok("verify out/second --json").chose("native-1 shared-1");
+    sandbox
+        .ok("verify out/second --json")
+        .chose("native-1 shared-1");
 
     // The only mirror refuses the first request, and so counts as dead for as long as that lasts.
     let (server, sandbox) = site();
@@ -174,5 +222,7 @@ fn what_one_request_met_does_not_fail_the_next() {
         "torchferry.toml",
         request("first", "") + &request("second", "").replace("shared", "native"),
     );
-    sandbox.fails("fetch --manifest torchferry.toml -o out").says("1 of 2 requests failed: first");
+    sandbox
+        .fails("fetch --manifest torchferry.toml -o out")
+        .says("1 of 2 requests failed: first");
 }

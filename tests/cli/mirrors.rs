@@ -15,9 +15,13 @@ fn twins(packages: &[Package]) -> (Server, Server) {
 fn a_refusal_is_reported_as_one() {
     let (a, b) = twins(&[wheel("app-1").requires(&["dep"]), wheel("dep-1")]);
     a.rule(|_, response| *response = Response::page(403));
-    Sandbox::new(&[&a, &b]).ok(&format!("fetch app {LINUX} -o out")).says("a refused (HTTP 403)");
+    Sandbox::new(&[&a, &b])
+        .ok(&format!("fetch app {LINUX} -o out"))
+        .says("a refused (HTTP 403)");
     assert!(
-        a.requests().iter().all(|request| !request.path.contains("dep")),
+        a.requests()
+            .iter()
+            .all(|request| !request.path.contains("dep")),
         "a is not asked again"
     );
     assert_eq!(
@@ -42,14 +46,17 @@ fn a_refusal_is_reported_as_one() {
 
 #[test]
 fn a_mirror_that_refuses_files_is_left_alone() {
-    let packages: Vec<_> =
-        (0..12).map(|index| wheel(&format!("p{index}-1")).padded(MIB / 2)).collect();
+    let packages: Vec<_> = (0..12)
+        .map(|index| wheel(&format!("p{index}-1")).padded(MIB / 2))
+        .collect();
     let a = Server::start();
     let b = a.pypi_as(Style::SIDE_FILE, &packages).twin();
     a.on_download(|_, response| *response = Response::page(403));
     let sandbox = Sandbox::new(&[&a, &b]);
     let names: Vec<_> = packages.iter().map(Package::project).collect();
-    sandbox.ok(&format!("fetch {} {LINUX} -o out", names.join(" "))).says("refused (HTTP 403)");
+    sandbox
+        .ok(&format!("fetch {} {LINUX} -o out", names.join(" ")))
+        .says("refused (HTTP 403)");
     sandbox.ok("verify out");
     assert!(a.downloads().len() <= 2, "{} requests", a.downloads().len());
 }
@@ -66,7 +73,11 @@ fn a_hanging_mirror_is_not_waited_for_again() {
     Sandbox::new(&[&a, &b])
         .plan(&format!("one {LINUX} --timeout 600"))
         .chose("one-1 three-1 two-1");
-    assert!(a.requests().iter().all(|request| !request.path.contains("three")));
+    assert!(
+        a.requests()
+            .iter()
+            .all(|request| !request.path.contains("three"))
+    );
 }
 
 #[test]
@@ -75,8 +86,12 @@ fn versions_come_from_the_first_mirror_until_they_do_not_do() {
     b.pypi(&[wheel("app-2"), wheel("fresh-1").requires(&["app>=2"])]);
     let sandbox = Sandbox::new(&[&a, &b]);
     sandbox.plan(&format!("app {LINUX}")).chose("app-1");
-    sandbox.plan(&format!("app {LINUX} --mirror b")).chose("app-2");
-    sandbox.ok(&format!("fetch fresh {LINUX} -o out --json")).chose("app-2 fresh-1");
+    sandbox
+        .plan(&format!("app {LINUX} --mirror b"))
+        .chose("app-2");
+    sandbox
+        .ok(&format!("fetch fresh {LINUX} -o out --json"))
+        .chose("app-2 fresh-1");
 }
 
 #[test]
@@ -92,7 +107,10 @@ fn the_digest_is_the_origins() {
         .says("2 from home")
         .says("lists another SHA-256");
     assert_eq!(outcome.file("bare")["digest_from"], "home");
-    assert_eq!(sandbox.tree("out/wheels")["app-1-py3-none-any.whl"], wheel("app-1").sha256());
+    assert_eq!(
+        sandbox.tree("out/wheels")["app-1-py3-none-any.whl"],
+        wheel("app-1").sha256()
+    );
 }
 
 #[test]
@@ -113,11 +131,18 @@ fn a_polite_mirror_gets_two_connections() {
 #[test]
 fn a_polite_mirror_gets_few_ranges() {
     let server = Server::start();
-    server.pypi(&[wheel("a-1").padded(9 * MIB), wheel("b-1").padded(9 * MIB), wheel("c-1")]);
+    server.pypi(&[
+        wheel("a-1").padded(9 * MIB),
+        wheel("b-1").padded(9 * MIB),
+        wheel("c-1"),
+    ]);
     Sandbox::with_mirrors(&(server.entry("university") + "polite = true"))
         .ok(&format!("fetch a b c {LINUX} -o out"));
-    let ranged: Vec<_> =
-        server.requests().into_iter().filter(|request| request.header("range").is_some()).collect();
+    let ranged: Vec<_> = server
+        .requests()
+        .into_iter()
+        .filter(|request| request.header("range").is_some())
+        .collect();
     assert_eq!(ranged.len(), 2, "one for each large wheel's metadata");
     assert!(ranged[1].time - ranged[0].time > Duration::from_millis(700));
 }
@@ -127,8 +152,15 @@ fn the_built_in_list_has_only_real_sources() {
     let sandbox = Sandbox::with_mirrors(include_str!("../../mirrors.toml"));
     let listed = sandbox.ok("mirrors --json").json();
     let having = |test: &dyn Fn(&serde_json::Value) -> bool| {
-        let mirrors = listed["mirrors"].as_array().unwrap().iter().filter(|mirror| test(mirror));
-        mirrors.map(|mirror| mirror["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        let mirrors = listed["mirrors"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|mirror| test(mirror));
+        mirrors
+            .map(|mirror| mirror["name"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     assert_eq!(
         having(&|mirror| mirror["sources"]["torch"].is_string()),
@@ -153,9 +185,15 @@ fn the_built_in_list_has_only_real_sources() {
         # Once torch is installed, use this in their place for other packages:
         # index-url = https://mirrors.ustc.edu.cn/pypi/simple/
     "#]]);
-    let uv: toml::Table =
-        sandbox.ok("mirrors config uv --mirror nju --cuda cpu").stdout.parse().unwrap();
-    assert_eq!(uv["index"][0]["url"].as_str(), Some("https://mirror.nju.edu.cn/pytorch/whl/cpu/"));
+    let uv: toml::Table = sandbox
+        .ok("mirrors config uv --mirror nju --cuda cpu")
+        .stdout
+        .parse()
+        .unwrap();
+    assert_eq!(
+        uv["index"][0]["url"].as_str(),
+        Some("https://mirror.nju.edu.cn/pytorch/whl/cpu/")
+    );
 }
 
 #[test]
@@ -164,25 +202,44 @@ fn measuring_takes_a_bounded_sample() {
     good.torch("cpu", &[wheel("torch-2.5.1+cpu").padded(8 * MIB)]);
     refusing.rule(|_, response| *response = Response::page(403));
     let only_wheels = |servers: &[&Server]| {
-        let entries = servers
-            .iter()
-            .zip(["a", "b"])
-            .map(|(server, name)| server.entry(name).split("conda.").next().unwrap().to_owned());
+        let entries = servers.iter().zip(["a", "b"]).map(|(server, name)| {
+            server
+                .entry(name)
+                .split("conda.")
+                .next()
+                .unwrap()
+                .to_owned()
+        });
         Sandbox::with_mirrors(&entries.collect::<String>())
     };
-    let samples = only_wheels(&[&good, &refusing]).ok("mirrors test --json").json();
+    let samples = only_wheels(&[&good, &refusing])
+        .ok("mirrors test --json")
+        .json();
     for sample in samples["mirrors"].as_array().unwrap() {
-        assert_eq!(sample["bytes_per_second"].is_u64(), sample["name"] == "a", "{sample}");
-        assert_eq!(sample["error"] == "refused (HTTP 403)", sample["name"] == "b", "{sample}");
+        assert_eq!(
+            sample["bytes_per_second"].is_u64(),
+            sample["name"] == "a",
+            "{sample}"
+        );
+        assert_eq!(
+            sample["error"] == "refused (HTTP 403)",
+            sample["name"] == "b",
+            "{sample}"
+        );
     }
     assert!(good.package_bytes() <= 4 * MIB);
-    only_wheels(&[&refusing]).fails("mirrors test").says("No mirror works");
+    only_wheels(&[&refusing])
+        .fails("mirrors test")
+        .says("No mirror works");
 }
 
 #[test]
 fn a_mirror_that_refuses_every_file_gets_a_handful_of_requests() {
     let names: Vec<_> = (0..200).map(|number| format!("part{number}")).collect();
-    let mut packages: Vec<_> = names.iter().map(|name| wheel(&format!("{name}-1"))).collect();
+    let mut packages: Vec<_> = names
+        .iter()
+        .map(|name| wheel(&format!("{name}-1")))
+        .collect();
     packages.push(wheel("all-1").requires(&names.iter().map(String::as_str).collect::<Vec<_>>()));
     for style in [Style::default(), Style::SIDE_FILE] {
         let good = Server::start();

@@ -12,14 +12,21 @@ fn behind_proxy() -> (Server, Proxy, Sandbox) {
     let server = crate::conda::site("linux-64");
     let inner = server.pypi(&[wheel("app-1")]).clone();
     let proxy = Proxy::start(move |_| Route::To(inner.clone()));
-    let sandbox =
-        Sandbox::with_mirrors(&server.entry("company").replace(&server.url, "https://mirror.test"));
+    let sandbox = Sandbox::with_mirrors(
+        &server
+            .entry("company")
+            .replace(&server.url, "https://mirror.test"),
+    );
     sandbox.write("authority.pem", &proxy.authority_pem);
     (server, proxy, sandbox)
 }
 
 fn with_environment(sandbox: &Sandbox, line: &str, variables: &[(&str, &str)]) -> Outcome {
-    sandbox.command(line).env_remove("ALL_PROXY").envs(variables.iter().copied()).finish()
+    sandbox
+        .command(line)
+        .env_remove("ALL_PROXY")
+        .envs(variables.iter().copied())
+        .finish()
 }
 
 #[test]
@@ -32,7 +39,12 @@ fn a_private_authority_by_flag_or_variable() {
             .exits(1)
             .says("has a certificate that is not trusted")
             .says("--cert");
-        with_environment(&sandbox, &format!("{line} --cert authority.pem"), &[through]).exits(0);
+        with_environment(
+            &sandbox,
+            &format!("{line} --cert authority.pem"),
+            &[through],
+        )
+        .exits(0);
         for variable in ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"] {
             with_environment(&sandbox, &line, &[through, (variable, "authority.pem")]).exits(0);
         }
@@ -44,17 +56,20 @@ fn a_variable_that_names_no_file_is_only_a_note() {
     let server = Server::start();
     let sandbox = Sandbox::new(&[server.pypi(&[wheel("app-1"), wheel("pip-25")])]);
     let line = format!("resolve app {LINUX}");
-    with_environment(&sandbox, &line, &[("SSL_CERT_FILE", "gone.pem")]).exits(0).notes_are(
-        expect![[r#"
+    with_environment(&sandbox, &line, &[("SSL_CERT_FILE", "gone.pem")])
+        .exits(0)
+        .notes_are(expect![[r#"
             Ignored SSL_CERT_FILE: `gone.pem` is not a file
-        "#]],
-    );
+        "#]]);
 }
 
 #[test]
 fn proxies_however_they_are_written() {
     let (server, proxy, sandbox) = behind_proxy();
-    let (line, address) = (format!("resolve app {LINUX} --cert authority.pem"), &proxy.address);
+    let (line, address) = (
+        format!("resolve app {LINUX} --cert authority.pem"),
+        &proxy.address,
+    );
     for form in [
         format!("{address}/"),
         format!("http://{address}"),
@@ -76,7 +91,12 @@ fn proxies_however_they_are_written() {
         .exits(2)
         .says("HTTPS_PROXY does not name a proxy");
     let (direct, closed) = (Sandbox::new(&[&server]), Server::closed_port());
-    with_environment(&direct, &format!("resolve app {LINUX}"), &[("http_proxy", &closed)]).exits(0);
+    with_environment(
+        &direct,
+        &format!("resolve app {LINUX}"),
+        &[("http_proxy", &closed)],
+    )
+    .exits(0);
     with_environment(
         &direct,
         &format!("resolve app {LINUX}"),
@@ -94,7 +114,10 @@ fn a_redirect_from_https_to_http_is_refused() {
         *response = Response::redirect(&format!("{elsewhere}{}", request.path))
     });
     sandbox
-        .fails(&format!("resolve app {LINUX} --cert authority.pem --proxy {}", proxy.address))
+        .fails(&format!(
+            "resolve app {LINUX} --cert authority.pem --proxy {}",
+            proxy.address
+        ))
         .says("from HTTPS to HTTP");
     assert!(plain.requests().is_empty());
 }
@@ -104,11 +127,16 @@ fn typed_university_mirrors_are_known_in_every_spelling() {
     let (server, proxy, sandbox) = behind_proxy();
     server.put(
         "/pypi/simple/app/",
-        str::from_utf8(&server.get("/simple/app/").unwrap()).unwrap().replace("../..", ""),
+        str::from_utf8(&server.get("/simple/app/").unwrap())
+            .unwrap()
+            .replace("../..", ""),
     );
     for (typed, name) in [
         ("http://pypi.tuna.tsinghua.edu.cn/simple/", "tsinghua"),
-        ("https://mirrors.tuna.tsinghua.edu.cn/pypi/web/simple", "tsinghua"),
+        (
+            "https://mirrors.tuna.tsinghua.edu.cn/pypi/web/simple",
+            "tsinghua",
+        ),
         ("https://pypi.mirrors.ustc.edu.cn/simple", "ustc"),
         ("http://mirrors.aliyun.com/pypi/simple/", "aliyun"),
     ] {
@@ -140,21 +168,31 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
             &ours,
             Style::default(),
         )
-        .rule(move |request, response| match request.header("authorization") {
-            Some(BASIC) if request.is_package() => {
-                *response = Response::redirect(&format!("{elsewhere}{}", request.path))
-            }
-            Some(BASIC) => {}
-            _ => *response = Response::page(401),
-        });
+        .rule(
+            move |request, response| match request.header("authorization") {
+                Some(BASIC) if request.is_package() => {
+                    *response = Response::redirect(&format!("{elsewhere}{}", request.path))
+                }
+                Some(BASIC) => {}
+                _ => *response = Response::page(401),
+            },
+        );
     let sandbox = Sandbox::new(&[public.pypi(&[wheel("dep-1")])]);
-    let index = format!("--index {}/simple", private.url.replace("//", &format!("//me:{SECRET}@")));
-    sandbox.ok(&format!("fetch ours {index} {LINUX} -o out -v --json")).never_says(SECRET);
+    let index = format!(
+        "--index {}/simple",
+        private.url.replace("//", &format!("//me:{SECRET}@"))
+    );
+    sandbox
+        .ok(&format!("fetch ours {index} {LINUX} -o out -v --json"))
+        .never_says(SECRET);
     assert!(!storage.downloads().is_empty() && !public.downloads().is_empty());
     for path in sandbox.tree("").keys() {
         let content =
             String::from_utf8_lossy(&std::fs::read(sandbox.path(path)).unwrap()).into_owned();
-        assert!(!content.contains(SECRET) && !content.contains(&BASIC["Basic ".len()..]), "{path}");
+        assert!(
+            !content.contains(SECRET) && !content.contains(&BASIC["Basic ".len()..]),
+            "{path}"
+        );
     }
     assert!(
         [&public, &storage]
@@ -164,7 +202,9 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     );
 
     let again = "fetch --lock out/torchferry.lock --no-cache -o";
-    sandbox.fails(&format!("{again} second")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("{again} second"))
+        .error_is(expect![[r#"
         error: Cannot download 1 file:
           ours-1-py3-none-any.whl:
             SERVER refused (HTTP 401)
@@ -172,14 +212,22 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
         hint: The bytes that arrived are kept, and the same command goes on from there
     "#]]);
     sandbox.ok(&format!("{again} second {index}"));
-    sandbox.write("home/.netrc", format!("machine 127.0.0.1 login me password {SECRET}"));
+    sandbox.write(
+        "home/.netrc",
+        format!("machine 127.0.0.1 login me password {SECRET}"),
+    );
     sandbox.ok(&format!("{again} third"));
     let mistakes = [
         format!("--index me:{SECRET}@host"),
         format!("'a @ https://me:{SECRET}@host/x'"),
         format!("--from-command 'curl https://me:{SECRET}@host'"),
     ];
-    let refusal = |mistake| sandbox.run(&format!("resolve {mistake} {LINUX}")).exits(2).stderr;
+    let refusal = |mistake| {
+        sandbox
+            .run(&format!("resolve {mistake} {LINUX}"))
+            .exits(2)
+            .stderr
+    };
     expect![[r#"
         error: `****@host` is not a web address
         hint: Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password

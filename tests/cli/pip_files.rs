@@ -6,23 +6,33 @@ use crate::{LINUX, WINDOWS};
 #[test]
 fn a_line_for_another_machine_has_no_effect() {
     let server = Server::start();
-    server.pypi(&[wheel("demo-2")]).torch("cpu", &[wheel("torch-2.5.1+cpu")]);
+    server
+        .pypi(&[wheel("demo-2")])
+        .torch("cpu", &[wheel("torch-2.5.1+cpu")]);
     let sandbox = Sandbox::new(&[&server]);
     sandbox.write("demo-1-py3-none-any.whl", wheel("demo-1").bytes());
     for line in [
         "./demo-1-py3-none-any.whl ; os_name == 'nt'".to_owned(),
         "./gone-1-py3-none-any.whl ; os_name == 'nt'".to_owned(),
         "demo @ git+https://example.org/demo ; os_name == 'nt'".to_owned(),
-        format!("demo==1 ; os_name == 'nt' --hash=sha256:{}", wheel("demo-1").sha256()),
+        format!(
+            "demo==1 ; os_name == 'nt' --hash=sha256:{}",
+            wheel("demo-1").sha256()
+        ),
         format!(
             "torch @ {}/whl/cu121/torch-2.5.1%2Bcu121-py3-none-any.whl ; os_name == 'nt'",
             server.url
         ),
     ] {
         sandbox.write("r.txt", format!("{line}\ndemo\n"));
-        sandbox.plan(&format!("-r r.txt --cuda cpu {LINUX}")).chose("demo-2 torch-2.5.1+cpu");
+        sandbox
+            .plan(&format!("-r r.txt --cuda cpu {LINUX}"))
+            .chose("demo-2 torch-2.5.1+cpu");
     }
-    sandbox.write("r.txt", "./demo-1-py3-none-any.whl ; os_name == 'nt'\ndemo\n");
+    sandbox.write(
+        "r.txt",
+        "./demo-1-py3-none-any.whl ; os_name == 'nt'\ndemo\n",
+    );
     sandbox.plan(&format!("-r r.txt {WINDOWS}")).chose("demo-1");
 }
 
@@ -46,8 +56,14 @@ fn pips_options_choose_as_pip_does() {
         ("--no-index\n--find loose", "demo-1-py3-none-any.whl"),
         ("--only-binary :all:\n--only-binary :none:", "demo-3.tar.gz"),
         ("--only-binary :all:\n--no-binary demo", "demo-3.tar.gz"),
-        ("--no-binary :all:\n--only-binary Demo", "demo-2-py3-none-any.whl"),
-        ("--no-binary demo\n--only-bin=:all:", "demo-2-py3-none-any.whl"),
+        (
+            "--no-binary :all:\n--only-binary Demo",
+            "demo-2-py3-none-any.whl",
+        ),
+        (
+            "--no-binary demo\n--only-bin=:all:",
+            "demo-2-py3-none-any.whl",
+        ),
         (&two_indexes, "demo-7-py3-none-any.whl"),
     ] {
         sandbox.write("r.txt", format!("{options}\ndemo\n"));
@@ -58,7 +74,9 @@ fn pips_options_choose_as_pip_does() {
         );
     }
     sandbox.write("r.txt", "--no-index\ndemo\n");
-    sandbox.fails(&format!("resolve -r r.txt {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve -r r.txt {LINUX}"))
+        .error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
           the request asks for demo
           no demo is among the `--find-links` files
@@ -85,7 +103,17 @@ fn an_option_that_is_not_obeyed_is_noted() {
 #[test]
 fn the_debris_of_a_real_freeze_is_read() {
     let server = Server::start();
-    server.pypi(&["idna-3", "numpy-1.26.4", "numpy-2", "certifi-1", "six-1", "pip-25"].map(wheel));
+    server.pypi(
+        &[
+            "idna-3",
+            "numpy-1.26.4",
+            "numpy-2",
+            "certifi-1",
+            "six-1",
+            "pip-25",
+        ]
+        .map(wheel),
+    );
     let sandbox = Sandbox::new(&[&server]);
     let freeze = "\
         WARNING: Ignoring invalid distribution -illow (c:\\python\\lib\\site-packages)\n\
@@ -120,7 +148,9 @@ fn the_debris_of_a_real_freeze_is_read() {
         hint: Check the path; if `pip freeze` wrote the line on another machine, write `name==version` in its place, or delete it
     "#]]);
     sandbox.write("r.txt", "six\npywin32==306\n");
-    sandbox.fails(&format!("resolve -r r.txt {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve -r r.txt {LINUX}"))
+        .error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
           the request asks for pywin32==306
           no pywin32==306 is listed on any mirror
@@ -128,7 +158,9 @@ fn the_debris_of_a_real_freeze_is_read() {
         hint: r.txt:2 asks for pywin32; delete that line if the target does not need it
     "#]]);
     sandbox.write("r.txt", "Package Version\n------- -------\nsix     1\n");
-    sandbox.fails(&format!("resolve -r r.txt {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve -r r.txt {LINUX}"))
+        .error_is(expect![[r#"
         error: r.txt:1: This is the table that `pip list` prints, not a list of requirements
         hint: Save the output of `pip list --format=freeze` instead
     "#]]);
@@ -186,7 +218,8 @@ fn a_wheel_of_torch_brings_its_own_cuda() {
     write("");
     let plan = sandbox.plan("-r environment.yml --platform linux");
     assert_eq!(
-        plan.chose("cudatoolkit-11.3.1 pip-24.0 python-3.10.15 torch-1.13.1+cu116").json()["variant"],
+        plan.chose("cudatoolkit-11.3.1 pip-24.0 python-3.10.15 torch-1.13.1+cu116")
+            .json()["variant"],
         "cu116"
     );
     write("  - torchvision==0.14.1+cu117\n");
@@ -204,7 +237,10 @@ fn a_wheel_of_torch_brings_its_own_cuda() {
 #[test]
 fn a_channel_keeps_its_case() {
     let server = channels();
-    server.channel("cloud/Paddle/linux-64", &[conda("paddlepaddle 2.6 h0_0", &[])]);
+    server.channel(
+        "cloud/Paddle/linux-64",
+        &[conda("paddlepaddle 2.6 h0_0", &[])],
+    );
     let sandbox = Sandbox::new(&[&server]);
     let request = "--format conda --python 3.10 --platform linux";
     for names in ["-c Paddle -c Defaults paddlepaddle", "Paddle::paddlepaddle"] {
@@ -214,7 +250,11 @@ fn a_channel_keeps_its_case() {
     }
     sandbox.write(
         "mirrors.toml",
-        format!("{}conda.Paddle = '{}/anaconda/cloud/Paddle'", server.entry("a"), server.url),
+        format!(
+            "{}conda.Paddle = '{}/anaconda/cloud/Paddle'",
+            server.entry("a"),
+            server.url
+        ),
     );
     sandbox
         .plan(&format!("{request} -c paddle paddlepaddle"))

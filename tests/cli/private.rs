@@ -24,16 +24,27 @@ fn squatted(index: &str) -> (Sandbox, Server, Server) {
 
 #[test]
 fn an_index_that_is_named_like_a_torch_folder_still_owns_its_names() {
-    for index in
-        ["/team/cpu/simple", "/team/cpu", "/team/whl/cpu", "/pytorch/cu121/simple", "/xpu/simple"]
-    {
+    for index in [
+        "/team/cpu/simple",
+        "/team/cpu",
+        "/team/whl/cpu",
+        "/pytorch/cu121/simple",
+        "/xpu/simple",
+    ] {
         let (sandbox, _public, company) = squatted(index);
         let url = format!("{}{index}", company.url);
-        sandbox.plan(&format!("my-lib --index {url} {LINUX}")).chose("my-lib-1");
+        sandbox
+            .plan(&format!("my-lib --index {url} {LINUX}"))
+            .chose("my-lib-1");
         sandbox.write("r.txt", format!("--extra-index-url {url}\nmy-lib"));
         sandbox.plan(&format!("-r r.txt {LINUX}")).chose("my-lib-1");
-        company.put(&format!("{index}/"), "<a href='my-lib/my_lib-1-py3-none-any.whl'></a>");
-        sandbox.plan(&format!("my-lib<9 -f {url}/ {LINUX}")).chose("my-lib-1");
+        company.put(
+            &format!("{index}/"),
+            "<a href='my-lib/my_lib-1-py3-none-any.whl'></a>",
+        );
+        sandbox
+            .plan(&format!("my-lib<9 -f {url}/ {LINUX}"))
+            .chose("my-lib-1");
     }
 }
 
@@ -41,7 +52,10 @@ fn an_index_that_is_named_like_a_torch_folder_still_owns_its_names() {
 fn a_folder_named_cpu_does_not_decide_the_variant() {
     for index in ["/team/cpu/simple", "/team/cpu"] {
         let (sandbox, _public, company) = squatted(index);
-        let request = format!("my-lib torch --cuda 12.1 --index {}{index} {LINUX}", company.url);
+        let request = format!(
+            "my-lib torch --cuda 12.1 --index {}{index} {LINUX}",
+            company.url
+        );
         sandbox.plan(&request).chose("my-lib-1 torch-2.5.1+cu121");
     }
 }
@@ -49,9 +63,17 @@ fn a_folder_named_cpu_does_not_decide_the_variant() {
 #[test]
 fn a_company_copy_of_torchs_index_leaves_numpy_to_pypi() {
     let (sandbox, _public, company) = squatted("/whl/cpu");
-    company.torch("cpu", &[wheel("torch-2.5.1+cpu").requires(&["numpy"]), wheel("numpy-1")]);
+    company.torch(
+        "cpu",
+        &[
+            wheel("torch-2.5.1+cpu").requires(&["numpy"]),
+            wheel("numpy-1"),
+        ],
+    );
     let request = format!("torch my-lib --index {}/whl/cpu {LINUX}", company.url);
-    sandbox.plan(&request).chose("my-lib-1 numpy-2 torch-2.5.1+cpu");
+    sandbox
+        .plan(&request)
+        .chose("my-lib-1 numpy-2 torch-2.5.1+cpu");
 }
 
 #[test]
@@ -87,11 +109,15 @@ fn a_login_page_is_not_an_empty_index() {
         r#"{"error": "unauthorized"}"#,
     ] {
         company.rule(move |_, response| *response = Response::new(200, "text/html", body));
-        sandbox.fails(&line).says(&format!("{}/simple/my-lib/", company.url));
+        sandbox
+            .fails(&line)
+            .says(&format!("{}/simple/my-lib/", company.url));
     }
-    for body in
-        ["<html><body><h1>Links for My_Lib</h1></body></html>", "<html></html>", r#"{"files": []}"#]
-    {
+    for body in [
+        "<html><body><h1>Links for My_Lib</h1></body></html>",
+        "<html></html>",
+        r#"{"files": []}"#,
+    ] {
         company.rule(move |_, response| *response = Response::new(200, "text/html", body));
         sandbox.ok(&format!("{line} --json")).chose("my-lib-99");
     }
@@ -116,21 +142,30 @@ fn a_projects_sources_are_found_under_any_spelling() {
         format!("[[tool.pdm.source]]\n{index}"),
     ];
     let write = |table: &str| {
-        sandbox.write("pyproject.toml", format!("[project]\ndependencies = ['my-lib>=1']\n{table}"))
+        sandbox.write(
+            "pyproject.toml",
+            format!("[project]\ndependencies = ['my-lib>=1']\n{table}"),
+        )
     };
     for table in &tables {
         write(table);
-        sandbox.plan(&format!("-r pyproject.toml {LINUX}")).chose("my-lib-1");
+        sandbox
+            .plan(&format!("-r pyproject.toml {LINUX}"))
+            .chose("my-lib-1");
     }
     write(&tables[1]);
-    sandbox.fails(&format!("resolve -r pyproject.toml {WINDOWS}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve -r pyproject.toml {WINDOWS}"))
+        .error_is(expect![[r#"
         error: pyproject.toml:4: The source of my-lib under `[tool]` cannot go into a bundle
         hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
     "#]]);
 
     write(&tables[0]);
     company.remove("/simple/my-lib/");
-    sandbox.fails(&format!("resolve -r pyproject.toml {LINUX}")).error_is(expect![[r#"
+    sandbox
+        .fails(&format!("resolve -r pyproject.toml {LINUX}"))
+        .error_is(expect![[r#"
         error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11:
           the request asks for my-lib>=1
           no my-lib>=1 is listed on http://SERVER/simple/, which is named as its source
@@ -150,33 +185,55 @@ fn a_token_in_a_path_or_a_query_reaches_only_its_server() {
     for index in indexes {
         let (path, query) = index.split_at(index.find('?').unwrap_or(index.len()));
         let (sandbox, public, company) = squatted(path);
-        let (file, page) =
-            (format!("{path}/my-lib/my_lib-1-py3-none-any.whl"), format!("{path}/my-lib/"));
+        let (file, page) = (
+            format!("{path}/my-lib/my_lib-1-py3-none-any.whl"),
+            format!("{path}/my-lib/"),
+        );
         company.put(&format!("{file}{query}"), company.get(&file).unwrap());
-        company
-            .put(&format!("{page}{query}"), format!("<a href='{}{file}{query}'></a>", company.url));
+        company.put(
+            &format!("{page}{query}"),
+            format!("<a href='{}{file}{query}'></a>", company.url),
+        );
         let url = format!("{}{index}", company.url);
 
-        for request in [format!("my-lib --index {url}"), format!("{}{file}{query}", company.url)] {
+        for request in [
+            format!("my-lib --index {url}"),
+            format!("{}{file}{query}", company.url),
+        ] {
             sandbox
                 .ok(&format!("fetch {request} {LINUX} -v --json -o out"))
                 .never_says(TOKEN)
                 .chose("my-lib-1");
-            sandbox.ok(&format!("resolve {request} {LINUX} --urls")).never_says(TOKEN);
+            sandbox
+                .ok(&format!("resolve {request} {LINUX} --urls"))
+                .never_says(TOKEN);
             sandbox.ok(&format!("fetch {request} {LINUX} --locked -o out"));
         }
         for folder in ["out", "cache"] {
             for name in sandbox.tree(folder).keys() {
                 let content = std::fs::read(sandbox.path(&format!("{folder}/{name}"))).unwrap();
-                assert!(!String::from_utf8_lossy(&content).contains(TOKEN), "{folder}/{name}");
+                assert!(
+                    !String::from_utf8_lossy(&content).contains(TOKEN),
+                    "{folder}/{name}"
+                );
             }
         }
-        assert!(public.requests().iter().all(|request| !request.path.contains(TOKEN)));
+        assert!(
+            public
+                .requests()
+                .iter()
+                .all(|request| !request.path.contains(TOKEN))
+        );
 
         let from_lock = "fetch --lock out/torchferry.lock --no-cache -o again";
-        sandbox.fails(from_lock).says("needs the token in its address");
+        sandbox
+            .fails(from_lock)
+            .says("needs the token in its address");
         sandbox.ok(&format!("{from_lock} --index {url}"));
-        sandbox.run(&format!("resolve 'my-lib {url}' {LINUX}")).exits(2).never_says(TOKEN);
+        sandbox
+            .run(&format!("resolve 'my-lib {url}' {LINUX}"))
+            .exits(2)
+            .never_says(TOKEN);
     }
 }
 
@@ -195,6 +252,11 @@ fn a_project_filed_under_its_initial_is_no_token() {
     let path = format!("/packages/py3/t/tokenizers/{}", package.filename);
     server.put(&path, package.bytes());
     let sandbox = Sandbox::new(&[&server]);
-    sandbox.ok(&format!("fetch {}{path} {LINUX} --no-cache -o out", server.url));
-    sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again --json").chose("tokenizers-1");
+    sandbox.ok(&format!(
+        "fetch {}{path} {LINUX} --no-cache -o out",
+        server.url
+    ));
+    sandbox
+        .ok("fetch --lock out/torchferry.lock --no-cache -o again --json")
+        .chose("tokenizers-1");
 }

@@ -22,7 +22,8 @@ pub fn commands(document: &str) -> Vec<String> {
 #[test]
 fn the_first_command_works_where_only_pypi_answers() {
     let pypi = Server::start();
-    pypi.pypi(&pair("2.5.1", "0.20.1", "cp311-cp311-win_amd64")).pypi(&[wheel("pip-25")]);
+    pypi.pypi(&pair("2.5.1", "0.20.1", "cp311-cp311-win_amd64"))
+        .pypi(&[wheel("pip-25")]);
     for dead in [|| Route::Hang, || Route::Refuse] {
         let server = pypi.clone();
         let proxy = Proxy::start(move |host| {
@@ -45,7 +46,9 @@ fn the_first_command_works_where_only_pypi_answers() {
             .finish()
             .exits(0)
             .says("No torch source answered");
-        sandbox.ok("verify bundle --json").chose("torch-2.5.1 torchvision-0.20.1");
+        sandbox
+            .ok("verify bundle --json")
+            .chose("torch-2.5.1 torchvision-0.20.1");
         assert!(proxy.hosts().contains(&"download.pytorch.org".to_owned()));
     }
 }
@@ -62,14 +65,24 @@ fn world() -> Sandbox {
         ] {
             server.torch(
                 variant,
-                &pair(&format!("2.5.1+{variant}"), &format!("0.20.1+{variant}"), tags),
+                &pair(
+                    &format!("2.5.1+{variant}"),
+                    &format!("0.20.1+{variant}"),
+                    tags,
+                ),
             );
         }
     }
     server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
-    let sandbox =
-        Sandbox::with_mirrors(&format!("{}nvidia = '{}/compute'", server.entry("a"), server.url));
-    sandbox.write("examples/torchferry.toml", include_str!("../../examples/torchferry.toml"));
+    let sandbox = Sandbox::with_mirrors(&format!(
+        "{}nvidia = '{}/compute'",
+        server.entry("a"),
+        server.url
+    ));
+    sandbox.write(
+        "examples/torchferry.toml",
+        include_str!("../../examples/torchferry.toml"),
+    );
     sandbox.write("requirements.txt", "tqdm");
     sandbox.write("usb/nvidia-smi.txt", "| Driver Version: 535.54.03  CUDA Version: 12.2 |\n|   0  NVIDIA GeForce RTX 3090   Off | 00000000:01:00.0 Off |");
     sandbox
@@ -83,15 +96,21 @@ fn documents(folder: &str, ending: &str) -> Vec<(String, String)> {
         .map(|entry| entry.unwrap().path());
     let wanted = paths.filter(|path| path.is_file() && path.to_string_lossy().ends_with(ending));
     wanted
-        .map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap()))
+        .map(|path| {
+            (
+                path.display().to_string(),
+                std::fs::read_to_string(path).unwrap(),
+            )
+        })
         .collect()
 }
 
 #[test]
 fn every_documented_command_runs() {
     let mut ran = 0;
-    for (_, text) in
-        ["", "docs", "examples"].into_iter().flat_map(|folder| documents(folder, ".md"))
+    for (_, text) in ["", "docs", "examples"]
+        .into_iter()
+        .flat_map(|folder| documents(folder, ".md"))
     {
         let sandbox = world();
         for line in commands(&text) {
@@ -108,11 +127,17 @@ fn every_documented_command_runs() {
 
 #[test]
 fn the_recipes_commands_run() {
-    for (path, text) in
-        [documents("examples", ".yml"), documents("examples", "Dockerfile")].concat()
+    for (path, text) in [
+        documents("examples", ".yml"),
+        documents("examples", "Dockerfile"),
+    ]
+    .concat()
     {
-        let (sandbox, lines) =
-            (world(), text.lines().map(|line| line.trim_start_matches([' ', '#', '-'])));
+        let (sandbox, lines) = (
+            world(),
+            text.lines()
+                .map(|line| line.trim_start_matches([' ', '#', '-'])),
+        );
         let lines = lines
             .filter_map(|line| line.strip_prefix("torchferry "))
             .filter(|line| line.contains("--"));
@@ -140,24 +165,35 @@ fn the_library_example_runs() {
 fn code_in(folder: &str) -> String {
     let root = format!("{}/{folder}", env!("CARGO_MANIFEST_DIR"));
     let mut code = String::new();
-    for path in Sandbox::with_mirrors("").tree(&root).keys().filter(|path| !path.ends_with(".pyc"))
+    for path in Sandbox::with_mirrors("")
+        .tree(&root)
+        .keys()
+        .filter(|path| !path.ends_with(".pyc"))
     {
         let text = std::fs::read_to_string(format!("{root}/{path}")).unwrap();
-        code.extend(text.lines().filter(|line| !line.trim_start().starts_with("//")));
+        code.extend(
+            text.lines()
+                .filter(|line| !line.trim_start().starts_with("//")),
+        );
     }
     code
 }
 
 #[test]
 fn every_message_in_the_troubleshooting_page_is_printed_in_some_test() {
-    let (source, tests) = (code_in("src"), code_in("tests/cli") + &code_in("tests/real"));
+    let (source, tests) = (
+        code_in("src"),
+        code_in("tests/cli") + &code_in("tests/real"),
+    );
     let messages: Vec<_> = include_str!("../../docs/troubleshooting.md")
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
         .collect();
     assert!(messages.len() > 20);
-    let unproven: Vec<_> =
-        messages.iter().filter(|text| !source.contains(*text) || !tests.contains(*text)).collect();
+    let unproven: Vec<_> = messages
+        .iter()
+        .filter(|text| !source.contains(*text) || !tests.contains(*text))
+        .collect();
     assert!(unproven.is_empty(), "{unproven:?}");
 }
 
@@ -185,7 +221,9 @@ fn every_command_has_help_with_examples_and_completion() {
             .says(&format!("  torchferry {command}"));
     }
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        sandbox.ok(&format!("completions {shell}")).says("from-command");
+        sandbox
+            .ok(&format!("completions {shell}"))
+            .says("from-command");
     }
 }
 
@@ -195,9 +233,15 @@ fn the_lock_example_runs_and_writes_what_the_command_does() {
         .with_file_name("examples")
         .join("lock");
     let sandbox = world();
-    let outcome = sandbox.program(example).args(["mirrors.toml", "a.lock"]).finish().exits(0);
+    let outcome = sandbox
+        .program(example)
+        .args(["mirrors.toml", "a.lock"])
+        .finish()
+        .exits(0);
     outcome.says("no mirror has torch 2.5.1 cu124\nlocked torch 2.5.1 cu121");
     let card = "--gpu 'GTX 1060' --driver 560.94 --python 3.11 --platform windows";
-    sandbox.ok(&format!("resolve --torch 2.5.1 --cuda cu121 {card} -o b.lock"));
+    sandbox.ok(&format!(
+        "resolve --torch 2.5.1 --cuda cu121 {card} -o b.lock"
+    ));
     assert_eq!(sandbox.read("a.lock"), sandbox.read("b.lock"));
 }

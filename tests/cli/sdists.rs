@@ -25,31 +25,45 @@ fn an_sdist_is_carried_with_what_builds_it_and_never_downgraded_in_silence() {
         .chose("antlr-2 app-1")
         .says("will be built there");
     assert_eq!(
-        plan.never_says("compiler").never_says("proven").in_role("build"),
+        plan.never_says("compiler")
+            .never_says("proven")
+            .in_role("build"),
         "setuptools-70 wheel-1"
     );
     assert_eq!(sandbox.tree("out/build").len(), 2);
     assert!(
-        sandbox.tree("").keys().all(|path| !path.ends_with("ran") && !path.ends_with("setup.py"))
+        sandbox
+            .tree("")
+            .keys()
+            .all(|path| !path.ends_with("ran") && !path.ends_with("setup.py"))
     );
-    sandbox.plan(&format!("--only-binary app {WINDOWS}")).chose("antlr-1 app-1");
-    sandbox.fails(&format!("resolve antlr==2 --only-binary=antlr {WINDOWS}")).error_is(expect![[
-        r#"
+    sandbox
+        .plan(&format!("--only-binary app {WINDOWS}"))
+        .chose("antlr-1 app-1");
+    sandbox
+        .fails(&format!("resolve antlr==2 --only-binary=antlr {WINDOWS}"))
+        .error_is(expect![[r#"
             error: The request cannot be met for windows, Python 3.11:
               the request asks for antlr==2
               antlr 2 is ruled out by `--only-binary`, as it has only source code for this target
             hint: The nearest antlr for this target: 1
-        "#
-    ]]);
+        "#]]);
 }
 
 #[test]
 fn dependencies_are_read_wherever_they_are() {
     for (package, is_proven) in [
-        (sdist("src-1").requires(&["dep<2"]).member("setup.py", "install_requires=read()"), false),
         (
             sdist("src-1")
-                .member("pyproject.toml", "[project]\nname = 'src'\ndependencies = ['dep<2']"),
+                .requires(&["dep<2"])
+                .member("setup.py", "install_requires=read()"),
+            false,
+        ),
+        (
+            sdist("src-1").member(
+                "pyproject.toml",
+                "[project]\nname = 'src'\ndependencies = ['dep<2']",
+            ),
             true,
         ),
         (
@@ -69,11 +83,16 @@ fn dependencies_are_read_wherever_they_are() {
             false,
         ),
         (
-            sdist("src-1").member("setup.py", "setup(install_requires=[\n 'dep<2', # it's old\n])"),
+            sdist("src-1").member(
+                "setup.py",
+                "setup(install_requires=[\n 'dep<2', # it's old\n])",
+            ),
             false,
         ),
     ] {
-        let plan = with(&[package]).plan(&format!("src {WINDOWS}")).chose("dep-1 src-1");
+        let plan = with(&[package])
+            .plan(&format!("src {WINDOWS}"))
+            .chose("dep-1 src-1");
         assert_eq!(
             plan.stdout.contains("could not be proven complete"),
             !is_proven,
@@ -88,14 +107,21 @@ fn the_build_set_may_differ_from_the_runtime_set() {
     let system = "[build-system]\nrequires = ['dep<2', 'backend']\nbuild-backend = 'backend'";
     let backend = sdist("backend-1").member("setup.py", "setup(setup_requires=['scm'])");
     let sandbox = with(&[
-        sdist("src-1").requires(&["dep>=2"]).member("pyproject.toml", system),
+        sdist("src-1")
+            .requires(&["dep>=2"])
+            .member("pyproject.toml", system),
         backend,
         wheel("manual-1"),
     ]);
     let plan = sandbox
-        .ok(&format!("fetch src --build-requirement manual {WINDOWS} -o out --json"))
+        .ok(&format!(
+            "fetch src --build-requirement manual {WINDOWS} -o out --json"
+        ))
         .chose("dep-2 src-1");
-    assert_eq!(plan.in_role("build"), "backend-1 dep-1 manual-1 scm-1 setuptools-70 wheel-1");
+    assert_eq!(
+        plan.in_role("build"),
+        "backend-1 dep-1 manual-1 scm-1 setuptools-70 wheel-1"
+    );
     sandbox.ok("verify out");
 }
 

@@ -16,22 +16,41 @@ struct Serving {
 
 impl Serving {
     fn start(sandbox: &Sandbox, folders: &str) -> Self {
-        let mut process = sandbox.command(&format!("serve {folders} --port 0")).start();
-        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut process = sandbox
+            .command(&format!("serve {folders} --port 0"))
+            .start();
+        let url = BufReader::new(process.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         Self { url, process }
     }
 
     /// The status and the body.
     fn get(&self, path: &str, header: &str) -> (u16, Vec<u8>) {
         let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
-        write!(stream, "GET {path} HTTP/1.1\r\nHost: <x>\r\nConnection: close\r\n{header}\r\n")
+        stream
+            .set_read_timeout(Some(Duration::from_secs(30)))
             .unwrap();
+        write!(
+            stream,
+            "GET {path} HTTP/1.1\r\nHost: <x>\r\nConnection: close\r\n{header}\r\n"
+        )
+        .unwrap();
         let mut reply = Vec::new();
         stream.read_to_end(&mut reply).unwrap();
-        let body =
-            reply.split_off(reply.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4);
-        (str::from_utf8(&reply[9..12]).unwrap().parse().unwrap(), body)
+        let body = reply.split_off(
+            reply
+                .windows(4)
+                .position(|window| window == b"\r\n\r\n")
+                .unwrap()
+                + 4,
+        );
+        (
+            str::from_utf8(&reply[9..12]).unwrap().parse().unwrap(),
+            body,
+        )
     }
 
     fn text(&self, path: &str, header: &str) -> String {
@@ -49,7 +68,9 @@ impl Drop for Serving {
 const CONDA: &str = "--format conda --torch 1.12.1 --cuda 11.3 --python 3.9 --platform linux";
 
 fn big() -> Package {
-    wheel("big-1").header("Requires-Python", ">=3.8").padded(4 * MIB)
+    wheel("big-1")
+        .header("Requires-Python", ">=3.8")
+        .padded(4 * MIB)
 }
 
 fn bundles() -> Sandbox {
@@ -65,8 +86,12 @@ fn bundles() -> Sandbox {
         );
     }
     let sandbox = Sandbox::new(&[server.pypi(&[big()])]);
-    sandbox.ok(&format!("fetch --torch 2.5.1 big --cuda cpu {LINUX} -o all/cpu"));
-    sandbox.ok(&format!("fetch --torch 2.5.1 big --cuda 12.1 {LINUX} -o 'all/<script>gpu'"));
+    sandbox.ok(&format!(
+        "fetch --torch 2.5.1 big --cuda cpu {LINUX} -o all/cpu"
+    ));
+    sandbox.ok(&format!(
+        "fetch --torch 2.5.1 big --cuda 12.1 {LINUX} -o 'all/<script>gpu'"
+    ));
     sandbox.ok(&format!("fetch {CONDA} -o all/conda"));
     sandbox
 }
@@ -76,19 +101,29 @@ fn another_torchferry_uses_it_as_its_mirror() {
     let sandbox = bundles();
     let serving = Serving::start(&sandbox, "all");
     assert!(serving.url.starts_with("http://127.0.0.1:"));
-    let page = serving.text("/", "").replace("<span class=\"base\">", "").replace("</span>", "");
+    let page = serving
+        .text("/", "")
+        .replace("<span class=\"base\">", "")
+        .replace("</span>", "");
     assert!(
         page.contains("&lt;script&gt;gpu")
             && page.contains(&format!("--index-url {}/whl/cu121/", serving.url))
     );
     let client = Sandbox::with_mirrors(
-        page[page.find("[[mirror]]").unwrap()..].split("</pre>").next().unwrap(),
+        page[page.find("[[mirror]]").unwrap()..]
+            .split("</pre>")
+            .next()
+            .unwrap(),
     );
-    for (request, original) in
-        [(format!("--torch 2.5.1 big --cuda cpu {LINUX}"), "cpu"), (CONDA.to_owned(), "conda")]
-    {
+    for (request, original) in [
+        (format!("--torch 2.5.1 big --cuda cpu {LINUX}"), "cpu"),
+        (CONDA.to_owned(), "conda"),
+    ] {
         client.ok(&format!("fetch {request} -o {original}"));
-        assert_eq!(client.tree(original), sandbox.tree(&format!("all/{original}")));
+        assert_eq!(
+            client.tree(original),
+            sandbox.tree(&format!("all/{original}"))
+        );
     }
 }
 
@@ -97,14 +132,28 @@ fn it_serves_only_locked_files_with_ranges_and_metadata() {
     let sandbox = bundles();
     sandbox.write("all/cpu/wheels/stray-1-py3-none-any.whl", "stray");
     let serving = Serving::start(&sandbox, "all/cpu 'all/<script>gpu'");
-    let page: serde_json::Value = serde_json::from_str(
-        &serving.text("/simple/big/", "Accept: application/vnd.pypi.simple.v1+json\r\n"),
-    )
+    let page: serde_json::Value = serde_json::from_str(&serving.text(
+        "/simple/big/",
+        "Accept: application/vnd.pypi.simple.v1+json\r\n",
+    ))
     .unwrap();
-    let path = page["files"][0]["url"].as_str().unwrap().replace("../..", "");
-    assert_eq!(serving.get(&path, "Range: bytes=10-19\r\n"), (206, big().bytes()[10..20].to_vec()));
-    assert_eq!(serving.text(&format!("{path}.metadata"), ""), big().metadata());
-    assert!(serving.text("/simple/big/", "").contains("data-requires-python=\"&gt;=3.8\""));
+    let path = page["files"][0]["url"]
+        .as_str()
+        .unwrap()
+        .replace("../..", "");
+    assert_eq!(
+        serving.get(&path, "Range: bytes=10-19\r\n"),
+        (206, big().bytes()[10..20].to_vec())
+    );
+    assert_eq!(
+        serving.text(&format!("{path}.metadata"), ""),
+        big().metadata()
+    );
+    assert!(
+        serving
+            .text("/simple/big/", "")
+            .contains("data-requires-python=\"&gt;=3.8\"")
+    );
     assert_eq!(serving.get("/simple/big", "").0, 308);
     for path in [
         "/simple/stray/",
@@ -127,14 +176,22 @@ fn an_export_replaces_only_its_own_files() {
     let sandbox = bundles();
     sandbox.write("www/mine.txt", "the user's");
     sandbox.ok("serve all --export www");
-    assert!(sandbox.tree("www").contains_key("whl/cu121/torch/index.html"));
+    assert!(
+        sandbox
+            .tree("www")
+            .contains_key("whl/cu121/torch/index.html")
+    );
     sandbox.ok("serve all/conda --export www");
     assert!(
-        !sandbox.tree("www").contains_key("whl/cu121/torch/index.html")
+        !sandbox
+            .tree("www")
+            .contains_key("whl/cu121/torch/index.html")
             && sandbox.path("www/mine.txt").exists()
     );
     sandbox.write("other/index.html", "the user's");
-    sandbox.fails("serve all --export other").says("was not written by torchferry");
+    sandbox
+        .fails("serve all --export other")
+        .says("was not written by torchferry");
     sandbox.flip_byte("all/cpu/wheels/big-1-py3-none-any.whl");
     sandbox.fails("serve all --port 0").says("is damaged");
 }
@@ -160,7 +217,10 @@ fn it_follows_the_lock_and_never_sends_a_damaged_file() {
     server.pypi(std::slice::from_ref(&newer));
     sandbox.ok(&format!("fetch my-lib {LINUX} -o out --upgrade"));
     let page = serving.text("/simple/my-lib/", "");
-    assert!(page.contains(&address_of(&newer)) && !page.contains(&old), "{page}");
+    assert!(
+        page.contains(&address_of(&newer)) && !page.contains(&old),
+        "{page}"
+    );
 
     let (address, file) = (address_of(&newer), format!("out/wheels/{}", newer.filename));
     assert_eq!(serving.get(&address, ""), (200, newer.bytes().to_vec()));
@@ -185,7 +245,10 @@ fn ranges_and_names_are_read_as_the_standards_say() {
         ("Range: BYTES=0-9", (206, 10)),
         (&current, (206, 10)),
         ("Range: bytes=0-9\r\nIf-Range: \"stale\"", (200, size)),
-        ("Range: bytes=0-9\r\nIf-Range: Sat, 01 Jan 2000 00:00:00 GMT", (200, size)),
+        (
+            "Range: bytes=0-9\r\nIf-Range: Sat, 01 Jan 2000 00:00:00 GMT",
+            (200, size),
+        ),
         ("Range: pages=0-9", (200, size)),
         ("Range: bytes=0-1,5-6", (200, size)),
         ("Range: bytes=9-0", (200, size)),
@@ -213,13 +276,25 @@ fn silent_clients_do_not_keep_others_out() {
     let (sandbox, address) = small(&Server::start());
     let mut process = sandbox
         .program("sh")
-        .args(["-c", "ulimit -n 256; exec \"$0\" serve out --port 0", &binary()])
+        .args([
+            "-c",
+            "ulimit -n 256; exec \"$0\" serve out --port 0",
+            &binary(),
+        ])
         .start();
-    let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let url = BufReader::new(process.stdout.take().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     let serving = Serving { url, process };
     let mut silent: Vec<_> = (0..300)
         .map(|_| TcpStream::connect(serving.url.trim_start_matches("http://")).unwrap())
         .collect();
     assert_eq!(serving.get(&address, "").0, 200);
-    assert_eq!(silent[0].read(&mut [0]).unwrap(), 0, "the first has been dropped");
+    assert_eq!(
+        silent[0].read(&mut [0]).unwrap(),
+        0,
+        "the first has been dropped"
+    );
 }

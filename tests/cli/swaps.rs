@@ -14,13 +14,20 @@ static DISK_FAULTS: LazyLock<String> = LazyLock::new(|| {
     let library = concat!(env!("CARGO_TARGET_TMPDIR"), "/disk_faults.so");
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/disk_faults.c");
     let draft = format!("{library}.{}", std::process::id());
-    Command::new("cc").args(["-shared", "-fPIC", "-o", &draft, source, "-ldl"]).finish().exits(0);
+    Command::new("cc")
+        .args(["-shared", "-fPIC", "-o", &draft, source, "-ldl"])
+        .finish()
+        .exits(0);
     std::fs::rename(draft, library).unwrap();
     library.to_owned()
 });
 
 fn with_fault(sandbox: &Sandbox, line: &str, fault: &str, step: usize) -> Outcome {
-    sandbox.command(line).env("LD_PRELOAD", &*DISK_FAULTS).env(fault, step.to_string()).finish()
+    sandbox
+        .command(line)
+        .env("LD_PRELOAD", &*DISK_FAULTS)
+        .env(fault, step.to_string())
+        .finish()
 }
 
 fn first_versions() -> Server {
@@ -53,7 +60,10 @@ fn kill_at_every_step(line: &str, mut after_kill: impl FnMut(&Sandbox, &Server))
 
 #[test]
 fn a_killed_swap_is_called_unfinished_and_is_finished_offline() {
-    for request in [format!("{LINUX} --upgrade"), format!("{WINDOWS} --replace --no-cache")] {
+    for request in [
+        format!("{LINUX} --upgrade"),
+        format!("{WINDOWS} --replace --no-cache"),
+    ] {
         let mut unfinished = 0;
         kill_at_every_step(&format!("fetch app {request} -o out"), |sandbox, _| {
             let verdict = sandbox.run("verify out");
@@ -67,7 +77,12 @@ fn a_killed_swap_is_called_unfinished_and_is_finished_offline() {
             "#]]);
             if sandbox.path("out/install.sh").exists() {
                 let script = ["out/install.sh", "--into", "env"];
-                sandbox.program("sh").args(script).finish().exits(1).says("is unfinished");
+                sandbox
+                    .program("sh")
+                    .args(script)
+                    .finish()
+                    .exits(1)
+                    .says("is unfinished");
             }
             sandbox.ok("fetch --lock out/torchferry.lock -o out --offline --no-cache");
             sandbox.ok("verify out --json").chose("app-2 lib-2");
@@ -104,11 +119,21 @@ fn with_no_cache_a_kill_after_the_download_loses_no_file() {
 fn a_failed_flush_is_never_passed_over() {
     let server = Server::start();
     // Large and slow enough to be flushed while it arrives.
-    server.pypi_as(Style::SIDE_FILE, &[wheel("big-1").padded(9 * MIB), wheel("app-1")]).rate(12e6);
+    server
+        .pypi_as(
+            Style::SIDE_FILE,
+            &[wheel("big-1").padded(9 * MIB), wheel("app-1")],
+        )
+        .rate(12e6);
     let sandbox = Sandbox::new(&[&server]);
-    with_fault(&sandbox, &format!("fetch big {LINUX} -o big"), "FAIL_FLUSH", 1)
-        .exits(1)
-        .says("Input/output error");
+    with_fault(
+        &sandbox,
+        &format!("fetch big {LINUX} -o big"),
+        "FAIL_FLUSH",
+        1,
+    )
+    .exits(1)
+    .says("Input/output error");
     let line = |folder: &str| format!("fetch app {LINUX} -o {folder}");
     let flushes = (1..).take_while(|&step| {
         with_fault(&sandbox, &line(&format!("out{step}")), "FAIL_FLUSH", step).code == Some(1)
@@ -152,8 +177,15 @@ impl History {
             ),
         };
         let source = pick(&["--mirror old", "--mirror new", "--mirror new", "--offline"]);
-        let line = format!("fetch {request} {source} {} -o out", pick(&["", "--no-cache"]));
-        let step = if self.rng.bool() { self.rng.usize(1..30) } else { 0 };
+        let line = format!(
+            "fetch {request} {source} {} -o out",
+            pick(&["", "--no-cache"])
+        );
+        let step = if self.rng.bool() {
+            self.rng.usize(1..30)
+        } else {
+            0
+        };
         self.log.push(format!("{line} (killed at {step})"));
         if with_fault(&self.sandbox, &line, "KILL_AT", step).code == Some(0) {
             self.successes += 1;
@@ -165,8 +197,13 @@ impl History {
 
     fn damage(&mut self) {
         let tree = self.sandbox.tree("out");
-        let ours: Vec<_> = tree.keys().filter(|path| !self.strangers.contains_key(*path)).collect();
-        let Some(&path) = self.rng.choice(&ours) else { return };
+        let ours: Vec<_> = tree
+            .keys()
+            .filter(|path| !self.strangers.contains_key(*path))
+            .collect();
+        let Some(&path) = self.rng.choice(&ours) else {
+            return;
+        };
         let (full, is_empty) = (format!("out/{path}"), tree[path] == sha256(b""));
         self.log.push(format!("damage {path}"));
         match self.rng.u8(..3) {
@@ -199,7 +236,9 @@ impl History {
         } else if self.sandbox.path("out/SHA256SUMS").exists() {
             self.log.push("sum everything".to_owned());
             let lines = self.sandbox.tree("out").into_iter();
-            let sums: String = lines.map(|(path, digest)| format!("{digest}  {path}\n")).collect();
+            let sums: String = lines
+                .map(|(path, digest)| format!("{digest}  {path}\n"))
+                .collect();
             self.sandbox.write("out/SHA256SUMS", sums);
         }
     }
@@ -210,7 +249,10 @@ fn whatever_happens_to_a_folder_success_verifies_and_strangers_are_untouched() {
     let old = first_versions();
     let new = old.twin();
     // With no size to be had, a lock can take one only from the file itself.
-    new.pypi_as(Style::SIDE_FILE, &[wheel("app-2").requires(&["lib"]), wheel("lib-2")]);
+    new.pypi_as(
+        Style::SIDE_FILE,
+        &[wheel("app-2").requires(&["lib"]), wheel("lib-2")],
+    );
     new.rule(|request, response| {
         if request.method == "HEAD" {
             *response = Response::page(405);
@@ -241,5 +283,8 @@ fn whatever_happens_to_a_folder_success_verifies_and_strangers_are_untouched() {
         }
         successes += history.successes;
     }
-    assert!(successes as u64 > 2 * seeds, "only {successes} runs succeeded");
+    assert!(
+        successes as u64 > 2 * seeds,
+        "only {successes} runs succeeded"
+    );
 }

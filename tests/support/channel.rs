@@ -33,19 +33,28 @@ pub fn conda_holding(identity: &str, depends: &[&str], files: &[(&str, &str)]) -
     let [name, version, build] = identity.split(' ').collect::<Vec<_>>()[..] else {
         panic!("three words are needed")
     };
-    let mut archive =
-        tar::Builder::new(bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast()));
+    let mut archive = tar::Builder::new(bzip2::write::BzEncoder::new(
+        Vec::new(),
+        bzip2::Compression::fast(),
+    ));
     let (program, on_windows) = (format!("bin/{name}"), format!("Library/bin/{name}.exe"));
-    for (path, content) in
-        [(program.as_str(), identity), (&on_windows, identity)].iter().chain(files)
+    for (path, content) in [(program.as_str(), identity), (&on_windows, identity)]
+        .iter()
+        .chain(files)
     {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
-        archive.append_data(&mut header, path, content.as_bytes()).unwrap();
+        archive
+            .append_data(&mut header, path, content.as_bytes())
+            .unwrap();
     }
     let bytes = archive.into_inner().unwrap().finish().unwrap();
     let record = json!({"name": name, "version": version, "build": build, "build_number": 0, "depends": depends, "size": bytes.len(), "sha256": sha256(&bytes)});
-    Conda { filename: format!("{name}-{version}-{build}.tar.bz2"), record, bytes }
+    Conda {
+        filename: format!("{name}-{version}-{build}.tar.bz2"),
+        record,
+        bytes,
+    }
 }
 
 impl Conda {
@@ -59,22 +68,34 @@ impl Server {
     /// Adds packages to `folder`, such as `pkgs/main/win-64`, and writes its repodata in every form.
     pub fn channel(&self, folder: &str, packages: &[Conda]) -> &Self {
         let index = format!("/anaconda/{folder}/repodata.json");
-        let mut repodata: Value =
-            self.get(&index).map_or(json!({"packages": {}, "packages.conda": {}}), |text| {
+        let mut repodata: Value = self
+            .get(&index)
+            .map_or(json!({"packages": {}, "packages.conda": {}}), |text| {
                 serde_json::from_slice(&text).unwrap()
             });
         for package in packages {
-            let section =
-                if package.filename.ends_with(".conda") { "packages.conda" } else { "packages" };
-            repodata[section][&package.filename] =
-                package.clone().with("subdir", folder.rsplit('/').next()).record;
-            self.put(&format!("/anaconda/{folder}/{}", package.filename), package.bytes.clone());
+            let section = if package.filename.ends_with(".conda") {
+                "packages.conda"
+            } else {
+                "packages"
+            };
+            repodata[section][&package.filename] = package
+                .clone()
+                .with("subdir", folder.rsplit('/').next())
+                .record;
+            self.put(
+                &format!("/anaconda/{folder}/{}", package.filename),
+                package.bytes.clone(),
+            );
         }
         let text = repodata.to_string();
         let mut bz2 = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
         bz2.write_all(text.as_bytes()).unwrap();
         self.put(&format!("{index}.bz2"), bz2.finish().unwrap());
-        self.put(&format!("{index}.zst"), zstd::encode_all(text.as_bytes(), 1).unwrap())
-            .put(&index, text)
+        self.put(
+            &format!("{index}.zst"),
+            zstd::encode_all(text.as_bytes(), 1).unwrap(),
+        )
+        .put(&index, text)
     }
 }

@@ -1,6 +1,10 @@
 //! Loopback mirrors, made-up packages and a sandbox for the real binary. The benchmarks use them too.
 
-#![allow(dead_code, unused_imports, reason = "each test crate uses a different part")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "each test crate uses a different part"
+)]
 
 mod channel;
 mod packages;

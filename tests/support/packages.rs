@@ -20,8 +20,11 @@ pub struct Package {
 /// `name-version`, or a whole wheel name without `.whl`.
 pub fn wheel(stem: &str) -> Package {
     let parts: Vec<_> = stem.split('-').collect();
-    let filename =
-        if parts.len() == 2 { format!("{stem}-py3-none-any.whl") } else { format!("{stem}.whl") };
+    let filename = if parts.len() == 2 {
+        format!("{stem}-py3-none-any.whl")
+    } else {
+        format!("{stem}.whl")
+    };
     Package {
         filename,
         name: parts[0].to_owned(),
@@ -31,7 +34,10 @@ pub fn wheel(stem: &str) -> Package {
 }
 
 pub fn sdist(stem: &str) -> Package {
-    Package { filename: format!("{stem}.tar.gz"), ..wheel(stem) }
+    Package {
+        filename: format!("{stem}.tar.gz"),
+        ..wheel(stem)
+    }
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
@@ -54,7 +60,9 @@ impl Package {
     }
 
     pub fn requires(self, lines: &[&str]) -> Self {
-        lines.iter().fold(self, |package, line| package.header("Requires-Dist", line))
+        lines
+            .iter()
+            .fold(self, |package, line| package.header("Requires-Dist", line))
     }
 
     pub fn member(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
@@ -89,7 +97,12 @@ impl Package {
     pub fn bytes(&self) -> Bytes {
         self.built
             .get_or_init(|| {
-                if self.filename.ends_with(".whl") { self.zip() } else { self.tar() }.into()
+                if self.filename.ends_with(".whl") {
+                    self.zip()
+                } else {
+                    self.tar()
+                }
+                .into()
             })
             .clone()
     }
@@ -98,7 +111,10 @@ impl Package {
         let info = format!("{}-{}.dist-info", self.name, self.version);
         let own = [
             (format!("{info}/METADATA"), self.metadata().into_bytes()),
-            (format!("{info}/WHEEL"), b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\n".to_vec()),
+            (
+                format!("{info}/WHEEL"),
+                b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\n".to_vec(),
+            ),
             (format!("{info}/RECORD"), Vec::new()),
         ];
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -115,8 +131,9 @@ impl Package {
             Vec::new(),
             flate2::Compression::fast(),
         ));
-        for (path, content) in
-            [("PKG-INFO".to_owned(), self.metadata().into_bytes())].iter().chain(&self.members)
+        for (path, content) in [("PKG-INFO".to_owned(), self.metadata().into_bytes())]
+            .iter()
+            .chain(&self.members)
         {
             let mut header = tar::Header::new_gnu();
             header.set_size(content.len() as u64);

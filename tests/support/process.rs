@@ -21,7 +21,11 @@ pub trait Start {
 
 impl Start for Command {
     fn start(&mut self) -> Child {
-        self.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        self.stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 }
 
@@ -45,7 +49,11 @@ impl Finish for Child {
             stdout: stdout.join().unwrap(),
             stderr: stderr.join().unwrap(),
         };
-        assert!(has_ended, "still running after {DEADLINE:?}:\n{}", outcome.stderr);
+        assert!(
+            has_ended,
+            "still running after {DEADLINE:?}:\n{}",
+            outcome.stderr
+        );
         outcome.never_says("panicked")
     }
 }
@@ -53,12 +61,18 @@ impl Finish for Child {
 /// Waits until something has happened.
 #[track_caller]
 pub fn wait_until(has_happened: impl FnMut() -> bool) {
-    assert!(within(DEADLINE, has_happened), "it did not happen within {DEADLINE:?}");
+    assert!(
+        within(DEADLINE, has_happened),
+        "it did not happen within {DEADLINE:?}"
+    );
 }
 
 /// Sends what Ctrl-C sends.
 pub fn interrupt(child: &Child) {
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).finish().exits(0);
+    Command::new("sh")
+        .args(["-c", &format!("kill -INT {}", child.id())])
+        .finish()
+        .exits(0);
 }
 
 fn within(limit: Duration, mut has_happened: impl FnMut() -> bool) -> bool {

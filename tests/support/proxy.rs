@@ -30,7 +30,9 @@ impl Proxy {
     pub fn start(route: impl Fn(&str) -> Route + Send + Sync + 'static) -> Self {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(DnType::CommonName, "torchferry test authority");
+        params
+            .distinguished_name
+            .push(DnType::CommonName, "torchferry test authority");
         let authority = Authority::self_signed(params, KeyPair::generate().unwrap()).unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let proxy = Self {
@@ -85,19 +87,27 @@ fn handshake(stream: &mut TcpStream) -> io::Result<(String, &'static [u8])> {
     while !start.ends_with(b"\r\n\r\n") {
         start.extend(read(stream, 1)?);
     }
-    let host =
-        String::from_utf8_lossy(&start).split([' ', ':']).nth(1).unwrap_or_default().to_owned();
+    let host = String::from_utf8_lossy(&start)
+        .split([' ', ':'])
+        .nth(1)
+        .unwrap_or_default()
+        .to_owned();
     Ok((host, b"HTTP/1.1 200 OK\r\n\r\n"))
 }
 
 fn secure(stream: TcpStream, host: &str, authority: &Authority) -> impl Read + Write + use<> {
     let key = KeyPair::generate().unwrap();
-    let certificate =
-        CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, authority).unwrap();
+    let certificate = CertificateParams::new([host.to_owned()])
+        .unwrap()
+        .signed_by(&key, authority)
+        .unwrap();
     let config = rustls::ServerConfig::builder_with_provider(
         rustls::crypto::aws_lc_rs::default_provider().into(),
     );
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
     let config = config
         .with_single_cert(
             vec![certificate.der().clone()],
@@ -105,5 +115,8 @@ fn secure(stream: TcpStream, host: &str, authority: &Authority) -> impl Read + W
         )
         .unwrap();
     stream.set_nodelay(true).unwrap();
-    rustls::StreamOwned::new(rustls::ServerConnection::new(config.into()).unwrap(), stream)
+    rustls::StreamOwned::new(
+        rustls::ServerConnection::new(config.into()).unwrap(),
+        stream,
+    )
 }

@@ -31,13 +31,17 @@ pub struct Outcome {
 impl Sandbox {
     /// The servers become mirrors `a`, `b`, `c` and so on.
     pub fn new(servers: &[&Server]) -> Self {
-        let entries =
-            servers.iter().zip('a'..).map(|(server, name)| server.entry(&name.to_string()));
+        let entries = servers
+            .iter()
+            .zip('a'..)
+            .map(|(server, name)| server.entry(&name.to_string()));
         Self::with_mirrors(&entries.collect::<String>())
     }
 
     pub fn with_mirrors(text: &str) -> Self {
-        let sandbox = Self { folder: tempfile::tempdir().unwrap() };
+        let sandbox = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
         sandbox.write("mirrors.toml", text);
         sandbox
     }
@@ -64,7 +68,12 @@ impl Sandbox {
 
     pub fn remove(&self, relative: &str) {
         let path = self.path(relative);
-        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+        if path.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+        .unwrap();
     }
 
     /// Every file below a folder, with its digest.
@@ -72,12 +81,21 @@ impl Sandbox {
         let root = self.path(relative);
         let (mut found, mut folders) = (BTreeMap::new(), vec![root.clone()]);
         while let Some(folder) = folders.pop() {
-            for path in folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()) {
+            for path in folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .map(|entry| entry.unwrap().path())
+            {
                 if path.is_dir() {
                     folders.push(path);
                 } else {
                     found.insert(
-                        path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"),
+                        path.strip_prefix(&root)
+                            .unwrap()
+                            .to_str()
+                            .unwrap()
+                            .replace('\\', "/"),
                         sha256(&fs::read(&path).unwrap()),
                     );
                 }
@@ -99,9 +117,13 @@ impl Sandbox {
             .current_dir(self.folder.path())
             .env_clear()
             .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot"));
-        command.env("HOME", self.path("home")).env("TORCHFERRY_CACHE_DIR", self.path("cache"));
+        command
+            .env("HOME", self.path("home"))
+            .env("TORCHFERRY_CACHE_DIR", self.path("cache"));
         command.env("TORCHFERRY_MIRRORS_FILE", self.path("mirrors.toml"));
-        command.env("ALL_PROXY", Server::closed_port()).env("NO_PROXY", "127.0.0.1");
+        command
+            .env("ALL_PROXY", Server::closed_port())
+            .env("NO_PROXY", "127.0.0.1");
         command
     }
 
@@ -141,8 +163,13 @@ impl Outcome {
     /// Compares every note that was printed.
     #[track_caller]
     pub fn notes_are(self, expected: Expect) -> Self {
-        let notes = self.stderr.lines().filter_map(|line| line.strip_prefix("note: "));
-        expected.assert_eq(&steady(&notes.map(|note| format!("{note}\n")).collect::<String>()));
+        let notes = self
+            .stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix("note: "));
+        expected.assert_eq(&steady(
+            &notes.map(|note| format!("{note}\n")).collect::<String>(),
+        ));
         self
     }
 
@@ -188,9 +215,18 @@ impl Outcome {
     pub fn in_role(&self, role: &str) -> String {
         let files = self.json()["files"].as_array().unwrap().clone();
         let pin = |file: &Value| {
-            format!("{}-{}", file["name"].as_str().unwrap(), file["version"].as_str().unwrap())
+            format!(
+                "{}-{}",
+                file["name"].as_str().unwrap(),
+                file["version"].as_str().unwrap()
+            )
         };
-        files.iter().filter(|file| file["role"] == role).map(pin).collect::<Vec<_>>().join(" ")
+        files
+            .iter()
+            .filter(|file| file["role"] == role)
+            .map(pin)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[track_caller]
@@ -215,5 +251,7 @@ impl Outcome {
 pub fn steady(text: &str) -> String {
     let ports = Regex::new(r"127\.0\.0\.1:\d{2,}").unwrap();
     let scratch = Regex::new(r"/[^\s`]*/\.tmp\w{6}/").unwrap();
-    scratch.replace_all(&ports.replace_all(text, "SERVER"), "").into_owned()
+    scratch
+        .replace_all(&ports.replace_all(text, "SERVER"), "")
+        .into_owned()
 }

@@ -100,7 +100,11 @@ impl Response {
     }
 
     pub fn redirect(to: &str) -> Self {
-        Self { status: 302, headers: [("Location", to.to_owned())].into(), ..Self::default() }
+        Self {
+            status: 302,
+            headers: [("Location", to.to_owned())].into(),
+            ..Self::default()
+        }
     }
 
     /// Changes one byte in every 4 KiB.
@@ -136,16 +140,30 @@ impl Server {
 
     pub fn put(&self, path: &str, content: impl Into<Bytes>) -> &Self {
         let edition = self.state.edition.fetch_add(1, Ordering::Relaxed);
-        self.state.files.lock().unwrap().insert(path.to_owned(), (content.into(), edition));
+        self.state
+            .files
+            .lock()
+            .unwrap()
+            .insert(path.to_owned(), (content.into(), edition));
         self
     }
 
     pub fn get(&self, path: &str) -> Option<Bytes> {
-        self.state.files.lock().unwrap().get(path).map(|(content, _)| content.clone())
+        self.state
+            .files
+            .lock()
+            .unwrap()
+            .get(path)
+            .map(|(content, _)| content.clone())
     }
 
     pub fn remove(&self, path: &str) {
-        self.state.files.lock().unwrap().remove(path).expect("the path is served");
+        self.state
+            .files
+            .lock()
+            .unwrap()
+            .remove(path)
+            .expect("the path is served");
     }
 
     /// Another server with the same files.
@@ -194,7 +212,10 @@ impl Server {
     }
 
     pub fn downloads(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(Request::is_download).collect()
+        self.requests()
+            .into_iter()
+            .filter(Request::is_download)
+            .collect()
     }
 
     pub fn package_bytes(&self) -> usize {
@@ -234,8 +255,9 @@ impl Server {
             .lines()
             .take_while(|line| !line.as_ref().is_ok_and(String::is_empty))
             .collect::<io::Result<_>>()?;
-        let [method, target, ..] =
-            lines.first().map_or(Vec::new(), |line| line.split(' ').collect())[..]
+        let [method, target, ..] = lines
+            .first()
+            .map_or(Vec::new(), |line| line.split(' ').collect())[..]
         else {
             return Ok(None);
         };
@@ -282,11 +304,13 @@ impl Server {
             _ => "application/octet-stream",
         };
         let mut response = Response::new(200, kind, content.clone());
-        response
-            .headers
-            .extend([("ETag", format!("\"{edition}\"")), ("Accept-Ranges", "bytes".to_owned())]);
-        if let Some((first, last)) =
-            request.header("range").and_then(|range| range.strip_prefix("bytes=")?.split_once('-'))
+        response.headers.extend([
+            ("ETag", format!("\"{edition}\"")),
+            ("Accept-Ranges", "bytes".to_owned()),
+        ]);
+        if let Some((first, last)) = request
+            .header("range")
+            .and_then(|range| range.strip_prefix("bytes=")?.split_once('-'))
         {
             let size = content.len();
             let (start, end) = match (first.parse::<usize>(), last.parse::<usize>()) {
@@ -297,7 +321,9 @@ impl Server {
                 return Response::new(416, "text/plain", "");
             }
             (response.status, response.body) = (206, content.slice(start..end));
-            response.headers.insert("Content-Range", format!("bytes {start}-{}/{size}", end - 1));
+            response
+                .headers
+                .insert("Content-Range", format!("bytes {start}-{}/{size}", end - 1));
         }
         response
     }
@@ -313,7 +339,10 @@ impl Server {
             return stream.read(&mut [0]).map(|_| false);
         }
         let mut head = format!("HTTP/1.1 {} Reply\r\n", response.status);
-        response.headers.iter().for_each(|(name, value)| head += &format!("{name}: {value}\r\n"));
+        response
+            .headers
+            .iter()
+            .for_each(|(name, value)| head += &format!("{name}: {value}\r\n"));
         let is_sized = !response.no_length && !response.endless;
         head += &if is_sized {
             format!("Content-Length: {}\r\n\r\n", response.body.len())
@@ -324,22 +353,32 @@ impl Server {
         if request.method == "HEAD" {
             return stream.flush().map(|()| is_sized);
         }
-        let length = response
-            .body
-            .len()
-            .min(response.cut_after.or(response.stall_after).unwrap_or(usize::MAX));
+        let length = response.body.len().min(
+            response
+                .cut_after
+                .or(response.stall_after)
+                .unwrap_or(usize::MAX),
+        );
         let shared_rate = self.state.line.lock().unwrap().map(|(rate, _)| rate);
-        let slowest = response.rate.into_iter().chain(shared_rate).fold(f64::INFINITY, f64::min);
+        let slowest = response
+            .rate
+            .into_iter()
+            .chain(shared_rate)
+            .fold(f64::INFINITY, f64::min);
         let mut own_line = response.rate.map(|rate| (rate, Instant::now()));
         let chunks =
             response.body[..length].chunks((slowest / 100.0).clamp(1.0, 65_536.0) as usize);
-        for chunk in chunks.clone().chain(chunks.cycle().take_while(|_| response.endless)) {
+        for chunk in chunks
+            .clone()
+            .chain(chunks.cycle().take_while(|_| response.endless))
+        {
             let shared_turn = take_turn(&mut self.state.line.lock().unwrap(), chunk.len());
             sleep(shared_turn.max(take_turn(&mut own_line, chunk.len())));
             stream.write_all(chunk)?;
-            self.state
-                .package_bytes
-                .fetch_add(if request.is_package() { chunk.len() } else { 0 }, Ordering::SeqCst);
+            self.state.package_bytes.fetch_add(
+                if request.is_package() { chunk.len() } else { 0 },
+                Ordering::SeqCst,
+            );
         }
         stream.flush()?;
         if length < response.body.len() && response.stall_after.is_some() {
@@ -351,7 +390,9 @@ impl Server {
 
 /// Books time on a line and returns the wait. Up to 10 ms lost to oversleeping is made up.
 fn take_turn(line: &mut Option<(f64, Instant)>, bytes: usize) -> Duration {
-    let Some((rate, free)) = line else { return Duration::ZERO };
+    let Some((rate, free)) = line else {
+        return Duration::ZERO;
+    };
     *free = (*free).max(Instant::now() - Duration::from_millis(10))
         + Duration::from_secs_f64(bytes as f64 / *rate);
     free.saturating_duration_since(Instant::now())

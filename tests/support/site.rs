@@ -13,11 +13,23 @@ pub struct Style {
 }
 
 impl Style {
-    pub const NO_DIGEST: Self = Self { no_digest: true, side_file: false, attributes: "" };
-    pub const SIDE_FILE: Self = Self { no_digest: false, side_file: true, attributes: "" };
+    pub const NO_DIGEST: Self = Self {
+        no_digest: true,
+        side_file: false,
+        attributes: "",
+    };
+    pub const SIDE_FILE: Self = Self {
+        no_digest: false,
+        side_file: true,
+        attributes: "",
+    };
 
     pub const fn with(attributes: &'static str) -> Self {
-        Self { no_digest: false, side_file: false, attributes }
+        Self {
+            no_digest: false,
+            side_file: false,
+            attributes,
+        }
     }
 }
 
@@ -68,8 +80,11 @@ impl Server {
         style: Style,
     ) -> &Self {
         self.put(path, package.bytes());
-        let fragment =
-            if style.no_digest { String::new() } else { format!("#sha256={}", package.sha256()) };
+        let fragment = if style.no_digest {
+            String::new()
+        } else {
+            format!("#sha256={}", package.sha256())
+        };
         let mut attributes = style.attributes.to_owned();
         if style.side_file {
             self.put(&format!("{path}.metadata"), package.metadata());
@@ -80,9 +95,14 @@ impl Server {
         }
         let mut listings = self.state.listings.lock().unwrap();
         let links = listings.entry(page.to_owned()).or_default();
-        *links +=
-            &format!("<a href=\"{href}{fragment}\" {attributes}>{}</a><br/>\n", package.filename);
-        self.put(page, format!("<!DOCTYPE html>\n<html><body>\n{links}</body></html>"))
+        *links += &format!(
+            "<a href=\"{href}{fragment}\" {attributes}>{}</a><br/>\n",
+            package.filename
+        );
+        self.put(
+            page,
+            format!("<!DOCTYPE html>\n<html><body>\n{links}</body></html>"),
+        )
     }
 
     /// This server's entry in a mirrors file.

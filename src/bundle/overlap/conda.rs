@@ -55,7 +55,12 @@ pub fn find<'a>(
                 (true, false) => (wheel, conda, Reason::AskedFor),
                 (both_asked_for, _) => (wheel, conda, Reason::Wheel { both_asked_for }),
             };
-            overlaps.push(Overlap { winner, loser, paths, reason });
+            overlaps.push(Overlap {
+                winner,
+                loser,
+                paths,
+                reason,
+            });
         }
     }
     overlaps
@@ -75,7 +80,9 @@ fn clashes(
             continue;
         };
         let are_both_stubs = member.path.ends_with("/__init__.py")
-            && theirs.size.is_none_or(|size| size <= LONGEST_NAMESPACE_STUB)
+            && theirs
+                .size
+                .is_none_or(|size| size <= LONGEST_NAMESPACE_STUB)
             && is_namespace_stub(wheel, &member.path);
         let digest = Sha256::of_copy(archive.by_index(member.index)?, &mut io::sink())?;
         if !are_both_stubs && theirs.sha256 != Some(digest) {
@@ -90,7 +97,10 @@ impl Package<'_> {
     fn installs(&self, project: &str) -> bool {
         self.files.iter().any(|file| {
             let top = file.path.split('/').next().unwrap_or_default();
-            let name = top.split('-').next().and_then(|name| name.parse::<PackageName>().ok());
+            let name = top
+                .split('-')
+                .next()
+                .and_then(|name| name.parse::<PackageName>().ok());
             (top.ends_with(".dist-info") || top.ends_with(".egg-info"))
                 && name.is_some_and(|name| name.as_str() == project)
         })

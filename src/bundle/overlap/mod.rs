@@ -74,7 +74,9 @@ fn among_wheels<'a>(
         let (loser, is_loser_asked_for) = wheels[loser];
         if paths.iter().all(|path| path.ends_with("/__init__.py")) {
             paths.retain(|path| {
-                ![winner, loser].iter().all(|wheel| is_namespace_stub(&path_of(wheel), path))
+                ![winner, loser]
+                    .iter()
+                    .all(|wheel| is_namespace_stub(&path_of(wheel), path))
             });
         }
         let reason = match (is_winner_asked_for, is_loser_asked_for) {
@@ -82,7 +84,12 @@ fn among_wheels<'a>(
             (both_asked_for, _) => Reason::Larger { both_asked_for },
         };
         if !paths.is_empty() {
-            overlaps.push(Overlap { winner, loser, paths, reason });
+            overlaps.push(Overlap {
+                winner,
+                loser,
+                paths,
+                reason,
+            });
         }
     }
     overlaps
@@ -91,7 +98,11 @@ fn among_wheels<'a>(
 impl Overlap<'_> {
     pub fn note(&self) -> String {
         let label = |file: &Artifact| {
-            let maker = if file.kind() == Kind::Conda { "conda's " } else { "" };
+            let maker = if file.kind() == Kind::Conda {
+                "conda's "
+            } else {
+                ""
+            };
             format!("{maker}{}", file.name())
         };
         let way_out = |both_asked_for: bool| {
@@ -118,5 +129,9 @@ impl Overlap<'_> {
 
 /// A key that is the same for two paths if they are one file on the target.
 fn place_on(platform: Platform, path: &str) -> String {
-    if platform.is_linux() { path.to_owned() } else { path.to_lowercase() }
+    if platform.is_linux() {
+        path.to_owned()
+    } else {
+        path.to_lowercase()
+    }
 }

@@ -30,10 +30,14 @@ impl Part for Conda {
     }
 
     fn files(&self, platform: Platform) -> Vec<Generated> {
-        let mut files = vec![Generated::text("explicit.txt", |draft| explicit(draft.plan))];
+        let mut files = vec![Generated::text("explicit.txt", |draft| {
+            explicit(draft.plan)
+        })];
         for subdir in [platform.conda_subdir(), "noarch"] {
             let path = format!("channel/{subdir}/repodata.json");
-            files.push(Generated::text(&path, move |draft| repodata(packages(draft.plan), subdir)));
+            files.push(Generated::text(&path, move |draft| {
+                repodata(packages(draft.plan), subdir)
+            }));
         }
         files
     }
@@ -42,7 +46,9 @@ impl Part for Conda {
     fn programs(&self, plan: &Plan) -> Vec<Generated> {
         let is_micromamba =
             |file: &&Artifact| file.role == Role::Tool && file.kind() == Kind::Conda;
-        let Some(micromamba) = plan.files.iter().find(is_micromamba) else { return Vec::new() };
+        let Some(micromamba) = plan.files.iter().find(is_micromamba) else {
+            return Vec::new();
+        };
         if plan.target.platform != Platform::Windows {
             return vec![taken_from(micromamba, "micromamba")];
         }
@@ -75,7 +81,10 @@ impl Part for Conda {
 
 /// Every program that a bundle with micromamba may have, for any target.
 pub fn possible_programs() -> impl Iterator<Item = RelativePath> {
-    ["micromamba", "micromamba.exe"].into_iter().chain(VC_RUNTIME).map(program_path)
+    ["micromamba", "micromamba.exe"]
+        .into_iter()
+        .chain(VC_RUNTIME)
+        .map(program_path)
 }
 
 fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
@@ -92,15 +101,25 @@ pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact>, subdir: &str) -> 
         "repodata_version": 1,
     });
     for file in files.filter(|file| file.source.conda_subdir() == Some(subdir)) {
-        let Some(text) = file.conda().and_then(|conda| conda.record.as_ref()) else { continue };
-        let Ok(record) = serde_json::from_str::<Value>(text) else { continue };
+        let Some(text) = file.conda().and_then(|conda| conda.record.as_ref()) else {
+            continue;
+        };
+        let Ok(record) = serde_json::from_str::<Value>(text) else {
+            continue;
+        };
         let (section, ending) = if file.filename().ends_with(".conda") {
             ("packages.conda", "conda")
         } else {
             ("packages", "tar.bz2")
         };
-        if file.conda_record().is_some_and(|record| needs_revision_3(&record)) {
-            let stem = file.filename().trim_end_matches(ending).trim_end_matches('.');
+        if file
+            .conda_record()
+            .is_some_and(|record| needs_revision_3(&record))
+        {
+            let stem = file
+                .filename()
+                .trim_end_matches(ending)
+                .trim_end_matches('.');
             index["v3"][ending][stem] = record;
         } else {
             index[section][file.filename()] = record;
@@ -112,8 +131,11 @@ pub fn repodata<'a>(files: impl Iterator<Item = &'a Artifact>, subdir: &str) -> 
 
 /// CEP 48 keeps records with conditions, extras or flags where older tools do not look.
 fn needs_revision_3(record: &PackageRecord) -> bool {
-    let is_new =
-        |line: &String| ["when=", "extras=", "flags="].iter().any(|key| line.contains(key));
+    let is_new = |line: &String| {
+        ["when=", "extras=", "flags="]
+            .iter()
+            .any(|key| line.contains(key))
+    };
     !record.extra_depends.is_empty()
         || !record.flags.is_empty()
         || record.depends.iter().chain(&record.constrains).any(is_new)
@@ -121,7 +143,9 @@ fn needs_revision_3(record: &PackageRecord) -> bool {
 
 /// Relative paths with no hashes, which is the one fixed form that every tool reads in every folder.
 pub fn explicit(plan: &Plan) -> String {
-    let paths: BTreeMap<_, _> = packages(plan).map(|file| (file.name(), file.path())).collect();
+    let paths: BTreeMap<_, _> = packages(plan)
+        .map(|file| (file.name(), file.path()))
+        .collect();
     let records = packages(plan).filter_map(Artifact::conda_record).collect();
     let mut text =
         "# Written by torchferry. Use it from this folder; README.txt has the command.\n"
@@ -138,14 +162,19 @@ pub fn explicit(plan: &Plan) -> String {
 /// The oldest glibc or macOS that the packages allow.
 pub fn oldest_system(plan: &Plan) -> MajorMinor {
     static FLOOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^__(?:glibc|osx) >=(\d+\.\d+)"));
-    let needs = packages(plan).filter_map(Artifact::conda_record).flat_map(|record| record.depends);
+    let needs = packages(plan)
+        .filter_map(Artifact::conda_record)
+        .flat_map(|record| record.depends);
     let floors = needs.filter_map(|line| FLOOR.captures(&line)?[1].parse().ok());
     floors.max().unwrap_or(MajorMinor(0, 0))
 }
 
 fn is_recent_vc_runtime(file: &Artifact) -> bool {
     file.name() == "vc14_runtime"
-        && file.version().parse().is_ok_and(|version: MajorMinor| version >= MajorMinor(14, 40))
+        && file
+            .version()
+            .parse()
+            .is_ok_and(|version: MajorMinor| version >= MajorMinor(14, 40))
 }
 
 fn program_path(name: &str) -> RelativePath {
@@ -158,17 +187,26 @@ fn taken_from(package: &Artifact, name: &'static str) -> Generated {
     let extract = move |draft: &Draft| {
         let path = (draft.path_of)(&package);
         read_payload(&path, package.filename(), |tar| member(tar, name)).map_err(|error| {
-            Error::integrity(format!("Cannot take {name} out of {}: {error}", package.filename))
-                .hint("Try another mirror with `--mirror`")
+            Error::integrity(format!(
+                "Cannot take {name} out of {}: {error}",
+                package.filename
+            ))
+            .hint("Try another mirror with `--mirror`")
         })
     };
-    Generated { path: program_path(name), content: Box::new(extract) }
+    Generated {
+        path: program_path(name),
+        content: Box::new(extract),
+    }
 }
 
 fn member(tar: impl Read, wanted: &str) -> io::Result<Vec<u8>> {
     let places =
         ["", "bin/", "Library/bin/"].map(|folder| format!("{folder}{wanted}").into_bytes());
-    for entry in tar::Archive::new(tar.take(4 * LARGEST_PROGRAM)).entries()?.raw(true) {
+    for entry in tar::Archive::new(tar.take(4 * LARGEST_PROGRAM))
+        .entries()?
+        .raw(true)
+    {
         let entry = entry?;
         if entry.header().entry_type().is_file()
             && places.iter().any(|place| **place == *entry.path_bytes())

@@ -17,7 +17,12 @@ use crate::request::Spec;
 use crate::target::Platform;
 
 /// In the order of README.txt.
-const ALL: [&dyn Part; 4] = [&script::Script, &conda::Conda, &python::Python, &nvidia::Nvidia];
+const ALL: [&dyn Part; 4] = [
+    &script::Script,
+    &conda::Conda,
+    &python::Python,
+    &nvidia::Nvidia,
+];
 
 /// Says where a locked file is at present: in the bundle, or still in its work folder.
 pub type PathOf<'a> = &'a dyn Fn(&Artifact) -> PathBuf;
@@ -68,7 +73,9 @@ impl Generated {
 }
 
 pub fn asked_for(spec: &Spec) -> Vec<&'static dyn Part> {
-    ALL.into_iter().filter(|part| part.is_asked_for(spec)).collect()
+    ALL.into_iter()
+        .filter(|part| part.is_asked_for(spec))
+        .collect()
 }
 
 /// The parts of a bundle that has an install script and these kinds of file.

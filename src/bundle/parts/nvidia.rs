@@ -13,7 +13,9 @@ pub struct Nvidia;
 
 impl Part for Nvidia {
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        spec.with.iter().any(|addition| matches!(addition.thing, Thing::CudaToolkit | Thing::Cudnn))
+        spec.with
+            .iter()
+            .any(|addition| matches!(addition.thing, Thing::CudaToolkit | Thing::Cudnn))
     }
 
     fn readme(&self, Draft { plan, path_of, .. }: &Draft) -> Vec<Section> {
@@ -80,7 +82,11 @@ impl Setup {
         } else {
             format!("/usr/local/cuda-{cuda}")
         };
-        Self { is_windows, cuda, home }
+        Self {
+            is_windows,
+            cuda,
+            home,
+        }
     }
 
     fn toolkit(&self, file: &Artifact) -> Section {
@@ -104,7 +110,9 @@ impl Setup {
             section
                 .command(format!("sudo sh installers/{name}"))
                 .command(format!("export PATH={home}/bin:$PATH"))
-                .command(format!("export LD_LIBRARY_PATH={home}/lib64:$LD_LIBRARY_PATH"))
+                .command(format!(
+                    "export LD_LIBRARY_PATH={home}/lib64:$LD_LIBRARY_PATH"
+                ))
         };
         section.command("nvcc --version")
     }
@@ -120,14 +128,20 @@ impl Setup {
             let unpack = format!("tar -xf installers/{name} -C /tmp/cudnn --strip-components=1");
             return section
                 .command(format!("mkdir /tmp/cudnn && {unpack}"))
-                .command(format!("sudo cp /tmp/cudnn/include/cudnn*.h {home}/include"))
+                .command(format!(
+                    "sudo cp /tmp/cudnn/include/cudnn*.h {home}/include"
+                ))
                 .command(format!("sudo cp -P /tmp/cudnn/lib*/libcudnn* {home}/lib64"))
-                .command(format!("grep -h 'define CUDNN_MAJOR' {home}/include/cudnn*.h"));
+                .command(format!(
+                    "grep -h 'define CUDNN_MAJOR' {home}/include/cudnn*.h"
+                ));
         }
         section = section.command(format!(r"installers\{name}"));
-        for (ending, usual, to) in
-            [(".dll", "bin", "bin"), (".h", "include", "include"), (".lib", "lib", r"lib\x64")]
-        {
+        for (ending, usual, to) in [
+            (".dll", "bin", "bin"),
+            (".h", "include", "include"),
+            (".lib", "lib", r"lib\x64"),
+        ] {
             let from = folder_in_archive(archive, ending).unwrap_or(usual.to_owned());
             section = section.command(format!(r"{from:<8} ->  {home}\{to}"));
         }
@@ -138,7 +152,16 @@ impl Setup {
 /// Where cuDNN's zip keeps files of one kind, below its top folder. Releases differ in this.
 fn folder_in_archive(archive: &Path, ending: &str) -> Option<String> {
     let archive = zip::ZipArchive::new(fs_err::File::open(archive).ok()?).ok()?;
-    let member = archive.file_names().flatten().find(|name| name.ends_with(ending))?;
+    let member = archive
+        .file_names()
+        .flatten()
+        .find(|name| name.ends_with(ending))?;
     let (folder, _) = member.split_once('/')?.1.rsplit_once('/')?;
-    Some(folder.parse::<RelativePath>().ok()?.as_str().replace('/', r"\"))
+    Some(
+        folder
+            .parse::<RelativePath>()
+            .ok()?
+            .as_str()
+            .replace('/', r"\"),
+    )
 }

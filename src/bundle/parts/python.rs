@@ -80,7 +80,10 @@ fn pylock(plan: &Plan) -> String {
 }
 
 fn pylock_package((file, digest): (&Artifact, String)) -> Table {
-    let size = file.size.and_then(|size| i64::try_from(size).ok()).unwrap_or_default();
+    let size = file
+        .size
+        .and_then(|size| i64::try_from(size).ok())
+        .unwrap_or_default();
     let archive = toml! {
         name = (file.filename())
         path = (file.path().to_string())
@@ -141,7 +144,10 @@ fn reinstalls(Draft { steps, .. }: &Draft) -> Option<Section> {
 }
 
 fn needing_the_script(Draft { plan, steps, .. }: &Draft) -> Option<Section> {
-    let files = plan.files.iter().filter(|file| steps.by_file.contains_key(&file.filename));
+    let files = plan
+        .files
+        .iter()
+        .filter(|file| steps.by_file.contains_key(&file.filename));
     let names = names_of(files)?;
     Some(Section::new(
         format!("Stock pip or uv may fail on these, so prefer the script:\n{names}"),

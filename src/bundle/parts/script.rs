@@ -21,10 +21,16 @@ impl Part for Script {
     }
 
     fn files(&self, platform: Platform) -> Vec<Generated> {
-        let name = if platform == Platform::Windows { "install.cmd" } else { "install.sh" };
+        let name = if platform == Platform::Windows {
+            "install.cmd"
+        } else {
+            "install.sh"
+        };
         vec![
             Generated::text(name, |draft| script(draft.plan)),
-            Generated::text("check.py", |_| include_str!("../templates/check.py").to_owned()),
+            Generated::text("check.py", |_| {
+                include_str!("../templates/check.py").to_owned()
+            }),
             Generated::text("tools/install.py", |_| {
                 include_str!("../templates/install.py").to_owned()
             }),
@@ -34,9 +40,15 @@ impl Part for Script {
 
     fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
         let (english, chinese) = if plan.spec.uses_conda() {
-            ("The machine needs neither Python nor conda.", "本机无需预装 Python 或 conda。")
+            (
+                "The machine needs neither Python nor conda.",
+                "本机无需预装 Python 或 conda。",
+            )
         } else {
-            ("--python EXE chooses the interpreter.", "--python EXE 可指定解释器。")
+            (
+                "--python EXE chooses the interpreter.",
+                "--python EXE 可指定解释器。",
+            )
         };
         let command = if plan.target.platform == Platform::Windows {
             r".\install.cmd --into C:\envs\torch"
@@ -67,14 +79,24 @@ fn script(plan: &Plan) -> String {
         (_, false) => include_str!("../templates/install.sh").to_owned(),
         (_, true) => include_str!("../templates/install-conda.sh").to_owned(),
     };
-    let series = plan.target.python.map(|python| format!("3.{}", python.minor));
-    let system = if platform.is_macos() { "Darwin" } else { "Linux" };
+    let series = plan
+        .target
+        .python
+        .map(|python| format!("3.{}", python.minor));
+    let system = if platform.is_macos() {
+        "Darwin"
+    } else {
+        "Linux"
+    };
     let (_, processor) = platform.python_names();
     template
         .replace("@SERIES@", &series.unwrap_or_default())
         .replace("@MACHINE@", &format!("{system} {processor}"))
         .replace("@FLOOR@", &conda::oldest_system(plan).to_string())
-        .replace("@EXPLICIT_SHA256@", &Sha256::of(conda::explicit(plan)).to_string())
+        .replace(
+            "@EXPLICIT_SHA256@",
+            &Sha256::of(conda::explicit(plan)).to_string(),
+        )
 }
 
 fn install_data(Draft { plan, steps, .. }: &Draft) -> String {

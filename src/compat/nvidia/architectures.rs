@@ -10,8 +10,13 @@ use crate::compat::table::{Confidence, words};
 use crate::target::{MajorMinor, Platform, Variant};
 
 /// Jetson modules, on which torch accepts only code for that very capability.
-const JETSON: [MajorMinor; 5] =
-    [MajorMinor(3, 2), MajorMinor(5, 3), MajorMinor(6, 2), MajorMinor(7, 2), MajorMinor(8, 7)];
+const JETSON: [MajorMinor; 5] = [
+    MajorMinor(3, 2),
+    MajorMinor(5, 3),
+    MajorMinor(6, 2),
+    MajorMinor(7, 2),
+    MajorMinor(8, 7),
+];
 
 #[derive(Deserialize)]
 pub struct Architectures {
@@ -48,11 +53,15 @@ impl Architectures {
         platform: Platform,
         package: &str,
     ) -> Option<&'static Self> {
-        ARCHITECTURES.iter().find(|row| row.covers(torch, variant, platform, package))
+        ARCHITECTURES
+            .iter()
+            .find(|row| row.covers(torch, variant, platform, package))
     }
 
     pub fn capabilities(&self) -> impl Iterator<Item = MajorMinor> {
-        self.code.iter().filter_map(|entry| entry.trim_end_matches("+PTX").parse().ok())
+        self.code
+            .iter()
+            .filter_map(|entry| entry.trim_end_matches("+PTX").parse().ok())
     }
 
     /// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and the

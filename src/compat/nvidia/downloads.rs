@@ -31,13 +31,17 @@ pub struct Download {
 impl Download {
     /// The oldest compute capability that a cuDNN release has code for, where it has dropped some.
     pub fn oldest_capability(&self) -> Option<MajorMinor> {
-        const SINCE: [([u64; 2], MajorMinor); 3] =
-            [([9, 11], MajorMinor(7, 5)), ([9, 0], MajorMinor(5, 0)), ([8, 0], MajorMinor(3, 5))];
+        const SINCE: [([u64; 2], MajorMinor); 3] = [
+            ([9, 11], MajorMinor(7, 5)),
+            ([9, 0], MajorMinor(5, 0)),
+            ([8, 0], MajorMinor(3, 5)),
+        ];
         if self.product != "cudnn" {
             return None;
         }
-        let (_, oldest) =
-            SINCE.into_iter().find(|(since, _)| self.version >= Version::new(since))?;
+        let (_, oldest) = SINCE
+            .into_iter()
+            .find(|(since, _)| self.version >= Version::new(since))?;
         Some(oldest)
     }
 
@@ -67,8 +71,9 @@ pub fn read(path: &Path) -> Result<Vec<Download>> {
 
 /// Spreadsheets leave rows of bare commas and change the heading's case, so both are forgiven.
 pub fn parse(text: &str) -> Result<Vec<Download>> {
-    let mut lines =
-        text.lines().filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));
+    let mut lines = text
+        .lines()
+        .filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with('#'));
     let heading = lines.next().unwrap_or_default().to_lowercase();
     let text = join([heading.as_str()].into_iter().chain(lines), "\n");
     let rows = csv::ReaderBuilder::new()

@@ -33,10 +33,21 @@ pub static GPUS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 });
 
 /// Words that people leave out. Each tells cards apart, so they count whenever they are given.
-const BRANDS: [&str; 8] = ["geforce", "tesla", "quadro", "grid", "jetson", "gtx", "rtx", "gt"];
+const BRANDS: [&str; 8] = [
+    "geforce", "tesla", "quadro", "grid", "jetson", "gtx", "rtx", "gt",
+];
 /// Words that name a form of a card, which the table may not list separately.
-const FORMS: [&str; 9] =
-    ["laptop", "max", "q", "design", "pcie", "sxm", "oem", "generation", "lhr"];
+const FORMS: [&str; 9] = [
+    "laptop",
+    "max",
+    "q",
+    "design",
+    "pcie",
+    "sxm",
+    "oem",
+    "generation",
+    "lhr",
+];
 const SUGGESTIONS: usize = 5;
 /// Below this likeness, a suggestion would be noise.
 const LEAST_LIKENESS: f64 = 0.2;
@@ -65,15 +76,20 @@ pub fn parse(text: &str) -> Result<Gpu> {
         && let (_, [major, minor]) = found.extract()
         && let Ok(capability) = format!("{major}.{minor}").parse()
     {
-        return Ok(Gpu { name: None, capability });
+        return Ok(Gpu {
+            name: None,
+            capability,
+        });
     }
     by_name(text.trim())
 }
 
 /// Identifies a card by what the driver said, else by its PCI ID, else by its name.
 pub fn identify(card: &Card) -> Result<Gpu> {
-    let by_id =
-        card.pci_id.as_ref().and_then(|id| GPUS.iter().find(|row| row.pci_ids.contains(id)));
+    let by_id = card
+        .pci_id
+        .as_ref()
+        .and_then(|id| GPUS.iter().find(|row| row.pci_ids.contains(id)));
     let Some(capability) = card.capability.or(by_id.map(|row| row.capability)) else {
         return by_name(&card.name);
     };
@@ -102,14 +118,25 @@ fn by_name(name: &str) -> Result<Gpu> {
         best_matches(&typed)
     };
     let Some(first) = fitting.first() else {
-        return Err(refusal(&name, "is not a GPU that this torchferry knows", look_alikes(&typed)));
+        return Err(refusal(
+            &name,
+            "is not a GPU that this torchferry knows",
+            look_alikes(&typed),
+        ));
     };
     if fitting.iter().any(|row| row.capability != first.capability) {
         let problem = "could be GPUs of different compute capability";
         return Err(refusal(&name, problem, one_of_each_capability(fitting)));
     }
-    let name = if is_cut && fitting.len() > 1 { name } else { first.name.clone() };
-    Ok(Gpu { name: Some(name), capability: first.capability })
+    let name = if is_cut && fitting.len() > 1 {
+        name
+    } else {
+        first.name.clone()
+    };
+    Ok(Gpu {
+        name: Some(name),
+        capability: first.capability,
+    })
 }
 
 /// The cards that fit in the strictest way in which any does.
@@ -128,7 +155,10 @@ fn best_matches(typed: &[String]) -> Vec<&'static Row> {
         return loose;
     }
     // People call any data-centre card a Tesla.
-    let unbranded: Vec<_> = plain.into_iter().skip_while(|word| word == "tesla").collect();
+    let unbranded: Vec<_> = plain
+        .into_iter()
+        .skip_while(|word| word == "tesla")
+        .collect();
     rows_where(|own| lacks_only_brand(&unbranded, own))
 }
 
@@ -141,13 +171,18 @@ fn is_brand(word: &str) -> bool {
 }
 
 fn lacks_only_brand(typed: &[String], own: &[String]) -> bool {
-    let Some(left_out) = own.strip_suffix(typed) else { return false };
+    let Some(left_out) = own.strip_suffix(typed) else {
+        return false;
+    };
     !typed.is_empty() && left_out.iter().all(|word| is_brand(word))
 }
 
 fn is_start_of(typed: &[String], own: &[String]) -> bool {
     let names_a_model = typed.iter().any(|word| !is_brand(word));
-    let left_out = own.iter().take_while(|word| is_brand(word) && !typed.contains(word)).count();
+    let left_out = own
+        .iter()
+        .take_while(|word| is_brand(word) && !typed.contains(word))
+        .count();
     names_a_model && own[left_out..].starts_with(typed)
 }
 
@@ -174,8 +209,10 @@ fn one_of_each_capability(mut rows: Vec<&Row>) -> Vec<&Row> {
 fn refusal(name: &str, problem: &str, near: Vec<&Row>) -> Error {
     let mut error = Error::usage(format!("`{name}` {problem}"));
     if !near.is_empty() {
-        let cards =
-            near.iter().take(SUGGESTIONS).map(|row| format!("{} ({})", row.name, row.capability));
+        let cards = near
+            .iter()
+            .take(SUGGESTIONS)
+            .map(|row| format!("{} ({})", row.name, row.capability));
         error = error.hint(format!("Near matches: {}", join(cards, ", ")));
     }
     error.hint("Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it")

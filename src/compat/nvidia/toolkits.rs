@@ -53,13 +53,20 @@ impl Toolkit {
 
     /// The oldest driver with full support.
     pub fn driver(&self, platform: Platform) -> Option<Driver> {
-        if platform == Platform::Windows { self.windows } else { self.linux }
+        if platform == Platform::Windows {
+            self.windows
+        } else {
+            self.linux
+        }
     }
 
     /// The oldest driver that runs it at all.
     pub fn oldest_driver(&self, platform: Platform) -> Option<Driver> {
-        let minor =
-            if platform == Platform::Windows { self.minor_windows } else { self.minor_linux };
+        let minor = if platform == Platform::Windows {
+            self.minor_windows
+        } else {
+            self.minor_linux
+        };
         minor.into_iter().chain(self.driver(platform)).min()
     }
 }
@@ -72,9 +79,16 @@ pub fn ceiling(target: &Target) -> Option<MajorMinor> {
     }
     let driver = target.hardware.driver?;
     let is_supported = |toolkit: &&Toolkit| {
-        toolkit.driver(target.platform).is_some_and(|minimum| driver.reaches(minimum))
+        toolkit
+            .driver(target.platform)
+            .is_some_and(|minimum| driver.reaches(minimum))
     };
-    Some(TOOLKITS.iter().rfind(is_supported).map_or(BEFORE_THE_TABLE, |toolkit| toolkit.cuda))
+    Some(
+        TOOLKITS
+            .iter()
+            .rfind(is_supported)
+            .map_or(BEFORE_THE_TABLE, |toolkit| toolkit.cuda),
+    )
 }
 
 /// With no driver stated, the newest that the cards can have is assumed.
@@ -87,7 +101,12 @@ pub fn last_driver(gpu: &Gpu, platform: Platform) -> Option<&'static LastDriver>
     let is_mobile_model = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_digit() || c == 'K') && word.contains('M')
     };
-    let is_notebook = gpu.name.as_deref().unwrap_or_default().split(' ').any(is_mobile_model);
+    let is_notebook = gpu
+        .name
+        .as_deref()
+        .unwrap_or_default()
+        .split(' ')
+        .any(is_mobile_model);
     let fits = |row: &&LastDriver| {
         gpu.capability < row.below_capability
             && (row.platforms.is_empty() || row.platforms.contains(&platform))
@@ -139,12 +158,20 @@ fn is_minor_compatible(target: &Target, cuda: MajorMinor, ceiling: MajorMinor) -
 pub fn usable(target: &Target) -> Vec<MajorMinor> {
     let suits = |toolkit: &&Toolkit| {
         let knows = |gpu: &Gpu| {
-            toolkit.min_capability.is_some_and(|oldest| oldest <= gpu.capability)
-                && toolkit.max_capability.is_some_and(|newest| gpu.capability.0 <= newest.0)
+            toolkit
+                .min_capability
+                .is_some_and(|oldest| oldest <= gpu.capability)
+                && toolkit
+                    .max_capability
+                    .is_some_and(|newest| gpu.capability.0 <= newest.0)
         };
         toolkit.confidence == Confidence::Confirmed
             && target.hardware.gpus.iter().all(knows)
             && support(target, toolkit.cuda) == Support::Full
     };
-    TOOLKITS.iter().filter(suits).map(|toolkit| toolkit.cuda).collect()
+    TOOLKITS
+        .iter()
+        .filter(suits)
+        .map(|toolkit| toolkit.cuda)
+        .collect()
 }

@@ -63,7 +63,9 @@ impl Scheduler {
         };
         let best = permitted().map(|source| rank(&source)).min();
         let most = if file.has_digest { usize::MAX } else { 1 };
-        permitted().filter(move |source| Some(rank(source)) == best).take(most)
+        permitted()
+            .filter(move |source| Some(rank(source)) == best)
+            .take(most)
     }
 
     pub(super) fn may_serve(&self, host: HostId, id: FileId) -> bool {
@@ -77,7 +79,10 @@ impl Scheduler {
     }
 
     fn gaps(&self, file: FileId) -> Vec<Stretch> {
-        self.files[file].gaps(self.leases_of(file).map(|lease| Stretch(lease.position, lease.end)))
+        self.files[file].gaps(
+            self.leases_of(file)
+                .map(|lease| Stretch(lease.position, lease.end)),
+        )
     }
 
     /// Files that have begun come before those that have not, so that few are open at once.
@@ -128,7 +133,9 @@ impl Scheduler {
         if !self.may_serve(host, id) {
             return false;
         }
-        let Some(&gap) = self.gaps(id).first() else { return false };
+        let Some(&gap) = self.gaps(id).first() else {
+            return false;
+        };
         let file = &self.files[id];
         if file.size == UNKNOWN || file.is_whole_only_at(host) {
             self.lease_whole(now, host, id, gap)
@@ -142,7 +149,9 @@ impl Scheduler {
         let size = self.files[id].size;
         let is_untouched = gap == Stretch(0, size);
         let others_can_range = size != UNKNOWN
-            && self.eligible(id).any(|other| other.host != host && !other.whole_only);
+            && self
+                .eligible(id)
+                .any(|other| other.host != host && !other.whole_only);
         let is_last_resort = !others_can_range && self.leases_of(id).next().is_none();
         if !is_untouched && !is_last_resort {
             return false;
@@ -156,7 +165,11 @@ impl Scheduler {
         let Stretch(start, mut end) = gap;
         let size = self.files[id].size;
         let is_alone = self.eligible(id).all(|source| source.host == host);
-        let piece = if self.hosts[host].spec.polite && is_alone { size } else { self.piece(host) };
+        let piece = if self.hosts[host].spec.polite && is_alone {
+            size
+        } else {
+            self.piece(host)
+        };
         // A remainder of less than half a piece is not worth a request of its own.
         if end - start > piece.saturating_add(piece / 2) {
             end = start + piece;
@@ -174,7 +187,11 @@ impl Scheduler {
     fn piece(&self, id: HostId) -> u64 {
         let host = &self.hosts[id];
         let Some(rate) = host.rate else {
-            return if host.spec.polite { POLITE_PIECE } else { FIRST_PIECE };
+            return if host.spec.polite {
+                POLITE_PIECE
+            } else {
+                FIRST_PIECE
+            };
         };
         // The wait for each reply should be a small share of the time that the reply takes.
         let latency = host.latency.unwrap_or(0.0);
@@ -184,8 +201,11 @@ impl Scheduler {
             ((40.0 * latency).clamp(2.0, 20.0), LARGEST_PIECE)
         };
         // Near the end, no piece should outlast the rest of the work.
-        let others: f64 =
-            self.leases.values().filter_map(|lease| self.hosts[lease.host].rate).sum();
+        let others: f64 = self
+            .leases
+            .values()
+            .filter_map(|lease| self.hosts[lease.host].rate)
+            .sum();
         let seconds_left = self.unleased_bytes() / (rate + others).max(1.0);
         let seconds = seconds.min(seconds_left.max(10.0 * latency));
         ((rate * seconds) as u64).clamp(SMALLEST_PIECE, largest)
@@ -193,7 +213,11 @@ impl Scheduler {
 
     fn unleased_bytes(&self) -> f64 {
         let mut bytes = self.waiting_bytes;
-        for &file in self.open.iter().filter(|&&file| self.files[file].size != UNKNOWN) {
+        for &file in self
+            .open
+            .iter()
+            .filter(|&&file| self.files[file].size != UNKNOWN)
+        {
             for Stretch(start, end) in self.gaps(file) {
                 bytes += (end - start) as f64;
             }
@@ -219,7 +243,15 @@ impl Scheduler {
             state.next_range = now + mirror::Host::RANGE_INTERVAL.as_secs_f64();
         }
         self.next_lease += 1;
-        self.leases.insert(self.next_lease, Lease::new(now, file, host, bounds, span.is_none()));
-        self.orders.push(Order::Fetch { lease: self.next_lease, file, host, span });
+        self.leases.insert(
+            self.next_lease,
+            Lease::new(now, file, host, bounds, span.is_none()),
+        );
+        self.orders.push(Order::Fetch {
+            lease: self.next_lease,
+            file,
+            host,
+            span,
+        });
     }
 }

@@ -107,7 +107,11 @@ impl File {
             whole_only: false,
             failures: 0,
             last_failure: Time::MIN,
-            validator: if pinned == Some(host) { validator.clone().flatten() } else { None },
+            validator: if pinned == Some(host) {
+                validator.clone().flatten()
+            } else {
+                None
+            },
             bad_copies: 0,
             steals: 0,
             changes: 0,
@@ -152,7 +156,10 @@ impl File {
     }
 
     pub fn usable_hosts(&self) -> impl Iterator<Item = HostId> {
-        self.sources.iter().filter(|source| !source.dropped).map(|source| source.host)
+        self.sources
+            .iter()
+            .filter(|source| !source.dropped)
+            .map(|source| source.host)
     }
 
     pub fn permits(&self, source: &Source) -> bool {

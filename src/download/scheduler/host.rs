@@ -72,7 +72,11 @@ impl Host {
 
     /// A host gets one connection until it has answered, and again after a strike.
     pub fn has_room(&self, now: Time) -> bool {
-        let slots = if self.latency.is_none() || self.strikes > 0 { 1 } else { self.limit };
+        let slots = if self.latency.is_none() || self.strikes > 0 {
+            1
+        } else {
+            self.limit
+        };
         now >= self.paused_until && self.active < slots
     }
 

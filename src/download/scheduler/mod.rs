@@ -34,7 +34,12 @@ pub type Time = f64;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Order {
     /// Request `span`, or the whole file, and report what arrives.
-    Fetch { lease: LeaseId, file: FileId, host: HostId, span: Option<Span> },
+    Fetch {
+        lease: LeaseId,
+        file: FileId,
+        host: HostId,
+        span: Option<Span>,
+    },
     /// Close the lease's connection. Nothing more is heard of it.
     Abort(LeaseId),
     /// Bytes that had arrived were thrown away, so hashing starts again.
@@ -115,7 +120,9 @@ impl Scheduler {
         size: Option<u64>,
         validator: Option<String>,
     ) {
-        let Some(lease) = self.leases.get_mut(&id) else { return };
+        let Some(lease) = self.leases.get_mut(&id) else {
+            return;
+        };
         let (file_id, host) = (lease.file, lease.host);
         self.hosts[host].observe_latency(now - lease.started);
         lease.connect(now);
@@ -164,7 +171,12 @@ impl Scheduler {
         self.hosts[host].tally.bytes += length as u64;
         self.files[file].mark_done(offset, offset + kept, Supplier::Host(host));
         self.finish_if_whole(now, id);
-        (kept > 0).then_some(Placement { file, offset, skip: skip as usize, length: kept as usize })
+        (kept > 0).then_some(Placement {
+            file,
+            offset,
+            skip: skip as usize,
+            length: kept as usize,
+        })
     }
 
     /// Takes back the last placement, so that the ledger of a run that ends here is true.
@@ -174,7 +186,9 @@ impl Scheduler {
 
     /// A reply ended cleanly before its lease did.
     pub fn ended(&mut self, now: Time, id: LeaseId) {
-        let Some(lease) = self.leases.get_mut(&id) else { return };
+        let Some(lease) = self.leases.get_mut(&id) else {
+            return;
+        };
         if lease.end == UNKNOWN && lease.is_catching_up() {
             self.changed(id, None);
         } else if lease.end == UNKNOWN {
@@ -187,7 +201,9 @@ impl Scheduler {
     }
 
     pub fn failed(&mut self, now: Time, id: LeaseId, fault: Fault) {
-        let Some(lease) = self.release(id) else { return };
+        let Some(lease) = self.release(id) else {
+            return;
+        };
         let host = &mut self.hosts[lease.host];
         let source = self.files[lease.file].source_mut(lease.host);
         if !matches!(fault, Fault::Absent | Fault::NoRanges) {
@@ -245,7 +261,11 @@ impl Scheduler {
         }
         // A host that answers at all may be failing only one file, so it gets two files' tries.
         let is_unreachable = matches!(fault, Fault::Unreachable(_));
-        let allowed = if is_unreachable { self.retries } else { 2 * self.retries + 1 };
+        let allowed = if is_unreachable {
+            self.retries
+        } else {
+            2 * self.retries + 1
+        };
         if host.failures > allowed {
             self.drop_host(lease.host, fault);
         }
@@ -253,10 +273,16 @@ impl Scheduler {
 
     /// A reply is of another file than the bytes that had arrived, so the file starts again.
     fn changed(&mut self, id: LeaseId, size: Option<u64>) {
-        let Some(lease) = self.release(id) else { return };
+        let Some(lease) = self.release(id) else {
+            return;
+        };
         self.hosts[lease.host].tally.trouble = Some(Fault::Changed.to_string());
         let file = &mut self.files[lease.file];
-        let size = if file.size_is_firm { file.size } else { size.unwrap_or(UNKNOWN) };
+        let size = if file.size_is_firm {
+            file.size
+        } else {
+            size.unwrap_or(UNKNOWN)
+        };
         let source = file.source_mut(lease.host);
         source.changes += 1;
         source.fault = Some(Fault::Changed);
@@ -307,13 +333,18 @@ impl Scheduler {
     }
 
     fn finish_if_whole(&mut self, now: Time, id: LeaseId) {
-        let Some(lease) = self.leases.get(&id) else { return };
+        let Some(lease) = self.leases.get(&id) else {
+            return;
+        };
         if lease.position < lease.end {
             return;
         }
         // A reply that was read to its end leaves a connection that can be used again.
-        let ended =
-            if lease.end == lease.requested_end { self.forget(id) } else { self.release(id) };
+        let ended = if lease.end == lease.requested_end {
+            self.forget(id)
+        } else {
+            self.release(id)
+        };
         let Some(lease) = ended else { return };
         self.files[lease.file].source_mut(lease.host).failures = 0;
         self.hosts[lease.host].succeed(&lease, now);
@@ -334,8 +365,12 @@ impl Scheduler {
     }
 
     fn release_where(&mut self, goes: impl Fn(&Lease) -> bool) {
-        let ids: Vec<_> =
-            self.leases.iter().filter(|(_, lease)| goes(lease)).map(|(id, _)| *id).collect();
+        let ids: Vec<_> = self
+            .leases
+            .iter()
+            .filter(|(_, lease)| goes(lease))
+            .map(|(id, _)| *id)
+            .collect();
         for id in ids {
             self.release(id);
         }

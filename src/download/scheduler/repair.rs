@@ -101,12 +101,16 @@ impl Scheduler {
         let mut shares = file.shares();
         shares.retain(|supplier, _| {
             !file.past_suspects.contains(supplier)
-                && file.usable_hosts().any(|host| Supplier::Host(host) != *supplier)
+                && file
+                    .usable_hosts()
+                    .any(|host| Supplier::Host(host) != *supplier)
         });
         let believability = |(supplier, bytes): &(Supplier, u64)| match *supplier {
-            Supplier::Host(host) => {
-                (!self.hosts[host].tally.lied, self.hosts[host].is_trusted, *bytes)
-            }
+            Supplier::Host(host) => (
+                !self.hosts[host].tally.lied,
+                self.hosts[host].is_trusted,
+                *bytes,
+            ),
             Supplier::EarlierRun => (true, true, *bytes),
         };
         let (suspect, _) = shares.into_iter().min_by_key(believability)?;
@@ -114,7 +118,9 @@ impl Scheduler {
     }
 
     fn ask_for_whole_copy(&mut self, id: FileId) {
-        let host = self.files[id].usable_hosts().min_by_key(|host| self.hosts[*host].tally.lied);
+        let host = self.files[id]
+            .usable_hosts()
+            .min_by_key(|host| self.hosts[*host].tally.lied);
         self.files[id].pinned = host;
         self.discard(id, |supplier| Some(supplier) != host.map(Supplier::Host));
     }
@@ -126,7 +132,11 @@ impl Scheduler {
             file.suspect = None;
             file.pinned = None;
             if !file.has_digest {
-                let size = if file.size_is_firm { file.size } else { UNKNOWN };
+                let size = if file.size_is_firm {
+                    file.size
+                } else {
+                    UNKNOWN
+                };
                 self.restart(id, size);
             }
             return true;

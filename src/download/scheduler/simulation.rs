@@ -72,8 +72,11 @@ struct Disk(BTreeMap<u64, (u64, bool)>);
 impl Disk {
     fn write(&mut self, start: u64, end: u64, right: bool) {
         for cut in [start, end] {
-            if let Some((&from, &(to, good))) =
-                self.0.range(..cut).next_back().filter(|(_, (to, _))| *to > cut)
+            if let Some((&from, &(to, good))) = self
+                .0
+                .range(..cut)
+                .next_back()
+                .filter(|(_, (to, _))| *to > cut)
             {
                 self.0.extend([(from, (cut, good)), (cut, (to, good))]);
             }
@@ -87,7 +90,9 @@ impl Disk {
         let reached = self
             .0
             .range(..size)
-            .try_fold(0, |reached, (start, (end, _))| (*start == reached).then_some(*end))?;
+            .try_fold(0, |reached, (start, (end, _))| {
+                (*start == reached).then_some(*end)
+            })?;
         (reached >= size).then(|| self.0.range(..size).all(|(_, (_, right))| *right))
     }
 }
@@ -115,7 +120,11 @@ impl World {
                 polite,
                 demoted: !is_healthy && rng.u8(..8) == 0,
             };
-            let rate = if character == Trickles { 50e3 } else { 2e6 + rng.f64() * 20e6 };
+            let rate = if character == Trickles {
+                50e3
+            } else {
+                2e6 + rng.f64() * 20e6
+            };
             Mirror {
                 spec,
                 character,
@@ -188,11 +197,18 @@ impl World {
                 done: self.scheduler.stretches(file),
                 pinned: self.scheduler.pinned(file),
             };
-            FileSpec { size: self.scheduler.size(file), resume, ..spec.clone() }
+            FileSpec {
+                size: self.scheduler.size(file),
+                resume,
+                ..spec.clone()
+            }
         };
         let specs = self.specs.iter().enumerate().map(resumed).collect();
-        self.scheduler =
-            Scheduler::new(self.mirrors.iter().map(|mirror| mirror.spec).collect(), specs, RETRIES);
+        self.scheduler = Scheduler::new(
+            self.mirrors.iter().map(|mirror| mirror.spec).collect(),
+            specs,
+            RETRIES,
+        );
         self.requests.clear();
         for mirror in &mut self.mirrors {
             mirror.last_range = Time::MIN;
@@ -201,13 +217,23 @@ impl World {
     }
 
     fn size_at(&self, host: HostId, file: FileId) -> u64 {
-        self.sizes[file] + if self.mirrors[host].character == OtherSize { 1000 } else { 0 }
+        self.sizes[file]
+            + if self.mirrors[host].character == OtherSize {
+                1000
+            } else {
+                0
+            }
     }
 
     fn obey(&mut self) {
         for order in self.scheduler.take_orders() {
             match order {
-                Order::Fetch { lease, file, host, span } => self.request(lease, file, host, span),
+                Order::Fetch {
+                    lease,
+                    file,
+                    host,
+                    span,
+                } => self.request(lease, file, host, span),
                 Order::Abort(lease) => drop(self.requests.remove(&lease)),
                 Order::Check(file) => self.check(file),
                 Order::Rehash(_) | Order::GiveUp(_) => {}
@@ -252,23 +278,42 @@ impl World {
 
     fn check(&mut self, file: FileId) {
         let size = self.scheduler.size(file).unwrap();
-        let is_right =
-            self.disks[file].is_right(size).expect("a file with a hole is called complete")
-                && size == self.sizes[file];
+        let is_right = self.disks[file]
+            .is_right(size)
+            .expect("a file with a hole is called complete")
+            && size == self.sizes[file];
         if !self.specs[file].has_digest {
             let mut shares = self.scheduler.files[file].shares();
             shares.remove(&Supplier::EarlierRun);
             assert!(shares.len() <= 1, "an unvouched file is mixed");
         }
         self.published[file] |= is_right;
-        self.scheduler.checked(file, if is_right { Ok(()) } else { Err("wrong".into()) });
+        self.scheduler.checked(
+            file,
+            if is_right {
+                Ok(())
+            } else {
+                Err("wrong".into())
+            },
+        );
         self.obey();
     }
 
-    #[expect(clippy::wildcard_enum_match_arm, reason = "most hosts have no fault at this point")]
+    #[expect(
+        clippy::wildcard_enum_match_arm,
+        reason = "most hosts have no fault at this point"
+    )]
     fn serve(&mut self, id: LeaseId, step: Time) {
-        let Some(&Request { file, host, ranged, is_outdated, time, connected, sent, length }) =
-            self.requests.get(&id)
+        let Some(&Request {
+            file,
+            host,
+            ranged,
+            is_outdated,
+            time,
+            connected,
+            sent,
+            length,
+        }) = self.requests.get(&id)
         else {
             return;
         };
@@ -284,7 +329,10 @@ impl World {
             RangeBlind | Sizeless if ranged => Some(Fault::NoRanges),
             Busy if !connected && self.rng.u8(..10) == 0 => {
                 self.mirrors[host].pause_until = now + 2.0;
-                Some(Fault::Busy { status: 429, retry_after: Some(Duration::from_secs(2)) })
+                Some(Fault::Busy {
+                    status: 429,
+                    retry_after: Some(Duration::from_secs(2)),
+                })
             }
             _ => None,
         };
@@ -295,7 +343,8 @@ impl World {
         if !connected {
             let size = (character != Sizeless && !is_outdated).then(|| self.size_at(host, file));
             let edition = if character == Balanced { id } else { 0 };
-            self.scheduler.connected(now, id, size, Some(format!("{host} {edition}")));
+            self.scheduler
+                .connected(now, id, size, Some(format!("{host} {edition}")));
         }
         let sharing = self
             .requests
@@ -328,7 +377,10 @@ impl World {
                 .filter(|request| request.host == host)
                 .map(|request| request.file)
                 .collect();
-            assert!(files.len() <= mirror.spec.connections, "too many connections");
+            assert!(
+                files.len() <= mirror.spec.connections,
+                "too many connections"
+            );
             files.sort_unstable();
             assert!(
                 !mirror.spec.polite || files.windows(2).all(|pair| pair[0] != pair[1]),
@@ -336,7 +388,11 @@ impl World {
             );
         }
         for file in 0..self.sizes.len() {
-            let leases = self.scheduler.leases.values().filter(|lease| lease.file == file);
+            let leases = self
+                .scheduler
+                .leases
+                .values()
+                .filter(|lease| lease.file == file);
             let mut taken: Vec<_> = leases
                 .map(|lease| Stretch(lease.position, lease.end))
                 .chain(self.scheduler.stretches(file))
@@ -367,14 +423,19 @@ fn every_run_keeps_the_rules_and_finishes_if_it_can() {
         let mut rng = Rng::with_seed(seed);
         let case = Seed(
             seed,
-            (0..rng.usize(1..5)).map(|_| CHARACTERS[rng.usize(..CHARACTERS.len())]).collect(),
+            (0..rng.usize(1..5))
+                .map(|_| CHARACTERS[rng.usize(..CHARACTERS.len())])
+                .collect(),
         );
         let mut world = World::new(seed, &case.1, 16 * MIB);
         world.run(0.1, rng.bool().then(|| rng.f64() * 3.0));
         let is_of_use = |character: &Character| {
             !matches!(character, Lies | OtherSize | Refuses | Lacks | Hangs)
         };
-        assert_eq!(world.published, vec![case.1.iter().any(is_of_use); world.sizes.len()]);
+        assert_eq!(
+            world.published,
+            vec![case.1.iter().any(is_of_use); world.sizes.len()]
+        );
         for (host, character) in case.1.iter().enumerate() {
             assert!(
                 !world.scheduler.tally(host).lied || matches!(character, Lies | OtherSize),

@@ -43,8 +43,11 @@ struct Forecast {
 
 impl Forecast {
     fn new(thief: &Host, victim: &Victim) -> Self {
-        let remaining =
-            if victim.lease.end == UNKNOWN { 0.0 } else { victim.lease.remaining() as f64 };
+        let remaining = if victim.lease.end == UNKNOWN {
+            0.0
+        } else {
+            victim.lease.remaining() as f64
+        };
         let victim_rate = remaining / victim.time_left.max(0.001);
         // A host that has not been timed is taken to be at least as good as the victim.
         let thief_rate = thief.rate.unwrap_or(victim_rate.max(MIB as f64));
@@ -63,12 +66,16 @@ impl Scheduler {
     /// Takes all of a lease that has stalled or is crawling. Only a host that has proved itself may.
     pub(super) fn rescue(&mut self, now: Time, thief: HostId) -> bool {
         let host = &self.hosts[thief];
-        let (Some(rate), Some(latency)) = (host.rate, host.latency) else { return false };
+        let (Some(rate), Some(latency)) = (host.rate, host.latency) else {
+            return false;
+        };
         if host.is_in_trouble() {
             return false;
         }
         let patience = (10.0 * latency).max(1.0);
-        let is_stuck = |&Victim { lease, time_left, .. }: &Victim| {
+        let is_stuck = |&Victim {
+                            lease, time_left, ..
+                        }: &Victim| {
             let silence = now - lease.last_heard;
             if now - lease.started <= patience / 2.0 {
                 return false;
@@ -80,13 +87,17 @@ impl Scheduler {
             let is_crawling = lease.rate(now).is_some_and(|own| own * CRAWL < rate);
             silence > patience || (is_crawling && time_left > 2.0 * patience)
         };
-        let Some(Victim { id, .. }) = self.victims(now, thief).find(is_stuck) else { return false };
+        let Some(Victim { id, .. }) = self.victims(now, thief).find(is_stuck) else {
+            return false;
+        };
         self.take_over(now, thief, id)
     }
 
     /// Shares, or takes, the lease that is due to finish last.
     pub(super) fn steal(&mut self, now: Time, thief: HostId) -> bool {
-        let slowest = self.victims(now, thief).max_by(|a, b| a.time_left.total_cmp(&b.time_left));
+        let slowest = self
+            .victims(now, thief)
+            .max_by(|a, b| a.time_left.total_cmp(&b.time_left));
         let Some(victim) = slowest else { return false };
         let forecast = Forecast::new(&self.hosts[thief], &victim);
         if !self.is_worth_helping(now, thief, &victim, &forecast) {
@@ -100,8 +111,10 @@ impl Scheduler {
     }
 
     fn victims(&self, now: Time, thief: HostId) -> impl Iterator<Item = Victim<'_>> {
-        let reachable =
-            self.leases.iter().filter(move |(_, lease)| self.can_take(now, thief, lease));
+        let reachable = self
+            .leases
+            .iter()
+            .filter(move |(_, lease)| self.can_take(now, thief, lease));
         reachable.map(move |(&id, lease)| Victim {
             id,
             lease,
@@ -111,7 +124,9 @@ impl Scheduler {
 
     fn can_take(&self, now: Time, thief: HostId, lease: &Lease) -> bool {
         let file = &self.files[lease.file];
-        let Some(source) = file.source(thief) else { return false };
+        let Some(source) = file.source(thief) else {
+            return false;
+        };
         if self.hosts[thief].spec.polite && source.steals >= POLITE_STEALS {
             return false;
         }
@@ -168,26 +183,42 @@ impl Scheduler {
 
     /// Ends the victim after `kept` more bytes, and leases the rest to the thief.
     fn share(&mut self, now: Time, thief: HostId, victim: LeaseId, kept: u64) -> bool {
-        let Some(lease) = self.leases.get_mut(&victim) else { return false };
+        let Some(lease) = self.leases.get_mut(&victim) else {
+            return false;
+        };
         let (file, cut, end) = (lease.file, lease.position + kept, lease.end);
         lease.end = cut;
         self.files[file].source_mut(thief).steals += 1;
-        self.grant(now, thief, file, Stretch(cut, end), Some(Span::Between(cut, end)));
+        self.grant(
+            now,
+            thief,
+            file,
+            Stretch(cut, end),
+            Some(Span::Between(cut, end)),
+        );
         true
     }
 
     fn take_over(&mut self, now: Time, thief: HostId, victim: LeaseId) -> bool {
         /// A shorter delay is not worth naming in the summary.
         const NOTICEABLE: Time = 0.5;
-        let Some(lease) = self.release(victim) else { return false };
+        let Some(lease) = self.release(victim) else {
+            return false;
+        };
         let host = &mut self.hosts[lease.host];
         host.observe_rate(lease.rate(now));
         // Striking the thief's own host would stop the only one that may be left.
         if lease.host != thief {
             host.strike(now, lease.started);
             if now - lease.started > NOTICEABLE {
-                let what = if now - lease.last_heard > NOTICEABLE { "stalled" } else { "was slow" };
-                host.tally.trouble.get_or_insert_with(|| format!("{what}, so others took over"));
+                let what = if now - lease.last_heard > NOTICEABLE {
+                    "stalled"
+                } else {
+                    "was slow"
+                };
+                host.tally
+                    .trouble
+                    .get_or_insert_with(|| format!("{what}, so others took over"));
             }
         }
         self.files[lease.file].source_mut(thief).steals += 1;

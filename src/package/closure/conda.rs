@@ -12,7 +12,10 @@ use crate::target::Platform;
 
 /// What keeps a plan's conda packages from being a complete set.
 pub fn audit(plan: &Plan) -> Vec<String> {
-    let files: Vec<_> = plan.runtime().filter(|file| file.kind() == Kind::Conda).collect();
+    let files: Vec<_> = plan
+        .runtime()
+        .filter(|file| file.kind() == Kind::Conda)
+        .collect();
     let own_subdirs = [Some("noarch"), Some(plan.target.platform.conda_subdir())];
     let mut problems = Vec::new();
     let mut records = Vec::new();
@@ -78,7 +81,10 @@ fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
         };
         // Virtual packages describe the machine, and the install script checks that.
         if line.starts_with("__")
-            || spec.condition.as_ref().is_some_and(|condition| !holds(condition, records, platform))
+            || spec
+                .condition
+                .as_ref()
+                .is_some_and(|condition| !holds(condition, records, platform))
         {
             continue;
         }

@@ -27,11 +27,18 @@ pub struct Gap {
 pub fn gaps(environment: &Environment, roots: &[Requirement], set: &Set) -> Vec<Gap> {
     let mut gaps = Vec::new();
     for (name, (version, metadata)) in set {
-        let Some(required) = &metadata.requires_python else { continue };
+        let Some(required) = &metadata.requires_python else {
+            continue;
+        };
         let mut patches = environment.patches();
-        patches.0.retain(|patch| !required.contains(&environment.python.with_patch(*patch)));
+        patches
+            .0
+            .retain(|patch| !required.contains(&environment.python.with_patch(*patch)));
         if !patches.0.is_empty() {
-            gaps.push(Gap { text: format!("{name} {version} needs Python {required}"), patches });
+            gaps.push(Gap {
+                text: format!("{name} {version} needs Python {required}"),
+                patches,
+            });
         }
     }
     gaps.extend(unmet_needs(environment, roots, set));
@@ -40,8 +47,10 @@ pub fn gaps(environment: &Environment, roots: &[Requirement], set: &Set) -> Vec<
 
 fn unmet_needs(environment: &Environment, roots: &[Requirement], set: &Set) -> Vec<Gap> {
     // Each line with who has it, and the extra that it is read under, if any.
-    let mut pending: Vec<(&str, &Requirement, &[ExtraName])> =
-        roots.iter().map(|line| ("the request", line, &[][..])).collect();
+    let mut pending: Vec<(&str, &Requirement, &[ExtraName])> = roots
+        .iter()
+        .map(|line| ("the request", line, &[][..]))
+        .collect();
     let mut visited = HashSet::new();
     let mut gaps = Vec::new();
     while let Some((needer, line, under)) = pending.pop() {
@@ -50,18 +59,28 @@ fn unmet_needs(environment: &Environment, roots: &[Requirement], set: &Set) -> V
             continue;
         }
         let Some((version, metadata)) = set.get(&line.name) else {
-            gaps.push(Gap { text: format!("{needer} needs {line}, which is missing"), patches });
+            gaps.push(Gap {
+                text: format!("{needer} needs {line}, which is missing"),
+                patches,
+            });
             continue;
         };
         if !allows(line, version) {
-            gaps.push(Gap { text: format!("{needer} needs {line}, not {version}"), patches });
+            gaps.push(Gap {
+                text: format!("{needer} needs {line}, not {version}"),
+                patches,
+            });
             continue;
         }
         let each_extra = line.extras.iter().map(std::slice::from_ref);
         for extra in each_extra.chain([&[][..]]) {
             if visited.insert((&line.name, extra)) {
-                pending
-                    .extend(metadata.requires.iter().map(|own| (line.name.as_str(), own, extra)));
+                pending.extend(
+                    metadata
+                        .requires
+                        .iter()
+                        .map(|own| (line.name.as_str(), own, extra)),
+                );
             }
         }
     }
@@ -86,10 +105,14 @@ pub fn audit(
     }
     let mut carried = Vec::new();
     for file in plan.python_packages() {
-        let (Ok(name), Ok(version)) =
-            (file.name().parse::<PackageName>(), file.version().parse::<Version>())
-        else {
-            problems.push(format!("{} has an invalid name or version in the lock", file.path()));
+        let (Ok(name), Ok(version)) = (
+            file.name().parse::<PackageName>(),
+            file.version().parse::<Version>(),
+        ) else {
+            problems.push(format!(
+                "{} has an invalid name or version in the lock",
+                file.path()
+            ));
             continue;
         };
         if let Ok(wheel) = file.filename().parse::<WheelFilename>()
@@ -109,7 +132,11 @@ pub fn audit(
         }
         carried.push((name, version, metadata));
     }
-    problems.extend(gaps(&environment, &roots, &runtime).into_iter().map(|gap| gap.text));
+    problems.extend(
+        gaps(&environment, &roots, &runtime)
+            .into_iter()
+            .map(|gap| gap.text),
+    );
     problems.extend(unmet_build_needs(&environment, &carried));
     Ok(problems)
 }
@@ -120,11 +147,15 @@ fn unmet_build_needs(
     carried: &[(PackageName, Version, Arc<Metadata>)],
 ) -> Vec<String> {
     let is_met = |line: &Requirement| {
-        carried.iter().any(|(name, version, _)| *name == line.name && allows(line, version))
+        carried
+            .iter()
+            .any(|(name, version, _)| *name == line.name && allows(line, version))
     };
     let mut problems = Vec::new();
     for (name, _, metadata) in carried {
-        let Some(build) = &metadata.build else { continue };
+        let Some(build) = &metadata.build else {
+            continue;
+        };
         for line in &build.requires {
             if environment.applies(line.marker, &[]) && !is_met(line) {
                 problems.push(format!("building {name} needs {line}, which is missing"));

@@ -11,8 +11,9 @@ use crate::package::metadata::METADATA_LIMIT;
 /// A compression bomb stops here.
 const EXPANDED_LIMIT: u64 = 2048 * MIB;
 
-const COMPILED_SOURCES: [&str; 9] =
-    [".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx", ".rs", ".f", ".f90"];
+const COMPILED_SOURCES: [&str; 9] = [
+    ".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx", ".rs", ".f", ".f90",
+];
 
 const TOP_LEVEL_FILES: [&str; 4] = ["PKG-INFO", "pyproject.toml", "setup.cfg", "setup.py"];
 
@@ -80,8 +81,11 @@ impl Contents {
     fn take(&mut self, path: &str, content: impl Read, project: &PackageName) -> io::Result<()> {
         // Everything is inside one folder, which is named after the release.
         let parts: Vec<&str> = path.trim_start_matches("./").split('/').skip(1).collect();
-        let is_aside =
-            |part: &&str| ["test", "example", "doc"].iter().any(|start| part.starts_with(start));
+        let is_aside = |part: &&str| {
+            ["test", "example", "doc"]
+                .iter()
+                .any(|start| part.starts_with(start))
+        };
         if COMPILED_SOURCES.iter().any(|ending| path.ends_with(ending))
             && !parts.iter().any(is_aside)
         {
@@ -94,13 +98,17 @@ impl Contents {
         };
         if let Some(name) = wanted {
             let bytes = read_limited(content, METADATA_LIMIT)?;
-            self.files.insert(name, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+            self.files
+                .insert(name, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         }
         Ok(())
     }
 }
 
 fn is_egg_info_of(folder: &str, project: &PackageName) -> bool {
-    let Some(name) = folder.strip_suffix(".egg-info") else { return false };
-    name.parse::<PackageName>().is_ok_and(|name| name == *project)
+    let Some(name) = folder.strip_suffix(".egg-info") else {
+        return false;
+    };
+    name.parse::<PackageName>()
+        .is_ok_and(|name| name == *project)
 }

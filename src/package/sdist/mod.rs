@@ -23,8 +23,10 @@ pub fn read(
 ) -> Result<Metadata, String> {
     let contents = Contents::of(archive, filename, project)
         .map_err(|error| format!("its archive is unreadable: {error}"))?;
-    let pyproject: toml::Table =
-        contents.file("pyproject.toml").parse().map_err(|_| "its pyproject.toml is malformed")?;
+    let pyproject: toml::Table = contents
+        .file("pyproject.toml")
+        .parse()
+        .map_err(|_| "its pyproject.toml is malformed")?;
     let pkg_info = contents.file("PKG-INFO");
     let mut metadata = if pkg_info.is_empty() {
         Metadata::default()
@@ -53,14 +55,18 @@ fn guess_requirements(contents: &Contents) -> Vec<String> {
         from_setup_cfg(contents.file("setup.cfg"), "install_requires"),
         from_setup_py(contents.file("setup.py"), "install_requires"),
     ];
-    guesses.into_iter().find(|lines| !lines.is_empty()).unwrap_or_default()
+    guesses
+        .into_iter()
+        .find(|lines| !lines.is_empty())
+        .unwrap_or_default()
 }
 
 fn build_of(contents: &Contents, pyproject: &toml::Table) -> Build {
     let setup_py = contents.file("setup.py");
     let system = pyproject.get("build-system");
-    let backend =
-        system.and_then(|system| system.get("build-backend")?.as_str()).unwrap_or("setuptools");
+    let backend = system
+        .and_then(|system| system.get("build-backend")?.as_str())
+        .unwrap_or("setuptools");
     let mut requires = strings(system.and_then(|system| system.get("requires")));
     // Backends ask for more once they are running, and then there is no network.
     if backend.starts_with("setuptools") {
@@ -74,7 +80,10 @@ fn build_of(contents: &Contents, pyproject: &toml::Table) -> Build {
     }
     let is_rust_plugin = |line: &String| line.replace('_', "-").starts_with("setuptools-rust");
     Build {
-        requires: requires.iter().filter_map(|line| parse_leniently(line).ok()).collect(),
+        requires: requires
+            .iter()
+            .filter_map(|line| parse_leniently(line).ok())
+            .collect(),
         needs_compiler: contents.has_compiled_sources,
         needs_rust: backend.starts_with("maturin") || requires.iter().any(is_rust_plugin),
         setuptools_limit: setuptools_limit(setup_py),
@@ -95,17 +104,24 @@ fn setuptools_limit(setup_py: &str) -> Option<Requirement> {
     ];
     static IMPORT: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^[^#\n]*\b(?:import|__import__)\b[^#\n]*"));
-    let imports =
-        |module: &str| IMPORT.find_iter(setup_py).any(|line| line.as_str().contains(module));
+    let imports = |module: &str| {
+        IMPORT
+            .find_iter(setup_py)
+            .any(|line| line.as_str().contains(module))
+    };
     let (_, limit) = REMOVED.into_iter().find(|(module, _)| imports(module))?;
     limit.parse().ok()
 }
 
 /// From metadata version 2.2, a field that is not marked dynamic is a promise.
 fn is_static(pkg_info: &str) -> bool {
-    let Ok(headers) = Headers::parse(pkg_info.as_bytes()) else { return false };
+    let Ok(headers) = Headers::parse(pkg_info.as_bytes()) else {
+        return false;
+    };
     let is_recent = headers.parsed::<Version>("Metadata-Version") >= Some(Version::new([2, 2]));
-    let is_dynamic =
-        headers.all("Dynamic").iter().any(|field| field.eq_ignore_ascii_case("requires-dist"));
+    let is_dynamic = headers
+        .all("Dynamic")
+        .iter()
+        .any(|field| field.eq_ignore_ascii_case("requires-dist"));
     is_recent && !is_dynamic
 }

@@ -30,7 +30,9 @@ const CONDA_WITH_VALUE: &[&str] = &["-n", "--name", "-p", "--prefix", "--solver"
 pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
     let mut has_command = false;
     for line in lines_of(text) {
-        let Some((program, words)) = install_command(&line)? else { continue };
+        let Some((program, words)) = install_command(&line)? else {
+            continue;
+        };
         has_command = true;
         match program {
             Format::Pip => {
@@ -43,7 +45,11 @@ pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
             Format::Conda => conda_arguments(wants, &words, base)?,
         }
     }
-    if has_command { Ok(()) } else { Err(not_a_command(text)) }
+    if has_command {
+        Ok(())
+    } else {
+        Err(not_a_command(text))
+    }
 }
 
 /// One command a line, with what web pages do to text undone.
@@ -64,7 +70,10 @@ fn lines_of(text: &str) -> Vec<String> {
         format!("{space}{dashes}{first}{second}")
     });
     let joined = CONTINUATION.replace_all(&plain, " ");
-    SEPARATOR.split(&joined).map(|line| line.trim().to_owned()).collect()
+    SEPARATOR
+        .split(&joined)
+        .map(|line| line.trim().to_owned())
+        .collect()
 }
 
 /// The program and its arguments. `None` for a line that often comes with one and does no harm.
@@ -79,7 +88,11 @@ fn install_command(line: &str) -> Result<Option<(Format, Vec<String>)>> {
     const SHELL_OPERATORS: [&str; 6] = ["|", "||", ";", ">", "<", "&"];
     let Some(start) = START.captures(line) else {
         let is_harmless = line.is_empty() || line.starts_with('#') || line.contains("activate");
-        return if is_harmless { Ok(None) } else { Err(not_a_command(line)) };
+        return if is_harmless {
+            Ok(None)
+        } else {
+            Err(not_a_command(line))
+        };
     };
     // Backslashes are path separators here, not escapes.
     let arguments = line[start.get_match().end()..].replace('\\', "/");
@@ -88,11 +101,17 @@ fn install_command(line: &str) -> Result<Option<(Format, Vec<String>)>> {
             Error::usage("A quote in the command is not closed").hint("Paste the whole command")
         );
     };
-    if words.iter().any(|word| SHELL_OPERATORS.contains(&word.as_str())) {
+    if words
+        .iter()
+        .any(|word| SHELL_OPERATORS.contains(&word.as_str()))
+    {
         return Err(not_a_command(line));
     }
     let is_pip = start[1].to_lowercase().starts_with("pip");
-    Ok(Some((if is_pip { Format::Pip } else { Format::Conda }, words)))
+    Ok(Some((
+        if is_pip { Format::Pip } else { Format::Conda },
+        words,
+    )))
 }
 
 fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<()> {
@@ -105,9 +124,11 @@ fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<(
         }
         let (option, attached) = pip_arguments::split_at_equals(word);
         let mut value = || {
-            attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
-                Error::usage(format!("`{option}` has no value")).hint("Paste the whole command")
-            })
+            attached
+                .or_else(|| words.next().map(String::as_str))
+                .ok_or_else(|| {
+                    Error::usage(format!("`{option}` has no value")).hint("Paste the whole command")
+                })
         };
         match option {
             "-c" | "--channel" => wants.add_channel(value()?)?,
@@ -158,9 +179,18 @@ mod tests {
     fn reads_a_command_as_pages_and_shells_show_it() {
         for (text, expected) in [
             ("$ sudo python3 -m pip3.11 install a", Some("pip: a")),
-            ("(base) C:\\> PIP.exe install ^\r\n wheels\\a.whl", Some("pip: wheels/a.whl")),
-            ("pip install “a >= 1”\u{a0}–U —pre", Some("pip: a >= 1|-U|--pre")),
-            ("# setup\nmamba create b && conda activate x", Some("conda: b")),
+            (
+                "(base) C:\\> PIP.exe install ^\r\n wheels\\a.whl",
+                Some("pip: wheels/a.whl"),
+            ),
+            (
+                "pip install “a >= 1”\u{a0}–U —pre",
+                Some("pip: a >= 1|-U|--pre"),
+            ),
+            (
+                "# setup\nmamba create b && conda activate x",
+                Some("conda: b"),
+            ),
             ("pip install a | tee log", None),
             ("pip install 'a", None),
             ("rm -rf build", None),

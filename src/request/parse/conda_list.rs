@@ -23,19 +23,25 @@ pub fn is_export(text: &str) -> bool {
 
 pub fn read(wants: &mut Wants, path: &Path, text: &str) -> Result<()> {
     static PLATFORM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)^\s*#\s*platform:\s*(\S+)"));
-    wants.state_format(Format::Conda).map_err(|error| error.within(path.display()))?;
+    wants
+        .state_format(Format::Conda)
+        .map_err(|error| error.within(path.display()))?;
     if let Some(found) = PLATFORM.captures(text) {
         wants.exported_from = found[1].parse().ok();
     }
     let path: Arc<Path> = path.into();
     for (number, line) in logical_lines(text) {
-        wants.at(Place::Line(Arc::clone(&path), number), |wants| conda_row(wants, &line))?;
+        wants.at(Place::Line(Arc::clone(&path), number), |wants| {
+            conda_row(wants, &line)
+        })?;
     }
     Ok(())
 }
 
 fn conda_row(wants: &mut Wants, line: &str) -> Result<()> {
-    let Some(row) = ROW.captures(line) else { return wants.add_conda(line) };
+    let Some(row) = ROW.captures(line) else {
+        return wants.add_conda(line);
+    };
     let (name, version) = (&row[1], &row[2]);
     match row[3].to_ascii_lowercase().as_str() {
         "pypi_0" => {

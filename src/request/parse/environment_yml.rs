@@ -22,9 +22,15 @@ pub fn read(wants: &mut Wants, document: &Document, includes: &mut Includes) -> 
         parse(&document.text).map_err(|error| error.in_file(document.path.display()))?;
     wants.state_format(Format::Conda)?;
     for channel in environment.channels.iter().flatten() {
-        wants.at(document.place_of(channel), |wants| wants.add_channel(channel))?;
+        wants.at(document.place_of(channel), |wants| {
+            wants.add_channel(channel)
+        })?;
     }
-    for entry in environment.dependencies.iter().filter(|entry| !entry.is_null()) {
+    for entry in environment
+        .dependencies
+        .iter()
+        .filter(|entry| !entry.is_null())
+    {
         if let Some(spec) = entry.as_str() {
             wants.at(document.place_of(spec), |wants| wants.add_conda(spec))?;
             continue;

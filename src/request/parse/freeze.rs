@@ -39,7 +39,12 @@ pub fn recognise(line: &str) -> Option<Remedy> {
         LazyLock::new(|| pattern(r"ubuntu|\dbuild\d|[+~](?:deb\d|dfsg|nmu)"));
 
     let line = line.trim();
-    let skip = |why: &str| Some(Remedy::Skip(format!("Skipped `{:.80}`: {why}", redact(line))));
+    let skip = |why: &str| {
+        Some(Remedy::Skip(format!(
+            "Skipped `{:.80}`: {why}",
+            redact(line)
+        )))
+    };
     if MESSAGE.is_match(line) {
         return skip("it is one of pip's own messages");
     }
@@ -64,10 +69,12 @@ pub fn recognise(line: &str) -> Option<Remedy> {
         return skip("it is a part of conda");
     }
     let filename = address::segments(&built_at?).pop()?;
-    Some(Remedy::Replace(match DistFilename::try_from_filename(&filename, &name) {
-        Some(file) => format!("{name}=={}", file.version()),
-        None => name.to_string(),
-    }))
+    Some(Remedy::Replace(
+        match DistFilename::try_from_filename(&filename, &name) {
+            Some(file) => format!("{name}=={}", file.version()),
+            None => name.to_string(),
+        },
+    ))
 }
 
 /// A path on the machine of whoever packaged it: conda's, Apple's, or Poetry's cache. Any other
@@ -101,7 +108,10 @@ mod tests {
             ("thing==1.0+ubuntu2", "skip"),
             ("conda @ file:///croot/conda_1700000000000/work", "skip"),
             ("six @ file:///tmp/six_1620240208055/work", "six"),
-            ("six @ file:///AppleInternal/six-1.15.0-py3-none-any.whl", "six==1.15.0"),
+            (
+                "six @ file:///AppleInternal/six-1.15.0-py3-none-any.whl",
+                "six==1.15.0",
+            ),
         ] {
             let found = match recognise(line) {
                 None => "keep".to_owned(),

@@ -22,12 +22,22 @@ const VERSION_CONTROL: [&str; 5] = ["git+", "hg+", "svn+", "bzr+", "git:"];
 
 /// Relative paths start at `base`. A file becomes a pin of its version, or its public address.
 pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<Requirement> {
-    let Parts { name, place, marker } = Parts::of(text);
+    let Parts {
+        name,
+        place,
+        marker,
+    } = Parts::of(text);
     // `git@host:path` splits like a name and a place.
-    if VERSION_CONTROL.iter().any(|scheme| place.starts_with(scheme)) || name == Some("git") {
+    if VERSION_CONTROL
+        .iter()
+        .any(|scheme| place.starts_with(scheme))
+        || name == Some("git")
+    {
         return Err(unbuilt("A version-control requirement"));
     }
-    let is_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| place.ends_with(ending));
+    let is_archive = [".whl", ".tar.gz", ".zip"]
+        .iter()
+        .any(|ending| place.ends_with(ending));
     let (file, version) = if place.starts_with("http://") || place.starts_with("https://") {
         remote_file(wants, &Address::parse(place)?)?
     } else if let Ok(url) = Url::parse(place)
@@ -69,10 +79,16 @@ impl<'a> Parts<'a> {
         let (head, marker) = text.split_at(text.find(';').unwrap_or(text.len()));
         match head.split_once('@') {
             // Otherwise the `@` is part of an address or a path.
-            Some((name, place)) if !name.contains([':', '/', '\\']) => {
-                Self { name: Some(name.trim()), place: place.trim(), marker }
-            }
-            _ => Self { name: None, place: head.trim(), marker },
+            Some((name, place)) if !name.contains([':', '/', '\\']) => Self {
+                name: Some(name.trim()),
+                place: place.trim(),
+                marker,
+            },
+            _ => Self {
+                name: None,
+                place: head.trim(),
+                marker,
+            },
         }
     }
 }
@@ -80,15 +96,22 @@ impl<'a> Parts<'a> {
 fn remote_file(wants: &mut Wants, url: &Address) -> Result<(DistFilename, VersionOrUrl<Url>)> {
     let file = distribution(&url.filename())?;
     let is_family = family::member(file.name().as_str()).is_some();
-    let is_in_torch_index =
-        is_family && matches!(Likeness::of(url.exposed()), Likeness::Known | Likeness::Likely);
+    let is_in_torch_index = is_family
+        && matches!(
+            Likeness::of(url.exposed()),
+            Likeness::Known | Likeness::Likely
+        );
     if is_in_torch_index {
         sources::torch_address(wants, url)?;
     }
     // Such a file can come from any mirror, so only its version is kept.
     let names_a_source = is_in_torch_index || known::is_pypi_file(url.exposed());
     wants.access.typed.push(url.clone());
-    let version = if names_a_source { pinned(&file) } else { VersionOrUrl::Url(url.public()) };
+    let version = if names_a_source {
+        pinned(&file)
+    } else {
+        VersionOrUrl::Url(url.public())
+    };
     Ok((file, version))
 }
 
@@ -97,15 +120,22 @@ fn local_file(wants: &mut Wants, path: &Path) -> Result<(DistFilename, VersionOr
         return Err(unbuilt("A project folder"));
     }
     if !path.exists() {
-        return Err(Error::input(format!("`{}` does not exist", path.display())).hint(
-            "Check the path; if `pip freeze` wrote the line on another machine, \
+        return Err(
+            Error::input(format!("`{}` does not exist", path.display())).hint(
+                "Check the path; if `pip freeze` wrote the line on another machine, \
              write `name==version` in its place, or delete it",
-        ));
+            ),
+        );
     }
     let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
     let digest =
         Sha256::of_file(path).map_err(|error| Error::input(error).hint("Check the path"))?;
-    wants.spec.hashes.entry(file.name().clone()).or_default().insert(digest);
+    wants
+        .spec
+        .hashes
+        .entry(file.name().clone())
+        .or_default()
+        .insert(digest);
     wants.access.local_files.push(path.to_owned());
     let version = pinned(&file);
     Ok((file, version))
@@ -113,7 +143,9 @@ fn local_file(wants: &mut Wants, path: &Path) -> Result<(DistFilename, VersionOr
 
 /// A line's marker. One that cannot be read counts as true, so that its error is reported.
 pub fn marker_of(line: &str) -> MarkerTree {
-    let Some((_, marker)) = line.split_once(';') else { return MarkerTree::TRUE };
+    let Some((_, marker)) = line.split_once(';') else {
+        return MarkerTree::TRUE;
+    };
     parse_leniently(&format!("any ;{marker}")).map_or(MarkerTree::TRUE, |line| line.marker)
 }
 
@@ -131,8 +163,11 @@ pub fn unbuilt(what: &str) -> Error {
 }
 
 fn distribution(filename: &str) -> Result<DistFilename> {
-    DistFilename::try_from_normalized_filename(filename)
-        .ok_or_else(|| unbuilt(&format!("`{filename}` is not named like a wheel or an sdist, and")))
+    DistFilename::try_from_normalized_filename(filename).ok_or_else(|| {
+        unbuilt(&format!(
+            "`{filename}` is not named like a wheel or an sdist, and"
+        ))
+    })
 }
 
 fn pinned(file: &DistFilename) -> VersionOrUrl<Url> {
@@ -147,11 +182,23 @@ mod tests {
     fn finds_the_name_the_place_and_the_marker() {
         for (text, name, place, marker) in [
             ("a>=1 ; os_name == 'nt'", None, "a>=1", "; os_name == 'nt'"),
-            ("a[x] @ http://me@m/a.whl", Some("a[x]"), "http://me@m/a.whl", ""),
+            (
+                "a[x] @ http://me@m/a.whl",
+                Some("a[x]"),
+                "http://me@m/a.whl",
+                "",
+            ),
             ("http://me@m/a.whl", None, "http://me@m/a.whl", ""),
             (r"wheels\me@home\a.whl", None, r"wheels\me@home\a.whl", ""),
         ] {
-            assert_eq!(Parts::of(text), Parts { name, place, marker });
+            assert_eq!(
+                Parts::of(text),
+                Parts {
+                    name,
+                    place,
+                    marker
+                }
+            );
         }
     }
 }

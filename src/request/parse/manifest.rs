@@ -16,8 +16,11 @@ use crate::target::Variant;
 
 const MOST_REQUESTS: usize = 1000;
 /// Keys whose lists multiply the request, each with the prefix of its part of the folder's name.
-const AXES: [(&[&str], &str); 3] =
-    [(&["python"], "py"), (&["platform"], ""), (&["cuda", "variant", "cudatoolkit"], "")];
+const AXES: [(&[&str], &str); 3] = [
+    (&["python"], "py"),
+    (&["platform"], ""),
+    (&["cuda", "variant", "cudatoolkit"], ""),
+];
 const SHAPE: &str = "Each `[[request]]` has a `name`, and keys named like the flags of `fetch`, such as `python = [\"3.11\", \"3.12\"]`";
 
 #[derive(Deserialize)]
@@ -28,8 +31,11 @@ struct Manifest {
 
 /// Every combination that a manifest lists, with the name of its sub-folder.
 pub fn read(path: &Path) -> Result<Vec<(String, Options)>> {
-    parse(&read_user_file(path)?, path.parent().unwrap_or(Path::new("")))
-        .map_err(|error| error.in_file(path.display()).hint(SHAPE))
+    parse(
+        &read_user_file(path)?,
+        path.parent().unwrap_or(Path::new("")),
+    )
+    .map_err(|error| error.in_file(path.display()).hint(SHAPE))
 }
 
 pub fn parse(text: &str, folder: &Path) -> Result<Vec<(String, Options)>> {
@@ -64,7 +70,10 @@ struct Combination {
 
 /// Takes the axes out of a request's table, and multiplies them into at most `room` combinations.
 fn combinations(name: &str, table: &mut Table, room: usize) -> Result<Vec<Combination>> {
-    let mut combinations = vec![Combination { name: name.to_owned(), flags: Vec::new() }];
+    let mut combinations = vec![Combination {
+        name: name.to_owned(),
+        flags: Vec::new(),
+    }];
     for (keys, prefix) in AXES {
         let Some((key, value)) = keys.iter().find_map(|key| Some((key, table.remove(*key)?)))
         else {
@@ -120,7 +129,11 @@ fn arguments(mut table: Table) -> Result<Vec<String>> {
         match value.as_bool() {
             Some(true) => words.push(format!("--{key}")),
             Some(false) => {}
-            None => words.extend(strings(&key, &value)?.iter().map(|one| format!("--{key}={one}"))),
+            None => words.extend(
+                strings(&key, &value)?
+                    .iter()
+                    .map(|one| format!("--{key}={one}")),
+            ),
         }
     }
     words.push("--".to_owned());
@@ -142,14 +155,19 @@ fn strings(key: &str, value: &Value) -> Result<Vec<String>> {
 
 /// Reads flags as the command line does.
 pub fn options<'a>(words: impl Iterator<Item = &'a String>) -> Result<Options> {
-    let command =
-        Options::augment_args(Command::new("request").no_binary_name(true).disable_help_flag(true));
+    let command = Options::augment_args(
+        Command::new("request")
+            .no_binary_name(true)
+            .disable_help_flag(true),
+    );
     let matches = command.try_get_matches_from(words);
-    matches.and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| {
-        let text = error.to_string().replace("argument '--", "key '");
-        let first_line = text.lines().next().unwrap_or_default();
-        Error::input(redact(first_line.trim_start_matches("error: ")))
-    })
+    matches
+        .and_then(|matches| Options::from_arg_matches(&matches))
+        .map_err(|error| {
+            let text = error.to_string().replace("argument '--", "key '");
+            let first_line = text.lines().next().unwrap_or_default();
+            Error::input(redact(first_line.trim_start_matches("error: ")))
+        })
 }
 
 #[cfg(test)]

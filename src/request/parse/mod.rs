@@ -46,8 +46,15 @@ impl Document {
 
 /// Reads a file given to `-r`, by its extension.
 pub fn read_file(wants: &mut Wants, path: &Path, includes: &mut Includes) -> Result<()> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let document = Document { path: path.into(), text: read_user_file(path)?.into() };
+    let extension = path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let document = Document {
+        path: path.into(),
+        text: read_user_file(path)?.into(),
+    };
     match extension.as_str() {
         "yml" | "yaml" => environment_yml::read(wants, &document, includes),
         "toml" => {

@@ -20,8 +20,14 @@ const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --py
 
 /// Options that are passed over, each group with the reason that the note gives.
 const IGNORED: [(&str, &str); 7] = [
-    ("--no-deps --no-dependencies", "a bundle always holds every dependency"),
-    ("--trusted-host=", "certificates are always checked; `--cert FILE` trusts one more"),
+    (
+        "--no-deps --no-dependencies",
+        "a bundle always holds every dependency",
+    ),
+    (
+        "--trusted-host=",
+        "certificates are always checked; `--cert FILE` trusts one more",
+    ),
     (
         "--require-hashes --no-require-hashes",
         "a line's `--hash` always binds, and every file is locked by its SHA-256",
@@ -78,12 +84,18 @@ pub fn read(
             continue;
         }
         let (typed, attached) = split_option(word);
-        let Known { name, takes_value, why_ignored } = look_up(typed)?;
+        let Known {
+            name,
+            takes_value,
+            why_ignored,
+        } = look_up(typed)?;
         let mut value = "";
         if takes_value {
-            value = attached.or_else(|| words.next().map(String::as_str)).ok_or_else(|| {
-                Error::usage(format!("`{name}` has no value")).hint("Add one after it")
-            })?;
+            value = attached
+                .or_else(|| words.next().map(String::as_str))
+                .ok_or_else(|| {
+                    Error::usage(format!("`{name}` has no value")).hint("Add one after it")
+                })?;
         }
         let spec = &mut wants.spec;
         match name {
@@ -161,8 +173,10 @@ fn look_up(typed: &str) -> Result<Known> {
     if begun.len() == 1 {
         return Ok(begun.remove(0));
     }
-    Err(Error::usage(format!("pip's option `{}` is not supported", redact(typed)))
-        .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target"))
+    Err(
+        Error::usage(format!("pip's option `{}` is not supported", redact(typed)))
+            .hint("Remove it; `torchferry fetch --help` lists the flags that describe a target"),
+    )
 }
 
 /// Applies a list such as `numpy,scipy`, `:all:` or `:none:` to one of `--only-binary` and
@@ -213,7 +227,11 @@ mod tests {
             ("--platform", None),
         ] {
             let (typed, value) = split_option(word);
-            assert_eq!(look_up(typed).ok().map(|known| (known.name, value)), expected, "{word}");
+            assert_eq!(
+                look_up(typed).ok().map(|known| (known.name, value)),
+                expected,
+                "{word}"
+            );
         }
     }
 
@@ -228,7 +246,11 @@ mod tests {
             let mut own = BTreeSet::from(["x".to_owned()]);
             let mut other = BTreeSet::from(["y".to_owned()]);
             limit_format(list, &mut own, &mut other).unwrap();
-            assert_eq!([join(own, " "), join(other, " ")], [own_after, other_after], "{list}");
+            assert_eq!(
+                [join(own, " "), join(other, " ")],
+                [own_after, other_after],
+                "{list}"
+            );
         }
     }
 }

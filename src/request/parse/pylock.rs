@@ -14,7 +14,12 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
         let error = Error::input("Only `lock-version` 1 can be read").hint("Upgrade torchferry");
         return Err(error.in_file(document.place_of("lock-version")));
     }
-    for package in table.get("packages").and_then(Toml::as_array).into_iter().flatten() {
+    for package in table
+        .get("packages")
+        .and_then(Toml::as_array)
+        .into_iter()
+        .flatten()
+    {
         let name = text(package, "name").unwrap_or_default();
         wants.at(document.place_of(&format!("\"{name}\"")), |wants| {
             locked_package(wants, name, package, document.folder())
@@ -24,15 +29,26 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
 }
 
 fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) -> Result<()> {
-    let marker = text(package, "marker").map(|marker| format!(" ; {marker}")).unwrap_or_default();
+    let marker = text(package, "marker")
+        .map(|marker| format!(" ; {marker}"))
+        .unwrap_or_default();
     if package.get("vcs").is_some() || package.get("directory").is_some() {
-        let refusal = unbuilt(&format!("{name} comes from a repository or a folder, and so"));
+        let refusal = unbuilt(&format!(
+            "{name} comes from a repository or a folder, and so"
+        ));
         wants.defer(marker_of(&marker), Deferred::Refusal(refusal));
         return Ok(());
     }
 
-    let wheels = package.get("wheels").and_then(Toml::as_array).into_iter().flatten();
-    let files: Vec<_> = wheels.chain(package.get("sdist")).chain(package.get("archive")).collect();
+    let wheels = package
+        .get("wheels")
+        .and_then(Toml::as_array)
+        .into_iter()
+        .flatten();
+    let files: Vec<_> = wheels
+        .chain(package.get("sdist"))
+        .chain(package.get("archive"))
+        .collect();
     let mut hashes = Vec::new();
     for file in &files {
         if let Some(digest) = file.get("hashes").and_then(|hashes| text(hashes, "sha256")) {
@@ -54,7 +70,12 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
         Some(place) => format!("{name} @ {place}"),
         None => format!("{name}=={}", text(package, "version").unwrap_or_default()),
     };
-    wants.add(&format!("{wanted}{marker}"), Force::Requirement, &hashes, folder)
+    wants.add(
+        &format!("{wanted}{marker}"),
+        Force::Requirement,
+        &hashes,
+        folder,
+    )
 }
 
 fn text<'a>(table: &'a Toml, key: &str) -> Option<&'a str> {

@@ -14,8 +14,9 @@ use crate::request::wants::{Deferred, Force, Line, Wants};
 const INDEX_LISTS: [(&str, &str); 3] = [("uv", "index"), ("poetry", "source"), ("pdm", "source")];
 
 pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
-    let Some(lines) =
-        table.get("project").and_then(|project| project.get("dependencies")?.as_array())
+    let Some(lines) = table
+        .get("project")
+        .and_then(|project| project.get("dependencies")?.as_array())
     else {
         let error = Error::input("It has no `dependencies` list under `[project]`");
         return Err(error
@@ -35,7 +36,11 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
         let Some(name) = name_in(line) else { continue };
         for (key, source) in sources.get(&name).into_iter().flatten() {
             // A key with a dot in it has quotes, and then the line of the dependency has to do.
-            let needle = if key.contains('.') { (*key).to_owned() } else { format!("{key} =") };
+            let needle = if key.contains('.') {
+                (*key).to_owned()
+            } else {
+                format!("{key} =")
+            };
             wants.at(document.place_of(&needle), |wants| {
                 source_of(wants, &name, line, source, &tools, document)
             })?;
@@ -45,16 +50,22 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
 }
 
 fn name_in(line: &str) -> Option<PackageName> {
-    let mut words = line.trim().split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    let mut words = line
+        .trim()
+        .split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
     words.next()?.parse().ok()
 }
 
 fn read_indexes(wants: &mut Wants, tools: &Tools, document: &Document) -> Result<()> {
     for url in tools.open_indexes() {
-        wants.at(document.place_of(url), |wants| sources::extra_index(wants, url))?;
+        wants.at(document.place_of(url), |wants| {
+            sources::extra_index(wants, url)
+        })?;
     }
     if let Some(url) = tools.get("uv", "index-url").and_then(Toml::as_str) {
-        wants.at(document.place_of(url), |wants| sources::index_url(wants, url))?;
+        wants.at(document.place_of(url), |wants| {
+            sources::index_url(wants, url)
+        })?;
     }
     for place in tools.strings("uv", "find-links") {
         wants.at(document.place_of(place), |wants| {
@@ -101,7 +112,10 @@ fn source_of(
             base: document.folder().to_owned(),
         };
         Deferred::Source(line)
-    } else if ["git", "workspace"].iter().any(|key| source.get(key).is_some()) {
+    } else if ["git", "workspace"]
+        .iter()
+        .any(|key| source.get(key).is_some())
+    {
         Deferred::Refusal(unbuilt(&format!("The source of {name} under `[tool]`")))
     } else {
         return Ok(());
@@ -121,19 +135,34 @@ impl<'a> Tools<'a> {
     }
 
     fn list(&self, tool: &str, key: &str) -> &'a [Toml] {
-        self.get(tool, key).and_then(Toml::as_array).map_or(&[], Vec::as_slice)
+        self.get(tool, key)
+            .and_then(Toml::as_array)
+            .map_or(&[], Vec::as_slice)
     }
 
     fn strings(&self, tool: &str, key: &str) -> Vec<&'a str> {
-        self.list(tool, key).iter().filter_map(Toml::as_str).collect()
+        self.list(tool, key)
+            .iter()
+            .filter_map(Toml::as_str)
+            .collect()
     }
 
     /// Each project's alternatives, with its name as it is spelt.
     fn sources(&self) -> Sources<'a> {
         let mut sources = Sources::new();
-        let tables = [self.get("uv", "sources"), self.get("poetry", "dependencies")];
-        for (key, value) in tables.into_iter().flatten().filter_map(Toml::as_table).flatten() {
-            let Ok(name) = key.parse::<PackageName>() else { continue };
+        let tables = [
+            self.get("uv", "sources"),
+            self.get("poetry", "dependencies"),
+        ];
+        for (key, value) in tables
+            .into_iter()
+            .flatten()
+            .filter_map(Toml::as_table)
+            .flatten()
+        {
+            let Ok(name) = key.parse::<PackageName>() else {
+                continue;
+            };
 
             for source in one_or_many(value) {
                 sources.entry(name.clone()).or_default().push((key, source));
@@ -143,7 +172,9 @@ impl<'a> Tools<'a> {
     }
 
     fn indexes(&self) -> impl Iterator<Item = &'a Toml> {
-        INDEX_LISTS.into_iter().flat_map(|(tool, key)| self.list(tool, key))
+        INDEX_LISTS
+            .into_iter()
+            .flat_map(|(tool, key)| self.list(tool, key))
     }
 
     fn index_named(&self, name: &str) -> Option<&'a str> {

@@ -29,8 +29,10 @@ impl Includes {
     fn enter(&mut self, path: &Path, force: Force) -> Result<bool> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if self.open.contains(&identity) {
-            return Err(Error::input(format!("`{}` includes itself", path.display()))
-                .hint("Remove the `-r` or `-c` line that closes the loop"));
+            return Err(
+                Error::input(format!("`{}` includes itself", path.display()))
+                    .hint("Remove the `-r` or `-c` line that closes the loop"),
+            );
         }
         if self.open.len() > DEEPEST_INCLUDE {
             let message = format!("Includes are nested more than {DEEPEST_INCLUDE} deep");
@@ -102,8 +104,11 @@ pub fn read_line(
         None => {}
     }
     let line = expand_variables(line);
-    let (requirement, options) =
-        line.split_at(FIRST_OPTION.find(&line).map_or(line.len(), |found| found.start()));
+    let (requirement, options) = line.split_at(
+        FIRST_OPTION
+            .find(&line)
+            .map_or(line.len(), |found| found.start()),
+    );
     // Backslashes are path separators here, not escapes.
     let words = shlex::split(&options.replace('\\', "/"))
         .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
@@ -157,8 +162,10 @@ mod tests {
             ("http://m/a.whl#sha256=0", &[(1, "http://m/a.whl#sha256=0")]),
         ] {
             let lines = logical_lines(text);
-            let lines: Vec<_> =
-                lines.iter().map(|(number, line)| (*number, line.as_str())).collect();
+            let lines: Vec<_> = lines
+                .iter()
+                .map(|(number, line)| (*number, line.as_str()))
+                .collect();
             assert_eq!(lines, expected, "{text:?}");
         }
     }

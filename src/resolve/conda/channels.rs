@@ -61,8 +61,9 @@ impl Channels {
                 }
                 Ok(copies) => all.extend(copies),
                 Err(error) if is_lesser(channel) && error.kind() == ErrorKind::Network => {
-                    notes
-                        .push(format!("The {channel} channel could not be read, and was left out"));
+                    notes.push(format!(
+                        "The {channel} channel could not be read, and was left out"
+                    ));
                 }
                 Err(error) => return Err(error),
             }
@@ -101,7 +102,11 @@ impl Channels {
         let mut tried = HashSet::new();
         let mut sizes_read = HashSet::new();
         while !mirrors.is_empty() && copies.len() < MOST_COPIES {
-            let wanted = if copies.is_empty() { wanted } else { Wanted::OptionalPage };
+            let wanted = if copies.is_empty() {
+                wanted
+            } else {
+                Wanted::OptionalPage
+            };
             let find = |mirror| Offer::find(network, store, mirror, subdir, &tried);
             let offer = match ask::first(&mirrors, wanted, find).await {
                 Ok(offer) => offer,

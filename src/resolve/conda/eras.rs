@@ -37,7 +37,10 @@ pub fn recipes(spec: &Spec, target: &Target, has_defaults: bool) -> Result<Vec<R
         None if spec.specs.iter().any(CondaSpec::wants_cuda) => Builds::AnyCuda,
         None => Builds::Any,
     };
-    let has_torch = base.specs.iter().any(|spec| CORE.contains(&spec.name.as_str()));
+    let has_torch = base
+        .specs
+        .iter()
+        .any(|spec| CORE.contains(&spec.name.as_str()));
     base.torch = has_torch.then(|| spec.torch_range());
 
     let era = Era::new(spec, target.platform, base.builds, has_torch);
@@ -45,7 +48,10 @@ pub fn recipes(spec: &Spec, target: &Target, has_defaults: bool) -> Result<Vec<R
     let mut recipes = Vec::new();
     for mut channels in era.channel_lists(has_defaults) {
         channels.extend(spec.specs.iter().filter_map(|spec| spec.channel.clone()));
-        recipes.push(Recipe { channels: spell_out(channels, target.platform), ..base.clone() });
+        recipes.push(Recipe {
+            channels: spell_out(channels, target.platform),
+            ..base.clone()
+        });
     }
     if era.names_cpu_builds()
         && let Some(last) = recipes.last()
@@ -56,17 +62,28 @@ pub fn recipes(spec: &Spec, target: &Target, has_defaults: bool) -> Result<Vec<R
 }
 
 fn interpreter_specs(python: Python) -> Result<Vec<CondaSpec>> {
-    let patch = python.patch.map_or("*".to_owned(), |patch| patch.to_string());
+    let patch = python
+        .patch
+        .map_or("*".to_owned(), |patch| patch.to_string());
     let build = if python.free_threaded { " *t" } else { "" };
-    Ok(vec![format!("python 3.{}.{patch}{build}", python.minor).parse()?, "pip".parse()?])
+    Ok(vec![
+        format!("python 3.{}.{patch}{build}", python.minor).parse()?,
+        "pip".parse()?,
+    ])
 }
 
 fn torch_specs(spec: &Spec) -> Result<Vec<CondaSpec>> {
-    spec.core().map(|(name, pin)| conda_spec(name, pin)).collect()
+    spec.core()
+        .map(|(name, pin)| conda_spec(name, pin))
+        .collect()
 }
 
 fn conda_spec(python_name: &str, pin: &Pin) -> Result<CondaSpec> {
-    let name = if python_name == "torch" { "pytorch" } else { python_name };
+    let name = if python_name == "torch" {
+        "pytorch"
+    } else {
+        python_name
+    };
     format!("{name} {}", in_conda_terms(pin)).parse()
 }
 
@@ -106,9 +123,18 @@ struct Era<'a> {
 impl<'a> Era<'a> {
     fn new(spec: &'a Spec, platform: Platform, builds: Builds, has_torch: bool) -> Self {
         let wanted = spec.torch_range();
-        let allowed = RELEASES.iter().filter(|release| wanted.contains(&release.torch));
+        let allowed = RELEASES
+            .iter()
+            .filter(|release| wanted.contains(&release.torch));
         let (official, unofficial) = allowed.partition(|release| !release.conda_cuda.is_empty());
-        Self { spec, platform, builds, has_torch, official, unofficial }
+        Self {
+            spec,
+            platform,
+            builds,
+            has_torch,
+            official,
+            unofficial,
+        }
     }
 
     fn cuda(&self) -> Option<MajorMinor> {
@@ -116,7 +142,9 @@ impl<'a> Era<'a> {
     }
 
     fn reaches(&self, version: [u64; 2]) -> bool {
-        self.official.iter().any(|release| release.torch >= Version::new(version))
+        self.official
+            .iter()
+            .any(|release| release.torch >= Version::new(version))
     }
 
     fn names_cpu_builds(&self) -> bool {
@@ -195,12 +223,17 @@ impl<'a> Era<'a> {
 
     fn may_be_on_forge(&self) -> bool {
         let has_variant = |release: &&Release| {
-            self.spec.variant.is_none_or(|variant| release.has(self.platform, variant))
+            self.spec
+                .variant
+                .is_none_or(|variant| release.has(self.platform, variant))
         };
         // conda-forge's CUDA builds begin at 11.2.
         let is_forge_cuda = |cuda: MajorMinor| {
             cuda >= MajorMinor(11, 2)
-                && self.official.iter().all(|release| !release.conda_cuda.contains(&cuda))
+                && self
+                    .official
+                    .iter()
+                    .all(|release| !release.conda_cuda.contains(&cuda))
         };
         self.official.is_empty()
             || self.unofficial.iter().any(has_variant)
@@ -216,9 +249,15 @@ impl<'a> Era<'a> {
             names.push("nvidia");
         }
         names.push("defaults");
-        let uses_cudatoolkit =
-            self.official.iter().any(|release| release.torch < Version::new([1, 13]));
-        if uses_cudatoolkit && self.cuda().is_some_and(|cuda| NOT_ON_DEFAULTS.contains(&cuda)) {
+        let uses_cudatoolkit = self
+            .official
+            .iter()
+            .any(|release| release.torch < Version::new([1, 13]));
+        if uses_cudatoolkit
+            && self
+                .cuda()
+                .is_some_and(|cuda| NOT_ON_DEFAULTS.contains(&cuda))
+        {
             names.push("conda-forge");
         }
         named(&names)
@@ -238,7 +277,11 @@ fn spell_out(channels: Vec<Channel>, platform: Platform) -> Vec<Channel> {
     };
     let mut spelt = Vec::new();
     for channel in channels {
-        let members = if channel.is("defaults") { named(defaults) } else { vec![channel] };
+        let members = if channel.is("defaults") {
+            named(defaults)
+        } else {
+            vec![channel]
+        };
         for member in members {
             if !member.is("nodefaults") && !spelt.contains(&member) {
                 spelt.push(member);
@@ -251,7 +294,9 @@ fn spell_out(channels: Vec<Channel>, platform: Platform) -> Vec<Channel> {
 fn with_cpu_names(mut recipe: Recipe) -> Result<Recipe> {
     for spec in &mut recipe.specs {
         if ["pytorch", "torchvision"].contains(&spec.name.as_str()) {
-            let renamed = spec.to_string().replacen(&spec.name, &format!("{}-cpu", spec.name), 1);
+            let renamed = spec
+                .to_string()
+                .replacen(&spec.name, &format!("{}-cpu", spec.name), 1);
             *spec = renamed.parse()?;
         }
     }
@@ -278,24 +323,51 @@ mod tests {
             packages.extend(recipe.selectors);
             format!("{}: {}", packages.join(" "), join(recipe.channels, " "))
         };
-        join(recipes(&spec, &target, true).unwrap().into_iter().map(line), "; ")
+        join(
+            recipes(&spec, &target, true).unwrap().into_iter().map(line),
+            "; ",
+        )
     }
 
     #[test]
     fn each_era_has_its_channels_and_its_way_to_pick_a_build() {
         for (torch, variant, channels, expected) in [
             ("1.0.0", "10.0", "", "pytorch cuda100: pytorch main free"),
-            ("1.1.0", "cpu", "", "pytorch: pytorch main free; pytorch-cpu: pytorch main free"),
+            (
+                "1.1.0",
+                "cpu",
+                "",
+                "pytorch: pytorch main free; pytorch-cpu: pytorch main free",
+            ),
             ("1.12.1", "cpu", "", "pytorch cpuonly: pytorch main free"),
             ("1.12.1", "11.3", "", "pytorch: pytorch main free"),
-            ("1.12.1", "11.6", "", "pytorch: pytorch main free conda-forge"),
-            ("1.12.1", "11.2", "", "pytorch: conda-forge; pytorch: pytorch main free"),
+            (
+                "1.12.1",
+                "11.6",
+                "",
+                "pytorch: pytorch main free conda-forge",
+            ),
+            (
+                "1.12.1",
+                "11.2",
+                "",
+                "pytorch: conda-forge; pytorch: pytorch main free",
+            ),
             ("2.5.1", "12.1", "", "pytorch: pytorch nvidia main free"),
-            ("2.5.1", "12.1", "pytorch nodefaults", "pytorch: pytorch nvidia"),
+            (
+                "2.5.1",
+                "12.1",
+                "pytorch nodefaults",
+                "pytorch: pytorch nvidia",
+            ),
             ("2.5.1", "12.1", "conda-forge", "pytorch: conda-forge"),
             ("2.7.1", "12.6", "", "pytorch: conda-forge"),
         ] {
-            assert_eq!(outline(torch, variant, channels), expected, "{torch} {variant} {channels}");
+            assert_eq!(
+                outline(torch, variant, channels),
+                expected,
+                "{torch} {variant} {channels}"
+            );
         }
     }
 }

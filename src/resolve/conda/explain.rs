@@ -18,8 +18,11 @@ use crate::target::{Python, Variant};
 const SHOWN: usize = 4;
 
 pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
-    let mut lines: Vec<String> =
-        recipe.specs.iter().filter_map(|spec| alone(recipe, packages, spec)).collect();
+    let mut lines: Vec<String> = recipe
+        .specs
+        .iter()
+        .filter_map(|spec| alone(recipe, packages, spec))
+        .collect();
     let mut hints = Vec::new();
     if !lines.is_empty()
         && let Some((line, hint)) = deleted(recipe)
@@ -28,8 +31,16 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
         hints.push(hint);
     }
     let up_to_2_5_1 = Ranges::strictly_lower_than(Version::new([2, 5, 2]));
-    let is_modern = recipe.torch.as_ref().is_some_and(|range| range.is_disjoint(&up_to_2_5_1));
-    if is_modern && !recipe.channels.iter().any(|channel| channel.is("conda-forge")) {
+    let is_modern = recipe
+        .torch
+        .as_ref()
+        .is_some_and(|range| range.is_disjoint(&up_to_2_5_1));
+    if is_modern
+        && !recipe
+            .channels
+            .iter()
+            .any(|channel| channel.is("conda-forge"))
+    {
         hints.push(
             "The pytorch channel ends at 2.5.1; later releases need `-c conda-forge` in its place"
                 .to_owned(),
@@ -39,12 +50,19 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
         hints
             .push("These builds are made for particular cards; name yours with `--gpu`".to_owned());
     }
-    if let Some(limits) = tree.lines().next().filter(|line| line.starts_with(KNOWN_LIMITS)) {
+    if let Some(limits) = tree
+        .lines()
+        .next()
+        .filter(|line| line.starts_with(KNOWN_LIMITS))
+    {
         lines.push(limits.to_owned());
         hints.push("`--no-fixes`, or your own pin, lifts a known limit".to_owned());
     }
     if lines.is_empty() {
-        lines.push(format!("these cannot be installed together: {}", join(&recipe.specs, ", ")));
+        lines.push(format!(
+            "these cannot be installed together: {}",
+            join(&recipe.specs, ", ")
+        ));
         lines.extend(causes_in(tree));
     }
     hints.push("Change or drop a spec above; `-v` shows the solver's whole reasoning".to_owned());
@@ -75,27 +93,55 @@ fn causes_in(tree: &str) -> Vec<String> {
 
 /// Why one spec has no candidate by itself, along the first axis that rules them all out.
 fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<String> {
-    let named: Vec<_> = packages.iter().filter(|package| package.name() == spec.name).collect();
-    let matching: Vec<_> =
-        named.iter().filter(|package| spec.matcher.matches(&package.record)).collect();
-    let of_variant: Vec<_> = matching.iter().filter(|package| recipe.allows(package)).collect();
-    let runs_on = |python: Python| of_variant.iter().any(|package| is_built_for(package, python));
+    let named: Vec<_> = packages
+        .iter()
+        .filter(|package| package.name() == spec.name)
+        .collect();
+    let matching: Vec<_> = named
+        .iter()
+        .filter(|package| spec.matcher.matches(&package.record))
+        .collect();
+    let of_variant: Vec<_> = matching
+        .iter()
+        .filter(|package| recipe.allows(package))
+        .collect();
+    let runs_on = |python: Python| {
+        of_variant
+            .iter()
+            .any(|package| is_built_for(package, python))
+    };
     if named.is_empty() {
-        Some(format!("no channel has {} for {}", spec.name, recipe.target.platform.conda_subdir()))
+        Some(format!(
+            "no channel has {} for {}",
+            spec.name,
+            recipe.target.platform.conda_subdir()
+        ))
     } else if matching.is_empty() {
-        let versions: BTreeSet<_> =
-            named.iter().map(|package| package.record.package_record.version.version()).collect();
+        let versions: BTreeSet<_> = named
+            .iter()
+            .map(|package| package.record.package_record.version.version())
+            .collect();
         let (oldest, newest) = (versions.first()?, versions.last()?);
         Some(format!(
             "no package matches {spec}; the channels have {} from {oldest} to {newest}",
             spec.name
         ))
     } else if of_variant.is_empty() {
-        let variants: BTreeSet<_> =
-            matching.iter().filter_map(|package| variant_of(package)).collect();
-        Some(format!("{spec} has no build of that variant, only {}", join(variants, ", ")))
+        let variants: BTreeSet<_> = matching
+            .iter()
+            .filter_map(|package| variant_of(package))
+            .collect();
+        Some(format!(
+            "{spec} has no build of that variant, only {}",
+            join(variants, ", ")
+        ))
     } else if !runs_on(recipe.python) {
-        let pythons = join((5..=20).map(Python::series).filter(|python| runs_on(*python)), ", ");
+        let pythons = join(
+            (5..=20)
+                .map(Python::series)
+                .filter(|python| runs_on(*python)),
+            ", ",
+        );
         Some(format!(
             "{spec} has no such build for Python {}, only for Python {pythons}",
             recipe.python
@@ -106,7 +152,9 @@ fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<Stri
 }
 
 fn is_built_for(package: &Package, python: Python) -> bool {
-    let Some(line) = package.need("python") else { return true };
+    let Some(line) = package.need("python") else {
+        return true;
+    };
     let patches = python.patches().0;
     let mut ends = patches.first().into_iter().chain(patches.last());
     ends.any(|patch| accepts(line, &python.with_patch(*patch).to_string()))
@@ -115,14 +163,23 @@ fn is_built_for(package: &Package, python: Python) -> bool {
 /// For a torch that the pytorch channel has deleted: the fact, and the wheel request that works.
 fn deleted(recipe: &Recipe) -> Option<(String, String)> {
     let range = recipe.torch.as_ref()?;
-    let newest = RELEASES.iter().rfind(|release| range.contains(&release.torch))?;
+    let newest = RELEASES
+        .iter()
+        .rfind(|release| range.contains(&release.torch))?;
     if newest.torch >= Version::new([1, 5, 1]) {
         return None;
     }
     let platform = recipe.target.platform;
-    let variants: Vec<_> =
-        newest.variants(platform).into_iter().map(|(variant, _)| variant).collect();
-    let asked = if let Builds::Only(variant) = recipe.builds { variant } else { Variant::Cpu };
+    let variants: Vec<_> = newest
+        .variants(platform)
+        .into_iter()
+        .map(|(variant, _)| variant)
+        .collect();
+    let asked = if let Builds::Only(variant) = recipe.builds {
+        variant
+    } else {
+        Variant::Cpu
+    };
     let variant = variants.iter().filter(|variant| **variant <= asked).max()?;
     let python = if newest.supports(recipe.python) {
         recipe.python.to_string()

@@ -43,7 +43,10 @@ pub async fn resolve(
     let has_defaults = channels.has_mirror_of(&Channel::named("main"));
     let mut recipes = recipes(&request.spec, &request.target, has_defaults)?;
     let is_reachable = |recipe: &Recipe| {
-        recipe.channels.first().is_some_and(|first| channels.has_mirror_of(first))
+        recipe
+            .channels
+            .first()
+            .is_some_and(|first| channels.has_mirror_of(first))
     };
     if recipes.iter().any(is_reachable) {
         recipes.retain(is_reachable);
@@ -80,7 +83,10 @@ async fn attempt(
     let tool = tool.or_else(|| micromamba(&all, locked));
 
     let (owned_spec, recipe) = (spec.clone(), recipe.clone());
-    let preferred: Vec<_> = locked.iter().map(|file| file.filename.to_string()).collect();
+    let preferred: Vec<_> = locked
+        .iter()
+        .map(|file| file.filename.to_string())
+        .collect();
     // Only the last attempt's reasoning is worth showing.
     let reporter = thorough.then(|| channels.network.reporter.clone());
     let mut resolved =
@@ -102,7 +108,10 @@ async fn attempt(
     }
     for file in &mut resolved.files {
         if let Some(locked) = previous.kept_entry(file) {
-            *file = Artifact { role: file.role, ..locked.clone() };
+            *file = Artifact {
+                role: file.role,
+                ..locked.clone()
+            };
         }
     }
     Ok(resolved)
@@ -119,7 +128,9 @@ fn choose(
     let mut roots: Vec<_> = recipe.specs.iter().map(|spec| spec.name.clone()).collect();
     roots.extend_from_slice(&recipe.selectors);
     let packages = reachable(&all, roots, |package| {
-        !spec.exclude_newer.is_some_and(|cutoff| package.is_newer_than(cutoff))
+        !spec
+            .exclude_newer
+            .is_some_and(|cutoff| package.is_newer_than(cutoff))
             && recipe.suits_threading(package)
             && recipe.is_from_named_channel(package)
     });
@@ -147,48 +158,69 @@ async fn micromamba_apart(
         return None;
     }
     let subdir = recipe.target.platform.conda_subdir();
-    let copies = channels.load(&forge, subdir, Wanted::OptionalPage, false).await.ok()?;
+    let copies = channels
+        .load(&forge, subdir, Wanted::OptionalPage, false)
+        .await
+        .ok()?;
     micromamba(&copies, locked)
 }
 
 /// The locked micromamba if it is still there, else the newest. It is one static program.
 fn micromamba(all: &[Repodata], locked: &[Artifact]) -> Option<Package> {
-    let forge = all.iter().filter(|repodata| repodata.channel.is("conda-forge"));
+    let forge = all
+        .iter()
+        .filter(|repodata| repodata.channel.is("conda-forge"));
     let stable = forge
         .flat_map(|repodata| repodata.packages("micromamba"))
         .filter(|package| package.version().is_some_and(|version| version.is_stable()));
     stable.max_by_key(|package| {
         let is_locked = locked.iter().any(|file| file.filename == package.filename);
-        (is_locked, package.version(), package.record.package_record.build_number)
+        (
+            is_locked,
+            package.version(),
+            package.record.package_record.build_number,
+        )
     })
 }
 
 fn finish(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Result<Resolved> {
     if let Some(wrong) = chosen.iter().find(|package| !recipe.allows(package)) {
-        let message = format!("The solver chose {}, which is another variant", wrong.filename);
+        let message = format!(
+            "The solver chose {}, which is another variant",
+            wrong.filename
+        );
         return Err(Error::integrity(message).hint("Please report this"));
     }
     let variant = chosen_variant(recipe, chosen)?;
     let mut files = Vec::new();
     for package in chosen {
         let Some(file) = artifact(package, Role::Runtime) else {
-            let message =
-                format!("{} has a name or version that is not safe to save", package.filename);
+            let message = format!(
+                "{} has a name or version that is not safe to save",
+                package.filename
+            );
             return Err(Error::unsatisfiable(message).hint("Rule it out with a spec"));
         };
         files.push(file);
     }
-    Ok(Resolved { files, notes: notes(spec, recipe, chosen), variant })
+    Ok(Resolved {
+        files,
+        notes: notes(spec, recipe, chosen),
+        variant,
+    })
 }
 
 fn chosen_variant(recipe: &Recipe, chosen: &[&Package]) -> Result<Option<Variant>> {
-    let Some(torch) = find(chosen, "torch") else { return Ok(None) };
+    let Some(torch) = find(chosen, "torch") else {
+        return Ok(None);
+    };
     let by_toolkit = |name: &&str| find(chosen, name)?.version()?.to_string().parse().ok();
     match recipe.builds {
         Builds::Only(variant) => Ok(Some(variant)),
-        Builds::AnyCuda => {
-            Ok(CondaSpec::TOOLKITS.iter().find_map(by_toolkit).or_else(|| variant_of(torch)))
-        }
+        Builds::AnyCuda => Ok(CondaSpec::TOOLKITS
+            .iter()
+            .find_map(by_toolkit)
+            .or_else(|| variant_of(torch))),
         Builds::Any => Err(Variant::needed_for("pytorch")),
     }
 }
@@ -201,7 +233,10 @@ fn notes(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Vec<String> {
             notes.extend(limit.note(version_of));
         }
     }
-    let licensed = chosen.iter().filter(|package| package.channel.is_anacondas()).count();
+    let licensed = chosen
+        .iter()
+        .filter(|package| package.channel.is_anacondas())
+        .count();
     if licensed > 0 {
         notes.push(format!("{} from the defaults channel fall under Anaconda's terms of service, which ask larger organisations to pay; `-c conda-forge` avoids them", count(licensed, "package")));
     }
@@ -222,7 +257,10 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
         record.version.to_string().parse().ok()?,
         package.filename.clone(),
         Detail::Conda(detail),
-        Source::Conda { channel: package.channel.clone(), subdir: package.subdir.parse().ok()? },
+        Source::Conda {
+            channel: package.channel.clone(),
+            subdir: package.subdir.parse().ok()?,
+        },
     );
     file.role = role;
     file.size = record.size;
@@ -242,7 +280,11 @@ pub fn solve_for_fuzzing(text: String) -> Option<bool> {
     use crate::target::{Platform, Python, Target};
 
     let target = Target::new(Platform::Linux, Some(Python::series(11)), None);
-    let spec = Spec { format: Format::Conda, specs: vec!["demo".parse().ok()?], ..Spec::default() };
+    let spec = Spec {
+        format: Format::Conda,
+        specs: vec!["demo".parse().ok()?],
+        ..Spec::default()
+    };
     let recipe = recipes(&spec, &target, false).ok()?.pop()?;
     let forge = Channel::named("conda-forge");
     let repodata = Repodata::parse(text, forge, "linux-64", "mirror".into()).ok()?;

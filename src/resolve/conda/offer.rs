@@ -68,7 +68,10 @@ impl Offer {
             // An empty entry under the address records, for `--offline`, that the file is absent.
             let url = offer.url();
             let is_saved = |key: &str| store.get(Category::Pages, key).is_some();
-            match network.send(&endpoint.host, &url.clone().into(), Query::HEAD).await {
+            match network
+                .send(&endpoint.host, &url.clone().into(), Query::HEAD)
+                .await
+            {
                 Ok(reply) => {
                     if !reply.claims_html() {
                         offer.size = reply.length().filter(|size| *size > 0);
@@ -161,7 +164,13 @@ impl Offer {
         let (offer, store, channel) = (self.clone(), store.clone(), channel.clone());
         blocking(move || {
             let mirror = offer.endpoint.host.name.clone();
-            match Repodata::read(&store.file(sha256), &offer.path, channel, offer.subdir, mirror) {
+            match Repodata::read(
+                &store.file(sha256),
+                &offer.path,
+                channel,
+                offer.subdir,
+                mirror,
+            ) {
                 Ok(repodata) => Ok(Ok(repodata.found_at(&offer.url()))),
                 Err(problem) => {
                     store.discard(sha256)?;
@@ -197,7 +206,10 @@ impl Offer {
         // The saved copy is not current, so the downloader must not hand it back.
         store.forget(Category::Digests, &job.identity)?;
         let mut summary = Summary::default();
-        if let Ok(fetched) = download(network, store, vec![job], &mut summary).await?.remove(0) {
+        if let Ok(fetched) = download(network, store, vec![job], &mut summary)
+            .await?
+            .remove(0)
+        {
             return Ok(Ok(fetched.sha256));
         }
         let trouble = summary.mirrors.pop().and_then(|share| share.trouble);

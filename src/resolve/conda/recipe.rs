@@ -75,7 +75,9 @@ fn variant_of_toolkit(package: &Package) -> Option<Variant> {
 }
 
 fn toolkit_needs(package: &Package) -> impl Iterator<Item = &String> {
-    CondaSpec::TOOLKITS.iter().filter_map(|name| package.need(name))
+    CondaSpec::TOOLKITS
+        .iter()
+        .filter_map(|name| package.need(name))
 }
 
 impl Recipe {
@@ -84,7 +86,9 @@ impl Recipe {
         if !CORE.contains(&package.name()) {
             return true;
         }
-        let Some(built) = variant_of(package) else { return true };
+        let Some(built) = variant_of(package) else {
+            return true;
+        };
         match (self.builds, built) {
             (Builds::Any, _) => true,
             (Builds::AnyCuda, _) => built != Variant::Cpu,
@@ -162,6 +166,10 @@ fn virtual_package(name: &str, version: &str, build: &str) -> Option<GenericVirt
 
 /// Whether a dependency line accepts a version. What cannot be read rules nothing out.
 pub fn accepts(line: &str, version: &str) -> bool {
-    let (Ok(spec), Ok(version)) = (line.parse::<CondaSpec>(), version.parse()) else { return true };
-    spec.matcher.version.is_none_or(|allowed| allowed.matches(&version))
+    let (Ok(spec), Ok(version)) = (line.parse::<CondaSpec>(), version.parse()) else {
+        return true;
+    };
+    spec.matcher
+        .version
+        .is_none_or(|allowed| allowed.matches(&version))
 }

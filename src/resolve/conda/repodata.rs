@@ -117,7 +117,10 @@ impl Repodata {
     ) -> Result<Self, String> {
         let (text, held) =
             expand(file, name).map_err(|error| format!("repodata that cannot be read: {error}"))?;
-        Ok(Self { _held: Some(held), ..Self::parse(text, channel, subdir, mirror)? })
+        Ok(Self {
+            _held: Some(held),
+            ..Self::parse(text, channel, subdir, mirror)?
+        })
     }
 
     /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the mirror.
@@ -155,17 +158,33 @@ impl Repodata {
             for (Key(stem), record) in part.unwrap_or_default() {
                 let filename = format!("{stem}{ending}");
                 // A file is named NAME-VERSION-BUILD, and only the name may hold a dash.
-                let name = filename.rsplitn(3, '-').nth(2).unwrap_or_default().to_ascii_lowercase();
+                let name = filename
+                    .rsplitn(3, '-')
+                    .nth(2)
+                    .unwrap_or_default()
+                    .to_ascii_lowercase();
                 // The record borrows from the text, so its place follows from its address.
                 let start = record.get().as_ptr().addr() - text.as_ptr().addr();
                 let place = start..start + record.get().len();
-                by_name.entry(name).or_default().push((filename.into(), place));
+                by_name
+                    .entry(name)
+                    .or_default()
+                    .push((filename.into(), place));
             }
         }
-        let base_url =
-            sections.info.and_then(|info| Some(info.get("base_url")?.as_str()?.to_owned()));
+        let base_url = sections
+            .info
+            .and_then(|info| Some(info.get("base_url")?.as_str()?.to_owned()));
         let base_url = base_url.filter(|base| !base.is_empty() && base.len() < 2048);
-        Ok(Self { channel, subdir, mirror, text, by_name, base_url, _held: None })
+        Ok(Self {
+            channel,
+            subdir,
+            mirror,
+            text,
+            by_name,
+            base_url,
+            _held: None,
+        })
     }
 
     /// A name's packages, less any whose record is malformed or whose file name is unsafe.
@@ -183,7 +202,10 @@ impl Repodata {
         let mut package_record: PackageRecord = serde_json::from_str(json).ok()?;
         drop_own_constraints(&mut package_record);
         // The solver needs a distinct URL for each file, and ranks channels by name.
-        let url = child(&NOWHERE, &format!("{}/{}/{filename}", self.channel, self.subdir));
+        let url = child(
+            &NOWHERE,
+            &format!("{}/{}/{filename}", self.channel, self.subdir),
+        );
         let ranked_as = if self.channel.is_anacondas() {
             "defaults".to_owned()
         } else {
@@ -223,7 +245,9 @@ impl Package {
     /// Its dependency on one package.
     pub fn need(&self, name: &str) -> Option<&String> {
         let lines = &self.record.package_record.depends;
-        lines.iter().find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
+        lines
+            .iter()
+            .find(|line| PackageName::normalized_name_from_matchspec_str(line) == name)
     }
 
     /// An undated package counts as old.
@@ -253,7 +277,11 @@ pub fn reachable(
                 continue;
             }
             let record = &package.record.package_record;
-            for line in record.depends.iter().chain(record.extra_depends.values().flatten()) {
+            for line in record
+                .depends
+                .iter()
+                .chain(record.extra_depends.values().flatten())
+            {
                 let needed = PackageName::normalized_name_from_matchspec_str(line);
                 if !names.contains(needed.as_ref()) {
                     pending.push(needed.into_owned());

@@ -18,7 +18,10 @@ pub type Outcome<'a> = Result<Vec<&'a Package>, String>;
 
 /// By its name on PyPI. Where `pytorch` and `pytorch-cpu` are both chosen, the first is the real one.
 pub fn find<'a>(chosen: &[&'a Package], name: &str) -> Option<&'a Package> {
-    let named = chosen.iter().copied().filter(|package| python_name(package.name()) == name);
+    let named = chosen
+        .iter()
+        .copied()
+        .filter(|package| python_name(package.name()) == name);
     named.min_by_key(|package| package.name().len())
 }
 
@@ -42,7 +45,9 @@ pub fn solve<'a>(
     loop {
         let mut broken = amendments(recipe, &chosen, fixes);
         broken.retain(|spec| !constraints.contains(spec) && !waived.contains(spec));
-        let Some(amendment) = broken.into_iter().next() else { return Ok(chosen) };
+        let Some(amendment) = broken.into_iter().next() else {
+            return Ok(chosen);
+        };
         let is_pinned_by_user = recipe
             .specs
             .iter()
@@ -81,14 +86,18 @@ fn pairing(chosen: &[&Package], name: &str) -> Option<CondaSpec> {
     let companion = find(chosen, name)?;
     let torch = find(chosen, "torch")?;
     let torch_version = torch.version()?;
-    let takes_any_torch = companion.need(torch.name()).is_none_or(|line| accepts(line, "999"));
+    let takes_any_torch = companion
+        .need(torch.name())
+        .is_none_or(|line| accepts(line, "999"));
     let is_paired = releases::torch_for(name, &companion.version()?).contains(&torch_version);
     if is_paired || !takes_any_torch {
         return None;
     }
     let partner = releases::find(&torch_version)?.version_of(name)?;
     let series = partner.only_release_at_precision(2)?;
-    format!("{} >={series},<={partner}", companion.name()).parse().ok()
+    format!("{} >={series},<={partner}", companion.name())
+        .parse()
+        .ok()
 }
 
 fn enforcement(chosen: &[&Package], limit: &Limit) -> Option<CondaSpec> {
@@ -97,7 +106,13 @@ fn enforcement(chosen: &[&Package], limit: &Limit) -> Option<CondaSpec> {
     if !limit.when_versions.contains(&cause) || limit.allowed.contains(&package.version()?) {
         return None;
     }
-    format!("{} {}", package.name(), in_conda_terms(&Pin(limit.allowed.clone()))).parse().ok()
+    format!(
+        "{} {}",
+        package.name(),
+        in_conda_terms(&Pin(limit.allowed.clone()))
+    )
+    .parse()
+    .ok()
 }
 
 fn once<'a>(
@@ -106,7 +121,10 @@ fn once<'a>(
     constraints: &[CondaSpec],
     preferred: &[String],
 ) -> Outcome<'a> {
-    let allowed: Vec<_> = packages.iter().filter(|package| recipe.allows(package)).collect();
+    let allowed: Vec<_> = packages
+        .iter()
+        .filter(|package| recipe.allows(package))
+        .collect();
     // The solver ranks channels in the order that it meets them.
     let of_channel = |channel: &Channel| {
         let channel = channel.clone();
@@ -117,15 +135,25 @@ fn once<'a>(
     };
     let mut specs = recipe.specs.clone();
     for name in &recipe.selectors {
-        if packages.iter().any(|package| package.name() == name && package.channel.is("pytorch")) {
+        if packages
+            .iter()
+            .any(|package| package.name() == name && package.channel.is("pytorch"))
+        {
             specs.extend(name.parse());
         }
     }
     let mut locked = allowed.clone();
-    locked.retain(|package| preferred.iter().any(|name| name == package.filename.as_str()));
+    locked.retain(|package| {
+        preferred
+            .iter()
+            .any(|name| name == package.filename.as_str())
+    });
     let task = SolverTask {
         specs: specs.into_iter().map(|spec| spec.matcher).collect(),
-        constraints: constraints.iter().map(|spec| spec.matcher.clone()).collect(),
+        constraints: constraints
+            .iter()
+            .map(|spec| spec.matcher.clone())
+            .collect(),
         virtual_packages: recipe.virtual_packages(),
         locked_packages: locked.iter().map(|package| &package.record).collect(),
         channel_priority: ChannelPriority::Flexible,
@@ -138,7 +166,13 @@ fn once<'a>(
             error.to_string()
         }
     })?;
-    let by_url: HashMap<_, _> =
-        packages.iter().map(|package| (&package.record.url, package)).collect();
-    Ok(solved.records.iter().filter_map(|record| by_url.get(&record.url).copied()).collect())
+    let by_url: HashMap<_, _> = packages
+        .iter()
+        .map(|package| (&package.record.url, package))
+        .collect();
+    Ok(solved
+        .records
+        .iter()
+        .filter_map(|record| by_url.get(&record.url).copied())
+        .collect())
 }

@@ -73,14 +73,21 @@ impl Resolver<'_> {
         // conda installs a pip and a setuptools of its own. A tool's failure does not end the solve.
         let tool = async |requirement, is_wanted: bool| {
             let is_wanted = is_wanted && !spec.uses_conda();
-            Ok(if is_wanted { Some(self.tool(&scope, requirement).await) } else { None })
+            Ok(if is_wanted {
+                Some(self.tool(&scope, requirement).await)
+            } else {
+                None
+            })
         };
         let ((solution, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
             runtime,
             tool("pip", true),
             tool(STOCK_SETUPTOOLS, has_stock_setuptools)
         )?;
-        if solution.chosen.values().any(|pick| pick.metadata.malformed.is_some())
+        if solution
+            .chosen
+            .values()
+            .any(|pick| pick.metadata.malformed.is_some())
             && let Ok(lenient) = self.tool(&scope, LENIENT_PIP).await
         {
             pip = Some(Ok(lenient));
@@ -106,11 +113,20 @@ impl Resolver<'_> {
                 );
             }
         }
-        Ok(Resolved { files, requires_python: allowed_patches(target, &problem, &solution), notes })
+        Ok(Resolved {
+            files,
+            requires_python: allowed_patches(target, &problem, &solution),
+            notes,
+        })
     }
 
     fn problem(&self, has_stock_setuptools: bool) -> Problem {
-        let Request { spec, target, access, .. } = self.request;
+        let Request {
+            spec,
+            target,
+            access,
+            ..
+        } = self.request;
         Problem {
             requirements: spec.python_requirements(),
             constraints: spec.constraints.clone(),
@@ -125,12 +141,21 @@ impl Resolver<'_> {
             places: access.places.clone(),
             prefer_binary: spec.prefer_binary,
             is_build: false,
-            favourite: if has_stock_setuptools { STOCK_SETUPTOOLS.parse().ok() } else { None },
+            favourite: if has_stock_setuptools {
+                STOCK_SETUPTOOLS.parse().ok()
+            } else {
+                None
+            },
         }
     }
 
     fn scope(&self) -> Result<Scope> {
-        let Request { spec, target, access, .. } = self.request;
+        let Request {
+            spec,
+            target,
+            access,
+            ..
+        } = self.request;
         let environment = Environment::new(target)?;
         let mut direct = BTreeMap::new();
         for line in spec.requirements.iter().chain(&spec.constraints) {
@@ -156,7 +181,12 @@ impl Resolver<'_> {
     }
 
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {
-        preferences(self.previous.kept_files().iter().filter(|file| file.role == role))
+        preferences(
+            self.previous
+                .kept_files()
+                .iter()
+                .filter(|file| file.role == role),
+        )
     }
 
     /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel tags.
@@ -166,7 +196,12 @@ impl Resolver<'_> {
             exclude_newer: scope.spec.exclude_newer,
             ..Spec::default()
         };
-        let scope = Scope { spec, direct: BTreeMap::new(), is_optional: true, ..scope.clone() };
+        let scope = Scope {
+            spec,
+            direct: BTreeMap::new(),
+            is_optional: true,
+            ..scope.clone()
+        };
         let problem = Problem {
             requirements: requirement.parse().into_iter().collect(),
             preferred: self.preferred(Role::Tool),
@@ -175,7 +210,9 @@ impl Resolver<'_> {
         let solution = solve(self.reader, scope, &problem).await?;
         let (mut files, _notes) = self.artifacts(&solution, Role::Tool).await?;
         files.retain(|file| problem.asks_for(file.name()).is_some());
-        files.pop().ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
+        files
+            .pop()
+            .ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
     }
 
     /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
@@ -188,7 +225,9 @@ impl Resolver<'_> {
         let mut unbuilt: Vec<_> = runtime.chosen.values().cloned().collect();
         let mut solves = 0;
         while let Some(Pick { file, metadata }) = unbuilt.pop() {
-            let Some(build) = &metadata.build else { continue };
+            let Some(build) = &metadata.build else {
+                continue;
+            };
             if build.is_stub {
                 let message = format!(
                     "{} is a stub that downloads the real wheel while it installs, which cannot work offline",
@@ -204,15 +243,22 @@ impl Resolver<'_> {
                     format!("More than {MOST_SDISTS} packages would be built from source");
                 return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
             }
-            let solution = self.solve_build(scope, build, files).await.map_err(|error| {
-                error
-                    .within(format!("To build {} {}", file.name, file.version))
-                    .hint("`--only-binary` takes only versions that have a wheel")
-            })?;
+            let solution = self
+                .solve_build(scope, build, files)
+                .await
+                .map_err(|error| {
+                    error
+                        .within(format!("To build {} {}", file.name, file.version))
+                        .hint("`--only-binary` takes only versions that have a wheel")
+                })?;
             let is_new =
                 |filename: &FileName| files.iter().all(|known| known.filename != *filename);
             let picks = solution.chosen.values();
-            unbuilt.extend(picks.filter(|pick| is_new(&pick.file.link.filename)).cloned());
+            unbuilt.extend(
+                picks
+                    .filter(|pick| is_new(&pick.file.link.filename))
+                    .cloned(),
+            );
             let (mut needed, _notes) = self.artifacts(&solution, Role::Build).await?;
             needed.retain(|file| is_new(&file.filename));
             files.extend(needed);
@@ -250,7 +296,10 @@ impl Resolver<'_> {
         role: Role,
     ) -> Result<(Vec<Artifact>, Vec<String>)> {
         let folder = solution.catalog.folder();
-        let lookups = solution.chosen.values().map(|pick| self.artifact(&pick.file, role, folder));
+        let lookups = solution
+            .chosen
+            .values()
+            .map(|pick| self.artifact(&pick.file, role, folder));
         let (files, notes): (_, Vec<_>) = try_join_all(lookups).await?.into_iter().unzip();
         Ok((files, notes.into_iter().flatten().collect()))
     }
@@ -266,7 +315,10 @@ impl Resolver<'_> {
         if artifact.source != Source::Local
             && let Some(locked) = self.previous.kept_entry(&artifact)
         {
-            let mut kept = Artifact { role, ..locked.clone() };
+            let mut kept = Artifact {
+                role,
+                ..locked.clone()
+            };
             kept.found.locations = locations(&self.reader.pages, locked);
             return Ok((kept, None));
         }
@@ -282,8 +334,13 @@ impl Resolver<'_> {
 /// Marks the files whose metadata states another version than their name does.
 fn mark_misnamed(files: &mut [Artifact], solution: &Solution) {
     for Pick { file, metadata } in solution.chosen.values() {
-        if metadata.version.as_ref().is_some_and(|stated| *stated != file.version)
-            && let Some(artifact) = files.iter_mut().find(|own| own.filename == file.link.filename)
+        if metadata
+            .version
+            .as_ref()
+            .is_some_and(|stated| *stated != file.version)
+            && let Some(artifact) = files
+                .iter_mut()
+                .find(|own| own.filename == file.link.filename)
             && let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
                 &mut artifact.detail
         {
@@ -320,6 +377,8 @@ fn allowed_patches(
     }
     let gaps = gaps(environment, &problem.requirements, &set);
     let mut patches = environment.patches();
-    patches.0.retain(|patch| gaps.iter().all(|gap| !gap.patches.0.contains(patch)));
+    patches
+        .0
+        .retain(|patch| gaps.iter().all(|gap| !gap.patches.0.contains(patch)));
     patches.specifier(environment.python)?.parse().ok()
 }

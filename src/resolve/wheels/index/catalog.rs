@@ -57,13 +57,21 @@ pub(super) struct Found {
 
 impl From<Vec<File>> for Found {
     fn from(files: Vec<File>) -> Self {
-        Self { files, unasked: Failures::default() }
+        Self {
+            files,
+            unasked: Failures::default(),
+        }
     }
 }
 
 impl Catalog {
     pub fn new(pages: Arc<Pages>, scope: Scope) -> Self {
-        Self { pages, scope, listings: Memo::default(), torch_outage: OnceLock::new() }
+        Self {
+            pages,
+            scope,
+            listings: Memo::default(),
+            torch_outage: OnceLock::new(),
+        }
     }
 
     pub fn torch_outage(&self) -> Option<&Failures> {
@@ -76,7 +84,10 @@ impl Catalog {
     }
 
     pub fn folder(&self) -> Option<TorchFolder> {
-        Some(TorchFolder { shelf: self.scope.spec.shelf, variant: self.scope.variant? })
+        Some(TorchFolder {
+            shelf: self.scope.spec.shelf,
+            variant: self.scope.variant?,
+        })
     }
 
     pub fn loaded(&self, name: &PackageName) -> Option<Arc<Listing>> {
@@ -101,7 +112,11 @@ impl Catalog {
         for (_, file) in ranked {
             usable.entry(file.version.clone()).or_default().push(file);
         }
-        Listing { files, usable, unasked: found.unasked }
+        Listing {
+            files,
+            usable,
+            unasked: found.unasked,
+        }
     }
 
     async fn find(&self, name: &PackageName) -> Result<Found> {
@@ -124,14 +139,27 @@ impl Catalog {
                 if self.scope.spec.no_index && !loose.is_empty() {
                     return Ok(loose.into());
                 }
-                Lookup { catalog: self, name, member, folder }.list().await
+                Lookup {
+                    catalog: self,
+                    name,
+                    member,
+                    folder,
+                }
+                .list()
+                .await
             }
             (None | Some(Member::Neutral), _) => self.ordinary(name).await,
             (Some(_), None) => return Err(Variant::needed_for(name)),
         };
         match listed {
-            Ok(Found { files, unasked }) => Ok(Found { files: [loose, files].concat(), unasked }),
-            Err(unasked) if !loose.is_empty() => Ok(Found { files: loose, unasked }),
+            Ok(Found { files, unasked }) => Ok(Found {
+                files: [loose, files].concat(),
+                unasked,
+            }),
+            Err(unasked) if !loose.is_empty() => Ok(Found {
+                files: loose,
+                unasked,
+            }),
             Err(failures) => {
                 Err(failures.into_error(format!("Cannot list the versions of {name}")))
             }
@@ -141,12 +169,19 @@ impl Catalog {
     fn at_url(&self, name: &PackageName, url: &Url) -> Option<File> {
         let address = Address::from(url);
         let endpoint = self.pages.network.endpoint_at(&address);
-        File::new(name, &Link::new(&address)?, Source::Url { url: url.clone() }, Some(&endpoint))
+        File::new(
+            name,
+            &Link::new(&address)?,
+            Source::Url { url: url.clone() },
+            Some(&endpoint),
+        )
     }
 
     /// The request keeps a file that was named by its path as a digest.
     fn was_named_by_path(&self, file: &File) -> bool {
-        let Some(digests) = self.scope.spec.hashes.get(&file.name) else { return false };
+        let Some(digests) = self.scope.spec.hashes.get(&file.name) else {
+            return false;
+        };
         file.source == Source::Local && file.link.sha256.is_some_and(|own| digests.contains(&own))
     }
 
@@ -178,8 +213,12 @@ impl Catalog {
         if parsed.is_none_or(|parsed| parsed.name() != name) {
             return Ok(None);
         }
-        let Ok(url) = Url::from_file_path(std::path::absolute(path)?) else { return Ok(None) };
-        let Some(mut link) = Link::new(&url.into()) else { return Ok(None) };
+        let Ok(url) = Url::from_file_path(std::path::absolute(path)?) else {
+            return Ok(None);
+        };
+        let Some(mut link) = Link::new(&url.into()) else {
+            return Ok(None);
+        };
         let content = fs_err::File::open(path)?;
         link.size = Some(content.metadata()?.len());
         let store = self.pages.store.clone();
@@ -191,7 +230,9 @@ impl Catalog {
     async fn on_source(&self, source: Source, name: &PackageName) -> Result<Vec<File>, Failures> {
         let source = &source;
         let list = |endpoint| async move { self.pages.project(&endpoint, source, name).await };
-        let found = self.gather(&source.mirrors(&self.pages.network), Wanted::Page, list).await?;
+        let found = self
+            .gather(&source.mirrors(&self.pages.network), Wanted::Page, list)
+            .await?;
         Ok(found.files)
     }
 
@@ -199,13 +240,18 @@ impl Catalog {
     async fn ordinary(&self, name: &PackageName) -> Result<Found, Failures> {
         let spec = &self.scope.spec;
         if let Some(url) = self.scope.assigned_indexes.get(name) {
-            return Ok(self.on_source(Source::Index { url: url.clone() }, name).await?.into());
+            return Ok(self
+                .on_source(Source::Index { url: url.clone() }, name)
+                .await?
+                .into());
         }
         if spec.no_index {
             return Ok(Found::default());
         }
         for url in spec.indexes.iter().filter(|url| may_supply(url, name)) {
-            let files = self.on_source(Source::Index { url: url.clone() }, name).await?;
+            let files = self
+                .on_source(Source::Index { url: url.clone() }, name)
+                .await?;
             if !files.is_empty() {
                 return Ok(files.into());
             }
@@ -237,17 +283,23 @@ impl Catalog {
         wanted: Wanted,
     ) -> Result<Found, Failures> {
         let list = |endpoint| async move { self.pages.torch(&endpoint, &folder, name).await };
-        self.gather(self.pages.network.endpoints(&Tree::Torch), wanted, list).await
+        self.gather(self.pages.network.endpoints(&Tree::Torch), wanted, list)
+            .await
     }
 
     pub(super) async fn on_pypi(&self, name: &PackageName) -> Result<Found, Failures> {
         if self.scope.spec.no_index {
             return Ok(Found::default());
         }
-        let wanted = if self.scope.is_optional { Wanted::OptionalPage } else { Wanted::Page };
+        let wanted = if self.scope.is_optional {
+            Wanted::OptionalPage
+        } else {
+            Wanted::Page
+        };
         let list =
             |endpoint| async move { self.pages.project(&endpoint, &Source::Pypi, name).await };
-        self.gather(self.pages.network.endpoints(&Tree::Pypi), wanted, list).await
+        self.gather(self.pages.network.endpoints(&Tree::Pypi), wanted, list)
+            .await
     }
 
     /// One mirror's files, or all mirrors' when thorough. No files means that the project is absent.
@@ -261,7 +313,10 @@ impl Catalog {
             Ok(files) => files,
             Err(mut failures) if failures.prove_absence(mirrors) => {
                 failures.0.retain(|(_, fault)| *fault != Fault::Absent);
-                return Ok(Found { files: Vec::new(), unasked: failures });
+                return Ok(Found {
+                    files: Vec::new(),
+                    unasked: failures,
+                });
             }
             Err(failures) => return Err(failures),
         };
@@ -281,7 +336,9 @@ impl Catalog {
         // These come last, so that of two entries for one file the earlier listed mirror's stays.
         found.files.extend(first);
         let mut seen = HashSet::new();
-        found.files.retain(|file| seen.insert((file.source.clone(), file.link.filename.clone())));
+        found
+            .files
+            .retain(|file| seen.insert((file.source.clone(), file.link.filename.clone())));
         Ok(found)
     }
 }

@@ -39,12 +39,18 @@ enum StandIn {
 
 impl Lookup<'_> {
     pub async fn list(&self) -> Result<Found, Failures> {
-        let listed =
-            if self.is_torch() { self.list_torch().await } else { self.list_other().await };
+        let listed = if self.is_torch() {
+            self.list_torch().await
+        } else {
+            self.list_other().await
+        };
         if !self.is_pypi_worth_asking(&listed) {
             return listed;
         }
-        let found = listed.unwrap_or_else(|unasked| Found { files: Vec::new(), unasked });
+        let found = listed.unwrap_or_else(|unasked| Found {
+            files: Vec::new(),
+            unasked,
+        });
         self.add_from_pypi(found).await
     }
 
@@ -85,8 +91,11 @@ impl Lookup<'_> {
         if let Some(failures) = self.catalog.torch_outage() {
             return Err(failures.clone());
         }
-        let wanted =
-            if self.member == Member::Neutral { Wanted::OptionalPage } else { Wanted::Page };
+        let wanted = if self.member == Member::Neutral {
+            Wanted::OptionalPage
+        } else {
+            Wanted::Page
+        };
         self.in_folder(wanted).await
     }
 
@@ -119,12 +128,19 @@ impl Lookup<'_> {
         sleep_until(started + TORCH_PATIENCE).await;
 
         let mirrors = self.catalog.pages.network.endpoints(&Tree::Torch);
-        if !pypi_answers || mirrors.iter().any(|mirror| mirror.health.last_heard().is_some()) {
+        if !pypi_answers
+            || mirrors
+                .iter()
+                .any(|mirror| mirror.health.last_heard().is_some())
+        {
             return std::future::pending().await;
         }
         let mut failures = Failures::default();
         for mirror in mirrors {
-            let fault = mirror.health.trouble().unwrap_or(Fault::silent_for(TORCH_PATIENCE));
+            let fault = mirror
+                .health
+                .trouble()
+                .unwrap_or(Fault::silent_for(TORCH_PATIENCE));
             failures.add(&mirror.host.name, fault);
         }
         failures

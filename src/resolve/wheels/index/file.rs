@@ -71,12 +71,16 @@ impl File {
     }
 
     pub fn lister_name(&self) -> &str {
-        self.listed_by.as_ref().map_or("the local file", |mirror| &mirror.host.name)
+        self.listed_by
+            .as_ref()
+            .map_or("the local file", |mirror| &mirror.host.name)
     }
 
     /// Whether its mirror can be sent requests that may turn out needless.
     pub fn is_cheap_to_ask_about(&self) -> bool {
-        self.listed_by.as_ref().is_some_and(|mirror| !mirror.host.polite)
+        self.listed_by
+            .as_ref()
+            .is_some_and(|mirror| !mirror.host.polite)
     }
 
     pub fn rank(&self, environment: &Environment, spec: &Spec) -> Result<Rank, Obstacle> {
@@ -88,7 +92,11 @@ impl File {
             };
             wheel_rank = Some((priority, wheel.build_tag().cloned()));
         }
-        if let Some(required) = self.link.requires_python.as_deref().and_then(requires_python)
+        if let Some(required) = self
+            .link
+            .requires_python
+            .as_deref()
+            .and_then(requires_python)
             && !environment.meets(&required)
         {
             return Err(Obstacle::RequiresPython(required));
@@ -132,8 +140,12 @@ impl File {
     /// `None` if its name or version would not be safe in a path or a script.
     pub fn artifact(&self) -> Option<Artifact> {
         let detail = match self.wheel {
-            Some(_) => Detail::Wheel { install_by_path: false },
-            None => Detail::Sdist { install_by_path: false },
+            Some(_) => Detail::Wheel {
+                install_by_path: false,
+            },
+            None => Detail::Sdist {
+                install_by_path: false,
+            },
         };
         let mut artifact = Artifact::new(
             self.name.as_str().parse().ok()?,

@@ -36,7 +36,10 @@ impl Link {
     /// `None` unless the address names a package file that is safe to save.
     pub fn new(address: &Address) -> Option<Self> {
         let filename = address.filename();
-        if !PACKAGE_ENDINGS.iter().any(|ending| filename.ends_with(ending)) {
+        if !PACKAGE_ENDINGS
+            .iter()
+            .any(|ending| filename.ends_with(ending))
+        {
             return None;
         }
         let mut url = address.exposed().clone();
@@ -76,7 +79,11 @@ impl Link {
 /// The package files on a page, or what is wrong with the page.
 pub fn parse(body: &[u8], base: &Address) -> Result<Vec<Link>, String> {
     let text = encoding_rs::UTF_8.decode(body).0;
-    if text.trim_start().starts_with('{') { from_json(&text, base) } else { from_html(&text, base) }
+    if text.trim_start().starts_with('{') {
+        from_json(&text, base)
+    } else {
+        from_html(&text, base)
+    }
 }
 
 #[derive(Deserialize)]
@@ -112,12 +119,19 @@ fn from_json(text: &str, base: &Address) -> Result<Vec<Link>, String> {
         require_known_version(version)?;
     }
     let page: JsonPage = serde_json::from_str(text).map_err(malformed)?;
-    Ok(page.files.into_iter().filter_map(|file| file.into_link(base)).collect())
+    Ok(page
+        .files
+        .into_iter()
+        .filter_map(|file| file.into_link(base))
+        .collect())
 }
 
 impl JsonFile {
     fn into_link(self, base: &Address) -> Option<Link> {
-        let hashes = self.hashes.iter().map(|(name, digits)| (name.as_str(), digits.as_str()));
+        let hashes = self
+            .hashes
+            .iter()
+            .map(|(name, digits)| (name.as_str(), digits.as_str()));
         let mut link = Link::new(&base.follow(&self.url)?)?.with_digest(Checksum::best_of(hashes));
         link.size = self.size.filter(|size| PLAUSIBLE_SIZES.contains(size));
         link.requires_python = self.requires_python;
@@ -127,7 +141,11 @@ impl JsonFile {
         if let Some(reason) = self.yanked.filter(is_set) {
             link.yanked = Some(reason.as_str().unwrap_or_default().to_owned());
         }
-        if let Some(hashes) = self.core_metadata.or(self.dist_info_metadata).filter(is_set) {
+        if let Some(hashes) = self
+            .core_metadata
+            .or(self.dist_info_metadata)
+            .filter(is_set)
+        {
             link.metadata = Some(best_digest_in(&hashes));
         }
         Some(link)
@@ -147,8 +165,10 @@ fn from_html(text: &str, base: &Address) -> Result<Vec<Link>, String> {
     for tag in page.nodes().iter().filter_map(tl::Node::as_tag) {
         // Entities are decoded first: `&#43;` holds a `#` that does not begin a fragment.
         let attribute = |wanted: &str| {
-            let (_, value) =
-                tag.attributes().iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+            let (_, value) = tag
+                .attributes()
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
             Some(html_escape::decode_html_entities(&value.unwrap_or_default()).into_owned())
         };
         if tag.name().as_bytes().eq_ignore_ascii_case(b"meta")
@@ -180,9 +200,15 @@ fn from_html(text: &str, base: &Address) -> Result<Vec<Link>, String> {
 
 /// PEP 629: a new major version may change what anything on the page means.
 fn require_known_version(version: &str) -> Result<(), String> {
-    let major = version.trim().split('.').next().and_then(|major| major.parse::<u64>().ok());
+    let major = version
+        .trim()
+        .split('.')
+        .next()
+        .and_then(|major| major.parse::<u64>().ok());
     if major.is_some_and(|major| major > 1) {
-        return Err(format!("index API version {version:.20}, and this torchferry reads only 1.x"));
+        return Err(format!(
+            "index API version {version:.20}, and this torchferry reads only 1.x"
+        ));
     }
     Ok(())
 }
@@ -216,12 +242,30 @@ mod tests {
     fn reads_html_and_json() {
         for (body, expected) in [
             ("<A HREF='/a&#43;1.whl'>", "http://m/a%2B1.whl"),
-            ("<base href='http://o/'><a href='a.whl#sha256=@@'>", "http://o/a.whl sha256"),
-            ("<a href='/a.whl#md5=@' data-yanked>", "http://m/a.whl other-digest yanked"),
-            ("<a href='/a.whl' data-core-metadata='false'>", "http://m/a.whl"),
-            ("<a href='/a.whl' data-dist-info-metadata='true'>", "http://m/a.whl metadata"),
-            ("<a href='a.exe'><a href='..%2Fa.whl'><a href='file:///a.whl'>", ""),
-            (r#"{"files": [{"url": "/a.whl", "size": 0, "yanked": false}]}"#, "http://m/a.whl"),
+            (
+                "<base href='http://o/'><a href='a.whl#sha256=@@'>",
+                "http://o/a.whl sha256",
+            ),
+            (
+                "<a href='/a.whl#md5=@' data-yanked>",
+                "http://m/a.whl other-digest yanked",
+            ),
+            (
+                "<a href='/a.whl' data-core-metadata='false'>",
+                "http://m/a.whl",
+            ),
+            (
+                "<a href='/a.whl' data-dist-info-metadata='true'>",
+                "http://m/a.whl metadata",
+            ),
+            (
+                "<a href='a.exe'><a href='..%2Fa.whl'><a href='file:///a.whl'>",
+                "",
+            ),
+            (
+                r#"{"files": [{"url": "/a.whl", "size": 0, "yanked": false}]}"#,
+                "http://m/a.whl",
+            ),
             (
                 r#"{"files": [{"url": "/a.whl", "size": 1, "yanked": "old"}]}"#,
                 "http://m/a.whl size yanked",
@@ -242,7 +286,12 @@ mod tests {
             r#"{"meta": {"api-version": "2.0"}, "files": 1}"#,
             "<meta name='pypi:repository-version' content='2.0'>",
         ] {
-            assert!(outline(body).unwrap_err().starts_with("index API version 2.0"), "{body}");
+            assert!(
+                outline(body)
+                    .unwrap_err()
+                    .starts_with("index API version 2.0"),
+                "{body}"
+            );
         }
     }
 }

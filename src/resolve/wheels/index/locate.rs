@@ -12,7 +12,11 @@ use crate::plan::Artifact;
 
 /// One location for each mirror of the file's source. This makes no request.
 pub fn locations(pages: &Arc<Pages>, artifact: &Artifact) -> Vec<Location> {
-    artifact.source.locations(&pages.network, artifact, |mirror| on_page(pages, mirror, artifact))
+    artifact
+        .source
+        .locations(&pages.network, artifact, |mirror| {
+            on_page(pages, mirror, artifact)
+        })
 }
 
 fn on_page(pages: &Arc<Pages>, mirror: &Arc<Endpoint>, artifact: &Artifact) -> Location {
@@ -38,9 +42,15 @@ async fn look_up(
     if let (Some(theirs), Some(ours)) = (link.sha256, artifact.sha256)
         && theirs != ours
     {
-        return Err(Fault::Corrupt(format!("it lists SHA-256 {theirs}, not the expected {ours}")));
+        return Err(Fault::Corrupt(format!(
+            "it lists SHA-256 {theirs}, not the expected {ours}"
+        )));
     }
-    Ok(addresses_to_try(&mirror.base, mirror.host.origin, link.address))
+    Ok(addresses_to_try(
+        &mirror.base,
+        mirror.host.origin,
+        link.address,
+    ))
 }
 
 /// Mirrors copy pages without mending their links, so the link is not always the best address.
@@ -50,7 +60,9 @@ fn addresses_to_try(index: &Url, is_origin: bool, link: Address) -> Vec<Address>
     let mut addresses = Vec::new();
     if link.origin() == index.origin() {
         // A proxy that adds a prefix may leave links that start at the host's root.
-        let is_outside = index.join("..").is_ok_and(|parent| !path.starts_with(parent.path()));
+        let is_outside = index
+            .join("..")
+            .is_ok_and(|parent| !path.starts_with(parent.path()));
         addresses.push(link);
         if is_outside {
             addresses.extend(beside);
@@ -83,15 +95,27 @@ mod tests {
     fn a_mirrors_own_host_is_tried_before_the_one_that_it_copies() {
         let index = Url::parse("http://m/pypi/simple/").unwrap();
         for (is_origin, link, expected) in [
-            (false, "http://m/pypi/packages/a", "http://m/pypi/packages/a"),
-            (false, "http://m/packages/a", "http://m/packages/a http://m/pypi/packages/a"),
+            (
+                false,
+                "http://m/pypi/packages/a",
+                "http://m/pypi/packages/a",
+            ),
+            (
+                false,
+                "http://m/packages/a",
+                "http://m/packages/a http://m/pypi/packages/a",
+            ),
             (true, "http://o/packages/a", "http://o/packages/a"),
             (
                 false,
                 "http://o/packages/a",
                 "http://m/pypi/packages/a http://m/packages/a http://o/packages/a",
             ),
-            (false, "http://o/files/a", "http://m/files/a http://o/files/a"),
+            (
+                false,
+                "http://o/files/a",
+                "http://m/files/a http://o/files/a",
+            ),
         ] {
             let addresses = addresses_to_try(&index, is_origin, Address::parse(link).unwrap());
             assert_eq!(join(addresses, " "), expected);

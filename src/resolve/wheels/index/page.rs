@@ -34,7 +34,11 @@ impl Page {
         let links = listing::parse(body, base).map_err(Fault::Unusable)?;
         let mut address = base.public();
         address.set_query(None);
-        Ok(Self { look: look(asked, base.exposed(), body), links, address })
+        Ok(Self {
+            look: look(asked, base.exposed(), body),
+            links,
+            address,
+        })
     }
 
     pub fn is_login(&self) -> bool {
@@ -54,7 +58,10 @@ impl Page {
         if is_listing || !is_private {
             return Fault::Absent;
         }
-        Fault::Unusable(format!("the web page {} instead of a list of files", self.address))
+        Fault::Unusable(format!(
+            "the web page {} instead of a list of files",
+            self.address
+        ))
     }
 }
 
@@ -95,7 +102,9 @@ fn look(asked: &Url, base: &Url, body: &[u8]) -> Look {
 fn last_word(url: &Url) -> String {
     let mut words = address::segments(url).into_iter();
     let word = words.rfind(|word| !word.is_empty() && word != "index.html");
-    word.unwrap_or_default().to_ascii_lowercase().replace(['_', '.'], "-")
+    word.unwrap_or_default()
+        .to_ascii_lowercase()
+        .replace(['_', '.'], "-")
 }
 
 #[cfg(test)]
@@ -108,12 +117,32 @@ mod tests {
         let name = "my-app".parse().unwrap();
         for (ended_at, body, expected) in [
             ("simple/my-app/", "", "does not have it"),
-            ("simple/my-app/", "<h1>Links for My_App</h1>", "does not have it"),
-            ("other/My.App/index.html", r#"{"files": []}"#, "does not have it"),
-            ("simple/my-app/", "<input type=password>", "answered with the login page"),
+            (
+                "simple/my-app/",
+                "<h1>Links for My_App</h1>",
+                "does not have it",
+            ),
+            (
+                "other/My.App/index.html",
+                r#"{"files": []}"#,
+                "does not have it",
+            ),
+            (
+                "simple/my-app/",
+                "<input type=password>",
+                "answered with the login page",
+            ),
             ("sso/start", "", "answered with the login page"),
-            ("simple/my-app/", "<h1>Down for maintenance</h1>", "sent something unusable"),
-            ("simple/my-app/", r#"{"error": "my-app"}"#, "sent something unusable"),
+            (
+                "simple/my-app/",
+                "<h1>Down for maintenance</h1>",
+                "sent something unusable",
+            ),
+            (
+                "simple/my-app/",
+                r#"{"error": "my-app"}"#,
+                "sent something unusable",
+            ),
             ("home", "", "sent something unusable"),
         ] {
             let base = Address::parse(&format!("http://m/{ended_at}")).unwrap();

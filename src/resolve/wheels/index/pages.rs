@@ -122,7 +122,9 @@ impl Pages {
         let source = if self.network.routes(&link.address).is_empty() {
             Source::Torch { path }
         } else {
-            Source::Url { url: link.address.public() }
+            Source::Url {
+                url: link.address.public(),
+            }
         };
         File::new(name, link, source, Some(endpoint)).filter(|file| folder.holds(name, file))
     }
@@ -153,7 +155,9 @@ impl Pages {
             } else {
                 self.fetch(endpoint, url.clone(), bucket).await?
             };
-            let read_before = self.links_read.fetch_add(page.links.len(), Ordering::Relaxed);
+            let read_before = self
+                .links_read
+                .fetch_add(page.links.len(), Ordering::Relaxed);
             if read_before + page.links.len() > MOST_LINKS {
                 return Err(Fault::Unusable(format!(
                     "pages that together list more than {MOST_LINKS} files"
@@ -165,9 +169,17 @@ impl Pages {
     }
 
     async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
-        let query = Query { accept: Some(ACCEPT), bucket, ..Query::WHOLE };
+        let query = Query {
+            accept: Some(ACCEPT),
+            bucket,
+            ..Query::WHOLE
+        };
         // An absent page is read, and saved, as an empty one.
-        let mut body = Body { base: Address::from(&url), bytes: Vec::new(), is_gzip: false };
+        let mut body = Body {
+            base: Address::from(&url),
+            bytes: Vec::new(),
+            is_gzip: false,
+        };
         // The page's share of memory is held until it is parsed, and its connection is not.
         let _share = match self.network.send(&endpoint.host, &body.base, query).await {
             Ok(mut reply) => {
@@ -190,7 +202,9 @@ impl Pages {
         work: impl FnOnce() -> Result<Page, Fault> + Send + 'static,
     ) -> Result<Page, Fault> {
         let _turn = self.parsers.acquire().await;
-        blocking(move || Ok(work())).await.map_err(|error| Fault::Unusable(error.to_string()))?
+        blocking(move || Ok(work()))
+            .await
+            .map_err(|error| Fault::Unusable(error.to_string()))?
     }
 }
 
@@ -203,7 +217,11 @@ struct Body {
 
 /// A saved page is its base address on a line, and then its body.
 fn parse_and_save(url: &Url, body: Body, store: Option<Store>) -> Result<Page, Fault> {
-    let Body { base, mut bytes, is_gzip } = body;
+    let Body {
+        base,
+        mut bytes,
+        is_gzip,
+    } = body;
     if is_gzip {
         let expanded = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), PAGE_LIMIT);
         bytes = expanded.map_err(|error| Fault::Unusable(error.to_string()))?;
@@ -221,8 +239,15 @@ fn parse_and_save(url: &Url, body: Body, store: Option<Store>) -> Result<Page, F
 }
 
 fn saved(store: &Store, url: &Url) -> Result<Page, Fault> {
-    let entry = store.get(Category::Pages, url.as_str()).ok_or(Fault::Offline)?;
-    let end = entry.iter().position(|byte| *byte == b'\n').ok_or(Fault::Offline)?;
-    let base: Url = String::from_utf8_lossy(&entry[..end]).parse().map_err(|_| Fault::Offline)?;
+    let entry = store
+        .get(Category::Pages, url.as_str())
+        .ok_or(Fault::Offline)?;
+    let end = entry
+        .iter()
+        .position(|byte| *byte == b'\n')
+        .ok_or(Fault::Offline)?;
+    let base: Url = String::from_utf8_lossy(&entry[..end])
+        .parse()
+        .map_err(|_| Fault::Offline)?;
     Page::parse(url, &base.into(), &entry[end + 1..])
 }

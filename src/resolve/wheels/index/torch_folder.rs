@@ -24,7 +24,8 @@ pub struct TorchFolder {
 
 impl TorchFolder {
     fn shelf_prefix(&self) -> String {
-        self.shelf.map_or_else(String::new, |shelf| format!("{shelf}/"))
+        self.shelf
+            .map_or_else(String::new, |shelf| format!("{shelf}/"))
     }
 
     /// The pages that may list a project, beginning with the one that a mirror is meant to have.
@@ -35,8 +36,11 @@ impl TorchFolder {
             Layout::Flat => vec![listing, stable],
         };
         // The frozen page that lists every variant.
-        let legacy =
-            if self.shelf == Some(Shelf::Lts) { "torch_lts.html" } else { "torch_stable.html" };
+        let legacy = if self.shelf == Some(Shelf::Lts) {
+            "torch_lts.html"
+        } else {
+            "torch_stable.html"
+        };
         pages.push(self.shelf_prefix() + legacy);
         pages
     }
@@ -67,8 +71,10 @@ impl TorchFolder {
 
     /// The folder whose files also serve this variant, for a project that is the same in all.
     pub fn shared_for(&self, name: &PackageName) -> Option<Self> {
-        (family::member(name.as_str()) == Some(Member::Neutral))
-            .then_some(Self { variant: Variant::Cpu, ..*self })
+        (family::member(name.as_str()) == Some(Member::Neutral)).then_some(Self {
+            variant: Variant::Cpu,
+            ..*self
+        })
     }
 
     /// Whether a file that `path_of` accepted is really this variant.
@@ -129,7 +135,10 @@ mod tests {
     #[test]
     fn a_link_is_rebased_unless_it_is_another_variants() {
         let mirror = Url::parse("http://m/wheels/").unwrap();
-        let folder = TorchFolder { shelf: None, variant: "cu121".parse().unwrap() };
+        let folder = TorchFolder {
+            shelf: None,
+            variant: "cu121".parse().unwrap(),
+        };
         for (link, expected) in [
             ("http://m/wheels/cu121/a.whl", Some("cu121/a.whl")),
             ("http://m/wheels/a.whl", Some("a.whl")),

@@ -92,10 +92,18 @@ impl Reader {
         let ask = sizes::find(&self.pages.network, &self.pages.store, artifact);
         if artifact.may_change() {
             // Even no answer is remembered, since asking again would drop the cached copy again.
-            let once = self.revalidated.get(artifact.identity(), async { Ok::<_, ()>(ask.await) });
-            return once.await.ok()?.or_else(|| self.sizes.peek(&artifact.identity()));
+            let once = self
+                .revalidated
+                .get(artifact.identity(), async { Ok::<_, ()>(ask.await) });
+            return once
+                .await
+                .ok()?
+                .or_else(|| self.sizes.peek(&artifact.identity()));
         }
-        self.sizes.get(artifact.identity(), async { ask.await.ok_or(()) }).await.ok()
+        self.sizes
+            .get(artifact.identity(), async { ask.await.ok_or(()) })
+            .await
+            .ok()
     }
 
     pub async fn metadata(&self, file: &File, effort: Effort) -> Result<Reading> {
@@ -128,8 +136,11 @@ impl Reader {
         }
         // Only a wheel's metadata can be read without the whole file.
         file.wheel.as_ref()?;
-        let entry =
-            Entry { store: self.pages.store.clone(), job: job(artifact), name: file.name.clone() };
+        let entry = Entry {
+            store: self.pages.store.clone(),
+            job: job(artifact),
+            name: file.name.clone(),
+        };
         let reading = entry.clone();
         if let Ok(Some(content)) = blocking(move || Ok(reading.read())).await {
             return Metadata::parse(&content, &file.name).ok();
@@ -152,16 +163,20 @@ impl Reader {
     async fn side_file(&self, file: &File, locations: &[Location]) -> Option<Vec<u8>> {
         let digest = file.link.metadata.as_ref()?;
         let fetch = |location: Location| async move {
-            let mut reply =
-                match location.open_beside(&self.pages.network, Query::WHOLE, ".metadata").await {
-                    // Being refused a side file says nothing about the packages.
-                    Err(refusal @ Fault::Refused(_)) => {
-                        return Err(Fault::Unusable(refusal.to_string()));
-                    }
-                    other => other?,
-                };
+            let mut reply = match location
+                .open_beside(&self.pages.network, Query::WHOLE, ".metadata")
+                .await
+            {
+                // Being refused a side file says nothing about the packages.
+                Err(refusal @ Fault::Refused(_)) => {
+                    return Err(Fault::Unusable(refusal.to_string()));
+                }
+                other => other?,
+            };
             let content = reply.bytes(METADATA_LIMIT, &location.host().files).await?;
-            let has_wrong_digest = digest.as_ref().is_some_and(|digest| !digest.matches(&content));
+            let has_wrong_digest = digest
+                .as_ref()
+                .is_some_and(|digest| !digest.matches(&content));
             if has_wrong_digest || Metadata::parse(&content, &file.name).is_err() {
                 return Err(Fault::Corrupt("a wrong `.metadata` file".into()));
             }
@@ -188,7 +203,11 @@ impl Reader {
             let adopted = blocking(move || Ok(entry.adopt(&wheel))).await;
             let metadata = adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
             let name = location.host().name.clone();
-            lock(&self.summary).add(Share { name, bytes: size, ..Share::default() });
+            lock(&self.summary).add(Share {
+                name,
+                bytes: size,
+                ..Share::default()
+            });
             Ok((metadata, size))
         };
         let (metadata, size) = ask::first(locations, Wanted::Bytes, read).await.ok()?;
@@ -201,12 +220,16 @@ impl Reader {
         let mut job = job(artifact);
         job.size = self.size(artifact).await;
         if job.cached(store).is_none() {
-            network
-                .reporter
-                .detail(format!("Downloading {} to read what it needs", artifact.filename));
+            network.reporter.detail(format!(
+                "Downloading {} to read what it needs",
+                artifact.filename
+            ));
         }
-        let fetched =
-            self.download(vec![job]).await?.remove(0).map_err(|error| failure(&[error]))?;
+        let fetched = self
+            .download(vec![job])
+            .await?
+            .remove(0)
+            .map_err(|error| failure(&[error]))?;
         let reading = read_from_disk(store.file(fetched.sha256), file, artifact).await?;
         Ok(reading.map(Arc::new))
     }
@@ -232,7 +255,10 @@ struct Entry {
 impl Entry {
     /// The wheel's METADATA, as it was saved or from the cached wheel.
     fn read(&self) -> Option<Vec<u8>> {
-        if let Some(saved) = self.store.get(Category::Metadata, &self.job.key().to_string()) {
+        if let Some(saved) = self
+            .store
+            .get(Category::Metadata, &self.job.key().to_string())
+        {
             return Some(saved);
         }
         let cached = self.job.cached(&self.store)?;
@@ -241,7 +267,8 @@ impl Entry {
     }
 
     fn save(&self, metadata: &[u8]) {
-        self.store.put(Category::Metadata, &self.job.key().to_string(), metadata);
+        self.store
+            .put(Category::Metadata, &self.job.key().to_string(), metadata);
     }
 
     /// Checks a wheel that came whole and keeps it. Returns its METADATA.

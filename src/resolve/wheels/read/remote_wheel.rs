@@ -38,7 +38,9 @@ pub async fn peek(
     // A request for the tail tells the size too, so an unknown size costs nothing extra.
     if size.is_none() && !polite {
         match remote.piece(Span::Last(TAIL), None).await {
-            Ok(Piece { start: 0, bytes, .. }) => return Ok(Peeked::Whole(bytes)),
+            Ok(Piece {
+                start: 0, bytes, ..
+            }) => return Ok(Peeked::Whole(bytes)),
             Ok(tail) => return remote.read(project, tail).await,
             Err(Fault::NoRanges) => {}
             Err(fault) => return Err(fault),
@@ -53,7 +55,9 @@ pub async fn peek(
     }
     let end = size.ok_or(Fault::NoRanges)?;
     let length = if polite { TAIL_IF_POLITE } else { TAIL };
-    let tail = remote.piece(Span::Between(end.saturating_sub(length), end), size).await?;
+    let tail = remote
+        .piece(Span::Between(end.saturating_sub(length), end), size)
+        .await?;
     remote.read(project, tail).await
 }
 
@@ -94,7 +98,11 @@ impl Remote<'_> {
         if bytes.len() as u64 != end - start {
             return Err(Fault::truncated());
         }
-        Ok(Piece { start, bytes, file_size: total })
+        Ok(Piece {
+            start,
+            bytes,
+            file_size: total,
+        })
     }
 
     /// Lets the zip reader run until it misses bytes, fetches those, and starts it again.
@@ -110,7 +118,9 @@ impl Remote<'_> {
             let piece = self.piece(Span::Between(from, to), Some(size)).await?;
             sparse.pieces.insert(piece.start, piece.bytes);
         }
-        Err(Fault::Unusable("an archive that cannot be read in parts".into()))
+        Err(Fault::Unusable(
+            "an archive that cannot be read in parts".into(),
+        ))
     }
 }
 
@@ -134,7 +144,9 @@ pub fn read_in_pieces(wheel: &[u8], project: &PackageName) -> Option<Result<Vec<
             ControlFlow::Break(outcome) => return Some(outcome),
             ControlFlow::Continue((from, to)) => {
                 assert!(from < to, "an empty range is never asked for");
-                sparse.pieces.insert(from, wheel[from as usize..to as usize].to_vec());
+                sparse
+                    .pieces
+                    .insert(from, wheel[from as usize..to as usize].to_vec());
             }
         }
     }
@@ -143,7 +155,12 @@ pub fn read_in_pieces(wheel: &[u8], project: &PackageName) -> Option<Result<Vec<
 
 impl Sparse {
     fn new(start: u64, tail: Vec<u8>, size: u64) -> Self {
-        Self { pieces: [(start, tail)].into(), size, position: 0, missed: None }
+        Self {
+            pieces: [(start, tail)].into(),
+            size,
+            position: 0,
+            missed: None,
+        }
     }
 
     /// The METADATA, or the start and end of the next piece that it takes. Pieces begin at the size
@@ -155,8 +172,14 @@ impl Sparse {
         step: u64,
     ) -> ControlFlow<Result<Vec<u8>, String>, (u64, u64)> {
         let outcome = read_from_wheel(&mut *self, project);
-        let Some(offset) = self.missed.take() else { return ControlFlow::Break(outcome) };
-        let next = self.pieces.range(offset..).next().map_or(self.size, |(start, _)| *start);
+        let Some(offset) = self.missed.take() else {
+            return ControlFlow::Break(outcome);
+        };
+        let next = self
+            .pieces
+            .range(offset..)
+            .next()
+            .map_or(self.size, |(start, _)| *start);
         // The first miss is usually the start of the directory, which runs on into the tail.
         // METADATA tends to lie just before it.
         if round == 0 && next - offset <= LARGEST_DIRECTORY && !self.has_directory() {

@@ -25,7 +25,10 @@ pub struct Finding {
 
 impl Finding {
     fn new(text: String) -> Self {
-        Self { text, hints: Vec::new() }
+        Self {
+            text,
+            hints: Vec::new(),
+        }
     }
 
     fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -44,7 +47,9 @@ pub fn diagnose(
     let listing = catalog.loaded(name)?;
     let mut in_range: Vec<_> = listing.files.iter().map(|file| &file.version).collect();
     in_range.retain(|version| range.contains(*version) && (version.is_stable() || !examined));
-    let newest = in_range.into_iter().max_by_key(|version| (version.is_stable(), *version));
+    let newest = in_range
+        .into_iter()
+        .max_by_key(|version| (version.is_stable(), *version));
     let mut finding = match newest {
         // Only its builds for other systems are left, and they are not why it failed.
         Some(version) if examined && has_usable_twin(&listing, version) => return None,
@@ -53,7 +58,9 @@ pub fn diagnose(
         None => unlisted(catalog, &listing, name, range),
     };
     if !examined {
-        finding.hints.extend(nearest_versions(&listing, name, range));
+        finding
+            .hints
+            .extend(nearest_versions(&listing, name, range));
     }
     if name.as_str() == "torch" && catalog.folder().is_some() {
         finding.hints.extend(other_variants(catalog, range));
@@ -96,8 +103,9 @@ fn unlisted(
     }
     let finding = Finding::new(format!("no {wanted} is listed on any mirror"));
     if listing.files.is_empty() {
-        return finding
-            .hint(format!("Check the spelling of {name}; a private package needs `--index URL`"));
+        return finding.hint(format!(
+            "Check the spelling of {name}; a private package needs `--index URL`"
+        ));
     }
     finding
 }
@@ -121,11 +129,20 @@ fn unusable(
     let (environment, spec) = (&catalog.scope.environment, &catalog.scope.spec);
     let mut files = listing.files.clone();
     files.retain(|file| file.version.clone().without_local() == release);
-    if files.iter().any(|file| file.rank(environment, spec).is_ok()) {
+    if files
+        .iter()
+        .any(|file| file.rank(environment, spec).is_ok())
+    {
         // A build with another label fits, so it says nothing about this one.
         files.retain(|file| file.version == *version);
     }
-    let misfit = Misfit { name, version, files, environment, spec };
+    let misfit = Misfit {
+        name,
+        version,
+        files,
+        environment,
+        spec,
+    };
     misfit
         .by_option()
         .or_else(|| misfit.by_system_version())
@@ -148,16 +165,21 @@ impl Misfit<'_> {
     }
 
     fn obstacles(&self) -> impl Iterator<Item = Obstacle> {
-        self.files.iter().filter_map(|file| file.rank(self.environment, self.spec).err())
+        self.files
+            .iter()
+            .filter_map(|file| file.rank(self.environment, self.spec).err())
     }
 
     fn would_suit(&self, platform: Platform, python: Python, floor: Option<MajorMinor>) -> bool {
         let Ok(other) = Environment::new(&Target::new(platform, Some(python), floor)) else {
             return false;
         };
-        self.files
-            .iter()
-            .any(|file| matches!(file.rank(&other, self.spec), Ok(_) | Err(Obstacle::Option(_))))
+        self.files.iter().any(|file| {
+            matches!(
+                file.rank(&other, self.spec),
+                Ok(_) | Err(Obstacle::Option(_))
+            )
+        })
     }
 
     fn by_option(&self) -> Option<Finding> {
@@ -178,22 +200,36 @@ impl Misfit<'_> {
             }
             Platform::Macos | Platform::MacosX86_64 => {
                 let before_11 = (10..=15).map(|minor| MajorMinor(10, minor));
-                ("macos", before_11.chain((11..30).map(|major| MajorMinor(major, 0))).collect())
+                (
+                    "macos",
+                    before_11
+                        .chain((11..30).map(|major| MajorMinor(major, 0)))
+                        .collect(),
+                )
             }
         };
-        let mut later = floors.into_iter().filter(|floor| Some(*floor) > target.floor());
+        let mut later = floors
+            .into_iter()
+            .filter(|floor| Some(*floor) > target.floor());
         let floor = later.find(|floor| self.would_suit(target.platform, *python, Some(*floor)))?;
         let finding = self.finding(format!("needs {flag} {floor} or later"));
         Some(finding.hint(format!("If the target has that, add `--{flag} {floor}`")))
     }
 
     fn by_python(&self) -> Option<Finding> {
-        let Environment { target, python: own, .. } = self.environment;
+        let Environment {
+            target,
+            python: own,
+            ..
+        } = self.environment;
         let mut pythons: Vec<_> = PYTHON_MINORS.map(Python::series).collect();
         pythons.retain(|python| self.would_suit(target.platform, *python, target.floor()));
-        let nearest = pythons.iter().min_by_key(|python| python.minor.abs_diff(own.minor))?;
-        let declared =
-            self.obstacles().find(|obstacle| matches!(obstacle, Obstacle::RequiresPython(_)));
+        let nearest = pythons
+            .iter()
+            .min_by_key(|python| python.minor.abs_diff(own.minor))?;
+        let declared = self
+            .obstacles()
+            .find(|obstacle| matches!(obstacle, Obstacle::RequiresPython(_)));
         let problem = match declared {
             Some(Obstacle::RequiresPython(required)) => format!("needs Python {required}"),
             _ => format!(
@@ -210,10 +246,14 @@ impl Misfit<'_> {
     fn by_platform(&self) -> Finding {
         let mut platforms = Platform::ALL.to_vec();
         platforms.retain(|platform| {
-            PYTHON_MINORS.map(Python::series).any(|python| self.would_suit(*platform, python, None))
+            PYTHON_MINORS
+                .map(Python::series)
+                .any(|python| self.would_suit(*platform, python, None))
         });
-        let mut problem =
-            format!("has no wheel for the platform {}", self.environment.target.platform);
+        let mut problem = format!(
+            "has no wheel for the platform {}",
+            self.environment.target.platform
+        );
         if !platforms.is_empty() {
             problem += &format!(", only for {}", join(platforms, ", "));
         }
@@ -227,25 +267,38 @@ fn nearest_versions(
     name: &PackageName,
     range: &Ranges<Version>,
 ) -> Option<String> {
-    let usable =
-        listing.usable.keys().filter(|version| version.is_stable() && !range.contains(*version));
+    let usable = listing
+        .usable
+        .keys()
+        .filter(|version| version.is_stable() && !range.contains(*version));
     let is_below = |version: &&Version| range.is_disjoint(&Ranges::lower_than((*version).clone()));
     let (below, above): (Vec<_>, Vec<_>) = usable.partition(is_below);
     let nearest = below.last().into_iter().chain(above.first());
-    let nearest = join(nearest.map(|&version| version.clone().without_local()), " or ");
+    let nearest = join(
+        nearest.map(|&version| version.clone().without_local()),
+        " or ",
+    );
     (!nearest.is_empty()).then(|| format!("The nearest {name} for this target: {nearest}"))
 }
 
 /// The variants that the tables know for the torch versions asked for.
 fn other_variants(catalog: &Catalog, range: &Ranges<Version>) -> Option<String> {
     let Environment { target, python, .. } = &catalog.scope.environment;
-    let asked = RELEASES.iter().filter(|release| range.contains(&release.torch));
+    let asked = RELEASES
+        .iter()
+        .filter(|release| range.contains(&release.torch));
     // The newest, and one for the target's Python if there is any.
     let release = asked.max_by_key(|release| release.supports(*python))?;
-    let variants: BTreeSet<_> =
-        release.variants(target.platform).into_iter().map(|(variant, _)| variant).collect();
+    let variants: BTreeSet<_> = release
+        .variants(target.platform)
+        .into_iter()
+        .map(|(variant, _)| variant)
+        .collect();
     let is_news = !variants.is_empty()
-        && catalog.scope.variant.is_none_or(|asked| !variants.contains(&asked));
+        && catalog
+            .scope
+            .variant
+            .is_none_or(|asked| !variants.contains(&asked));
     is_news.then(|| {
         format!(
             "For `--cuda`, torch {} on {} has: {}",

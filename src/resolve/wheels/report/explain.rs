@@ -23,15 +23,23 @@ const MOST_HINTS: usize = 5;
 
 pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
     let facts = facts(tree);
-    let mut account =
-        Account { solver, examined: examined(&facts), lines: BTreeMap::new(), hints: Vec::new() };
+    let mut account = Account {
+        solver,
+        examined: examined(&facts),
+        lines: BTreeMap::new(),
+        hints: Vec::new(),
+    };
     for fact in &facts {
         account.add(fact);
     }
     let lacks_torch = |fact: &&Fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch");
     let is_only_absence = account.examined.is_empty() && facts.iter().any(lacks_torch);
     let error = account.into_error();
-    if is_only_absence { error.because(Reason::TorchNotListed) } else { error }
+    if is_only_absence {
+        error.because(Reason::TorchNotListed)
+    } else {
+        error
+    }
 }
 
 struct Account<'a> {
@@ -93,8 +101,11 @@ impl Account<'_> {
             _ if node.project() == other.project() => return,
             Node::Project(_) | Node::Extra(..) => {}
         }
-        let (part, verb) =
-            if *node == Node::Root { (Part::Request, "asks for") } else { (Part::Needs, "needs") };
+        let (part, verb) = if *node == Node::Root {
+            (Part::Request, "asks for")
+        } else {
+            (Part::Needs, "needs")
+        };
         let wanted = if range.is_empty() {
             format!("versions of {other} that exclude each other")
         } else {
@@ -106,18 +117,29 @@ impl Account<'_> {
 
     /// A limit has two sides, and is told from that of the project which triggers it.
     fn add_limit(&mut self, node: &Node, versions: &Ranges<Version>, index: usize) {
-        let Limit { when, package, allowed, reason, .. } = self.solver.problem.limits[index];
+        let Limit {
+            when,
+            package,
+            allowed,
+            reason,
+            ..
+        } = self.solver.problem.limits[index];
         if node.project() == Some(when) {
-            let text =
-                format!("{} works only with {package}{allowed}: {reason}", subject(node, versions));
+            let text = format!(
+                "{} works only with {package}{allowed}: {reason}",
+                subject(node, versions)
+            );
             self.say(Part::Limits, format!("{node} {index}"), versions, text);
-            self.hints
-                .push(format!("`--no-fixes`, or your own pin of {package}, lifts that limit"));
+            self.hints.push(format!(
+                "`--no-fixes`, or your own pin of {package}, lifts that limit"
+            ));
         }
     }
 
     fn add_missing(&mut self, name: &PackageName, range: &Ranges<Version>) {
-        let Prefetch { catalog, problem, .. } = self.solver;
+        let Prefetch {
+            catalog, problem, ..
+        } = self.solver;
         if let Some(version) = problem.provided.get(name) {
             self.say(
                 Part::Missing,
@@ -125,7 +147,8 @@ impl Account<'_> {
                 range,
                 format!("conda provides {name} {version}"),
             );
-            self.hints.push(format!("Add a conda spec for a {name} that suits both"));
+            self.hints
+                .push(format!("Add a conda spec for a {name} that suits both"));
         } else if let Some(finding) = diagnose(catalog, name, range, self.examined.contains(name)) {
             self.say(Part::Missing, name.to_string(), range, finding.text);
             self.hints.extend(finding.hints);
@@ -141,10 +164,18 @@ impl Account<'_> {
         let newest = upper_end(versions);
         match self.lines.entry((part, about)) {
             Entry::Vacant(entry) => {
-                entry.insert(Line { newest, text, is_folded: false });
+                entry.insert(Line {
+                    newest,
+                    text,
+                    is_folded: false,
+                });
             }
             Entry::Occupied(mut entry) if newest > entry.get().newest => {
-                entry.insert(Line { newest, text, is_folded: true });
+                entry.insert(Line {
+                    newest,
+                    text,
+                    is_folded: true,
+                });
             }
             Entry::Occupied(mut entry) => entry.get_mut().is_folded = true,
         }
@@ -166,7 +197,8 @@ impl Account<'_> {
             lines.splice(middle, [gap]);
         }
         if self.hints.is_empty() {
-            self.hints.push("Loosen or drop one of the requirements above".to_owned());
+            self.hints
+                .push("Loosen or drop one of the requirements above".to_owned());
         }
         self.hints.truncate(MOST_HINTS);
         let scope = &catalog.scope;
@@ -223,7 +255,11 @@ fn subject(node: &Node, versions: &Ranges<Version>) -> String {
 pub fn describe(range: &Ranges<Version>) -> String {
     // The solver marks the ends of a range with suffixes that nobody typed.
     let plain = |version: &Version| {
-        version.to_string().trim_end_matches(['+']).trim_end_matches(".dev0").to_owned()
+        version
+            .to_string()
+            .trim_end_matches(['+'])
+            .trim_end_matches(".dev0")
+            .to_owned()
     };
     let bound = |bound: Bound<&Version>, sign: char| match bound {
         Bound::Included(version) => Some(format!("{sign}={}", plain(version))),

@@ -17,8 +17,12 @@ use crate::resolve::wheels::solver::solve::{Pick, Solution};
 use crate::target::{Platform, Variant};
 
 pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
-    let mut notes =
-        Notes { solution, problem, scope: &solution.catalog.scope, lines: solution.notes.clone() };
+    let mut notes = Notes {
+        solution,
+        problem,
+        scope: &solution.catalog.scope,
+        lines: solution.notes.clone(),
+    };
     notes.on_the_set();
     let torch = solution.version_of("torch");
     for pick in solution.chosen.values() {
@@ -48,7 +52,12 @@ struct Notes<'a> {
 
 impl Notes<'_> {
     fn on_the_set(&mut self) {
-        let Scope { spec, variant, environment, .. } = self.scope;
+        let Scope {
+            spec,
+            variant,
+            environment,
+            ..
+        } = self.scope;
         let platform = environment.target.platform;
         let version_of = |name: &str| self.solution.version_of(name);
         if let Some(variant) = variant
@@ -75,9 +84,14 @@ impl Notes<'_> {
         for needed in undeclared(name, version) {
             let is_there = self.solution.chosen.contains_key(needed)
                 || self.problem.provided.contains_key(needed);
-            let outcome = if is_there { "so that is included" } else { "and no mirror has that" };
-            self.lines
-                .push(format!("{name} {version} imports {needed} without declaring it, {outcome}"));
+            let outcome = if is_there {
+                "so that is included"
+            } else {
+                "and no mirror has that"
+            };
+            self.lines.push(format!(
+                "{name} {version} imports {needed} without declaring it, {outcome}"
+            ));
         }
     }
 
@@ -91,9 +105,15 @@ impl Notes<'_> {
             }
             return;
         }
-        let Some(listing) = self.solution.catalog.loaded(name) else { return };
+        let Some(listing) = self.solution.catalog.loaded(name) else {
+            return;
+        };
         let allowed = self.problem.user_range(name);
-        let mut newer = listing.usable.keys().rev().take_while(|other| *other > version);
+        let mut newer = listing
+            .usable
+            .keys()
+            .rev()
+            .take_while(|other| *other > version);
         if let Some(other) =
             newer.find(|other| allowed.contains(*other) && built_for(other).is_some())
         {
@@ -102,17 +122,26 @@ impl Notes<'_> {
     }
 
     fn on_source(&mut self, file: &File) {
-        let File { name, version, source, link, listed_by, .. } = file;
+        let File {
+            name,
+            version,
+            source,
+            link,
+            listed_by,
+            ..
+        } = file;
         let is_cuda_on_windows = self.scope.environment.target.platform == Platform::Windows
             && self.scope.variant.and_then(Variant::cuda).is_some();
         let is_adaptable = family::member(name.as_str()) == Some(Member::Adaptable);
         if is_adaptable && is_cuda_on_windows && *source == Source::Pypi {
-            self.lines
-                .push(format!("{name} {version} is the CPU build, which works beside any torch"));
+            self.lines.push(format!(
+                "{name} {version} is the CPU build, which works beside any torch"
+            ));
         }
         let publisher = link.address.origin();
-        let is_elsewhere =
-            listed_by.as_ref().is_some_and(|mirror| mirror.base.origin() != publisher);
+        let is_elsewhere = listed_by
+            .as_ref()
+            .is_some_and(|mirror| mirror.base.origin() != publisher);
         if name.as_str().starts_with("rocm")
             && is_elsewhere
             && matches!(source, Source::Torch { .. })
@@ -172,7 +201,9 @@ impl Notes<'_> {
     }
 
     fn on_unknown_extras(&mut self, line: &Requirement) {
-        let Some(Pick { file, metadata }) = self.solution.chosen.get(&line.name) else { return };
+        let Some(Pick { file, metadata }) = self.solution.chosen.get(&line.name) else {
+            return;
+        };
         // An sdist's extras are known only once it is built.
         if metadata.build.is_some() {
             return;
@@ -183,8 +214,10 @@ impl Notes<'_> {
         };
         for extra in &line.extras {
             if !metadata.extras.contains(extra) && !is_in_a_marker(extra) {
-                self.lines
-                    .push(format!("{} {} has no extra named `{extra}`", line.name, file.version));
+                self.lines.push(format!(
+                    "{} {} has no extra named `{extra}`",
+                    line.name, file.version
+                ));
             }
         }
     }

@@ -83,7 +83,10 @@ impl<'a> Policy<'a> {
             listing,
             preferred: problem.preferred.get(name).map(|(version, _)| version),
             partner,
-            pinned: lines.iter().filter_map(|line| pinned_version(line)).collect(),
+            pinned: lines
+                .iter()
+                .filter_map(|line| pinned_version(line))
+                .collect(),
             pre_releases: if allows_pre {
                 Ranges::full()
             } else {
@@ -124,9 +127,15 @@ impl<'a> Policy<'a> {
         let is_preferred = self.preferred == Some(version);
         // A locked version beats a favourite. What a build prefers only saves carrying a second copy.
         let is_locked = is_preferred && !self.problem.is_build;
-        let has_wheel = || self.listing.usable[version].iter().any(|file| file.wheel.is_some());
+        let has_wheel = || {
+            self.listing.usable[version]
+                .iter()
+                .any(|file| file.wheel.is_some())
+        };
         [
-            self.limits_in_force.iter().any(|limit| !limit.allowed.contains(version)),
+            self.limits_in_force
+                .iter()
+                .any(|limit| !limit.allowed.contains(version)),
             !is_locked,
             !self.favoured.contains(version),
             !is_preferred,
@@ -161,8 +170,12 @@ fn opened_pre_releases(lines: &[&Requirement], listing: &Listing) -> Ranges<Vers
 }
 
 fn names_pre_release(line: &Requirement) -> bool {
-    let Some(specifiers) = specifiers(line) else { return false };
-    specifiers.iter().any(|one| one.any_prerelease() && *one.operator() != Operator::NotEqual)
+    let Some(specifiers) = specifiers(line) else {
+        return false;
+    };
+    specifiers
+        .iter()
+        .any(|one| one.any_prerelease() && *one.operator() != Operator::NotEqual)
 }
 
 /// The best file comes first, so if that one is yanked, all are.
@@ -192,7 +205,9 @@ mod tests {
             let mut link = Link::new(&address).unwrap();
             link.yanked = ending.starts_with('2').then(String::new);
             let file = File::new(name, &link, Source::Pypi, None).unwrap();
-            listing.usable.insert(file.version.clone(), vec![Arc::new(file)]);
+            listing
+                .usable
+                .insert(file.version.clone(), vec![Arc::new(file)]);
         }
         listing
     }
@@ -200,8 +215,14 @@ mod tests {
     #[test]
     fn versions_come_best_first() {
         let plain = Problem::default();
-        let binary = Problem { prefer_binary: true, ..Problem::default() };
-        let favouring = Problem { favourite: "a<2".parse().ok(), ..Problem::default() };
+        let binary = Problem {
+            prefer_binary: true,
+            ..Problem::default()
+        };
+        let favouring = Problem {
+            favourite: "a<2".parse().ok(),
+            ..Problem::default()
+        };
         for (problem, line, allows_pre, expected) in [
             (&plain, "a", false, "4 3 1"),
             (&plain, "a", true, "5rc1 4 3 1"),
@@ -218,7 +239,11 @@ mod tests {
             let mut seen = Seen::default();
             seen.add(&line);
             let policy = Policy::new(problem, &line.name, &listing, &seen, allows_pre);
-            assert_eq!(join(policy.candidates(&range_of(&line)), " "), expected, "{line}");
+            assert_eq!(
+                join(policy.candidates(&range_of(&line)), " "),
+                expected,
+                "{line}"
+            );
         }
     }
 }

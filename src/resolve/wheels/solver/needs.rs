@@ -37,7 +37,9 @@ impl From<Error> for Rejection {
 
 pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<Edges, Rejection> {
     let problem = &provider.prefetch.problem;
-    let is_from_conda = node.project().is_some_and(|name| problem.provided.contains_key(name));
+    let is_from_conda = node
+        .project()
+        .is_some_and(|name| problem.provided.contains_key(name));
     match node {
         Node::Root => edges_for(provider, problem.requirements.iter()),
         Node::Limit(_) => Ok(Edges::default()),
@@ -62,14 +64,27 @@ fn of_package(
         return Ok(Edges::default());
     };
     let metadata = usable_metadata(provider, &file, extra)?;
-    let pick = Pick { file, metadata: Arc::clone(&metadata) };
-    provider.progress.borrow_mut().read.insert((name.clone(), version.clone()), pick);
+    let pick = Pick {
+        file,
+        metadata: Arc::clone(&metadata),
+    };
+    provider
+        .progress
+        .borrow_mut()
+        .read
+        .insert((name.clone(), version.clone()), pick);
 
     let undeclared = table_needs::undeclared(prefetch, name, version);
     let lines = metadata.requires.iter().chain(&undeclared);
-    let mut edges = edges_for(provider, lines.filter(|line| belongs_to(provider, line, extra)))?;
+    let mut edges = edges_for(
+        provider,
+        lines.filter(|line| belongs_to(provider, line, extra)),
+    )?;
     if extra.is_some() {
-        edges.require(Node::Project(name.clone()), &Ranges::singleton(version.clone()));
+        edges.require(
+            Node::Project(name.clone()),
+            &Ranges::singleton(version.clone()),
+        );
     } else {
         table_needs::add_pairs(prefetch, name, version, &metadata, &mut edges);
         table_needs::add_limits(&prefetch.problem, name, version, &mut edges)?;
@@ -96,7 +111,9 @@ fn usable_metadata(
     };
     let metadata = provider.prefetch.wait_for_metadata(file)?.map_err(skip)?;
     if let Some(line) = metadata.unreadable_for(extra) {
-        return Err(skip(format!("its requirement `{line:.100}` cannot be parsed")));
+        return Err(skip(format!(
+            "its requirement `{line:.100}` cannot be parsed"
+        )));
     }
     if let Some(required) = &metadata.requires_python
         && !scope.environment.meets(required)
@@ -104,7 +121,11 @@ fn usable_metadata(
         return Err(Rejection::Unusable(format!("it needs Python {required}")));
     }
     // A package that does not use torch may be built for any CUDA.
-    if metadata.requires.iter().any(|line| line.name.as_str() == "torch" && line.marker.is_true()) {
+    if metadata
+        .requires
+        .iter()
+        .any(|line| line.name.as_str() == "torch" && line.marker.is_true())
+    {
         require_same_variant(scope, file)?;
     }
     Ok(metadata)
@@ -156,7 +177,10 @@ fn of_conda_extra(
         return Ok(Edges::default());
     };
     let lines = metadata.requires.iter();
-    edges_for(provider, lines.filter(|line| belongs_to(provider, line, Some(extra))))
+    edges_for(
+        provider,
+        lines.filter(|line| belongs_to(provider, line, Some(extra))),
+    )
 }
 
 /// Any file of the same release will do, as it is only read.
@@ -167,7 +191,10 @@ fn metadata_on_index(
 ) -> Option<Arc<Metadata>> {
     let listing = provider.prefetch.wait_for_listing(name).ok()?;
     let release = version.only_release();
-    let files = listing.files.iter().filter(|file| file.version.only_release() == release);
+    let files = listing
+        .files
+        .iter()
+        .filter(|file| file.version.only_release() == release);
     let file = files.max_by_key(|file| file.wheel.is_some())?;
     provider.prefetch.wait_for_metadata(file).ok()?.ok()
 }
@@ -187,7 +214,10 @@ fn edges_for<'a>(
         let mut progress = provider.progress.borrow_mut();
         progress.seen.add(line);
         let range = within_constraints(line, &prefetch.problem.constraints)?;
-        let extras = line.extras.iter().map(|extra| Node::Extra(name.clone(), extra.clone()));
+        let extras = line
+            .extras
+            .iter()
+            .map(|extra| Node::Extra(name.clone(), extra.clone()));
         for node in extras.chain([Node::Project(name.clone())]) {
             let next = progress.order.len();
             progress.order.entry(node.clone()).or_insert(next);
@@ -203,9 +233,9 @@ fn require_known_url(scope: &Scope, name: &PackageName, url: &Url) -> Result<(),
     let is_package_file = address::is_web(url) && Link::new(&address).is_some();
     match scope.direct.get(name) {
         Some(known) if known.path() == address.public().path() => Ok(()),
-        None if is_package_file && !family::includes(name.as_str()) => {
-            Err(Rejection::Stop(Stop::NamedByUrl(name.clone(), Box::new(address))))
-        }
+        None if is_package_file && !family::includes(name.as_str()) => Err(Rejection::Stop(
+            Stop::NamedByUrl(name.clone(), Box::new(address)),
+        )),
         _ => Err(Rejection::Unusable(format!(
             "it needs {name} from {address}, which cannot go into this bundle"
         ))),
@@ -217,7 +247,10 @@ fn within_constraints(
     constraints: &[Requirement],
 ) -> Result<Ranges<Version>, Rejection> {
     let own = range_of(line);
-    let constraints: Vec<_> = constraints.iter().filter(|other| other.name == line.name).collect();
+    let constraints: Vec<_> = constraints
+        .iter()
+        .filter(|other| other.name == line.name)
+        .collect();
     let mut range = own.clone();
     for constraint in &constraints {
         range = range.intersection(&range_of(constraint));

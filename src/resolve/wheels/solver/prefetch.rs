@@ -73,7 +73,9 @@ impl Prefetch {
     ) -> Result<T> {
         let (sender, receiver) = oneshot::channel();
         self.spawn(async move { sender.send(work.await).ok() }.boxed());
-        receiver.blocking_recv().unwrap_or_else(|_| Err(Error::network("Cancelled")))
+        receiver
+            .blocking_recv()
+            .unwrap_or_else(|_| Err(Error::network("Cancelled")))
     }
 
     pub fn wait_for_listing(&self, name: &PackageName) -> Result<Arc<Listing>> {
@@ -111,7 +113,9 @@ impl Prefetch {
         let mut seen = self.likely_torch(name).await.unwrap_or_default();
         seen.add(&requirement);
         let range = range_of(&requirement).intersection(&self.problem.user_range(name));
-        let version = candidates(&self, name, &listing, &range, &seen).into_iter().next()?;
+        let version = candidates(&self, name, &listing, &range, &seen)
+            .into_iter()
+            .next()?;
         let guess = (name.clone(), version.clone(), requirement.extras.clone());
         if !lock(&self.begun).insert(guess) {
             return None;
@@ -124,9 +128,19 @@ impl Prefetch {
             let artifact = reader.artifact(&file).ok()?;
             self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
         }
-        let metadata = self.reader.metadata(&file, Effort::Guess).await.ok()?.ok()?;
+        let metadata = self
+            .reader
+            .metadata(&file, Effort::Guess)
+            .await
+            .ok()?
+            .ok()?;
         for line in &metadata.requires {
-            if self.catalog.scope.environment.applies(line.marker, &requirement.extras) {
+            if self
+                .catalog
+                .scope
+                .environment
+                .applies(line.marker, &requirement.extras)
+            {
                 self.follow(line);
             }
         }
@@ -135,7 +149,11 @@ impl Prefetch {
 
     /// The likely torch and torchvision, for a project whose version depends on them.
     async fn likely_torch(&self, name: &PackageName) -> Option<Seen> {
-        let is_limited = self.problem.limits.iter().any(|limit| limit.package == *name);
+        let is_limited = self
+            .problem
+            .limits
+            .iter()
+            .any(|limit| limit.package == *name);
         if !is_limited && !COMPANIONS.contains(&name.as_str()) {
             return None;
         }
@@ -143,9 +161,12 @@ impl Prefetch {
         let listing = self.catalog.listing(torch).await.ok()?;
         let mut seen = Seen::default();
         let range = self.problem.user_range(torch);
-        let best = candidates(self, torch, &listing, &range, &seen).into_iter().next()?;
+        let best = candidates(self, torch, &listing, &range, &seen)
+            .into_iter()
+            .next()?;
         if let Some(release) = releases::find(&best) {
-            seen.picks.insert("torchvision".to_owned(), release.torchvision.clone());
+            seen.picks
+                .insert("torchvision".to_owned(), release.torchvision.clone());
         }
         seen.picks.insert("torch".to_owned(), best);
         Some(seen)

@@ -38,8 +38,10 @@ pub struct Problem {
 impl Problem {
     /// Drops the lines that do not apply to the target, and the limits that the user's own pins defy.
     pub fn narrowed(mut self, environment: &Environment) -> Self {
-        self.requirements.retain(|line| environment.applies(line.marker, &[]));
-        self.constraints.retain(|line| environment.applies(line.marker, &[]));
+        self.requirements
+            .retain(|line| environment.applies(line.marker, &[]));
+        self.constraints
+            .retain(|line| environment.applies(line.marker, &[]));
         let limits = std::mem::take(&mut self.limits);
         let is_kept = |limit: &&Limit| {
             let allowed: Ranges<Version> = limit.allowed.clone().into();
@@ -53,16 +55,24 @@ impl Problem {
     }
 
     fn lines<'a>(&'a self, name: &'a PackageName) -> impl Iterator<Item = &'a Requirement> {
-        self.requirements.iter().chain(&self.constraints).filter(move |line| line.name == *name)
+        self.requirements
+            .iter()
+            .chain(&self.constraints)
+            .filter(move |line| line.name == *name)
     }
 
     /// The versions that the user allows.
     pub fn user_range(&self, name: &PackageName) -> Ranges<Version> {
-        self.lines(name).fold(Ranges::full(), |range, line| range.intersection(&range_of(line)))
+        self.lines(name).fold(Ranges::full(), |range, line| {
+            range.intersection(&range_of(line))
+        })
     }
 
     pub fn asks_for(&self, name: &str) -> Option<&PackageName> {
-        self.requirements.iter().map(|line| &line.name).find(|own| own.as_str() == name)
+        self.requirements
+            .iter()
+            .map(|line| &line.name)
+            .find(|own| own.as_str() == name)
     }
 
     pub fn pins(&self, name: &PackageName) -> bool {
@@ -78,7 +88,9 @@ impl Problem {
     ) -> Option<Arc<File>> {
         let files = listing.usable.get(version)?;
         let locked = self.preferred.get(name).map(|(_, locked)| &locked.filename);
-        let kept = files.iter().find(|file| Some(&file.link.filename) == locked);
+        let kept = files
+            .iter()
+            .find(|file| Some(&file.link.filename) == locked);
         kept.or(files.first()).cloned()
     }
 }

@@ -79,26 +79,42 @@ impl DependencyProvider for Provider {
         range: &Self::VS,
         conflicts: &PackageResolutionStatistics,
     ) -> Priority {
-        let discovery = self.progress.borrow().order.get(node).copied().unwrap_or(usize::MAX);
+        let discovery = self
+            .progress
+            .borrow()
+            .order
+            .get(node)
+            .copied()
+            .unwrap_or(usize::MAX);
         Priority {
             is_paired: node.project().is_some_and(pairs::is_listed),
             is_torch: node.project().is_some_and(|name| name.as_str() == "torch"),
-            is_pinned: uv_pep440::strip_local_version_sentinels(range).as_singleton().is_some(),
+            is_pinned: uv_pep440::strip_local_version_sentinels(range)
+                .as_singleton()
+                .is_some(),
             clashes: conflicts.conflict_count() / 5,
             discovery: Reverse(discovery),
         }
     }
 
     fn choose_version(&self, node: &Node, range: &Self::VS) -> Result<Option<Version>, Stop> {
-        let Prefetch { catalog, problem, .. } = &*self.prefetch;
+        let Prefetch {
+            catalog, problem, ..
+        } = &*self.prefetch;
         let Some(name) = node.project() else {
             let positions = [switch(true), switch(false)];
-            return Ok(positions.into_iter().find(|position| range.contains(position)));
+            return Ok(positions
+                .into_iter()
+                .find(|position| range.contains(position)));
         };
         if let Some(version) = problem.provided.get(name) {
             return Ok(range.contains(version).then(|| version.clone()));
         }
-        catalog.pages.network.reporter.send(Event::Resolving(name.as_str()));
+        catalog
+            .pages
+            .network
+            .reporter
+            .send(Event::Resolving(name.as_str()));
         let listing = self.prefetch.wait_for_listing(name)?;
         let mut progress = self.progress.borrow_mut();
         let versions = candidates(&self.prefetch, name, &listing, range, &progress.seen);
@@ -110,7 +126,9 @@ impl DependencyProvider for Provider {
         if *tries % BATCH == TRIES_BEFORE_BATCHING {
             self.read_ahead(name, &listing, &versions);
         }
-        let Some(best) = versions.into_iter().next() else { return Ok(None) };
+        let Some(best) = versions.into_iter().next() else {
+            return Ok(None);
+        };
         progress.seen.picks.insert(name.to_string(), best.clone());
         Ok(Some(best))
     }
@@ -127,13 +145,19 @@ impl DependencyProvider for Provider {
         };
         // PubGrub cannot take an edge from a node to itself.
         if edges.remove(node).is_some_and(|own| !own.contains(version)) {
-            return Ok(Dependencies::Unavailable("it needs another version of itself".to_owned()));
+            return Ok(Dependencies::Unavailable(
+                "it needs another version of itself".to_owned(),
+            ));
         }
         Ok(Dependencies::Available(edges.into_iter().collect()))
     }
 
     fn should_cancel(&self) -> Result<(), Stop> {
-        if self.prefetch.is_stopped() { Err(Error::network("Cancelled").into()) } else { Ok(()) }
+        if self.prefetch.is_stopped() {
+            Err(Error::network("Cancelled").into())
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -95,7 +95,10 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
             // The first mirror to answer may be behind.
             Attempt::Unsolvable { .. } if !scope.thorough => scope.thorough = true,
             // What different patches need may conflict. Then the set serves the newer ones.
-            Attempt::Unsolvable { depends_on_patch: true, .. } => {
+            Attempt::Unsolvable {
+                depends_on_patch: true,
+                ..
+            } => {
                 let newest = scope.environment.newest_patch();
                 scope.environment = scope.environment.limited_to(|patch| patch == newest);
             }
@@ -105,7 +108,10 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
 }
 
 fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
-    let provider = Provider { prefetch: Arc::clone(&prefetch), progress: Default::default() };
+    let provider = Provider {
+        prefetch: Arc::clone(&prefetch),
+        progress: Default::default(),
+    };
     let outcome = pubgrub::resolve(&provider, Node::Root, switch(true));
     let mut progress = provider.progress.take();
     match outcome {
@@ -120,7 +126,11 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
                 }
             }
             let catalog = Arc::clone(&prefetch.catalog);
-            Attempt::Solved(Solution { chosen, catalog, notes: progress.skipped })
+            Attempt::Solved(Solution {
+                chosen,
+                catalog,
+                notes: progress.skipped,
+            })
         }
         Err(PubGrubError::NoSolution(tree)) => Attempt::Unsolvable {
             error: with_outage(explain(&tree, &prefetch), &prefetch.catalog),
@@ -137,7 +147,10 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
 fn depends_on_patch(progress: &Progress, prefetch: &Prefetch) -> bool {
     let environment = &prefetch.catalog.scope.environment;
     let all = environment.patches().0.len();
-    let met = progress.read.values().flat_map(|pick| &pick.metadata.requires);
+    let met = progress
+        .read
+        .values()
+        .flat_map(|pick| &pick.metadata.requires);
     met.chain(&prefetch.problem.requirements).any(|line| {
         let holding = environment.patches_where(line.marker, &[]).0.len();
         0 < holding && holding < all
@@ -151,7 +164,10 @@ fn with_outage(conflict: Error, catalog: &Catalog) -> Error {
             let heading = format!(
                 "{conflict}\nOnly PyPI's builds of torch could be seen, as no torch source answered"
             );
-            outage.clone().into_error(heading).with_hints(conflict.hints())
+            outage
+                .clone()
+                .into_error(heading)
+                .with_hints(conflict.hints())
         }
         _ => conflict,
     }

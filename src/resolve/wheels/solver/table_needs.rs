@@ -22,7 +22,9 @@ pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) ->
     for needed in limits::undeclared(name, version) {
         // The table is no reason to fail a request that the package's own metadata allows.
         let is_nowhere = !prefetch.problem.provided.contains_key(needed)
-            && prefetch.wait_for_listing(needed).is_ok_and(|listing| listing.usable.is_empty());
+            && prefetch
+                .wait_for_listing(needed)
+                .is_ok_and(|listing| listing.usable.is_empty());
         if !is_nowhere {
             lines.extend(needed.as_str().parse::<Requirement>());
         }
@@ -39,16 +41,23 @@ pub fn add_pairs(
     edges: &mut Edges,
 ) {
     let (problem, scope) = (&prefetch.problem, &prefetch.catalog.scope);
-    let Ok(torch) = "torch".parse::<PackageName>() else { return };
+    let Ok(torch) = "torch".parse::<PackageName>() else {
+        return;
+    };
     if *name == torch && version.is_stable() {
         add_companions(problem, version, edges);
     }
     let are_both_pinned = problem.pins(name) && problem.pins(&torch);
-    let pins_torch =
-        metadata.requires.iter().any(|line| line.name == torch && pinned_version(line).is_some());
+    let pins_torch = metadata
+        .requires
+        .iter()
+        .any(|line| line.name == torch && pinned_version(line).is_some());
     if COMPANIONS.contains(&name.as_str()) && version.is_stable() && !pins_torch && !are_both_pinned
     {
-        edges.require(Node::Project(torch.clone()), &releases::torch_for(name.as_str(), version));
+        edges.require(
+            Node::Project(torch.clone()),
+            &releases::torch_for(name.as_str(), version),
+        );
     }
     if scope.has_torch && !scope.spec.allow_incompatible {
         let mut built_for = pairs::torch_by_label(version);
@@ -83,7 +92,10 @@ pub fn add_limits(
         let triggers_it = limit.when == *name && limit.when_versions.contains(version);
         let breaks_it = limit.package == *name && !limit.allowed.contains(version);
         if triggers_it && breaks_it {
-            return Err(Rejection::Unusable(format!("{} (`--no-fixes` allows it)", limit.reason)));
+            return Err(Rejection::Unusable(format!(
+                "{} (`--no-fixes` allows it)",
+                limit.reason
+            )));
         }
         if triggers_it || breaks_it {
             edges.require(Node::Limit(index), &Ranges::singleton(switch(triggers_it)));
