@@ -182,7 +182,8 @@ fn nvidia_table(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    /// Seeds must be accepted, so that fuzzing starts from deep inside each parser. The other cases once crashed one.
+    /// Seeds must be accepted, so that fuzzing starts from deep inside each parser. The other cases
+    /// once crashed one.
     #[test]
     fn kept_cases_do_not_crash() {
         for parser in super::PARSERS {

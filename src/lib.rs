@@ -1,4 +1,5 @@
-//! Turns "this torch, CUDA and Python, for that machine" into a folder that installs with no network.
+//! Turns "this torch, CUDA and Python, for that machine" into a folder that installs with no
+//! network.
 //!
 //! ```no_run
 //! use torchferry::{Destination, Ferry, Mirrors, Options, Request};

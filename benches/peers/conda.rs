@@ -1,4 +1,5 @@
-//! A cold conda resolve beside micromamba's dry run, on conda-forge's repodata as micromamba saved it.
+//! A cold conda resolve beside micromamba's dry run, on conda-forge's repodata as micromamba saved
+//! it.
 
 use std::path::PathBuf;
 
@@ -82,7 +83,8 @@ pub fn table() {
                 )
             });
             let line = format!(
-                "micromamba create --dry-run -y -r root -n x --override-channels -c {channel} python=3.11 {theirs}"
+                "micromamba create --dry-run -y -r root -n x --override-channels -c {channel} \
+                 python=3.11 {theirs}"
             );
             let theirs = median(3, || {
                 run_with(&fresh(), 300, &line, |command| {

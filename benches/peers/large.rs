@@ -27,9 +27,16 @@ impl Nginx {
             .map(|kind| format!("{kind}_temp_path temp;"))
             .concat();
         let server = format!(
-            "access_log off; sendfile on; types {{ text/html html; }} default_type application/octet-stream; {temporary}"
+            "access_log off; sendfile on; types {{ text/html html; }} default_type \
+             application/octet-stream; {temporary}"
         );
-        sandbox.write("nginx.conf", format!("user root; daemon off; master_process off; pid nginx.pid; events {{}} http {{ {server} server {{ listen {address}; root www; }} }}"));
+        sandbox.write(
+            "nginx.conf",
+            format!(
+                "user root; daemon off; master_process off; pid nginx.pid; events {{}} http {{ \
+                 {server} server {{ listen {address}; root www; }} }}"
+            ),
+        );
         let process = sandbox
             .program("nginx")
             .arg("-p")
@@ -99,7 +106,8 @@ pub fn table() {
         ))
     };
     println!(
-        "| Wheel | torchferry | Peak memory | With `--no-cache` | aria2c | aria2c, then `sync` |\n|---|---|---|---|---|---|"
+        "| Wheel | torchferry | Peak memory | With `--no-cache` | aria2c | aria2c, then `sync` \
+         |\n|---|---|---|---|---|---|"
     );
     for (megabytes, times) in [(200, 5), (2000, 3), (5000, 1)] {
         let digest = publish(&site, megabytes);

@@ -99,7 +99,8 @@ pub fn table() {
     let bytes: usize = packages.iter().map(|package| package.bytes().len()).sum();
     let with_peers = std::env::var_os("WITHOUT_PEERS").is_none();
     println!(
-        "| Mirrors, in listed order | torchferry | Target | aria2c | pip download |\n|---|---|---|---|---|"
+        "| Mirrors, in listed order | torchferry | Target | aria2c | pip download \
+         |\n|---|---|---|---|---|"
     );
     for (title, mirrors, target) in ROWS {
         let servers: Vec<_> = mirrors
@@ -149,10 +150,12 @@ pub fn table() {
             let aria2 = run(
                 &sandbox,
                 60,
-                "aria2c -x8 -s24 -k1M -j8 --timeout=5 --lowest-speed-limit=50K -d aria2 -i urls.txt",
+                "aria2c -x8 -s24 -k1M -j8 --timeout=5 --lowest-speed-limit=50K -d aria2 -i \
+                 urls.txt",
             );
             let pip = format!(
-                "pip --isolated download --no-cache-dir --disable-pip-version-check -d pip -i {}/simple big",
+                "pip --isolated download --no-cache-dir --disable-pip-version-check -d pip -i \
+                 {}/simple big",
                 servers[0].url
             );
             print!(

@@ -47,7 +47,8 @@ pub fn table() {
     let hanging = Server::start();
     hanging.rule(|_, response| response.hang = true);
     println!(
-        "| Index | torchferry | uv pip compile | First mirror hangs | Polite mirror |\n|---|---|---|---|---|"
+        "| Index | torchferry | uv pip compile | First mirror hangs | Polite mirror \
+         |\n|---|---|---|---|---|"
     );
     for (title, style) in [
         ("with `.metadata`", Style::SIDE_FILE),
@@ -105,7 +106,8 @@ pub fn dead_hosts() {
         let once = || {
             let sandbox = Sandbox::with_mirrors(include_str!("../../mirrors.toml"));
             sandbox.write("authority.pem", &proxy.authority_pem);
-            let line = "torchferry fetch --torch 2.5.1 --cuda cpu --python 3.11 --platform windows -o bundle --cert authority.pem";
+            let line = "torchferry fetch --torch 2.5.1 --cuda cpu --python 3.11 --platform \
+                        windows -o bundle --cert authority.pem";
             run_with(&sandbox, 60, line, |command| {
                 _ = command.env("ALL_PROXY", &proxy.address)
             })
@@ -118,6 +120,7 @@ pub fn dead_hosts() {
         time(|_| Route::Refuse) - healthy,
     );
     println!(
-        "Every host answering: {healthy:.2} s. Only PyPI, the rest hanging: {hanging:+.2} s; the rest refusing: {refusing:+.2} s."
+        "Every host answering: {healthy:.2} s. Only PyPI, the rest hanging: {hanging:+.2} s; the \
+         rest refusing: {refusing:+.2} s."
     );
 }

@@ -10,7 +10,8 @@ use super::secrets::{masked, redact, without_login};
 use crate::error::{Error, Result};
 
 /// An address as a user typed it or a server sent it. It prints without its login and tokens, and
-/// cannot be serialised. A plain [`Url`] elsewhere in the crate is one that is fit to show and save.
+/// cannot be serialised. A plain [`Url`] elsewhere in the crate is one that is fit to show and
+/// save.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
 #[serde(transparent)]
 pub struct Address(Url);
@@ -20,8 +21,12 @@ impl Address {
     pub fn parse(text: &str) -> Result<Self> {
         match Url::parse(text.trim()) {
             Ok(url) if is_web(&url) => Ok(Self(url)),
-            _ => Err(Error::usage(format!("`{}` is not a web address", redact(text)))
-                .hint("Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password")),
+            _ => Err(
+                Error::usage(format!("`{}` is not a web address", redact(text))).hint(
+                    "Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` \
+                     in a password",
+                ),
+            ),
         }
     }
 

@@ -24,8 +24,10 @@ pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<Strin
     let problems = parts::check(plan, &path_of)?;
     if !problems.is_empty() {
         let heading = "The files would not install on the target";
-        return Err(Error::list(ErrorKind::Integrity, heading, problems)
-            .hint("Rule the faulty version out with a requirement such as `name!=1.2`, or resolve again with `--upgrade`"));
+        return Err(Error::list(ErrorKind::Integrity, heading, problems).hint(
+            "Rule the faulty version out with a requirement such as `name!=1.2`, or resolve \
+             again with `--upgrade`",
+        ));
     }
     let steps = Steps::of(plan, &path_of);
     let generated = generated::write(&Draft {

@@ -83,7 +83,8 @@ pub async fn stage(
     Ok(staged)
 }
 
-/// Returns the indices of the files that the folder lacks. The others take their size from the disk.
+/// Returns the indices of the files that the folder lacks. The others take their size from the
+/// disk.
 async fn keep_whole_files(
     folder: &Folder,
     plan: &mut Plan,
@@ -212,7 +213,8 @@ fn flush(path: &Path) -> io::Result<()> {
         .sync_data()
 }
 
-/// Ends only if the disk fails. The system reports a failed write once, so a later flush would pass.
+/// Ends only if the disk fails. The system reports a failed write once, so a later flush would
+/// pass.
 async fn keep_flushing(paths: Vec<PathBuf>) -> Error {
     let flush_if_begun = |path: PathBuf| match flush(&path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),

@@ -99,7 +99,11 @@ impl<'a> Steps<'a> {
             self.step_of(wheel).requires = Some(lines);
         }
         if let Some((folder, right)) = misnamed_folder(path, metadata) {
-            self.notes.push(format!("{} has the folder {folder:.100}.dist-info, whose version a current pip cannot read. The install script mends a copy", wheel.filename));
+            self.notes.push(format!(
+                "{} has the folder {folder:.100}.dist-info, whose version a current pip cannot \
+                 read. The install script mends a copy",
+                wheel.filename
+            ));
             self.step_of(wheel).rename = Some((folder, right));
         }
     }

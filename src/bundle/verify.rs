@@ -35,13 +35,21 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
     problems.extend(check_sums(root, &plan, &packages));
     if !problems.is_empty() {
         let heading = format!("`{}` will not install as it is", root.display());
-        return Err(Error::list(ErrorKind::Integrity, heading, problems).hint(format!("On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` repairs damaged files")));
+        return Err(
+            Error::list(ErrorKind::Integrity, heading, problems).hint(format!(
+                "On a connected machine, `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` \
+                 repairs damaged files"
+            )),
+        );
     }
 
     plan.notes = Steps::of(&plan, &path_of).notes;
     let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
     if !plan.notes.is_empty() && !data.contains("\"install_last\"") {
-        plan.notes.push(format!("This bundle's script is older and does none of that; `torchferry fetch --lock DIR/{LOCK_NAME} -o DIR` renews it with no network"));
+        plan.notes.push(format!(
+            "This bundle's script is older and does none of that; `torchferry fetch --lock \
+             DIR/{LOCK_NAME} -o DIR` renews it with no network"
+        ));
     }
     for path in strangers(root, &packages) {
         plan.notes.push(format!(

@@ -98,7 +98,8 @@ impl Scratch {
         self.work.cache()
     }
 
-    /// Leaves no trace of a run that failed before downloading, unless another has downloaded since.
+    /// Leaves no trace of a run that failed before downloading, unless another has downloaded
+    /// since.
     pub fn abandon(self) {
         drop(self.guard);
         if self.made_work_folder && !self.work.staging().exists() {

@@ -131,7 +131,8 @@ fn pip_line(
         .map(|folder| format!("{folder}/"))
         .unwrap_or_default();
     format!(
-        "pip install torch=={} torchvision=={} --index-url https://download.pytorch.org/whl/{shelf}{variant}",
+        "pip install torch=={} torchvision=={} --index-url \
+         https://download.pytorch.org/whl/{shelf}{variant}",
         release.torch, release.torchvision
     )
 }
@@ -147,7 +148,8 @@ fn conda_line(
         return match variant.cuda() {
             None => format!("conda install pytorch-cpu={torch} torchvision -c conda-forge"),
             Some(cuda) => format!(
-                "conda install \"pytorch={torch}=cuda*\" torchvision cuda-version={cuda} -c conda-forge"
+                "conda install \"pytorch={torch}=cuda*\" torchvision cuda-version={cuda} -c \
+                 conda-forge"
             ),
         };
     }

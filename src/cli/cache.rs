@@ -61,7 +61,8 @@ impl Args {
         let (document, text) = match self.action {
             Action::Dir => (json!({"version": 1, "dir": folder}), folder),
             Action::Info => info(&store, &folder)?,
-            // `--all` is the empty policy, and is there so that nobody prunes everything by mistake.
+            // `--all` is the empty policy, and is there so that nobody prunes everything by
+            // mistake.
             Action::Prune {
                 older_than,
                 max_size,

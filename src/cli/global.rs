@@ -52,8 +52,9 @@ pub struct Global {
     #[arg(long, global = true, value_name = "RATE", value_parser = units::rate)]
     limit_rate: Option<u64>,
     /// Give up a request after this much silence
-    #[arg(long, global = true, env = "TORCHFERRY_TIMEOUT", value_name = "SECONDS", default_value_t = 15,
-          value_parser = clap::value_parser!(u64).range(1..=3600), hide_env_values = true)]
+    #[arg(long, global = true, env = "TORCHFERRY_TIMEOUT", value_name = "SECONDS",
+          default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600),
+          hide_env_values = true)]
     timeout: u64,
     /// Retry a mirror this often while it makes no progress
     #[arg(long, global = true, env = "TORCHFERRY_RETRIES", value_name = "N", default_value_t = 5,

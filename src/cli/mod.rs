@@ -1,4 +1,5 @@
-//! The command line. Only this module prints, reads settings from the environment or picks exit codes.
+//! The command line. Only this module prints, reads settings from the environment or picks exit
+//! codes.
 
 mod advise;
 mod batch;
@@ -90,7 +91,12 @@ pub fn main() -> ExitCode {
         Ending::Done => ExitCode::SUCCESS,
         Ending::Interrupted => {
             print_failure(&Error::network("Interrupted"));
-            console.status(if downloads { "Interrupted. The bytes that arrived are kept, and the same command goes on from there." } else { "Interrupted." });
+            console.status(if downloads {
+                "Interrupted. The bytes that arrived are kept, and the same command goes on from \
+                 there."
+            } else {
+                "Interrupted."
+            });
             ExitCode::from(INTERRUPTED)
         }
         Ending::Failed(error) => {

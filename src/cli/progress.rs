@@ -12,8 +12,10 @@ const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
 const MOST_FILE_BARS: usize = 6;
 /// Smaller files would only make the bars flicker.
 const WORTH_A_BAR: u64 = 2 * MIB;
-const TOTAL: &str = "{msg:26!} {wide_bar} {decimal_bytes:>9}/{decimal_total_bytes:<9} {decimal_bytes_per_sec:>11} {eta:>3}";
-const FILE: &str = "{msg:26!} {wide_bar:.dim} {decimal_bytes:>9}/{decimal_total_bytes:<9} {decimal_bytes_per_sec:>11} {eta:>3}";
+const TOTAL: &str = "{msg:26!} {wide_bar} {decimal_bytes:>9}/{decimal_total_bytes:<9} \
+                     {decimal_bytes_per_sec:>11} {eta:>3}";
+const FILE: &str = "{msg:26!} {wide_bar:.dim} {decimal_bytes:>9}/{decimal_total_bytes:<9} \
+                    {decimal_bytes_per_sec:>11} {eta:>3}";
 
 pub struct Progress {
     is_terminal: bool,

@@ -96,7 +96,10 @@ impl Args {
     ) -> Result<()> {
         if self.goal.locked {
             let message = "`--locked` was given, and a manifest has no lock of its own";
-            return Err(Error::input(message).hint("Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks those"));
+            return Err(Error::input(message).hint(
+                "Its locks are in its bundles; `fetch --manifest FILE --locked -o DIR` checks \
+                 those",
+            ));
         }
         let mut batch = Batch::new(batch::read(manifest, &self.goal.options)?, context, console);
         let mut plans = Vec::new();

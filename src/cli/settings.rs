@@ -97,7 +97,8 @@ fn uv_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
     text + &format!("[[index]]\nurl = {}\ndefault = true", quoted(pypi))
 }
 
-/// pip takes the newest version from all of its sources, so beside PyPI it would pass a variant over.
+/// pip takes the newest version from all of its sources, so beside PyPI it would pass a variant
+/// over.
 fn pip_settings(pypi: &Url, torch: Option<(Url, Layout)>) -> String {
     let mut lines = vec![
         "# pip.conf (pip.ini on Windows)".to_owned(),

@@ -45,9 +45,11 @@ pub fn includes(project: &str) -> bool {
 
 /// Whether PyTorch's index keeps a few old copies of a project that belongs to PyPI.
 pub fn is_copied_from_pypi(project: &str) -> bool {
-    const COPIED: &str = "certifi charset-normalizer cmake colorama filelock fsspec idna importlib-metadata \
-        intel-openmp jinja2 lightning-utilities lit markupsafe mkl mpmath mypy-extensions networkx numpy \
-        packaging pillow pip portalocker pyre-extensions requests setuptools sympy tbb torchmetrics tqdm \
-        typing-extensions typing-inspect urllib3 cuda-bindings cuda-pathfinder cuda-toolkit";
+    const COPIED: &str = "certifi charset-normalizer cmake colorama filelock fsspec idna \
+                          importlib-metadata intel-openmp jinja2 lightning-utilities lit \
+                          markupsafe mkl mpmath mypy-extensions networkx numpy packaging pillow \
+                          pip portalocker pyre-extensions requests setuptools sympy tbb \
+                          torchmetrics tqdm typing-extensions typing-inspect urllib3 \
+                          cuda-bindings cuda-pathfinder cuda-toolkit";
     project.starts_with("nvidia-") || COPIED.split(' ').any(|name| name == project)
 }

@@ -89,7 +89,8 @@ impl Limit {
             format!("{when} {cause} is kept as you asked, but {reason}")
         } else {
             format!(
-                "{package} {version} is kept as you asked, but {when} {cause} needs {package}{allowed}: {reason}"
+                "{package} {version} is kept as you asked, but {when} {cause} needs \
+                 {package}{allowed}: {reason}"
             )
         })
     }

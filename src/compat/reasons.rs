@@ -81,10 +81,17 @@ pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
         ));
     }
     if target.hardware.gpus.is_empty() {
-        lines.push(format!("No GPU was stated, so it is assumed to be one that this build has code for ({}); check with `--gpu`", join(code.capabilities(), ", ")));
+        lines.push(format!(
+            "No GPU was stated, so it is assumed to be one that this build has code for ({}); \
+             check with `--gpu`",
+            join(code.capabilities(), ", ")
+        ));
     }
     if choice.support == Support::Minor {
-        lines.push(format!("The driver runs CUDA {cuda} only through minor-version compatibility: built-in kernels work, but code compiled at run time may not"));
+        lines.push(format!(
+            "The driver runs CUDA {cuda} only through minor-version compatibility: built-in \
+             kernels work, but code compiled at run time may not"
+        ));
     }
     let has_ada = target
         .hardware
@@ -92,12 +99,24 @@ pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
         .iter()
         .any(|gpu| gpu.capability == MajorMinor(8, 9));
     if has_ada && *torch < Version::new([1, 13]) {
-        lines.push("Before torch 1.13, operations that are compiled at run time, such as `prod`, fail on compute capability 8.9".to_owned());
+        lines.push(
+            "Before torch 1.13, operations that are compiled at run time, such as `prod`, fail \
+             on compute capability 8.9"
+                .to_owned(),
+        );
     }
     if is_borrowed {
-        lines.push("This conda build is not in the tables; its GPU support is inferred from the wheel of the same CUDA version".to_owned());
+        lines.push(
+            "This conda build is not in the tables; its GPU support is inferred from the wheel \
+             of the same CUDA version"
+                .to_owned(),
+        );
     } else if choice.is_inferred {
-        lines.push("This rests on a table row that is inferred, not confirmed; check.py tests a real kernel on the target".to_owned());
+        lines.push(
+            "This rests on a table row that is inferred, not confirmed; check.py tests a real \
+             kernel on the target"
+                .to_owned(),
+        );
     }
     lines
 }

@@ -11,7 +11,8 @@ use crate::base::text::join;
 use crate::error::{Error, Reason};
 use crate::target::{MajorMinor, Target, Variant};
 
-const FALSE_COMFORT: &str = "`torch.cuda.is_available()` says True all the same; the first kernel then fails with \"no kernel image is available\"";
+const FALSE_COMFORT: &str = "`torch.cuda.is_available()` says True all the same; the first kernel \
+                             then fails with \"no kernel image is available\"";
 
 /// Why one build cannot run. `None` if it can, or if that is not known.
 pub fn objection(question: &Question, torch: &Version, variant: Variant) -> Option<String> {
@@ -96,7 +97,8 @@ fn problem(question: &Question, do_others_run: bool) -> String {
             question.target
         );
     };
-    // Where nothing at all runs, the fault of one build that nobody named would be beside the point.
+    // Where nothing at all runs, the fault of one build that nobody named would be beside the
+    // point.
     if (do_others_run || question.variant.is_some())
         && let Some(text) = objection(question, &release.torch, variant)
     {
@@ -127,7 +129,8 @@ fn nearest(question: &Question, others: &[Choice]) -> Option<String> {
         ""
     };
     Some(format!(
-        "The nearest that runs is torch {torch} with {variant}{or_later} (`--torch {torch} --cuda {variant}`)"
+        "The nearest that runs is torch {torch} with {variant}{or_later} (`--torch {torch} \
+         --cuda {variant}`)"
     ))
 }
 

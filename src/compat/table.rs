@@ -6,7 +6,8 @@ use std::str::FromStr;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 
-/// Parses a table. The tables are part of the program and tests load each one, so a bad row is a bug.
+/// Parses a table. The tables are part of the program and tests load each one, so a bad row is a
+/// bug.
 pub fn load<T: DeserializeOwned>(text: &str) -> Vec<T> {
     let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
     rows.collect::<Result<_, _>>()

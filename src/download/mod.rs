@@ -61,8 +61,8 @@ impl Job {
         self.sha256.is_some() || self.checksum.is_some()
     }
 
-    /// Where a reply that states no size is cut off. A size that another server stated may be wrong,
-    /// but it still keeps an endless reply from filling the disk.
+    /// Where a reply that states no size is cut off. A size that another server stated may be
+    /// wrong, but it still keeps an endless reply from filling the disk.
     fn largest_sizeless(&self) -> u64 {
         let generous = |size: u64| size.saturating_mul(4).max(64 * MIB).min(self.largest);
         self.size.map_or(self.largest, generous)

@@ -37,7 +37,10 @@ pub fn advise(options: &Options) -> Result<Advice> {
     if !request.target.hardware.is_known() && question.variant.is_none() {
         return Err(Error::usage("No NVIDIA GPU or driver is known")
             .with_hints(&request.notes)
-            .hint("Add `--gpu NAME` and `--driver VERSION`, or `--machine FILE`; for a machine with no GPU, `--cuda cpu`"));
+            .hint(
+                "Add `--gpu NAME` and `--driver VERSION`, or `--machine FILE`; for a machine \
+                 with no GPU, `--cuda cpu`",
+            ));
     }
     let choices = question.choices();
     let mut notes = request.notes.clone();

@@ -88,8 +88,8 @@ impl Ferry {
         self.context().resolve(request, Urls::All).await
     }
 
-    /// Resolves a request into a lock file, keeping the versions of one that is there. A file with no
-    /// published SHA-256 is downloaded to learn it.
+    /// Resolves a request into a lock file, keeping the versions of one that is there. A file with
+    /// no published SHA-256 is downloaded to learn it.
     pub async fn write_lock(&self, request: &Request, path: impl AsRef<Path>) -> Result<Plan> {
         self.context()
             .write_lock(request, path.as_ref(), &Destination::new(""))

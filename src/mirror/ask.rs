@@ -63,9 +63,11 @@ impl Contender for Location {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
-    /// A page that the run needs. Mirrors' pages differ, so the listed order is kept where it can be.
+    /// A page that the run needs. Mirrors' pages differ, so the listed order is kept where it can
+    /// be.
     Page,
-    /// A page that the run can do without, so late mirrors are not waited for once another lacks it.
+    /// A page that the run can do without, so late mirrors are not waited for once another lacks
+    /// it.
     OptionalPage,
     /// Bytes that are the same everywhere, so the quickest answer wins.
     Bytes,
@@ -290,7 +292,8 @@ async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
             health.record(result.as_ref().err());
             return result;
         }
-        // Queueing behind this run's other requests to a mirror that is answering them is not lateness.
+        // Queueing behind this run's other requests to a mirror that is answering them is not
+        // lateness.
         if health
             .last_heard()
             .is_none_or(|heard| heard.elapsed() >= patience)

@@ -41,7 +41,8 @@ struct Entry {
 }
 
 pub fn parse(text: &str) -> Result<Vec<Mirror>> {
-    const SHAPE: &str = "Each `[[mirror]]` has a `name` and sources such as `pypi = \"https://example.org/simple\"`";
+    const SHAPE: &str = "Each `[[mirror]]` has a `name` and sources such as `pypi = \
+                         \"https://example.org/simple\"`";
     let file: File = parse_toml(text).map_err(|error| error.hint(SHAPE))?;
     let mirrors: Vec<_> = file
         .mirror

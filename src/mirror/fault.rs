@@ -76,20 +76,23 @@ impl Fault {
     fn hint(&self) -> Option<&'static str> {
         Some(match self {
             Self::NoToken => {
-                "Give the whole address again with `--index` or `--find-links`, or repeat the request with `--locked`"
+                "Give the whole address again with `--index` or `--find-links`, or repeat the \
+                 request with `--locked`"
             }
             Self::Refused(401) | Self::Login(_) => {
                 "Put a user name and password in the address, or in your netrc file"
             }
             Self::Refused(_) => {
-                "A mirror may block a whole network for a while; `torchferry mirrors test` shows which ones answer"
+                "A mirror may block a whole network for a while; `torchferry mirrors test` shows \
+                 which ones answer"
             }
             Self::Untrusted(_) => {
                 "Behind a company proxy, name its certificate authority with `--cert FILE`"
             }
             Self::Offline => "Run the command once without `--offline` to fill the cache",
             Self::Busy { .. } | Self::Unreachable(_) | Self::Broken(_) => {
-                "Check the connection and run the command again; `torchferry mirrors test` shows which mirrors answer"
+                "Check the connection and run the command again; `torchferry mirrors test` shows \
+                 which mirrors answer"
             }
             Self::Absent
             | Self::Unusable(_)
@@ -122,8 +125,10 @@ impl Failures {
 
     pub fn into_error(self, heading: impl fmt::Display) -> Error {
         if self.0.is_empty() {
-            return Error::network(format!("{heading}: no mirror in use has that source"))
-                .hint("`torchferry mirrors` lists them; add the source to the mirrors file, or widen `--mirror`");
+            return Error::network(format!("{heading}: no mirror in use has that source")).hint(
+                "`torchferry mirrors` lists them; add the source to the mirrors file, or widen \
+                 `--mirror`",
+            );
         }
         let lines = self.0.iter().map(|(name, fault)| format!("{name} {fault}"));
         let mut hints: Vec<_> = self

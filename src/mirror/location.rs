@@ -17,7 +17,8 @@ use super::network::Network;
 use super::reply::Reply;
 use crate::base::address::Address;
 
-type Finder = dyn Fn() -> BoxFuture<'static, Result<Vec<Address>, Fault>> + Send + Sync;
+type Lookup = BoxFuture<'static, Result<Vec<Address>, Fault>>;
+type Finder = dyn Fn() -> Lookup + Send + Sync;
 
 #[derive(Clone)]
 pub struct Location(Arc<Inner>);
@@ -72,7 +73,7 @@ impl Location {
     /// A location that is looked up only if it is used.
     pub fn lazy(
         endpoint: &Arc<Endpoint>,
-        finder: impl Fn() -> BoxFuture<'static, Result<Vec<Address>, Fault>> + Send + Sync + 'static,
+        finder: impl Fn() -> Lookup + Send + Sync + 'static,
     ) -> Self {
         Self::new(endpoint, false, None, Some(Box::new(finder)))
     }

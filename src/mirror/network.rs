@@ -55,7 +55,8 @@ impl Network {
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
-            // How a server treats one request's credentials says nothing of how it treats another's.
+            // How a server treats one request's credentials says nothing of how it treats
+            // another's.
             let endpoints = if has_secret_for(mirror, typed) {
                 Servers::default().endpoints_of(mirror)
             } else {

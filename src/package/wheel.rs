@@ -120,7 +120,8 @@ pub fn installed_files(wheel: &Path) -> zip::result::ZipResult<Vec<Member>> {
     Ok(files)
 }
 
-/// Packages that share a folder, such as `nvidia/`, each bring an `__init__.py` that does nothing else.
+/// Packages that share a folder, such as `nvidia/`, each bring an `__init__.py` that does nothing
+/// else.
 pub fn is_namespace_stub(wheel: &Path, path: &str) -> bool {
     let read = || {
         read_limited(

@@ -176,7 +176,10 @@ impl Artifact {
                 "{} has SHA-256 {sha256}, which no `--hash` allows",
                 self.filename
             );
-            return Err(Error::integrity(message).hint("If the hashes were made for another platform or variant, make them again for this one"));
+            return Err(Error::integrity(message).hint(
+                "If the hashes were made for another platform or variant, make them again for \
+                 this one",
+            ));
         }
         self.sha256 = Some(sha256);
         self.size = Some(size);

@@ -39,7 +39,8 @@ pub fn parse(text: &str) -> Result<Plan> {
     let Header { version } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
     if version > FORMAT {
         return Err(too_new(format!(
-            "The lock has format version {version}, newer than the {FORMAT} that this torchferry reads"
+            "The lock has format version {version}, newer than the {FORMAT} that this torchferry \
+             reads"
         )));
     }
     let mut lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {

@@ -55,7 +55,8 @@ fn differences(lock: &Plan, spec: &Spec, target: &Target) -> Vec<String> {
     lines
 }
 
-/// Each field as it is shown, since a lock of the first release may hold a token that is now masked.
+/// Each field as it is shown, since a lock of the first release may hold a token that is now
+/// masked.
 fn fields(spec: &Spec, target: &Target) -> BTreeMap<String, String> {
     let mut fields = BTreeMap::new();
     for table in [toml::Table::try_from(spec), toml::Table::try_from(target)] {

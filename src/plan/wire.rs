@@ -111,7 +111,8 @@ mod tests {
                 "build/f",
             ),
             (
-                "kind = \"conda\"\nrole = \"runtime\"\nsource = \"conda\"\nchannel = \"c\"\nsubdir = \"noarch\"",
+                "kind = \"conda\"\nrole = \"runtime\"\nsource = \"conda\"\nchannel = \
+                 \"c\"\nsubdir = \"noarch\"",
                 "record = \"{}\"\nbase-url = \"../x/\"",
                 "channel/noarch/f",
             ),
@@ -122,7 +123,8 @@ mod tests {
             ),
         ] {
             let text = format!(
-                "name = \"n\"\nversion = \"1\"\nfilename = \"f\"\n{fields}\nsize = 1\n{own_fields}\n"
+                "name = \"n\"\nversion = \"1\"\nfilename = \"f\"\n{fields}\nsize = \
+                 1\n{own_fields}\n"
             );
             let file: Artifact = toml::from_str(&text).unwrap();
             assert_eq!(toml::to_string(&file).unwrap(), text);

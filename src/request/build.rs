@@ -22,7 +22,8 @@ pub fn request(options: &Options) -> Result<Request> {
     settle_shelf(&mut wants.spec)?;
     if !wants.rebuilt.is_empty() {
         wants.notes.push(format!(
-            "These are taken by name, since their lines give a path on the machine that built them: {}. `pip list --format=freeze` writes every version",
+            "These are taken by name, since their lines give a path on the machine that built \
+             them: {}. `pip list --format=freeze` writes every version",
             join(&wants.rebuilt, ", ")
         ));
     }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-/// The request flags of `torchferry fetch`, as text. [`Request::new`](super::Request::new) validates them.
+/// The request flags of `torchferry fetch`, as text. [`Request::new`](super::Request::new)
+/// validates them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
@@ -21,7 +22,8 @@ pub struct Options {
     #[arg(long, value_name = "V", help_heading = "Packages")]
     pub torchaudio: Option<String>,
     /// Build variant: 12.1, cu121, cpu, rocm6.2 or xpu
-    #[arg(long, visible_aliases = ["cudatoolkit", "variant"], value_name = "V", help_heading = "Packages")]
+    #[arg(long, visible_aliases = ["cudatoolkit", "variant"], value_name = "V",
+          help_heading = "Packages")]
     pub cuda: Option<String>,
     /// A pasted `pip install` or `conda install` line. It is read, not run
     #[arg(long, value_name = "TEXT", help_heading = "Packages")]
@@ -125,8 +127,8 @@ pub struct Options {
     #[arg(long, help_heading = "Choosing versions")]
     pub allow_incompatible: bool,
     /// Take only versions with a wheel, of every package or of those named
-    #[arg(long, value_name = "NAME,...", num_args = 0..=1, require_equals = true, default_missing_value = ":all:",
-          help_heading = "Choosing versions")]
+    #[arg(long, value_name = "NAME,...", num_args = 0..=1, require_equals = true,
+          default_missing_value = ":all:", help_heading = "Choosing versions")]
     pub only_binary: Vec<String>,
     /// Something that a source-only package needs in order to build
     #[arg(

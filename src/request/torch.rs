@@ -130,7 +130,8 @@ pub struct TorchAddress {
 }
 
 impl TorchAddress {
-    /// Peels the path from its end: a page or file, then a variant, then a shelf. The rest is the root.
+    /// Peels the path from its end: a page or file, then a variant, then a shelf. The rest is the
+    /// root.
     pub fn recognise(url: &Url) -> Option<Self> {
         let mut path = url.path().trim_end_matches('/');
         let last = path.rsplit('/').next()?;

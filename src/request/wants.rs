@@ -94,7 +94,8 @@ impl Wants {
                     self.variant_place, self.place
                 );
                 return Err(Error::usage(message).hint(
-                    "Keep one; `--cuda`, a torch index address and a `+cu121` version each state it",
+                    "Keep one; `--cuda`, a torch index address and a `+cu121` version each state \
+                     it",
                 ));
             }
             Some(_) => {}

@@ -1,4 +1,5 @@
-//! Fits the build to the GPU: picks the variant when none is stated, and refuses one that cannot run.
+//! Fits the build to the GPU: picks the variant when none is stated, and refuses one that cannot
+//! run.
 
 use pubgrub::Ranges;
 use uv_pep440::Version;
@@ -168,10 +169,13 @@ impl Chooser<'_> {
         let most_telling = conflicts
             .into_iter()
             .min_by_key(|error| error.reason() == Some(Reason::TorchNotListed));
-        most_telling.unwrap_or_else(|| refusal(&self.question)).hint(format!(
-            "Only builds that run on the GPU and driver were tried ({}); `torchferry advise` lists them",
-            join(tried, ", ")
-        ))
+        most_telling
+            .unwrap_or_else(|| refusal(&self.question))
+            .hint(format!(
+                "Only builds that run on the GPU and driver were tried ({}); `torchferry advise` \
+                 lists them",
+                join(tried, ", ")
+            ))
     }
 
     fn reasons_for(&self, mut choice: Choice, plan: &Plan) -> Vec<String> {

@@ -169,7 +169,8 @@ impl Resolver {
 }
 
 impl Drop for Resolver {
-    /// Reading ahead may still be going on, and must not write to a scratch cache after its removal.
+    /// Reading ahead may still be going on, and must not write to a scratch cache after its
+    /// removal.
     fn drop(&mut self) {
         self.store().close();
     }
@@ -214,7 +215,11 @@ fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String
 fn unvouched_files(files: &[Artifact]) -> Vec<String> {
     let mut notes = Vec::new();
     for file in files.iter().filter(|file| file.found.vouched_by.is_none()) {
-        notes.push(format!("{} is unvouched: no digest is published for it, so it comes from one host and only its archive is checked", file.filename));
+        notes.push(format!(
+            "{} is unvouched: no digest is published for it, so it comes from one host and only \
+             its archive is checked",
+            file.filename
+        ));
     }
     notes
 }

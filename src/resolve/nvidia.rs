@@ -32,7 +32,11 @@ pub(super) async fn add_installers(
             && plan.torch().is_some()
             && row.cuda_version() != Some(torch)
         {
-            plan.notes.push(format!("The toolkit is CUDA {} and torch is built for {torch}; extensions should be compiled with torch's version", row.cuda));
+            plan.notes.push(format!(
+                "The toolkit is CUDA {} and torch is built for {torch}; extensions should be \
+                 compiled with torch's version",
+                row.cuda
+            ));
         }
         let mut file = artifact(thing, row, request.target.platform)?;
         if let Some(locked) = previous.kept_entry(&file) {
@@ -47,7 +51,11 @@ pub(super) async fn add_installers(
         files.push(file);
     }
     if !files.is_empty() {
-        plan.notes.push("torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for NVIDIA's files, which are under NVIDIA's licence".to_owned());
+        plan.notes.push(
+            "torch itself needs only NVIDIA's driver. The bundle's README.txt has the steps for \
+             NVIDIA's files, which are under NVIDIA's licence"
+                .to_owned(),
+        );
     }
     let lookups = files
         .iter()
@@ -66,12 +74,17 @@ pub(super) async fn add_installers(
         .runtime()
         .any(|file| file.name() == Thing::CudaToolkit.name());
     if has_pycuda && !has_toolkit {
-        plan.notes.push("pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is there already".to_owned());
+        plan.notes.push(
+            "pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is \
+             there already"
+                .to_owned(),
+        );
     }
     Ok(())
 }
 
-/// The table's row for each of NVIDIA's things that is asked for, beside a torch built for `torch_cuda`.
+/// The table's row for each of NVIDIA's things that is asked for, beside a torch built for
+/// `torch_cuda`.
 pub fn choose_rows<'a>(
     request: &'a Request,
     torch_cuda: Option<MajorMinor>,
@@ -234,7 +247,8 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
     let source = source_of(row)?;
     let mut filename = row.url.filename();
     if thing == Thing::CudaToolkit {
-        // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not start.
+        // Addresses up to CUDA 10.0 end in `-exe`, `-run` or nothing, and such a file does not
+        // start.
         let extension = if platform == Platform::Windows {
             "exe"
         } else {

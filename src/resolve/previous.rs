@@ -19,7 +19,8 @@ impl<'a> Previous<'a> {
         self.kept().map_or(&[], |lock| &lock.files)
     }
 
-    /// The entry to keep for a file. It binds, even if the source now lists other bytes by that name.
+    /// The entry to keep for a file. It binds, even if the source now lists other bytes by that
+    /// name.
     pub fn kept_entry(self, file: &Artifact) -> Option<&'a Artifact> {
         self.kept_files()
             .iter()

@@ -99,7 +99,8 @@ async fn probe(pages: &Arc<Pages>, tree: &Tree, endpoint: &Arc<Endpoint>) -> Res
     Ok((latency, file))
 }
 
-/// A recent file that nearly every mirror of the tree has. A mirror of a few projects may have none.
+/// A recent file that nearly every mirror of the tree has. A mirror of a few projects may have
+/// none.
 async fn sample_file(
     pages: &Arc<Pages>,
     tree: &Tree,

@@ -1,4 +1,5 @@
-//! Every address that is served, worked out once from the bundles' locks. Nothing else can be reached.
+//! Every address that is served, worked out once from the bundles' locks. Nothing else can be
+//! reached.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -63,8 +63,8 @@ impl Store {
         }
     }
 
-    /// Waits for entries that are being added, and takes no more. Work that was cancelled may still be
-    /// running, and would bring back a folder that is about to be removed.
+    /// Waits for entries that are being added, and takes no more. Work that was cancelled may still
+    /// be running, and would bring back a folder that is about to be removed.
     pub fn close(&self) {
         *self
             .is_closed

@@ -58,7 +58,8 @@ impl Platform {
         }
     }
 
-    /// Parses our, pip's, conda's or Rust's spelling, with the glibc or macOS version that it states.
+    /// Parses our, pip's, conda's or Rust's spelling, with the glibc or macOS version that it
+    /// states.
     pub fn parse_with_floor(text: &str) -> Result<(Self, Option<MajorMinor>)> {
         // Words are split at `-` and `_`, which the processor's name must not hold.
         let lower = text

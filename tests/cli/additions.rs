@@ -121,7 +121,12 @@ fn every_toolkit_has_a_name_that_runs() {
         .plan("--torch none --cuda 12.4 --with cudnn=8.9 --platform linux-aarch64")
         .says("linux-sbsa-8.9.7")
         .says("_cuda12-archive");
-    sandbox.plan("--torch none --gpu 'GT 640M' --driver-cuda 10.1 --with cuda-toolkit --platform windows").says("cuda_10.1.");
+    sandbox
+        .plan(
+            "--torch none --gpu 'GT 640M' --driver-cuda 10.1 --with cuda-toolkit --platform \
+             windows",
+        )
+        .says("cuda_10.1.");
     sandbox
         .fails("resolve --torch none --cuda 9.0 --with cudnn=9 --platform linux")
         .says("It has these versions: 7.");

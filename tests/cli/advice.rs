@@ -373,7 +373,8 @@ fn this_machine_counts_only_when_it_is_the_target() {
     use std::os::unix::fs::PermissionsExt;
     let sandbox = Sandbox::new(&[&modern()]);
     let smi = format!(
-        "case \"$1\" in *compute_cap) exit 2;; --query*) echo 'NVIDIA GeForce GTX 1060 6GB, 580.95.05, 0x1C0310DE';; *) echo '{CUT_TO_NOTHING}';; esac"
+        "case \"$1\" in *compute_cap) exit 2;; --query*) echo 'NVIDIA GeForce GTX 1060 6GB, \
+         580.95.05, 0x1C0310DE';; *) echo '{CUT_TO_NOTHING}';; esac"
     );
     for (name, body) in [
         ("nvidia-smi", smi.as_str()),

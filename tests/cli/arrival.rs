@@ -1,4 +1,5 @@
-//! What would fail on arrival is carried, mended or named before the trip. tests/real installs these.
+//! What would fail on arrival is carried, mended or named before the trip. tests/real installs
+//! these.
 
 use crate::LINUX;
 use crate::support::{Sandbox, Server, expect, sdist, wheel};

@@ -176,7 +176,8 @@ fn torch_1_2_on_windows_takes_its_toolkit_from_another_channel() {
             ),
         ],
     );
-    let chosen = "cudatoolkit-10.0.130 mkl-2024.1.0 numpy-1.19.2 pillow-6.2.1 pip-24.0 python-3.6.13 pytorch-1.2.0 torchvision-0.4.0";
+    let chosen = "cudatoolkit-10.0.130 mkl-2024.1.0 numpy-1.19.2 pillow-6.2.1 pip-24.0 \
+                  python-3.6.13 pytorch-1.2.0 torchvision-0.4.0";
     let plan = sandbox
         .ok(&format!("fetch {title} -o out --json"))
         .chose(chosen)
@@ -251,14 +252,20 @@ fn the_mutex_and_pytorch_cuda_eras() {
         .says("cpuonly-2.0")
         .says("mkl 2024.1.0 is kept as you asked")
         .never_says("cudatoolkit");
-    let chosen = "cuda-cudart-12.1.105 mkl-2023.1.0 pip-24.0 python-3.10.13 pytorch-2.1.0 pytorch-cuda-12.1 pytorch-mutex-1.0 torchtriton-2.1.0 torchvision-0.16.0";
+    let chosen = "cuda-cudart-12.1.105 mkl-2023.1.0 pip-24.0 python-3.10.13 pytorch-2.1.0 \
+                  pytorch-cuda-12.1 pytorch-mutex-1.0 torchtriton-2.1.0 torchvision-0.16.0";
     sandbox
         .ok(&format!(
             "fetch --json -o out {}",
             request("--torch 2.1.0 --cuda 12.1 --python 3.10 --platform linux")
         ))
         .chose(chosen);
-    sandbox.plan(&request("pytorch torchvision pytorch-cuda=12.1 python=3.10 -c pytorch -c nvidia --platform linux")).chose(chosen);
+    sandbox
+        .plan(&request(
+            "pytorch torchvision pytorch-cuda=12.1 python=3.10 -c pytorch -c nvidia --platform \
+             linux",
+        ))
+        .chose(chosen);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Files that released versions wrote. Every later version must open them, so the fixtures never change.
+//! Files that released versions wrote. Every later version must open them, so the fixtures never
+//! change.
 
 use std::path::Path;
 
@@ -117,7 +118,8 @@ fn write_fixtures() {
         Sandbox::with_mirrors(&server.entry("lan").replace(&server.url, "http://lan.test"));
     let proxy = format!("--proxy {}", server.url);
     sandbox.write("rows.csv", "product,version,cuda,platform,url,sha256,md5\ncudnn,7.0.5,12,windows-x86_64,http://lan.test/cudnn.zip,,");
-    let request = "app source torch==2.5.1 --cuda 12.1 --gpu 'RTX 3060' --driver 560.94 --with python --with cudnn=7 --python 3.11 --platform windows";
+    let request = "app source torch==2.5.1 --cuda 12.1 --gpu 'RTX 3060' --driver 560.94 --with \
+                   python --with cudnn=7 --python 3.11 --platform windows";
     sandbox.write("request.txt", request);
     sandbox.ok(&format!(
         "fetch {request} --nvidia-table rows.csv {proxy} -o bundle"

@@ -237,7 +237,10 @@ fn the_steps_for_cudnn_name_the_archives_own_folders() {
     server.put("/cudnn.zip", archive.bytes());
     let sandbox = with_nvidia(&server);
     sandbox.write("rows.csv", format!("product,version,cuda,platform,url,sha256,md5\ncudnn,99,12,windows-x86_64,{}/cudnn.zip,,", server.url));
-    sandbox.ok("fetch --torch none --cuda 12.6 --platform windows --with cudnn --nvidia-table rows.csv -o out");
+    sandbox.ok(
+        "fetch --torch none --cuda 12.6 --platform windows --with cudnn --nvidia-table rows.csv \
+         -o out",
+    );
     let readme = sandbox.read("out/README.txt");
     let steps: Vec<_> = readme
         .lines()

@@ -26,11 +26,13 @@ fn the_pip_lines_of_every_era() {
     for (line, chosen) in [
         ("pip3 install torch torchvision --index-url @/cu118", modern),
         (
-            "$ python -m pip install -U torch==2.1.0+cu118 torchvision==0.16.0+cu118 --extra-index-url @/cu118",
+            "$ python -m pip install -U torch==2.1.0+cu118 torchvision==0.16.0+cu118 \
+             --extra-index-url @/cu118",
             modern,
         ),
         (
-            "# CUDA 11.8\n(ml) C:\\Users\\李> pip install “torch>=2” ^\r\n  ‘torchvision’\u{a0}–index-url=@/cu118/",
+            "# CUDA 11.8\n(ml) C:\\Users\\李> pip install “torch>=2” ^\r\n  \
+             ‘torchvision’\u{a0}–index-url=@/cu118/",
             modern,
         ),
         (
@@ -105,7 +107,9 @@ fn a_blogs_wheel_address_states_everything() {
             &[wheel("torch-1.1.0-cp37-cp37m-win_amd64").requires(&["numpy"])],
         )
         .pypi(&[wheel("numpy-1.21")])]);
-    let line = "pip3 install https://download.pytorch.org/whl/cu90/torch-1.1.0-cp37-cp37m-win_amd64.whl -i http://mirrors.aliyun.com/pypi/simple/";
+    let line = "pip3 install \
+                https://download.pytorch.org/whl/cu90/torch-1.1.0-cp37-cp37m-win_amd64.whl -i \
+                http://mirrors.aliyun.com/pypi/simple/";
     let plan = pasted(&sandbox, line, "")
         .exits(0)
         .chose("numpy-1.21 torch-1.1.0")
@@ -136,7 +140,14 @@ fn conda_lines_and_environment_files() {
     )
     .exits(0)
     .says("py39_cu113");
-    pasted(&sandbox, "> conda install -y pytorch==1.12.1 torchvision cpuonly -c https://mirrors.tuna.tsinghua.edu.cn/anaconda/cloud/pytorch/", target).exits(0).says("py39_cpu");
+    pasted(
+        &sandbox,
+        "> conda install -y pytorch==1.12.1 torchvision cpuonly -c \
+         https://mirrors.tuna.tsinghua.edu.cn/anaconda/cloud/pytorch/",
+        target,
+    )
+    .exits(0)
+    .says("py39_cpu");
     pasted(
         &sandbox,
         "mamba create -n ml python=3.10 pytorch pytorch-cuda=12.1 -c pytorch -c nvidia",
@@ -144,7 +155,9 @@ fn conda_lines_and_environment_files() {
     )
     .exits(0)
     .says("cuda12.1");
-    let environment = "name: ml # 环境\nchannels:\n  - pytorch\n  - defaults\ndependencies:\n  - python=3.9\n  - pytorch::pytorch=1.12.1\n  - cpuonly\n  - pip:\n    - timm\n    - -r more.txt\n";
+    let environment = "name: ml # 环境\nchannels:\n  - pytorch\n  - defaults\ndependencies:\n  - \
+                       python=3.9\n  - pytorch::pytorch=1.12.1\n  - cpuonly\n  - pip:\n    - \
+                       timm\n    - -r more.txt\n";
     sandbox.write("project/environment.yml", environment);
     sandbox.write("project/more.txt", "tqdm");
     let plan = sandbox
@@ -194,7 +207,9 @@ fn requirements_files_are_read_as_pip_reads_them() {
         wheel("loose-1").bytes(),
     );
     let lines = format!(
-        "-r base/common.txt\n--find-links loose\nloose\n./vendor/local-1-py3-none-any.whl\nlinked @ {}/linked-1-py3-none-any.whl ; os_name == 'nt'\n",
+        "-r base/common.txt\n--find-links \
+         loose\nloose\n./vendor/local-1-py3-none-any.whl\nlinked @ {}/linked-1-py3-none-any.whl \
+         ; os_name == 'nt'\n",
         other.url
     );
     sandbox.write("project/requirements.txt", &lines);
@@ -270,7 +285,8 @@ fn pyproject_and_pylock() {
         .fails(&format!("resolve -r pyproject.toml {LINUX}"))
         .says("pyproject.toml:8");
     let lock = format!(
-        "lock-version = '1.0'\n[[packages]]\nname = \"a\"\nversion = '1'\nwheels = [{{ url = 'https://example.invalid/a.whl', hashes.sha256 = '{}' }}]\n",
+        "lock-version = '1.0'\n[[packages]]\nname = \"a\"\nversion = '1'\nwheels = [{{ url = \
+         'https://example.invalid/a.whl', hashes.sha256 = '{}' }}]\n",
         wheel("a-1").sha256()
     );
     sandbox.write("pylock.toml", &lock);

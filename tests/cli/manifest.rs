@@ -3,7 +3,8 @@
 use crate::LINUX;
 use crate::support::*;
 
-const MATRIX: &str = "[[request]]\nname = '实验室'\nrequirement = 'needs.txt'\npython = ['3.10', '3.11', '3.12']\nplatform = ['linux', 'windows']\n";
+const MATRIX: &str = "[[request]]\nname = '实验室'\nrequirement = 'needs.txt'\npython = ['3.10', \
+                      '3.11', '3.12']\nplatform = ['linux', 'windows']\n";
 
 fn site() -> (Server, Sandbox) {
     let server = Server::start();
@@ -42,7 +43,13 @@ fn a_matrix_downloads_each_distinct_file_once() {
 #[test]
 fn one_failure_does_not_stop_the_others() {
     let (_server, sandbox) = site();
-    sandbox.write("ci/torchferry.toml", format!("[[request]]\nname = 'bad'\nrequirements = ['absent']\npython = '3.11'\nplatform = 'linux'\n{MATRIX}"));
+    sandbox.write(
+        "ci/torchferry.toml",
+        format!(
+            "[[request]]\nname = 'bad'\nrequirements = ['absent']\npython = '3.11'\nplatform = \
+             'linux'\n{MATRIX}"
+        ),
+    );
     let outcome = sandbox
         .fails("fetch --manifest ci/torchferry.toml -o out --json")
         .says("1 of 7 requests failed: bad");
@@ -110,9 +117,10 @@ fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
         "fetch --lock ci.lock -o other",
         "fetch -o out",
     ] {
-        sandbox
-            .fails(&format!("{line} {request} --locked"))
-            .says("The lock does not match the request:\n  requirements: locked [\"shared\"], asked [\"native\", \"shared\"]");
+        sandbox.fails(&format!("{line} {request} --locked")).says(
+            "The lock does not match the request:\n  requirements: locked [\"shared\"], asked \
+             [\"native\", \"shared\"]",
+        );
     }
 }
 
@@ -189,7 +197,8 @@ fn a_dead_mirror_is_found_once() {
 fn what_one_request_met_does_not_fail_the_next() {
     let request = |name: &str, keys: &str| {
         format!(
-            "[[request]]\nname = '{name}'\nrequirements = ['shared']\npython = '3.11'\nplatform = 'linux'\n{keys}\n"
+            "[[request]]\nname = '{name}'\nrequirements = ['shared']\npython = '3.11'\nplatform \
+             = 'linux'\n{keys}\n"
         )
     };
     let (server, sandbox) = site();

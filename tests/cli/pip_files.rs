@@ -90,7 +90,11 @@ fn an_option_that_is_not_obeyed_is_noted() {
     let server = Server::start();
     server.pypi(&[wheel("demo-1"), wheel("pip-25")]);
     let sandbox = Sandbox::new(&[&server]);
-    sandbox.write("r.txt", "--trusted-host a\n--trusted-host b\n--require-hashes\n--use-feature=fast-deps\n--only-final :all:\ndemo -C a=b\n");
+    sandbox.write(
+        "r.txt",
+        "--trusted-host a\n--trusted-host \
+         b\n--require-hashes\n--use-feature=fast-deps\n--only-final :all:\ndemo -C a=b\n",
+    );
     sandbox.plan(&format!("-r r.txt {LINUX}")).chose("demo-1").notes_are(expect![[r#"
         Ignored `--trusted-host`: certificates are always checked; `--cert FILE` trusts one more
         Ignored `--require-hashes`: a line's `--hash` always binds, and every file is locked by its SHA-256
@@ -196,7 +200,8 @@ fn an_export_of_condas_is_a_conda_request() {
         torch=1.13.1+cu116=pypi_0\ntqdm=4.66.0=pypi_0\nzlib=1.3=h4_6\n";
     sandbox.write("requirements.txt", export);
     sandbox.plan("-r requirements.txt").chose(
-        "_libgcc_mutex-0.1 cudatoolkit-11.3.1 pip-24.0 python-3.10.14 torch-1.13.1+cu116 tqdm-4.66.0 zlib-1.3",
+        "_libgcc_mutex-0.1 cudatoolkit-11.3.1 pip-24.0 python-3.10.14 torch-1.13.1+cu116 \
+         tqdm-4.66.0 zlib-1.3",
     );
     sandbox.write("requirements.txt", format!("{export}mine=0.1=dev_0\n"));
     sandbox.fails("resolve -r requirements.txt").error_is(expect![[r#"
@@ -211,7 +216,8 @@ fn a_wheel_of_torch_brings_its_own_cuda() {
     let sandbox = Sandbox::new(&[&server]);
     let write = |last: &str| {
         let text = format!(
-            "dependencies:\n- python=3.10\n- cudatoolkit=11.3.1\n- pip:\n  - torch==1.13.1+cu116\n{last}"
+            "dependencies:\n- python=3.10\n- cudatoolkit=11.3.1\n- pip:\n  - \
+             torch==1.13.1+cu116\n{last}"
         );
         sandbox.write("environment.yml", text);
     };

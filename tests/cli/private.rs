@@ -129,15 +129,19 @@ fn a_projects_sources_are_found_under_any_spelling() {
     let index = format!("name = 'team'\nurl = '{}/simple'", company.url);
     let tables = [
         format!(
-            "[tool.uv.sources]\nMy_Lib = {{ index = 'team' }}\n[[tool.uv.index]]\n{index}\nexplicit = true"
+            "[tool.uv.sources]\nMy_Lib = {{ index = 'team' \
+             }}\n[[tool.uv.index]]\n{index}\nexplicit = true"
         ),
         format!(
-            "[tool.uv.sources]\n'my.lib' = [{{ git = 'x', marker = \"sys_platform == 'win32'\" }}, {{ index = 'team', marker = \"sys_platform == 'linux'\" }}]\n[[tool.uv.index]]\n{index}\nexplicit = true"
+            "[tool.uv.sources]\n'my.lib' = [{{ git = 'x', marker = \"sys_platform == 'win32'\" \
+             }}, {{ index = 'team', marker = \"sys_platform == 'linux'\" \
+             }}]\n[[tool.uv.index]]\n{index}\nexplicit = true"
         ),
         format!("[[tool.uv.index]]\n{index}"),
         format!("[tool.uv]\nextra-index-url = ['{}/simple']", company.url),
         format!(
-            "[tool.poetry.dependencies]\nmy_lib = {{ source = 'team' }}\n[[tool.poetry.source]]\n{index}\npriority = 'explicit'"
+            "[tool.poetry.dependencies]\nmy_lib = {{ source = 'team' \
+             }}\n[[tool.poetry.source]]\n{index}\npriority = 'explicit'"
         ),
         format!("[[tool.pdm.source]]\n{index}"),
     ];

@@ -84,7 +84,11 @@ fn world() -> Sandbox {
         include_str!("../../examples/torchferry.toml"),
     );
     sandbox.write("requirements.txt", "tqdm");
-    sandbox.write("usb/nvidia-smi.txt", "| Driver Version: 535.54.03  CUDA Version: 12.2 |\n|   0  NVIDIA GeForce RTX 3090   Off | 00000000:01:00.0 Off |");
+    sandbox.write(
+        "usb/nvidia-smi.txt",
+        "| Driver Version: 535.54.03  CUDA Version: 12.2 |\n|   0  NVIDIA GeForce RTX 3090   Off \
+         | 00000000:01:00.0 Off |",
+    );
     sandbox
 }
 
@@ -171,10 +175,14 @@ fn code_in(folder: &str) -> String {
         .filter(|path| !path.ends_with(".pyc"))
     {
         let text = std::fs::read_to_string(format!("{root}/{path}")).unwrap();
-        code.extend(
-            text.lines()
-                .filter(|line| !line.trim_start().starts_with("//")),
-        );
+        for line in text
+            .lines()
+            .map(str::trim_start)
+            .filter(|line| !line.starts_with("//"))
+        {
+            // A long message goes on in the next line.
+            code += line.strip_suffix('\\').unwrap_or(line);
+        }
     }
     code
 }

@@ -65,7 +65,8 @@ impl Conda {
 }
 
 impl Server {
-    /// Adds packages to `folder`, such as `pkgs/main/win-64`, and writes its repodata in every form.
+    /// Adds packages to `folder`, such as `pkgs/main/win-64`, and writes its repodata in every
+    /// form.
     pub fn channel(&self, folder: &str, packages: &[Conda]) -> &Self {
         let index = format!("/anaconda/{folder}/repodata.json");
         let mut repodata: Value = self

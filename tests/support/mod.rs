@@ -1,4 +1,5 @@
-//! Loopback mirrors, made-up packages and a sandbox for the real binary. The benchmarks use them too.
+//! Loopback mirrors, made-up packages and a sandbox for the real binary. The benchmarks use them
+//! too.
 
 #![allow(
     dead_code,

@@ -290,7 +290,8 @@ impl Server {
         Ok(Some(request))
     }
 
-    /// What a well-behaved static server answers. Like download.pytorch.org, it reads a bare `+` as a space.
+    /// What a well-behaved static server answers. Like download.pytorch.org, it reads a bare `+` as
+    /// a space.
     pub fn respond(&self, request: &Request) -> Response {
         let path = percent_encoding::percent_decode_str(&request.path.replace('+', " "))
             .decode_utf8_lossy()

@@ -120,7 +120,8 @@ impl Overlap<'_> {
         };
         let (winner, loser) = (label(self.winner), label(self.loser));
         format!(
-            "{winner} and {loser} both write {}, such as {:.100}. The install script keeps those of {winner}, {why}",
+            "{winner} and {loser} both write {}, such as {:.100}. The install script keeps those \
+             of {winner}, {why}",
             count(self.paths.len(), "file"),
             self.paths[0]
         )

@@ -141,7 +141,8 @@ fn needs_revision_3(record: &PackageRecord) -> bool {
         || record.depends.iter().chain(&record.constrains).any(is_new)
 }
 
-/// Relative paths with no hashes, which is the one fixed form that every tool reads in every folder.
+/// Relative paths with no hashes, which is the one fixed form that every tool reads in every
+/// folder.
 pub fn explicit(plan: &Plan) -> String {
     let paths: BTreeMap<_, _> = packages(plan)
         .map(|file| (file.name(), file.path()))

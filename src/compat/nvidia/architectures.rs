@@ -64,8 +64,8 @@ impl Architectures {
             .filter_map(|entry| entry.trim_end_matches("+PTX").parse().ok())
     }
 
-    /// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and the
-    /// bundled cuDNN and cuBLAS still lack the card.
+    /// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and
+    /// the bundled cuDNN and cuBLAS still lack the card.
     pub fn runs_on(&self, gpu: MajorMinor) -> bool {
         let orin_takes_server_code = gpu == MajorMinor(8, 7)
             && self.platform == Platform::LinuxAarch64

@@ -81,7 +81,9 @@ pub fn parse(text: &str) -> Result<Vec<Download>> {
         .from_reader(text.as_bytes())
         .into_deserialize();
     rows.collect::<Result<_, _>>().map_err(|error| {
-        Error::input(redact(&error.to_string()))
-            .hint("It needs these columns, separated by commas: product,version,cuda,platform,url,sha256,md5")
+        Error::input(redact(&error.to_string())).hint(
+            "It needs these columns, separated by commas: \
+             product,version,cuda,platform,url,sha256,md5",
+        )
     })
 }

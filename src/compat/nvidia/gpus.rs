@@ -215,7 +215,10 @@ fn refusal(name: &str, problem: &str, near: Vec<&Row>) -> Error {
             .map(|row| format!("{} ({})", row.name, row.capability));
         error = error.hint(format!("Near matches: {}", join(cards, ", ")));
     }
-    error.hint("Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it")
+    error.hint(
+        "Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap \
+         --format=csv` prints it",
+    )
 }
 
 /// Drops memory sizes and form words, as in `RTX 2060 6GB with Max-Q Design`.

@@ -144,7 +144,8 @@ impl Scheduler {
         }
     }
 
-    /// A reply with no Range starts at byte 0, so it is used midway only when nothing better is left.
+    /// A reply with no Range starts at byte 0, so it is used midway only when nothing better is
+    /// left.
     fn lease_whole(&mut self, now: Time, host: HostId, id: FileId, gap: Stretch) -> bool {
         let size = self.files[id].size;
         let is_untouched = gap == Stretch(0, size);

@@ -4,7 +4,8 @@
 //! A *lease* is one request for one stretch of one file. Every missing byte has at most one.
 //!
 //! This file takes the reports. The scheduler's three kinds of decision each have a file of their
-//! own: `assign` hands out missing bytes, `steal` moves leased ones, and `repair` replaces wrong ones.
+//! own: `assign` hands out missing bytes, `steal` moves leased ones, and `repair` replaces wrong
+//! ones.
 
 mod assign;
 mod file;
@@ -163,7 +164,8 @@ impl Scheduler {
         self.finish_if_whole(now, id);
     }
 
-    /// The next `length` bytes of a reply arrived. The caller must write them before any other call.
+    /// The next `length` bytes of a reply arrived. The caller must write them before any other
+    /// call.
     pub fn received(&mut self, now: Time, id: LeaseId, length: usize) -> Option<Placement> {
         let lease = self.leases.get_mut(&id)?;
         let (offset, skip, kept) = lease.receive(now, length as u64);
@@ -212,7 +214,8 @@ impl Scheduler {
         source.fault = Some(fault.clone());
         match fault {
             Fault::NoRanges if !lease.is_plain => source.whole_only = true,
-            // Another file may still be there, so only a host that has supplied nothing is written off.
+            // Another file may still be there, so only a host that has supplied nothing is written
+            // off.
             Fault::Refused(_) | Fault::Untrusted(_) | Fault::Offline => {
                 source.dropped = true;
                 host.refusals += 1;

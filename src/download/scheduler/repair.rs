@@ -9,7 +9,8 @@ use super::{FileId, HostId, Scheduler};
 use crate::base::text::MIB;
 use crate::mirror::Fault;
 
-/// Up to this size, the last host is asked for a second copy in case the damage was done in transit.
+/// Up to this size, the last host is asked for a second copy in case the damage was done in
+/// transit.
 const WORTH_A_SECOND_COPY: u64 = 64 * MIB;
 
 impl Scheduler {
@@ -94,8 +95,8 @@ impl Scheduler {
         self.discard(id, |_| true);
     }
 
-    /// The least believable supplier that has not been suspected yet, and whose bytes another host can
-    /// replace. Of equals, the one with the fewest bytes is the cheapest to test.
+    /// The least believable supplier that has not been suspected yet, and whose bytes another host
+    /// can replace. Of equals, the one with the fewest bytes is the cheapest to test.
     fn next_suspect(&self, id: FileId) -> Option<Supplier> {
         let file = &self.files[id];
         let mut shares = file.shares();

@@ -1,5 +1,5 @@
-//! Work stealing. A host with an idle connection, the *thief*, takes all or the tail of a lease, the
-//! *victim*, that would otherwise hold the download up.
+//! Work stealing. A host with an idle connection, the *thief*, takes all or the tail of a lease,
+//! the *victim*, that would otherwise hold the download up.
 
 use super::assign::SMALLEST_PIECE;
 use super::file::UNKNOWN;
@@ -63,7 +63,8 @@ impl Forecast {
 }
 
 impl Scheduler {
-    /// Takes all of a lease that has stalled or is crawling. Only a host that has proved itself may.
+    /// Takes all of a lease that has stalled or is crawling. Only a host that has proved itself
+    /// may.
     pub(super) fn rescue(&mut self, now: Time, thief: HostId) -> bool {
         let host = &self.hosts[thief];
         let (Some(rate), Some(latency)) = (host.rate, host.latency) else {
@@ -176,7 +177,8 @@ impl Scheduler {
         let is_much_better = victim.lease.host != thief
             && !host.is_in_trouble()
             && forecast.thief_alone < victim.time_left / 2.0;
-        // An unanswered request may only be far away, and two such hosts must not keep cancelling each other.
+        // An unanswered request may only be far away, and two such hosts must not keep cancelling
+        // each other.
         let has_waited = host.latency.is_some() || now - victim.lease.last_heard > 2.0;
         is_much_better && has_waited
     }

@@ -46,10 +46,21 @@ fn conda_row(wants: &mut Wants, line: &str) -> Result<()> {
     match row[3].to_ascii_lowercase().as_str() {
         "pypi_0" => {
             let pin = format!("{name}=={version}");
-            requirements_txt::read_line(wants, &pin, Force::Requirement, Path::new(""), &mut Includes::default())
+            requirements_txt::read_line(
+                wants,
+                &pin,
+                Force::Requirement,
+                Path::new(""),
+                &mut Includes::default(),
+            )
         }
-        "dev_0" => Err(Error::input(format!("{name} was installed from a folder, in editable mode"))
-            .hint("Delete the line; to carry the project, build it with `pip wheel --no-deps` and name the wheel after `--pip`")),
+        "dev_0" => Err(Error::input(format!(
+            "{name} was installed from a folder, in editable mode"
+        ))
+        .hint(
+            "Delete the line; to carry the project, build it with `pip wheel --no-deps` and name \
+             the wheel after `--pip`",
+        )),
         _ => wants.add_conda(line),
     }
 }

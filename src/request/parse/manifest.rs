@@ -21,7 +21,8 @@ const AXES: [(&[&str], &str); 3] = [
     (&["platform"], ""),
     (&["cuda", "variant", "cudatoolkit"], ""),
 ];
-const SHAPE: &str = "Each `[[request]]` has a `name`, and keys named like the flags of `fetch`, such as `python = [\"3.11\", \"3.12\"]`";
+const SHAPE: &str = "Each `[[request]]` has a `name`, and keys named like the flags of `fetch`, \
+                     such as `python = [\"3.11\", \"3.12\"]`";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -41,17 +41,18 @@ const IGNORED: [(&str, &str); 7] = [
         "the newest versions that fit are taken, unless a lock keeps others",
     ),
     (
-        "-C= --config-settings= --global-option= --install-option= --build-option= --no-build-isolation \
-         --use-pep517 --no-use-pep517 --check-build-dependencies --build-constraint= --no-clean",
+        "-C= --config-settings= --global-option= --install-option= --build-option= \
+         --no-build-isolation --use-pep517 --no-use-pep517 --check-build-dependencies \
+         --build-constraint= --no-clean",
         "the install script builds source packages in its own way",
     ),
     (
-        "--user --no-cache-dir --no-cache --force-reinstall -I --ignore-installed -q -qq -qqq --quiet \
-         -v -vv -vvv --verbose --break-system-packages --disable-pip-version-check --system \
-         --no-warn-script-location --no-warn-conflicts --no-input --no-color --compile --no-compile \
-         --timeout= --default-timeout= --retries= --resume-retries= --use-feature= --use-deprecated= \
-         -t= --target= --prefix= --root= --src= --cache-dir= --progress-bar= --root-user-action= \
-         --exists-action= --log= -d= --dest= -Z --always-unzip",
+        "--user --no-cache-dir --no-cache --force-reinstall -I --ignore-installed -q -qq -qqq \
+         --quiet -v -vv -vvv --verbose --break-system-packages --disable-pip-version-check \
+         --system --no-warn-script-location --no-warn-conflicts --no-input --no-color --compile \
+         --no-compile --timeout= --default-timeout= --retries= --resume-retries= --use-feature= \
+         --use-deprecated= -t= --target= --prefix= --root= --src= --cache-dir= --progress-bar= \
+         --root-user-action= --exists-action= --log= -d= --dest= -Z --always-unzip",
         "it changes how pip runs, and not what a bundle holds",
     ),
 ];

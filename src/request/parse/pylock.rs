@@ -62,7 +62,8 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
     }
     if hashes.is_empty() && files.iter().any(|file| file.get("hashes").is_some()) {
         wants.notes.push(format!(
-            "Ignored the hashes of {name}, as none is a SHA-256; its index's digest is checked instead"
+            "Ignored the hashes of {name}, as none is a SHA-256; its index's digest is checked \
+             instead"
         ));
     }
     let archive = package.get("archive");

@@ -42,7 +42,8 @@ impl Channels {
         for channel in &recipe.channels {
             let mut wanted = Wanted::Page;
             if is_lesser(channel) {
-                // `free` is old and loosely pinned, so as in conda it counts only when nothing else will do.
+                // `free` is old and loosely pinned, so as in conda it counts only when nothing else
+                // will do.
                 if !self.has_mirror_of(channel) || (channel.is("free") && !thorough) {
                     continue;
                 }
@@ -57,7 +58,12 @@ impl Channels {
         for (channel, copies) in asked.into_iter().zip(join_all(loads).await) {
             match copies {
                 Ok(copies) if copies.is_empty() && !is_lesser(channel) => {
-                    return Err(Error::network(format!("No mirror has a channel named {channel}")).hint("Check its spelling; `torchferry mirrors` lists the channels of each mirror"));
+                    return Err(
+                        Error::network(format!("No mirror has a channel named {channel}")).hint(
+                            "Check its spelling; `torchferry mirrors` lists the channels of each \
+                             mirror",
+                        ),
+                    );
                 }
                 Ok(copies) => all.extend(copies),
                 Err(error) if is_lesser(channel) && error.kind() == ErrorKind::Network => {

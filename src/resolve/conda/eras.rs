@@ -1,8 +1,8 @@
 //! Turns torch, CUDA and Python into the specs and channels of the right era.
 //!
-//! The pytorch channel chose a build by the package's name before 1.2, by `cpuonly` or `cudatoolkit`
-//! until 1.12, and by `pytorch-cuda` from the nvidia channel until it ended at 2.5.1. Later releases
-//! are only on conda-forge.
+//! The pytorch channel chose a build by the package's name before 1.2, by `cpuonly` or
+//! `cudatoolkit` until 1.12, and by `pytorch-cuda` from the nvidia channel until it ended at 2.5.1.
+//! Later releases are only on conda-forge.
 
 use uv_pep440::Version;
 

@@ -1,4 +1,5 @@
-//! A few lines on why a recipe has no solution. The solver's own tree is long, and goes behind `-v`.
+//! A few lines on why a recipe has no solution. The solver's own tree is long, and goes behind
+//! `-v`.
 
 use std::collections::BTreeSet;
 
@@ -187,7 +188,13 @@ fn deleted(recipe: &Recipe) -> Option<(String, String)> {
         newest.python_max.to_string()
     };
     Some((
-        "the pytorch channel has deleted its builds before 1.5.1, and no other channel has this one".to_owned(),
-        format!("Wheels still exist: torchferry fetch --format pip --torch {} --cuda {variant} --python {python} --platform {platform} -o DIR", newest.torch),
+        "the pytorch channel has deleted its builds before 1.5.1, and no other channel has this \
+         one"
+        .to_owned(),
+        format!(
+            "Wheels still exist: torchferry fetch --format pip --torch {} --cuda {variant} \
+             --python {python} --platform {platform} -o DIR",
+            newest.torch
+        ),
     ))
 }

@@ -34,7 +34,8 @@ pub struct Resolved {
     pub variant: Option<Variant>,
 }
 
-/// Tries each recipe on the first mirror's repodata and then on every mirror's, until one is solved.
+/// Tries each recipe on the first mirror's repodata and then on every mirror's, until one is
+/// solved.
 pub async fn resolve(
     channels: &Channels,
     request: &Request,
@@ -238,7 +239,11 @@ fn notes(spec: &Spec, recipe: &Recipe, chosen: &[&Package]) -> Vec<String> {
         .filter(|package| package.channel.is_anacondas())
         .count();
     if licensed > 0 {
-        notes.push(format!("{} from the defaults channel fall under Anaconda's terms of service, which ask larger organisations to pay; `-c conda-forge` avoids them", count(licensed, "package")));
+        notes.push(format!(
+            "{} from the defaults channel fall under Anaconda's terms of service, which ask \
+             larger organisations to pay; `-c conda-forge` avoids them",
+            count(licensed, "package")
+        ));
     }
     notes
 }

@@ -123,7 +123,8 @@ impl Repodata {
         })
     }
 
-    /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the mirror.
+    /// Makes a `base_url` on the mirror's own server relative, so that a lock does not name the
+    /// mirror.
     pub fn found_at(mut self, url: &Url) -> Self {
         if let Some(stated) = &self.base_url
             && !stated.starts_with('.')

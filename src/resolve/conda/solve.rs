@@ -16,7 +16,8 @@ use crate::request::{Channel, CondaSpec, Pin};
 /// The chosen packages, or the solver's account of why there are none.
 pub type Outcome<'a> = Result<Vec<&'a Package>, String>;
 
-/// By its name on PyPI. Where `pytorch` and `pytorch-cpu` are both chosen, the first is the real one.
+/// By its name on PyPI. Where `pytorch` and `pytorch-cpu` are both chosen, the first is the real
+/// one.
 pub fn find<'a>(chosen: &[&'a Package], name: &str) -> Option<&'a Package> {
     let named = chosen
         .iter()
@@ -81,7 +82,8 @@ fn amendments(recipe: &Recipe, chosen: &[&Package], fixes: bool) -> Vec<CondaSpe
     amendments
 }
 
-/// Holds a companion to torch's release, if it is of another and its own record does not forbid that.
+/// Holds a companion to torch's release, if it is of another and its own record does not forbid
+/// that.
 fn pairing(chosen: &[&Package], name: &str) -> Option<CondaSpec> {
     let companion = find(chosen, name)?;
     let torch = find(chosen, "torch")?;

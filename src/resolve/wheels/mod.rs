@@ -70,7 +70,8 @@ impl Resolver<'_> {
             let (files, notes) = self.artifacts(&solution, Role::Runtime).await?;
             Ok::<_, Error>((solution, files, notes))
         };
-        // conda installs a pip and a setuptools of its own. A tool's failure does not end the solve.
+        // conda installs a pip and a setuptools of its own. A tool's failure does not end the
+        // solve.
         let tool = async |requirement, is_wanted: bool| {
             let is_wanted = is_wanted && !spec.uses_conda();
             Ok(if is_wanted {
@@ -189,7 +190,8 @@ impl Resolver<'_> {
         )
     }
 
-    /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel tags.
+    /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel
+    /// tags.
     async fn tool(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
         let spec = Spec {
             only_binary: [":all:".to_owned()].into(),
@@ -230,7 +232,8 @@ impl Resolver<'_> {
             };
             if build.is_stub {
                 let message = format!(
-                    "{} is a stub that downloads the real wheel while it installs, which cannot work offline",
+                    "{} is a stub that downloads the real wheel while it installs, which cannot \
+                     work offline",
                     file.link.filename
                 );
                 return Err(Error::unsatisfiable(message).hint(

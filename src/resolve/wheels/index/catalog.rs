@@ -236,7 +236,8 @@ impl Catalog {
         Ok(found.files)
     }
 
-    /// The first private index that has a name supplies it. Its failure never falls through to PyPI.
+    /// The first private index that has a name supplies it. Its failure never falls through to
+    /// PyPI.
     async fn ordinary(&self, name: &PackageName) -> Result<Found, Failures> {
         let spec = &self.scope.spec;
         if let Some(url) = self.scope.assigned_indexes.get(name) {
@@ -302,7 +303,8 @@ impl Catalog {
             .await
     }
 
-    /// One mirror's files, or all mirrors' when thorough. No files means that the project is absent.
+    /// One mirror's files, or all mirrors' when thorough. No files means that the project is
+    /// absent.
     async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
         mirrors: &[Arc<Endpoint>],
@@ -343,7 +345,8 @@ impl Catalog {
     }
 }
 
-/// A copy of PyTorch's index holds a few stale projects from PyPI, which must not hide the current ones.
+/// A copy of PyTorch's index holds a few stale projects from PyPI, which must not hide the current
+/// ones.
 fn may_supply(source: &Url, name: &PackageName) -> bool {
     Likeness::of(source) != Likeness::Likely || !family::is_copied_from_pypi(name.as_str())
 }

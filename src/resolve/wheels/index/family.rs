@@ -1,7 +1,8 @@
 //! Listing torch and its family: from the variant's folder, and from PyPI only where that is the
 //! same build.
 //!
-//! When no torch source answers, that is an *outage*, and PyPI stands in for the whole family at once.
+//! When no torch source answers, that is an *outage*, and PyPI stands in for the whole family at
+//! once.
 
 use std::collections::HashSet;
 use std::time::Duration;

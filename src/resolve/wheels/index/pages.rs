@@ -24,7 +24,8 @@ const PAGE_LIMIT: u64 = 128 * MIB;
 const MOST_LINKS: usize = 4_000_000;
 /// Parsing takes several times a page's size.
 const PARSED_AT_ONCE: usize = 2;
-const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
+const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
+                      application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
 /// Every page that a run has read. Each is fetched once, and saved for `--offline`.
 pub struct Pages {
@@ -72,7 +73,8 @@ impl Pages {
         Ok(files)
     }
 
-    /// A project's files in one variant's folder, from the first of the mirror's listings that has any.
+    /// A project's files in one variant's folder, from the first of the mirror's listings that has
+    /// any.
     pub async fn torch(
         &self,
         endpoint: &Arc<Endpoint>,

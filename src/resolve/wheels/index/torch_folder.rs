@@ -91,7 +91,9 @@ impl TorchFolder {
         }
         // With no label, only its place says which variant a torch is. Where there was only a CPU
         // build, its wheels sit above the variants' folders.
-        let is_in_folder = matches!(&file.source, Source::Torch { path } if path.as_str().starts_with(&format!("{self}/")));
+        let own = format!("{self}/");
+        let is_in_folder =
+            matches!(&file.source, Source::Torch { path } if path.as_str().starts_with(&own));
         let filename = file.link.filename.as_str();
         is_in_folder
             || filename.contains("-macosx_")

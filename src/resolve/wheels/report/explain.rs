@@ -32,8 +32,9 @@ pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
     for fact in &facts {
         account.add(fact);
     }
-    let lacks_torch = |fact: &&Fact| matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch");
-    let is_only_absence = account.examined.is_empty() && facts.iter().any(lacks_torch);
+
+    let is_only_absence =
+        account.examined.is_empty() && facts.iter().copied().any(is_lack_of_torch);
     let error = account.into_error();
     if is_only_absence {
         error.because(Reason::TorchNotListed)
@@ -208,6 +209,10 @@ impl Account<'_> {
         );
         Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(self.hints)
     }
+}
+
+fn is_lack_of_torch(fact: &Fact) -> bool {
+    matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch")
 }
 
 fn examined<'a>(facts: &[&'a Fact]) -> HashSet<&'a PackageName> {

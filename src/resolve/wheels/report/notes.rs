@@ -64,7 +64,10 @@ impl Notes<'_> {
             && self.solution.catalog.torch_outage().is_some()
             && version_of("torch").is_some()
         {
-            self.lines.push(format!("No torch source answered, so torch comes from PyPI, whose {platform} build is the {variant} one"));
+            self.lines.push(format!(
+                "No torch source answered, so torch comes from PyPI, whose {platform} build is \
+                 the {variant} one"
+            ));
         }
         if !spec.no_fixes {
             for limit in limits(Some(Format::Pip), platform) {
@@ -73,7 +76,11 @@ impl Notes<'_> {
         }
         self.lines.extend(cautions(platform, *variant, version_of));
         if spec.shelf == Some(Shelf::Nightly) {
-            self.lines.push("Nightly builds expire from the index after about 60 days; after that only the bundle or the cache has these files".to_owned());
+            self.lines.push(
+                "Nightly builds expire from the index after about 60 days; after that only the \
+                 bundle or the cache has these files"
+                    .to_owned(),
+            );
         }
     }
 
@@ -101,7 +108,10 @@ impl Notes<'_> {
         };
         if let Some(range) = built_for(version) {
             if !range.contains(torch) {
-                self.lines.push(format!("{name} {version} is kept as you asked, but was built for another torch than {torch}"));
+                self.lines.push(format!(
+                    "{name} {version} is kept as you asked, but was built for another torch than \
+                     {torch}"
+                ));
             }
             return;
         }
@@ -117,7 +127,10 @@ impl Notes<'_> {
         if let Some(other) =
             newer.find(|other| allowed.contains(*other) && built_for(other).is_some())
         {
-            self.lines.push(format!("Took {name} {version}, since {other} was built for another torch or variant than {torch}"));
+            self.lines.push(format!(
+                "Took {name} {version}, since {other} was built for another torch or variant \
+                 than {torch}"
+            ));
         }
     }
 
@@ -147,7 +160,10 @@ impl Notes<'_> {
             && matches!(source, Source::Torch { .. })
         {
             let publisher = publisher.ascii_serialization();
-            self.lines.push(format!("{name} is published at {publisher}; if the torch mirrors lack it, add `\"{publisher}\" = \"default\"` under `[mirror.urls]` in the mirrors file"));
+            self.lines.push(format!(
+                "{name} is published at {publisher}; if the torch mirrors lack it, add \
+                 `\"{publisher}\" = \"default\"` under `[mirror.urls]` in the mirrors file"
+            ));
         }
     }
 
@@ -164,7 +180,10 @@ impl Notes<'_> {
             } else {
                 "its build may fail too"
             };
-            self.lines.push(format!("{package} has the malformed requirement `{line}`, for which pip 24.1 and later refuse it; {way_out}"));
+            self.lines.push(format!(
+                "{package} has the malformed requirement `{line}`, for which pip 24.1 and later \
+                 refuse it; {way_out}"
+            ));
         }
     }
 
@@ -178,12 +197,17 @@ impl Notes<'_> {
         }
         if let Some(other) = self.newest_with_wheel(name) {
             note += &format!(
-                ". {name} {other} has one, and `--only-binary={name}` takes the newest such that fits"
+                ". {name} {other} has one, and `--only-binary={name}` takes the newest such that \
+                 fits"
             );
         }
         self.lines.push(note);
         if !build.is_proven {
-            self.lines.push(format!("The dependencies of {name} {version} could not be proven complete without running its setup.py; name any that are missing, or add them with `--build-requirement`"));
+            self.lines.push(format!(
+                "The dependencies of {name} {version} could not be proven complete without \
+                 running its setup.py; name any that are missing, or add them with \
+                 `--build-requirement`"
+            ));
         }
     }
 
@@ -227,7 +251,10 @@ impl Notes<'_> {
         let undated: Vec<_> = files.filter(|file| file.link.uploaded.is_none()).collect();
         if self.scope.spec.exclude_newer.is_some() && !undated.is_empty() {
             let names = join(undated.iter().map(|file| &file.name), ", ");
-            self.lines.push(format!("`--exclude-newer` could not be applied to {names}, as the mirror gives no upload times"));
+            self.lines.push(format!(
+                "`--exclude-newer` could not be applied to {names}, as the mirror gives no \
+                 upload times"
+            ));
         }
     }
 }

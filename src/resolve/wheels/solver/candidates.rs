@@ -125,7 +125,8 @@ impl<'a> Policy<'a> {
     /// What counts against a version, the gravest first.
     fn drawbacks(&self, version: &Version) -> [bool; 6] {
         let is_preferred = self.preferred == Some(version);
-        // A locked version beats a favourite. What a build prefers only saves carrying a second copy.
+        // A locked version beats a favourite. What a build prefers only saves carrying a second
+        // copy.
         let is_locked = is_preferred && !self.problem.is_build;
         let has_wheel = || {
             self.listing.usable[version]

@@ -171,7 +171,8 @@ fn of_conda_extra(
     };
     let Some(metadata) = metadata else {
         let note = format!(
-            "conda provides {name} {version}, and what its extra `{extra}` needs is unknown; name those packages yourself"
+            "conda provides {name} {version}, and what its extra `{extra}` needs is unknown; \
+             name those packages yourself"
         );
         provider.progress.borrow_mut().skipped.push(note);
         return Ok(Edges::default());
@@ -227,7 +228,8 @@ fn edges_for<'a>(
     Ok(edges)
 }
 
-/// A URL that is met for the first time restarts the solve, with that file as the project's only one.
+/// A URL that is met for the first time restarts the solve, with that file as the project's only
+/// one.
 fn require_known_url(scope: &Scope, name: &PackageName, url: &Url) -> Result<(), Rejection> {
     let address = Address::from(url);
     let is_package_file = address::is_web(url) && Link::new(&address).is_some();

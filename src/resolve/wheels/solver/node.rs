@@ -12,8 +12,8 @@ pub enum Node {
     Root,
     Project(PackageName),
     Extra(PackageName, ExtraName),
-    /// Whether a known limit is in force. A version that triggers it needs "on" and one that breaks it
-    /// needs "off", so the limit binds a project without pulling it in.
+    /// Whether a known limit is in force. A version that triggers it needs "on" and one that breaks
+    /// it needs "off", so the limit binds a project without pulling it in.
     Limit(usize),
 }
 

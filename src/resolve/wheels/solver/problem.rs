@@ -36,7 +36,8 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// Drops the lines that do not apply to the target, and the limits that the user's own pins defy.
+    /// Drops the lines that do not apply to the target, and the limits that the user's own pins
+    /// defy.
     pub fn narrowed(mut self, environment: &Environment) -> Self {
         self.requirements
             .retain(|line| environment.applies(line.marker, &[]));

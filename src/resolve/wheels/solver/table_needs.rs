@@ -32,7 +32,8 @@ pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) ->
     lines
 }
 
-/// Binds torch to what was compiled against it. Where the user has pinned both, the tables give way.
+/// Binds torch to what was compiled against it. Where the user has pinned both, the tables give
+/// way.
 pub fn add_pairs(
     prefetch: &Prefetch,
     name: &PackageName,
