@@ -159,7 +159,8 @@ fn runs(
 
 fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
     let mut target = Target::new(platform, Some(Python::series(minor)), None);
-    (target.hardware.gpus, target.hardware.driver) = (gpus, Some(driver));
+    target.hardware.gpus = gpus;
+    target.hardware.driver = Some(driver);
     let question = Question {
         target: &target,
         format: Format::Pip,

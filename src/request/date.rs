@@ -22,7 +22,8 @@ pub fn end_of(text: &str) -> Result<Timestamp> {
 
 /// For pip's `--uploaded-prior-to`, it does not.
 pub fn start_of(text: &str) -> Result<Timestamp> {
-    if text.len() == "2025-01-31".len() {
+    let is_bare_date = text.len() == "2025-01-31".len();
+    if is_bare_date {
         end_of(&format!("{text}T00:00:00Z"))
     } else {
         end_of(text)

@@ -67,20 +67,19 @@ pub(super) async fn add_installers(
         plan.files.push(file);
     }
 
-    let has_pycuda = plan
-        .runtime()
-        .any(|file| file.name() == "pycuda" && file.is_python_package());
-    let has_toolkit = plan
-        .runtime()
-        .any(|file| file.name() == Thing::CudaToolkit.name());
-    if has_pycuda && !has_toolkit {
-        plan.notes.push(
-            "pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it is \
-             there already"
-                .to_owned(),
-        );
-    }
+    plan.notes.extend(missing_toolkit(plan));
     Ok(())
+}
+
+fn missing_toolkit(plan: &Plan) -> Option<String> {
+    let is_pycuda = |file: &Artifact| file.name() == "pycuda" && file.is_python_package();
+    let is_toolkit = |file: &Artifact| file.name() == Thing::CudaToolkit.name();
+    if !plan.runtime().any(is_pycuda) || plan.runtime().any(is_toolkit) {
+        return None;
+    }
+    let note = "pycuda needs the CUDA Toolkit on the target; add `--with cuda-toolkit` unless it \
+                is there already";
+    Some(note.to_owned())
 }
 
 /// The table's row for each of NVIDIA's things that is asked for, beside a torch built for

@@ -1,6 +1,6 @@
 //! The site as the bundles are now, since `fetch` may change them while they are served.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -92,15 +92,7 @@ fn stamp(folders: &[PathBuf]) -> Stamp {
 pub fn bundles_in(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut bundles = Vec::new();
     for folder in folders {
-        let entries = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut inner: Vec<_> = entries
-            .filter(|path| path.join(LOCK_NAME).exists())
-            .collect();
+        let mut inner = bundles_directly_in(folder);
         inner.sort();
         if inner.is_empty() || folder.join(LOCK_NAME).exists() {
             bundles.push(folder.clone());
@@ -109,4 +101,12 @@ pub fn bundles_in(folders: &[PathBuf]) -> Vec<PathBuf> {
         }
     }
     bundles
+}
+
+fn bundles_directly_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    let paths = entries.flatten().map(|entry| entry.path());
+    paths.filter(|path| path.join(LOCK_NAME).exists()).collect()
 }

@@ -29,6 +29,7 @@ pub enum Remedy {
 }
 
 pub fn recognise(line: &str) -> Option<Remedy> {
+    const CONDA: &str = "it is a part of conda";
     static MESSAGE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:WARNING:|DEPRECATION:|Note:|\[notice\])(?:\s|$)"));
     static HALF_REMOVED: LazyLock<Regex> =
@@ -61,20 +62,19 @@ pub fn recognise(line: &str) -> Option<Remedy> {
     if is_in(SYSTEMS_OWN) || DEBIAN_VERSION.is_match(version) {
         return skip("it came with the operating system, not from an index");
     }
-    let built_at = match found.get(3) {
-        Some(place) => Some(build_folder(place.as_str())?),
-        None => None,
+    let Some(place) = found.get(3) else {
+        return if is_in(CONDAS_OWN) { skip(CONDA) } else { None };
     };
+    let built_at = build_folder(place.as_str())?;
     if is_in(CONDAS_OWN) {
-        return skip("it is a part of conda");
+        return skip(CONDA);
     }
-    let filename = address::segments(&built_at?).pop()?;
-    Some(Remedy::Replace(
-        match DistFilename::try_from_filename(&filename, &name) {
-            Some(file) => format!("{name}=={}", file.version()),
-            None => name.to_string(),
-        },
-    ))
+    let filename = address::segments(&built_at).pop()?;
+    let requirement = match DistFilename::try_from_filename(&filename, &name) {
+        Some(file) => format!("{name}=={}", file.version()),
+        None => name.to_string(),
+    };
+    Some(Remedy::Replace(requirement))
 }
 
 /// A path on the machine of whoever packaged it: conda's, Apple's, or Poetry's cache. Any other

@@ -14,12 +14,7 @@ pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> 
         let error = Error::input("Only `lock-version` 1 can be read").hint("Upgrade torchferry");
         return Err(error.in_file(document.place_of("lock-version")));
     }
-    for package in table
-        .get("packages")
-        .and_then(Toml::as_array)
-        .into_iter()
-        .flatten()
-    {
+    for package in list(table, "packages") {
         let name = text(package, "name").unwrap_or_default();
         wants.at(document.place_of(&format!("\"{name}\"")), |wants| {
             locked_package(wants, name, package, document.folder())
@@ -40,11 +35,7 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
         return Ok(());
     }
 
-    let wheels = package
-        .get("wheels")
-        .and_then(Toml::as_array)
-        .into_iter()
-        .flatten();
+    let wheels = list(package, "wheels").iter();
     let files: Vec<_> = wheels
         .chain(package.get("sdist"))
         .chain(package.get("archive"))
@@ -81,4 +72,9 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
 
 fn text<'a>(table: &'a Toml, key: &str) -> Option<&'a str> {
     table.get(key)?.as_str()
+}
+
+fn list<'a>(table: &'a Toml, key: &str) -> &'a [Toml] {
+    let items = table.get(key).and_then(Toml::as_array);
+    items.map_or(&[], Vec::as_slice)
 }

@@ -150,22 +150,16 @@ impl<'a> Tools<'a> {
     /// Each project's alternatives, with its name as it is spelt.
     fn sources(&self) -> Sources<'a> {
         let mut sources = Sources::new();
-        let tables = [
-            self.get("uv", "sources"),
-            self.get("poetry", "dependencies"),
-        ];
-        for (key, value) in tables
-            .into_iter()
-            .flatten()
-            .filter_map(Toml::as_table)
-            .flatten()
-        {
-            let Ok(name) = key.parse::<PackageName>() else {
+        for (tool, key) in [("uv", "sources"), ("poetry", "dependencies")] {
+            let Some(table) = self.get(tool, key).and_then(Toml::as_table) else {
                 continue;
             };
-
-            for source in one_or_many(value) {
-                sources.entry(name.clone()).or_default().push((key, source));
+            for (spelling, value) in table {
+                let Ok(name) = spelling.parse() else { continue };
+                let known = sources.entry(name).or_default();
+                for source in one_or_many(value) {
+                    known.push((spelling, source));
+                }
             }
         }
         sources

@@ -34,7 +34,7 @@ impl Channels {
         thorough: bool,
     ) -> Result<(Vec<Repodata>, Vec<String>)> {
         // Beside `main`, the other parts of `defaults` can be done without.
-        let has_main = recipe.channels.iter().any(|channel| channel.is("main"));
+        let has_main = recipe.has_channel("main");
         let is_lesser = |channel: &Channel| has_main && (channel.is("free") || channel.is("msys2"));
         let subdir = recipe.target.platform.conda_subdir();
         let mut asked = Vec::new();

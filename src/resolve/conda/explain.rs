@@ -7,7 +7,7 @@ use pubgrub::Ranges;
 use rattler_conda_types::Matches;
 use uv_pep440::Version;
 
-use super::recipe::{Builds, Recipe, accepts, variant_of};
+use super::recipe::{Recipe, accepts, variant_of};
 use super::repodata::Package;
 use super::solve::KNOWN_LIMITS;
 use crate::base::text::join;
@@ -31,17 +31,7 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
         lines.push(line);
         hints.push(hint);
     }
-    let up_to_2_5_1 = Ranges::strictly_lower_than(Version::new([2, 5, 2]));
-    let is_modern = recipe
-        .torch
-        .as_ref()
-        .is_some_and(|range| range.is_disjoint(&up_to_2_5_1));
-    if is_modern
-        && !recipe
-            .channels
-            .iter()
-            .any(|channel| channel.is("conda-forge"))
-    {
+    if is_past_pytorch_channel(recipe) && !recipe.has_channel("conda-forge") {
         hints.push(
             "The pytorch channel ends at 2.5.1; later releases need `-c conda-forge` in its place"
                 .to_owned(),
@@ -51,10 +41,8 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
         hints
             .push("These builds are made for particular cards; name yours with `--gpu`".to_owned());
     }
-    if let Some(limits) = tree
-        .lines()
-        .next()
-        .filter(|line| line.starts_with(KNOWN_LIMITS))
+    if tree.starts_with(KNOWN_LIMITS)
+        && let Some(limits) = tree.lines().next()
     {
         lines.push(limits.to_owned());
         hints.push("`--no-fixes`, or your own pin, lifts a known limit".to_owned());
@@ -67,17 +55,19 @@ pub fn explain(recipe: &Recipe, packages: &[Package], tree: &str) -> Error {
         lines.extend(causes_in(tree));
     }
     hints.push("Change or drop a spec above; `-v` shows the solver's whole reasoning".to_owned());
-    let variant = if let Builds::Only(variant) = recipe.builds {
-        format!(", {variant}")
-    } else {
-        String::new()
-    };
     let heading = format!(
-        "The request cannot be met for {}{variant}, from {}",
-        recipe.target,
+        "The request cannot be met for {}, from {}",
+        recipe.target.with_variant(recipe.variant()),
         join(&recipe.channels, ", ")
     );
     Error::list(ErrorKind::Unsatisfiable, heading, lines).with_hints(hints)
+}
+
+fn is_past_pytorch_channel(recipe: &Recipe) -> bool {
+    let Some(allowed) = &recipe.torch else {
+        return false;
+    };
+    allowed.is_disjoint(&Ranges::strictly_lower_than(Version::new([2, 5, 2])))
 }
 
 /// The leaves of the solver's tree, without the lines that draw it.
@@ -94,62 +84,40 @@ fn causes_in(tree: &str) -> Vec<String> {
 
 /// Why one spec has no candidate by itself, along the first axis that rules them all out.
 fn alone(recipe: &Recipe, packages: &[Package], spec: &CondaSpec) -> Option<String> {
-    let named: Vec<_> = packages
-        .iter()
-        .filter(|package| package.name() == spec.name)
-        .collect();
-    let matching: Vec<_> = named
-        .iter()
-        .filter(|package| spec.matcher.matches(&package.record))
-        .collect();
-    let of_variant: Vec<_> = matching
-        .iter()
-        .filter(|package| recipe.allows(package))
-        .collect();
-    let runs_on = |python: Python| {
-        of_variant
-            .iter()
-            .any(|package| is_built_for(package, python))
+    let name = &spec.name;
+    let mut left: Vec<&Package> = packages.iter().collect();
+    left.retain(|package| package.name() == name);
+    let versions: BTreeSet<_> = left.iter().map(|package| package.conda_version()).collect();
+    let (Some(oldest), Some(newest)) = (versions.first(), versions.last()) else {
+        let subdir = recipe.target.platform.conda_subdir();
+        return Some(format!("no channel has {name} for {subdir}"));
     };
-    if named.is_empty() {
-        Some(format!(
-            "no channel has {} for {}",
-            spec.name,
-            recipe.target.platform.conda_subdir()
-        ))
-    } else if matching.is_empty() {
-        let versions: BTreeSet<_> = named
-            .iter()
-            .map(|package| package.record.package_record.version.version())
-            .collect();
-        let (oldest, newest) = (versions.first()?, versions.last()?);
-        Some(format!(
-            "no package matches {spec}; the channels have {} from {oldest} to {newest}",
-            spec.name
-        ))
-    } else if of_variant.is_empty() {
-        let variants: BTreeSet<_> = matching
-            .iter()
-            .filter_map(|package| variant_of(package))
-            .collect();
-        Some(format!(
-            "{spec} has no build of that variant, only {}",
-            join(variants, ", ")
-        ))
-    } else if !runs_on(recipe.python) {
-        let pythons = join(
-            (5..=20)
-                .map(Python::series)
-                .filter(|python| runs_on(*python)),
-            ", ",
-        );
-        Some(format!(
-            "{spec} has no such build for Python {}, only for Python {pythons}",
-            recipe.python
-        ))
-    } else {
-        None
+
+    left.retain(|package| spec.matcher.matches(&package.record));
+    if left.is_empty() {
+        return Some(format!(
+            "no package matches {spec}; the channels have {name} from {oldest} to {newest}"
+        ));
     }
+
+    let variants: BTreeSet<_> = left.iter().copied().filter_map(variant_of).collect();
+    left.retain(|package| recipe.allows(package));
+    if left.is_empty() {
+        let variants = join(variants, ", ");
+        return Some(format!(
+            "{spec} has no build of that variant, only {variants}"
+        ));
+    }
+
+    let runs_on = |python: &Python| left.iter().any(|package| is_built_for(package, *python));
+    if runs_on(&recipe.python) {
+        return None;
+    }
+    let pythons = join((5..=20).map(Python::series).filter(runs_on), ", ");
+    Some(format!(
+        "{spec} has no such build for Python {}, only for Python {pythons}",
+        recipe.python
+    ))
 }
 
 fn is_built_for(package: &Package, python: Python) -> bool {
@@ -176,11 +144,7 @@ fn deleted(recipe: &Recipe) -> Option<(String, String)> {
         .into_iter()
         .map(|(variant, _)| variant)
         .collect();
-    let asked = if let Builds::Only(variant) = recipe.builds {
-        variant
-    } else {
-        Variant::Cpu
-    };
+    let asked = recipe.variant().unwrap_or(Variant::Cpu);
     let variant = variants.iter().filter(|variant| **variant <= asked).max()?;
     let python = if newest.supports(recipe.python) {
         recipe.python.to_string()

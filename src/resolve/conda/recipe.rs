@@ -81,6 +81,17 @@ fn toolkit_needs(package: &Package) -> impl Iterator<Item = &String> {
 }
 
 impl Recipe {
+    pub fn has_channel(&self, name: &str) -> bool {
+        self.channels.iter().any(|channel| channel.is(name))
+    }
+
+    pub fn variant(&self) -> Option<Variant> {
+        match self.builds {
+            Builds::Only(variant) => Some(variant),
+            Builds::AnyCuda | Builds::Any => None,
+        }
+    }
+
     /// Whether the variant allows a package. It is a hard constraint, not the solver's preference.
     pub fn allows(&self, package: &Package) -> bool {
         if !CORE.contains(&package.name()) {

@@ -234,6 +234,10 @@ impl Package {
         self.record.package_record.name.as_normalized()
     }
 
+    pub fn conda_version(&self) -> &rattler_conda_types::Version {
+        self.record.package_record.version.version()
+    }
+
     /// The version in PEP 440's terms, if it has them.
     pub fn version(&self) -> Option<uv_pep440::Version> {
         self.record.package_record.version.to_string().parse().ok()

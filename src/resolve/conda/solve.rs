@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rattler_conda_types::MatchSpec;
 use rattler_solve::{ChannelPriority, SolveError, SolverImpl, SolverTask, resolvo};
 
 use super::recipe::{Recipe, accepts, in_conda_terms};
@@ -135,15 +136,7 @@ fn once<'a>(
             .filter(move |package| package.channel == channel)
             .map(|package| &package.record)
     };
-    let mut specs = recipe.specs.clone();
-    for name in &recipe.selectors {
-        if packages
-            .iter()
-            .any(|package| package.name() == name && package.channel.is("pytorch"))
-        {
-            specs.extend(name.parse());
-        }
-    }
+
     let mut locked = allowed.clone();
     locked.retain(|package| {
         preferred
@@ -151,7 +144,7 @@ fn once<'a>(
             .any(|name| name == package.filename.as_str())
     });
     let task = SolverTask {
-        specs: specs.into_iter().map(|spec| spec.matcher).collect(),
+        specs: specs_with_selectors(recipe, packages),
         constraints: constraints
             .iter()
             .map(|spec| spec.matcher.clone())
@@ -177,4 +170,16 @@ fn once<'a>(
         .iter()
         .filter_map(|record| by_url.get(&record.url).copied())
         .collect())
+}
+
+/// A selector is asked for only if the pytorch channel has it.
+fn specs_with_selectors(recipe: &Recipe, packages: &[Package]) -> Vec<MatchSpec> {
+    let mut specs = recipe.specs.clone();
+    for name in &recipe.selectors {
+        let is_it = |package: &Package| package.name() == name && package.channel.is("pytorch");
+        if packages.iter().any(is_it) {
+            specs.extend(name.parse());
+        }
+    }
+    specs.into_iter().map(|spec| spec.matcher).collect()
 }
