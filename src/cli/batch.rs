@@ -8,7 +8,6 @@ use super::console::Console;
 use super::report;
 use crate::base::text::join;
 use crate::error::{Error, Result};
-use crate::ferry::Context;
 use crate::request::{Options, Request, manifest};
 
 /// The named requests of a manifest. `flags` are those of the command line.
@@ -24,21 +23,16 @@ pub fn read(path: &Path, flags: &Options) -> Result<Vec<(String, Options)>> {
 
 pub struct Batch<'a> {
     requests: std::vec::IntoIter<(String, Options)>,
-    context: &'a Context,
+
     console: &'a Console,
     documents: Vec<Value>,
     failed: Vec<String>,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(
-        requests: Vec<(String, Options)>,
-        context: &'a Context,
-        console: &'a Console,
-    ) -> Self {
+    pub fn new(requests: Vec<(String, Options)>, console: &'a Console) -> Self {
         Self {
             requests: requests.into_iter(),
-            context,
             console,
             documents: Vec::new(),
             failed: Vec::new(),
@@ -63,7 +57,7 @@ impl<'a> Batch<'a> {
             Ok(document) => document,
             Err(error) => {
                 let document = report::failure_json(&error);
-                self.context.learn_from(&error);
+
                 self.console.clear();
                 self.console.failure(&error.within(&name));
                 self.failed.push(name.clone());

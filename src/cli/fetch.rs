@@ -134,7 +134,7 @@ async fn fetch_all(
         ferry = ferry.with_cache(scratch.cache());
     }
     let context = Context::new(ferry);
-    let mut batch = Batch::new(requests, &context, console);
+    let mut batch = Batch::new(requests, console);
     while let Some((name, request)) = batch.next() {
         let started = Instant::now();
         let destination = Destination {

@@ -101,7 +101,7 @@ impl Args {
                  those",
             ));
         }
-        let mut batch = Batch::new(batch::read(manifest, &self.goal.options)?, context, console);
+        let mut batch = Batch::new(batch::read(manifest, &self.goal.options)?, console);
         let mut plans = Vec::new();
         while let Some((name, request)) = batch.next() {
             match context.resolve(&request, urls).await {

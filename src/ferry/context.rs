@@ -12,8 +12,8 @@ use crate::base::sync::blocking;
 use crate::base::text::{count, size};
 use crate::bundle::{Destination, Folder, Scratch};
 use crate::download::{self, Summary, download};
-use crate::error::{Error, ErrorKind, Reason, Result};
-use crate::mirror::{Mirrors, Network, Servers};
+use crate::error::{Error, Reason, Result};
+use crate::mirror::{History, Mirrors, Network};
 use crate::plan::{Plan, Source, job, lock, matching};
 use crate::request::{Access, Request};
 use crate::resolve::{Previous, Resolver, Sample, sample_mirrors};
@@ -22,7 +22,7 @@ use crate::store::Store;
 /// One job: a single request, or all of a manifest's.
 pub struct Context {
     ferry: Ferry,
-    servers: Servers,
+    history: History,
 }
 
 /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
@@ -36,20 +36,12 @@ impl Context {
     pub fn new(ferry: Ferry) -> Self {
         Self {
             ferry,
-            servers: Servers::default(),
+            history: History::default(),
         }
     }
 
     pub fn mirrors(&self) -> &Mirrors {
         &self.ferry.mirrors
-    }
-
-    /// Call this between requests. If the network failed one, the link itself may have been down,
-    /// so the next starts without holding that against any mirror.
-    pub fn learn_from(&self, failure: &Error) {
-        if failure.kind() == ErrorKind::Network {
-            self.servers.forget();
-        }
     }
 
     pub async fn resolve(&self, request: &Request, urls: Urls) -> Result<Plan> {
@@ -179,7 +171,7 @@ impl Context {
         Network::new(
             &mirrors,
             &typed,
-            &self.servers,
+            &self.history,
             connection.clone(),
             reporter.clone(),
         )

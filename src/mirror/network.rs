@@ -10,11 +10,11 @@ use super::client::{Client, Query};
 use super::connection::Connection;
 use super::credentials::Credentials;
 use super::fault::Fault;
+use super::history::History;
 use super::host::{Endpoint, Host};
 use super::list::{Layout, Mirror, Mirrors};
 use super::location::Location;
 use super::reply::{Reply, header};
-use super::servers::Servers;
 use super::tree::Tree;
 use crate::base::address::{self, Address};
 use crate::base::secrets::MASK;
@@ -40,7 +40,7 @@ impl Network {
     pub fn new(
         mirrors: &Mirrors,
         typed: &[Address],
-        servers: &Servers,
+        history: &History,
         connection: Connection,
         reporter: Reporter,
     ) -> Result<Self> {
@@ -55,17 +55,19 @@ impl Network {
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
-            // How a server treats one request's credentials says nothing of how it treats
-            // another's.
-            let endpoints = if has_secret_for(mirror, typed) {
-                Servers::default().endpoints_of(mirror)
-            } else {
-                servers.endpoints_of(mirror)
-            };
-            for (tree, endpoint) in endpoints {
-                let first_spelling = trees.keys().find(|known| tree.is_like(known)).cloned();
+            let host = Arc::new(Host::new(mirror));
+            for (tree, address) in &mirror.trees {
+                let endpoint = Endpoint::new(&host, address.public(), mirror.layout);
+                // How a server treats one request's credentials says nothing of another's.
+                if !has_secret_for(address, typed) {
+                    history.continue_with(&endpoint);
+                }
+                let first_spelling = trees
+                    .keys()
+                    .find(|known| tree.is_like(known))
+                    .unwrap_or(tree);
                 trees
-                    .entry(first_spelling.unwrap_or(tree))
+                    .entry(first_spelling.clone())
                     .or_default()
                     .push(endpoint);
             }
@@ -205,16 +207,10 @@ impl Network {
     }
 }
 
-fn has_secret_for(mirror: &Mirror, typed: &[Address]) -> bool {
-    let is_on_mirror = |address: &Address| {
-        mirror
-            .trees
-            .values()
-            .any(|own| own.origin() == address.origin())
-    };
+fn has_secret_for(server: &Address, typed: &[Address]) -> bool {
     typed
         .iter()
-        .any(|address| address.has_secret() && is_on_mirror(address))
+        .any(|address| address.origin() == server.origin() && address.has_secret())
 }
 
 fn redirect(from: &Address, link: &str) -> Result<Address, Fault> {

@@ -125,3 +125,25 @@ fn advice_is_what_the_command_prints() {
     assert_eq!(printed["choices"][0]["variant"], advice.builds()[0].cuda);
     assert_eq!(printed["notes"], serde_json::json!(advice.notes()));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_job_can_run_as_a_task() {
+    let sandbox = Sandbox::with_mirrors("");
+    let options = local_wheel(&sandbox);
+    let lock = sandbox.path("a.lock");
+    let bundle = Destination::new(sandbox.path("bundle"));
+    let job = tokio::spawn(async move {
+        let ferry = ferry_through(&Server::closed_port()).offline(true);
+        let request = Request::new(&options)?;
+        let resolved = ferry.resolve(&request).await?;
+        let locked = ferry.write_lock(&request, lock).await?;
+        Ok::<_, Error>([resolved, locked, fetch(&options, &bundle).await?])
+    });
+    for plan in job.await.unwrap().unwrap() {
+        assert_eq!(plan.files()[0].name(), "app");
+    }
+    assert_eq!(
+        sandbox.read("a.lock"),
+        sandbox.read("bundle/torchferry.lock")
+    );
+}

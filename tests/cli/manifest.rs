@@ -220,18 +220,16 @@ fn what_one_request_met_does_not_fail_the_next() {
         .ok("verify out/second --json")
         .chose("native-1 shared-1");
 
-    // The only mirror refuses the first request, and so counts as dead for as long as that lasts.
+    // Mirror `a` refuses the first request, and is the only one that can serve the second.
     let (server, sandbox) = site();
     server.rule(|request, response| {
-        if request.path == "/simple/shared/" {
+        if request.path != "/simple/native/" && !request.is_package() {
             *response = Response::page(403);
         }
     });
-    sandbox.write(
-        "torchferry.toml",
-        request("first", "") + &request("second", "").replace("shared", "native"),
-    );
-    sandbox
-        .fails("fetch --manifest torchferry.toml -o out")
-        .says("1 of 2 requests failed: first");
+    sandbox.write("mirrors.toml", server.entry("a") + &older.entry("b"));
+    let second = request("second", "").replace("shared", "native");
+    sandbox.write("torchferry.toml", request("first", "") + &second);
+    sandbox.ok("fetch --manifest torchferry.toml -o out");
+    sandbox.ok("verify out/second --json").chose("native-1");
 }

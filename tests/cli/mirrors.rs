@@ -264,3 +264,19 @@ fn a_mirror_that_refuses_every_file_gets_a_handful_of_requests() {
         assert!(for_files() <= 12, "{} requests", for_files());
     }
 }
+
+#[test]
+fn two_typed_mirrors_on_one_host_are_both_asked_for_a_file() {
+    let server = Server::start();
+    server.pypi_as(Style::SIDE_FILE, &[wheel("app-1"), wheel("pip-25")]);
+    let sandbox = Sandbox::new(&[&Server::start()]);
+    let url = &server.url;
+    // The last one is asked first, and has nothing.
+    sandbox.write(
+        "needs.txt",
+        format!("-i {url}/simple\n-i {url}/empty/simple\napp"),
+    );
+    sandbox
+        .ok(&format!("fetch -r needs.txt {LINUX} -o out --json"))
+        .chose("app-1");
+}
