@@ -44,8 +44,8 @@ pub fn channel_at(url: &Url) -> Option<String> {
 /// A channel's name is part of a path, so its case matters. These are known to be in lower case.
 pub fn channel_spelling(name: &str) -> String {
     const LOWER_CASE: &str = "anaconda bioconda conda-forge defaults dglteam fastai free \
-            huggingface intel main msys2 nodefaults nvidia pyg pytorch pytorch-lts pytorch-nightly \
-            pytorch3d r rapidsai xformers";
+        huggingface intel main msys2 nodefaults nvidia pyg pytorch pytorch-lts pytorch-nightly \
+        pytorch3d r rapidsai xformers";
     let lower = name.to_ascii_lowercase();
     if LOWER_CASE.split(' ').any(|known| known == lower) {
         lower

@@ -25,7 +25,7 @@ const LITTER: [&str; 8] = [
 pub const LONGEST_NAMESPACE_STUB: u64 = 4096;
 
 /// The index of a wheel's own METADATA, as opposed to one that it vendors.
-pub fn find_in_wheel(
+fn find_in_wheel(
     archive: &ZipArchive<impl Read + Seek>,
     project: &PackageName,
 ) -> Result<usize, String> {
