@@ -38,6 +38,7 @@ pub mod fuzzing;
 mod mirror;
 mod package;
 mod plan;
+mod project;
 mod request;
 mod resolve;
 mod serve;
