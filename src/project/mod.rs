@@ -4,3 +4,4 @@ pub mod archive;
 pub mod files;
 pub mod lines;
 pub mod listing;
+mod setup_py;

@@ -8,6 +8,13 @@ use uv_platform_tags::{Arch, Os, Tags, TagsOptions};
 use super::{MajorMinor, Patches, Platform, Python, Target};
 use crate::error::{Error, Result};
 
+/// All that a build script is taken to know of the machine that it runs on.
+#[derive(Debug, Clone, Copy)]
+pub struct Host {
+    pub platform: Platform,
+    pub python: Python,
+}
+
 #[derive(Clone)]
 pub struct Environment {
     pub target: Target,
@@ -72,6 +79,13 @@ impl Environment {
         limited
     }
 
+    pub fn host(&self) -> Host {
+        Host {
+            platform: self.target.platform,
+            python: self.python,
+        }
+    }
+
     pub fn patches(&self) -> Patches {
         self.patches_where(MarkerTree::TRUE, &[])
     }
@@ -111,9 +125,9 @@ pub fn comparable_release(parts: &[u32]) -> String {
 
 fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironment> {
     let (sys_platform, platform_machine) = target.platform.python_names();
-    let (os_name, platform_system, release) = match target.platform {
-        Platform::Windows => ("nt", "Windows", comparable_release(&[10])),
-        Platform::Linux | Platform::LinuxAarch64 => ("posix", "Linux", String::new()),
+    let (os_name, release) = match target.platform {
+        Platform::Windows => ("nt", comparable_release(&[10])),
+        Platform::Linux | Platform::LinuxAarch64 => ("posix", String::new()),
         Platform::Macos | Platform::MacosX86_64 => {
             // Python reports the version of the kernel, and not that of macOS.
             let darwin = match target.macos() {
@@ -121,7 +135,7 @@ fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironme
                 MajorMinor(major @ ..26, _) => major + 9,
                 MajorMinor(major, _) => major - 1,
             };
-            ("posix", "Darwin", comparable_release(&[darwin.into()]))
+            ("posix", comparable_release(&[darwin.into()]))
         }
     };
     let full = python.with_patch(patch).to_string();
@@ -132,7 +146,7 @@ fn markers(target: &Target, python: Python, patch: u8) -> Result<MarkerEnvironme
         platform_machine,
         platform_python_implementation: "CPython",
         platform_release: &release,
-        platform_system,
+        platform_system: target.platform.system_name(),
         platform_version: "",
         python_full_version: &full,
         python_version: &format!("3.{}", python.minor),

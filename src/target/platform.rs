@@ -47,6 +47,15 @@ impl Platform {
         }
     }
 
+    /// What Python's `platform.system()` returns there.
+    pub fn system_name(self) -> &'static str {
+        match self {
+            Self::Windows => "Windows",
+            Self::Linux | Self::LinuxAarch64 => "Linux",
+            Self::Macos | Self::MacosX86_64 => "Darwin",
+        }
+    }
+
     /// What Python's `sys.platform` and `platform.machine()` return there.
     pub fn python_names(self) -> (&'static str, &'static str) {
         match self {

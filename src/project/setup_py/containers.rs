@@ -1,0 +1,260 @@
+//! The methods of lists, sets, dictionaries and open files.
+
+use std::collections::HashSet;
+
+use super::script::Script;
+use super::text;
+use super::value::{Arguments, Dict, DictId, ListId, Shape, Spot, Value};
+
+impl Script<'_> {
+    /// What a loop over a value gives, and where that stopped being known.
+    pub fn items_of(&mut self, collection: &Value) -> (Vec<Value>, Option<Spot>) {
+        let items: Vec<Value> = match collection {
+            Value::List(id) => self.memory.list(*id).items.clone(),
+            Value::Dict(id) => {
+                let keys = self.memory.dict(*id).entries.keys();
+                keys.cloned().map(Value::Text).collect()
+            }
+            Value::Unknown(spot) => return (Vec::new(), Some(*spot)),
+            _ => return (Vec::new(), Some(self.spot)),
+        };
+        if !self.memory.spend(items.len()) {
+            return (Vec::new(), Some(self.spot));
+        }
+        (items, self.memory.doubt_in(collection))
+    }
+
+    pub fn new_collection(
+        &mut self,
+        shape: Shape,
+        mut items: Vec<Value>,
+        gap: Option<Spot>,
+    ) -> Value {
+        if shape == Shape::Set {
+            let mut seen = HashSet::new();
+            items.retain(|item| match item {
+                Value::Text(text) => seen.insert(text.clone()),
+                _ => true,
+            });
+        }
+        self.memory.new_list(shape, items, gap)
+    }
+
+    pub fn call_method(&mut self, owner: &Value, name: &str, arguments: Arguments) -> Value {
+        let known = match owner {
+            _ if arguments.gap.is_some() => None,
+            Value::Text(own) => {
+                // Text changes nothing that it is given.
+                let result = text::method(&mut self.memory, own, name, &arguments);
+                return result.unwrap_or_else(|| self.unknown_from(arguments.all()));
+            }
+            Value::Path(path) => self.path_method(path, name, &arguments),
+            Value::Pattern(..) | Value::Match(_) => self.pattern_method(owner, name, &arguments),
+            Value::Dict(id) => self.dict_method(*id, name, &arguments),
+            Value::List(id) if self.memory.list(*id).shape == Shape::File => {
+                self.file_method(*id, name)
+            }
+            Value::List(id) => self.list_method(*id, name, &arguments.positional),
+            _ => None,
+        };
+        known.unwrap_or_else(|| self.unfollowed(owner, &arguments))
+    }
+
+    fn list_method(&mut self, id: ListId, name: &str, arguments: &[Value]) -> Option<Value> {
+        let (own, spot) = (Value::List(id), self.spot);
+        let shape = self.memory.list(id).shape;
+        match (name, arguments) {
+            ("add", [item]) if self.memory.contains(&own, item) == Some(true) => {}
+            ("append" | "add", [item]) => {
+                self.memory.change_list(id, spot).items.push(item.clone())
+            }
+            ("extend" | "update", [more]) => {
+                let (items, gap) = self.items_of(more);
+                for item in items {
+                    self.list_method(
+                        id,
+                        if shape == Shape::Set { "add" } else { "append" },
+                        &[item],
+                    );
+                }
+                if gap.is_some() {
+                    let list = self.memory.change_list(id, spot);
+                    list.gap = list.gap.or(gap);
+                }
+            }
+            ("insert", [index, item]) => {
+                let index = usize::try_from(index.as_int()?).ok()?;
+                let items = &mut self.memory.change_list(id, spot).items;
+                items.insert(index.min(items.len()), item.clone());
+            }
+            ("discard", [item]) if self.memory.contains(&own, item) == Some(false) => {}
+            ("remove" | "discard", [item]) => {
+                let index = self.index_of(&own, item)?;
+                let list = self.memory.change_list(id, spot);
+                // An item that may stay is kept.
+                if list.gap.is_none() {
+                    list.items.remove(index);
+                }
+            }
+            ("index", [item]) => {
+                return Some(Value::Int(self.index_of(&own, item)?.try_into().ok()?));
+            }
+            ("pop", _) => {
+                let index = self.position(id, arguments.first().unwrap_or(&Value::Int(-1)))?;
+                return Some(self.memory.change_list(id, spot).items.remove(index));
+            }
+            ("sort", []) => {
+                let items = &mut self.memory.change_list(id, spot).items;
+                items.sort_by(|a, b| a.as_text().cmp(&b.as_text()));
+            }
+            ("copy" | "union", _) => {
+                let all = self.list_of([own].iter().chain(arguments).cloned());
+                let (items, gap) = self.flatten(&all);
+                return Some(self.new_collection(shape, items, gap));
+            }
+            ("difference", [others]) => {
+                let (mut items, mut gap) = self.items_of(&own);
+                items.retain(|item| {
+                    let is_in = self.memory.contains(others, item);
+                    gap = gap.or(is_in.is_none().then_some(spot));
+                    is_in != Some(true)
+                });
+                return Some(self.new_collection(shape, items, gap));
+            }
+            _ => return None,
+        }
+        Some(Value::None)
+    }
+
+    fn index_of(&mut self, list: &Value, item: &Value) -> Option<usize> {
+        let (items, None) = self.items_of(list) else {
+            return None;
+        };
+        for (index, own) in items.iter().enumerate() {
+            if self.memory.equal(own, item)? {
+                return Some(index);
+            }
+        }
+        None
+    }
+
+    /// The items of each collection in a collection.
+    pub fn flatten(&mut self, collections: &Value) -> (Vec<Value>, Option<Spot>) {
+        let (parts, mut gap) = self.items_of(collections);
+        let mut all = Vec::new();
+        for part in &parts {
+            let (items, own_gap) = self.items_of(part);
+            all.extend(items);
+            gap = gap.or(own_gap);
+        }
+        (all, gap)
+    }
+
+    fn file_method(&mut self, id: ListId, name: &str) -> Option<Value> {
+        if name == "close" {
+            return Some(Value::None);
+        }
+        let file = self.memory.change_list(id, self.spot);
+        if file.gap.is_some() {
+            return None;
+        }
+        match name {
+            "read" => {
+                let lines = std::mem::take(&mut file.items);
+                Some(Value::text(String::from_iter(
+                    lines.iter().filter_map(Value::as_text),
+                )))
+            }
+            "readlines" => {
+                let lines = std::mem::take(&mut file.items);
+                Some(self.list_of(lines))
+            }
+            "readline" if file.items.is_empty() => Some(Value::text("")),
+            "readline" => Some(file.items.remove(0)),
+            _ => None,
+        }
+    }
+
+    fn dict_method(&mut self, id: DictId, name: &str, arguments: &Arguments) -> Option<Value> {
+        let own = Value::Dict(id);
+        match (name, &arguments.positional[..]) {
+            ("keys" | "values" | "items", []) => {
+                let (keys, gap) = self.items_of(&own);
+                let mut items = Vec::new();
+                for key in keys {
+                    let value = self.item(&own, &key)?;
+                    items.push(match name {
+                        "keys" => key,
+                        "values" => value,
+                        _ => self.tuple_of([key, value]),
+                    });
+                }
+                Some(self.memory.new_list(Shape::List, items, gap))
+            }
+            ("get" | "pop" | "setdefault", [key @ Value::Text(_), default @ ..]) => {
+                let found = self.item(&own, key);
+                let gap = self.memory.dict(id).gap;
+                let default = default.first().cloned().unwrap_or(Value::None);
+                let value = match (&found, gap) {
+                    (Some(value), _) => value.clone(),
+                    (None, None) => default,
+                    (None, Some(spot)) => self.memory.either(&default, &Value::Unknown(spot), spot),
+                };
+                if name == "pop" {
+                    self.store_item(&own, key, None);
+                } else if name == "setdefault" && found.is_none() {
+                    self.store_item(&own, key, Some(value.clone()));
+                }
+                Some(value)
+            }
+            ("get", [key, ..]) => Some(self.unknown_item(&own, key)),
+            ("copy", []) => {
+                let copy = Dict {
+                    aliases: Vec::new(),
+                    ..self.memory.dict(id).clone()
+                };
+                Some(Value::Dict(self.memory.new_dict(copy)))
+            }
+            ("update", others) => {
+                for other in others {
+                    self.update(id, other);
+                }
+                for (key, value) in &arguments.keywords {
+                    self.memory.write(id, key, Some(value.clone()), self.spot);
+                }
+                Some(Value::None)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the entries of a dictionary, or of a list of pairs.
+    fn update(&mut self, id: DictId, other: &Value) {
+        let own = Value::Dict(id);
+        let gap = if let Value::Dict(other) = other {
+            let other = self.memory.dict(*other).clone();
+            self.memory.spend(other.entries.len());
+            for (key, value) in other.entries {
+                self.memory.write(id, &key, Some(value), self.spot);
+            }
+            if let Some(spot) = other.loose_key {
+                self.memory.loosen(id, spot);
+            }
+            other.gap
+        } else {
+            let (pairs, gap) = self.items_of(other);
+            for pair in &pairs {
+                match self.items_of(pair) {
+                    (pair, None) if pair.len() == 2 => {
+                        self.store_item(&own, &pair[0], Some(pair[1].clone()));
+                    }
+                    _ => self.memory.open_gap(id, self.spot),
+                }
+            }
+            gap
+        };
+        if let Some(spot) = gap {
+            self.memory.open_gap(id, spot);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Works out what a `setup.py` passes to `setup()`, for the target, without running it.
+//!
+//! The script's syntax tree is walked with values that are either known or not. Only the
+//! project's own files are read, and nothing is written or started. What is not known is never
+//! guessed: it spreads to all that depends on it, with the line where it began.
+
+// Python has dozens of kinds of node and value, and all that are not listed are simply unknown.
+#![allow(clippy::wildcard_enum_match_arm)]
+
+mod builtins;
+mod compare;
+mod containers;
+mod expressions;
+mod flow;
+mod functions;
+mod library;
+mod memory;
+mod modules;
+mod operators;
+mod outcome;
+mod paths;
+mod patterns;
+mod script;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod text;
+mod value;
+
+use std::collections::BTreeSet;
+
+pub use self::outcome::{Lines, Setup};
+use self::script::{Script, TOP};
+use self::value::Value;
+use super::files::Root;
+use crate::target::Host;
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub setup: Setup,
+    /// The modules from outside the project that the script cannot do without.
+    pub imports: BTreeSet<String>,
+}
+
+pub fn read(root: Root, host: Host) -> Reading {
+    let reading = on_large_stack(root, host, |script| {
+        let path = format!("{TOP}/{}/setup.py", root.folder).replace("//", "/");
+        let text = root.text("setup.py")?;
+        let variables = script.new_module("__main__", &path);
+        let outcome = script.run(&path, &text, vec![variables]);
+        let mut calls = std::mem::take(&mut script.calls).into_iter();
+        let mut setup = calls.next().unwrap_or_else(no_call);
+        for call in calls {
+            setup.or(call);
+        }
+        if let Err(place) = outcome {
+            setup.doubt = Some(place);
+        } else if let Some(spot) = script.gave_up {
+            setup.doubt = Some(script.place_of(spot));
+        } else if script.memory.is_exhausted() {
+            setup.doubt = no_call().doubt;
+        }
+        let imports = std::mem::take(&mut script.imports);
+        Some(Reading { setup, imports })
+    });
+    reading.unwrap_or_else(|| Reading {
+        setup: no_call(),
+        ..Reading::default()
+    })
+}
+
+fn no_call() -> Setup {
+    Setup {
+        doubt: Some("setup.py".to_owned()),
+        ..Setup::default()
+    }
+}
+
+/// The text of a variable such as `package.module.__version__`, whose module is in one of `folders`.
+pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Option<String> {
+    let (module, name) = dotted.trim().rsplit_once('.')?;
+    on_large_stack(root, host, |script| {
+        script.search_path = folders
+            .iter()
+            .map(|folder| format!("{TOP}/{}/{folder}", root.folder))
+            .collect();
+        let module = script.module(module);
+        let value = script.attribute(&module, name);
+        // setuptools joins the parts of a tuple with dots.
+        if let Value::List(_) = value {
+            let (parts, None) = script.items_of(&value) else {
+                return None;
+            };
+            let parts: Option<Vec<_>> = parts.iter().map(Value::shown).collect();
+            return Some(parts?.join("."));
+        }
+        value.as_text().map(str::to_owned)
+    })
+}
+
+/// A syntax tree can be as deep as its file is long, and is walked and dropped by recursion.
+fn on_large_stack<T: Send>(
+    root: Root,
+    host: Host,
+    work: impl FnOnce(&mut Script) -> Option<T> + Send,
+) -> Option<T> {
+    const STACK: usize = 512 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        let run = || work(&mut Script::new(root, host.platform, host.python));
+        thread.spawn_scoped(scope, run).ok()?.join().ok()?
+    })
+}
