@@ -1,0 +1,106 @@
+//! What building a source tree takes.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use toml::Value as Toml;
+
+use crate::base::text::pattern;
+use crate::project::files::Root;
+use crate::project::lines::{at, name_in, strings, text_at};
+use crate::project::setup_py::Reading;
+
+/// Modules that old scripts import without declaring, and the projects that have them.
+const UNDECLARED: [(&str, &str); 5] = [
+    ("numpy", "numpy"),
+    ("Cython", "cython"),
+    ("packaging", "packaging"),
+    ("pybind11", "pybind11"),
+    ("psutil", "psutil"),
+];
+
+#[derive(Debug, Default)]
+pub struct Building {
+    pub backend: String,
+    pub requires: Vec<String>,
+    /// What its setup.py imports and does not declare.
+    pub undeclared: Vec<String>,
+    /// What the backend asks for in an editable install.
+    pub for_editable: Vec<String>,
+    pub imports_torch: bool,
+    pub has_extensions: bool,
+    /// Its setup.py imports something that later releases of setuptools lack.
+    pub setuptools_limit: Option<&'static str>,
+}
+
+pub fn backend(document: &Toml) -> &str {
+    text_at(document, "build-system.build-backend").unwrap_or("setuptools")
+}
+
+impl Building {
+    pub fn of(root: Root, document: &Toml, script: &Reading) -> Self {
+        let backend = backend(document);
+        let mut requires = strings(at(document, "build-system.requires"));
+        let mut for_editable = Vec::new();
+        let mut add = |lines: &[&str]| requires.extend(lines.iter().map(|line| (*line).to_owned()));
+        // Backends ask for more once they are running, and then there is no network.
+        if backend.starts_with("setuptools") {
+            add(&["setuptools", "wheel"]);
+            requires.extend_from_slice(&script.setup.setup_requires);
+        } else if backend.starts_with("mesonpy") {
+            add(&["ninja", "patchelf; sys_platform == 'linux'"]);
+        } else if backend.starts_with("scikit_build_core") {
+            add(&["ninja", "cmake"]);
+        } else if backend.starts_with("hatchling") || backend.starts_with("pdm") {
+            for_editable.push("editables~=0.3".to_owned());
+        }
+
+        let is_declared = |project: &str| {
+            let mut names = requires.iter().map(|line| name_in(line));
+            names.any(|name| name.eq_ignore_ascii_case(project))
+        };
+        let mut undeclared = Vec::new();
+        for (module, project) in UNDECLARED {
+            if script.imports.contains(module) && !is_declared(project) {
+                undeclared.push(project.to_owned());
+            }
+        }
+        let text = root.text("setup.py").unwrap_or_default();
+        // A script that can do without torch then leaves out its compiled part, so a guarded
+        // import of the extension tools counts too.
+        let imports_torch = is_declared("torch")
+            || script.imports.contains("torch")
+            || imports(&text, "cpp_extension");
+        Self {
+            backend: backend.to_owned(),
+            undeclared,
+            for_editable,
+            imports_torch,
+            has_extensions: script.setup.has_extensions,
+            setuptools_limit: setuptools_limit(&text),
+            requires,
+        }
+    }
+}
+
+fn setuptools_limit(script: &str) -> Option<&'static str> {
+    /// A module, and the limit that keeps it. The lowest limit is first.
+    const REMOVED: [(&str, &str); 3] = [
+        ("setuptools.extern", "setuptools<71"),
+        ("distutils.msvc9compiler", "setuptools<74"),
+        ("pkg_resources", "setuptools<81"),
+    ];
+    let (_, limit) = REMOVED
+        .into_iter()
+        .find(|(module, _)| imports(script, module))?;
+    Some(limit)
+}
+
+/// Whether any line imports a module, even a line that may not be reached.
+fn imports(script: &str, module: &str) -> bool {
+    static IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^[^#\n]*\b(?:import|__import__)\b[^#\n]*"));
+    IMPORT
+        .find_iter(script)
+        .any(|line| line.as_str().contains(module))
+}
