@@ -9,13 +9,13 @@ use crate::base::address::Address;
 use crate::compat::nvidia::{downloads, gpus};
 use crate::mirror::Mirrors;
 use crate::package::metadata::Metadata;
-use crate::package::{sdist, wheel};
+use crate::package::{source, wheel};
 use crate::plan::{Plan, lock};
 use crate::request::{Options, Request, manifest};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
-use crate::target::Machine;
+use crate::target::{Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
@@ -144,10 +144,14 @@ fn source_package(bytes: &[u8], text: &str) -> bool {
         .into_inner()
         .and_then(GzEncoder::finish)
         .expect("memory is writable");
+    let host = Host {
+        platform: Platform::Linux,
+        python: Python::series(12),
+    };
     let readings = [
         Metadata::parse(bytes, &project()),
-        sdist::read(Cursor::new(bytes), "demo-1.zip", &project()),
-        sdist::read(Cursor::new(packed), "demo-1.tar.gz", &project()),
+        source::read_sdist(Cursor::new(bytes), &project(), host),
+        source::read_sdist(Cursor::new(packed), &project(), host),
     ];
     readings.iter().any(Result::is_ok)
 }

@@ -55,7 +55,7 @@ impl<'a> Steps<'a> {
             let path = path_of(file);
             // One that cannot be read is the check's to report.
             if let Ok(name) = file.name().parse()
-                && let Ok(metadata) = read_local(&path, file, &name)
+                && let Ok(metadata) = read_local(&path, file, &name, environment.host())
             {
                 if let Some(lines) = build_with(plan, &environment, &metadata) {
                     steps.step_of(file).build_with = Some(lines);

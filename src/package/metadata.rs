@@ -1,5 +1,6 @@
 //! What a package says that it needs.
 
+use std::fmt;
 use std::str::FromStr;
 
 use mailparse::MailHeaderMap;
@@ -30,14 +31,58 @@ pub struct Metadata {
 #[derive(Debug, Clone, Default)]
 pub struct Build {
     pub requires: Vec<Requirement>,
+    /// What its setup.py imports and does not declare.
+    pub undeclared: Vec<Requirement>,
+    /// What the backend also asks for in an editable install.
+    pub for_editable: Vec<Requirement>,
+    /// It is built against the torch that it will run with.
+    pub needs_torch: bool,
     pub needs_compiler: bool,
+    pub has_cuda_sources: bool,
     pub needs_rust: bool,
     /// Its setup.py imports something that later releases of setuptools lack.
     pub setuptools_limit: Option<Requirement>,
-    /// Whether running its build could not add dependencies.
-    pub is_proven: bool,
+    /// Where running its build could add dependencies.
+    pub doubts: Vec<Doubt>,
+    pub has_version_from_git: bool,
     /// It only downloads the real wheel from another index.
     pub is_stub: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Doubt {
+    pub part: Part,
+    /// The file, and the line if it is known.
+    pub place: String,
+}
+
+/// Some of a package's requirements.
+#[derive(Debug, Clone)]
+pub enum Part {
+    Base,
+    AnyExtra,
+    Extra(ExtraName),
+}
+
+impl Part {
+    /// Whether it has the lines of an extra, or with `None` those that always apply.
+    pub fn covers(&self, extra: Option<&ExtraName>) -> bool {
+        match self {
+            Self::Base => extra.is_none(),
+            Self::AnyExtra => extra.is_some(),
+            Self::Extra(own) => extra == Some(own),
+        }
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Base => f.write_str("what it always needs"),
+            Self::AnyExtra => f.write_str("its extras"),
+            Self::Extra(extra) => write!(f, "its extra `{extra}`"),
+        }
+    }
 }
 
 impl Metadata {

@@ -4,7 +4,7 @@ pub mod closure;
 pub mod conda;
 pub mod metadata;
 pub mod provided;
-pub mod sdist;
+pub mod source;
 pub mod wheel;
 
 use std::io::BufReader;
@@ -15,16 +15,18 @@ use uv_normalize::PackageName;
 use self::metadata::Metadata;
 use self::wheel::read_from_wheel;
 use crate::plan::{Artifact, Kind};
+use crate::target::Host;
 
 /// The metadata of a wheel or sdist on disk.
 pub fn read_local(
     path: &Path,
     artifact: &Artifact,
     name: &PackageName,
+    host: Host,
 ) -> Result<Metadata, String> {
     let file = BufReader::new(fs_err::File::open(path).map_err(|error| error.to_string())?);
     match artifact.kind() {
-        Kind::Sdist => sdist::read(file, artifact.filename(), name),
+        Kind::Sdist => source::read_sdist(file, name, host),
         Kind::Wheel => Metadata::parse(&read_from_wheel(file, name)?, name),
         Kind::Conda | Kind::Installer => Err("it is not a Python package".to_owned()),
     }

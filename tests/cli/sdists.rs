@@ -87,7 +87,7 @@ fn dependencies_are_read_wherever_they_are() {
                 "setup.py",
                 "setup(install_requires=[\n 'dep<2', # it's old\n])",
             ),
-            false,
+            true,
         ),
     ] {
         let plan = with(&[package])

@@ -120,7 +120,7 @@ pub fn audit(
         {
             problems.push(format!("{} is not for {}", file.path(), plan.target));
         }
-        let metadata = match read_local(&path_of(file), file, &name) {
+        let metadata = match read_local(&path_of(file), file, &name, environment.host()) {
             Ok(metadata) => Arc::new(metadata),
             Err(reason) => {
                 problems.push(format!("{} cannot be installed: {reason}", file.path()));

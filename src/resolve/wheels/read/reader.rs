@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex};
 use uv_normalize::PackageName;
 
 use super::remote_wheel::{Peeked, peek};
+use crate::base::secrets::redact;
 use crate::base::sync::{Memo, blocking, lock};
 use crate::download::{Fetched, Job, Share, Summary, download, failure};
 use crate::error::{Error, Result};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Query, ask};
-use crate::package::metadata::{METADATA_LIMIT, Metadata};
+use crate::package::metadata::{Doubt, METADATA_LIMIT, Metadata};
 use crate::package::read_local;
 use crate::package::wheel::read_from_wheel;
 use crate::plan::{Artifact, job};
@@ -22,6 +23,7 @@ use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::pages::Pages;
 use crate::resolve::wheels::locations;
 use crate::store::{Category, Store};
+use crate::target::Host;
 
 /// A package's metadata, or why the package is unusable.
 pub type Reading = Result<Arc<Metadata>, String>;
@@ -41,7 +43,7 @@ pub struct Reader {
     pub summary: Mutex<Summary>,
     /// Files of the bundle that is being updated, by identity.
     pub at_hand: Mutex<HashMap<String, PathBuf>>,
-    readings: Memo<String, Reading>,
+    readings: Memo<(String, Option<u8>), Reading>,
     sizes: Memo<String, u64>,
     /// Files that may change and have been asked about, with the size that the server gave.
     revalidated: Memo<String, Option<u64>>,
@@ -106,27 +108,34 @@ impl Reader {
             .ok()
     }
 
-    pub async fn metadata(&self, file: &File, effort: Effort) -> Result<Reading> {
+    pub async fn metadata(&self, file: &File, host: Host, effort: Effort) -> Result<Reading> {
         let artifact = match self.artifact(file) {
             Ok(artifact) => artifact,
             Err(reason) => return Ok(Err(reason)),
         };
         let read = async {
-            if let Some(metadata) = self.without_download(file, &artifact).await {
+            if let Some(metadata) = self.without_download(file, &artifact, host).await {
                 return Ok(Ok(Arc::new(metadata)));
             }
             if effort == Effort::Guess {
                 // An error is not remembered, so the solver can still ask in earnest.
                 return Err(Error::network("Not worth a download"));
             }
-            self.by_download(file, &artifact).await
+            self.by_download(file, &artifact, host).await
         };
-        self.readings.get(artifact.identity(), read).await
+        // What a source needs may depend on the Python, and one run may try several.
+        let python = file.wheel.is_none().then_some(host.python.minor);
+        self.readings.get((artifact.identity(), python), read).await
     }
 
-    async fn without_download(&self, file: &File, artifact: &Artifact) -> Option<Metadata> {
+    async fn without_download(
+        &self,
+        file: &File,
+        artifact: &Artifact,
+        host: Host,
+    ) -> Option<Metadata> {
         if let Some(path) = self.in_bundle(artifact)
-            && let Ok(Ok(metadata)) = read_from_disk(path, file, artifact).await
+            && let Ok(Ok(metadata)) = read_from_disk(path, file, artifact, host).await
         {
             return Some(metadata);
         }
@@ -215,7 +224,7 @@ impl Reader {
         Some(metadata)
     }
 
-    async fn by_download(&self, file: &File, artifact: &Artifact) -> Result<Reading> {
+    async fn by_download(&self, file: &File, artifact: &Artifact, host: Host) -> Result<Reading> {
         let Pages { network, store, .. } = &*self.pages;
         let mut job = job(artifact);
         job.size = self.size(artifact).await;
@@ -230,8 +239,25 @@ impl Reader {
             .await?
             .remove(0)
             .map_err(|error| failure(&[error]))?;
-        let reading = read_from_disk(store.file(fetched.sha256), file, artifact).await?;
+        let reading = read_from_disk(store.file(fetched.sha256), file, artifact, host).await?;
+        if let Ok(metadata) = &reading {
+            self.tell_of_source(file, metadata);
+        }
         Ok(reading.map(Arc::new))
+    }
+
+    /// A source's needs are worked out and not stated, so the user may want to check them.
+    fn tell_of_source(&self, File { name, .. }: &File, metadata: &Metadata) {
+        let Some(build) = &metadata.build else { return };
+        let reporter = &self.pages.network.reporter;
+        for line in &metadata.requires {
+            reporter.detail(redact(&format!("The source of {name} needs {line}")));
+        }
+        for Doubt { part, place } in &build.doubts {
+            reporter.detail(format!(
+                "The source of {name} is in doubt for {part} at {place}"
+            ));
+        }
     }
 }
 
@@ -239,9 +265,10 @@ async fn read_from_disk(
     path: PathBuf,
     file: &File,
     artifact: &Artifact,
+    host: Host,
 ) -> Result<Result<Metadata, String>> {
     let (artifact, name) = (artifact.clone(), file.name.clone());
-    blocking(move || Ok(read_local(&path, &artifact, &name))).await
+    blocking(move || Ok(read_local(&path, &artifact, &name, host))).await
 }
 
 /// One wheel's place in the cache. Its methods block.

@@ -7,7 +7,7 @@ use crate::base::text::join;
 use crate::compat::family::{self, Member};
 use crate::compat::limits::{cautions, limits, undeclared};
 use crate::compat::{Format, pairs};
-use crate::package::metadata::Build;
+use crate::package::metadata::{Build, Doubt};
 use crate::plan::Source;
 use crate::request::{Requirement, Shelf};
 use crate::resolve::wheels::index::file::File;
@@ -202,10 +202,13 @@ impl Notes<'_> {
             );
         }
         self.lines.push(note);
-        if !build.is_proven {
+        let asked = self.solution.extras.iter().filter(|(own, _)| own == name);
+        let asked: Vec<_> = asked.map(|(_, extra)| Some(extra)).chain([None]).collect();
+        let matters = |doubt: &&Doubt| asked.iter().any(|extra| doubt.part.covers(*extra));
+        if let Some(Doubt { place, .. }) = build.doubts.iter().find(matters) {
             self.lines.push(format!(
                 "The dependencies of {name} {version} could not be proven complete without \
-                 running its setup.py; name any that are missing, or add them with \
+                 running its code: see {place}. Name any that are missing, or add them with \
                  `--build-requirement`"
             ));
         }

@@ -86,9 +86,14 @@ impl Prefetch {
         self.wait_for(async move { catalog.listing(&name).await })
     }
 
-    pub fn wait_for_metadata(&self, file: &Arc<File>) -> Result<Reading> {
-        let (reader, file) = (Arc::clone(&self.reader), Arc::clone(file));
-        self.wait_for(async move { reader.metadata(&file, Effort::Need).await })
+    pub fn wait_for_metadata(self: &Arc<Self>, file: &Arc<File>) -> Result<Reading> {
+        let (this, file) = (Arc::clone(self), Arc::clone(file));
+        self.wait_for(async move { this.metadata(&file, Effort::Need).await })
+    }
+
+    async fn metadata(&self, file: &File, effort: Effort) -> Result<Reading> {
+        let host = self.catalog.scope.environment.host();
+        self.reader.metadata(file, host, effort).await
     }
 
     /// Guesses a requirement's version, and goes on to that version's requirements.
@@ -100,10 +105,8 @@ impl Prefetch {
 
     /// Reads one file's metadata, for a solver that is working its way down a project's versions.
     pub fn warm(self: &Arc<Self>, file: Arc<File>) {
-        let reader = Arc::clone(&self.reader);
-        self.spawn(
-            async move { reader.metadata(&file, Effort::Guess).await.ok().map(drop) }.boxed(),
-        );
+        let this = Arc::clone(self);
+        self.spawn(async move { this.metadata(&file, Effort::Guess).await.ok().map(drop) }.boxed());
     }
 
     /// Any failure just ends the guessing. The solver will meet it again if it matters.
@@ -128,12 +131,7 @@ impl Prefetch {
             let artifact = reader.artifact(&file).ok()?;
             self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
         }
-        let metadata = self
-            .reader
-            .metadata(&file, Effort::Guess)
-            .await
-            .ok()?
-            .ok()?;
+        let metadata = self.metadata(&file, Effort::Guess).await.ok()?.ok()?;
         for line in &metadata.requires {
             if self
                 .catalog

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pubgrub::PubGrubError;
-use uv_normalize::PackageName;
+use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
 use super::node::{Node, switch};
@@ -30,6 +30,8 @@ pub struct Pick {
 
 pub struct Solution {
     pub chosen: BTreeMap<PackageName, Pick>,
+    /// The extras that something asks for.
+    pub extras: Vec<(PackageName, ExtraName)>,
     pub catalog: Arc<Catalog>,
     pub notes: Vec<String>,
 }
@@ -117,7 +119,11 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
     match outcome {
         Ok(selected) => {
             let mut chosen = BTreeMap::new();
+            let mut extras = Vec::new();
             for (node, version) in selected {
+                if let Node::Extra(name, extra) = &node {
+                    extras.push((name.clone(), extra.clone()));
+                }
                 // What conda provides was never read, and so stays out.
                 if let Node::Project(name) = node
                     && let Some(pick) = progress.read.remove(&(name.clone(), version))
@@ -128,6 +134,7 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
             let catalog = Arc::clone(&prefetch.catalog);
             Attempt::Solved(Solution {
                 chosen,
+                extras,
                 catalog,
                 notes: progress.skipped,
             })
