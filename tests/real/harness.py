@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -70,6 +71,48 @@ def pip_download(*arguments, pip=None):
         run(sys.executable, *program, "download", "-q", "-d", folder, *arguments)
         (folder / ".done").touch()
     return [path for path in folder.iterdir() if path.name != ".done"]
+
+
+FIND_FILES = """
+import sys
+from pip._internal.commands import create_command
+command = create_command("download")
+options, _ = command.parse_args(["."])
+folder, name, version = sys.argv[1:]
+with command.main_context():
+    session = command.get_default_session(options)
+    finder = command._build_package_finder(options, session, ignore_requires_python=True)
+    links = [c.link for c in finder.find_all_candidates(name) if str(c.version) == version]
+    for link in {link.is_wheel: link for link in links}.values():
+        reply = session.get(link.url_without_fragment)
+        reply.raise_for_status()
+        with open(f"{folder}/{link.filename}", "wb") as file:
+            file.write(reply.content)
+"""
+
+
+def release(pin):
+    """A release's sdist, and a wheel if it has one. `pip download` would run the sdist's code."""
+    folder = DATA / "releases" / pin
+    if not (folder / ".done").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        run(sys.executable, "-c", FIND_FILES, folder, *pin.split("=="))
+        (folder / ".done").touch()
+    files = {path.suffix == ".whl": path for path in folder.iterdir() if path.name != ".done"}
+    return files[False], files.get(True)
+
+
+def unpack_source(pin, folder):
+    """A release's sdist as a checkout has it, with none of the metadata that a build adds."""
+    scratch = folder.with_name(folder.name + ".unpacked")
+    shutil.unpack_archive(release(pin)[0], scratch)
+    (top,) = scratch.iterdir()
+    top.rename(folder)
+    scratch.rmdir()
+    for path in list(folder.rglob("*.egg-info")):
+        shutil.rmtree(path)
+    (folder / "PKG-INFO").unlink()
+    return folder
 
 
 def made_up_wheel(folder, stem, *, requires=(), version=None, files=None):
