@@ -69,6 +69,17 @@ impl Address {
         masked(&self.0)
     }
 
+    /// The same for a repository. Over SSH the user is an account that all share, and no secret.
+    /// A path on this machine is none either, however random it looks.
+    pub fn public_for_git(&self) -> Url {
+        if is_web(&self.0) {
+            return self.public();
+        }
+        let mut url = self.0.clone();
+        let _ = url.set_password(None);
+        url
+    }
+
     /// The whole address, for sending it or taking it apart. It must not reach a message or a file.
     pub fn exposed(&self) -> &Url {
         &self.0

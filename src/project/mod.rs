@@ -5,5 +5,6 @@ pub mod declared;
 pub mod files;
 pub mod lines;
 pub mod listing;
+pub mod origin;
 pub mod scm;
 mod setup_py;
