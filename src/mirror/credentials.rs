@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Mutex;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::{Origin, Url};
 
 use crate::base::address::{Address, decode};
@@ -92,6 +93,20 @@ impl Credentials {
             (shared_start(masked), masked.query() == url.query(), *masked)
         })?;
         Some(known.clone())
+    }
+
+    /// An address with its tokens and login in it, for a program that takes them no other way.
+    pub fn put_into(&self, address: &Address) -> Address {
+        let mut url = self
+            .with_tokens(address)
+            .unwrap_or_else(|| address.public());
+        if let Some(login) = self.typed.get(&address.origin()) {
+            let encode = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
+            // These fail only for URLs that cannot hold credentials.
+            let _ = url.set_username(&encode(&login.user));
+            let _ = url.set_password(login.password.as_deref().map(encode).as_deref());
+        }
+        url.into()
     }
 
     pub fn login_for(&self, address: &Address) -> Option<Login> {

@@ -137,6 +137,33 @@ impl Network {
         locations
     }
 
+    /// Where git may ask for a repository, best first, with whatever credentials are known.
+    pub fn repository_addresses(&self, repository: &Url) -> Vec<Address> {
+        if !address::is_web(repository) {
+            return vec![repository.into()];
+        }
+        let routes = self.routes(&repository.into());
+        let mut urls: Vec<Url> = routes
+            .iter()
+            .flat_map(Location::known_urls)
+            .map(|url| url.public())
+            .collect();
+        if urls.is_empty() {
+            urls.push(repository.clone());
+        }
+        let with_secrets = |url: Url| self.credentials.put_into(&url.into());
+        urls.into_iter().map(with_secrets).collect()
+    }
+
+    /// Keeps the secrets of an address that a package or a repository gave, and returns the rest.
+    pub fn remember_repository(&self, address: &Address) -> Url {
+        if !address::is_web(address.exposed()) {
+            return address.public_for_git();
+        }
+        self.credentials.remember_tokens(address);
+        address.public()
+    }
+
     pub fn trees(&self) -> impl Iterator<Item = (&Tree, &Arc<Endpoint>)> {
         self.trees
             .iter()

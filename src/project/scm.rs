@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 use toml::Value as Toml;
 use uv_pep440::Version;
 
@@ -12,13 +11,25 @@ use super::lines::{at, name_in, strings, text_at};
 use crate::base::text::pattern;
 
 /// A commit's place among the tags.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Described {
     /// The nearest tag with a digit in it.
     pub tag: Option<String>,
     /// Commits since the tag, or since the beginning.
     pub distance: u64,
     pub commit: String,
+}
+
+impl Described {
+    /// `None` unless the tag has a version in it. A commit's name may be all digits, and is none.
+    pub fn at_tag(tag: &str) -> Option<Self> {
+        version_in(tag).filter(|_| tag.contains('.') || tag.len() < 7)?;
+        Some(Self {
+            tag: Some(tag.to_owned()),
+            distance: 0,
+            commit: String::new(),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -71,15 +82,13 @@ impl Scheme {
 
     /// Edits that are not committed leave the version alone, as it would otherwise hold the date.
     pub fn version(&self, described: &Described) -> Option<Version> {
-        static IN_TAG: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(?:[\w-]+[-/])?[vV]?(\d+(?:\.\d+){0,2}[^+]*)(?:\+.*)?$"));
         let Described {
             tag,
             distance,
             commit,
         } = described;
         let tagged: Version = match tag {
-            Some(tag) => IN_TAG.captures(tag)?[1].parse().ok()?,
+            Some(tag) => version_in(tag)?,
             None => self.fallback.as_deref().unwrap_or("0.0").parse().ok()?,
         };
         if *distance == 0 {
@@ -102,6 +111,12 @@ impl Scheme {
         };
         format!("{public}{label}").parse().ok()
     }
+}
+
+fn version_in(tag: &str) -> Option<Version> {
+    static IN_TAG: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:[\w-]+[-/])?[vV]?(\d+(?:\.\d+){0,2}[^+]*)(?:\+.*)?$"));
+    IN_TAG.captures(tag)?[1].parse().ok()
 }
 
 /// The last number goes up by one, unless the tag opens a development series.

@@ -203,6 +203,13 @@ impl Store {
         self.folder("partial").join(format!("{key}.part"))
     }
 
+    /// A folder for temporary files that may be too large for the system's.
+    pub fn scratch(&self) -> io::Result<PathBuf> {
+        let folder = self.folder("scratch");
+        self.while_open(|| fs::create_dir_all(&folder))?;
+        Ok(folder)
+    }
+
     /// Adds a file that is already at hand.
     pub fn add(&self, content: impl io::Read) -> io::Result<Sha256> {
         self.while_open(|| {

@@ -1,0 +1,175 @@
+//! Runs the user's `git`, so that nothing of a repository's own runs and nothing waits for a person
+//! who is not there.
+
+use std::io::{self, IsTerminal, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::base::secrets::redact;
+use crate::base::text::{MIB, join, read_limited};
+use crate::mirror::Connection;
+
+/// Set inside a hook or an alias, these would point git at another repository.
+const OTHER_REPOSITORY: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+];
+
+/// The first two keep a repository from naming a program, and the rest keep git in the foreground.
+const SETTINGS: [&str; 4] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
+
+/// The listing of as many files as a project may have fits in this.
+const OUTPUT_LIMIT: u64 = 256 * MIB;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Trouble {
+    #[error("git is not on PATH")]
+    NotInstalled,
+    /// In git's own words, less any secret.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+/// Git, in one folder.
+pub struct Git {
+    folder: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl Git {
+    pub fn local(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            // A partial clone would fetch what it lacks, by whatever command its settings name.
+            variables: vec![("GIT_ALLOW_PROTOCOL".to_owned(), "none".to_owned())],
+        }
+    }
+
+    /// For a bare repository of our own, which is about to talk to servers.
+    pub fn connected(folder: &Path, connection: &Connection) -> Self {
+        let mut git = Self::local(folder);
+        git.set("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file");
+        git.set("GIT_DIR", ".");
+        // A server is silent while it packs a large repository.
+        git.set("GIT_HTTP_LOW_SPEED_LIMIT", "1");
+        git.set(
+            "GIT_HTTP_LOW_SPEED_TIME",
+            &(4 * connection.timeout.as_secs()).to_string(),
+        );
+        for proxy in &connection.proxies {
+            git.set(
+                &format!("{}_proxy", proxy.scheme),
+                proxy.address.exposed().as_str(),
+            );
+            git.set("no_proxy", &proxy.except);
+        }
+        if !io::stdin().is_terminal() {
+            git.forbid_prompts();
+        }
+        git
+    }
+
+    fn forbid_prompts(&mut self) {
+        self.set("GIT_TERMINAL_PROMPT", "0");
+        self.set("GCM_INTERACTIVE", "never");
+        // These reach an ssh command of the user's own, which must not be replaced.
+        self.set("SSH_ASKPASS", "false");
+        self.set("SSH_ASKPASS_REQUIRE", "force");
+        let is_set = |name| std::env::var_os(name).is_some();
+        let has_own_ssh = ["GIT_SSH", "GIT_SSH_COMMAND"].into_iter().any(is_set)
+            || self.text(&["config", "core.sshCommand"]).is_ok();
+        if !has_own_ssh {
+            self.set("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
+        }
+    }
+
+    fn set(&mut self, name: &str, value: &str) {
+        self.variables.push((name.to_owned(), value.to_owned()));
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        for setting in SETTINGS {
+            command.args(["-c", setting]);
+        }
+        for name in OTHER_REPOSITORY {
+            command.env_remove(name);
+        }
+        command.args(arguments).current_dir(&self.folder);
+        command.envs(self.variables.clone()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn text(&self, arguments: &[&str]) -> Result<String, Trouble> {
+        self.text_within(arguments, None)
+    }
+
+    /// What a command prints. Its output goes to files, which a stray child cannot hold open.
+    pub fn text_within(
+        &self,
+        arguments: &[&str],
+        patience: Option<Duration>,
+    ) -> Result<String, Trouble> {
+        let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut command = self.command(arguments);
+        command
+            .stdout(output.try_clone()?)
+            .stderr(errors.try_clone()?);
+        let mut child = command.spawn().map_err(|error| {
+            if error.kind() == io::ErrorKind::NotFound {
+                Trouble::NotInstalled
+            } else {
+                error.into()
+            }
+        })?;
+        if let Some(patience) = patience {
+            stop_after(&mut child, patience)?;
+        }
+        if child.wait()?.success() {
+            return Ok(read_back(output)?);
+        }
+        let said = read_back(errors)?;
+        let lines = said
+            .lines()
+            .map(|line| line.trim_start_matches("fatal: ").trim());
+        let first = join(lines.filter(|line| !line.is_empty()).take(2), "; ");
+        Err(Trouble::Failed(format!("{:.400}", redact(&first))))
+    }
+}
+
+fn stop_after(child: &mut Child, patience: Duration) -> Result<(), Trouble> {
+    let start = Instant::now();
+    while child.try_wait()?.is_none() {
+        if start.elapsed() > patience {
+            child.kill()?;
+            child.wait()?;
+            return Err(Trouble::Failed(format!(
+                "no answer in {} s",
+                patience.as_secs()
+            )));
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+fn read_back(mut file: impl Read + Seek) -> io::Result<String> {
+    file.rewind()?;
+    Ok(String::from_utf8_lossy(&read_limited(file, OUTPUT_LIMIT)?).into_owned())
+}

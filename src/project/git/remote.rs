@@ -1,0 +1,235 @@
+//! Asks a repository, or its mirrors in turn, for a revision.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+use url::Url;
+
+use super::program::{Git, Trouble};
+use crate::base::address::Address;
+use crate::base::secrets::MASK;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mirror::Network;
+
+/// A repository, and a bare one of our own to fetch into.
+pub struct Remote<'a> {
+    pub repository: &'a Url,
+    pub network: &'a Network,
+    pub git: Git,
+    _folder: TempDir,
+}
+
+/// What a revision stands for.
+pub struct Revision {
+    /// It is the start of a commit's name, if that is all that was given.
+    pub commit: String,
+    /// The branch or tag by its full name, if the revision was one.
+    pub reference: Option<String>,
+}
+
+impl Revision {
+    pub fn of_commit(commit: &str) -> Self {
+        Self {
+            commit: commit.to_ascii_lowercase(),
+            reference: None,
+        }
+    }
+
+    pub fn tag(&self) -> Option<&str> {
+        self.reference.as_ref()?.strip_prefix("refs/tags/")
+    }
+}
+
+pub fn is_commit(text: &str) -> bool {
+    text.len() == 40 && is_hexadecimal(text)
+}
+
+fn is_hexadecimal(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+impl<'a> Remote<'a> {
+    pub fn new(repository: &'a Url, network: &'a Network, scratch: &Path) -> Result<Self> {
+        let folder = TempDir::new_in(scratch)?;
+        let created = Git::local(folder.path()).text(&["init", "--quiet", "--bare", "--template="]);
+        created.map_err(|trouble| failure(repository, vec![(repository.clone(), trouble)]))?;
+        Ok(Self {
+            repository,
+            network,
+            git: Git::connected(folder.path(), &network.connection),
+            _folder: folder,
+        })
+    }
+
+    /// Tries each address until one gives an answer. `None` if all that answered lack the thing.
+    fn ask<T>(&self, question: impl Fn(&str) -> Result<Option<T>, Trouble>) -> Result<Option<T>> {
+        if self.network.connection.offline && self.repository.scheme() != "file" {
+            let message = format!("That revision of {} is not in the cache", self.repository);
+            return Err(Error::network(message).hint("Run once without `--offline`"));
+        }
+        let mut troubles = Vec::new();
+        let addresses = self.network.repository_addresses(self.repository);
+        for address in &addresses {
+            self.network
+                .reporter
+                .detail(format!("Asking git for {address}"));
+            match question(address.exposed().as_str()) {
+                Ok(Some(answer)) => return Ok(Some(answer)),
+                Ok(None) => {}
+                Err(trouble) => {
+                    troubles.push((address.public(), without_secrets(trouble, address)))
+                }
+            }
+        }
+        if troubles.len() < addresses.len() {
+            return Ok(None);
+        }
+        Err(failure(self.repository, troubles))
+    }
+
+    /// Looks a branch or a tag up. With none, it is the default branch.
+    pub fn look_up(&self, revision: Option<&str>) -> Result<Revision> {
+        let name = revision.unwrap_or("HEAD");
+        // As in pip, a branch comes before a tag. `^{}` is the commit behind an annotated tag.
+        let wanted = [
+            format!("refs/heads/{name}"),
+            format!("refs/tags/{name}^{{}}"),
+            format!("refs/tags/{name}"),
+            name.to_owned(),
+        ];
+        // With a mirror to fall back on, an address that swallows packets is not waited for.
+        let has_others = self.network.repository_addresses(self.repository).len() > 1;
+        let patience = has_others.then_some(2 * self.network.connection.timeout);
+        let found = self.ask(|address| {
+            let mut arguments = vec!["ls-remote", "--", address];
+            arguments.extend(wanted.iter().map(String::as_str));
+            let listed = self.git.text_within(&arguments, patience)?;
+            let lines: Vec<_> = listed
+                .lines()
+                .filter_map(|line| line.split_once('\t'))
+                .collect();
+            let line = wanted
+                .iter()
+                .find_map(|own| lines.iter().find(|(_, name)| name == own));
+            Ok(line
+                .filter(|(commit, _)| is_commit(commit))
+                .map(|(commit, name)| Revision {
+                    commit: (*commit).to_owned(),
+                    reference: Some(name.trim_end_matches("^{}").to_owned()),
+                }))
+        })?;
+        match found {
+            Some(found) => Ok(found),
+            None if name.len() >= 4 && is_hexadecimal(name) => Ok(Revision::of_commit(name)),
+            None => Err(self.unknown(name)),
+        }
+    }
+
+    /// Fetches one commit, alone if the server allows. Returns its whole name.
+    pub fn fetch(&self, revision: &Revision) -> Result<String> {
+        let commit = &revision.commit;
+        let fetched = self.ask(|address| {
+            let alone = [
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--depth=1",
+                "--",
+                address,
+                commit,
+            ];
+            if !is_commit(commit) || self.git.text(&alone).is_err() {
+                self.fetch_all(address, revision.reference.as_deref())?;
+            }
+            let whole = [
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                &format!("{commit}^{{commit}}"),
+            ];
+            Ok(self
+                .git
+                .text(&whole)
+                .ok()
+                .map(|name| name.trim().to_owned()))
+        })?;
+        fetched.ok_or_else(|| self.unknown(commit))
+    }
+
+    /// Fetches the tags and all that leads to them.
+    pub fn fetch_history(&self) -> Result<()> {
+        self.ask(|address| self.fetch_all(address, None).map(Some))?;
+        Ok(())
+    }
+
+    fn fetch_all(&self, address: &str, reference: Option<&str>) -> Result<(), Trouble> {
+        let mut arguments = vec!["fetch", "--quiet"];
+        if self
+            .git
+            .text(&["rev-parse", "--is-shallow-repository"])?
+            .trim()
+            == "true"
+        {
+            arguments.push("--unshallow");
+        }
+        arguments.extend([
+            "--",
+            address,
+            "+refs/heads/*:refs/remotes/origin/*",
+            "+refs/tags/*:refs/tags/*",
+        ]);
+        arguments.extend(reference);
+        self.git.text(&arguments).map(drop)
+    }
+
+    fn unknown(&self, revision: &str) -> Error {
+        Error::input(format!(
+            "{} has no branch, tag or commit `{revision}`",
+            self.repository
+        ))
+        .hint("`git ls-remote ADDRESS` lists its branches and tags")
+    }
+}
+
+/// Git repeats an address in many forms, some of which do not look like one.
+fn without_secrets(trouble: Trouble, address: &Address) -> Trouble {
+    let Trouble::Failed(mut text) = trouble else {
+        return trouble;
+    };
+    let (whole, public) = (address.exposed(), address.public());
+    let mut secrets = vec![whole.password().unwrap_or_default()];
+    secrets.extend(
+        whole
+            .path()
+            .split('/')
+            .filter(|part| !public.path().contains(part)),
+    );
+    for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
+        text = text.replace(secret, MASK);
+    }
+    Trouble::Failed(text)
+}
+
+fn failure(repository: &Url, troubles: Vec<(Url, Trouble)>) -> Error {
+    let mut lines = Vec::new();
+    for (address, trouble) in troubles {
+        match trouble {
+            Trouble::NotInstalled => {
+                return Error::input(format!(
+                    "{repository} needs the `git` program, which is not on PATH"
+                ))
+                .hint("Install git, or name the project's archive or a folder that holds it");
+            }
+            Trouble::Failed(why) => lines.push(format!("{address}: {why}")),
+        }
+    }
+    Error::list(
+        ErrorKind::Network,
+        format!("Cannot get the repository {repository}"),
+        lines,
+    )
+    .hint(
+        "Check that `git ls-remote ADDRESS` works with no prompt, or give its host a mirror under \
+         `[mirror.urls]` in the mirrors file",
+    )
+}
