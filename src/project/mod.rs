@@ -3,10 +3,14 @@
 pub mod archive;
 pub mod declared;
 pub mod files;
+pub mod folder;
 pub mod git;
 pub mod lines;
 pub mod listing;
 pub mod origin;
+mod pack;
+pub mod remarks;
 pub mod scm;
 mod setup_py;
 mod sizes;
+pub mod snapshot;

@@ -1,0 +1,90 @@
+//! What a person should know of a snapshot before it leaves their machine.
+
+use serde::{Deserialize, Serialize};
+
+use super::files::{Entry, Files, split};
+use super::listing::Listing;
+use super::sizes::Sizes;
+use crate::base::text::{MIB, join};
+
+const SECRET_NAMES: &str = ".env .git-credentials .netrc _netrc .npmrc .pypirc credentials \
+    credentials.json id_dsa id_ecdsa id_ed25519 id_rsa kaggle.json secrets.json secrets.toml \
+    secrets.yaml secrets.yml token token.txt";
+const SECRET_ENDINGS: &str = "env jks key p12 pem pfx ppk";
+const DATA_ENDINGS: &str = "7z arrow bin ckpt csv flac gz h5 hdf5 jpeg jpg jsonl lmdb mat mdb mp3 \
+    mp4 npy npz onnx parquet pickle pkl png pt pth safetensors tar tfrecord tif tiff tsv wav zip";
+
+/// So much data in one part of a project is worth a word.
+const MUCH_DATA: u64 = 16 * MIB;
+
+/// Each remark completes a sentence that begins with the project's name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    /// Signs that the snapshot lacks something.
+    pub doubts: Vec<String>,
+}
+
+pub fn about(listing: &Listing) -> Remarks {
+    let is_in = |words: &str, word: &str| words.split(' ').any(|own| own == word);
+    let (mut secrets, mut pointers) = (Vec::new(), Vec::new());
+    let mut data = Sizes::default();
+    for (path, file) in listing.files() {
+        let name = split(path).1.to_lowercase();
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        if is_in(SECRET_NAMES, &name) || is_in(SECRET_ENDINGS, ending) || name == ".env.local" {
+            secrets.push(path);
+        }
+        if is_in(DATA_ENDINGS, ending) || file.size >= MUCH_DATA {
+            data.add(path, file.size);
+        }
+        if (100..200).contains(&file.size) && is_pointer(listing, path) {
+            pointers.push(path);
+        }
+    }
+
+    let mut remarks = Remarks::default();
+    if !secrets.is_empty() {
+        remarks.notes.push(format!(
+            "carries what looks like a secret: {}",
+            some_of(&secrets)
+        ));
+    }
+    let data = data.largest(MUCH_DATA);
+    if !data.is_empty() {
+        remarks.notes.push(format!(
+            "carries what looks like a data set or weights: {}",
+            join(data, ", ")
+        ));
+    }
+    if !listing.left_out.is_empty() {
+        let paths = some_of(&listing.left_out);
+        remarks.doubts.push(format!(
+            "travels without these, which lead out of it or nowhere: {paths}"
+        ));
+    }
+    if !pointers.is_empty() {
+        remarks.doubts.push(format!(
+            "has Git LFS pointers in place of these files: {}. To carry them, run `git lfs pull` \
+             in a clone and name that folder",
+            some_of(&pointers)
+        ));
+    }
+    remarks
+}
+
+fn is_pointer(listing: &Listing, path: &str) -> bool {
+    let Entry::Text(text) = listing.entry(path) else {
+        return false;
+    };
+    text.starts_with("version https://") && text.contains("\noid sha256:")
+}
+
+fn some_of(paths: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 5;
+    let first = join(paths.iter().take(SHOWN).map(AsRef::as_ref), ", ");
+    match paths.len().saturating_sub(SHOWN) {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}

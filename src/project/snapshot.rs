@@ -1,0 +1,146 @@
+//! Turns a project's files into one archive in the store, and finds its name and version.
+
+use std::io;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::declared::{self, Declared};
+use super::files::{Root, normalise};
+use super::listing::Listing;
+use super::pack;
+use super::remarks::{self, Remarks};
+use super::scm::Described;
+use crate::base::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::target::Host;
+
+/// The version of a project whose own only its code could tell. It meets every requirement.
+pub static UNKNOWN_VERSION: LazyLock<Version> =
+    LazyLock::new(|| "0+unknown".parse().expect("the version is valid"));
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// `None` if only its code could tell.
+    pub name: Option<PackageName>,
+    pub version: Version,
+    pub sha256: Sha256,
+    pub size: u64,
+    pub commit: Option<String>,
+    pub remarks: Remarks,
+}
+
+pub struct Maker<'a> {
+    pub store: &'a Store,
+    pub host: Host,
+    pub subdirectory: &'a str,
+    /// The version that a lock gives. Tags may have come or gone since.
+    pub locked_version: Option<&'a Version>,
+}
+
+impl Maker<'_> {
+    /// `describe` is asked only if the version comes from git's tags.
+    pub fn make(
+        &self,
+        mut listing: Listing,
+        describe: impl FnOnce() -> Result<Option<Described>>,
+    ) -> Result<Snapshot> {
+        let root = Root {
+            files: &listing,
+            folder: self.subdirectory,
+        };
+        let declared = read_project(root, self.host)?;
+        let mut remarks = remarks::about(&listing);
+        let name: Option<PackageName> = declared
+            .name
+            .as_ref()
+            .and_then(|name| name.trim().parse().ok());
+        let version = self.version(&declared, root, describe)?.unwrap_or_else(|| {
+            remarks.notes.push(format!(
+                "has a version that only its own code could tell, so it goes by {} here",
+                *UNKNOWN_VERSION
+            ));
+            UNKNOWN_VERSION.clone()
+        });
+        let shown_name = name.as_ref().map_or("project", PackageName::as_str);
+        if declared.scheme.is_some() {
+            // This is where the tools look when there is no history, as in an sdist.
+            let text = format!("Metadata-Version: 2.1\nName: {shown_name}\nVersion: {version}\n");
+            let path = normalise(&format!("{}/PKG-INFO", self.subdirectory)).unwrap_or_default();
+            listing.hold(&path, false, text.as_bytes())?;
+        }
+        let sha256 = self.save(&listing, shown_name)?;
+        Ok(Snapshot {
+            name,
+            version,
+            sha256,
+            size: self.store.size(sha256).unwrap_or_default(),
+            commit: None,
+            remarks,
+        })
+    }
+
+    fn version(
+        &self,
+        declared: &Declared,
+        root: Root,
+        describe: impl FnOnce() -> Result<Option<Described>>,
+    ) -> Result<Option<Version>> {
+        let released = root.text("PKG-INFO").and_then(|text| {
+            let mut lines = text.lines();
+            lines.find_map(|line| line.strip_prefix("Version:")?.trim().parse().ok())
+        });
+        let Some(scheme) = &declared.scheme else {
+            return Ok(declared
+                .version
+                .as_ref()
+                .and_then(|text| text.parse().ok())
+                .or(released));
+        };
+        if let Some(locked) = self.locked_version {
+            return Ok(Some(locked.clone()));
+        }
+        let by_tags = describe()?.and_then(|described| scheme.version(&described));
+        let fallback = scheme.fallback.as_ref().and_then(|text| text.parse().ok());
+        Ok(by_tags.or(released).or(fallback))
+    }
+
+    fn save(&self, listing: &Listing, top: &str) -> Result<Sha256> {
+        let (reader, writer) = io::pipe()?;
+        std::thread::scope(|scope| {
+            let saving = scope.spawn(|| self.store.add(reader));
+            let packed = pack::write(listing, top, writer);
+            let digest = saving
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            if let Err(error) = packed {
+                self.store.discard(digest)?;
+                return Err(Error::input(format!("Cannot take the snapshot: {error}"))
+                    .hint("Run the command again once nothing is writing to the project"));
+            }
+            Ok(digest)
+        })
+    }
+}
+
+pub fn read_project(root: Root, host: Host) -> Result<Declared> {
+    if !declared::is_project(root) {
+        let place = match root.folder {
+            "" => String::new(),
+            folder => format!(" in `{folder}`"),
+        };
+        return Err(Error::input(format!(
+            "It has neither a pyproject.toml nor a setup.py{place}"
+        ))
+        .hint(
+            "Name the folder that has one (`#subdirectory=FOLDER` in an address); for a list of \
+             requirements alone, use `-r FILE`",
+        ));
+    }
+    declared::read(root, host).map_err(|why| {
+        Error::input(format!("It cannot be built, as {why}")).hint("Correct that file")
+    })
+}
