@@ -68,6 +68,7 @@ impl Goal {
             Err(_) if self.locked => {
                 let request = Request::new(&self.options)?;
                 let plan = Plan::from_lock(path)?;
+                let request = request.with_python_of(Some(&plan.target))?;
                 matching::require_match(&plan, &request.beside(mirrors))?;
                 Ok(Some((plan, request.access)))
             }

@@ -63,8 +63,12 @@ fn row(file: &Artifact) -> Vec<String> {
             crate::base::address::authority(url)
         }
         Source::Local => "local file".to_owned(),
+        Source::Folder => "folder".to_owned(),
+        Source::Git { commit, .. } => format!("git {commit:.12}"),
+        Source::Archive { .. } => "archive".to_owned(),
     };
     let role = match file.role {
+        Role::Runtime if file.is_editable() => " (editable)",
         Role::Runtime => "",
         Role::Build => " (to build)",
         Role::Tool => " (tool)",
@@ -96,7 +100,7 @@ pub fn plan_json(plan: &Plan) -> Value {
 }
 
 fn file_json(file: &Artifact) -> Value {
-    json!({
+    let mut entry = json!({
         "name": file.name,
         "version": file.version,
         "filename": file.filename,
@@ -107,7 +111,13 @@ fn file_json(file: &Artifact) -> Value {
         "urls": file.urls(),
         "path": file.path(),
         "digest_from": file.found.vouched_by,
-    })
+    });
+    if file.project().is_some() {
+        entry["editable"] = json!(file.is_editable());
+        entry["origin"] = json!(file.source.project_url());
+        entry["commit"] = json!(file.source.commit());
+    }
+    entry
 }
 
 pub fn failure_json(error: &Error) -> Value {

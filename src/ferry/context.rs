@@ -16,7 +16,7 @@ use crate::error::{Error, Reason, Result};
 use crate::mirror::{History, Mirrors, Network};
 use crate::plan::{Plan, Source, job, lock, matching};
 use crate::request::{Access, Request};
-use crate::resolve::{Previous, Resolver, Sample, sample_mirrors};
+use crate::resolve::{Previous, Resolver, Sample, changed_folder, has_changed, sample_mirrors};
 use crate::store::Store;
 
 /// One job: a single request, or all of a manifest's.
@@ -45,7 +45,7 @@ impl Context {
     }
 
     pub async fn resolve(&self, request: &Request, urls: Urls) -> Result<Plan> {
-        let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
+        let (_temporary, resolver) = self.resolver_without_bundle(&request.access, None)?;
         let request = request.beside(&self.ferry.mirrors);
         let plan = resolver.resolve(&request, Previous::default()).await?;
         if urls == Urls::All {
@@ -57,7 +57,7 @@ impl Context {
     /// A lock's plan with all of its addresses.
     pub async fn locate(&self, mut plan: Plan, access: &Access) -> Result<Plan> {
         let access = access.clone().with_channels_of(&plan.spec);
-        let (_temporary, resolver) = self.resolver_without_bundle(&access)?;
+        let (_temporary, resolver) = self.resolver_without_bundle(&access, None)?;
         resolver.locate(&mut plan);
         resolver.find_urls(&plan).await;
         Ok(plan)
@@ -76,7 +76,8 @@ impl Context {
         } else {
             None
         };
-        let (_temporary, resolver) = self.resolver_without_bundle(&request.access)?;
+        let request = request.with_python_of(lock.as_ref().map(|lock| &lock.target))?;
+        let (_temporary, resolver) = self.resolver_without_bundle(&request.access, Some(path))?;
         let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
         complete_digests(&mut plan, &resolver).await?;
         files::replace(
@@ -90,10 +91,15 @@ impl Context {
         let request = request.beside(&self.ferry.mirrors);
         let owned = destination.clone();
         let folder = blocking(move || Folder::open(&owned)).await?;
+        let request = request.with_python_of(folder.previous.as_ref().map(|lock| &lock.target))?;
         folder.check_request(&request.spec, &request.target)?;
         let scratch = self.scratch_in(destination)?;
         let planned = async {
-            let resolver = self.resolver(&request.access, scratch.as_ref().map(Scratch::cache))?;
+            let resolver = self.resolver(
+                &request.access,
+                scratch.as_ref().map(Scratch::cache),
+                Some(&destination.folder),
+            )?;
             if let Some(lock) = &folder.previous
                 && !destination.upgrade
             {
@@ -117,7 +123,12 @@ impl Context {
         let scratch = self.scratch_in(destination)?;
         let access = access.clone().with_channels_of(&plan.spec);
         let planned = || {
-            let resolver = self.resolver(&access, scratch.as_ref().map(Scratch::cache))?;
+            let resolver = self.resolver(
+                &access,
+                scratch.as_ref().map(Scratch::cache),
+                Some(&destination.folder),
+            )?;
+            resolver.find_folders(&mut plan, &access, &destination.folder)?;
             make_fetchable(&mut plan, &access, &destination.folder, &resolver)?;
             Ok((resolver, plan))
         };
@@ -125,27 +136,38 @@ impl Context {
     }
 
     pub async fn sample_mirrors(&self) -> Result<Vec<Sample>> {
-        let (_temporary, resolver) = self.resolver_without_bundle(&Access::default())?;
+        let (_temporary, resolver) = self.resolver_without_bundle(&Access::default(), None)?;
         Ok(sample_mirrors(resolver.pages()).await)
     }
 
-    /// `scratch` stands in for the cache when there is none to write to.
-    fn resolver(&self, access: &Access, scratch: Option<PathBuf>) -> Result<Resolver> {
+    /// `scratch` stands in for the cache when there is none to write to. `output` is what is being
+    /// written, and so stays out of any snapshot.
+    fn resolver(
+        &self,
+        access: &Access,
+        scratch: Option<PathBuf>,
+        output: Option<&Path>,
+    ) -> Result<Resolver> {
         Ok(Resolver::new(
             Arc::new(self.network(access)?),
             self.store(scratch),
+            output,
         ))
     }
 
     /// In this order, the resolver ends before its temporary cache does.
-    fn resolver_without_bundle(&self, access: &Access) -> Result<(Option<TempDir>, Resolver)> {
+    fn resolver_without_bundle(
+        &self,
+        access: &Access,
+        output: Option<&Path>,
+    ) -> Result<(Option<TempDir>, Resolver)> {
         let temporary = if self.has_writable_cache() {
             None
         } else {
             Some(TempDir::new()?)
         };
         let scratch = temporary.as_ref().map(|folder| folder.path().to_owned());
-        Ok((temporary, self.resolver(access, scratch)?))
+        Ok((temporary, self.resolver(access, scratch, output)?))
     }
 
     fn network(&self, access: &Access) -> Result<Network> {
@@ -222,26 +244,35 @@ async fn plan_over(
         };
         matching::require_match(lock, request)?;
     }
+    let mut notes = Vec::new();
     if let Some(lock) = lock
         && !policy.upgrade
         && (policy.locked || matching::answers(lock, request))
     {
-        let mut plan = lock.clone();
-        make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;
-        plan.notes
-            .push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());
-        return Ok(plan);
+        match resolver.changed_folder(lock, request).await? {
+            Some(path) if policy.locked => return Err(changed_folder(&path)),
+            Some(path) => notes.push(format!("{}, and is taken as it is now", has_changed(&path))),
+            // A lock does not keep its doubts, so they are found by resolving over it.
+            None if request.access.is_strict && !policy.locked => {}
+            None => return kept(lock, request, policy, resolver),
+        }
     }
     let lock = lock.filter(|lock| lock.target.is_same_machine(&request.target));
-    resolver
-        .resolve(
-            request,
-            Previous {
-                lock,
-                upgrade: policy.upgrade,
-            },
-        )
-        .await
+    let previous = Previous {
+        lock,
+        upgrade: policy.upgrade,
+    };
+    let mut plan = resolver.resolve(request, previous).await?;
+    plan.notes.extend(notes);
+    Ok(plan)
+}
+
+fn kept(lock: &Plan, request: &Request, policy: &Destination, resolver: &Resolver) -> Result<Plan> {
+    let mut plan = lock.clone();
+    make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;
+    plan.notes
+        .push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());
+    Ok(plan)
 }
 
 /// Gives a lock's files their locations, and puts those that were local into the store.

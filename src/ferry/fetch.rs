@@ -54,6 +54,9 @@ impl Fetch {
             destination,
             scratch,
         } = self;
+        resolver
+            .restore_projects(&plan, &destination.folder)
+            .await?;
         let mut summary = resolver.take_summary();
         let while_resolving: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
         bundle::write(

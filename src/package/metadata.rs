@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use mailparse::MailHeaderMap;
 use uv_normalize::{ExtraName, PackageName};
@@ -9,7 +10,9 @@ use uv_pep440::{Version, VersionSpecifiers};
 use uv_pypi_types::LenientVersionSpecifiers;
 
 use crate::base::text::MIB;
-use crate::request::{Requirement, parse_leniently};
+use crate::compat::family;
+use crate::project::declared::Torch;
+use crate::request::{Amendments, Requirement, parse_leniently};
 
 pub const METADATA_LIMIT: u64 = 16 * MIB;
 
@@ -23,11 +26,11 @@ pub struct Metadata {
     pub unreadable: Vec<String>,
     /// A requirement that only lenient parsing accepts.
     pub malformed: Option<String>,
-    /// Set for an sdist.
+    /// Set for an sdist or a project.
     pub build: Option<Build>,
 }
 
-/// What is known about building an sdist.
+/// What is known about building an sdist or a project.
 #[derive(Debug, Clone, Default)]
 pub struct Build {
     pub requires: Vec<Requirement>,
@@ -35,8 +38,9 @@ pub struct Build {
     pub undeclared: Vec<Requirement>,
     /// What the backend also asks for in an editable install.
     pub for_editable: Vec<Requirement>,
-    /// It is built against the torch that it will run with.
-    pub needs_torch: bool,
+    pub torch: Torch,
+    /// It names no backend.
+    pub is_legacy: bool,
     pub needs_compiler: bool,
     pub has_cuda_sources: bool,
     pub needs_rust: bool,
@@ -47,6 +51,30 @@ pub struct Build {
     pub has_version_from_git: bool,
     /// It only downloads the real wheel from another index.
     pub is_stub: bool,
+}
+
+impl Build {
+    /// Whether it is built against the torch that is installed. `torch` is the version of that.
+    pub fn uses(&self, torch: Option<&Version>) -> bool {
+        self.torch != Torch::Unused && torch.is_some()
+    }
+
+    /// What it declares, less what it takes from the installed torch.
+    pub fn tools(&self, torch: Option<&Version>) -> Vec<Requirement> {
+        let mut lines = self.requires.clone();
+        if self.uses(torch) {
+            lines.retain(|line| !family::includes(line.name.as_str()));
+        }
+        lines
+    }
+
+    pub fn setuptools_limit_beside(&self, torch: Option<&Version>) -> Option<Requirement> {
+        // Until 2.2, torch's extension tools import `packaging` from pkg_resources.
+        if self.uses(torch) && torch < Some(&Version::new([2, 2])) {
+            return "setuptools<70".parse().ok();
+        }
+        self.setuptools_limit.clone()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -120,6 +148,16 @@ impl Metadata {
             }
             self.requires.push(requirement);
         }
+    }
+
+    /// With the request's overrides in place, and less what it excludes.
+    pub fn amended(self: Arc<Self>, amendments: &Amendments) -> Arc<Self> {
+        if amendments.is_empty() {
+            return self;
+        }
+        let mut amended = Arc::unwrap_or_clone(self);
+        amended.requires = amendments.apply(&amended.requires);
+        Arc::new(amended)
     }
 
     /// An unreadable requirement that may apply, with or without an extra.

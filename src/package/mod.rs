@@ -14,10 +14,10 @@ use uv_normalize::PackageName;
 
 use self::metadata::Metadata;
 use self::wheel::read_from_wheel;
-use crate::plan::{Artifact, Kind};
+use crate::plan::{Artifact, Kind, Source};
 use crate::target::Host;
 
-/// The metadata of a wheel or sdist on disk.
+/// The metadata of a wheel, an sdist or a snapshot on disk.
 pub fn read_local(
     path: &Path,
     artifact: &Artifact,
@@ -27,6 +27,12 @@ pub fn read_local(
     let file = BufReader::new(fs_err::File::open(path).map_err(|error| error.to_string())?);
     match artifact.kind() {
         Kind::Sdist => source::read_sdist(file, name, host),
+        Kind::Project => {
+            let folder = artifact
+                .project()
+                .map_or("", |project| &project.subdirectory);
+            source::read_snapshot(file, folder, artifact.source == Source::Folder, host)
+        }
         Kind::Wheel => Metadata::parse(&read_from_wheel(file, name)?, name),
         Kind::Conda | Kind::Installer => Err("it is not a Python package".to_owned()),
     }

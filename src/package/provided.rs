@@ -17,7 +17,8 @@ use super::metadata::{Headers, METADATA_LIMIT, Metadata};
 use crate::base::text::{MIB, pattern, read_limited};
 use crate::compat::conda_names;
 use crate::plan::{Artifact, Plan};
-use crate::request::Format;
+use crate::project::origin::Origin;
+use crate::request::{Format, Spec, url_of};
 
 const LARGEST_OPENED: u64 = 16 * MIB;
 const EXPANDED_LIMIT: u64 = 1024 * MIB;
@@ -81,6 +82,17 @@ impl Provided {
             }
             self.metadata.insert(name, Arc::new(metadata));
         }
+    }
+
+    /// A project that the user names goes on top of conda's package of that name.
+    pub fn without(mut self, spec: &Spec) -> Self {
+        for line in spec
+            .all_lines()
+            .filter(|line| url_of(line).and_then(Origin::of).is_some())
+        {
+            self.versions.remove(&line.name);
+        }
+        self
     }
 
     /// Adds every package under its name as well. The first release went by names alone, and its

@@ -63,16 +63,20 @@ pub fn read_sdist(
 pub fn read_snapshot(
     archive: impl Read + Seek,
     folder: &str,
+    was_folder: bool,
     host: Host,
 ) -> Result<Metadata, String> {
     let listing = list(archive)?;
-    let declared = declared::read(
+    let mut declared = declared::read(
         Root {
             files: &listing,
             folder,
         },
         host,
     )?;
+    if was_folder {
+        declared.name_local_folders();
+    }
     let mut metadata = Metadata {
         requires_python: declared
             .requires_python
@@ -214,7 +218,8 @@ fn build_of(listing: &Listing, folder: &str, building: &Building) -> Build {
         requires: parsed(&building.requires),
         undeclared: parsed(&building.undeclared),
         for_editable: parsed(&building.for_editable),
-        needs_torch: building.imports_torch,
+        torch: building.torch,
+        is_legacy: backend == "setuptools",
         needs_compiler: !endings.is_empty(),
         has_cuda_sources: endings.contains(&"cu"),
         needs_rust: backend.starts_with("maturin") || building.requires.iter().any(is_rust_plugin),

@@ -25,6 +25,8 @@ pub enum Kind {
     Conda,
     /// One of NVIDIA's installers or archives.
     Installer,
+    /// The snapshot of a folder, a commit or a source archive, which is built on the target.
+    Project,
 }
 
 /// Why a file is in the plan.
@@ -72,6 +74,14 @@ pub enum Detail {
         /// No digest is published for it, so the lock's is only that of what was downloaded.
         unvouched: bool,
     },
+    Project(ProjectDetail),
+}
+
+#[derive(Debug, Clone)]
+pub struct ProjectDetail {
+    /// The project's folder in the snapshot, which is empty for the top.
+    pub subdirectory: String,
+    pub is_editable: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -92,6 +102,8 @@ pub struct Found {
     /// Who supplied the digest.
     pub vouched_by: Option<String>,
     pub locations: Vec<Location>,
+    /// It is an sdist that must be compiled, and its release has wheels for other targets.
+    pub has_other_wheels: bool,
 }
 
 impl Artifact {
@@ -139,6 +151,7 @@ impl Artifact {
             Detail::Sdist { .. } => Kind::Sdist,
             Detail::Conda(_) => Kind::Conda,
             Detail::Installer { .. } => Kind::Installer,
+            Detail::Project(_) => Kind::Project,
         }
     }
 
@@ -170,7 +183,8 @@ impl Artifact {
 
     /// Records what a download found, unless the request's `--hash` lines rule it out.
     pub(crate) fn settle(&mut self, sha256: Sha256, size: u64, spec: &Spec) -> Result<()> {
-        let is_bound_by_hashes = self.role == Role::Runtime && self.is_python_package();
+        let is_bound_by_hashes =
+            self.role == Role::Runtime && self.is_python_package() && self.project().is_none();
         if is_bound_by_hashes && !spec.allows_digest(self.name(), sha256) {
             let message = format!(
                 "{} has SHA-256 {sha256}, which no `--hash` allows",
@@ -193,13 +207,24 @@ impl Artifact {
         Some(conda)
     }
 
+    pub(crate) fn project(&self) -> Option<&ProjectDetail> {
+        let Detail::Project(project) = &self.detail else {
+            return None;
+        };
+        Some(project)
+    }
+
+    pub(crate) fn is_editable(&self) -> bool {
+        self.project().is_some_and(|project| project.is_editable)
+    }
+
     pub(crate) fn conda_record(&self) -> Option<PackageRecord> {
         serde_json::from_str(self.conda()?.record.as_deref()?).ok()
     }
 
     pub(crate) fn is_python_package(&self) -> bool {
         match self.kind() {
-            Kind::Wheel | Kind::Sdist => true,
+            Kind::Wheel | Kind::Sdist | Kind::Project => true,
             Kind::Conda | Kind::Installer => false,
         }
     }
@@ -209,7 +234,7 @@ impl Artifact {
             Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
                 install_by_path
             }
-            Detail::Conda(_) | Detail::Installer { .. } => false,
+            Detail::Conda(_) | Detail::Installer { .. } | Detail::Project(_) => false,
         }
     }
 
@@ -217,7 +242,9 @@ impl Artifact {
     pub(crate) fn is_locked_as_unvouched(&self) -> bool {
         match self.detail {
             Detail::Installer { unvouched } => unvouched,
-            Detail::Wheel { .. } | Detail::Sdist { .. } | Detail::Conda(_) => false,
+            Detail::Wheel { .. } | Detail::Sdist { .. } | Detail::Conda(_) | Detail::Project(_) => {
+                false
+            }
         }
     }
 
@@ -249,6 +276,7 @@ impl Artifact {
                 Kind::Wheel | Kind::Sdist => &["wheels"],
                 Kind::Conda => &["channel", self.source.conda_subdir().unwrap_or("noarch")],
                 Kind::Installer => &["installers"],
+                Kind::Project => &["projects"],
             },
         };
         RelativePath::new(folders, &self.filename)

@@ -7,14 +7,16 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uv_pep440::VersionSpecifiers;
 
-use super::{Artifact, Kind, Plan, Role, Source};
+use super::{Artifact, Kind, Plan, ProjectDetail, Role, Source};
 use crate::base::text::{USER_FILE_LIMIT, one_or_many, over_limit};
 use crate::error::{Error, Reason, Result};
+use crate::project::files::normalise;
+use crate::project::git::is_commit;
 use crate::request::{Addition, Format, Spec};
 use crate::target::{Platform, Target, Variant};
 
 pub const LOCK_NAME: &str = "torchferry.lock";
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
 const HEADING: &str =
     "# Written by torchferry. `torchferry fetch --lock FILE -o DIR` fetches exactly these files.\n";
 
@@ -58,6 +60,12 @@ pub fn parse(text: &str) -> Result<Plan> {
         if !paths.insert(file.path().as_str().to_ascii_lowercase()) {
             return Err(damaged(format!("`{}` is listed twice", file.filename)));
         }
+        if !is_sound_project(file) {
+            return Err(damaged(format!(
+                "`{}` has an invalid commit or subdirectory",
+                file.filename
+            )));
+        }
         if !file.is_locked_as_unvouched() {
             file.found.vouched_by = Some("the lock".to_owned());
         }
@@ -69,6 +77,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         requires_python: lock.requires_python,
         files: lock.files,
         notes: Vec::new(),
+        doubts: Vec::new(),
         is_locked: true,
     })
 }
@@ -90,7 +99,7 @@ pub fn text(plan: &Plan) -> Result<String> {
         ..
     } = plan.clone();
     let lock = Lock {
-        version: FORMAT,
+        version: oldest_format_for(plan),
         variant,
         requires_python,
         request,
@@ -103,6 +112,25 @@ pub fn text(plan: &Plan) -> Result<String> {
     }
     parse(&text).map_err(unwritable)?;
     Ok(text)
+}
+
+/// Earlier releases can go on reading a lock that has nothing new in it.
+fn oldest_format_for(plan: &Plan) -> i64 {
+    let has_project = plan.files.iter().any(|file| file.project().is_some());
+    if has_project || plan.spec.names_projects() || !plan.spec.amendments().is_empty() {
+        FORMAT
+    } else {
+        1
+    }
+}
+
+/// These reach git's command line and the install script's paths.
+fn is_sound_project(file: &Artifact) -> bool {
+    let is_inside = |own: &ProjectDetail| {
+        normalise(&own.subdirectory).as_ref() == Some(&own.subdirectory)
+            && !own.subdirectory.contains(['\\', ':'])
+    };
+    file.source.commit().is_none_or(is_commit) && file.project().is_none_or(is_inside)
 }
 
 fn damaged(cause: impl Display) -> Error {

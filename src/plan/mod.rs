@@ -11,13 +11,13 @@ use std::path::Path;
 
 use uv_pep440::{Version, VersionSpecifiers};
 
-pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, Role};
+pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, ProjectDetail, Role};
 pub use self::job::job;
 pub use self::lock::LOCK_NAME;
 pub use self::source::Source;
 use crate::base::text::read_user_file;
-use crate::error::Result;
-use crate::request::{Request, Spec};
+use crate::error::{Error, ErrorKind, Result};
+use crate::request::{Request, Requirement, Spec};
 use crate::target::{Target, Variant};
 
 /// A server that states any other size is mistaken.
@@ -33,6 +33,8 @@ pub struct Plan {
     pub(crate) requires_python: Option<VersionSpecifiers>,
     pub(crate) files: Vec<Artifact>,
     pub(crate) notes: Vec<String>,
+    /// The notes that say that the bundle may lack something.
+    pub(crate) doubts: Vec<String>,
     /// It was read from a lock, so nothing in it may change.
     pub(crate) is_locked: bool,
 }
@@ -47,6 +49,7 @@ impl Plan {
             requires_python: None,
             files: Vec::new(),
             notes: Vec::new(),
+            doubts: Vec::new(),
             is_locked: false,
         }
     }
@@ -97,6 +100,36 @@ impl Plan {
         self.files
             .iter()
             .filter(|file| file.is_python_package() && file.role != Role::Tool)
+    }
+
+    /// What must be installed from wheels and sources, with each project under its own name.
+    pub(crate) fn roots(&self) -> Vec<Requirement> {
+        let mut spec = self.spec.clone();
+        spec.name_projects(|url| {
+            let file = self
+                .runtime()
+                .find(|file| file.source.project_url() == Some(url))?;
+            file.name().parse().ok()
+        });
+        spec.python_requirements()
+    }
+
+    /// The torch that its sources are built against.
+    pub(crate) fn torch_for_builds(&self) -> Option<Version> {
+        self.spec.torch_for_builds(self.torch())
+    }
+
+    /// For `--strict`.
+    pub(crate) fn require_no_doubts(&self) -> Result<()> {
+        if self.doubts.is_empty() {
+            return Ok(());
+        }
+        Err(Error::list(
+            ErrorKind::Unsatisfiable,
+            "The bundle may be incomplete",
+            &self.doubts,
+        )
+        .hint("Drop `--strict` once you have checked these"))
     }
 
     /// Whether the set is complete on one patch of the target's Python.

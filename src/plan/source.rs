@@ -43,11 +43,22 @@ pub enum Source {
     },
     /// A file on the machine that made the lock.
     Local,
+    /// A project's folder on that machine.
+    Folder,
+    /// `url` is the requirement's, with its revision and subdirectory.
+    Git {
+        url: Url,
+        commit: String,
+    },
+    /// A project's source archive, which is packed again as a snapshot.
+    Archive {
+        url: Url,
+    },
 }
 
 impl Source {
     /// Each kind's name in a lock.
-    pub const NAMES: [&str; 9] = [
+    pub const NAMES: [&str; 12] = [
         "pypi",
         "index",
         "links",
@@ -57,6 +68,9 @@ impl Source {
         "nvidia-archive",
         "url",
         "local",
+        "folder",
+        "git",
+        "archive",
     ];
 
     /// The mirrors that copy this source, in listed order.
@@ -70,7 +84,7 @@ impl Source {
             Self::Index { url } | Self::Links { url } | Self::Url { url } => {
                 vec![network.endpoint_at(&url.into())]
             }
-            Self::Local => Vec::new(),
+            Self::Local | Self::Folder | Self::Git { .. } | Self::Archive { .. } => Vec::new(),
         }
     }
 
@@ -98,7 +112,7 @@ impl Source {
                 }
                 Self::Conda { subdir, .. } => in_channel(mirror, subdir, file),
                 Self::Url { url } => Location::at(mirror, vec![url.into()]),
-                Self::Local => continue,
+                Self::Local | Self::Folder | Self::Git { .. } | Self::Archive { .. } => continue,
             });
         }
         locations
@@ -113,8 +127,26 @@ impl Source {
             | Self::Conda { .. }
             | Self::Nvidia { .. }
             | Self::NvidiaArchive { .. }
-            | Self::Local => false,
+            | Self::Local
+            | Self::Folder
+            | Self::Git { .. }
+            | Self::Archive { .. } => false,
         }
+    }
+
+    /// The address that a project was asked for by, unless it is a folder.
+    pub fn project_url(&self) -> Option<&Url> {
+        let (Self::Git { url, .. } | Self::Archive { url }) = self else {
+            return None;
+        };
+        Some(url)
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        let Self::Git { commit, .. } = self else {
+            return None;
+        };
+        Some(commit)
     }
 
     pub fn conda_subdir(&self) -> Option<&str> {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::artifact::{Artifact, CondaDetail, Detail, Found, Kind, Role};
+use super::artifact::{Artifact, CondaDetail, Detail, Found, Kind, ProjectDetail, Role};
 use super::source::Source;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::FileName;
@@ -28,6 +28,10 @@ pub(super) struct ArtifactWire {
     install_by_path: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     unvouched: bool,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    subdirectory: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    editable: bool,
 }
 
 impl From<Artifact> for ArtifactWire {
@@ -46,6 +50,8 @@ impl From<Artifact> for ArtifactWire {
             base_url: None,
             install_by_path: false,
             unvouched: false,
+            subdirectory: String::new(),
+            editable: false,
         };
         match file.detail {
             Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
@@ -56,6 +62,10 @@ impl From<Artifact> for ArtifactWire {
                 wire.base_url = conda.base_url;
             }
             Detail::Installer { unvouched } => wire.unvouched = unvouched,
+            Detail::Project(project) => {
+                wire.subdirectory = project.subdirectory;
+                wire.editable = project.is_editable;
+            }
         }
         wire
     }
@@ -77,6 +87,10 @@ impl From<ArtifactWire> for Artifact {
             Kind::Installer => Detail::Installer {
                 unvouched: wire.unvouched,
             },
+            Kind::Project => Detail::Project(ProjectDetail {
+                subdirectory: wire.subdirectory,
+                is_editable: wire.editable,
+            }),
         };
         Self {
             name: wire.name,
@@ -120,6 +134,11 @@ mod tests {
                 "kind = \"installer\"\nrole = \"runtime\"\nsource = \"nvidia\"\npath = \"a/f\"",
                 "unvouched = true",
                 "installers/f",
+            ),
+            (
+                "kind = \"project\"\nrole = \"runtime\"\nsource = \"folder\"",
+                "subdirectory = \"p\"\neditable = true",
+                "projects/f",
             ),
         ] {
             let text = format!(

@@ -1,5 +1,11 @@
 //! Requirements as lines of text, before they are parsed.
 
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::setup_py::TOP;
+use crate::base::address::decode;
 use crate::base::text::one_or_many;
 
 /// The requirements in a text as setuptools reads it: no comments, and continuations joined.
@@ -32,6 +38,54 @@ pub fn under(line: &str, marker: &str) -> String {
         }
         None => format!("{line} ; {marker}"),
     }
+}
+
+/// A requirement that names a path on this machine.
+pub struct Local<'a> {
+    /// With its extras.
+    pub name: &'a str,
+    /// If it is relative, it starts at the project that has the requirement.
+    pub path: String,
+    /// With its semicolon.
+    pub marker: &'a str,
+}
+
+impl<'a> Local<'a> {
+    pub fn in_line(line: &'a str) -> Option<Self> {
+        let (head, marker) = line.split_at(line.find(';').unwrap_or(line.len()));
+        let (name, place) = head.split_once('@')?;
+        let place = place.trim().replacen("file://localhost/", "file:///", 1);
+        // Hatch, PDM and a setup.py each have a way to say "this project's folder".
+        let own_folder = [
+            "{root:uri}",
+            "file:///${PROJECT_ROOT}",
+            &format!("file://{TOP}"),
+        ];
+        let below = own_folder
+            .iter()
+            .find_map(|start| place.strip_prefix(&format!("{start}/")));
+        let path = match below {
+            Some(rest) => decode(rest),
+            None => path_at(&place)?.to_string_lossy().into_owned(),
+        };
+        Some(Self {
+            name: name.trim(),
+            path,
+            marker,
+        })
+    }
+}
+
+/// The path in a `file:` address. As in pip, one with no slash after the colon is relative.
+pub fn path_at(address: &str) -> Option<PathBuf> {
+    let rest = address.strip_prefix("file:")?.split('#').next()?;
+    if !rest.starts_with('/') {
+        return Some(decode(rest).into());
+    }
+    let by_url = Url::parse(address)
+        .ok()
+        .and_then(|url| url.to_file_path().ok());
+    Some(by_url.unwrap_or_else(|| decode(rest.trim_start_matches("//")).into()))
 }
 
 /// The name that a requirement begins with, as it is spelt.

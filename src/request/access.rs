@@ -20,6 +20,8 @@ pub struct Access {
     /// Every address as it was typed, for its credentials.
     pub typed: Vec<Address>,
     pub local_files: Vec<PathBuf>,
+    /// Where each project that is a folder lies.
+    pub folders: BTreeMap<PackageName, PathBuf>,
     pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
@@ -29,6 +31,8 @@ pub struct Access {
     pub places: BTreeMap<PackageName, Place>,
     /// The hashes of lines for other machines, which the first release put into its locks.
     pub unused_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+    /// A doubt is an error.
+    pub is_strict: bool,
 }
 
 impl Access {
@@ -38,6 +42,7 @@ impl Access {
             index_url,
             indexes,
             find_links,
+            strict,
             ..
         } = options.clone();
         if *options
@@ -45,6 +50,7 @@ impl Access {
                 index_url,
                 indexes,
                 find_links,
+                strict,
                 ..Options::default()
             })
         {

@@ -1,23 +1,83 @@
 //! From options to a request: reads the files, fills in the target and applies the defaults.
 
+use std::sync::Arc;
+
 use super::parse::requirements_txt::{self, Includes};
-use super::parse::{self, command, line, pip_arguments};
+use super::parse::{self, command, line, pip_arguments, pyproject};
 use super::place::Place;
 use super::requirement::Requirement;
 use super::torch::{Pin, Shelf, split_variant};
-use super::wants::{Force, Wants};
-use super::{CondaSpec, Format, Options, Request, Spec, conda, date, sources, target};
+use super::wants::{Force, Line, Wants};
+use super::{
+    CondaSpec, Format, Options, Request, Spec, conda, date, python_range, selection, sources,
+    target,
+};
 use crate::base::text::join;
 use crate::compat::nvidia::downloads;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
-use crate::target::{Target, Variant};
+use crate::target::{Hardware, Python, Target, Variant};
+
+/// A request that has been read, and the Pythons that it could be for, newest first.
+pub struct OpenPython {
+    pub candidates: Vec<Python>,
+    wants: Wants,
+    options: Options,
+    target: Target,
+    detected: Hardware,
+}
+
+impl OpenPython {
+    pub fn request(&self, python: Python) -> Result<Request> {
+        let mut target = self.target.clone();
+        target.python = Some(python);
+        finish(
+            self.wants.clone(),
+            &self.options,
+            target,
+            self.detected.clone(),
+        )
+    }
+}
 
 pub fn request(options: &Options) -> Result<Request> {
     let mut wants = gather(options)?;
     let (target, detected) = target::work_out(&mut wants, options)?;
+    if !target::leaves_python_open(&wants, options, &target)? {
+        return finish(wants, options, target, detected);
+    }
+    let mut candidates = python_range::candidates(&wants)?;
+    if wants.spec.specs.iter().any(CondaSpec::wants_free_threading) {
+        for python in &mut candidates {
+            python.free_threaded = python.minor >= 13;
+        }
+    }
+    let open = OpenPython {
+        candidates,
+        wants,
+        options: options.clone(),
+        target,
+        detected,
+    };
+    let mut request = open.request(open.candidates[0])?;
+    request.open_python = Some(Arc::new(open));
+    Ok(request)
+}
+
+/// Reads what waited for the target, and applies the defaults.
+fn finish(
+    mut wants: Wants,
+    options: &Options,
+    target: Target,
+    detected: Hardware,
+) -> Result<Request> {
     wants.settle_deferred(&target)?;
+    wants.selection.require_found()?;
+    if let Some(python) = target.python {
+        python_range::check(&wants, python)?;
+    }
     add_torch(&mut wants, options)?;
+    wants.amend();
     settle_variant(&mut wants, &target)?;
     settle_shelf(&mut wants.spec)?;
     if !wants.rebuilt.is_empty() {
@@ -31,6 +91,7 @@ pub fn request(options: &Options) -> Result<Request> {
         mut spec,
         access,
         notes,
+        doubts,
         ..
     } = wants;
     sort_lists(&mut spec);
@@ -40,6 +101,9 @@ pub fn request(options: &Options) -> Result<Request> {
         target,
         detected,
         notes,
+        doubts,
+        open_python: None,
+        torch_roots: Vec::new(),
     })
 }
 
@@ -55,7 +119,10 @@ pub fn gather(options: &Options) -> Result<Wants> {
         })?;
     }
     gather_sources(&mut wants, options)?;
+    gather_selection(&mut wants, options)?;
     gather_packages(&mut wants, options)?;
+    gather_groups(&mut wants, options)?;
+    wants.access.is_strict = options.strict;
     gather_policy(&mut wants.spec, options)?;
     gather_additions(&mut wants, options)?;
     Ok(wants)
@@ -73,6 +140,48 @@ fn gather_sources(wants: &mut Wants, options: &Options) -> Result<()> {
     }
     for place in &options.find_links {
         sources::find_links(wants, place, &options.base)?;
+    }
+    Ok(())
+}
+
+/// What bears on how the packages are read.
+fn gather_selection(wants: &mut Wants, options: &Options) -> Result<()> {
+    wants.selection.ignores_sources = options.no_sources;
+    for name in &options.extras {
+        wants.selection.extras.ask(name)?;
+    }
+    for name in options.groups.iter().filter(|text| !text.contains(':')) {
+        wants.selection.groups.ask(name)?;
+    }
+    for name in &options.excludes {
+        wants.spec.excludes.insert(selection::name(name)?);
+    }
+    for text in &options.overrides {
+        wants.at(Place::Flag("--override"), |wants| {
+            wants.add(text, Force::Override, &[], &options.base)
+        })?;
+    }
+    wants.overridden_by_flag = wants
+        .spec
+        .overrides
+        .iter()
+        .map(|line| line.name.clone())
+        .collect();
+    Ok(())
+}
+
+/// As in pip, a group with no project to belong to is the current folder's.
+fn gather_groups(wants: &mut Wants, options: &Options) -> Result<()> {
+    let has_project = wants.selection.has_project;
+    if !has_project {
+        wants.selection.groups.all();
+    }
+    for text in options
+        .groups
+        .iter()
+        .filter(|text| text.contains(':') || !has_project)
+    {
+        pyproject::read_group(wants, text, &options.base)?;
     }
     Ok(())
 }
@@ -95,10 +204,14 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
         );
     }
     for text in &options.requirements {
-        match wants.spec.format {
-            Format::Pip => wants.add(text, Force::Requirement, &[], base)?,
-            Format::Conda => wants.add_conda(text)?,
+        if wants.spec.format == Format::Conda && !line::is_for_pip(text) {
+            wants.add_conda(text)?;
+        } else {
+            wants.add(text, Force::Requirement, &[], base)?;
         }
+    }
+    for text in &options.editables {
+        wants.add_line(Line::editable(text, Force::Requirement, base))?;
     }
     for text in &options.pip {
         wants.add(text, Force::Requirement, &[], base)?;
@@ -116,6 +229,9 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
 fn gather_policy(spec: &mut Spec, options: &Options) -> Result<()> {
     for list in &options.only_binary {
         pip_arguments::limit_format(list, &mut spec.only_binary, &mut spec.no_binary)?;
+    }
+    for list in &options.no_binary {
+        pip_arguments::limit_format(list, &mut spec.no_binary, &mut spec.only_binary)?;
     }
     if let Some(text) = &options.exclude_newer {
         spec.exclude_newer = Some(date::end_of(text)?);
@@ -158,7 +274,8 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     let spec = &wants.spec;
     let names_packages = !spec.requirements.is_empty()
         || !spec.specs.is_empty()
-        || !options.requirement_files.is_empty();
+        || !options.requirement_files.is_empty()
+        || !options.groups.is_empty();
     let has_torch_flag = options.cuda.is_some()
         || options.states_hardware()
         || options.nightly
@@ -176,6 +293,20 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
         wants.spec.torch.is_some() && (options.torch.is_some() || !names_packages);
     wants.spec.torchvision = pin(wants, options.torchvision.as_deref(), brings_torchvision)?;
     wants.spec.torchaudio = pin(wants, options.torchaudio.as_deref(), false)?;
+    let Spec {
+        torch,
+        torchvision,
+        torchaudio,
+        excludes,
+        ..
+    } = &mut wants.spec;
+    for (name, pin) in [
+        ("torch", torch),
+        ("torchvision", torchvision),
+        ("torchaudio", torchaudio),
+    ] {
+        pin.take_if(|_| excludes.iter().any(|own| own.as_str() == name));
+    }
     Ok(())
 }
 
@@ -234,6 +365,7 @@ fn sort_lists(spec: &mut Spec) {
     for list in [
         &mut spec.requirements,
         &mut spec.constraints,
+        &mut spec.overrides,
         &mut spec.build_requirements,
     ] {
         list.sort_by_cached_key(Requirement::to_string);

@@ -181,6 +181,23 @@ impl CondaSpec {
         Some(self.number()?.parse())
     }
 
+    pub fn allows_python(&self, python: Python) -> bool {
+        let Some(allowed) = self
+            .matcher
+            .version
+            .as_ref()
+            .filter(|_| self.name == "python")
+        else {
+            return true;
+        };
+        let mut versions = python
+            .patches()
+            .0
+            .into_iter()
+            .map(|patch| python.with_patch(patch).to_string());
+        versions.any(|text| text.parse().is_ok_and(|version| allowed.matches(&version)))
+    }
+
     pub fn wants_free_threading(&self) -> bool {
         let is_python = ["python", "python_abi"].contains(&self.name.as_str());
         self.name == "python-freethreading" || (is_python && is_free_threaded_build(&self.build()))

@@ -2,13 +2,16 @@
 
 mod access;
 mod addition;
+mod amendments;
 mod build;
 mod conda;
 mod date;
 mod options;
 mod parse;
 mod place;
+mod python_range;
 mod requirement;
+mod selection;
 mod sources;
 mod spec;
 mod target;
@@ -16,17 +19,20 @@ mod torch;
 mod wants;
 
 use std::fmt;
+use std::sync::Arc;
 
 use url::Url;
 
 pub use self::access::Access;
 pub use self::addition::{Addition, Thing};
+pub use self::amendments::Amendments;
+pub use self::build::OpenPython;
 pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
 pub use self::options::Options;
 pub use self::parse::manifest;
 pub use self::place::Place;
 pub use self::requirement::{
-    Requirement, allows, names_url, parse_leniently, range_of, specifiers,
+    Requirement, allows, names_url, parse_leniently, range_of, specifiers, url_of,
 };
 pub use self::sources::Likeness;
 pub use self::spec::Spec;
@@ -36,7 +42,7 @@ pub use crate::compat::Format;
 use crate::compat::advice::Question;
 use crate::error::{Error, Result};
 use crate::mirror::{Mirrors, Tree};
-use crate::target::{Hardware, Target};
+use crate::target::{Hardware, Python, Target};
 
 /// A validated request, made by [`Request::new`].
 #[derive(Clone)]
@@ -47,6 +53,12 @@ pub struct Request {
     pub(crate) detected: Hardware,
     pub(crate) access: Access,
     pub(crate) notes: Vec<String>,
+    /// Notes that say that the request may lack something.
+    pub(crate) doubts: Vec<String>,
+    /// Set if the bundle brings a Python that is yet to be chosen. The target has the newest.
+    pub(crate) open_python: Option<Arc<OpenPython>>,
+    /// The torch sources of the mirrors file, once that is known.
+    torch_roots: Vec<String>,
 }
 
 impl Request {
@@ -68,6 +80,26 @@ impl Request {
         build::request(options)
     }
 
+    /// The request for one of the Pythons that it leaves open, with the same sources.
+    pub(crate) fn with_python(&self, python: Python) -> Result<Self> {
+        let Some(open) = &self.open_python else {
+            return Ok(self.clone());
+        };
+        let mut request = open.request(python)?;
+        request.drop_sources_inside(&self.torch_roots);
+        Ok(request)
+    }
+
+    /// A Python that is open stays as a lock has it, for as long as the request allows that.
+    pub(crate) fn with_python_of(&self, lock: Option<&Target>) -> Result<Self> {
+        match (&self.open_python, lock.and_then(|target| target.python)) {
+            (Some(open), Some(python)) if open.candidates.contains(&python) => {
+                self.with_python(python)
+            }
+            _ => Ok(self.clone()),
+        }
+    }
+
     /// Drops the request's sources that lie inside a torch source of the mirrors file. Such an
     /// address is a mirror, and holds nothing private.
     pub(crate) fn beside(&self, mirrors: &Mirrors) -> Self {
@@ -75,19 +107,22 @@ impl Request {
             .0
             .iter()
             .filter_map(|mirror| mirror.trees.get(&Tree::Torch));
-        let roots: Vec<_> = roots.map(Address::to_string).collect();
+        let mut request = self.clone();
+        request.drop_sources_inside(&roots.map(Address::to_string).collect::<Vec<_>>());
+        request
+    }
+
+    fn drop_sources_inside(&mut self, roots: &[String]) {
         let is_private = |url: &Url| {
             let is_inside = roots.iter().any(|root| url.as_str().starts_with(root));
             !is_inside || Likeness::of(url) == Likeness::Unlike
         };
-        let mut request = self.clone();
-        request.spec.indexes.retain(is_private);
-        request.spec.find_links.retain(is_private);
-        request
-            .access
+        self.spec.indexes.retain(is_private);
+        self.spec.find_links.retain(is_private);
+        self.access
             .assigned_indexes
             .retain(|_, url| is_private(url));
-        request
+        self.torch_roots = roots.to_vec();
     }
 
     pub(crate) fn question(&self) -> Question<'_> {

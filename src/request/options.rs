@@ -8,7 +8,7 @@ use std::path::PathBuf;
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub struct Options {
-    /// Other packages, in the format's own syntax, solved jointly with torch
+    /// Other packages, project folders or git+ addresses, solved jointly with torch
     #[arg(value_name = "REQUIREMENT")]
     pub requirements: Vec<String>,
 
@@ -28,7 +28,15 @@ pub struct Options {
     /// A pasted `pip install` or `conda install` line. It is read, not run
     #[arg(long, value_name = "TEXT", help_heading = "Packages")]
     pub from_command: Vec<String>,
-    /// Read requirements.txt, environment.yml, pyproject.toml or pylock.toml
+    /// A project's folder or git+ address, to install as editable
+    #[arg(
+        short = 'e',
+        long = "editable",
+        value_name = "DIR|URL",
+        help_heading = "Packages"
+    )]
+    pub editables: Vec<String>,
+    /// Read requirements.txt, environment.yml, pyproject.toml, setup.py or a lock
     #[arg(
         short = 'r',
         long = "requirement",
@@ -39,6 +47,17 @@ pub struct Options {
     /// Limit versions by a file, without adding packages
     #[arg(long = "constraint", value_name = "FILE", help_heading = "Packages")]
     pub constraint_files: Vec<PathBuf>,
+    /// An extra of the request's projects
+    #[arg(
+        long = "extra",
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Packages"
+    )]
+    pub extras: Vec<String>,
+    /// A dependency group of the request's projects; FILE: may come first
+    #[arg(long = "group", value_name = "NAME", help_heading = "Packages")]
+    pub groups: Vec<String>,
     /// Also fetch python, cuda-toolkit or cudnn; =VERSION may follow
     #[arg(
         long,
@@ -107,6 +126,9 @@ pub struct Options {
     /// Page or folder of loose wheels
     #[arg(short = 'f', long, value_name = "URL|DIR", help_heading = "Sources")]
     pub find_links: Vec<String>,
+    /// Ignore the sources and indexes that a project's tools name
+    #[arg(long, help_heading = "Sources")]
+    pub no_sources: bool,
     /// More rows for the table of NVIDIA's downloads
     #[arg(long, value_name = "FILE", help_heading = "Sources")]
     pub nvidia_table: Option<PathBuf>,
@@ -130,6 +152,27 @@ pub struct Options {
     #[arg(long, value_name = "NAME,...", num_args = 0..=1, require_equals = true,
           default_missing_value = ":all:", help_heading = "Choosing versions")]
     pub only_binary: Vec<String>,
+    /// Take the source code of these packages, or of :all:
+    #[arg(long, value_name = "NAME,...", help_heading = "Choosing versions")]
+    pub no_binary: Vec<String>,
+    /// Replace whatever others ask of a package
+    #[arg(
+        long = "override",
+        value_name = "REQUIREMENT",
+        help_heading = "Choosing versions"
+    )]
+    pub overrides: Vec<String>,
+    /// Leave a package out, with what only it needs
+    #[arg(
+        long = "exclude",
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Choosing versions"
+    )]
+    pub excludes: Vec<String>,
+    /// Fail where a note would say that the bundle may be incomplete
+    #[arg(long, help_heading = "Choosing versions")]
+    pub strict: bool,
     /// Something that a source-only package needs in order to build
     #[arg(
         long = "build-requirement",

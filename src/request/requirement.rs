@@ -10,6 +10,7 @@ use uv_pep508::VersionOrUrl;
 use uv_pypi_types::LenientRequirement;
 
 use crate::base::text::pattern;
+use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::target::comparable_release;
 
 /// With a plain `Url`, the parser never expands `${VARIABLES}` from the environment.
@@ -111,12 +112,20 @@ pub fn specifiers(requirement: &Requirement) -> Option<&VersionSpecifiers> {
     }
 }
 
+pub fn url_of(requirement: &Requirement) -> Option<&Url> {
+    match &requirement.version_or_url {
+        Some(VersionOrUrl::Url(url)) => Some(url),
+        _ => None,
+    }
+}
+
 pub fn names_url(requirement: &Requirement) -> bool {
-    matches!(requirement.version_or_url, Some(VersionOrUrl::Url(_)))
+    url_of(requirement).is_some()
 }
 
 pub fn allows(requirement: &Requirement, version: &Version) -> bool {
-    specifiers(requirement).is_none_or(|specifiers| specifiers.contains(version))
+    *version == *UNKNOWN_VERSION
+        || specifiers(requirement).is_none_or(|specifiers| specifiers.contains(version))
 }
 
 /// The versions that a requirement allows.

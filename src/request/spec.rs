@@ -9,9 +9,11 @@ use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::requirement::{self, Requirement, range_of};
-use super::{Addition, Channel, CondaSpec, Format, Pin, Shelf, Thing};
+use super::requirement::{self, Requirement, range_of, url_of};
+use super::{Addition, Amendments, Channel, CondaSpec, Format, Pin, Shelf, Thing};
 use crate::base::digest::Sha256;
+use crate::project::origin::Origin;
+use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::target::Variant;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +37,16 @@ pub struct Spec {
     pub requirements: Vec<Requirement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<Requirement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Requirement>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub excludes: BTreeSet<PackageName>,
+    /// The addresses of the projects that are installed as editable.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub editable: BTreeSet<Url>,
+    /// Addresses that came with no name. Their lines have only a likely one.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unnamed: BTreeSet<Url>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub build_requirements: Vec<Requirement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -81,7 +93,7 @@ impl Spec {
     /// The torch versions that the request allows, by flag, requirement or constraint.
     pub fn torch_range(&self) -> Ranges<Version> {
         let mut range = self.torch.as_ref().map_or_else(Ranges::full, Pin::range);
-        for line in self.requirements.iter().chain(&self.constraints) {
+        for line in self.all_lines() {
             if line.name.as_str() == "torch" && line.marker.is_true() {
                 range = range.intersection(&range_of(line));
             }
@@ -103,6 +115,55 @@ impl Spec {
             .iter()
             .find(|(name, _)| name.as_str() == project);
         listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
+    }
+
+    pub fn amendments(&self) -> Amendments<'_> {
+        Amendments {
+            overrides: &self.overrides,
+            excludes: &self.excludes,
+        }
+    }
+
+    /// The lines that may say where a package comes from.
+    pub fn all_lines(&self) -> impl Iterator<Item = &Requirement> {
+        self.requirements
+            .iter()
+            .chain(&self.constraints)
+            .chain(&self.overrides)
+    }
+
+    pub fn names_projects(&self) -> bool {
+        self.all_lines()
+            .filter_map(url_of)
+            .any(|url| Origin::of(url).is_some())
+    }
+
+    /// Gives the lines that came with no name their projects' own.
+    pub fn name_projects(&mut self, name_at: impl Fn(&Url) -> Option<PackageName>) {
+        for line in [
+            &mut self.requirements,
+            &mut self.constraints,
+            &mut self.overrides,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            if let Some(name) = url_of(line)
+                .filter(|url| self.unnamed.contains(url))
+                .and_then(&name_at)
+            {
+                line.name = name;
+            }
+        }
+    }
+
+    /// The torch that sources are built against. One that is excluded is on the machine already.
+    pub fn torch_for_builds(&self, carried: Option<Version>) -> Option<Version> {
+        carried.or_else(|| self.excludes_torch().then(|| UNKNOWN_VERSION.clone()))
+    }
+
+    pub fn excludes_torch(&self) -> bool {
+        self.excludes.iter().any(|name| name.as_str() == "torch")
     }
 
     /// Whether torch is asked for by a flag or a conda spec.

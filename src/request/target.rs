@@ -2,7 +2,7 @@
 //! or this machine.
 
 use super::wants::Wants;
-use super::{CondaSpec, Options};
+use super::{CondaSpec, Options, python_range};
 use crate::compat::nvidia::gpus;
 use crate::error::{Error, Result};
 use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, host};
@@ -72,6 +72,18 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     hardware.detected = is_detected && hardware.is_known();
     target.hardware = hardware;
     Ok((target, Hardware::default()))
+}
+
+/// Whether the bundle brings a Python that a range, or an environment file that has none, leaves
+/// to be chosen.
+pub fn leaves_python_open(wants: &Wants, options: &Options, target: &Target) -> Result<bool> {
+    let has_file = !options.requirement_files.is_empty();
+    let is_range = python_range::is_stated(wants) || (target.python.is_none() && has_file);
+    Ok(
+        is_range
+            && wants.spec.takes_python_from_conda()
+            && stated_python(wants, options)?.is_none(),
+    )
 }
 
 fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {

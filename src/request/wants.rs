@@ -1,28 +1,44 @@
 //! Gathers what flags, files and pasted commands ask for into one place.
 
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use uv_distribution_filename::WheelFilename;
-use uv_normalize::PackageName;
+use uv_normalize::{ExtraName, PackageName};
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
 use super::place::Place;
+use super::python_range::PythonRange;
+use super::selection::Selection;
 use super::torch::split_variant;
-use super::{Access, CondaSpec, Format, Spec};
+use super::{Access, CondaSpec, Format, Spec, names_url};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::compat::family;
 use crate::error::{Error, Result};
+use crate::project::lines::name_in;
 use crate::request::parse::line;
 use crate::request::parse::line::marker_of;
 use crate::request::sources;
 use crate::target::{Environment, Platform, Target, Variant};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Wants {
     pub spec: Spec,
     pub access: Access,
     pub notes: Vec<String>,
+    /// Notes that say that the request may lack something.
+    pub doubts: Vec<String>,
+    pub selection: Selection,
+    pub python_ranges: Vec<PythonRange>,
+    /// Folders whose own files have been read, each with its extras.
+    pub followed: HashSet<(PackageName, Vec<ExtraName>)>,
+    /// A project's own overrides give way to these.
+    pub overridden_by_flag: Vec<PackageName>,
+    /// These replace whatever digests the lines that they override allow.
+    override_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
     pub format_is_stated: bool,
     /// Wheels that were named outright, whose tags say something about the target.
     pub named_wheels: Vec<WheelFilename>,
@@ -35,7 +51,7 @@ pub struct Wants {
     /// Requirements that were taken in place of a path on a packager's machine.
     pub rebuilt: Vec<String>,
     /// pip's options that have been noted as ignored.
-    pub ignored: std::collections::HashSet<&'static str>,
+    pub ignored: HashSet<&'static str>,
     /// What is being read at present.
     pub place: Place,
     variant_place: Place,
@@ -43,28 +59,65 @@ pub struct Wants {
 }
 
 /// Something that counts only where its marker holds, and so waits until the target is known.
+#[derive(Clone)]
 pub enum Deferred {
     Line(Line),
-    /// A file that a tool's table gives as the source of a requirement.
+    /// What a tool's table gives as the source of a requirement.
     Source(Line),
     /// The address of the one index that may supply a project.
     AssignedIndex(PackageName, String),
     Refusal(Error),
+    /// Reads something whose very lines depend on the target.
+    Reading(Arc<Reading>),
 }
 
+type Reading = dyn Fn(&mut Wants, &Environment) -> Result<()> + Send + Sync + RefUnwindSafe;
+
+#[derive(Clone)]
 pub struct Line {
     pub text: String,
     pub force: Force,
     pub hashes: Vec<Sha256>,
     /// Where relative paths start.
     pub base: PathBuf,
+    pub is_editable: bool,
+    /// A project or a lock asks for it, so `--extra` and `--group` are not meant for it.
+    pub is_from_project: bool,
 }
 
-/// Whether a line adds a package or only limits one.
+impl Line {
+    fn new(text: &str, force: Force, base: &Path) -> Self {
+        Self {
+            text: text.to_owned(),
+            force,
+            hashes: Vec::new(),
+            base: base.to_owned(),
+            is_editable: false,
+            is_from_project: false,
+        }
+    }
+
+    pub fn editable(text: &str, force: Force, base: &Path) -> Self {
+        Self {
+            is_editable: true,
+            ..Self::new(text, force, base)
+        }
+    }
+
+    pub fn of_project(text: &str, force: Force, base: &Path) -> Self {
+        Self {
+            is_from_project: true,
+            ..Self::new(text, force, base)
+        }
+    }
+}
+
+/// Whether a line adds a package, limits one, or replaces what others ask of one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Force {
     Requirement,
     Constraint,
+    Override,
 }
 
 impl Wants {
@@ -117,13 +170,14 @@ impl Wants {
 
     /// Adds a requirement, a URL or a local file. Relative paths start at `base`.
     pub fn add(&mut self, text: &str, force: Force, hashes: &[Sha256], base: &Path) -> Result<()> {
-        let line = Line {
-            text: text.to_owned(),
-            force,
+        self.add_line(Line {
             hashes: hashes.to_vec(),
-            base: base.to_owned(),
-        };
-        let marker = marker_of(text);
+            ..Line::new(text, force, base)
+        })
+    }
+
+    pub fn add_line(&mut self, line: Line) -> Result<()> {
+        let marker = marker_of(&line.text);
         if marker.is_true() {
             return self.take(&line);
         }
@@ -161,6 +215,13 @@ impl Wants {
         self.deferred.push((marker, effect, self.place.clone()));
     }
 
+    pub fn defer_reading(
+        &mut self,
+        read: impl Fn(&mut Self, &Environment) -> Result<()> + Send + Sync + RefUnwindSafe + 'static,
+    ) {
+        self.defer(MarkerTree::TRUE, Deferred::Reading(Arc::new(read)));
+    }
+
     pub fn settle_deferred(&mut self, target: &Target) -> Result<()> {
         if self.deferred.is_empty() {
             return Ok(());
@@ -169,17 +230,37 @@ impl Wants {
         let mut target = target.clone();
         target.python = target.python.or(Some(crate::target::Python::series(12)));
         let environment = Environment::new(&target)?;
-        for (marker, effect, place) in std::mem::take(&mut self.deferred) {
-            if environment.applies(marker, &[]) {
-                self.at(place, |wants| wants.apply(effect))?;
-            } else if let Deferred::Line(line) = effect {
-                self.keep_unused(&line);
+        // One project's files may lead to another's.
+        while !self.deferred.is_empty() {
+            for (marker, effect, place) in std::mem::take(&mut self.deferred) {
+                match effect {
+                    Deferred::Reading(read) => self.at(place, |wants| read(wants, &environment))?,
+                    _ if environment.applies(marker, &[]) => {
+                        self.at(place, |wants| wants.apply(effect))?
+                    }
+                    Deferred::Line(line) => self.keep_unused(&line),
+                    Deferred::Source(_) | Deferred::AssignedIndex(..) | Deferred::Refusal(_) => {}
+                }
             }
         }
         Ok(())
     }
 
-    fn apply(&mut self, effect: Deferred) -> Result<()> {
+    /// Puts the overrides in place of the request's own lines, and drops what is excluded.
+    pub fn amend(&mut self) {
+        let before = self.spec.clone();
+        let amendments = before.amendments();
+        let spec = &mut self.spec;
+        spec.requirements = amendments.apply(&before.requirements);
+        spec.constraints
+            .retain(|line| !amendments.touches(&line.name));
+        spec.specs
+            .retain(|own| !before.excludes.iter().any(|name| name.as_str() == own.name));
+        spec.hashes.retain(|name, _| !amendments.touches(name));
+        spec.hashes.append(&mut self.override_hashes);
+    }
+
+    pub fn apply(&mut self, effect: Deferred) -> Result<()> {
         match effect {
             Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
             Deferred::AssignedIndex(name, index) => {
@@ -189,6 +270,10 @@ impl Wants {
                 Ok(())
             }
             Deferred::Refusal(error) => Err(error),
+            reading @ Deferred::Reading(_) => {
+                self.defer(MarkerTree::TRUE, reading);
+                Ok(())
+            }
         }
     }
 
@@ -199,6 +284,7 @@ impl Wants {
         if aside.take(line).is_ok() {
             self.spec.requirements.extend(aside.spec.requirements);
             self.spec.constraints.extend(aside.spec.constraints);
+            self.spec.overrides.extend(aside.spec.overrides);
             for (name, hashes) in aside.spec.hashes {
                 self.access
                     .unused_hashes
@@ -209,22 +295,33 @@ impl Wants {
         }
     }
 
-    fn take(
-        &mut self,
-        Line {
-            text,
-            force,
-            hashes,
-            base,
-        }: &Line,
-    ) -> Result<()> {
-        let mut requirement = line::read(self, text.trim(), base)?;
+    fn take(&mut self, line: &Line) -> Result<()> {
+        if line.force != Force::Override {
+            return self.record(line);
+        }
+        if name_in(&line.text)
+            .parse()
+            .is_ok_and(|name| line.is_from_project && self.overridden_by_flag.contains(&name))
+        {
+            return Ok(());
+        }
+        std::mem::swap(&mut self.spec.hashes, &mut self.override_hashes);
+        let outcome = self.record(line);
+        std::mem::swap(&mut self.spec.hashes, &mut self.override_hashes);
+        outcome
+    }
+
+    fn record(&mut self, line: &Line) -> Result<()> {
+        let Line { force, hashes, .. } = line;
+        let mut requirement = line::read(self, line)?;
+        let is_replaced =
+            *force != Force::Override && self.spec.amendments().touches(&requirement.name);
         if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
             && family::includes(requirement.name.as_str())
         {
             let (plain, variant) = split_variant(specifiers);
             *specifiers = plain;
-            if let Some(variant) = variant {
+            if let Some(variant) = variant.filter(|_| !is_replaced) {
                 self.state_variant(variant)?;
             }
         }
@@ -235,7 +332,7 @@ impl Wants {
                 .or_default()
                 .extend(hashes);
         }
-        if *force == Force::Requirement && self.place.is_in_file() {
+        if (*force == Force::Requirement || names_url(&requirement)) && self.place.is_in_file() {
             self.access
                 .places
                 .insert(requirement.name.clone(), self.place.clone());
@@ -243,6 +340,7 @@ impl Wants {
         match force {
             Force::Requirement => self.spec.requirements.push(requirement),
             Force::Constraint => self.spec.constraints.push(requirement),
+            Force::Override => self.spec.overrides.push(requirement),
         }
         Ok(())
     }

@@ -2,8 +2,11 @@
 
 mod choose;
 mod conda;
+mod locked_projects;
 mod nvidia;
 mod previous;
+mod projects;
+mod python;
 mod sample;
 mod sizes;
 pub mod wheels;
@@ -17,9 +20,11 @@ use futures::future::join_all;
 use self::conda::Channels;
 #[cfg(any(test, fuzzing))]
 pub use self::conda::solve_for_fuzzing;
+pub use self::locked_projects::{changed_folder, has_changed};
 #[cfg(any(test, fuzzing))]
 pub use self::nvidia::choose_rows;
 pub use self::previous::Previous;
+use self::projects::Projects;
 pub use self::sample::{Sample, sample_mirrors};
 use self::wheels::{Pages, Reader, locations};
 use crate::base::sync::{blocking, lock};
@@ -36,11 +41,14 @@ use crate::target::{Python, Variant};
 /// Resolves one request, and finds a plan's files on the mirrors.
 pub struct Resolver {
     reader: Arc<Reader>,
+    projects: Arc<Projects>,
 }
 
 impl Resolver {
-    pub fn new(network: Arc<Network>, store: Store) -> Self {
+    /// `output` is the bundle or the lock that is being written.
+    pub fn new(network: Arc<Network>, store: Store, output: Option<&Path>) -> Self {
         Self {
+            projects: Arc::new(Projects::new(Arc::clone(&network), store.clone(), output)),
             reader: Reader::new(Pages::new(network, store)),
         }
     }
@@ -58,11 +66,23 @@ impl Resolver {
     }
 
     pub async fn resolve(&self, request: &Request, previous: Previous<'_>) -> Result<Plan> {
-        let mut plan = choose::fit_to_gpu(self, request, previous).await?;
+        let (request, mut plan) = match &request.open_python {
+            Some(open) => python::newest_that_resolves(self, open, request, previous).await?,
+            None => (
+                request.clone(),
+                choose::fit_to_gpu(self, request, previous).await?,
+            ),
+        };
+        let request = &request;
+        plan.doubts.splice(0..0, request.doubts.clone());
+        if request.access.is_strict {
+            plan.require_no_doubts()?;
+        }
         nvidia::add_installers(self.pages(), request, previous, &mut plan).await?;
         plan.notes = [
             request.notes.clone(),
             plan.notes,
+            plan.doubts.clone(),
             changed_local_files(&plan.files, previous),
             self.network().troubles(),
             unvouched_files(&plan.files),
@@ -90,20 +110,24 @@ impl Resolver {
             plan.files = resolved.files;
             plan.notes = resolved.notes;
             plan.variant = resolved.variant.or(spec.variant);
+            plan.notes.extend(excluded_in_vain(&plan));
             self.locate(&mut plan);
         }
         if !spec.python_requirements().is_empty() {
+            let named = self.projects.named(request, previous).await?;
             let resolver = wheels::Resolver {
+                projects: &self.projects,
                 reader: &self.reader,
-                request: &for_python_in(&plan, request),
+                request: &for_python_in(&plan, &named),
                 variant: plan.variant,
                 previous,
-                provided: self.provided(&plan).await?,
+                provided: self.provided(&plan).await?.without(&named.spec),
             };
             let resolved = resolver.resolve().await?;
             plan.requires_python = resolved.requires_python;
             plan.files.extend(resolved.files);
             plan.notes.extend(resolved.notes);
+            plan.doubts = resolved.doubts;
         }
         Ok(plan)
     }
@@ -206,6 +230,18 @@ fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String
             notes.push(format!(
                 "{} has changed since it was locked, and the new file is taken",
                 file.filename
+            ));
+        }
+    }
+    notes
+}
+
+fn excluded_in_vain(plan: &Plan) -> Vec<String> {
+    let mut notes = Vec::new();
+    for name in &plan.spec.excludes {
+        if plan.runtime().any(|file| file.name() == name.as_str()) {
+            notes.push(format!(
+                "{name} is not left out, as a conda package needs it"
             ));
         }
     }

@@ -110,7 +110,10 @@ fn commands(plan: &Plan) -> Vec<String> {
 fn wheel_pins(plan: &Plan) -> Vec<String> {
     let requested = plan.spec.python_requirements();
     let mut pins = Vec::new();
-    for file in plan.runtime().filter(|file| file.is_python_package()) {
+    for file in plan
+        .runtime()
+        .filter(|file| file.is_python_package() && file.project().is_none())
+    {
         if requested
             .iter()
             .any(|line| line.name.as_str() == file.name())

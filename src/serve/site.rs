@@ -60,6 +60,8 @@ impl Site {
                 match file.kind() {
                     Kind::Wheel | Kind::Sdist => site.add_python_package(plan, file, &local)?,
                     Kind::Conda => site.add_conda_package(plan, file, &local)?,
+                    // A person's own work is not published by serving the packages beside it.
+                    Kind::Project => {}
                     Kind::Installer => site.file(installer_path(file), file, &local)?,
                 }
             }

@@ -15,6 +15,18 @@ pub struct Host {
     pub python: Python,
 }
 
+impl Host {
+    /// For reading what does not depend on the target, before that is known.
+    pub const ANY: Self = Self {
+        platform: Platform::Linux,
+        python: Python {
+            minor: 12,
+            patch: None,
+            free_threaded: false,
+        },
+    };
+}
+
 #[derive(Clone)]
 pub struct Environment {
     pub target: Target,

@@ -83,7 +83,7 @@ pub fn holding(kinds: impl Iterator<Item = Kind>) -> Vec<&'static dyn Part> {
     let mut parts: Vec<&dyn Part> = vec![&script::Script];
     for kind in kinds {
         parts.push(match kind {
-            Kind::Wheel | Kind::Sdist => &python::Python,
+            Kind::Wheel | Kind::Sdist | Kind::Project => &python::Python,
             Kind::Conda => &conda::Conda,
             Kind::Installer => &nvidia::Nvidia,
         });

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
 use crate::plan::{Artifact, Plan, Role};
+use crate::project::declared::Torch;
 use crate::request::{Requirement, allows};
 use crate::target::{Environment, Patches};
 
@@ -93,7 +94,8 @@ pub fn audit(
     provided: &BTreeMap<PackageName, Version>,
     path_of: impl Fn(&Artifact) -> PathBuf,
 ) -> Result<Vec<String>> {
-    let roots = plan.spec.python_requirements();
+    let roots = plan.roots();
+    let amendments = plan.spec.amendments();
     if roots.is_empty() {
         return Ok(Vec::new());
     }
@@ -121,7 +123,7 @@ pub fn audit(
             problems.push(format!("{} is not for {}", file.path(), plan.target));
         }
         let metadata = match read_local(&path_of(file), file, &name, environment.host()) {
-            Ok(metadata) => Arc::new(metadata),
+            Ok(metadata) => Arc::new(metadata).amended(&amendments),
             Err(reason) => {
                 problems.push(format!("{} cannot be installed: {reason}", file.path()));
                 Arc::default()
@@ -137,7 +139,8 @@ pub fn audit(
             .into_iter()
             .map(|gap| gap.text),
     );
-    problems.extend(unmet_build_needs(&environment, &carried));
+    let torch = plan.torch_for_builds();
+    problems.extend(unmet_build_needs(&environment, &carried, torch.as_ref()));
     Ok(problems)
 }
 
@@ -145,6 +148,7 @@ pub fn audit(
 fn unmet_build_needs(
     environment: &Environment,
     carried: &[(PackageName, Version, Arc<Metadata>)],
+    torch: Option<&Version>,
 ) -> Vec<String> {
     let is_met = |line: &Requirement| {
         carried
@@ -156,7 +160,11 @@ fn unmet_build_needs(
         let Some(build) = &metadata.build else {
             continue;
         };
-        for line in &build.requires {
+        let is_torch = |(name, ..): &(PackageName, _, _)| name.as_str() == "torch";
+        if build.torch == Torch::Required && torch.is_none() && !carried.iter().any(is_torch) {
+            problems.push(format!("building {name} needs torch, which is missing"));
+        }
+        for line in &build.tools(torch) {
             if environment.applies(line.marker, &[]) && !is_met(line) {
                 problems.push(format!("building {name} needs {line}, which is missing"));
             }

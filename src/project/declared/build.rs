@@ -19,6 +19,16 @@ const UNDECLARED: [(&str, &str); 5] = [
     ("psutil", "psutil"),
 ];
 
+/// Whether a build imports torch.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Torch {
+    #[default]
+    Unused,
+    /// It goes on without, and then leaves out its compiled part.
+    IfPresent,
+    Required,
+}
+
 #[derive(Debug, Default)]
 pub struct Building {
     pub backend: String,
@@ -27,7 +37,7 @@ pub struct Building {
     pub undeclared: Vec<String>,
     /// What the backend asks for in an editable install.
     pub for_editable: Vec<String>,
-    pub imports_torch: bool,
+    pub torch: Torch,
     pub has_extensions: bool,
     /// Its setup.py imports something that later releases of setuptools lack.
     pub setuptools_limit: Option<&'static str>,
@@ -66,16 +76,18 @@ impl Building {
             }
         }
         let text = root.text("setup.py").unwrap_or_default();
-        // A script that can do without torch then leaves out its compiled part, so a guarded
-        // import of the extension tools counts too.
-        let imports_torch = is_declared("torch")
-            || script.imports.contains("torch")
-            || imports(&text, "cpp_extension");
+        let torch = if is_declared("torch") || script.imports.contains("torch") {
+            Torch::Required
+        } else if imports(&text, "torch") {
+            Torch::IfPresent
+        } else {
+            Torch::Unused
+        };
         Self {
             backend: backend.to_owned(),
             undeclared,
             for_editable,
-            imports_torch,
+            torch,
             has_extensions: script.setup.has_extensions,
             setuptools_limit: setuptools_limit(&text),
             requires,
@@ -100,7 +112,11 @@ fn setuptools_limit(script: &str) -> Option<&'static str> {
 fn imports(script: &str, module: &str) -> bool {
     static IMPORT: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^[^#\n]*\b(?:import|__import__)\b[^#\n]*"));
-    IMPORT
-        .find_iter(script)
-        .any(|line| line.as_str().contains(module))
+    let lines = IMPORT.find_iter(script).map(|line| line.as_str());
+    let mut names =
+        lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)));
+    names.any(|name| {
+        name.strip_prefix(module)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    })
 }

@@ -7,12 +7,15 @@ mod setup_cfg;
 mod version;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use toml::Value as Toml;
+use uv_normalize::PackageName;
 
-pub use self::build::Building;
+pub use self::build::{Building, Torch};
 use super::files::{Entry, Root};
-use super::lines::{at, under};
+use super::lines::{Local, at, name_in, under};
+use super::origin::{Origin, name_like};
 use super::scm::Scheme;
 use super::setup_py::{self, Lines, Setup};
 use crate::base::text::parse_toml;
@@ -40,15 +43,20 @@ pub fn read(root: Root, host: Host) -> Result<Declared, String> {
         Entry::Unread => return Err("its pyproject.toml is too large to read".to_owned()),
         Entry::Missing | Entry::Folder => toml::Table::new().into(),
     };
-    let backend = build::backend(&document);
+    read_beside(root, &document, host)
+}
+
+/// The same, where `document` is the pyproject.toml.
+pub fn read_beside(root: Root, document: &Toml, host: Host) -> Result<Declared, String> {
+    let backend = build::backend(document);
     let mut declared = Declared::default();
     let mut script = setup_py::Reading::default();
     if backend.starts_with("poetry")
-        || (at(&document, "tool.poetry").is_some() && !root.has("setup.py"))
+        || (at(document, "tool.poetry").is_some() && !root.has("setup.py"))
     {
-        poetry::read(&document, &mut declared);
+        poetry::read(document, &mut declared);
     } else if backend.starts_with("flit") && document.get("project").is_none() {
-        pyproject::read_old_flit(&document, &mut declared);
+        pyproject::read_old_flit(document, &mut declared);
     } else {
         // A backend of the project's own mostly wraps setuptools, but may do anything.
         if !backend.starts_with("setuptools") {
@@ -67,9 +75,9 @@ pub fn read(root: Root, host: Host) -> Result<Declared, String> {
             declared.take(script.setup.clone());
         }
     }
-    pyproject::read(root, &document, &mut declared);
-    version::read(root, host, &document, &mut declared);
-    declared.building = Building::of(root, &document, &script);
+    pyproject::read(root, document, &mut declared);
+    version::read(root, host, document, &mut declared);
+    declared.building = Building::of(root, document, &script);
     Ok(declared)
 }
 
@@ -79,6 +87,35 @@ pub fn is_project(root: Root) -> bool {
 }
 
 impl Declared {
+    /// The name of the project in a folder, or the folder's own if that cannot be read.
+    pub fn name_in(&self, folder: &Path) -> PackageName {
+        let real = Path::new(".")
+            .join(folder)
+            .canonicalize()
+            .unwrap_or_default();
+        let of_folder = real.file_name().unwrap_or_default().to_string_lossy();
+        name_like(self.name.as_deref().unwrap_or(&of_folder))
+    }
+
+    /// The request has found what the lines with a path stand for. A folder then goes by its
+    /// project's name, and a file is pinned by its digest.
+    pub fn name_local_folders(&mut self) {
+        let lists = self.extras.values_mut().chain([&mut self.requires]);
+        for line in lists.flat_map(|list| &mut list.lines) {
+            if let Some(Local { name, path, marker }) = Local::in_line(line) {
+                let is_file = [".whl", ".tar.gz", ".zip"]
+                    .iter()
+                    .any(|ending| path.ends_with(ending));
+                let url = Origin::folder_url(&name_like(name_in(name)));
+                *line = if is_file {
+                    format!("{name} {marker}")
+                } else {
+                    format!("{name} @ {url} {marker}")
+                };
+            }
+        }
+    }
+
     /// Takes setuptools' arguments, in place of any that setup.cfg has given.
     fn take(&mut self, setup: Setup) {
         self.name = setup.name.or(self.name.take());

@@ -105,7 +105,7 @@ pub fn git_address(source: &Toml) -> Option<String> {
     Some(address)
 }
 
-fn python_marker(constraint: &str) -> Option<String> {
+pub fn python_marker(constraint: &str) -> Option<String> {
     let mut either = Vec::new();
     for specifiers in alternatives(constraint) {
         let mut all = Vec::new();

@@ -30,7 +30,8 @@ mod value;
 use std::collections::BTreeSet;
 
 pub use self::outcome::{Lines, Setup};
-use self::script::{Script, TOP};
+use self::script::Script;
+pub use self::script::TOP;
 use self::value::Value;
 use super::files::Root;
 use crate::target::Host;

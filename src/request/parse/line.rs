@@ -1,57 +1,97 @@
-//! One requirement: a name, the address of a file, or a path.
+//! One requirement: a name, an address, or a path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 use uv_distribution_filename::DistFilename;
 use uv_pep440::VersionSpecifier;
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
+use super::project_line;
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::compat::family;
 use crate::error::{Error, Result};
 use crate::mirror::known;
+use crate::project::lines::path_at;
+use crate::project::origin::fragment_value;
 use crate::request::requirement::{Requirement, parse_leniently};
 use crate::request::sources;
 use crate::request::sources::Likeness;
-use crate::request::wants::Wants;
+use crate::request::wants::{Line, Wants};
 
-const VERSION_CONTROL: [&str; 5] = ["git+", "hg+", "svn+", "bzr+", "git:"];
+const OTHER_VERSION_CONTROL: [&str; 3] = ["hg+", "svn+", "bzr+"];
 
-/// Relative paths start at `base`. A file becomes a pin of its version, or its public address.
-pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<Requirement> {
-    let Parts {
-        name,
-        place,
-        marker,
-    } = Parts::of(text);
-    // `git@host:path` splits like a name and a place.
-    if VERSION_CONTROL
+/// A file becomes a pin of its version, or its public address.
+pub fn read(wants: &mut Wants, line: &Line) -> Result<Requirement> {
+    let text = line.text.trim();
+    let parts = Parts::of(text);
+    if OTHER_VERSION_CONTROL
         .iter()
-        .any(|scheme| place.starts_with(scheme))
-        || name == Some("git")
+        .any(|scheme| parts.place.starts_with(scheme))
     {
-        return Err(unbuilt("A version-control requirement"));
+        return Err(
+            Error::usage("Of the version-control systems, only git can be carried")
+                .hint("Check the project out, and name its folder"),
+        );
     }
-    let is_archive = [".whl", ".tar.gz", ".zip"]
-        .iter()
-        .any(|ending| place.ends_with(ending));
-    let (file, version) = if place.starts_with("http://") || place.starts_with("https://") {
-        remote_file(wants, &Address::parse(place)?)?
-    } else if let Ok(url) = Url::parse(place)
-        && url.scheme() == "file"
+    if parts.is_git() {
+        return project_line::repository(wants, line, &parts);
+    }
+    let path = parts.path(line);
+    if let Some((path, extras)) = &path
+        && Path::new(".").join(path).is_dir()
     {
-        local_file(wants, &url.to_file_path().unwrap_or_else(|()| place.into()))?
-    } else if is_archive || name.is_some() || place.starts_with(['.', '/']) {
-        local_file(wants, &base.join(place))?
-    } else {
+        return project_line::folder(wants, line, &parts, path, extras);
+    }
+    if let Some((path, _)) = &path {
+        require_present(path)?;
+    }
+    if line.is_editable {
+        let message = format!("`{}` cannot be editable", redact(text));
+        return Err(
+            Error::usage(message).hint("`-e` takes a project's folder, or a `git+` address")
+        );
+    }
+    if let Some((path, extras)) = &path {
+        let (file, version) = local_file(wants, path)?;
+        return of_file(wants, &parts, extras, file, version);
+    }
+    if !parts.is_web() {
         return parse(text);
-    };
+    }
+    let address = Address::parse(parts.place)?;
+    if let Some(project) = project_line::archive(wants, line, &parts, &address)? {
+        return Ok(project);
+    }
+    let (file, version) = remote_file(wants, &address)?;
+    of_file(wants, &parts, "", file, version)
+}
 
+/// Whether a word among conda's specs is one that only pip takes.
+pub fn is_for_pip(text: &str) -> bool {
+    let parts = Parts::of(text);
+    let is_condas = text.contains("::") || text.ends_with(".conda") || text.ends_with(".tar.bz2");
+    !is_condas && (parts.is_git() || parts.is_path())
+}
+
+pub fn is_package_file(place: &str) -> bool {
+    [".whl", ".tar.gz", ".zip"]
+        .iter()
+        .any(|ending| place.ends_with(ending))
+}
+
+fn of_file(
+    wants: &mut Wants,
+    parts: &Parts,
+    extras: &str,
+    file: DistFilename,
+    version: VersionOrUrl<Url>,
+) -> Result<Requirement> {
+    let Parts { name, marker, .. } = parts;
     let name = name.unwrap_or(file.name().as_str());
-    let mut requirement = parse(&format!("{name}{marker}"))?;
+    let mut requirement = parse(&format!("{name}{extras}{marker}"))?;
     if requirement.name != *file.name() {
         let message = format!("`{file}` is not a file of `{}`", requirement.name);
         return Err(Error::usage(message).hint("Correct the name before `@`"));
@@ -67,17 +107,19 @@ pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<Requirement> {
 
 /// A line taken apart as `NAME @ PLACE ; MARKER`. A plain requirement is all place.
 #[derive(Debug, PartialEq)]
-struct Parts<'a> {
-    name: Option<&'a str>,
-    place: &'a str,
+pub struct Parts<'a> {
+    pub name: Option<&'a str>,
+    pub place: &'a str,
     /// With its semicolon.
-    marker: &'a str,
+    pub marker: &'a str,
 }
 
 impl<'a> Parts<'a> {
     fn of(text: &'a str) -> Self {
         let (head, marker) = text.split_at(text.find(';').unwrap_or(text.len()));
-        match head.split_once('@') {
+        // `git@host:path` splits like a name and a place.
+        let is_short_git = head.starts_with("git+") || head.starts_with("git@");
+        match head.split_once('@').filter(|_| !is_short_git) {
             // Otherwise the `@` is part of an address or a path.
             Some((name, place)) if !name.contains([':', '/', '\\']) => Self {
                 name: Some(name.trim()),
@@ -90,6 +132,45 @@ impl<'a> Parts<'a> {
                 marker,
             },
         }
+    }
+
+    fn is_git(&self) -> bool {
+        ["git+", "git@", "git://"]
+            .iter()
+            .any(|start| self.place.starts_with(start))
+    }
+
+    fn is_web(&self) -> bool {
+        self.place.starts_with("http://") || self.place.starts_with("https://")
+    }
+
+    /// As in pip, a bare word is a package's name, even if there is such a folder.
+    fn is_path(&self) -> bool {
+        let place = self.place;
+        self.name.is_some()
+            || is_package_file(place)
+            || place.starts_with('.')
+            || place.starts_with("file:")
+            || (place.contains(['/', '\\']) && !place.contains("://"))
+    }
+
+    /// The path, and the extras in brackets after it.
+    fn path(&self, line: &Line) -> Option<(PathBuf, &'a str)> {
+        if self.is_web() || !(self.is_path() || line.is_editable) {
+            return None;
+        }
+        let place = self.place;
+        let start = place
+            .rfind('[')
+            .filter(|_| place.ends_with(']') && !line.base.join(place).exists());
+        let (place, extras) = place.split_at(start.unwrap_or(place.len()));
+        let mut path = line
+            .base
+            .join(path_at(place).unwrap_or_else(|| place.trim().into()));
+        if let Ok(url) = Url::parse(place) {
+            path.extend(fragment_value(&url, "subdirectory"));
+        }
+        Some((path.components().collect(), extras))
     }
 }
 
@@ -115,18 +196,21 @@ fn remote_file(wants: &mut Wants, url: &Address) -> Result<(DistFilename, Versio
     Ok((file, version))
 }
 
+fn require_present(path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "`{}` does not exist",
+        redact(&path.to_string_lossy())
+    ))
+    .hint(
+        "Check the path; if `pip freeze` wrote the line on another machine, write `name==version` \
+         in its place, or delete it",
+    ))
+}
+
 fn local_file(wants: &mut Wants, path: &Path) -> Result<(DistFilename, VersionOrUrl<Url>)> {
-    if path.is_dir() {
-        return Err(unbuilt("A project folder"));
-    }
-    if !path.exists() {
-        return Err(
-            Error::input(format!("`{}` does not exist", path.display())).hint(
-                "Check the path; if `pip freeze` wrote the line on another machine, \
-             write `name==version` in its place, or delete it",
-            ),
-        );
-    }
     let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
     let digest =
         Sha256::of_file(path).map_err(|error| Error::input(error).hint("Check the path"))?;
@@ -156,17 +240,12 @@ pub fn parse(text: &str) -> Result<Requirement> {
     })
 }
 
-/// Refuses something that only running its code could turn into a package.
-pub fn unbuilt(what: &str) -> Error {
-    Error::usage(format!("{what} cannot go into a bundle"))
-        .hint("Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead")
-}
-
 fn distribution(filename: &str) -> Result<DistFilename> {
     DistFilename::try_from_normalized_filename(filename).ok_or_else(|| {
-        unbuilt(&format!(
-            "`{filename}` is not named like a wheel or an sdist, and"
+        Error::usage(format!(
+            "`{filename}` is not named like a wheel or an sdist"
         ))
+        .hint("If it is a project's archive, unpack it and name the folder")
     })
 }
 

@@ -4,12 +4,16 @@ pub mod command;
 mod conda_list;
 mod environment_yml;
 mod freeze;
+mod groups;
 pub mod line;
+mod locked;
 pub mod manifest;
 pub mod pip_arguments;
+mod project_line;
 mod pylock;
-mod pyproject;
+pub mod pyproject;
 pub mod requirements_txt;
+mod tools;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,6 +22,7 @@ use toml::Value as Toml;
 
 use self::conda_list::is_export;
 use self::requirements_txt::Includes;
+use self::tools::ProjectFile;
 use super::Format;
 use super::place::Place;
 use super::wants::{Force, Wants};
@@ -25,12 +30,32 @@ use crate::base::text::{parse_toml, read_user_file};
 use crate::error::Result;
 
 /// A file's text, for saying where in it something is.
+#[derive(Clone)]
 pub struct Document {
     pub path: Arc<Path>,
     text: Arc<str>,
 }
 
 impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self {
+            path: path.into(),
+            text: read_user_file(path)?.into(),
+        })
+    }
+
+    pub fn empty(path: &Path) -> Self {
+        Self {
+            path: path.into(),
+            text: "".into(),
+        }
+    }
+
+    pub fn toml(&self) -> Result<Toml> {
+        parse_toml(&self.text)
+            .map_err(|error| error.in_file(self.path.display()).hint("Correct that line"))
+    }
+
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
@@ -51,24 +76,28 @@ pub fn read_file(wants: &mut Wants, path: &Path, includes: &mut Includes) -> Res
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase();
-    let document = Document {
-        path: path.into(),
-        text: read_user_file(path)?.into(),
-    };
+    let document = Document::read(path)?;
+    let is_setuptools = path
+        .file_stem()
+        .is_some_and(|stem| stem.eq_ignore_ascii_case("setup"));
     match extension.as_str() {
         "yml" | "yaml" => environment_yml::read(wants, &document, includes),
-        "toml" => {
-            let table: Toml = parse_toml(&document.text)
-                .map_err(|error| error.in_file(path.display()).hint("Correct that line"))?;
-            if table.get("lock-version").is_some() {
-                pylock::read(wants, &document, &table)
-            } else {
-                pyproject::read(wants, &document, &table)
-            }
+        "toml" => read_toml(wants, document),
+        "py" | "cfg" if is_setuptools => {
+            pyproject::read(wants, ProjectFile::in_folder(document.folder())?)
         }
         _ if wants.spec.format == Format::Conda || is_export(&document.text) => {
             conda_list::read(wants, path, &document.text)
         }
         _ => requirements_txt::read_text(wants, path, &document.text, Force::Requirement, includes),
+    }
+}
+
+fn read_toml(wants: &mut Wants, document: Document) -> Result<()> {
+    let table = document.toml()?;
+    if table.get("lock-version").is_some() {
+        pylock::read(wants, &document, &table)
+    } else {
+        pyproject::read(wants, ProjectFile { document, table })
     }
 }

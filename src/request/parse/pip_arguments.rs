@@ -8,15 +8,15 @@ use super::requirements_txt::Includes;
 use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
-use crate::request::parse::line::{self, unbuilt};
-use crate::request::parse::requirements_txt;
-use crate::request::wants::{Force, Wants};
+use crate::request::parse::{line, pyproject, requirements_txt};
+use crate::request::wants::{Force, Line, Wants};
 use crate::request::{date, sources};
 
 /// Options that are obeyed. One that takes a value ends with `=`.
 const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \
     --default-index= --extra-index-url= --index= -f= --find-links= -e= --editable= --pre \
-    --only-binary= --no-binary= --hash= --no-index --prefer-binary --uploaded-prior-to=";
+    --only-binary= --no-binary= --hash= --no-index --prefer-binary --uploaded-prior-to= \
+    --group=";
 
 /// Options that are passed over, each group with the reason that the note gives.
 const IGNORED: [(&str, &str); 7] = [
@@ -113,7 +113,8 @@ pub fn read(
                 sources::extra_index(wants, value)?;
             }
             "-f" | "--find-links" => sources::find_links(wants, value, base)?,
-            "-e" | "--editable" => return Err(unbuilt("An editable requirement")),
+            "-e" | "--editable" => wants.add_line(Line::editable(value, force, base))?,
+            "--group" => pyproject::read_group(wants, value, base)?,
             "--pre" => spec.pre = true,
             "--no-index" => spec.no_index = true,
             "--prefer-binary" => spec.prefer_binary = true,

@@ -5,9 +5,10 @@ use std::path::Path;
 use toml::Value as Toml;
 
 use super::Document;
+use super::locked::{list, subdirectory};
 use crate::error::{Error, Result};
-use crate::request::parse::line::{marker_of, unbuilt};
-use crate::request::wants::{Deferred, Force, Wants};
+use crate::project::lines::text_at as text;
+use crate::request::wants::{Force, Line, Wants};
 
 pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
     if !text(table, "lock-version").is_some_and(|version| version.starts_with("1.")) {
@@ -27,12 +28,16 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
     let marker = text(package, "marker")
         .map(|marker| format!(" ; {marker}"))
         .unwrap_or_default();
-    if package.get("vcs").is_some() || package.get("directory").is_some() {
-        let refusal = unbuilt(&format!(
-            "{name} comes from a repository or a folder, and so"
-        ));
-        wants.defer(marker_of(&marker), Deferred::Refusal(refusal));
-        return Ok(());
+    if let Some((place, is_editable)) = project_place(package) {
+        let line = Line::of_project(
+            &format!("{name} @ {place}{marker}"),
+            Force::Requirement,
+            folder,
+        );
+        return wants.add_line(Line {
+            is_editable,
+            ..line
+        });
     }
 
     let wheels = list(package, "wheels").iter();
@@ -59,7 +64,10 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
     }
     let archive = package.get("archive");
     let wanted = match archive.and_then(|file| text(file, "url").or(text(file, "path"))) {
-        Some(place) => format!("{name} @ {place}"),
+        Some(place) => format!(
+            "{name} @ {place}{}",
+            archive.map(subdirectory).unwrap_or_default()
+        ),
         None => format!("{name}=={}", text(package, "version").unwrap_or_default()),
     };
     wants.add(
@@ -70,11 +78,21 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
     )
 }
 
-fn text<'a>(table: &'a Toml, key: &str) -> Option<&'a str> {
-    table.get(key)?.as_str()
-}
-
-fn list<'a>(table: &'a Toml, key: &str) -> &'a [Toml] {
-    let items = table.get(key).and_then(Toml::as_array);
-    items.map_or(&[], Vec::as_slice)
+/// The address or path of a package that is a repository or a folder, and whether it is editable.
+fn project_place(package: &Toml) -> Option<(String, bool)> {
+    if let Some(directory) = package.get("directory") {
+        let path = format!(
+            "{}/{}",
+            text(directory, "path")?,
+            text(directory, "subdirectory").unwrap_or(".")
+        );
+        return Some((
+            path,
+            directory.get("editable") == Some(&Toml::Boolean(true)),
+        ));
+    }
+    let vcs = package.get("vcs")?;
+    let field = |key: &str| text(vcs, key).unwrap_or_default();
+    let address = format!("{}+{}@{}", field("type"), field("url"), field("commit-id"));
+    Some((address + &subdirectory(vcs), false))
 }

@@ -1,194 +1,250 @@
-//! `pyproject.toml`: its dependencies, and the indexes that its tools' tables name.
+//! A project's own files as a part of the request: for `-r`, for `--group`, and beside its folder.
+
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use toml::Value as Toml;
-use uv_normalize::PackageName;
+use uv_normalize::{ExtraName, GroupName, PackageName};
 
-use super::Document;
-use crate::base::text::one_or_many;
+use super::groups::Groups;
+use super::line::parse;
+use super::tools::{Chosen, ProjectFile};
 use crate::error::{Error, Result};
-use crate::request::parse::line::{self, marker_of, unbuilt};
-use crate::request::sources;
-use crate::request::wants::{Deferred, Force, Line, Wants};
+use crate::package::metadata::requires_python;
+use crate::project::declared::{self, Declared};
+use crate::project::files::{OnDisk, Root};
+use crate::project::lines::{Local, at, name_in, under};
+use crate::project::origin::name_like;
+use crate::request::python_range::PythonRange;
+use crate::request::wants::{Force, Line, Wants};
+use crate::request::{Requirement, selection};
+use crate::target::Host;
 
-/// Each tool's list of indexes, under `[tool]`.
-const INDEX_LISTS: [(&str, &str); 3] = [("uv", "index"), ("poetry", "source"), ("pdm", "source")];
-
-pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
-    let Some(lines) = table
-        .get("project")
-        .and_then(|project| project.get("dependencies")?.as_array())
-    else {
+/// For `-r`: what a project needs, without the project.
+pub fn read(wants: &mut Wants, file: ProjectFile) -> Result<()> {
+    let ProjectFile { document, table } = &file;
+    let has = |name: &str| document.folder().join(name).is_file();
+    let listed = at(table, "project.dependencies").and_then(Toml::as_array);
+    if listed.is_some_and(|lines| !lines.iter().all(Toml::is_str)) {
+        let error = Error::input("A dependency is not a string").hint("Put it in quotes");
+        return Err(error.in_file(document.place_of("dependencies")));
+    }
+    let has_table = ["project", "tool.poetry", "tool.flit", "dependency-groups"]
+        .iter()
+        .any(|path| at(table, path).is_some());
+    if !has_table && !has("setup.py") && !has("setup.cfg") {
         let error = Error::input("It has no `dependencies` list under `[project]`");
         return Err(error
             .in_file(document.path.display())
-            .hint("Export the dependencies to a requirements.txt with the project's own tool"));
+            .hint("Name the project's requirements.txt instead"));
+    }
+    take_settings(wants, &file, &declared_by(&file, Host::ANY)?)?;
+    // What a setup.py needs may depend on the target. Other lines may help to decide that.
+    if has("setup.py") && (listed.is_none() || !wants.selection.extras.is_empty()) {
+        wants.defer_reading(move |wants, target| take_dependencies(wants, &file, target.host()));
+        return Ok(());
+    }
+    take_dependencies(wants, &file, Host::ANY)
+}
+
+/// For `--group PATH:NAME`. With no path, it is the pyproject.toml in `base`.
+pub fn read_group(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
+    let (path, name) = text.rsplit_once(':').unwrap_or(("pyproject.toml", text));
+    let document = super::Document::read(&base.join(path))?;
+    let file = ProjectFile {
+        table: document.toml()?,
+        document,
     };
-    let tools = Tools(table.get("tool"));
-    let sources = tools.sources();
-    for line in lines {
-        let Some(line) = line.as_str() else {
-            let error = Error::input("A dependency is not a string").hint("Put it in quotes");
-            return Err(error.in_file(document.place_of("dependencies")));
-        };
-        wants.at(document.place_of(line), |wants| {
-            wants.add(line, Force::Requirement, &[], document.folder())
-        })?;
-        let Some(name) = name_in(line) else { continue };
-        for (key, source) in sources.get(&name).into_iter().flatten() {
-            // A key with a dot in it has quotes, and then the line of the dependency has to do.
-            let needle = if key.contains('.') {
-                (*key).to_owned()
-            } else {
-                format!("{key} =")
-            };
-            wants.at(document.place_of(&needle), |wants| {
-                source_of(wants, &name, line, source, &tools, document)
-            })?;
-        }
-    }
-    read_indexes(wants, &tools, document)
+    file.read_indexes(wants)?;
+    take_groups(wants, &file, &[selection::name(name)?])
 }
 
-fn name_in(line: &str) -> Option<PackageName> {
-    let mut words = line
-        .trim()
-        .split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
-    words.next()?.parse().ok()
-}
-
-fn read_indexes(wants: &mut Wants, tools: &Tools, document: &Document) -> Result<()> {
-    for url in tools.open_indexes() {
-        wants.at(document.place_of(url), |wants| {
-            sources::extra_index(wants, url)
-        })?;
-    }
-    if let Some(url) = tools.get("uv", "index-url").and_then(Toml::as_str) {
-        wants.at(document.place_of(url), |wants| {
-            sources::index_url(wants, url)
-        })?;
-    }
-    for place in tools.strings("uv", "find-links") {
-        wants.at(document.place_of(place), |wants| {
-            sources::find_links(wants, place, document.folder())
-        })?;
-    }
-    Ok(())
-}
-
-/// A tool keeps a dependency's real source apart from its name, and may give one for each system.
-fn source_of(
+/// A folder's snapshot says what it needs. Its tools' tables say where those things are, and so
+/// do its lines that name a path.
+pub fn follow_folder(
     wants: &mut Wants,
-    name: &PackageName,
-    line: &str,
-    source: &Toml,
-    tools: &Tools,
-    document: &Document,
+    line: &Line,
+    path: &Path,
+    declared: &Declared,
+    requirement: &mut Requirement,
 ) -> Result<()> {
-    let text = |key: &str| source.get(key).and_then(Toml::as_str);
-    // Such a source is for an extra or a group, and those are not read.
-    if text("extra").or(text("group")).is_some() {
-        return Ok(());
+    let file = ProjectFile::in_folder(path)?;
+    if line.force == Force::Requirement && !line.is_from_project {
+        take_settings(wants, &file, declared)?;
+        let extras = requirement
+            .extras
+            .iter()
+            .cloned()
+            .chain(chosen_extras(wants, declared));
+        requirement.extras = extras.collect::<BTreeSet<_>>().into_iter().collect();
     }
-    let mut marker = marker_of(line);
-    if let Some(own) = text("marker").or(text("markers")) {
-        marker = marker.and(line::parse(&format!("{name} ; {own}"))?.marker);
-    }
-    let effect = if let Some(index) = text("index").or(text("source")) {
-        match tools.index_named(index) {
-            Some(url) => Deferred::AssignedIndex(name.clone(), url.to_owned()),
-            None if index.eq_ignore_ascii_case("pypi") => return Ok(()),
-            None => Deferred::Refusal(
-                Error::input(format!(
-                    "{name} comes from the index `{index}`, which the file does not define"
-                ))
-                .hint("Give the index a `name` and a `url` in the tool's list of indexes"),
-            ),
-        }
-    } else if let Some(file) = text("url").or(text("path")) {
-        let line = Line {
-            text: format!("{name} @ {file}"),
-            force: Force::Requirement,
-            hashes: Vec::new(),
-            base: document.folder().to_owned(),
-        };
-        Deferred::Source(line)
-    } else if ["git", "workspace"]
-        .iter()
-        .any(|key| source.get(key).is_some())
+    let extras = requirement.extras.to_vec();
+    // Folders may need each other.
+    if !wants
+        .followed
+        .insert((requirement.name.clone(), extras.clone()))
     {
-        Deferred::Refusal(unbuilt(&format!("The source of {name} under `[tool]`")))
-    } else {
         return Ok(());
-    };
-    wants.defer(marker, effect);
+    }
+    wants.defer_reading(move |wants, target| {
+        let needs = Needs::of(&declared_by(&file, target.host())?, &extras);
+        for text in needs
+            .lines
+            .iter()
+            .filter(|text| Local::in_line(text).is_some())
+        {
+            add(wants, &file, text, Force::Constraint)?;
+        }
+        file.read_sources(wants, &needs.lines, &needs.chosen, Force::Constraint)
+    });
     Ok(())
 }
 
-/// The `[tool]` table.
-struct Tools<'a>(Option<&'a Toml>);
+fn declared_by(file: &ProjectFile, host: Host) -> Result<Declared> {
+    let files = OnDisk::new(file.document.folder());
+    let root = Root {
+        files: &files,
+        folder: "",
+    };
+    declared::read_beside(root, &file.table, host).map_err(|why| {
+        Error::input(format!("It cannot be read, as {why}"))
+            .in_file(file.document.path.display())
+            .hint("Correct that file")
+    })
+}
 
-type Sources<'a> = std::collections::HashMap<PackageName, Vec<(&'a str, &'a Toml)>>;
-
-impl<'a> Tools<'a> {
-    fn get(&self, tool: &str, key: &str) -> Option<&'a Toml> {
-        self.0?.get(tool)?.get(key)
+/// What counts only in a project that the user has named.
+fn take_settings(wants: &mut Wants, file: &ProjectFile, declared: &Declared) -> Result<()> {
+    wants.selection.has_project = true;
+    if let Some(allowed) = declared
+        .requires_python
+        .as_deref()
+        .and_then(requires_python)
+    {
+        let place = file.place_of_python();
+        wants.python_ranges.push(PythonRange { allowed, place });
     }
-
-    fn list(&self, tool: &str, key: &str) -> &'a [Toml] {
-        self.get(tool, key)
-            .and_then(Toml::as_array)
-            .map_or(&[], Vec::as_slice)
+    file.read_limits(wants)?;
+    let groups = wants
+        .selection
+        .groups
+        .among(Groups::of(&file.table).names());
+    take_groups(wants, file, &groups)?;
+    if wants.selection.ignores_sources {
+        return Ok(());
     }
+    file.read_indexes(wants)
+}
 
-    fn strings(&self, tool: &str, key: &str) -> Vec<&'a str> {
-        self.list(tool, key)
-            .iter()
-            .filter_map(Toml::as_str)
-            .collect()
+fn chosen_extras(wants: &mut Wants, declared: &Declared) -> Vec<ExtraName> {
+    match declared.extras_doubt {
+        Some(_) => wants.selection.extras.all(),
+        None => wants.selection.extras.among(declared.extras.keys()),
     }
+}
 
-    /// Each project's alternatives, with its name as it is spelt.
-    fn sources(&self) -> Sources<'a> {
-        let mut sources = Sources::new();
-        for (tool, key) in [("uv", "sources"), ("poetry", "dependencies")] {
-            let Some(table) = self.get(tool, key).and_then(Toml::as_table) else {
-                continue;
-            };
-            for (spelling, value) in table {
-                let Ok(name) = spelling.parse() else { continue };
-                let known = sources.entry(name).or_default();
-                for source in one_or_many(value) {
-                    known.push((spelling, source));
-                }
-            }
-        }
-        sources
+fn take_dependencies(wants: &mut Wants, file: &ProjectFile, host: Host) -> Result<()> {
+    let declared = declared_by(file, host)?;
+    let needs = Needs::of(&declared, &chosen_extras(wants, &declared));
+    if let Some(place) = &needs.doubt {
+        wants.doubts.push(format!(
+            "The dependencies of the project in `{}` could not be proven complete without running \
+             its code: see {place}. Name any that are missing",
+            Path::new(".")
+                .join(file.document.folder())
+                .components()
+                .as_path()
+                .display()
+        ));
     }
+    take_all(wants, file, &needs)
+}
 
-    fn indexes(&self) -> impl Iterator<Item = &'a Toml> {
-        INDEX_LISTS
-            .into_iter()
-            .flat_map(|(tool, key)| self.list(tool, key))
+fn take_groups(wants: &mut Wants, file: &ProjectFile, groups: &[GroupName]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
     }
+    let found = Groups::of(&file.table).lines(groups);
+    let (lines, groups) = found.map_err(|error| error.in_file(file.document.path.display()))?;
+    let mut needs = Needs::default();
+    needs.chosen.groups = groups;
+    needs.extend(&declared_by(file, Host::ANY)?, lines);
+    take_all(wants, file, &needs)
+}
 
-    fn index_named(&self, name: &str) -> Option<&'a str> {
-        let has_name = |index: &&Toml| {
-            let own = index.get("name").and_then(Toml::as_str);
-            own.is_some_and(|own| own.eq_ignore_ascii_case(name))
+fn take_all(wants: &mut Wants, file: &ProjectFile, needs: &Needs) -> Result<()> {
+    for text in &needs.lines {
+        add(wants, file, text, Force::Requirement)?;
+    }
+    file.read_sources(wants, &needs.lines, &needs.chosen, Force::Requirement)
+}
+
+fn add(wants: &mut Wants, file: &ProjectFile, text: &str, force: Force) -> Result<()> {
+    let place = file.place_of_line(text);
+    let text = match Local::in_line(text) {
+        Some(Local { name, path, marker }) => format!("{name} @ {path} {marker}"),
+        None => text.to_owned(),
+    };
+    wants.at(place, |wants| {
+        wants.add_line(Line::of_project(&text, force, file.document.folder()))
+    })
+}
+
+/// A project's lines with some of its extras.
+#[derive(Default)]
+struct Needs {
+    lines: Vec<String>,
+    chosen: Chosen,
+    doubt: Option<String>,
+}
+
+impl Needs {
+    fn of(declared: &Declared, extras: &[ExtraName]) -> Self {
+        let mut needs = Self {
+            doubt: declared.requires.doubt.clone(),
+            ..Self::default()
         };
-        self.indexes().find(has_name)?.get("url")?.as_str()
+        let mut lines = declared.requires.lines.clone();
+        for extra in extras {
+            lines.extend(needs.open(declared, extra));
+        }
+        needs.extend(declared, lines);
+        needs
     }
 
-    /// The indexes that any dependency may come from, and not only one that names them.
-    fn open_indexes(&self) -> Vec<&'a str> {
-        let mut urls = self.strings("uv", "extra-index-url");
-        for index in self.indexes() {
-            let is_explicit = index.get("explicit").and_then(Toml::as_bool) == Some(true)
-                || index.get("priority").and_then(Toml::as_str) == Some("explicit");
-            if !is_explicit {
-                urls.extend(index.get("url").and_then(Toml::as_str));
+    /// A line that names the project itself stands for the lines of its extras.
+    fn extend(&mut self, declared: &Declared, mut pending: Vec<String>) {
+        let own: Option<PackageName> = declared.name.as_deref().map(name_like);
+        pending.reverse();
+        while let Some(text) = pending.pop() {
+            if own.is_none() || name_in(&text).parse().ok() != own {
+                self.lines.push(text);
+                continue;
+            }
+            let marker = text.split_once(';').map_or("", |(_, marker)| marker);
+            for extra in parse(&text).map(|line| line.extras).unwrap_or_default() {
+                pending.extend(
+                    self.open(declared, &extra)
+                        .iter()
+                        .map(|line| under(line, marker)),
+                );
             }
         }
-        urls
+    }
+
+    /// An extra's lines, the first time that it is asked for.
+    fn open(&mut self, declared: &Declared, extra: &ExtraName) -> Vec<String> {
+        if !self.chosen.extras.insert(extra.clone()) {
+            return Vec::new();
+        }
+        let mut all = declared.extras.iter();
+        let found = all.find(|(name, _)| name.parse().is_ok_and(|own: ExtraName| own == *extra));
+        let own = found.map(|(_, own)| own.clone()).unwrap_or_default();
+        self.doubt = self
+            .doubt
+            .take()
+            .or(own.doubt)
+            .or(declared.extras_doubt.clone());
+        own.lines
     }
 }

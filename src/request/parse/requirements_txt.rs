@@ -13,7 +13,7 @@ use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::parse::pip_arguments;
 use crate::request::place::Place;
-use crate::request::wants::{Force, Wants};
+use crate::request::wants::{Force, Line, Wants};
 
 const DEEPEST_INCLUDE: usize = 32;
 
@@ -103,7 +103,16 @@ pub fn read_line(
         }
         None => {}
     }
+    static EDITABLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*(?:-e|--editable)[\s=]+([^;]+;.*)$"));
     let line = expand_variables(line);
+    // uv writes a marker after an editable's path, with no quotes around the whole.
+    if let Some(found) = EDITABLE
+        .captures(&line)
+        .filter(|found| !found[1].starts_with(['"', '\'']))
+    {
+        return wants.add_line(Line::editable(&found[1], force, base));
+    }
     let (requirement, options) = line.split_at(
         FIRST_OPTION
             .find(&line)

@@ -1,5 +1,6 @@
 //! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and pip.
 
+mod builds;
 pub mod index;
 pub mod read;
 mod report;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
-use uv_pep508::VersionOrUrl;
 
+use self::index::direct;
 use self::index::file::File;
 pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
@@ -20,23 +21,20 @@ use self::index::scope::Scope;
 use self::index::torch_folder::TorchFolder;
 use self::index::vouch::vouch;
 pub use self::read::reader::Reader;
-use self::report::notes;
+use self::report::{building, notes};
 use self::solver::problem::Problem;
 use self::solver::solve::{Pick, Solution, solve};
 use super::Previous;
-use crate::base::name::FileName;
+use super::projects::{Projects, Wanted};
 use crate::compat::Format;
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
-use crate::package::metadata::Build;
 use crate::package::provided::Provided;
 use crate::plan::{Artifact, Detail, Role, Source};
 use crate::request::{Request, Spec};
 use crate::target::{Environment, Target, Variant};
 
-/// Builds that need builds that need builds... stop here.
-const MOST_SDISTS: usize = 200;
 /// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
 /// packages of that time import either without saying so.
 const STOCK_SETUPTOOLS: &str = "setuptools<81";
@@ -48,10 +46,12 @@ pub struct Resolved {
     pub files: Vec<Artifact>,
     pub requires_python: Option<VersionSpecifiers>,
     pub notes: Vec<String>,
+    pub doubts: Vec<String>,
 }
 
 pub struct Resolver<'a> {
     pub reader: &'a Arc<Reader>,
+    pub projects: &'a Arc<Projects>,
     pub request: &'a Request,
     pub variant: Option<Variant>,
     pub previous: Previous<'a>,
@@ -95,7 +95,20 @@ impl Resolver<'_> {
         }
         mark_misnamed(&mut files, &solution);
         notes.extend(notes::about(&solution, &problem));
-        self.add_build_files(&scope, &solution, &mut files).await?;
+        mark_compiled(&mut files, &solution);
+        let from_conda = self
+            .provided
+            .versions
+            .iter()
+            .find(|(name, _)| name.as_str() == "torch");
+        let torch = solution
+            .version_of("torch")
+            .or(from_conda.map(|(_, version)| version.clone()));
+        let torch = spec.torch_for_builds(torch);
+        let remarks = building::about(&solution, &problem, torch.as_ref());
+        notes.extend(remarks.notes);
+        self.add_build_files(&scope, &solution, torch.as_ref(), &mut files)
+            .await?;
 
         // Few packages need it, so its absence is worth no note.
         if let Some(Ok(setuptools)) = setuptools
@@ -118,6 +131,7 @@ impl Resolver<'_> {
             files,
             requires_python: allowed_patches(target, &problem, &solution),
             notes,
+            doubts: remarks.doubts,
         })
     }
 
@@ -130,7 +144,7 @@ impl Resolver<'_> {
         } = self.request;
         Problem {
             requirements: spec.python_requirements(),
-            constraints: spec.constraints.clone(),
+            constraints: [&spec.constraints[..], &spec.overrides].concat(),
             limits: if spec.no_fixes {
                 Vec::new()
             } else {
@@ -158,17 +172,11 @@ impl Resolver<'_> {
             ..
         } = self.request;
         let environment = Environment::new(target)?;
-        let mut direct = BTreeMap::new();
-        for line in spec.requirements.iter().chain(&spec.constraints) {
-            if let Some(VersionOrUrl::Url(url)) = &line.version_or_url
-                && environment.applies(line.marker, &[])
-            {
-                direct.insert(line.name.clone(), url.clone());
-            }
-        }
         let mut locked = self.previous.lock.into_iter().flat_map(|plan| &plan.files);
         Ok(Scope {
-            direct,
+            direct: direct::addresses(spec, &environment)?,
+            projects: Arc::clone(self.projects),
+            wanted: Wanted::of(self.request, self.previous)?,
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
@@ -217,81 +225,6 @@ impl Resolver<'_> {
             .ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
     }
 
-    /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
-    async fn add_build_files(
-        &self,
-        scope: &Scope,
-        runtime: &Solution,
-        files: &mut Vec<Artifact>,
-    ) -> Result<()> {
-        let mut unbuilt: Vec<_> = runtime.chosen.values().cloned().collect();
-        let mut solves = 0;
-        while let Some(Pick { file, metadata }) = unbuilt.pop() {
-            let Some(build) = &metadata.build else {
-                continue;
-            };
-            if build.is_stub {
-                let message = format!(
-                    "{} is a stub that downloads the real wheel while it installs, which cannot \
-                     work offline",
-                    file.link.filename
-                );
-                return Err(Error::unsatisfiable(message).hint(
-                    "Add the index that has the wheel, such as `--index https://pypi.nvidia.com`",
-                ));
-            }
-            solves += 1;
-            if solves > MOST_SDISTS {
-                let message =
-                    format!("More than {MOST_SDISTS} packages would be built from source");
-                return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
-            }
-            let solution = self
-                .solve_build(scope, build, files)
-                .await
-                .map_err(|error| {
-                    error
-                        .within(format!("To build {} {}", file.name, file.version))
-                        .hint("`--only-binary` takes only versions that have a wheel")
-                })?;
-            let is_new =
-                |filename: &FileName| files.iter().all(|known| known.filename != *filename);
-            let picks = solution.chosen.values();
-            unbuilt.extend(
-                picks
-                    .filter(|pick| is_new(&pick.file.link.filename))
-                    .cloned(),
-            );
-            let (mut needed, _notes) = self.artifacts(&solution, Role::Build).await?;
-            needed.retain(|file| is_new(&file.filename));
-            files.extend(needed);
-        }
-        Ok(())
-    }
-
-    /// `carried` are the files that the bundle holds so far, which are taken again where they fit.
-    async fn solve_build(
-        &self,
-        scope: &Scope,
-        build: &Build,
-        carried: &[Artifact],
-    ) -> Result<Solution> {
-        // The user's `--hash` and `--no-binary` are about the runtime set.
-        let mut scope = scope.clone();
-        scope.spec.hashes.clear();
-        scope.spec.no_binary.clear();
-        let mut preferred = self.preferred(Role::Build);
-        preferred.extend(preferences(carried.iter()));
-        let problem = Problem {
-            requirements: [&build.requires[..], &scope.spec.build_requirements].concat(),
-            favourite: build.setuptools_limit.clone(),
-            is_build: true,
-            preferred,
-            ..Problem::default()
-        };
-        solve(self.reader, scope, &problem).await
-    }
-
     /// A solution's files with their digests and sizes, and notes on those.
     async fn artifacts(
         &self,
@@ -315,7 +248,9 @@ impl Resolver<'_> {
     ) -> Result<(Artifact, Option<String>)> {
         let mut artifact = self.reader.artifact(file).map_err(Error::unsatisfiable)?;
         artifact.role = role;
+        // What is on this machine can only be what it is now.
         if artifact.source != Source::Local
+            && file.project.is_none()
             && let Some(locked) = self.previous.kept_entry(&artifact)
         {
             let mut kept = Artifact {
@@ -348,6 +283,25 @@ fn mark_misnamed(files: &mut [Artifact], solution: &Solution) {
                 &mut artifact.detail
         {
             *install_by_path = true;
+        }
+    }
+}
+
+/// Marks the sdists that stand in for wheels which other targets have.
+fn mark_compiled(files: &mut [Artifact], solution: &Solution) {
+    for Pick { file, metadata } in solution.chosen.values() {
+        let is_wheel_of_it =
+            |other: &Arc<File>| other.version == file.version && other.wheel.is_some();
+        if metadata
+            .build
+            .as_ref()
+            .is_some_and(|build| build.needs_compiler)
+            && let Some(listing) = solution.catalog.loaded(&file.name)
+            && let Some(artifact) = files
+                .iter_mut()
+                .find(|own| own.filename == file.link.filename)
+        {
+            artifact.found.has_other_wheels = listing.files.iter().any(is_wheel_of_it);
         }
     }
 }

@@ -11,6 +11,7 @@ use uv_distribution_filename::DistFilename;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
+use super::direct::project_file;
 use super::family::Lookup;
 use super::file::File;
 use super::listing::Link;
@@ -25,6 +26,7 @@ use crate::error::Result;
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Endpoint, Failures, Fault, Tree, ask};
 use crate::plan::Source;
+use crate::project::origin::Origin;
 use crate::request::Likeness;
 use crate::target::Variant;
 
@@ -121,7 +123,11 @@ impl Catalog {
 
     async fn find(&self, name: &PackageName) -> Result<Found> {
         if let Some(url) = self.scope.direct.get(name) {
-            return Ok(Vec::from_iter(self.at_url(name, url)).into());
+            let file = match Origin::of(url) {
+                Some(origin) => Some(project_file(&self.scope, name, url, origin).await?),
+                None => self.at_url(name, url),
+            };
+            return Ok(Vec::from_iter(file).into());
         }
         let mut loose = self.loose(name).await?;
         if loose.iter().any(|file| self.was_named_by_path(file)) {

@@ -11,7 +11,8 @@ use uv_platform_tags::{TagCompatibility, TagPriority};
 use super::listing::Link;
 use crate::mirror::Endpoint;
 use crate::package::metadata::requires_python;
-use crate::plan::{Artifact, Detail, Source};
+use crate::plan::{Artifact, Detail, ProjectDetail, Source};
+use crate::project::snapshot::Snapshot;
 use crate::request::Spec;
 use crate::target::Environment;
 
@@ -25,6 +26,14 @@ pub struct File {
     pub source: Source,
     /// `None` for a local file.
     pub listed_by: Option<Arc<Endpoint>>,
+    pub project: Option<Carried>,
+}
+
+/// What a file is, when it is a project's snapshot.
+#[derive(Clone)]
+pub struct Carried {
+    pub snapshot: Arc<Snapshot>,
+    pub detail: ProjectDetail,
 }
 
 /// Why a file cannot be used.
@@ -62,6 +71,7 @@ impl File {
             link: link.clone(),
             source,
             listed_by: listed_by.cloned(),
+            project: None,
         })
     }
 
@@ -71,9 +81,11 @@ impl File {
     }
 
     pub fn lister_name(&self) -> &str {
-        self.listed_by
-            .as_ref()
-            .map_or("the local file", |mirror| &mirror.host.name)
+        match (&self.listed_by, &self.project) {
+            (Some(mirror), _) => &mirror.host.name,
+            (None, Some(_)) => "a snapshot",
+            (None, None) => "the local file",
+        }
     }
 
     /// Whether its mirror can be sent requests that may turn out needless.
@@ -101,7 +113,7 @@ impl File {
         {
             return Err(Obstacle::RequiresPython(required));
         }
-        if let Some(option) = self.ruled_out_by(spec) {
+        if let Some(option) = self.ruled_out_by(spec).filter(|_| self.project.is_none()) {
             return Err(Obstacle::Option(option));
         }
         Ok((self.link.yanked.is_none(), wheel_rank))
@@ -139,11 +151,12 @@ impl File {
 
     /// `None` if its name or version would not be safe in a path or a script.
     pub fn artifact(&self) -> Option<Artifact> {
-        let detail = match self.wheel {
-            Some(_) => Detail::Wheel {
+        let detail = match (&self.wheel, &self.project) {
+            (_, Some(project)) => Detail::Project(project.detail.clone()),
+            (Some(_), None) => Detail::Wheel {
                 install_by_path: false,
             },
-            None => Detail::Sdist {
+            (None, None) => Detail::Sdist {
                 install_by_path: false,
             },
         };

@@ -1,6 +1,7 @@
 //! What the sources list: their pages, the files on them, and which source supplies a project.
 
 pub mod catalog;
+pub mod direct;
 mod family;
 pub mod file;
 pub mod listing;

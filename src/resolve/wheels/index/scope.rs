@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use url::Url;
 use uv_normalize::PackageName;
 
 use crate::compat::family;
 use crate::request::Spec;
+use crate::resolve::projects::{Projects, Wanted};
 use crate::target::{Environment, Variant};
 
 #[derive(Clone)]
@@ -18,6 +20,8 @@ pub struct Scope {
     pub local_files: Vec<PathBuf>,
     /// Projects that a URL requirement names.
     pub direct: BTreeMap<PackageName, Url>,
+    pub projects: Arc<Projects>,
+    pub wanted: Wanted,
     /// Projects that one index alone may supply.
     pub assigned_indexes: BTreeMap<PackageName, Url>,
     /// False under a lock that took torch from a torch source.

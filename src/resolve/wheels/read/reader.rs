@@ -134,7 +134,8 @@ impl Reader {
         artifact: &Artifact,
         host: Host,
     ) -> Option<Metadata> {
-        if let Some(path) = self.in_bundle(artifact)
+        // A folder's snapshot keeps its name when its files change.
+        if let Some(path) = self.in_bundle(artifact).filter(|_| file.project.is_none())
             && let Ok(Ok(metadata)) = read_from_disk(path, file, artifact, host).await
         {
             return Some(metadata);

@@ -1,13 +1,12 @@
 //! What the user should know about a solution.
 
-use uv_normalize::{ExtraName, PackageName};
+use uv_normalize::ExtraName;
 use uv_pep440::Version;
 
 use crate::base::text::join;
 use crate::compat::family::{self, Member};
 use crate::compat::limits::{cautions, limits, undeclared};
 use crate::compat::{Format, pairs};
-use crate::package::metadata::{Build, Doubt};
 use crate::plan::Source;
 use crate::request::{Requirement, Shelf};
 use crate::resolve::wheels::index::file::File;
@@ -32,9 +31,6 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
             notes.on_source(&pick.file);
         }
         notes.on_faults(pick);
-        if let Some(build) = &pick.metadata.build {
-            notes.on_building(&pick.file, build);
-        }
     }
     for line in &problem.requirements {
         notes.on_unknown_extras(line);
@@ -187,52 +183,16 @@ impl Notes<'_> {
         }
     }
 
-    fn on_building(&mut self, File { name, version, .. }: &File, build: &Build) {
-        let mut note =
-            format!("{name} {version} has no wheel for the target and will be built there");
-        if build.needs_rust {
-            note += ", which needs Rust, and crates that the bundle does not hold";
-        } else if build.needs_compiler {
-            note += ", which probably needs a compiler";
-        }
-        if let Some(other) = self.newest_with_wheel(name) {
-            note += &format!(
-                ". {name} {other} has one, and `--only-binary={name}` takes the newest such that \
-                 fits"
-            );
-        }
-        self.lines.push(note);
-        let asked = self.solution.extras.iter().filter(|(own, _)| own == name);
-        let asked: Vec<_> = asked.map(|(_, extra)| Some(extra)).chain([None]).collect();
-        let matters = |doubt: &&Doubt| asked.iter().any(|extra| doubt.part.covers(*extra));
-        if let Some(Doubt { place, .. }) = build.doubts.iter().find(matters) {
-            self.lines.push(format!(
-                "The dependencies of {name} {version} could not be proven complete without \
-                 running its code: see {place}. Name any that are missing, or add them with \
-                 `--build-requirement`"
-            ));
-        }
-    }
-
-    fn newest_with_wheel(&self, name: &PackageName) -> Option<Version> {
-        let listing = self.solution.catalog.loaded(name)?;
-        let allowed = self.problem.user_range(name);
-        for file in listing.usable.values().rev().flatten() {
-            let is_plain_release = file.version.is_stable() && !file.version.is_local();
-            let is_good_wheel = file.wheel.is_some() && file.link.yanked.is_none();
-            if is_plain_release && is_good_wheel && allowed.contains(&file.version) {
-                return Some(file.version.clone());
-            }
-        }
-        None
-    }
-
     fn on_unknown_extras(&mut self, line: &Requirement) {
         let Some(Pick { file, metadata }) = self.solution.chosen.get(&line.name) else {
             return;
         };
-        // An sdist's extras are known only once it is built.
-        if metadata.build.is_some() {
+        // A source's extras may be known only once it is built.
+        if metadata
+            .build
+            .as_ref()
+            .is_some_and(|build| file.project.is_none() || !build.doubts.is_empty())
+        {
             return;
         }
         let is_in_a_marker = |extra: &ExtraName| {
@@ -251,7 +211,9 @@ impl Notes<'_> {
 
     fn on_undated_files(&mut self) {
         let files = self.solution.chosen.values().map(|pick| &pick.file);
-        let undated: Vec<_> = files.filter(|file| file.link.uploaded.is_none()).collect();
+        let undated: Vec<_> = files
+            .filter(|file| file.link.uploaded.is_none() && file.project.is_none())
+            .collect();
         if self.scope.spec.exclude_newer.is_some() && !undated.is_empty() {
             let names = join(undated.iter().map(|file| &file.name), ", ");
             self.lines.push(format!(

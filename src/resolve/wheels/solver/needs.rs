@@ -9,6 +9,7 @@ use uv_pep440::Version;
 use uv_pep508::VersionOrUrl;
 
 use super::node::{Edges, Node};
+use super::prefetch::Prefetch;
 use super::provider::{Provider, Stop};
 use super::solve::Pick;
 use super::table_needs;
@@ -17,7 +18,10 @@ use crate::base::text::join;
 use crate::compat::{family, pairs};
 use crate::error::Error;
 use crate::package::metadata::Metadata;
-use crate::request::{Requirement, range_of};
+use crate::project::declared::Torch;
+use crate::project::origin::{self, Origin};
+use crate::project::snapshot::UNKNOWN_VERSION;
+use crate::request::{Requirement, range_of, url_of};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::listing::Link;
 use crate::resolve::wheels::index::scope::Scope;
@@ -74,7 +78,18 @@ fn of_package(
         .read
         .insert((name.clone(), version.clone()), pick);
 
-    let undeclared = table_needs::undeclared(prefetch, name, version);
+    let mut undeclared = table_needs::undeclared(prefetch, name, version);
+    // What is compiled against torch runs only beside that torch. A build's own tools do not count.
+    if metadata
+        .build
+        .as_ref()
+        .is_some_and(|build| build.torch == Torch::Required)
+        && !prefetch.problem.is_build
+        && name.as_str() != "torch"
+    {
+        undeclared.extend("torch".parse::<Requirement>());
+    }
+    let undeclared = prefetch.catalog.scope.spec.amendments().apply(&undeclared);
     let lines = metadata.requires.iter().chain(&undeclared);
     let mut edges = edges_for(
         provider,
@@ -209,12 +224,16 @@ fn edges_for<'a>(
     for line in lines {
         let name = &line.name;
         if let Some(VersionOrUrl::Url(url)) = &line.version_or_url {
-            require_known_url(&prefetch.catalog.scope, name, url)?;
+            require_known_url(provider, name, url)?;
         }
         prefetch.follow(line);
+        let range = if has_unknown_version(prefetch, name)? {
+            Ranges::full()
+        } else {
+            within_constraints(line, &prefetch.problem.constraints)?
+        };
         let mut progress = provider.progress.borrow_mut();
         progress.seen.add(line);
-        let range = within_constraints(line, &prefetch.problem.constraints)?;
         let extras = line
             .extras
             .iter()
@@ -230,18 +249,55 @@ fn edges_for<'a>(
 
 /// A URL that is met for the first time restarts the solve, with that file as the project's only
 /// one.
-fn require_known_url(scope: &Scope, name: &PackageName, url: &Url) -> Result<(), Rejection> {
-    let address = Address::from(url);
+fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Result<(), Rejection> {
+    let scope = &provider.prefetch.catalog.scope;
+    let (address, shown) = (Address::from(url), origin::public(url));
+    let is_project = Origin::of(url).is_some();
     let is_package_file = address::is_web(url) && Link::new(&address).is_some();
+    let is_users = |known: &Url| {
+        scope
+            .spec
+            .all_lines()
+            .any(|line| url_of(line) == Some(known))
+    };
     match scope.direct.get(name) {
-        Some(known) if known.path() == address.public().path() => Ok(()),
-        None if is_package_file && !family::includes(name.as_str()) => Err(Rejection::Stop(
-            Stop::NamedByUrl(name.clone(), Box::new(address)),
-        )),
+        Some(known) if *known == shown || (!is_project && known.path() == shown.path()) => Ok(()),
+        // People clone a dependency in order to change it, and a lock names a branch's commit.
+        Some(known) if is_users(known) && Origin::of(known).is_some() => {
+            let note = format!("{name} is taken from {known}, and not from {shown}");
+            let notes = &mut provider.progress.borrow_mut().skipped;
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+            Ok(())
+        }
+        None if (is_project || is_package_file) && !family::includes(name.as_str()) => Err(
+            Rejection::Stop(Stop::NamedByUrl(name.clone(), Box::new(address))),
+        ),
+        Some(known) if is_project => Err(Rejection::Unusable(format!(
+            "it needs {name} from {shown}, and another package needs it from {known} (`--override` chooses)"
+        ))),
         _ => Err(Rejection::Unusable(format!(
-            "it needs {name} from {address}, which cannot go into this bundle"
+            "it needs {name} from {shown}, which cannot go into this bundle"
         ))),
     }
+}
+
+fn has_unknown_version(prefetch: &Prefetch, name: &PackageName) -> Result<bool, Error> {
+    if prefetch
+        .catalog
+        .scope
+        .direct
+        .get(name)
+        .and_then(Origin::of)
+        .is_none()
+    {
+        return Ok(false);
+    }
+    Ok(prefetch
+        .wait_for_listing(name)?
+        .usable
+        .contains_key(&UNKNOWN_VERSION))
 }
 
 fn within_constraints(

@@ -92,8 +92,12 @@ impl Prefetch {
     }
 
     async fn metadata(&self, file: &File, effort: Effort) -> Result<Reading> {
-        let host = self.catalog.scope.environment.host();
-        self.reader.metadata(file, host, effort).await
+        let scope = &self.catalog.scope;
+        let reading = self
+            .reader
+            .metadata(file, scope.environment.host(), effort)
+            .await?;
+        Ok(reading.map(|metadata| metadata.amended(&scope.spec.amendments())))
     }
 
     /// Guesses a requirement's version, and goes on to that version's requirements.

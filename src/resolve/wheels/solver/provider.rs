@@ -55,6 +55,8 @@ pub struct Progress {
 /// The greatest is decided first, field by field.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Priority {
+    /// It has one version, and may be the only one to say where another package is.
+    is_direct: bool,
     /// The table pairs it with a torch, and after torch it would fall back to an ancient version.
     is_paired: bool,
     /// The rest is fitted to the newest torch.
@@ -87,6 +89,9 @@ impl DependencyProvider for Provider {
             .copied()
             .unwrap_or(usize::MAX);
         Priority {
+            is_direct: node
+                .project()
+                .is_some_and(|name| self.prefetch.catalog.scope.direct.contains_key(name)),
             is_paired: node.project().is_some_and(pairs::is_listed),
             is_torch: node.project().is_some_and(|name| name.as_str() == "torch"),
             is_pinned: uv_pep440::strip_local_version_sentinels(range)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pubgrub::PubGrubError;
+use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
@@ -11,10 +12,13 @@ use super::node::{Node, switch};
 use super::prefetch::Prefetch;
 use super::problem::Problem;
 use super::provider::{Progress, Provider, Stop};
+use crate::base::address::Address;
 use crate::base::sync::blocking;
 use crate::compat::pairs;
 use crate::error::{Error, Result};
+use crate::mirror::Network;
 use crate::package::metadata::Metadata;
+use crate::project::origin::{self, Origin, Tree};
 use crate::resolve::wheels::index::catalog::Catalog;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::scope::Scope;
@@ -90,7 +94,7 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
             }
             Attempt::Stopped(Stop::Failed(error)) => return Err(error),
             Attempt::Stopped(Stop::NamedByUrl(name, url)) => {
-                let url = reader.pages.network.endpoint_at(&url).base.clone();
+                let url = public_form(&reader.pages.network, &url);
                 notes.push(format!("A package's metadata takes {name} from {url}"));
                 scope.direct.insert(name, url);
             }
@@ -106,6 +110,23 @@ pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) ->
             }
             Attempt::Unsolvable { error, .. } => return Err(error),
         }
+    }
+}
+
+/// The network keeps the address's secrets for when it is asked.
+fn public_form(network: &Network, address: &Address) -> Url {
+    match Origin::of(address.exposed()).map(|origin| origin.tree) {
+        None => network.endpoint_at(address).base.clone(),
+        Some(
+            Tree::Git {
+                repository: url, ..
+            }
+            | Tree::Archive { url, .. },
+        ) => {
+            network.remember_repository(&url.into());
+            origin::public(address.exposed())
+        }
+        Some(Tree::Folder(_)) => address.exposed().clone(),
     }
 }
 

@@ -45,6 +45,9 @@ pub fn add_pairs(
     let Ok(torch) = "torch".parse::<PackageName>() else {
         return;
     };
+    if scope.spec.excludes_torch() {
+        return;
+    }
     if *name == torch && version.is_stable() {
         add_companions(problem, version, edges);
     }

@@ -1,0 +1,52 @@
+//! `--override` and `--exclude`: the user's word over what packages ask for.
+
+use std::collections::BTreeSet;
+
+use uv_normalize::PackageName;
+
+use super::Requirement;
+
+#[derive(Clone, Copy)]
+pub struct Amendments<'a> {
+    pub overrides: &'a [Requirement],
+    pub excludes: &'a BTreeSet<PackageName>,
+}
+
+impl Amendments<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.overrides.is_empty() && self.excludes.is_empty()
+    }
+
+    pub fn touches(&self, name: &PackageName) -> bool {
+        self.excludes.contains(name) || self.overrides.iter().any(|line| line.name == *name)
+    }
+
+    /// An override adds no package: it counts where the line that it replaces would have. As in
+    /// uv, one whose marker does not hold replaces that line with nothing.
+    pub fn apply(&self, lines: &[Requirement]) -> Vec<Requirement> {
+        let mut amended = Vec::new();
+        for line in lines {
+            if !self.touches(&line.name) {
+                amended.push(line.clone());
+            } else if !self.excludes.contains(&line.name) {
+                let overrides = self.overrides.iter().filter(|own| own.name == line.name);
+                amended.extend(overrides.map(|own| in_place_of(line, own)));
+            }
+        }
+        amended
+    }
+}
+
+fn in_place_of(line: &Requirement, replacement: &Requirement) -> Requirement {
+    let extras: BTreeSet<_> = line
+        .extras
+        .iter()
+        .chain(&replacement.extras)
+        .cloned()
+        .collect();
+    Requirement {
+        extras: extras.into_iter().collect(),
+        marker: line.marker.and(replacement.marker),
+        ..replacement.clone()
+    }
+}

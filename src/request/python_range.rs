@@ -1,0 +1,80 @@
+//! A Python that is given as a range, by `requires-python` or by a conda spec.
+
+use uv_pep440::VersionSpecifiers;
+
+use super::place::Place;
+use super::wants::Wants;
+use crate::base::text::join;
+use crate::compat::releases::RELEASES;
+use crate::error::{Error, Result};
+use crate::target::Python;
+
+const OLDEST_MINOR: u8 = 5;
+
+#[derive(Clone)]
+pub struct PythonRange {
+    pub allowed: VersionSpecifiers,
+    pub place: Place,
+}
+
+impl PythonRange {
+    fn allows(&self, python: Python) -> bool {
+        let mut patches = python.patches().0.into_iter();
+        patches.any(|patch| self.allowed.contains(&python.with_patch(patch)))
+    }
+}
+
+/// Whether anything limits the Python without naming one.
+pub fn is_stated(wants: &Wants) -> bool {
+    let mut specs = wants.spec.specs.iter();
+    !wants.python_ranges.is_empty()
+        || specs.any(|spec| spec.name == "python" && spec.matcher.version.is_some())
+}
+
+/// The series that every range allows, from the newest that torch has a build for down.
+pub fn candidates(wants: &Wants) -> Result<Vec<Python>> {
+    let newest = RELEASES
+        .iter()
+        .map(|release| release.python_max.1)
+        .max()
+        .unwrap_or(OLDEST_MINOR);
+    let mut series: Vec<_> = (OLDEST_MINOR..=newest).rev().map(Python::series).collect();
+    series.retain(|python| {
+        wants
+            .python_ranges
+            .iter()
+            .all(|range| range.allows(*python))
+            && wants
+                .spec
+                .specs
+                .iter()
+                .all(|spec| spec.allows_python(*python))
+    });
+    if series.is_empty() {
+        let specs = wants.spec.specs.iter().filter(|spec| spec.name == "python");
+        let ranges = wants
+            .python_ranges
+            .iter()
+            .map(|own| format!("{} ({})", own.allowed, own.place));
+        let limits = join(specs.map(ToString::to_string).chain(ranges), " and ");
+        return Err(Error::unsatisfiable(format!(
+            "No Python from 3.{OLDEST_MINOR} to 3.{newest} meets {limits}"
+        ))
+        .hint("Widen a range, or name a version with `--python`"));
+    }
+    Ok(series)
+}
+
+pub fn check(wants: &Wants, python: Python) -> Result<()> {
+    let Some(PythonRange { allowed, place }) = wants
+        .python_ranges
+        .iter()
+        .find(|range| !range.allows(python))
+    else {
+        return Ok(());
+    };
+    let message = format!("The project needs Python {allowed}, and the target has {python}");
+    Err(Error::unsatisfiable(message).within(place).hint(
+        "Name another with `--python`, or drop that and add `--with python` to bring one that fits",
+    ))
+}

@@ -1,0 +1,160 @@
+//! Gets the very snapshots that a lock names, or says why that cannot be done.
+
+use std::path::{Path, PathBuf};
+
+use super::projects::Wanted;
+use super::{Previous, Resolver};
+use crate::base::digest::Sha256;
+use crate::base::sync::blocking;
+use crate::error::{Error, Reason, Result};
+use crate::plan::{Artifact, Plan, Source};
+use crate::project::declared;
+use crate::project::files::{OnDisk, Root};
+use crate::project::origin::{Origin, name_like};
+use crate::request::{Access, Request};
+use crate::store::Store;
+use crate::target::{Environment, Host};
+
+impl Resolver {
+    /// The first of a request's folders that no longer is what the lock has.
+    pub async fn changed_folder(&self, lock: &Plan, request: &Request) -> Result<Option<PathBuf>> {
+        for file in lock
+            .files
+            .iter()
+            .filter(|file| file.source == Source::Folder)
+        {
+            let wanted = Wanted::of(request, Previous::default())?;
+            let name = name_like(file.name());
+            let snapshot = self
+                .projects
+                .take(&Origin::folder_url(&name), &wanted)
+                .await?;
+            if Some(snapshot.sha256) != file.sha256 {
+                return Ok(wanted.folders.get(&name).cloned());
+            }
+        }
+        Ok(None)
+    }
+
+    /// Looks for the folders of a lock that came with no request, and takes their snapshots.
+    pub fn find_folders(&self, plan: &mut Plan, access: &Access, bundle: &Path) -> Result<()> {
+        for file in plan
+            .files
+            .iter()
+            .filter(|file| file.source == Source::Folder)
+        {
+            let host = Environment::new(&plan.target)?.host();
+            let task = self.projects.task(host, "", Some(file));
+            let mut changed = None;
+            let remembered = file.sha256.and_then(|digest| task.folder_of(digest));
+            let likely = likely_folders(access)
+                .into_iter()
+                .filter(|path| holds(path, file, host));
+            for path in remembered
+                .into_iter()
+                .filter(|path| path.is_dir())
+                .chain(likely)
+            {
+                if task
+                    .of_folder(&path)
+                    .is_ok_and(|own| Some(own.sha256) == file.sha256)
+                {
+                    changed = None;
+                    break;
+                }
+                changed.get_or_insert(path);
+            }
+            let is_at_hand = is_in(self.store(), file, bundle);
+            match changed {
+                None if is_at_hand => {}
+                Some(path) if is_at_hand => plan.notes.push(format!(
+                    "{}, and the locked snapshot is taken",
+                    has_changed(&path)
+                )),
+                Some(path) => return Err(changed_folder(&path)),
+                None => {
+                    let message = format!(
+                        "{} was a folder when the lock was made, and is not at hand",
+                        file.name
+                    );
+                    return Err(Error::input(message).hint(
+                        "Run this in that folder, or name the one above it with `--find-links DIR`",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fetches the repositories and archives that neither the cache nor the bundle has.
+    pub async fn restore_projects(&self, plan: &Plan, bundle: &Path) -> Result<()> {
+        for file in &plan.files {
+            let Some(url) = file.source.project_url() else {
+                continue;
+            };
+            let (store, locked, path) = (self.store().clone(), file.clone(), bundle.to_owned());
+            if blocking(move || Ok(is_in(&store, &locked, &path))).await? {
+                continue;
+            }
+            let wanted = Wanted {
+                host: Environment::new(&plan.target)?.host(),
+                folders: Default::default(),
+                places: Default::default(),
+                locked: vec![file.clone()],
+            };
+            if Some(self.projects.take(url, &wanted).await?.sha256) != file.sha256 {
+                let message = format!(
+                    "{url} no longer holds the files of {} that were locked",
+                    file.name
+                );
+                return Err(Error::integrity(message).hint(
+                    "Name a tag or a commit in place of a branch, and repeat the request with `--upgrade`",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn changed_folder(path: &Path) -> Error {
+    Error::input(has_changed(path))
+        .because(Reason::LockMismatch)
+        .hint("Restore its files, or repeat the request without the lock to take them as they are")
+}
+
+pub fn has_changed(path: &Path) -> String {
+    format!(
+        "The folder `{}` has changed since it was locked",
+        path.display()
+    )
+}
+
+fn is_in(store: &Store, file: &Artifact, bundle: &Path) -> bool {
+    file.sha256.is_some_and(|digest| {
+        store.check(digest, None).unwrap_or(false)
+            || Sha256::of_file(&file.path().under(bundle)).is_ok_and(|own| own == digest)
+    })
+}
+
+/// What `--find-links` names, the current folder, and the folders in that.
+fn likely_folders(access: &Access) -> Vec<PathBuf> {
+    let mut below: Vec<_> = Path::new(".")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    below.sort();
+    [access.local_files.clone(), vec![PathBuf::from(".")], below].concat()
+}
+
+fn holds(path: &Path, file: &Artifact, host: Host) -> bool {
+    let files = OnDisk::new(path);
+    let root = Root {
+        files: &files,
+        folder: "",
+    };
+    declared::is_project(root)
+        && declared::read(root, host).is_ok_and(|own| own.name_in(path).as_str() == file.name())
+}

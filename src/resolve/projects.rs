@@ -1,0 +1,338 @@
+//! Takes the snapshots of folders, repositories and archives, each once a run.
+
+use std::collections::BTreeMap;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use url::Url;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::{Previous, sizes};
+use crate::base::address::Address;
+use crate::base::digest::Sha256;
+use crate::base::name::FileName;
+use crate::base::sync::{Memo, blocking};
+use crate::download::{self, Summary, download};
+use crate::error::{Error, Result};
+use crate::mirror::{Location, Network};
+use crate::plan::{Artifact, Detail, Source, job};
+use crate::project::archive::{self, Keep};
+use crate::project::folder;
+use crate::project::git::{self, Git, Remote, Revision, is_commit};
+use crate::project::origin::{Origin, Tree};
+use crate::project::scm::Described;
+use crate::project::snapshot::{Maker, Snapshot};
+use crate::request::{Place, Request, url_of};
+use crate::store::{Category, Store};
+use crate::target::{Environment, Host};
+
+/// So many repositories are fetched at a time.
+const AT_ONCE: usize = 4;
+
+pub struct Projects {
+    network: Arc<Network>,
+    store: Store,
+    /// Paths that torchferry itself writes, which no snapshot may hold.
+    ours: Vec<PathBuf>,
+    taken: Memo<Url, Arc<Snapshot>>,
+}
+
+/// What a request and its lock say about its projects.
+#[derive(Clone)]
+pub struct Wanted {
+    pub host: Host,
+    pub folders: BTreeMap<PackageName, PathBuf>,
+    /// Repositories that stay at their locked commit.
+    pub locked: Vec<Artifact>,
+    pub places: BTreeMap<PackageName, Place>,
+}
+
+impl Wanted {
+    pub fn of(request: &Request, previous: Previous) -> Result<Self> {
+        let locked = previous
+            .kept_files()
+            .iter()
+            .filter(|file| file.project().is_some());
+        Ok(Self {
+            host: Environment::new(&request.target)?.host(),
+            folders: request.access.folders.clone(),
+            locked: locked.cloned().collect(),
+            places: request.access.places.clone(),
+        })
+    }
+
+    /// Names the line that asks for a project, if that is in a file.
+    pub fn blame(&self, name: &PackageName, error: Error) -> Error {
+        match self.places.get(name) {
+            Some(place) => error.within(place),
+            None => error,
+        }
+    }
+}
+
+/// The work on one project. Its methods block.
+pub struct Task {
+    network: Arc<Network>,
+    store: Store,
+    ours: Vec<PathBuf>,
+    host: Host,
+    subdirectory: String,
+    locked_version: Option<Version>,
+}
+
+impl Projects {
+    pub fn new(network: Arc<Network>, store: Store, output: Option<&Path>) -> Self {
+        let all = output.into_iter().chain([store.root()]);
+        Self {
+            ours: all.filter_map(real_path).collect(),
+            network,
+            store,
+            taken: Memo::default(),
+        }
+    }
+
+    pub fn task(&self, host: Host, subdirectory: &str, locked: Option<&Artifact>) -> Task {
+        Task {
+            network: Arc::clone(&self.network),
+            store: self.store.clone(),
+            ours: self.ours.clone(),
+            host,
+            subdirectory: subdirectory.to_owned(),
+            locked_version: locked.and_then(|file| file.version().parse().ok()),
+        }
+    }
+
+    pub async fn take(&self, url: &Url, wanted: &Wanted) -> Result<Arc<Snapshot>> {
+        let take = async { self.take_anew(url, wanted).await.map(Arc::new) };
+        self.taken.get(url.clone(), take).await
+    }
+
+    /// Gives the lines that came with no name their projects' own.
+    pub async fn named(&self, request: &Request, previous: Previous<'_>) -> Result<Request> {
+        let mut named = request.clone();
+        if !request.spec.names_projects() {
+            return Ok(named);
+        }
+        let (wanted, environment) = (
+            &Wanted::of(request, previous)?,
+            Environment::new(&request.target)?,
+        );
+        let mut lookups = Vec::new();
+        for line in request
+            .spec
+            .all_lines()
+            .filter(|line| environment.applies(line.marker, &[]))
+        {
+            if let Some(url) = url_of(line).filter(|url| request.spec.unnamed.contains(url)) {
+                lookups.push(async move {
+                    let snapshot = self
+                        .take(url, wanted)
+                        .await
+                        .map_err(|error| wanted.blame(&line.name, error))?;
+                    Ok::<_, Error>((url, snapshot.name.clone()))
+                });
+            }
+        }
+        let names: BTreeMap<_, _> = stream::iter(lookups)
+            .buffered(AT_ONCE)
+            .try_collect()
+            .await?;
+        named.spec.name_projects(|url| names.get(url)?.clone());
+        Ok(named)
+    }
+
+    async fn take_anew(&self, url: &Url, wanted: &Wanted) -> Result<Snapshot> {
+        let Some(Origin { tree, subdirectory }) = Origin::of(url) else {
+            return Err(Error::input(format!("{url} is not a project's address")));
+        };
+        let locked = wanted
+            .locked
+            .iter()
+            .find(|file| file.source.project_url() == Some(url));
+        let task = self.task(wanted.host, &subdirectory, locked);
+        match tree {
+            Tree::Folder(name) => {
+                let path = wanted.folders.get(&name).cloned().ok_or_else(|| {
+                    Error::input(format!("The folder of {name} is not at hand"))
+                        .hint("Name it in the request")
+                })?;
+                blocking(move || task.of_folder(&path)).await
+            }
+            Tree::Git {
+                repository,
+                revision,
+            } => {
+                let commit = locked
+                    .and_then(|file| file.source.commit())
+                    .map(str::to_owned);
+                blocking(move || task.of_repository(&repository, commit.or(revision).as_deref()))
+                    .await
+            }
+            Tree::Archive { url, sha256 } => {
+                let digest = self.download(&url, sha256).await?;
+                blocking(move || {
+                    task.of_archive(&url, digest)
+                        .map_err(|error| error.within(&url))
+                })
+                .await
+            }
+        }
+    }
+
+    /// A branch's archive changes, so a cached one counts only if the server says that it has not.
+    async fn download(&self, url: &Url, sha256: Option<Sha256>) -> Result<Sha256> {
+        let name: FileName = "archive".parse()?;
+        let detail = Detail::Sdist {
+            install_by_path: false,
+        };
+        let source = Source::Url { url: url.clone() };
+        let filename = Address::from(url)
+            .filename()
+            .parse()
+            .unwrap_or_else(|_| name.clone());
+        let mut file = Artifact::new(name.clone(), name, filename, detail, source);
+        file.sha256 = sha256;
+        let at_base = |mirror: &Arc<_>| Location::at(mirror, vec![url.into()]);
+        file.found.locations = file.source.locations(&self.network, &file, at_base);
+        file.size = sizes::find(&self.network, &self.store, &file).await;
+        file.found.size_is_unconfirmed = true;
+        let mut results = download(
+            &self.network,
+            &self.store,
+            vec![job(&file)],
+            &mut Summary::default(),
+        )
+        .await?;
+        let fetched = results
+            .remove(0)
+            .map_err(|error| download::failure(&[error.within(url)]))?;
+        Ok(fetched.sha256)
+    }
+}
+
+impl Task {
+    fn maker(&self) -> Maker<'_> {
+        Maker {
+            store: &self.store,
+            host: self.host,
+            subdirectory: &self.subdirectory,
+            locked_version: self.locked_version.as_ref(),
+        }
+    }
+
+    pub fn of_folder(&self, path: &Path) -> Result<Snapshot> {
+        let listing = folder::list(path, &self.ours, &self.store.scratch()?)?;
+        let describe = || Ok(git::describe(&Git::local(path), "HEAD"));
+        let made = self.maker().make(listing, describe);
+        let snapshot = made.map_err(|error| error.within(path.display()))?;
+        // A lock holds no path, so this is how `fetch --lock` finds the folder again.
+        if let Some(real) = real_path(path) {
+            let key = format!("folder {}", snapshot.sha256);
+            self.store
+                .put(Category::Metadata, &key, real.to_string_lossy().as_bytes());
+        }
+        Ok(snapshot)
+    }
+
+    /// The folder that a snapshot was taken of, if that was with this cache.
+    pub fn folder_of(&self, snapshot: Sha256) -> Option<PathBuf> {
+        let path = self
+            .store
+            .get(Category::Metadata, &format!("folder {snapshot}"))?;
+        Some(String::from_utf8(path).ok()?.into())
+    }
+
+    fn of_archive(&self, url: &Url, digest: Sha256) -> Result<Snapshot> {
+        let file = BufReader::new(fs_err::File::open(self.store.file(digest))?);
+        let listing = archive::list(file, Keep::All, &self.store.scratch()?).map_err(|error| {
+            Error::input(format!(
+                "It is not a wheel, nor a project's archive that can be read: {error}"
+            ))
+            .hint(
+                "A repository's address begins with `git+`, and an archive is a .zip or a .tar.gz",
+            )
+        })?;
+        // An archive has no history, but a forge names it after its tag.
+        let filename = Address::from(url).filename();
+        let tag = filename
+            .trim_end_matches(".zip")
+            .trim_end_matches(".tar.gz");
+        self.maker().make(listing, || Ok(Described::at_tag(tag)))
+    }
+
+    fn of_repository(&self, repository: &Url, revision: Option<&str>) -> Result<Snapshot> {
+        let key = |revision: &str| {
+            let locked = self.locked_version.as_ref().map(Version::to_string);
+            serde_json::json!(["snapshot", repository, revision, self.subdirectory, locked])
+                .to_string()
+        };
+        let asked = revision.unwrap_or("HEAD");
+        let is_settled = is_commit(asked) || self.network.connection.offline;
+        if is_settled && let Some(snapshot) = self.cached(&key(asked)) {
+            return Ok(snapshot);
+        }
+        let remote = Remote::new(repository, &self.network, &self.store.scratch()?)?;
+        let found = if is_commit(asked) {
+            Revision::of_commit(asked)
+        } else {
+            remote.look_up(revision)?
+        };
+        // The tag that was asked for gives the version, if there are several.
+        let exact = key(&found.tag().map_or(found.commit.clone(), |tag| {
+            format!("{} {tag}", found.commit)
+        }));
+        let snapshot = match self.cached(&exact) {
+            Some(snapshot) => snapshot,
+            None => self.of_commit(&remote, &found)?,
+        };
+        let record = serde_json::to_vec(&snapshot).unwrap_or_default();
+        for key in [exact, key(asked)] {
+            self.store.put(Category::Metadata, &key, &record);
+        }
+        Ok(snapshot)
+    }
+
+    fn of_commit(&self, remote: &Remote, revision: &Revision) -> Result<Snapshot> {
+        self.network
+            .reporter
+            .note(format!("Fetching {} with git", remote.repository));
+        let commit = remote.fetch(revision)?;
+        let listing = git::list(remote, &commit, &self.store.scratch()?)?;
+        let describe = || match revision.tag().and_then(Described::at_tag) {
+            Some(described) => Ok(Some(described)),
+            None => remote
+                .fetch_history()
+                .map(|()| git::describe(&remote.git, &commit)),
+        };
+        let made = self.maker().make(listing, describe);
+        Ok(Snapshot {
+            commit: Some(commit.clone()),
+            ..made.map_err(|error| error.within(remote.repository))?
+        })
+    }
+
+    fn cached(&self, key: &str) -> Option<Snapshot> {
+        let snapshot: Snapshot =
+            serde_json::from_slice(&self.store.get(Category::Metadata, key)?).ok()?;
+        self.store
+            .check(snapshot.sha256, None)
+            .ok()?
+            .then_some(snapshot)
+    }
+}
+
+/// A path with its links followed, even if its last part does not exist yet.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let by_parent = || {
+        Some(
+            dunce::canonicalize(path.parent()?)
+                .ok()?
+                .join(path.file_name()?),
+        )
+    };
+    dunce::canonicalize(&path).ok().or_else(by_parent)
+}

@@ -1,0 +1,115 @@
+//! What the sdists and projects of a set need in order to build.
+
+use uv_pep440::Version;
+
+use super::index::scope::Scope;
+use super::solver::problem::Problem;
+use super::solver::solve::{Pick, Solution, solve};
+use super::{Resolver, preferences};
+use crate::base::name::FileName;
+use crate::error::{Error, ErrorKind, Result};
+use crate::package::metadata::Build;
+use crate::plan::{Artifact, Role};
+
+/// Builds that need builds that need builds... stop here.
+const MOST_SDISTS: usize = 200;
+
+impl Resolver<'_> {
+    /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
+    pub(super) async fn add_build_files(
+        &self,
+        scope: &Scope,
+        runtime: &Solution,
+        torch: Option<&Version>,
+        files: &mut Vec<Artifact>,
+    ) -> Result<()> {
+        let mut unbuilt: Vec<_> = runtime.chosen.values().cloned().collect();
+        let mut solves = 0;
+        while let Some(Pick { file, metadata }) = unbuilt.pop() {
+            let Some(build) = &metadata.build else {
+                continue;
+            };
+            if build.is_stub {
+                let message = format!(
+                    "{} is a stub that downloads the real wheel while it installs, which cannot \
+                     work offline",
+                    file.link.filename
+                );
+                return Err(Error::unsatisfiable(message).hint(
+                    "Add the index that has the wheel, such as `--index https://pypi.nvidia.com`",
+                ));
+            }
+            solves += 1;
+            if solves > MOST_SDISTS {
+                let message =
+                    format!("More than {MOST_SDISTS} packages would be built from source");
+                return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
+            }
+            let is_editable = file
+                .project
+                .as_ref()
+                .is_some_and(|own| own.detail.is_editable);
+            let solution = self
+                .solve_build(scope, build, is_editable, torch, files)
+                .await
+                .map_err(|error| {
+                    let error = error.within(format!("To build {} {}", file.name, file.version));
+                    match file.project {
+                        Some(_) => error,
+                        None => error.hint("`--only-binary` takes only versions that have a wheel"),
+                    }
+                })?;
+            let is_new =
+                |filename: &FileName| files.iter().all(|known| known.filename != *filename);
+            let picks = solution.chosen.values();
+            unbuilt.extend(
+                picks
+                    .filter(|pick| is_new(&pick.file.link.filename))
+                    .cloned(),
+            );
+            let (mut needed, _notes) = self.artifacts(&solution, Role::Build).await?;
+            needed.retain(|file| is_new(&file.filename));
+            files.extend(needed);
+        }
+        Ok(())
+    }
+
+    /// `carried` are the files that the bundle holds so far, which are taken again where they fit.
+    async fn solve_build(
+        &self,
+        scope: &Scope,
+        build: &Build,
+        is_editable: bool,
+        torch: Option<&Version>,
+        carried: &[Artifact],
+    ) -> Result<Solution> {
+        // The user's `--hash`, `--no-binary`, `--override` and `--exclude` are about the runtime set.
+        let mut scope = scope.clone();
+        scope.spec.hashes.clear();
+        scope.spec.no_binary.clear();
+        scope.spec.overrides.clear();
+        scope.spec.excludes.clear();
+        let mut preferred = self.preferred(Role::Build);
+        preferred.extend(preferences(carried.iter()));
+        let mut problem = Problem {
+            requirements: [build.tools(torch), scope.spec.build_requirements.clone()].concat(),
+            favourite: build.setuptools_limit_beside(torch),
+            is_build: true,
+            preferred,
+            ..Problem::default()
+        };
+        if is_editable {
+            problem.requirements.extend_from_slice(&build.for_editable);
+        }
+        if !build.undeclared.is_empty() {
+            let mut fuller = problem.clone();
+            fuller.requirements.extend_from_slice(&build.undeclared);
+            match solve(self.reader, scope.clone(), &fuller).await {
+                // That it imports them is only our reading, and no reason to fail.
+                Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
+                outcome => return outcome,
+            }
+        }
+        solve(self.reader, scope, &problem).await
+    }
+}
