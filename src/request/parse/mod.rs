@@ -9,11 +9,13 @@ pub mod line;
 mod locked;
 pub mod manifest;
 pub mod pip_arguments;
+mod poetry_lock;
 mod project_line;
 mod pylock;
 pub mod pyproject;
 pub mod requirements_txt;
 mod tools;
+mod uv_lock;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -83,6 +85,8 @@ pub fn read_file(wants: &mut Wants, path: &Path, includes: &mut Includes) -> Res
     match extension.as_str() {
         "yml" | "yaml" => environment_yml::read(wants, &document, includes),
         "toml" => read_toml(wants, document),
+        // Rye and PDM give that ending to a plain list.
+        "lock" if document.text.contains("[[package]]") => read_toml(wants, document),
         "py" | "cfg" if is_setuptools => {
             pyproject::read(wants, ProjectFile::in_folder(document.folder())?)
         }
@@ -97,7 +101,11 @@ fn read_toml(wants: &mut Wants, document: Document) -> Result<()> {
     let table = document.toml()?;
     if table.get("lock-version").is_some() {
         pylock::read(wants, &document, &table)
-    } else {
+    } else if table.get("package").is_none() {
         pyproject::read(wants, ProjectFile { document, table })
+    } else if table.get("version").is_some() {
+        uv_lock::read(wants, document, table)
+    } else {
+        poetry_lock::read(wants, document, table)
     }
 }
