@@ -1,5 +1,6 @@
 //! The folder that installs with no network.
 
+mod building;
 mod commit;
 mod folder;
 mod generated;

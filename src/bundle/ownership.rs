@@ -85,6 +85,9 @@ impl InstallData {
         {
             paths.extend(conda::possible_programs());
         }
+        if self.files.iter().any(|file| file.kind == Kind::Project) {
+            paths.insert(RelativePath::fixed(parts::projects::UNPACKER));
+        }
         Some(paths)
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::building::Recipe;
 use super::overlap;
 use super::overlap::Overlap;
 use super::parts::PathOf;
@@ -13,8 +14,7 @@ use crate::base::name::FileName;
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
 use crate::package::wheel::misnamed_folder;
-use crate::plan::{Artifact, Kind, Plan, Role};
-use crate::request::{Requirement, allows, names_url};
+use crate::plan::{Artifact, Kind, Plan};
 use crate::target::Environment;
 
 #[derive(Default)]
@@ -27,9 +27,8 @@ pub struct Steps<'a> {
 
 #[derive(Default, Serialize)]
 pub struct Step {
-    /// Build the sdist with exactly these, in place of what it declares.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    build_with: Option<Vec<String>>,
+    #[serde(flatten)]
+    recipe: Option<Recipe>,
     /// The present name of the wheel's `.dist-info` folder and the right one, less that ending.
     #[serde(skip_serializing_if = "Option::is_none")]
     rename: Option<(String, String)>,
@@ -57,8 +56,10 @@ impl<'a> Steps<'a> {
             if let Ok(name) = file.name().parse()
                 && let Ok(metadata) = read_local(&path, file, &name, environment.host())
             {
-                if let Some(lines) = build_with(plan, &environment, &metadata) {
-                    steps.step_of(file).build_with = Some(lines);
+                if let Some(build) = &metadata.build
+                    && let Some(recipe) = Recipe::of(plan, &environment, file, build)
+                {
+                    steps.step_of(file).recipe = Some(recipe);
                 }
                 if file.kind() == Kind::Wheel {
                     steps.mend(file, &path, &metadata);
@@ -66,6 +67,15 @@ impl<'a> Steps<'a> {
             }
         }
         steps
+    }
+
+    /// The recipe of a source that cannot be a line of requirements.txt.
+    pub fn recipe_apart(&self, file: &Artifact) -> Option<&Recipe> {
+        let recipe = self.by_file.get(&file.filename)?.recipe.as_ref()?;
+        let needs_folder = file
+            .project()
+            .is_some_and(|own| own.is_editable || !own.subdirectory.is_empty());
+        (needs_folder || recipe.uses_torch).then_some(recipe)
     }
 
     fn step_of(&mut self, file: &Artifact) -> &mut Step {
@@ -107,36 +117,4 @@ impl<'a> Steps<'a> {
             self.step_of(wheel).rename = Some((folder, right));
         }
     }
-}
-
-/// pip gives a build only what it declares, and the newest of that which it can find.
-fn build_with(plan: &Plan, environment: &Environment, metadata: &Metadata) -> Option<Vec<String>> {
-    let build = metadata.build.as_ref()?;
-    let is_carried = |line: &Requirement| {
-        plan.files.iter().any(|file| {
-            file.role != Role::Tool
-                && file.name() == line.name.as_str()
-                && file
-                    .version()
-                    .parse()
-                    .is_ok_and(|version| allows(line, &version))
-        })
-    };
-    let mut added = plan.spec.build_requirements.clone();
-    added.extend(build.setuptools_limit.clone().filter(is_carried));
-    if added.is_empty() {
-        return None;
-    }
-    let mut lines = Vec::new();
-    for mut line in build.requires.iter().cloned().chain(added) {
-        if environment.applies(line.marker, &[]) {
-            line.marker = uv_pep508::MarkerTree::TRUE;
-            // The file behind an address is in the bundle, so its name is enough.
-            if names_url(&line) {
-                line.version_or_url = None;
-            }
-            lines.push(line.to_string());
-        }
-    }
-    Some(lines)
 }

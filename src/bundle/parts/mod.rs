@@ -3,6 +3,7 @@
 
 pub mod conda;
 mod nvidia;
+pub mod projects;
 mod python;
 pub mod script;
 
@@ -17,10 +18,11 @@ use crate::request::Spec;
 use crate::target::Platform;
 
 /// In the order of README.txt.
-const ALL: [&dyn Part; 4] = [
+const ALL: [&dyn Part; 5] = [
     &script::Script,
     &conda::Conda,
     &python::Python,
+    &projects::Projects,
     &nvidia::Nvidia,
 ];
 

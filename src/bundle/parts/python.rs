@@ -21,14 +21,14 @@ impl Part for Python {
 
     fn files(&self, _platform: Platform) -> Vec<Generated> {
         vec![
-            Generated::text("requirements.txt", |draft| requirements(draft.plan)),
-            Generated::text("pylock.toml", |draft| pylock(draft.plan)),
+            Generated::text("requirements.txt", requirements),
+            Generated::text("pylock.toml", pylock),
         ]
     }
 
     fn readme(&self, draft: &Draft) -> Vec<Section> {
         let sections = [
-            stock_commands(draft.plan),
+            stock_commands(draft),
             reinstalls(draft),
             needing_the_script(draft),
             built_on_target(draft.plan),
@@ -42,17 +42,21 @@ impl Part for Python {
     }
 }
 
-/// Each package that is installed, with its SHA-256.
-fn packages(plan: &Plan) -> impl Iterator<Item = (&Artifact, String)> {
-    let files = plan.runtime().filter(|file| file.is_python_package());
+/// Each package that can be installed from a list, with its SHA-256.
+fn packages<'a>(
+    Draft { plan, steps, .. }: &Draft<'a>,
+) -> impl Iterator<Item = (&'a Artifact, String)> {
+    let files = plan
+        .runtime()
+        .filter(|file| file.is_python_package() && steps.recipe_apart(file).is_none());
     files.filter_map(|file| Some((file, file.sha256()?)))
 }
 
-fn requirements(plan: &Plan) -> String {
+fn requirements(draft: &Draft) -> String {
     let mut text =
         "# Written by torchferry. README.txt has the command that installs it.\n".to_owned();
-    for (file, digest) in packages(plan) {
-        let pin = if file.is_installed_by_path() {
+    for (file, digest) in packages(draft) {
+        let pin = if file.is_installed_by_path() || file.project().is_some() {
             format!("./{}", file.path())
         } else {
             format!("{}=={}", file.name, file.version)
@@ -63,7 +67,8 @@ fn requirements(plan: &Plan) -> String {
 }
 
 /// PEP 751.
-fn pylock(plan: &Plan) -> String {
+fn pylock(draft: &Draft) -> String {
+    let plan = draft.plan;
     let (system, machine) = plan.target.platform.python_names();
     let environment = format!("sys_platform == '{system}' and platform_machine == '{machine}'");
     let mut lock = toml! {
@@ -74,7 +79,7 @@ fn pylock(plan: &Plan) -> String {
     if let Some(allowed) = &plan.requires_python {
         lock.insert("requires-python".into(), allowed.to_string().into());
     }
-    let packages: Vec<_> = packages(plan).map(pylock_package).collect();
+    let packages: Vec<_> = packages(draft).map(pylock_package).collect();
     lock.insert("packages".into(), packages.into());
     lock.to_string()
 }
@@ -84,7 +89,7 @@ fn pylock_package((file, digest): (&Artifact, String)) -> Table {
         .size
         .and_then(|size| i64::try_from(size).ok())
         .unwrap_or_default();
-    let archive = toml! {
+    let mut archive = toml! {
         name = (file.filename())
         path = (file.path().to_string())
         size = size
@@ -94,7 +99,11 @@ fn pylock_package((file, digest): (&Artifact, String)) -> Table {
         name = (file.name())
         version = (file.version())
     };
-    if file.kind() == Kind::Sdist {
+    if file.project().is_some() {
+        archive.remove("name");
+        package.remove("version");
+        package.insert("archive".into(), archive.into());
+    } else if file.kind() == Kind::Sdist {
         package.insert("sdist".into(), archive.into());
     } else {
         package.insert("wheels".into(), vec![archive].into());
@@ -103,8 +112,9 @@ fn pylock_package((file, digest): (&Artifact, String)) -> Table {
 }
 
 /// `None` where conda provides everything that was asked for as a wheel.
-fn stock_commands(plan: &Plan) -> Option<Section> {
-    packages(plan).next()?;
+fn stock_commands(draft: &Draft) -> Option<Section> {
+    packages(draft).next()?;
+    let plan = draft.plan;
     let section = if plan.spec.uses_conda() {
         Section::new(
             "Then, in that environment, add the wheels with pip or uv:",
@@ -116,15 +126,20 @@ fn stock_commands(plan: &Plan) -> Option<Section> {
             "也可以在本文件夹中直接用 pip 或 uv 安装：",
         )
     };
-    let mut links = "--find-links wheels".to_owned();
-    if plan.files.iter().any(|file| file.role == Role::Build) {
-        links += " --find-links build";
-    }
+    let links = find_links(plan);
     let pip = format!(
         "python -m pip install --no-index --no-deps {links} --require-hashes -r requirements.txt"
     );
     let uv = format!("uv pip install --offline --no-index {links} -r pylock.toml");
     Some(section.command(pip).command(uv))
+}
+
+pub fn find_links(plan: &Plan) -> &'static str {
+    if plan.files.iter().any(|file| file.role == Role::Build) {
+        "--find-links wheels --find-links build"
+    } else {
+        "--find-links wheels"
+    }
 }
 
 fn reinstalls(Draft { steps, .. }: &Draft) -> Option<Section> {
@@ -147,7 +162,7 @@ fn needing_the_script(Draft { plan, steps, .. }: &Draft) -> Option<Section> {
     let files = plan
         .files
         .iter()
-        .filter(|file| steps.by_file.contains_key(&file.filename));
+        .filter(|file| steps.by_file.contains_key(&file.filename) && file.project().is_none());
     let names = names_of(files)?;
     Some(Section::new(
         format!("Stock pip or uv may fail on these, so prefer the script:\n{names}"),

@@ -104,14 +104,19 @@ fn install_data(Draft { plan, steps, .. }: &Draft) -> String {
     let hardware = &plan.target.hardware;
     let mut files = Vec::new();
     for file in &plan.files {
-        files.push(json!({
+        let mut entry = json!({
             "name": file.name,
             "version": file.version,
             "path": file.path(),
             "kind": file.kind(),
             "role": file.role,
             "step": steps.by_file.get(&file.filename),
-        }));
+        });
+        if let Some(project) = file.project() {
+            entry["subdirectory"] = json!(project.subdirectory);
+            entry["editable"] = json!(project.is_editable);
+        }
+        files.push(entry);
     }
     let install_last: Vec<_> = steps.last.iter().copied().map(Artifact::path).collect();
     let data = json!({

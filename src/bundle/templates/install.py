@@ -1,6 +1,7 @@
 """Installs the bundle in the folder above, with no network. Runs on Python 3.5 and later."""
 
 import argparse
+import collections
 import hashlib
 import json
 import os
@@ -17,6 +18,7 @@ Record = Dict[str, Any]
 
 BUNDLE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 WINDOWS_PATH_LIMIT = 259
+LOG_LINES_SHOWN = 25
 OLD_MANYLINUX = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 DESCRIBE = """
 import json, os, platform, struct, sys, sysconfig
@@ -34,6 +36,7 @@ print(json.dumps({
     "machine": sysconfig.get_platform()[4:] if os.name == "nt" else platform.machine(),
     "bits": struct.calcsize("P") * 8,
     "floor": glibc or platform.mac_ver()[0],
+    "prefix": sys.prefix,
     "packages": sysconfig.get_path("purelib"),
 }))
 """
@@ -243,8 +246,8 @@ def bundled_tool(data: Record, name: str) -> Optional[str]:
     return next((entry["path"] for entry in tools if entry["name"] == name), None)
 
 
-def run(command: List[str], what: str, **variables: str) -> None:
-    if subprocess.call(command, cwd=BUNDLE, env=dict(clean_environment(), **variables)) != 0:
+def run(command: List[str], what: str) -> None:
+    if subprocess.call(command, cwd=BUNDLE, env=clean_environment()) != 0:
         raise Failure(what + " failed", "Its own messages, above, say why")
 
 
@@ -295,6 +298,7 @@ class Pip:
         # On Windows, pip will not install pip if its name is `pip`. The final slash hides that.
         program = [os.path.join(in_bundle(own), "pip", "")] if own else ["-m", "pip"]
         self.command = [python["executable"], "-E", "-s"] + program
+        self.python = python
         self.scratch = scratch
         self.made = tempfile.mkdtemp(dir=scratch)
         self.links = ["--find-links", self.made]
@@ -302,8 +306,8 @@ class Pip:
             if os.path.isdir(in_bundle(folder)):
                 self.links += ["--find-links", folder]
 
-    def run(self, action: str, arguments: List[str], **variables: str) -> None:
-        run(self.command + [action, "--no-index", "--no-cache-dir"] + arguments, "pip", **variables)
+    def line(self, action: str, arguments: List[str]) -> List[str]:
+        return self.command + [action, "--no-index", "--no-cache-dir"] + arguments
 
     def listed(self, lines: List[str]) -> List[str]:
         """A command line is too short for a large bundle, so lists go through a file."""
@@ -315,26 +319,127 @@ class Pip:
     def install(self, paths: List[str]) -> None:
         """Installs files by path, so that nothing else can be picked in their place."""
         lines = [Path(path).as_uri() if os.path.isabs(path) else "./" + path for path in paths]
-        links = [] if all(path.endswith(".whl") for path in paths) else self.links
         if paths:
-            self.run("install", ["--no-deps", "--force-reinstall"] + links + self.listed(lines))
+            run(
+                self.line("install", ["--no-deps", "--force-reinstall"] + self.listed(lines)), "pip"
+            )
 
-    def build(self, entry: Record) -> str:
-        """pip's own isolation would leave out what the sdist does not declare."""
-        tools, output = tempfile.mkdtemp(dir=self.scratch), tempfile.mkdtemp(dir=self.scratch)
-        needs = self.listed(entry["step"]["build_with"])
-        self.run("install", ["--target", tools, "--no-warn-conflicts"] + self.links + needs)
+    def prepare(self, wheel: Record) -> str:
+        """The file to install for a wheel, which may have to be mended first."""
+        return mend_wheel(wheel, self.made) if wheel["step"] else str(wheel["path"])
+
+    def has_option(self, option: str) -> bool:
+        text = subprocess.check_output(self.line("install", ["--help"]), env=clean_environment())
+        return option.encode() in text
+
+
+class BuildFailed(Exception):
+    """A command of one build has failed, and its log says why."""
+
+
+class Build:
+    """Builds one sdist or project. Its output goes to a log, which stays if it fails."""
+
+    def __init__(self, pip: Pip, entry: Record) -> None:
+        self.pip, self.entry = pip, entry
+        self.step = entry["step"] or {}
+        self.log = os.path.join(tempfile.mkdtemp(prefix="torchferry-"), entry["name"] + ".log")
+        # setuptools runs a pip of its own for whatever it finds missing.
+        self.variables = {"PIP_NO_INDEX": "1"}
+
+    def succeeds(self) -> bool:
+        say("Building {name} {version}; its log is {log}".format(log=self.log, **self.entry))
+        try:
+            self.carry_out()
+        except BuildFailed:
+            with open(self.log, encoding="utf-8", errors="replace") as text:
+                end = "    ".join(collections.deque(text, LOG_LINES_SHOWN))
+            say("error: {} failed to build. Its log ends:\n    {}".format(self.entry["name"], end))
+            return False
+        shutil.rmtree(os.path.dirname(self.log), ignore_errors=True)
+        return True
+
+    def call(self, action: str, arguments: List[str]) -> None:
+        command = self.pip.line(action, arguments)
+        environment = dict(clean_environment(), **self.variables)
+        with open(self.log, "ab") as log:
+            if subprocess.call(command, cwd=BUNDLE, env=environment, stdout=log, stderr=log) != 0:
+                raise BuildFailed()
+
+    def carry_out(self) -> None:
+        source = self.unpack() if self.entry["kind"] == "project" else "./" + self.entry["path"]
+        flags = ["--no-deps"] + self.pip.links
+        # pip's own isolation would hide torch, and leave out what the source does not declare.
+        if self.step:
+            self.gather_tools()
+            flags += ["--no-build-isolation", "--use-pep517"]
+        if self.entry.get("editable"):
+            if self.step.get("is_legacy") and self.pip.has_option("--config-settings"):
+                flags += ["--config-settings", "editable_mode=compat"]
+            self.call("install", flags + ["--force-reinstall", "--editable", source])
+            return
+        output = tempfile.mkdtemp(dir=self.pip.scratch)
+        self.call("wheel", flags + ["--wheel-dir", output, source])
+        filename = os.listdir(output)[0]
+        wheel = os.path.join(self.pip.made, filename)
+        os.replace(os.path.join(output, filename), wheel)
+        if self.entry["role"] == "runtime":
+            self.call("install", ["--no-deps", "--force-reinstall", wheel])
+
+    def unpack(self) -> str:
+        """Returns the folder that has the project's pyproject.toml or setup.py."""
+        entry, python = self.entry, self.pip.python
+        parent = os.path.join(python["prefix"], "src") if entry["editable"] else self.pip.scratch
+        top = os.path.join(parent, entry["name"])
+        unpacker = [python["executable"], "-I", in_bundle("tools/unpack.py")]
+        run(unpacker + [in_bundle(entry["path"]), top], "Unpacking " + entry["name"])
+        folder = os.path.normpath(os.path.join(top, entry["subdirectory"]))
+        if self.step.get("has_version_from_git") and not entry["editable"]:
+            list_every_file(folder)
+        return str(folder)
+
+    def gather_tools(self) -> None:
+        tools = tempfile.mkdtemp(dir=self.pip.scratch)
+        if self.step["build_with"]:
+            needs = self.pip.links + self.pip.listed(self.step["build_with"])
+            self.call("install", ["--target", tools, "--no-warn-conflicts"] + needs)
+        wanted = dict(self.step.get("variables", {}))
+        if "architectures" in self.step and not sees_gpu():
+            wanted["TORCH_CUDA_ARCH_LIST"] = self.step["architectures"]
+        for name, value in wanted.items():
+            self.variables[name] = os.environ.get(name, value)
+        # The environment is not activated, and may hold the compiler, nvcc or ninja.
         programs = [os.path.join(tools, name) for name in ("bin", "Scripts")]
-        flags = ["--no-deps", "--no-build-isolation", "--use-pep517", "--wheel-dir", output]
+        programs.append(os.path.dirname(self.pip.python["executable"]))
         search = os.pathsep.join(programs + [os.environ.get("PATH", os.defpath)])
-        self.run("wheel", flags + ["./" + entry["path"]], PYTHONPATH=tools, PATH=search)
-        return str(shutil.move(os.path.join(output, os.listdir(output)[0]), self.made))
+        self.variables.update(PYTHONPATH=tools, PATH=search)
 
-    def prepare(self, entry: Record) -> str:
-        """The file to install for an entry, which may have to be made first."""
-        if not entry["step"]:
-            return str(entry["path"])
-        return self.build(entry) if entry["kind"] == "sdist" else mend_wheel(entry, self.made)
+
+def list_every_file(folder: str) -> None:
+    """setuptools-scm would ask git which files are data. A snapshot holds just those."""
+    manifest = Path(folder, "MANIFEST.in")
+    own = manifest.read_bytes() if manifest.is_file() else b""
+    manifest.write_bytes(b"global-include *\n" + own)
+
+
+def sees_gpu() -> bool:
+    program = shutil.which("nvidia-smi")
+    return program is not None and subprocess.call([program, "-L"], stdout=subprocess.DEVNULL) == 0
+
+
+def build_sources(data: Record, pip: Pip) -> List[str]:
+    """Returns the names of those that failed. One failure does not stop the others."""
+    sources = [entry for entry in data["files"] if entry["kind"] in ("sdist", "project")]
+    # pip itself builds a plain sdist that another build needs.
+    sources = [entry for entry in sources if entry["role"] == "runtime" or entry["step"]]
+    awaited = [name for entry in sources for name in (entry["step"] or {}).get("after", [])]
+
+    def turn(entry: Record) -> Tuple[bool, ...]:
+        uses_torch = (entry["step"] or {}).get("uses_torch", False)
+        is_project = entry["kind"] == "project"
+        return entry["role"] == "runtime", entry["name"] not in awaited, uses_torch, is_project
+
+    return [own["name"] for own in sorted(sources, key=turn) if not Build(pip, own).succeeds()]
 
 
 def missing_tools(data: Record, python: Record) -> List[str]:
@@ -349,7 +454,8 @@ def missing_tools(data: Record, python: Record) -> List[str]:
     return missing
 
 
-def install(data: Record, python: Record) -> None:
+def install(data: Record, python: Record) -> List[str]:
+    """Returns the names of the packages that failed to build."""
     runtime = [entry for entry in data["files"] if entry["role"] == "runtime"]
     wheels = {entry["path"]: entry for entry in runtime if entry["kind"] == "wheel"}
     if not long_paths_enabled():
@@ -365,9 +471,9 @@ def install(data: Record, python: Record) -> None:
         for path in data["install_last"]:
             pip.install([pip.prepare(wheels[path])])
         for entry in data["files"]:
-            if entry["role"] == "build" and entry["step"]:
+            if (entry["role"], entry["kind"]) == ("build", "wheel"):
                 pip.prepare(entry)
-        pip.install([pip.prepare(entry) for entry in runtime if entry["kind"] == "sdist"])
+        return build_sources(data, pip)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -389,11 +495,17 @@ def main() -> None:
     python = choose_python(data, into, options.python)
     if into and not python_in(into):
         python = make_environment(data, python, into)
-    install(data, python)
-    if not options.no_check:
-        run(
-            [python["executable"], "-I", in_bundle("check.py")], "The packages are in, but check.py"
+    failed = install(data, python)
+    check = [python["executable"], "-I", in_bundle("check.py")]
+    if failed:
+        if not options.no_check:
+            subprocess.call(check, cwd=BUNDLE, env=clean_environment())
+        raise Failure(
+            "Everything is installed but {}, which failed to build".format(", ".join(failed)),
+            "Supply what its log asks for, and run this again. check.py tests the rest",
         )
+    if not options.no_check:
+        run(check, "The packages are in, but check.py")
     say("Installed for {}".format(python["executable"]))
 
 

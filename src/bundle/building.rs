@@ -1,0 +1,132 @@
+//! How the install script builds one sdist or project.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use uv_pep508::MarkerTree;
+
+use crate::base::text::join;
+use crate::package::metadata::Build;
+use crate::plan::{Artifact, Plan};
+use crate::request::{Requirement, allows, names_url};
+use crate::target::{Environment, Variant};
+
+/// Without these, the setup.py of flash-attn and its kin downloads a wheel or leaves out its kernels.
+const BUILD_HERE: [&str; 4] = [
+    "FLASH_ATTENTION_FORCE_BUILD",
+    "MAMBA_FORCE_BUILD",
+    "MAMBA_KEEP_CUDA_BUILD",
+    "CAUSAL_CONV1D_FORCE_BUILD",
+];
+
+/// Each tool's way to be told a version, since a snapshot has no history to take it from.
+const GIVEN_VERSION: [&str; 5] = [
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "PDM_BUILD_SCM_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+    "PBR_VERSION",
+];
+
+/// A build with no isolation, which sees the environment and these tools.
+#[derive(Default, Serialize)]
+pub struct Recipe {
+    pub build_with: Vec<String>,
+    /// Projects that the build imports, and that are installed first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    after: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<&'static str, String>,
+    /// The GPUs to compile for if none is visible.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    architectures: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uses_torch: bool,
+    /// setuptools-scm would have listed the files in git as the package's data.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_version_from_git: bool,
+    /// It predates pyproject.toml, and expects its whole folder on the path when it is editable.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_legacy: bool,
+}
+
+impl Recipe {
+    /// `None` if pip's own isolation will do, which gives a build only what it declares, and the
+    /// newest of that which it can find.
+    pub fn of(
+        plan: &Plan,
+        environment: &Environment,
+        file: &Artifact,
+        build: &Build,
+    ) -> Option<Self> {
+        let torch = plan.torch_for_builds();
+        let mut added = build.undeclared.clone();
+        added.extend(build.setuptools_limit_beside(torch.as_ref()));
+        if file.is_editable() {
+            added.extend_from_slice(&build.for_editable);
+        }
+        added.retain(|line| is_carried(plan, line));
+        added.splice(0..0, plan.spec.build_requirements.clone());
+        let uses_torch = build.uses(torch.as_ref());
+        if added.is_empty() && !uses_torch && file.project().is_none() {
+            return None;
+        }
+
+        let mut recipe = Self {
+            uses_torch,
+            has_version_from_git: build.has_version_from_git,
+            is_legacy: build.is_legacy && file.is_editable(),
+            ..Self::default()
+        };
+        let lines = build.tools(torch.as_ref()).into_iter().chain(added);
+        for line in lines.filter(|line| environment.applies(line.marker, &[])) {
+            recipe.add_tool(plan, line);
+        }
+        if build.has_version_from_git {
+            recipe
+                .variables
+                .extend(GIVEN_VERSION.map(|name| (name, file.version().to_owned())));
+        }
+        if uses_torch {
+            recipe.set_for_torch(plan, build);
+        }
+        Some(recipe)
+    }
+
+    fn add_tool(&mut self, plan: &Plan, mut line: Requirement) {
+        let is_it = |file: &Artifact| file.project().is_some() && file.name() == line.name.as_str();
+        if plan.runtime().any(is_it) {
+            return self.after.push(line.name.to_string());
+        }
+        line.marker = MarkerTree::TRUE;
+        // The file behind an address is in the bundle, so its name is enough.
+        if names_url(&line) {
+            line.version_or_url = None;
+        }
+        self.build_with.push(line.to_string());
+    }
+
+    fn set_for_torch(&mut self, plan: &Plan, build: &Build) {
+        self.variables
+            .extend(BUILD_HERE.map(|name| (name, "TRUE".to_owned())));
+        let gpus = &plan.target.hardware.gpus;
+        // A cluster's login node has no GPU, and a build there would leave the kernels out.
+        if build.has_cuda_sources
+            && plan.variant.and_then(Variant::cuda).is_some()
+            && !gpus.is_empty()
+        {
+            self.variables.insert("FORCE_CUDA", "1".to_owned());
+            self.architectures = Some(join(gpus.iter().map(|gpu| gpu.capability), ";"));
+        }
+    }
+}
+
+fn is_carried(plan: &Plan, line: &Requirement) -> bool {
+    plan.python_packages().any(|file| {
+        file.name() == line.name.as_str()
+            && file
+                .version()
+                .parse()
+                .is_ok_and(|version| allows(line, &version))
+    })
+}
