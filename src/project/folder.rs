@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
-use super::git::{Git, LINK_MODE, PROGRAM_MODE};
+use super::git::{Git, LINK_MODE, PROGRAM_MODE, SUBMODULE_MODE};
 use super::listing::{Content, File, Listing, Member};
 use super::sizes::Sizes;
 use crate::base::text::{MIB, read_limited};
@@ -123,20 +123,40 @@ fn inside(top: &Path, path: &Path) -> String {
 
 /// Nothing, if the folder is in no repository or there is no git.
 fn tracked_files(top: &Path) -> HashMap<String, Tracked> {
-    let arguments = ["ls-files", "-z", "--stage", "--eol", "--recurse-submodules"];
-    let text = Git::local(top).text(&arguments).unwrap_or_default();
     let mut tracked = HashMap::new();
-    for line in text.split('\0') {
-        if let [staged, endings, path] = line.splitn(3, '\t').collect::<Vec<_>>()[..] {
-            let has = |word| endings.split_whitespace().any(|own| own == word);
-            let file = Tracked {
-                mode: staged.split(' ').next().unwrap_or_default().to_owned(),
-                was_converted: has("i/lf") && has("w/crlf") && !has("eol=crlf"),
+    // `--recurse-submodules` would not give the line endings of a submodule's files.
+    let mut prefixes = vec![String::new()];
+    while let Some(prefix) = prefixes.pop() {
+        let text = Git::local(&top.join(&prefix)).text(&["ls-files", "-z", "--stage", "--eol"]);
+        for line in text.unwrap_or_default().split('\0') {
+            let [staged, endings, path] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+                continue;
             };
-            tracked.insert(path.to_owned(), file);
+            let (path, mode) = (
+                format!("{prefix}{path}"),
+                staged.split(' ').next().unwrap_or_default(),
+            );
+            if mode != SUBMODULE_MODE {
+                let has = |word| endings.split_whitespace().any(|own| own == word);
+                let was_converted = has("i/lf") && has("w/crlf") && !has("eol=crlf");
+                tracked.insert(
+                    path,
+                    Tracked {
+                        mode: mode.to_owned(),
+                        was_converted,
+                    },
+                );
+            } else if is_direct(&top.join(&path)) && top.join(&path).join(".git").exists() {
+                prefixes.push(path + "/");
+            }
         }
     }
     tracked
+}
+
+/// Whether no link lies on the way to a folder.
+fn is_direct(folder: &Path) -> bool {
+    dunce::canonicalize(folder).is_ok_and(|real| real == folder)
 }
 
 /// A file of the index, if it is still there and no link lies on the way to it.
@@ -146,9 +166,7 @@ fn tracked_file(top: &Path, path: &str, ours: &[PathBuf]) -> Option<(PathBuf, Me
         .symlink_metadata()
         .ok()
         .filter(|own| own.is_file() || own.is_symlink())?;
-    let parent = real.parent()?;
-    let is_direct = dunce::canonicalize(parent).ok()? == parent;
-    (is_direct && !is_ours(&real, ours)).then_some((real, details))
+    (is_direct(real.parent()?) && !is_ours(&real, ours)).then_some((real, details))
 }
 
 fn add(
