@@ -68,9 +68,7 @@ impl Recipe {
         added.retain(|line| is_carried(plan, line));
         added.splice(0..0, plan.spec.build_requirements.clone());
         let uses_torch = build.uses(torch.as_ref());
-        if added.is_empty() && !uses_torch && file.project().is_none() {
-            return None;
-        }
+        let has_additions = !added.is_empty();
 
         let mut recipe = Self {
             uses_torch,
@@ -80,7 +78,10 @@ impl Recipe {
         };
         let lines = build.tools(torch.as_ref()).into_iter().chain(added);
         for line in lines.filter(|line| environment.applies(line.marker, &[])) {
-            recipe.add_tool(plan, line);
+            recipe.add_tool(plan, file, line);
+        }
+        if !has_additions && !uses_torch && file.project().is_none() && recipe.after.is_empty() {
+            return None;
         }
         if build.has_version_from_git {
             recipe
@@ -93,9 +94,9 @@ impl Recipe {
         Some(recipe)
     }
 
-    fn add_tool(&mut self, plan: &Plan, mut line: Requirement) {
+    fn add_tool(&mut self, plan: &Plan, built: &Artifact, mut line: Requirement) {
         let is_it = |file: &Artifact| file.project().is_some() && file.name() == line.name.as_str();
-        if plan.runtime().any(is_it) {
+        if plan.runtime().any(is_it) && built.name() != line.name.as_str() {
             return self.after.push(line.name.to_string());
         }
         line.marker = MarkerTree::TRUE;

@@ -2,6 +2,7 @@
 
 use uv_pep440::Version;
 
+use super::index::file::File;
 use super::index::scope::Scope;
 use super::solver::problem::Problem;
 use super::solver::solve::{Pick, Solution, solve};
@@ -10,6 +11,7 @@ use crate::base::name::FileName;
 use crate::error::{Error, ErrorKind, Result};
 use crate::package::metadata::Build;
 use crate::plan::{Artifact, Role};
+use crate::project::origin::Origin;
 
 /// Builds that need builds that need builds... stop here.
 const MOST_SDISTS: usize = 200;
@@ -45,12 +47,8 @@ impl Resolver<'_> {
                     format!("More than {MOST_SDISTS} packages would be built from source");
                 return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
             }
-            let is_editable = file
-                .project
-                .as_ref()
-                .is_some_and(|own| own.detail.is_editable);
             let solution = self
-                .solve_build(scope, build, is_editable, torch, files)
+                .solve_build(scope, &file, build, torch, files)
                 .await
                 .map_err(|error| {
                     let error = error.within(format!("To build {} {}", file.name, file.version));
@@ -78,8 +76,8 @@ impl Resolver<'_> {
     async fn solve_build(
         &self,
         scope: &Scope,
+        file: &File,
         build: &Build,
-        is_editable: bool,
         torch: Option<&Version>,
         carried: &[Artifact],
     ) -> Result<Solution> {
@@ -98,7 +96,16 @@ impl Resolver<'_> {
             preferred,
             ..Problem::default()
         };
-        if is_editable {
+        // A tool's own needs come from the index: the user's project of that name is not built yet.
+        scope.direct.retain(|name, url| {
+            Origin::of(url).is_none()
+                || (problem.asks_for(name.as_str()).is_some() && *name != file.name)
+        });
+        if file
+            .project
+            .as_ref()
+            .is_some_and(|own| own.detail.is_editable)
+        {
             problem.requirements.extend_from_slice(&build.for_editable);
         }
         if !build.undeclared.is_empty() {
