@@ -246,6 +246,10 @@ def bundled_tool(data: Record, name: str) -> Optional[str]:
     return next((entry["path"] for entry in tools if entry["name"] == name), None)
 
 
+def sources_in(data: Record) -> List[Record]:
+    return [entry for entry in data["files"] if entry["kind"] in ("sdist", "project")]
+
+
 def run(command: List[str], what: str) -> None:
     if subprocess.call(command, cwd=BUNDLE, env=clean_environment()) != 0:
         raise Failure(what + " failed", "Its own messages, above, say why")
@@ -295,10 +299,18 @@ class Pip:
 
     def __init__(self, data: Record, python: Record, scratch: str) -> None:
         own = bundled_tool(data, "pip")
+        home = in_bundle(own) if own else None
+        # From a zip, pip is compiled anew at each start, and an old one cannot start a build.
+        if home and sources_in(data):
+            with zipfile.ZipFile(home) as wheel:
+                home = tempfile.mkdtemp(dir=scratch)
+                wheel.extractall(home)
         # On Windows, pip will not install pip if its name is `pip`. The final slash hides that.
-        program = [os.path.join(in_bundle(own), "pip", "")] if own else ["-m", "pip"]
+        program = [os.path.join(home, "pip", "")] if home else ["-m", "pip"]
         self.command = [python["executable"], "-E", "-s"] + program
         self.python = python
+        # The folder that holds each list of build tools. Many builds have the same list.
+        self.tools = dict.fromkeys([""], tempfile.mkdtemp(dir=scratch))
         self.scratch = scratch
         self.made = tempfile.mkdtemp(dir=scratch)
         self.links = ["--find-links", self.made]
@@ -371,7 +383,7 @@ class Build:
         flags = ["--no-deps"] + self.pip.links
         # pip's own isolation would hide torch, and leave out what the source does not declare.
         if self.step:
-            self.gather_tools()
+            self.set_variables()
             flags += ["--no-build-isolation", "--use-pep517"]
         if self.entry.get("editable"):
             if self.step.get("is_legacy") and self.pip.has_option("--config-settings"):
@@ -398,11 +410,17 @@ class Build:
             list_every_file(folder)
         return str(folder)
 
-    def gather_tools(self) -> None:
-        tools = tempfile.mkdtemp(dir=self.pip.scratch)
-        if self.step["build_with"]:
-            needs = self.pip.links + self.pip.listed(self.step["build_with"])
-            self.call("install", ["--target", tools, "--no-warn-conflicts"] + needs)
+    def install_tools(self, lines: List[str]) -> str:
+        key = "\n".join(lines)
+        if key not in self.pip.tools:
+            folder = tempfile.mkdtemp(dir=self.pip.scratch)
+            flags = ["--target", folder, "--no-compile", "--no-warn-conflicts"] + self.pip.links
+            self.call("install", flags + self.pip.listed(lines))
+            self.pip.tools[key] = folder
+        return self.pip.tools[key]
+
+    def set_variables(self) -> None:
+        tools = self.install_tools(sorted(set(self.step["build_with"])))
         wanted = dict(self.step.get("variables", {}))
         if "architectures" in self.step and not sees_gpu():
             wanted["TORCH_CUDA_ARCH_LIST"] = self.step["architectures"]
@@ -429,9 +447,8 @@ def sees_gpu() -> bool:
 
 def build_sources(data: Record, pip: Pip) -> List[str]:
     """Returns the names of those that failed. One failure does not stop the others."""
-    sources = [entry for entry in data["files"] if entry["kind"] in ("sdist", "project")]
     # pip itself builds a plain sdist that another build needs.
-    sources = [entry for entry in sources if entry["role"] == "runtime" or entry["step"]]
+    sources = [entry for entry in sources_in(data) if entry["role"] == "runtime" or entry["step"]]
     awaited = [name for entry in sources for name in (entry["step"] or {}).get("after", [])]
 
     def turn(entry: Record) -> Tuple[bool, ...]:
