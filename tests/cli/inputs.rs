@@ -169,14 +169,14 @@ fn conda_lines_and_environment_files() {
     );
     sandbox.write(
         "project/environment.yml",
-        format!("{environment}    - git+https://example.invalid/x.git\n"),
+        format!("{environment}    - hg+https://example.invalid/x\n"),
     );
     sandbox
         .fails("resolve -r project/environment.yml --platform linux")
         .error_is(expect![[r#"
-        error: project/environment.yml:12: A version-control requirement cannot go into a bundle
-        hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
-    "#]]);
+            error: project/environment.yml:12: Of the version-control systems, only git can be carried
+            hint: Check the project out, and name its folder
+        "#]]);
 }
 
 #[test]
@@ -226,8 +226,8 @@ fn requirements_files_are_read_as_pip_reads_them() {
         .fails("fetch --lock out/torchferry.lock -o third --no-cache")
         .says("--find-links");
     for (line, cause) in [
-        ("-e .", "editable"),
-        ("x @ git+https://example.invalid/x", "version-control"),
+        ("-e .", "neither a pyproject.toml nor a setup.py"),
+        ("x @ svn+https://example.invalid/x", "only git"),
         ("-r requirements.txt", "includes itself"),
         ("a=1", "not a requirement"),
     ] {

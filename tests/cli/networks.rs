@@ -219,7 +219,7 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     sandbox.ok(&format!("{again} third"));
     let mistakes = [
         format!("--index me:{SECRET}@host"),
-        format!("'a @ https://me:{SECRET}@host/x'"),
+        format!("'a @ https://me:{SECRET}@host/x.whl'"),
         format!("--from-command 'curl https://me:{SECRET}@host'"),
     ];
     let refusal = |mistake| {
@@ -231,8 +231,8 @@ fn a_password_goes_only_to_its_host_and_is_written_nowhere() {
     expect![[r#"
         error: `****@host` is not a web address
         hint: Begin it with `https://` or `http://`, and percent-encode `/`, `#` and `@` in a password
-        error: `x` is not named like a wheel or an sdist, and cannot go into a bundle
-        hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
+        error: `x.whl` is not named like a wheel or an sdist
+        hint: If it is a project's archive, unpack it and name the folder
         error: `curl ****@host` is not a plain `pip install` or `conda install` command
         hint: Paste only the install command, inside quotes
     "#]].assert_eq(&mistakes.map(refusal).concat());

@@ -161,9 +161,9 @@ fn a_projects_sources_are_found_under_any_spelling() {
     sandbox
         .fails(&format!("resolve -r pyproject.toml {WINDOWS}"))
         .error_is(expect![[r#"
-        error: pyproject.toml:4: The source of my-lib under `[tool]` cannot go into a bundle
-        hint: Build it first with `pip wheel --no-deps SOURCE`, and name the wheel's path instead
-    "#]]);
+            error: pyproject.toml:4: `git+x` is not a git address that can be used
+            hint: Write it as `git+https://HOST/PATH@REVISION#subdirectory=FOLDER`; `git+ssh` and `git+file` work too, and the folder must be inside the repository
+        "#]]);
 
     write(&tables[0]);
     company.remove("/simple/my-lib/");

@@ -11,6 +11,7 @@ mod channel;
 mod packages;
 mod process;
 mod proxy;
+mod repository;
 mod sandbox;
 mod server;
 mod site;
