@@ -107,8 +107,9 @@ def unpack_source(pin, folder):
     scratch = folder.with_name(folder.name + ".unpacked")
     shutil.unpack_archive(release(pin)[0], scratch)
     (top,) = scratch.iterdir()
-    top.rename(folder)
-    scratch.rmdir()
+    # A copy belongs to the present user, as git requires. The archive names other owners.
+    shutil.copytree(top, folder, symlinks=True)
+    shutil.rmtree(scratch)
     for path in list(folder.rglob("*.egg-info")):
         shutil.rmtree(path)
     (folder / "PKG-INFO").unlink()
