@@ -110,6 +110,7 @@ fn finish(
 /// Reads everything that does not depend on the target.
 pub fn gather(options: &Options) -> Result<Wants> {
     let mut wants = Wants::default();
+    wants.working_folder.clone_from(&options.base);
     if let Some(format) = &options.format {
         wants.state_format(format.parse()?)?;
     }

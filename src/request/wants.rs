@@ -52,6 +52,8 @@ pub struct Wants {
     pub rebuilt: Vec<String>,
     /// pip's options that have been noted as ignored.
     pub ignored: HashSet<&'static str>,
+    /// Where pip would be running: the current folder, or that of an environment.yml.
+    pub working_folder: PathBuf,
     /// What is being read at present.
     pub place: Place,
     variant_place: Place,

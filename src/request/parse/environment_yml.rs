@@ -40,11 +40,13 @@ pub fn read(wants: &mut Wants, document: &Document, includes: &mut Includes) -> 
             return Err(error.in_file(document.place_of("dependencies")));
         };
         let base = document.folder();
+        let outer = std::mem::replace(&mut wants.working_folder, base.to_owned());
         for line in lines {
             wants.at(document.place_of(line), |wants| {
                 requirements_txt::read_line(wants, line, Force::Requirement, base, includes)
             })?;
         }
+        wants.working_folder = outer;
     }
     Ok(())
 }

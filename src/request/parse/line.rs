@@ -39,7 +39,12 @@ pub fn read(wants: &mut Wants, line: &Line) -> Result<Requirement> {
     if parts.is_git() {
         return project_line::repository(wants, line, &parts);
     }
-    let path = parts.path(line);
+    let mut path = parts.path(line, &line.base);
+    // pip starts from where it runs, and so `requirements/dev.txt` can say `-e .`.
+    if !line.is_from_project && !path.as_ref().is_some_and(|(path, _)| is_installable(path)) {
+        let from_there = parts.path(line, &wants.working_folder);
+        path = from_there.filter(|(path, _)| is_installable(path)).or(path);
+    }
     if let Some((path, extras)) = &path
         && Path::new(".").join(path).is_dir()
     {
@@ -155,18 +160,16 @@ impl<'a> Parts<'a> {
     }
 
     /// The path, and the extras in brackets after it.
-    fn path(&self, line: &Line) -> Option<(PathBuf, &'a str)> {
+    fn path(&self, line: &Line, base: &Path) -> Option<(PathBuf, &'a str)> {
         if self.is_web() || !(self.is_path() || line.is_editable) {
             return None;
         }
         let place = self.place;
         let start = place
             .rfind('[')
-            .filter(|_| place.ends_with(']') && !line.base.join(place).exists());
+            .filter(|_| place.ends_with(']') && !base.join(place).exists());
         let (place, extras) = place.split_at(start.unwrap_or(place.len()));
-        let mut path = line
-            .base
-            .join(path_at(place).unwrap_or_else(|| place.trim().into()));
+        let mut path = base.join(path_at(place).unwrap_or_else(|| place.trim().into()));
         if let Ok(url) = Url::parse(place) {
             path.extend(fragment_value(&url, "subdirectory"));
         }
@@ -194,6 +197,13 @@ fn remote_file(wants: &mut Wants, url: &Address) -> Result<(DistFilename, Versio
         VersionOrUrl::Url(url.public())
     };
     Ok((file, version))
+}
+
+fn is_installable(path: &Path) -> bool {
+    path.is_file()
+        || ["pyproject.toml", "setup.py"]
+            .iter()
+            .any(|name| path.join(name).is_file())
 }
 
 fn require_present(path: &Path) -> Result<()> {

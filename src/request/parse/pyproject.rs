@@ -95,6 +95,14 @@ pub fn follow_folder(
         {
             add(wants, &file, text, Force::Constraint)?;
         }
+        for text in needs.lines.iter().filter(|text| text.contains("://")) {
+            let place = || file.place_of_line(text);
+            wants
+                .access
+                .places
+                .entry(name_like(name_in(text)))
+                .or_insert_with(place);
+        }
         file.read_sources(wants, &needs.lines, &needs.chosen, Force::Constraint)
     });
     Ok(())
