@@ -11,7 +11,7 @@ use super::console::Console;
 use super::global::Global;
 use super::{batch, report};
 use crate::bundle::{Destination, Scratch, WorkFolder};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ferry::{Context, Ferry, Fetch};
 use crate::mirror::Mirrors;
 use crate::plan::{Plan, matching};
@@ -62,6 +62,12 @@ impl Goal {
         let Some(path) = &self.lock else {
             return Ok(None);
         };
+        if self.options.strict {
+            return Err(Error::usage(
+                "`--strict` needs a request to resolve, and `--lock` resolves nothing",
+            )
+            .hint("Use it when the lock is made"));
+        }
         match Access::for_lock(&self.options) {
             Ok(access) => Ok(Some((Plan::from_lock(path)?, access))),
             // The flags hold a request, which is there to be compared with the lock.

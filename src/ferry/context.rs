@@ -253,7 +253,14 @@ async fn plan_over(
             Some(path) if policy.locked => return Err(changed_folder(&path)),
             Some(path) => notes.push(format!("{}, and is taken as it is now", has_changed(&path))),
             // A lock does not keep its doubts, so they are found by resolving over it.
-            None if request.access.is_strict && !policy.locked => {}
+            None if request.access.is_strict => {
+                let previous = Previous {
+                    lock: Some(lock),
+                    upgrade: false,
+                };
+                resolver.resolve(request, previous).await?;
+                return kept(lock, request, policy, resolver);
+            }
             None => return kept(lock, request, policy, resolver),
         }
     }

@@ -17,14 +17,14 @@ const DATA_ENDINGS: &str = "7z arrow bin ckpt csv flac gz h5 hdf5 jpeg jpg jsonl
 /// So much data in one part of a project is worth a word.
 const MUCH_DATA: u64 = 16 * MIB;
 
-/// Each remark completes a sentence that begins with the project's name.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Remarks {
     pub notes: Vec<String>,
-    /// Signs that the snapshot lacks something.
+    /// Signs that something is missing.
     pub doubts: Vec<String>,
 }
 
+/// Each remark completes a sentence that begins with the project's name.
 pub fn about(listing: &Listing) -> Remarks {
     let is_in = |words: &str, word: &str| words.split(' ').any(|own| own == word);
     let (mut secrets, mut pointers) = (Vec::new(), Vec::new());

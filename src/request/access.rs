@@ -42,7 +42,6 @@ impl Access {
             index_url,
             indexes,
             find_links,
-            strict,
             ..
         } = options.clone();
         if *options
@@ -50,7 +49,6 @@ impl Access {
                 index_url,
                 indexes,
                 find_links,
-                strict,
                 ..Options::default()
             })
         {

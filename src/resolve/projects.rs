@@ -37,7 +37,8 @@ pub struct Projects {
     store: Store,
     /// Paths that torchferry itself writes, which no snapshot may hold.
     ours: Vec<PathBuf>,
-    taken: Memo<Url, Arc<Snapshot>>,
+    /// A failure is kept too, so that a dead server is waited for once.
+    taken: Memo<Url, Result<Arc<Snapshot>>>,
 }
 
 /// What a request and its lock say about its projects.
@@ -106,8 +107,8 @@ impl Projects {
     }
 
     pub async fn take(&self, url: &Url, wanted: &Wanted) -> Result<Arc<Snapshot>> {
-        let take = async { self.take_anew(url, wanted).await.map(Arc::new) };
-        self.taken.get(url.clone(), take).await
+        let take = async { Ok::<_, Error>(self.take_anew(url, wanted).await.map(Arc::new)) };
+        self.taken.get(url.clone(), take).await?
     }
 
     /// Gives the lines that came with no name their projects' own.

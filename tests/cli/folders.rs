@@ -29,7 +29,9 @@ fn a_folder_is_named_in_every_way_that_pip_takes() {
         "lists/b.txt",
         "-e ../my paper[x] ; sys_platform == 'linux'\n./gone ; os_name == 'nt'",
     );
+    sandbox.write("lists/c.txt", "./my paper[x]");
     for (request, is_editable) in [
+        ("-r lists/c.txt", false),
         ("'./my paper[x]'", false),
         ("'my paper/' --extra X", false),
         ("-e 'my paper[x]'", true),
@@ -242,7 +244,7 @@ fn a_setup_py_is_read_for_the_target_and_a_doubt_is_named() {
             .says("could not be proven complete")
             .says("setup.py:8");
         sandbox
-            .fails(&format!("fetch {request} {LINUX} -o out --strict"))
+            .fails(&format!("fetch {request} {LINUX} -o out --strict --locked"))
             .says("setup.py:8");
     }
 }

@@ -210,6 +210,26 @@ fn a_token_reaches_only_the_server_and_git_never_asks_for_one() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn ssh_goes_through_the_users_own_command() {
+    let sandbox = Sandbox::new(&[&index()]);
+    sandbox.project("r", "lib-1", &[], "").commit("r");
+    sandbox.write("ssh", "for last; do :; done; exec sh -c \"$last\"");
+    let request = format!(
+        "resolve --json git+ssh://git@127.0.0.1{}@main {LINUX}",
+        sandbox.path("r").display()
+    );
+    let ssh = format!("sh {}", sandbox.path("ssh").display());
+    sandbox
+        .command(&request)
+        .env("GIT_SSH_COMMAND", ssh)
+        .finish()
+        .exits(0)
+        .chose("lib-1")
+        .says("ssh://git@127.0.0.1/");
+}
+
 #[test]
 fn a_failure_names_its_file_and_line() {
     let sandbox = Sandbox::new(&[&index()]);
@@ -241,6 +261,10 @@ fn a_failure_names_its_file_and_line() {
         sandbox.write("list.txt", format!("dep\n\n{line}\n"));
         sandbox.fails(&resolve).says("list.txt:3: ").says(cause);
     }
+    sandbox.project("p", "paper-1", &[&format!("lib @ git+{url}@v9")], "");
+    sandbox
+        .fails(&format!("resolve ./p {LINUX}"))
+        .says("p/pyproject.toml:4: ");
     sandbox.write("list.txt", format!("git+{url}"));
     let without_git = sandbox
         .command(&resolve)

@@ -94,19 +94,16 @@ impl Resolver<'_> {
             pip = Some(Ok(lenient));
         }
         mark_misnamed(&mut files, &solution);
-        notes.extend(notes::about(&solution, &problem));
         mark_compiled(&mut files, &solution);
-        let from_conda = self
-            .provided
-            .versions
-            .iter()
-            .find(|(name, _)| name.as_str() == "torch");
-        let torch = solution
-            .version_of("torch")
-            .or(from_conda.map(|(_, version)| version.clone()));
-        let torch = spec.torch_for_builds(torch);
-        let remarks = building::about(&solution, &problem, torch.as_ref());
-        notes.extend(remarks.notes);
+        let torch = self.torch_for_builds(&solution);
+        let mut doubts = Vec::new();
+        for remarks in [
+            notes::about(&solution, &problem),
+            building::about(&solution, &problem, torch.as_ref()),
+        ] {
+            notes.extend(remarks.notes);
+            doubts.extend(remarks.doubts);
+        }
         self.add_build_files(&scope, &solution, torch.as_ref(), &mut files)
             .await?;
 
@@ -131,8 +128,20 @@ impl Resolver<'_> {
             files,
             requires_python: allowed_patches(target, &problem, &solution),
             notes,
-            doubts: remarks.doubts,
+            doubts,
         })
+    }
+
+    fn torch_for_builds(&self, solution: &Solution) -> Option<Version> {
+        let from_conda = self
+            .provided
+            .versions
+            .iter()
+            .find(|(name, _)| name.as_str() == "torch");
+        let carried = solution
+            .version_of("torch")
+            .or(from_conda.map(|(_, version)| version.clone()));
+        self.request.spec.torch_for_builds(carried)
     }
 
     fn problem(&self, has_stock_setuptools: bool) -> Problem {

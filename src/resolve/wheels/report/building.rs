@@ -25,7 +25,12 @@ pub fn about(solution: &Solution, problem: &Problem, torch: Option<&Version>) ->
             build,
             torch: torch.filter(|_| build.uses(torch)),
         };
-        remarks.notes.extend(source.how_it_is_built());
+        let kind = if build.needs_rust {
+            &mut remarks.doubts
+        } else {
+            &mut remarks.notes
+        };
+        kind.extend(source.how_it_is_built());
         remarks.doubts.extend(source.doubt());
         if let Some(project) = &file.project {
             let Remarks { notes, doubts } = &project.snapshot.remarks;

@@ -8,6 +8,7 @@ use crate::compat::family::{self, Member};
 use crate::compat::limits::{cautions, limits, undeclared};
 use crate::compat::{Format, pairs};
 use crate::plan::Source;
+use crate::project::remarks::Remarks;
 use crate::request::{Requirement, Shelf};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::scope::Scope;
@@ -15,12 +16,13 @@ use crate::resolve::wheels::solver::problem::Problem;
 use crate::resolve::wheels::solver::solve::{Pick, Solution};
 use crate::target::{Platform, Variant};
 
-pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
+pub fn about(solution: &Solution, problem: &Problem) -> Remarks {
     let mut notes = Notes {
         solution,
         problem,
         scope: &solution.catalog.scope,
         lines: solution.notes.clone(),
+        doubts: solution.doubts.clone(),
     };
     notes.on_the_set();
     let torch = solution.version_of("torch");
@@ -36,7 +38,10 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
         notes.on_unknown_extras(line);
     }
     notes.on_undated_files();
-    notes.lines
+    Remarks {
+        notes: notes.lines,
+        doubts: notes.doubts,
+    }
 }
 
 struct Notes<'a> {
@@ -44,6 +49,7 @@ struct Notes<'a> {
     problem: &'a Problem,
     scope: &'a Scope,
     lines: Vec<String>,
+    doubts: Vec<String>,
 }
 
 impl Notes<'_> {
@@ -87,14 +93,12 @@ impl Notes<'_> {
         for needed in undeclared(name, version) {
             let is_there = self.solution.chosen.contains_key(needed)
                 || self.problem.provided.contains_key(needed);
-            let outcome = if is_there {
-                "so that is included"
-            } else {
-                "and no mirror has that"
-            };
-            self.lines.push(format!(
-                "{name} {version} imports {needed} without declaring it, {outcome}"
-            ));
+            let fact = format!("{name} {version} imports {needed} without declaring it");
+            if is_there {
+                self.lines.push(format!("{fact}, so that is included"));
+            } else if !self.scope.spec.excludes.contains(needed) {
+                self.doubts.push(format!("{fact}, and no mirror has that"));
+            }
         }
     }
 

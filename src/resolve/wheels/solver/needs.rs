@@ -6,7 +6,6 @@ use pubgrub::Ranges;
 use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
-use uv_pep508::VersionOrUrl;
 
 use super::node::{Edges, Node};
 use super::prefetch::Prefetch;
@@ -189,7 +188,7 @@ fn of_conda_extra(
             "conda provides {name} {version}, and what its extra `{extra}` needs is unknown; \
              name those packages yourself"
         );
-        provider.progress.borrow_mut().skipped.push(note);
+        provider.progress.borrow_mut().doubts.push(note);
         return Ok(Edges::default());
     };
     let lines = metadata.requires.iter();
@@ -221,12 +220,16 @@ fn edges_for<'a>(
 ) -> Result<Edges, Rejection> {
     let prefetch = &provider.prefetch;
     let mut edges = Edges::default();
-    for line in lines {
-        let name = &line.name;
-        if let Some(VersionOrUrl::Url(url)) = &line.version_or_url {
-            require_known_url(provider, name, url)?;
+    let lines: Vec<_> = lines.collect();
+    // All are under way before any repository is waited for.
+    for line in &lines {
+        if let Some(url) = url_of(line) {
+            require_known_url(provider, &line.name, url)?;
         }
         prefetch.follow(line);
+    }
+    for line in lines {
+        let name = &line.name;
         let range = if has_unknown_version(prefetch, name)? {
             Ranges::full()
         } else {

@@ -102,7 +102,9 @@ impl Prefetch {
 
     /// Guesses a requirement's version, and goes on to that version's requirements.
     pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
-        if !names_url(requirement) && !self.problem.provided.contains_key(&requirement.name) {
+        let is_located =
+            !names_url(requirement) || self.catalog.scope.direct.contains_key(&requirement.name);
+        if is_located && !self.problem.provided.contains_key(&requirement.name) {
             self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());
         }
     }

@@ -46,6 +46,8 @@ pub struct Progress {
     pub read: HashMap<(PackageName, Version), Pick>,
     /// Notes on versions that were passed over because their files are faulty.
     pub skipped: Vec<String>,
+    /// Notes on needs that could not be learnt.
+    pub doubts: Vec<String>,
     pub seen: Seen,
     /// Each node's place in the order of discovery.
     pub order: HashMap<Node, usize>,

@@ -38,6 +38,7 @@ pub struct Solution {
     pub extras: Vec<(PackageName, ExtraName)>,
     pub catalog: Arc<Catalog>,
     pub notes: Vec<String>,
+    pub doubts: Vec<String>,
 }
 
 impl Solution {
@@ -158,6 +159,7 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
                 extras,
                 catalog,
                 notes: progress.skipped,
+                doubts: progress.doubts,
             })
         }
         Err(PubGrubError::NoSolution(tree)) => Attempt::Unsolvable {
