@@ -84,7 +84,25 @@ pub fn prune(store: &Store, policy: &Policy) -> io::Result<Usage> {
             removed.bytes += entry.bytes;
         }
     }
+    remove_abandoned(store);
     Ok(removed)
+}
+
+/// A run that is killed leaves the repository that git was fetching into. None takes a day.
+fn remove_abandoned(store: &Store) {
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    for entry in store
+        .folder("scratch")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let changed = entry.metadata().and_then(|details| details.modified());
+        if changed.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > DAY)) {
+            let _ = fs_err::remove_dir_all(entry.path());
+        }
+    }
 }
 
 fn remove_unless_in_use(store: &Store, path: &Path) -> io::Result<bool> {

@@ -195,3 +195,17 @@ fn prunes_by_age_by_size_and_by_lock() {
     sandbox.ok("cache prune --all");
     assert!(sandbox.tree("cache").is_empty());
 }
+
+#[cfg(unix)]
+#[test]
+fn pruning_removes_what_a_killed_git_left_and_spares_a_running_one() {
+    let (_server, sandbox) = warm();
+    sandbox.write("cache/v1/scratch/killed/HEAD", "");
+    sandbox.write("cache/v1/scratch/running/HEAD", "");
+    let two_days_ago = SystemTime::now() - Duration::from_secs(2 * 86_400);
+    let killed = File::open(sandbox.path("cache/v1/scratch/killed")).unwrap();
+    killed.set_modified(two_days_ago).unwrap();
+    sandbox.ok("cache prune --older-than 30d");
+    assert!(!sandbox.path("cache/v1/scratch/killed").exists());
+    assert!(sandbox.path("cache/v1/scratch/running/HEAD").exists());
+}
