@@ -5,10 +5,12 @@ use std::path::Path;
 
 use crate::support::*;
 
-fn with_fixtures() -> Sandbox {
+fn with_fixtures(name: &str) -> Sandbox {
     let (sandbox, fixtures) = (
         Sandbox::with_mirrors(""),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"),
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name),
     );
     for path in sandbox.tree(fixtures.to_str().unwrap()).keys() {
         sandbox.write(path, std::fs::read(fixtures.join(path)).unwrap());
@@ -18,7 +20,7 @@ fn with_fixtures() -> Sandbox {
 
 #[test]
 fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
-    let sandbox = with_fixtures();
+    let sandbox = with_fixtures("format-1");
     let chosen = "app-1 cudnn-7.0.5 pip-24.0 python-3.11.9 source-1 torch-2.5.1+cu121";
     sandbox.ok("verify bundle --json").chose(chosen);
     sandbox
@@ -39,7 +41,7 @@ fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
 
 #[test]
 fn a_format_1_bundle_is_refetched_unchanged() {
-    let sandbox = with_fixtures();
+    let sandbox = with_fixtures("format-1");
     let (before, request) = (sandbox.tree("bundle"), sandbox.read("request.txt"));
     for line in [
         "--lock bundle/torchferry.lock -o bundle",
@@ -71,7 +73,7 @@ fn a_format_1_bundle_is_refetched_unchanged() {
 
 #[test]
 fn a_format_1_mirrors_file_and_partial_download_are_understood() {
-    let sandbox = with_fixtures();
+    let sandbox = with_fixtures("format-1");
     let listed = sandbox.ok("mirrors --json").json();
     assert_eq!(
         (
@@ -164,4 +166,29 @@ fn what_only_the_first_release_locked_still_matches_its_request() {
         assert_eq!(sandbox.read("out/torchferry.lock"), lock);
     }
     sandbox.ok("fetch --lock out/torchferry.lock --no-cache -o again");
+}
+
+#[test]
+fn a_format_2_bundle_verifies_and_its_folder_gives_the_same_snapshot() {
+    let sandbox = with_fixtures("format-2");
+    sandbox.write("mirrors.toml", Server::start().entry("empty"));
+    let chosen = "dep-2 heavy-1 lib-1 paper-1";
+    let lock = sandbox.read("bundle/torchferry.lock");
+    sandbox.ok("verify bundle --json").chose(chosen);
+    let request = sandbox.read("request.txt");
+    for line in [
+        format!("{request} --locked"),
+        "--lock bundle/torchferry.lock".to_owned(),
+    ] {
+        sandbox
+            .ok(&format!("fetch {line} -o bundle --offline --json"))
+            .chose(chosen)
+            .never_says("has changed");
+        assert_eq!(sandbox.read("bundle/torchferry.lock"), lock);
+    }
+    sandbox.ok("fetch --lock bundle/torchferry.lock -o copy --offline");
+    assert_eq!(
+        sandbox.tree("copy/projects"),
+        sandbox.tree("bundle/projects")
+    );
 }
