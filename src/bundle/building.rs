@@ -11,7 +11,7 @@ use crate::plan::{Artifact, Plan};
 use crate::request::{Requirement, allows, names_url};
 use crate::target::{Environment, Variant};
 
-/// Without these, the setup.py of flash-attn and its kin downloads a wheel or leaves out its kernels.
+/// Without these, the setup.py of flash-attn and its kin downloads a wheel or leaves out kernels.
 const BUILD_HERE: [&str; 4] = [
     "FLASH_ATTENTION_FORCE_BUILD",
     "MAMBA_FORCE_BUILD",

@@ -103,7 +103,7 @@ impl Lister {
                 } else if kind == EntryType::Symlink {
                     self.listing.add(&path, Member::Link(link))?;
                 } else if kind == EntryType::Link {
-                    // A hard link's target is given from the archive's top, whose folder is dropped.
+                    // A hard link's target starts at the archive's top, whose folder is dropped.
                     let depth = path.trim_start_matches("./").matches('/').count();
                     let below_top = link.trim_start_matches("./").split_once('/');
                     let target = below_top.map_or(link.as_str(), |(_, rest)| rest);

@@ -62,7 +62,8 @@ impl Sizes {
             return Ok(());
         }
         let heading = format!(
-            "{project} is past a project's limit of {} GiB and {MOST_FILES} files. Its largest parts are",
+            "{project} is past a project's limit of {} GiB and {MOST_FILES} files. Its largest \
+             parts are",
             MOST_BYTES >> 30
         );
         Err(Error::list(ErrorKind::Input, heading, self.largest(0))

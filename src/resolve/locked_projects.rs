@@ -108,7 +108,8 @@ impl Resolver {
                     file.name
                 );
                 return Err(Error::integrity(message).hint(
-                    "Name a tag or a commit in place of a branch, and repeat the request with `--upgrade`",
+                    "Name a tag or a commit in place of a branch, and repeat the request with \
+                     `--upgrade`",
                 ));
             }
         }

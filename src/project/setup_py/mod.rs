@@ -77,7 +77,7 @@ fn no_call() -> Setup {
     }
 }
 
-/// The text of a variable such as `package.module.__version__`, whose module is in one of `folders`.
+/// The text of a variable such as `package.module.__version__`, looked for in `folders`.
 pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Option<String> {
     let (module, name) = dotted.trim().rsplit_once('.')?;
     on_large_stack(root, host, |script| {

@@ -1,4 +1,4 @@
-//! The dependency groups of a pyproject.toml: the standard's, Poetry's, and uv's and PDM's older ones.
+//! A pyproject.toml's dependency groups: the standard's, Poetry's, and uv's and PDM's older ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -63,7 +63,8 @@ impl Groups {
                     (None, Some(other)) => pending.push(other),
                     (None, None) => {
                         let message = format!(
-                            "An entry of the group `{group}` is neither a requirement nor an `include-group`"
+                            "An entry of the group `{group}` is neither a requirement nor an \
+                             `include-group`"
                         );
                         return Err(Error::input(message).hint("Put a requirement in quotes"));
                     }

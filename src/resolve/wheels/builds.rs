@@ -81,7 +81,7 @@ impl Resolver<'_> {
         torch: Option<&Version>,
         carried: &[Artifact],
     ) -> Result<Solution> {
-        // The user's `--hash`, `--no-binary`, `--override` and `--exclude` are about the runtime set.
+        // `--hash`, `--no-binary`, `--override` and `--exclude` are about the runtime set.
         let mut scope = scope.clone();
         scope.spec.hashes.clear();
         scope.spec.no_binary.clear();

@@ -73,7 +73,8 @@ impl Source<'_> {
         }
         if let Some(other) = self.newest_with_wheel(name) {
             note += &format!(
-                ". {name} {other} has one, and `--only-binary={name}` takes the newest such that fits"
+                ". {name} {other} has one, and `--only-binary={name}` takes the newest such \
+                 that fits"
             );
         }
         Some(note)

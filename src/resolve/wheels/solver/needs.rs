@@ -278,7 +278,8 @@ fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Resu
             Rejection::Stop(Stop::NamedByUrl(name.clone(), Box::new(address))),
         ),
         Some(known) if is_project => Err(Rejection::Unusable(format!(
-            "it needs {name} from {shown}, and another package needs it from {known} (`--override` chooses)"
+            "it needs {name} from {shown}, and another package needs it from {known} \
+             (`--override` chooses)"
         ))),
         _ => Err(Rejection::Unusable(format!(
             "it needs {name} from {shown}, which cannot go into this bundle"
