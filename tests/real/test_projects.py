@@ -11,10 +11,12 @@ import pytest
 from harness import (
     DATA,
     ROOT,
+    UV,
     download,
     isolated,
     made_up_wheel,
     offline,
+    readme_line,
     release,
     run,
     unpack_source,
@@ -120,6 +122,11 @@ def test_a_project_of_real_parts_installs_after_a_move_and_keeps_its_edits(site)
         offline(stock, "/bin/sh", "-c", line, path=f"{stock}/bin", cwd=bundle)
     offline(stock, stock / "bin/python", "-c", "import docopt, iniconfig, pluggy, six, tlz")
 
+    by_uv = site.folder / "by-uv"
+    run(sys.executable, "-m", "venv", "--without-pip", by_uv)
+    offline(by_uv, UV, *readme_line(bundle, "uv ")[1:], cwd=bundle, VIRTUAL_ENV=str(by_uv))
+    offline(by_uv, by_uv / "bin/python", "-c", "import pluggy, six, tlz")
+
     # A later bundle brings its changes, but not over the user's.
     (site.folder / "gone").rename(site.folder / "forge")
     write(paper, {"paper/model.py": "RATE = 2", "paper/data.py": "SIZE = 2"})
@@ -161,6 +168,21 @@ def test_an_editable_project_installs_on_python_3_5(site):
     assert found == f"{env}/src/docopt/docopt.py\n"
 
 
+def test_projects_install_on_top_of_conda(site):
+    forge.serve(site, ["python=3.11", "pip"], ["micromamba"])
+    site.add(download("3.11", LINUX, "setuptools", "wheel"))
+    paper = unpack_source("docopt==0.6.2", site.folder / "paper")
+    six = commit(unpack_source("six==1.16.0", site.folder / "six"), "1.16.0")
+    lines = f"channels: [conda-forge]\ndependencies: [python>=3.8, pip: [-e ., '{six}']]"
+    write(paper, {"environment.yml": lines})
+    bundle, plan = site.fetch("-r paper/environment.yml --platform linux")
+    assert plan["target"]["python"] == "3.11"
+    env = site.folder / "env"
+    offline(env, "sh", bundle / "install.sh", "--into", env)
+    found = offline(env, env / "bin/python", "-c", "import docopt, six; print(docopt.__file__)")
+    assert found == f"{env}/src/docopt/docopt.py\n"
+
+
 @pytest.mark.parametrize(
     "members",
     [
@@ -187,7 +209,7 @@ def test_a_lock_that_uv_wrote_keeps_its_versions(site):
     site.add(download(THIS_PYTHON, LINUX, "requests==2.31.0", "idna==3.4"))
     table = "[project]\nname = 'paper'\nversion = '1'\nrequires-python = '>=3.11'\n"
     paper = write(site.folder / "paper", {"pyproject.toml": table + "dependencies = ['requests']"})
-    uv = [DATA / "tools/bin/uv", "lock", "--no-cache", "--python", sys.executable]
+    uv = [UV, "lock", "--no-cache", "--python", sys.executable]
     run(*uv, "--default-index", site.simple, cwd=paper, env=isolated(site.folder))
     site.add(download(THIS_PYTHON, LINUX, "requests==2.32.3", "idna==3.7"))
     for name, expected in (("pyproject.toml", ["2.32.3", "3.7"]), ("uv.lock", ["2.31.0", "3.4"])):
