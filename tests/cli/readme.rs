@@ -73,6 +73,7 @@ fn world() -> Sandbox {
             );
         }
     }
+    server.pypi(&[wheel("setuptools-70"), wheel("wheel-1")]);
     server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
     let sandbox = Sandbox::with_mirrors(&format!(
         "{}nvidia = '{}/compute'",
@@ -83,6 +84,7 @@ fn world() -> Sandbox {
         "examples/torchferry.toml",
         include_str!("../../examples/torchferry.toml"),
     );
+    sandbox.project("paper", "paper-1", &["tqdm"], "");
     sandbox.write("requirements.txt", "tqdm");
     sandbox.write(
         "usb/nvidia-smi.txt",
