@@ -17,7 +17,7 @@ const INFO_LIMIT: u64 = 64 * MIB;
 /// An entry of `info/paths.json`.
 #[derive(Deserialize)]
 pub struct SiteFile {
-    /// Below site-packages.
+    /// Below the environment, or from `site_files`, below site-packages.
     #[serde(rename = "_path")]
     pub path: String,
     pub sha256: Option<Sha256>,
@@ -39,12 +39,17 @@ pub fn read_payload<T>(
     read_part(package, filename, "pkg-", read)
 }
 
+/// Empty for a package from before 2017, which has no such list.
+pub fn all_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
+    read_part(package, filename, "info-", listed_files)
+}
+
 /// What a package says that it puts into site-packages.
 pub fn site_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
     static SITE_PACKAGES: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:[Ll]ib/(?:python[^/]*/)?)?site-packages/"));
     let mut files = Vec::new();
-    for mut file in read_part(package, filename, "info-", listed_files)? {
+    for mut file in all_files(package, filename)? {
         if let Some(folder) = SITE_PACKAGES.find(&file.path) {
             file.path = file.path[folder.end()..].to_owned();
             files.push(file);

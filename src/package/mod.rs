@@ -1,5 +1,6 @@
 //! What a wheel, an sdist or a conda package says of itself. Nothing here uses the network.
 
+pub mod binary;
 pub mod closure;
 pub mod conda;
 pub mod metadata;
