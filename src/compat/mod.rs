@@ -10,6 +10,7 @@ pub mod pairs;
 pub mod reasons;
 pub mod refusal;
 pub mod releases;
+pub mod system;
 mod table;
 #[cfg(test)]
 mod tests;

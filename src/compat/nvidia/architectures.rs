@@ -64,14 +64,19 @@ impl Architectures {
             .filter_map(|entry| entry.trim_end_matches("+PTX").parse().ok())
     }
 
-    /// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and
-    /// the bundled cuDNN and cuBLAS still lack the card.
     pub fn runs_on(&self, gpu: MajorMinor) -> bool {
-        let orin_takes_server_code = gpu == MajorMinor(8, 7)
-            && self.platform == Platform::LinuxAarch64
-            && self.variant.cuda() >= Some(MajorMinor(13, 2));
-        let needs_exact = JETSON.contains(&gpu) && !orin_takes_server_code;
-        self.capabilities()
-            .any(|code| code == gpu || (!needs_exact && code.0 == gpu.0 && code.1 < gpu.1))
+        let code: Vec<_> = self.capabilities().collect();
+        runs_on(&code, gpu, self.platform, self.variant)
     }
+}
+
+/// Machine code runs on later minors of its major. PTX does not count: it starts slowly, and the
+/// bundled cuDNN and cuBLAS still lack the card.
+pub fn runs_on(code: &[MajorMinor], gpu: MajorMinor, platform: Platform, variant: Variant) -> bool {
+    let orin_takes_server_code = gpu == MajorMinor(8, 7)
+        && platform == Platform::LinuxAarch64
+        && variant.cuda() >= Some(MajorMinor(13, 2));
+    let needs_exact = JETSON.contains(&gpu) && !orin_takes_server_code;
+    code.iter()
+        .any(|own| *own == gpu || (!needs_exact && own.0 == gpu.0 && own.1 < gpu.1))
 }
