@@ -45,6 +45,8 @@ pub enum Reason {
     ForeignFile,
     /// The disk has too little room.
     DiskFull,
+    /// The compiled libraries do not fit together, or do not fit the target.
+    Misfit,
 }
 
 /// What failed and why, with what to do next as separate hints.

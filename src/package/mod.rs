@@ -4,6 +4,7 @@ pub mod binary;
 pub mod closure;
 pub mod conda;
 pub mod metadata;
+pub mod proof;
 pub mod provided;
 pub mod source;
 pub mod wheel;

@@ -40,6 +40,8 @@ struct Lender {
 /// A kind of small entry, kept under a key.
 #[derive(Debug, Clone, Copy)]
 pub enum Category {
+    /// What a package's compiled libraries say.
+    Binaries,
     /// The SHA-256 of a file that has no published one.
     Digests,
     Metadata,
@@ -223,6 +225,7 @@ impl Store {
 
     fn entry_path(&self, category: Category, key: &str) -> PathBuf {
         let name = match category {
+            Category::Binaries => "binaries",
             Category::Digests => "digests",
             Category::Metadata => "metadata",
             Category::Pages => "pages",

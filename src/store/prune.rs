@@ -13,7 +13,9 @@ use crate::base::files::remove;
 use crate::base::flock::Guard;
 
 /// The parts of the cache, cheapest to lose first.
-const PARTS: [&str; 5] = ["pages", "metadata", "digests", "partial", "files"];
+const PARTS: [&str; 6] = [
+    "pages", "metadata", "binaries", "digests", "partial", "files",
+];
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Usage {

@@ -1,0 +1,193 @@
+//! What the machine itself must have, besides the bundle.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::graph::Graph;
+use super::roles::Roles;
+use super::scan::Package;
+use crate::base::text::join;
+use crate::compat::system::{self, SystemPackage, VISUAL_CPP};
+use crate::package::binary::{Libstdcxx, names};
+use crate::plan::{Artifact, Kind, Plan};
+use crate::target::{MajorMinor, Platform};
+
+const NEEDS_VISUAL_CPP: &str = "The machine needs the Visual C++ runtime (msvcp140.dll), which a \
+    fresh Windows lacks. Take https://aka.ms/vs/17/release/vc_redist.x64.exe along, or add \
+    `--with python`, which brings the runtime";
+
+/// More than this many of one wheel's are not listed.
+const MOST_LIBRARIES: usize = 40;
+
+/// It is written into the install script's data.
+#[derive(Default, Serialize)]
+pub struct MachineNeeds {
+    pub glibc: Option<MajorMinor>,
+    pub libstdcxx: Libstdcxx,
+    pub libraries: Vec<Need>,
+    /// Each wheel's own libstdc++ floor.
+    #[serde(skip)]
+    floors: Vec<(String, Libstdcxx)>,
+}
+
+/// A library that one wheel takes from the system.
+#[derive(Serialize)]
+pub struct Need {
+    pub library: String,
+    pub needed_by: String,
+    /// Only a plug-in needs it.
+    pub optional: bool,
+    pub part_of: Option<&'static str>,
+    apt: Option<&'static str>,
+    dnf: Option<&'static str>,
+    brew: Option<&'static str>,
+}
+
+impl MachineNeeds {
+    pub(super) fn add(&mut self, wheel: &Artifact, roles: &Roles, graph: &Graph) {
+        let mut floor = Libstdcxx::default();
+        let mut is_optional = BTreeMap::new();
+        for node in graph.loaded_with(&roles.plug_ins.concat()) {
+            // What else an unused plug-in would like is of no interest.
+            let known = graph.nodes[node].lacks.system.iter();
+            let known = known.filter(|name| system::package_of(name).is_some());
+            is_optional.extend(known.map(|name| (*name, true)));
+        }
+        for node in roles.required.iter().map(|index| &graph.nodes[*index]) {
+            self.glibc = self.glibc.max(node.library.glibc);
+            floor = floor.max(node.library.libstdcxx);
+            is_optional.extend(node.lacks.system.iter().map(|name| (*name, false)));
+        }
+        self.libstdcxx = self.libstdcxx.max(floor);
+        self.floors.push((wheel.name().to_owned(), floor));
+
+        let mut libraries: Vec<_> = is_optional.into_iter().collect();
+        libraries.sort_by_key(|(_, optional)| *optional);
+        for (library, optional) in libraries.into_iter().take(MOST_LIBRARIES) {
+            let row = system::package_of(library);
+            let cell = |pick: fn(&SystemPackage) -> &Option<String>| pick(row?).as_deref();
+            self.libraries.push(Need {
+                library: format!("{library:.100}"),
+                needed_by: wheel.name().to_owned(),
+                optional,
+                part_of: cell(|row| &row.part_of),
+                apt: cell(|row| &row.apt),
+                dnf: cell(|row| &row.dnf),
+                brew: cell(|row| &row.brew),
+            });
+        }
+    }
+
+    /// conda's libstdc++ is the one that loads in its environment.
+    pub(super) fn leave_to_conda(&mut self, packages: &[Package]) {
+        let mut listed = packages.iter().flat_map(|own| &own.contents.unopened);
+        if listed.any(|path| names::filename(path) == "libstdc++.so.6") {
+            self.libstdcxx = Libstdcxx::default();
+            self.floors.clear();
+        }
+    }
+
+    pub(super) fn notes(&self, plan: &Plan) -> Vec<String> {
+        let mut notes = Vec::new();
+        let is_visual_cpp = |need: &Need| need.part_of == Some(VISUAL_CPP);
+        let is_noted = |need: &Need| !need.optional && !is_visual_cpp(need);
+        for line in self.lines(plan.target.platform, is_noted) {
+            notes.push(format!("The machine must supply, for {line}"));
+        }
+        notes.extend(self.beyond_stock_libstdcxx(plan));
+        notes.extend(headless_opencv(plan));
+        if self
+            .libraries
+            .iter()
+            .any(|need| !need.optional && is_visual_cpp(need))
+        {
+            notes.push(NEEDS_VISUAL_CPP.to_owned());
+        }
+        notes
+    }
+
+    /// A line for each wheel that has such needs: its name, the libraries, and their packages.
+    pub fn lines(&self, platform: Platform, is_such: impl Fn(&Need) -> bool) -> Vec<String> {
+        let mut by_wheel = BTreeMap::<_, Vec<_>>::new();
+        for need in self.libraries.iter().filter(|need| is_such(need)) {
+            by_wheel.entry(&need.needed_by).or_default().push(need);
+        }
+        let mut lines = Vec::new();
+        for (wheel, needs) in by_wheel {
+            let titles: BTreeSet<_> = needs
+                .iter()
+                .map(|need| need.part_of.unwrap_or(&need.library))
+                .collect();
+            let mut line = format!("{wheel}: {}", join(titles, ", "));
+            let packages = system_packages(&needs, platform);
+            if !packages.is_empty() {
+                line += &format!(" ({})", join(packages, "; "));
+            }
+            lines.push(line);
+        }
+        lines
+    }
+
+    /// A target does not state its libstdc++, so this can be no more than a note.
+    pub fn beyond_stock_libstdcxx(&self, plan: &Plan) -> Option<String> {
+        let glibc = plan.target.glibc();
+        let (library, abi) = system::stock_libstdcxx(glibc);
+        let mut wheels = self.floors.iter().collect::<Vec<_>>();
+        wheels.retain(|(_, floor)| floor.library > library || floor.abi > abi);
+        (!wheels.is_empty()).then(|| {
+            format!(
+                "The machine's libstdc++ must have GLIBCXX_3.4.{} and CXXABI_1.3.{}, for {}. Some \
+                 systems with glibc {glibc} have an older one (apt: libstdc++6; dnf: libstdc++)",
+                self.libstdcxx.library,
+                self.libstdcxx.abi,
+                join(wheels.iter().map(|(name, _)| name), ", ")
+            )
+        })
+    }
+}
+
+/// `apt: NAME NAME`, for each package manager of the platform that has any.
+fn system_packages(needs: &[&Need], platform: Platform) -> Vec<String> {
+    let mut lists = BTreeMap::<_, BTreeSet<_>>::new();
+    for need in needs {
+        for (manager, is_there, package) in [
+            ("apt", platform.is_linux(), need.apt),
+            ("dnf", platform.is_linux(), need.dnf),
+            ("brew", platform.is_macos(), need.brew),
+        ] {
+            if is_there && let Some(package) = package {
+                lists.entry(manager).or_default().insert(package);
+            }
+        }
+    }
+    let line = |(manager, packages)| format!("{manager}: {}", join(packages, " "));
+    lists.into_iter().map(line).collect()
+}
+
+/// The needs that are known from a plan's names, before anything is downloaded.
+pub fn foreseen(plan: &Plan) -> Vec<String> {
+    let mut notes = headless_opencv(plan);
+    let has_torch = plan.runtime().any(|file| file.name() == "torch");
+    if plan.target.platform == Platform::Windows && has_torch && !plan.spec.uses_conda() {
+        notes.push(NEEDS_VISUAL_CPP.to_owned());
+    }
+    notes
+}
+
+fn headless_opencv(plan: &Plan) -> Vec<String> {
+    let mut notes = Vec::new();
+    for file in plan.runtime().filter(|file| file.kind() == Kind::Wheel) {
+        let name = file.name();
+        if plan.target.platform.is_linux()
+            && ["opencv-python", "opencv-contrib-python"].contains(&name)
+        {
+            notes.push(format!(
+                "{name} imports only where the system has libGL (apt: libgl1; dnf: mesa-libGL), \
+                 which servers lack. {name}-headless needs none, and opens no windows: add \
+                 `{name}-headless --exclude {name}` to swap it in"
+            ));
+        }
+    }
+    notes
+}

@@ -1,0 +1,198 @@
+//! Reads the libraries of a plan's packages, and remembers what they say by digest.
+
+use std::cmp::Reverse;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::thread;
+
+use crate::base::sync::lock;
+use crate::base::text::MIB;
+use crate::package::binary::archive::{Contents, Member, libraries_in_wheel, read_conda_package};
+use crate::package::binary::{Library, names};
+use crate::package::conda::{all_files, python_name};
+use crate::plan::{Artifact, Kind, Plan};
+use crate::store::{Category, Store};
+
+/// Raised whenever the readers would give another answer for the same bytes.
+const READERS: u32 = 1;
+
+/// Each holds up to about 30 MB.
+const MOST_THREADS: usize = 4;
+
+/// Up to this size, conda's torch is opened for its GPU list alone.
+const SMALL_CONDA_TORCH: u64 = 64 * MIB;
+
+pub struct Package<'a> {
+    pub file: &'a Artifact,
+    pub contents: Contents,
+}
+
+impl Package<'_> {
+    /// conda-forge keeps most of torch's libraries in a package of their own.
+    pub fn is_torch(&self) -> bool {
+        is_torch(self.file)
+    }
+
+    /// It is CUDA's libraries, which only other packages load.
+    pub fn is_nvidias(&self) -> bool {
+        self.file.name().starts_with("nvidia-")
+    }
+}
+
+fn is_torch(file: &Artifact) -> bool {
+    match file.kind() {
+        Kind::Conda => python_name(file.name()) == "torch" || file.name() == "libtorch",
+        Kind::Wheel | Kind::Sdist | Kind::Project | Kind::Installer => file.name() == "torch",
+    }
+}
+
+pub struct Scanner<'a> {
+    pub plan: &'a Plan,
+    pub path_of: &'a dyn Fn(&Artifact) -> PathBuf,
+    pub store: Option<&'a Store>,
+}
+
+impl<'a> Scanner<'a> {
+    /// The wheels that are installed, and the conda packages as far as the wheels need them.
+    pub fn packages(&self) -> Vec<Package<'a>> {
+        let mut packages = self.wheels();
+        let libraries = || packages.iter().flat_map(|own| &own.contents.libraries);
+        let has_libraries = libraries().next().is_some();
+        let uses_torch = libraries().any(Library::uses_torch);
+        let names_gpu = !self.plan.target.hardware.gpus.is_empty();
+        for file in self.of_kind(Kind::Conda) {
+            let is_small = file.size.is_some_and(|size| size <= SMALL_CONDA_TORCH);
+            let is_opened = is_torch(file) && (uses_torch || (names_gpu && is_small));
+            if is_opened || has_libraries {
+                let contents = self.conda_package(file, is_opened);
+                packages.push(Package { file, contents });
+            }
+        }
+        packages
+    }
+
+    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Artifact> + use<'a> {
+        self.plan.runtime().filter(move |file| file.kind() == kind)
+    }
+
+    fn wheels(&self) -> Vec<Package<'a>> {
+        let mut packages = Vec::new();
+        let mut unread = Vec::new();
+        for (index, file) in self.of_kind(Kind::Wheel).enumerate() {
+            let mut contents = Contents::default();
+            let path = (self.path_of)(file);
+            match self.recall(file, true) {
+                Some(known) => contents = known,
+                None => match libraries_in_wheel(&path) {
+                    Ok(members) => {
+                        unread.extend(members.into_iter().map(|own| (index, path.clone(), own)));
+                    }
+                    Err(error) => contents.give_up_on("its list of files", &error),
+                },
+            }
+            packages.push(Package { file, contents });
+        }
+
+        let mut read = self.read_together(unread);
+        // The order must not depend on which thread was quicker.
+        read.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        let mut fresh = Vec::new();
+        for (index, _, contents) in read {
+            packages[index].contents.add(contents);
+            fresh.push(index);
+        }
+        fresh.dedup();
+        for index in fresh {
+            let Package { file, contents } = &mut packages[index];
+            self.remember(file, true, contents);
+        }
+        packages
+    }
+
+    /// The largest go first, so that no thread is left with one at the end.
+    fn read_together(
+        &self,
+        mut unread: Vec<(usize, PathBuf, Member)>,
+    ) -> Vec<(usize, String, Contents)> {
+        unread.sort_by_key(|(_, _, member)| Reverse(member.size));
+        let platform = self.plan.target.platform;
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads = cores.min(MOST_THREADS).min(unread.len());
+        let queue = Mutex::new(unread.into_iter());
+        let next = || lock(&queue).next();
+        let read = Mutex::new(Vec::new());
+        thread::scope(|scope| {
+            for _ in 0..threads {
+                scope.spawn(|| {
+                    while let Some((index, wheel, member)) = next() {
+                        let contents = member.read(&wheel, platform);
+                        lock(&read).push((index, member.path, contents));
+                    }
+                });
+            }
+        });
+        std::mem::take(&mut lock(&read))
+    }
+
+    /// conda's own metadata answers for its packages, so the names of their libraries are enough.
+    fn conda_package(&self, file: &Artifact, is_opened: bool) -> Contents {
+        if let Some(known) = self.recall(file, is_opened) {
+            return known;
+        }
+        let mut contents = Contents::default();
+        if let Err(error) = self.read_conda(file, is_opened, &mut contents) {
+            contents.give_up_on("its files", &error);
+        }
+        self.remember(file, is_opened, &mut contents);
+        contents
+    }
+
+    fn read_conda(&self, file: &Artifact, is_opened: bool, into: &mut Contents) -> io::Result<()> {
+        let path = (self.path_of)(file);
+        for listed in all_files(&path, file.filename())? {
+            if names::is_library(&listed.path) {
+                into.unopened.push(listed.path);
+            }
+        }
+        if is_opened {
+            let scratch = self.store.and_then(|store| store.scratch().ok());
+            let scratch = scratch.unwrap_or_else(std::env::temp_dir);
+            let platform = self.plan.target.platform;
+            into.add(read_conda_package(
+                &path,
+                file.filename(),
+                &scratch,
+                platform,
+            )?);
+        }
+        Ok(())
+    }
+
+    fn key(&self, file: &Artifact, is_opened: bool) -> Option<String> {
+        let (digest, platform) = (file.sha256?, self.plan.target.platform);
+        Some(format!("{READERS} {digest} {platform} {is_opened}"))
+    }
+
+    fn recall(&self, file: &Artifact, is_opened: bool) -> Option<Contents> {
+        let entry = self
+            .store?
+            .get(Category::Binaries, &self.key(file, is_opened)?)?;
+        serde_json::from_slice(&entry).ok()
+    }
+
+    fn remember(&self, file: &Artifact, is_opened: bool, contents: &mut Contents) {
+        if is_torch(file) {
+            // torch fits itself, and these would be most of the entry.
+            for library in &mut contents.libraries {
+                library.wants = Vec::new();
+            }
+        }
+        if !contents.met_disk_error
+            && let (Some(store), Some(key)) = (self.store, self.key(file, is_opened))
+            && let Ok(entry) = serde_json::to_vec(contents)
+        {
+            store.put(Category::Binaries, &key, &entry);
+        }
+    }
+}
