@@ -13,10 +13,12 @@ use super::swap::{Move, Swap};
 use crate::base::files;
 use crate::base::name::RelativePath;
 use crate::error::{Error, ErrorKind, Result};
+use crate::package::proof::Proof;
 use crate::plan::{Artifact, Plan};
+use crate::store::Store;
 
-/// Returns notes on what only the files themselves could show.
-pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<String>> {
+/// Returns what only the files themselves could show. Nothing is committed if that has misfits.
+pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged, store: &Store) -> Result<Proof> {
     let path_of = |file: &Artifact| match staged.get(&file.path()) {
         Some(place) => place.clone(),
         None => file.path().under(folder.root()),
@@ -29,10 +31,16 @@ pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<Strin
              again with `--upgrade`",
         ));
     }
+    let mut proof = Proof::of(plan, &path_of, Some(store));
+    if !proof.misfits.is_empty() {
+        return Ok(proof);
+    }
+    plan.require_no_doubts(&proof.doubts)?;
     let steps = Steps::of(plan, &path_of);
     let generated = generated::write(&Draft {
         plan,
         steps: &steps,
+        needs: &proof.needs,
         path_of: &path_of,
     })?;
 
@@ -43,7 +51,8 @@ pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged) -> Result<Vec<Strin
     let mut kept: BTreeSet<_> = plan.files.iter().map(Artifact::path).collect();
     kept.extend(generated.into_iter().map(|(path, _)| path));
     swap_in(folder, arrivals, &kept)?;
-    Ok(steps.notes)
+    proof.notes.splice(0..0, steps.notes);
+    Ok(proof)
 }
 
 /// A generated file that is right already is left alone.

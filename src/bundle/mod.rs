@@ -21,33 +21,30 @@ pub use self::folder::{Destination, Folder};
 #[cfg(any(test, fuzzing))]
 pub use self::parts::check;
 pub use self::parts::conda::repodata;
-pub use self::verify::verify;
+pub use self::verify::{verify, verify_with};
 pub use self::work::{Scratch, WorkFolder};
 use crate::base::sync::blocking;
 use crate::download::Summary;
 use crate::error::Result;
 use crate::mirror::Network;
+use crate::package::proof::Proof;
 use crate::plan::Plan;
 use crate::store::Store;
 
 /// Fills a bundle, and records in the plan each digest and size that was unknown.
 ///
 /// Files gather in a hidden folder until all are there and checked, so a failure leaves an older
-/// bundle as it was.
+/// bundle as it was. So does a proof that has misfits.
 pub async fn write(
     network: &Arc<Network>,
     store: &Store,
     destination: &Destination,
     plan: &mut Plan,
     summary: &mut Summary,
-) -> Result<()> {
+) -> Result<Proof> {
     let folder = Folder::claim(destination, &network.reporter).await?;
     folder.check_plan(plan)?;
     let staged = stage::stage(network, store, &folder, plan, summary).await?;
-    let owned = plan.clone();
-    for note in blocking(move || commit::commit(&folder, &owned, &staged)).await? {
-        network.reporter.note(&note);
-        plan.notes.push(note);
-    }
-    Ok(())
+    let (plan, store) = (plan.clone(), store.clone());
+    blocking(move || commit::commit(&folder, &plan, &staged, &store)).await
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::generated::{README, SUMS};
+use super::parts::machine::MACHINE_CHECK;
 use super::parts::script::INSTALL_DATA;
 use super::parts::{self, conda};
 use super::{generated, readme};
@@ -57,6 +58,8 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     let is_summed = |path: &RelativePath| sums.iter().any(|(summed, _)| summed == path);
     let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
     paths.extend(generated::paths(lock));
+    // An earlier release wrote no such file.
+    paths.retain(|path| path.as_str() != MACHINE_CHECK || sums.is_empty() || is_summed(path));
     // With both of those damaged, the sums count if they list the very files that we would.
     let has_our_sums = sums.len() + 1 == paths.len()
         && paths

@@ -13,12 +13,18 @@ use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
 use crate::base::text::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
+use crate::package::proof::{Proof, refusal};
 use crate::plan::{Artifact, LOCK_NAME, Plan};
+use crate::store::Store;
 
-/// Checks that every file of a bundle is present and whole, and that the set is complete for its
-/// target. Returns the bundle's plan.
+/// Checks that every file of a bundle is present and whole, that the set is complete for its
+/// target, and that its compiled libraries fit together. Returns the bundle's plan.
 pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
-    let root = folder.as_ref();
+    verify_with(folder.as_ref(), None)
+}
+
+/// `cache` may know what the libraries say.
+pub fn verify_with(root: &Path, cache: Option<&Store>) -> Result<Plan> {
     require_finished(root)?;
     let mut plan = Plan::from_lock(root.join(LOCK_NAME))?;
     let path_of = |file: &Artifact| file.path().under(root);
@@ -43,6 +49,10 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
         );
     }
 
+    let proof = Proof::of(&plan, &path_of, cache);
+    if !proof.misfits.is_empty() {
+        return Err(refusal(&proof.misfits));
+    }
     plan.notes = Steps::of(&plan, &path_of).notes;
     let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
     if !plan.notes.is_empty() && !data.contains("\"install_last\"") {
@@ -51,6 +61,7 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Plan> {
              DIR/{LOCK_NAME} -o DIR` renews it with no network"
         ));
     }
+    plan.notes.extend(proof.notes);
     for path in strangers(root, &packages) {
         plan.notes.push(format!(
             "{path} is not in the lock, and the install script ignores it"

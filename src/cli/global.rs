@@ -12,6 +12,7 @@ use super::units;
 use crate::error::{Error, Result};
 use crate::ferry::Ferry;
 use crate::mirror::{Connection, Mirrors, Proxy};
+use crate::store::Store;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options", about = None, long_about = None)]
@@ -99,6 +100,12 @@ impl Global {
         } else {
             mirrors.only(&self.mirror_names)
         }
+    }
+
+    /// The cache, for a command that can do without one.
+    pub fn store(&self) -> Option<Store> {
+        let folder = self.cache_dir().ok().filter(|_| !self.no_cache)?;
+        Some(Store::lasting(folder))
     }
 
     pub fn cache_dir(&self) -> Result<PathBuf> {

@@ -6,10 +6,10 @@ use super::console::Console;
 use super::global::Global;
 use super::report;
 use crate::base::text::{count, size};
-use crate::bundle::verify;
+use crate::bundle::verify_with;
 use crate::error::Result;
 
-/// Check, offline, that a bundle is whole and complete for its target
+/// Check, offline, that a bundle is whole and complete for its target, and its libraries fit
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  torchferry verify usb/torch")]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let plan = verify(&self.folder)?;
+        let plan = verify_with(&self.folder, global.store().as_ref())?;
         if global.json {
             console.json(&report::plan_json(&plan))?;
         }

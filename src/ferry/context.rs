@@ -276,6 +276,7 @@ async fn plan_over(
 
 fn kept(lock: &Plan, request: &Request, policy: &Destination, resolver: &Resolver) -> Result<Plan> {
     let mut plan = lock.clone();
+    plan.is_strict = request.access.is_strict;
     make_fetchable(&mut plan, &request.access, &policy.folder, resolver)?;
     plan.notes
         .push("Keeping the locked versions; `--upgrade` looks for newer ones".to_owned());

@@ -6,6 +6,7 @@ use crate::base::sync::blocking;
 use crate::bundle::{self, Destination, Scratch};
 use crate::download::Summary;
 use crate::error::Result;
+use crate::package::proof::refusal;
 use crate::plan::Plan;
 use crate::resolve::Resolver;
 
@@ -59,7 +60,7 @@ impl Fetch {
             .await?;
         let mut summary = resolver.take_summary();
         let while_resolving: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
-        bundle::write(
+        let proof = bundle::write(
             resolver.network(),
             resolver.store(),
             &destination,
@@ -67,6 +68,15 @@ impl Fetch {
             &mut summary,
         )
         .await?;
+        if !proof.misfits.is_empty() {
+            return Err(refusal(&proof.misfits));
+        }
+        for note in proof.notes {
+            if !plan.notes.contains(&note) {
+                resolver.network().reporter.note(&note);
+                plan.notes.push(note);
+            }
+        }
         drop((resolver, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         // Wheels that came whole while resolving were found in the cache afterwards.

@@ -79,6 +79,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         notes: Vec::new(),
         doubts: Vec::new(),
         is_locked: true,
+        is_strict: false,
     })
 }
 

@@ -37,6 +37,7 @@ pub struct Plan {
     pub(crate) doubts: Vec<String>,
     /// It was read from a lock, so nothing in it may change.
     pub(crate) is_locked: bool,
+    pub(crate) is_strict: bool,
 }
 
 impl Plan {
@@ -51,6 +52,7 @@ impl Plan {
             notes: Vec::new(),
             doubts: Vec::new(),
             is_locked: false,
+            is_strict: request.access.is_strict,
         }
     }
 
@@ -119,15 +121,15 @@ impl Plan {
         self.spec.torch_for_builds(self.torch())
     }
 
-    /// For `--strict`.
-    pub(crate) fn require_no_doubts(&self) -> Result<()> {
-        if self.doubts.is_empty() {
+    /// Only `--strict` makes an error of them.
+    pub(crate) fn require_no_doubts(&self, doubts: &[String]) -> Result<()> {
+        if !self.is_strict || doubts.is_empty() {
             return Ok(());
         }
         Err(Error::list(
             ErrorKind::Unsatisfiable,
             "The bundle may be incomplete",
-            &self.doubts,
+            doubts,
         )
         .hint("Drop `--strict` once you have checked these"))
     }

@@ -32,6 +32,7 @@ use crate::download::Summary;
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
+use crate::package::proof::machine;
 use crate::package::provided::{Provided, worth_opening};
 use crate::plan::{Artifact, Plan, Source, job};
 use crate::request::{CondaSpec, Request};
@@ -75,13 +76,13 @@ impl Resolver {
         };
         let request = &request;
         plan.doubts.splice(0..0, request.doubts.clone());
-        if request.access.is_strict {
-            plan.require_no_doubts()?;
-        }
+        plan.require_no_doubts(&plan.doubts)?;
         nvidia::add_installers(self.pages(), request, previous, &mut plan).await?;
+        let machine_needs = machine::foreseen(&plan);
         plan.notes = [
             request.notes.clone(),
             plan.notes,
+            machine_needs,
             plan.doubts.clone(),
             changed_local_files(&plan.files, previous),
             self.network().troubles(),

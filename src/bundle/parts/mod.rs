@@ -2,6 +2,7 @@
 //! that are generated for it, its sections of README.txt, and its check.
 
 pub mod conda;
+pub mod machine;
 mod nvidia;
 pub mod projects;
 mod python;
@@ -13,13 +14,15 @@ use super::readme::Section;
 use super::steps::Steps;
 use crate::base::name::RelativePath;
 use crate::error::Result;
+use crate::package::proof::machine::MachineNeeds;
 use crate::plan::{Artifact, Kind, Plan};
 use crate::request::Spec;
 use crate::target::Platform;
 
 /// In the order of README.txt.
-const ALL: [&dyn Part; 5] = [
+const ALL: [&dyn Part; 6] = [
     &script::Script,
+    &machine::Machine,
     &conda::Conda,
     &python::Python,
     &projects::Projects,
@@ -54,6 +57,7 @@ pub trait Part {
 pub struct Draft<'a> {
     pub plan: &'a Plan,
     pub steps: &'a Steps<'a>,
+    pub needs: &'a MachineNeeds,
     pub path_of: PathOf<'a>,
 }
 
@@ -84,10 +88,10 @@ pub fn asked_for(spec: &Spec) -> Vec<&'static dyn Part> {
 pub fn holding(kinds: impl Iterator<Item = Kind>) -> Vec<&'static dyn Part> {
     let mut parts: Vec<&dyn Part> = vec![&script::Script];
     for kind in kinds {
-        parts.push(match kind {
-            Kind::Wheel | Kind::Sdist | Kind::Project => &python::Python,
-            Kind::Conda => &conda::Conda,
-            Kind::Installer => &nvidia::Nvidia,
+        parts.extend_from_slice(match kind {
+            Kind::Wheel | Kind::Sdist | Kind::Project => &[&python::Python, &machine::Machine],
+            Kind::Conda => &[&conda::Conda],
+            Kind::Installer => &[&nvidia::Nvidia],
         });
     }
     parts

@@ -1,5 +1,7 @@
 //! The install script, and the data that it reads.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{Draft, Generated, Part, conda};
@@ -99,9 +101,11 @@ fn script(plan: &Plan) -> String {
         )
 }
 
-fn install_data(Draft { plan, steps, .. }: &Draft) -> String {
+fn install_data(draft: &Draft) -> String {
+    let Draft { plan, steps, .. } = draft;
     let (system, machine) = plan.target.platform.python_names();
     let hardware = &plan.target.hardware;
+    let asked = asked_for(plan);
     let mut files = Vec::new();
     for file in &plan.files {
         let mut entry = json!({
@@ -110,6 +114,7 @@ fn install_data(Draft { plan, steps, .. }: &Draft) -> String {
             "path": file.path(),
             "kind": file.kind(),
             "role": file.role,
+            "asked": asked.contains(file.name()),
             "step": steps.by_file.get(&file.filename),
         });
         if let Some(project) = file.project() {
@@ -125,10 +130,17 @@ fn install_data(Draft { plan, steps, .. }: &Draft) -> String {
         "python": python_data(plan),
         "variant": plan.variant,
         "needs_gpu": !hardware.gpus.is_empty() && !hardware.detected,
+        "needs": draft.needs,
         "files": files,
         "install_last": install_last,
     });
     format!("{data:#}\n")
+}
+
+fn asked_for(plan: &Plan) -> BTreeSet<String> {
+    let wheels = plan.roots().into_iter().map(|line| line.name.to_string());
+    let conda = plan.spec.specs.iter().map(|spec| spec.name.to_string());
+    wheels.chain(conda).collect()
 }
 
 fn python_data(plan: &Plan) -> Option<Value> {

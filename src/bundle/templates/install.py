@@ -80,8 +80,8 @@ def describe(command: List[str]) -> Optional[Record]:
 
 
 def oldest_system(data: Record) -> Tuple[int, ...]:
-    """The oldest glibc or macOS that every wheel's tags allow."""
-    needed = (0, 0)
+    """The oldest glibc or macOS that every wheel's tags and libraries allow."""
+    needed = tuple(int(part) for part in (data["needs"]["glibc"] or "0.0").split("."))
     for entry in data["files"]:
         tags = entry["path"].rsplit("-", 1)[-1]
         found = [(int(a), int(b)) for a, b in re.findall(r"(?:linux|macosx)_(\d+)_(\d+)_", tags)]
@@ -510,6 +510,8 @@ def main() -> None:
     if into and os.path.isdir(os.path.join(into, "conda-meta")):
         mend_conda_records(into)
     python = choose_python(data, into, options.python)
+    if any(entry["kind"] == "wheel" and entry["role"] == "runtime" for entry in data["files"]):
+        subprocess.call([python["executable"], "-I", in_bundle("tools/machine.py")])
     if into and not python_in(into):
         python = make_environment(data, python, into)
     failed = install(data, python)
