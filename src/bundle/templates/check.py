@@ -1,16 +1,40 @@
 """Checks that the installed packages work. Run it with the environment's Python, 3.5 or later.
 
-An import proves little: a wrong NumPy only warns, and CUDA reports itself available on a GPU that
-the build has no code for. So each check does a little real work.
+Every package that was asked for is imported, and every compiled one. An import proves little,
+though: a wrong NumPy only warns, and CUDA reports itself available on a GPU that the build has no
+code for. So the other checks do a little real work. Each has a process of its own, since a wrong
+library can take a process down.
 """
 
+import csv
 import importlib
+import importlib.util
 import json
 import os
+import re
+import subprocess
 import sys
-from typing import Any, Callable, Dict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 Record = Dict[str, Any]
+
+SECONDS_ALLOWED = 600
+AT_ONCE = 4
+OUTCOME_MARK = "outcome of the check: "
+CORE = {
+    "torch": ["torch", "pytorch", "pytorch-cpu"],
+    "torchvision": ["torchvision", "torchvision-cpu"],
+    "torchaudio": ["torchaudio"],
+}
+LITTER = re.compile(r"(tests?|docs?|examples?|benchmarks?|scripts|setup|conftest|__\w+)$")
+COMPILED = re.compile(r"\.(so|pyd|dll|dylib)(\.\d+)*$")
+LACKS_GPU = re.compile(
+    r"(libcuda|libnvidia-ml)\.so[.\d]*: cannot open|nvcuda\.dll|no NVIDIA driver|No CUDA GPUs"
+    r"|0 active drivers|no CUDA-capable device|driver version is insufficient",
+    re.IGNORECASE,
+)
 
 
 class NotRun(Exception):
@@ -26,8 +50,13 @@ def imported(name: str) -> str:
     return str(getattr(importlib.import_module(name), "__version__", ""))
 
 
-def importing(name: str) -> Callable[[Record], str]:
-    return lambda _: imported(name)
+def import_in_order(data: Record, *names: str) -> str:
+    try:
+        return [imported(name) for name in names][-1]
+    except Exception as error:
+        if LACKS_GPU.search(str(error)):
+            raise no_gpu(data) from error
+        raise
 
 
 def right_variant(data: Record) -> str:
@@ -103,39 +132,193 @@ def pycuda_device(data: Record) -> str:
     return str(driver.Device(0).name())
 
 
+# Each with the packages that it needs.
+WORK = [
+    ("variant", {"torch"}, right_variant),
+    ("NumPy round trip", {"torch", "numpy"}, numpy_round_trip),
+    ("torchvision operator", {"torch", "torchvision"}, torchvision_operator),
+    ("GPU kernel", {"torch"}, kernel_launch),
+    ("pycuda", {"pycuda"}, pycuda_device),
+]
+
+
+def normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def installed_records() -> Dict[str, Path]:
+    """The installer's record of each wheel, by its project."""
+    folders = [Path(folder) for folder in reversed(sys.path) if os.path.isdir(folder)]
+    records = [record for folder in folders for record in folder.glob("*.dist-info/RECORD")]
+    return {normal(record.parent.name.split("-")[0]): record for record in records}
+
+
+def installed_files(entry: Record, records: Dict[str, Path]) -> Optional[List[str]]:
+    """A package's files below site-packages, or None if it is not installed."""
+    if entry["kind"] == "conda":
+        stem = re.sub(r"\.(conda|tar\.bz2)$", "", entry["path"].split("/")[-1])
+        listing = Path(sys.prefix, "conda-meta", stem + ".json")
+        if not listing.exists():
+            return None
+        paths = json.loads(listing.read_text(encoding="utf-8")).get("files", [])
+        parts = [path.replace("\\", "/").partition("site-packages/") for path in paths]
+        return [below for _, _, below in parts if below]
+    record = records.get(normal(entry["name"]))
+    if not record:
+        return None
+    rows = csv.reader(record.read_text(encoding="utf-8").splitlines())
+    files = [row[0].replace("\\", "/") for row in rows if row]
+    # An editable project's files are elsewhere.
+    top_level = record.with_name("top_level.txt")
+    if entry.get("editable") and top_level.exists():
+        for name in top_level.read_text(encoding="utf-8").split():
+            spec = importlib.util.find_spec(name) if name.isidentifier() else None
+            if spec and spec.submodule_search_locations:
+                files.append(name + "/__init__.py")
+    return files
+
+
+def outermost_modules(files: List[str]) -> Tuple[Set[str], Set[str]]:
+    """The packages and the lone modules that lie in no package, such as `google.protobuf`."""
+    folders = {path.rpartition("/")[0] for path in files if "/__init__." in path}
+    packages, modules = set(), set()
+    for path in files:
+        if not path.endswith((".py", ".so", ".pyd")):
+            continue
+        parts = path.split("/")
+        depths = [depth for depth in range(len(parts)) if "/".join(parts[:depth]) in folders]
+        words = parts[: depths[0]] if depths else parts[:-1] + [parts[-1].split(".")[0]]
+        if all(word.isidentifier() and not LITTER.match(word) for word in words):
+            if depths:
+                packages.add(".".join(words))
+            elif not re.match(r"lib.*\.so$", parts[-1]) or ".cpython-" in path or ".abi3" in path:
+                modules.add(".".join(words))
+    return packages, modules
+
+
+def modules_to_import(entry: Record, files: List[str]) -> List[str]:
+    """Importing runs a module, so one that may be somebody's script is the last resort."""
+    packages, modules = outermost_modules(files)
+    own = normal(entry["name"])
+    namesakes = [name for name in packages | modules if normal(name) == own]
+    if namesakes:
+        return sorted(namesakes)
+    if entry["kind"] == "project":
+        modules = set()
+    for names in (packages, modules):
+        public = [name for name in names if not name.startswith("_")]
+        if public:
+            return sorted(public)
+    if own.isidentifier() and importlib.util.find_spec(own):
+        return [own]
+    return sorted(packages | modules)
+
+
+def imports(data: Record) -> Dict[str, str]:
+    """The modules to import. A package that has none is there too, with its outcome."""
+    found = {}
+    records = installed_records()
+    for entry in data["files"]:
+        is_core = any(entry["name"] in names for names in CORE.values())
+        if entry["role"] != "runtime" or entry["kind"] == "installer" or is_core:
+            continue
+        files = installed_files(entry, records)
+        is_compiled = any(COMPILED.search(path) for path in files or [])
+        # NVIDIA's wheels hold only libraries for others to load.
+        if not entry["asked"] and (not is_compiled or entry["name"].startswith("nvidia-")):
+            continue
+        modules = modules_to_import(entry, files or [])
+        if files is None:
+            found[entry["name"]] = "FAILED: it is not installed"
+        elif modules:
+            found.update(dict.fromkeys(modules, ""))
+        elif entry["asked"]:
+            found[entry["name"]] = "not run: it has no module to import"
+    return found
+
+
+def carry_out(data: Record, title: str, modules: List[str]) -> str:
+    """Runs one check in this process."""
+    work = {own: check for own, _, check in WORK}
+    try:
+        detail = import_in_order(data, *modules) if modules else work[title](data)
+    except NotRun as reason:
+        return "not run: {}".format(reason)
+    except (Exception, SystemExit) as error:
+        return "FAILED: {}: {}".format(type(error).__name__, error)
+    return "ok {}".format(detail)
+
+
+def in_own_process(title: str, modules: List[str]) -> str:
+    flags = ["-I"] if sys.flags.isolated else []
+    command = [sys.executable] + flags + [os.path.abspath(__file__), "--one", title] + modules
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=SECONDS_ALLOWED,
+        )
+    except subprocess.TimeoutExpired:
+        return "FAILED: it did not end within {} s".format(SECONDS_ALLOWED)
+    printed, mark, rest = done.stdout.decode("ascii", "replace").partition(OUTCOME_MARK)
+    if mark:
+        return str(json.loads(rest.splitlines()[0]))
+    last_words = printed.strip().splitlines()[-1:]
+    return ": ".join(["FAILED", "Python died with status {}".format(done.returncode)] + last_words)
+
+
+def outcome_of(title: str, modules: List[str], has_torch: bool) -> str:
+    outcome = in_own_process(title, modules)
+    # An extension may count on torch to have loaded its libraries.
+    if has_torch and modules and modules != ["torch"] and outcome.startswith("FAILED"):
+        after_torch = in_own_process(title, ["torch"] + modules)
+        if not after_torch.startswith("FAILED"):
+            return after_torch + " (after `import torch`)"
+    return outcome
+
+
+def report(title: str, outcome: str) -> bool:
+    """Returns whether it failed."""
+    print("{:<21} {}".format(title, outcome).encode("ascii", "replace").decode(), flush=True)
+    return outcome.startswith("FAILED")
+
+
+def check_all(data: Record) -> bool:
+    """Returns whether any check failed."""
+    names = {entry["name"] for entry in data["files"] if entry["role"] == "runtime"}
+    core = [module for module in sorted(CORE) if names.intersection(CORE[module])]
+    names.update(core)
+    others = imports(data)
+    modules = core + sorted(set(others) - set(core), key=str.lower)
+    checks = [("import " + name, [name], others.get(name)) for name in modules]
+    checks += [(title, [], None) for title, needs, _ in WORK if needs <= names]
+
+    def run(check: Tuple[str, List[str], Optional[str]]) -> str:
+        title, to_import, known = check
+        return known or outcome_of(title, to_import, "torch" in core)
+
+    with ThreadPoolExecutor(min(AT_ONCE, os.cpu_count() or 1)) as pool:
+        outcomes = pool.map(run, checks)
+        failures = [report(check[0], outcome) for check, outcome in zip(checks, outcomes)]
+    if not checks:
+        print("not run: the bundle has nothing to import")
+    return any(failures)
+
+
 def main() -> int:
     here = os.path.dirname(os.path.abspath(__file__))
     with open(os.path.join(here, "tools", "bundle.json"), encoding="ascii") as text:
         data = json.load(text)
-    names = {entry["name"] for entry in data["files"] if entry["role"] == "runtime"}
-    if names & {"pytorch", "pytorch-cpu"}:
-        names.add("torch")
-    if "torchvision-cpu" in names:
-        names.add("torchvision")
-    checks = [
-        ("import torch", {"torch"}, importing("torch")),
-        ("import torchvision", {"torchvision"}, importing("torchvision")),
-        ("import torchaudio", {"torchaudio"}, importing("torchaudio")),
-        ("variant", {"torch"}, right_variant),
-        ("NumPy round trip", {"torch", "numpy"}, numpy_round_trip),
-        ("torchvision operator", {"torch", "torchvision"}, torchvision_operator),
-        ("GPU kernel", {"torch"}, kernel_launch),
-        ("pycuda", {"pycuda"}, pycuda_device),
-    ]
-    applying = [(title, check) for title, needs, check in checks if needs <= names]
-    failed = False
-    for title, check in applying:
-        try:
-            outcome = "ok {}".format(check(data))
-        except NotRun as reason:
-            outcome = "not run: {}".format(reason)
-        except Exception as error:
-            outcome = "FAILED: {}: {}".format(type(error).__name__, error)
-            failed = True
-        print("{:<22}{}".format(title, outcome).encode("ascii", "replace").decode(), flush=True)
-    if not applying:
-        print("not run: the bundle holds neither torch nor pycuda")
-    return int(failed)
+    # The bundle's folders, such as `build`, would pass for packages.
+    sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]
+    if sys.argv[1:2] != ["--one"]:
+        return int(check_all(data))
+    outcome = carry_out(data, sys.argv[2], sys.argv[3:])
+    os.write(1, "\n{}{}\n".format(OUTCOME_MARK, json.dumps(outcome)).encode())
+    # A package may have started threads that never end.
+    os._exit(0)
 
 
 if __name__ == "__main__":
