@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::Ferry;
 use super::fetch::Fetch;
+use super::second_thoughts::SecondThoughts;
 use crate::base::files;
 use crate::base::sync::blocking;
 use crate::base::text::{count, size};
@@ -110,7 +111,12 @@ impl Context {
             folder.check_plan(&plan)?;
             Ok((resolver, plan))
         };
-        Fetch::new(planned.await, destination, scratch)
+        let fetch = Fetch::new(planned.await, destination, scratch)?;
+        Ok(fetch.with(SecondThoughts::new(
+            request,
+            folder.previous.clone(),
+            destination.upgrade,
+        )))
     }
 
     pub fn prepare_lock(
@@ -256,7 +262,7 @@ async fn plan_over(
             None if request.access.is_strict => {
                 let previous = Previous {
                     lock: Some(lock),
-                    upgrade: false,
+                    ..Previous::default()
                 };
                 resolver.resolve(request, previous).await?;
                 return kept(lock, request, policy, resolver);
@@ -268,6 +274,7 @@ async fn plan_over(
     let previous = Previous {
         lock,
         upgrade: policy.upgrade,
+        rejected: &[],
     };
     let mut plan = resolver.resolve(request, previous).await?;
     plan.notes.extend(notes);

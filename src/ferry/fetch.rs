@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use super::second_thoughts::SecondThoughts;
 use crate::base::sync::blocking;
 use crate::bundle::{self, Destination, Scratch};
 use crate::download::Summary;
 use crate::error::Result;
-use crate::package::proof::refusal;
+use crate::package::proof::{Proof, refusal};
 use crate::plan::Plan;
 use crate::resolve::Resolver;
 
@@ -16,6 +17,8 @@ pub struct Fetch {
     plan: Plan,
     destination: Destination,
     scratch: Option<Scratch>,
+    /// `None` where a lock has chosen the files.
+    second_thoughts: Option<SecondThoughts>,
 }
 
 impl Fetch {
@@ -31,6 +34,7 @@ impl Fetch {
                 plan,
                 destination: destination.clone(),
                 scratch,
+                second_thoughts: None,
             }),
             Err(error) => {
                 if let Some(scratch) = scratch {
@@ -41,36 +45,45 @@ impl Fetch {
         }
     }
 
-    /// What [`run`](Self::run) will fetch.
+    pub(super) fn with(mut self, second_thoughts: SecondThoughts) -> Self {
+        if !self.plan.is_locked {
+            self.second_thoughts = Some(second_thoughts);
+        }
+        self
+    }
+
+    /// What [`run`](Self::run) will fetch, unless a file's libraries prove not to fit.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
     /// Downloads and verifies the files and writes the bundle. Returns the plan with every digest
     /// known. If the future is dropped, the bytes that have arrived are kept for the next run.
-    pub async fn run(self) -> Result<(Plan, Summary)> {
+    pub async fn run(mut self) -> Result<(Plan, Summary)> {
+        let mut summary = Summary::default();
+        let mut proof = self.write(&mut summary).await?;
+        while !proof.misfits.is_empty() {
+            let Some(second_thoughts) = &mut self.second_thoughts else {
+                return Err(refusal(&proof.misfits).hint(
+                    "The lock chose these files; the request with `--upgrade` chooses anew",
+                ));
+            };
+            let shown = std::mem::take(&mut self.plan.notes);
+            self.plan = second_thoughts
+                .without(proof.misfits, &self.resolver)
+                .await?;
+            for note in self.plan.notes.iter().filter(|note| !shown.contains(note)) {
+                self.resolver.network().reporter.note(note);
+            }
+            proof = self.write(&mut summary).await?;
+        }
         let Self {
             resolver,
             mut plan,
             destination,
             scratch,
+            ..
         } = self;
-        resolver
-            .restore_projects(&plan, &destination.folder)
-            .await?;
-        let mut summary = resolver.take_summary();
-        let while_resolving: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
-        let proof = bundle::write(
-            resolver.network(),
-            resolver.store(),
-            &destination,
-            &mut plan,
-            &mut summary,
-        )
-        .await?;
-        if !proof.misfits.is_empty() {
-            return Err(refusal(&proof.misfits));
-        }
         for note in proof.notes {
             if !plan.notes.contains(&note) {
                 resolver.network().reporter.note(&note);
@@ -79,9 +92,23 @@ impl Fetch {
         }
         drop((resolver, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
-        // Wheels that came whole while resolving were found in the cache afterwards.
-        summary.reused = summary.reused.saturating_sub(while_resolving);
         Ok((plan, summary))
+    }
+
+    /// One attempt at the bundle, which is written only if the proof has no misfits.
+    async fn write(&mut self, summary: &mut Summary) -> Result<Proof> {
+        let (resolver, destination) = (&self.resolver, &self.destination);
+        resolver
+            .restore_projects(&self.plan, &destination.folder)
+            .await?;
+        summary.merge(resolver.take_summary());
+        let downloaded_before: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
+        summary.reused = 0;
+        let (network, store) = (resolver.network(), resolver.store());
+        let proof = bundle::write(network, store, destination, &mut self.plan, summary).await?;
+        // What came while resolving, or in an earlier attempt, was found in the cache afterwards.
+        summary.reused = summary.reused.saturating_sub(downloaded_before);
+        Ok(proof)
     }
 }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod context;
 mod fetch;
+mod second_thoughts;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

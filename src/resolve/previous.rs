@@ -1,4 +1,4 @@
-//! The lock that a request is being resolved over.
+//! What came before a request: the lock that it is resolved over, and the files found wanting.
 
 use crate::plan::{Artifact, Plan};
 
@@ -7,6 +7,8 @@ pub struct Previous<'a> {
     pub lock: Option<&'a Plan>,
     /// Look for newer versions instead of keeping the lock's.
     pub upgrade: bool,
+    /// Files whose libraries have proved not to fit.
+    pub rejected: &'a [Artifact],
 }
 
 impl<'a> Previous<'a> {
@@ -17,6 +19,10 @@ impl<'a> Previous<'a> {
 
     pub fn kept_files(self) -> &'a [Artifact] {
         self.kept().map_or(&[], |lock| &lock.files)
+    }
+
+    pub fn rejects(self, file: &Artifact) -> bool {
+        self.rejected.iter().any(|own| own.is_same_file(file))
     }
 
     /// The entry to keep for a file. It binds, even if the source now lists other bytes by that

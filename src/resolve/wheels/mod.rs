@@ -191,6 +191,7 @@ impl Resolver<'_> {
             variant: self.variant,
             assigned_indexes: access.assigned_indexes.clone(),
             local_files: access.local_files.clone(),
+            rejected: self.previous.rejected.to_vec(),
             thorough: false,
             has_torch: false,
             is_optional: false,

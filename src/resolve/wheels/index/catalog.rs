@@ -101,7 +101,8 @@ impl Catalog {
         self.listings.get(name.clone(), load).await
     }
 
-    fn sort_out(&self, found: Found) -> Listing {
+    fn sort_out(&self, mut found: Found) -> Listing {
+        found.files.retain(|file| !self.scope.rejects(file));
         let files: Vec<_> = found.files.into_iter().map(Arc::new).collect();
         let mut ranked = Vec::new();
         for file in &files {

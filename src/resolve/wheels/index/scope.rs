@@ -7,7 +7,9 @@ use std::sync::Arc;
 use url::Url;
 use uv_normalize::PackageName;
 
+use super::file::File;
 use crate::compat::family;
+use crate::plan::Artifact;
 use crate::request::Spec;
 use crate::resolve::projects::{Projects, Wanted};
 use crate::target::{Environment, Variant};
@@ -26,6 +28,8 @@ pub struct Scope {
     pub assigned_indexes: BTreeMap<PackageName, Url>,
     /// False under a lock that took torch from a torch source.
     pub pypi_may_serve_torch: bool,
+    /// Files whose libraries have proved not to fit.
+    pub rejected: Vec<Artifact>,
     /// Merge every mirror's page instead of taking the first.
     pub thorough: bool,
     /// torch is known to be in the set, so what was compiled against it must fit it.
@@ -35,6 +39,16 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Another version's wheel is a better answer to a rejected one than hours of compiling, so
+    /// the sdist of its version goes with it.
+    pub fn rejects(&self, file: &File) -> bool {
+        let mut rejected = self.rejected.iter();
+        rejected.any(|own| match file.wheel {
+            Some(_) => own.filename == file.link.filename && own.source == file.source,
+            None => own.name() == file.name.as_str() && own.version() == file.version.to_string(),
+        })
+    }
+
     /// Nightly and test builds are pre-releases, but asking for them opens no other project's.
     pub fn allows_pre(&self, name: &PackageName) -> bool {
         self.spec.pre || (self.spec.wants_unreleased() && family::includes(name.as_str()))
