@@ -2,11 +2,13 @@
 
 pub mod advice;
 pub mod conda_names;
+pub mod cuda_packages;
 pub mod family;
 mod format;
 pub mod limits;
 pub mod nvidia;
 pub mod pairs;
+pub mod publishers;
 pub mod reasons;
 pub mod refusal;
 pub mod releases;

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifier, VersionSpecifiers};
 
+use super::publishers::TorchBuild;
 use super::releases::RELEASES;
 use super::table;
 use crate::base::text::pattern;
@@ -64,6 +65,39 @@ pub fn torch_by_label(version: &Version) -> Option<Ranges<Version>> {
         range = range.union(&range_of(less_patch));
     }
     Some(range)
+}
+
+/// The torch releases that have the C++ ABI which a label names. It holds for PyTorch's own wheels.
+pub fn torch_by_abi(
+    version: &Version,
+    variant: Variant,
+    platform: Platform,
+) -> Option<Ranges<Version>> {
+    let label = version.local().to_string();
+    let (_, abi) = label.split_once("cxx11abi")?;
+    // With 2.6, only the builds that were new in it changed over.
+    let is_late = platform == Platform::Linux
+        && (variant == Variant::Cpu || variant.cuda().is_some_and(|own| own < MajorMinor(12, 6)));
+    let first = Version::new([2, if is_late { 7 } else { 6 }]);
+    let old = Ranges::from(VersionSpecifier::less_than_version(first));
+    Some(if abi.starts_with("true") {
+        old.complement()
+    } else {
+        old
+    })
+}
+
+/// Whether nothing in a version's label speaks against one build of torch.
+pub fn label_fits(version: &Version, build: &TorchBuild, platform: Platform) -> bool {
+    let ranges = [
+        torch_by_label(version),
+        torch_by_abi(version, build.variant, platform),
+    ];
+    ranges
+        .iter()
+        .flatten()
+        .all(|range| range.contains(&build.torch))
+        && other_variant(version, build.variant).is_none()
 }
 
 fn was_released(series: &Version) -> bool {
