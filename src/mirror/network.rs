@@ -1,5 +1,6 @@
 //! The mirrors as one request uses them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
@@ -125,16 +126,40 @@ impl Network {
 
     /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
     pub fn routes(&self, address: &Address) -> Vec<Location> {
-        let mut locations = Vec::new();
-        for (tree, endpoint) in self.trees() {
-            if let Tree::Publisher(start) = tree
-                && let Some(rest) = address.exposed().as_str().strip_prefix(start.as_str())
-                && let Ok(url) = format!("{}{rest}", endpoint.base).parse::<Url>()
-            {
-                locations.push(Location::at(endpoint, vec![url.into()]));
+        let copies = self.copies(address).into_iter();
+        let location = |(endpoint, url): (_, Url)| Location::at(&endpoint, vec![url.into()]);
+        copies.map(location).collect()
+    }
+
+    /// Each mirror whose `[mirror.urls]` covers an address, and the address on that mirror.
+    pub fn copies(&self, address: &Address) -> Vec<(Arc<Endpoint>, Url)> {
+        let mut copies = Vec::new();
+        for (start, endpoint) in self.publishers() {
+            if let Some(url) = rebased(address.exposed(), start, &endpoint.base) {
+                copies.push((Arc::clone(endpoint), url));
             }
         }
-        locations
+        copies
+    }
+
+    /// The publisher's own address for a link that may lead to a mirror's copy.
+    pub fn at_publisher(&self, address: &Address) -> Url {
+        let url = address.public();
+        let mut lines: Vec<_> = self.publishers().collect();
+        // One mirror's address may lie inside another's.
+        lines.sort_by_key(|(_, endpoint)| Reverse(endpoint.base.as_str().len()));
+        let mut lines = lines.into_iter();
+        let own = lines.find_map(|(start, endpoint)| rebased(&url, &endpoint.base, start));
+        own.unwrap_or(url)
+    }
+
+    fn publishers(&self) -> impl Iterator<Item = (&Url, &Arc<Endpoint>)> {
+        self.trees().filter_map(|(tree, endpoint)| {
+            let Tree::Publisher(start) = tree else {
+                return None;
+            };
+            Some((start, endpoint))
+        })
     }
 
     /// Where git may ask for a repository, best first, with whatever credentials are known.
@@ -232,6 +257,11 @@ impl Network {
             .find(|known| known.base.host() == url.host() && known.base.port() == url.port())?;
         Some(&endpoint.host)
     }
+}
+
+fn rebased(url: &Url, from: &Url, to: &Url) -> Option<Url> {
+    let rest = url.as_str().strip_prefix(from.as_str())?;
+    format!("{to}{rest}").parse().ok()
 }
 
 fn has_secret_for(server: &Address, typed: &[Address]) -> bool {

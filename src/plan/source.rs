@@ -81,6 +81,12 @@ impl Source {
             Self::Nvidia { .. } => network.endpoints(&Tree::Nvidia).to_vec(),
             Self::NvidiaArchive { .. } => network.endpoints(&Tree::NvidiaArchive).to_vec(),
             Self::Conda { channel, .. } => channel.mirrors(network),
+            Self::Links { url } if !network.copies(&url.into()).is_empty() => {
+                let copies = network.copies(&url.into()).into_iter();
+                copies
+                    .map(|(_, copy)| network.endpoint_at(&copy.into()))
+                    .collect()
+            }
             Self::Index { url } | Self::Links { url } | Self::Url { url } => {
                 vec![network.endpoint_at(&url.into())]
             }

@@ -117,6 +117,14 @@ impl Spec {
         listed.is_none_or(|(_, allowed)| allowed.contains(&digest))
     }
 
+    pub fn refuses_source_of(&self, project: &str) -> bool {
+        is_listed(project, &self.only_binary, &self.no_binary)
+    }
+
+    pub fn refuses_wheels_of(&self, project: &str) -> bool {
+        is_listed(project, &self.no_binary, &self.only_binary)
+    }
+
     pub fn amendments(&self) -> Amendments<'_> {
         Amendments {
             overrides: &self.overrides,
@@ -221,4 +229,9 @@ impl Spec {
         lines.extend_from_slice(&self.requirements);
         lines
     }
+}
+
+/// As in pip, a project's own name in one list overrules `:all:` in the other.
+fn is_listed(project: &str, list: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
+    list.contains(project) || (list.contains(":all:") && !other.contains(project))
 }

@@ -1,6 +1,5 @@
 //! A wheel or sdist that some source lists, and whether it suits a target.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use uv_distribution_filename::{BuildTag, DistFilename, WheelFilename};
@@ -120,20 +119,13 @@ impl File {
     }
 
     fn ruled_out_by(&self, spec: &Spec) -> Option<&'static str> {
-        // As in pip, a project's own name in one list overrules `:all:` in the other.
         let name = self.name.as_str();
-        let is_in = |list: &BTreeSet<String>, other: &BTreeSet<String>| {
-            list.contains(name) || (list.contains(":all:") && !other.contains(name))
-        };
-        if self.wheel.is_none() && is_in(&spec.only_binary, &spec.no_binary) {
+        if self.wheel.is_none() && spec.refuses_source_of(name) {
             return Some("`--only-binary`, as it has only source code for this target");
         }
         // A torch source has no source code to take instead.
         let is_from_torch_source = matches!(self.source, Source::Torch { .. });
-        if self.wheel.is_some()
-            && !is_from_torch_source
-            && is_in(&spec.no_binary, &spec.only_binary)
-        {
+        if self.wheel.is_some() && !is_from_torch_source && spec.refuses_wheels_of(name) {
             return Some("`--no-binary`");
         }
         if let (Some(allowed), Some(digest)) = (spec.hashes.get(&self.name), self.link.sha256)

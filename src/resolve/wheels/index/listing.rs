@@ -1,4 +1,4 @@
-//! Reading index pages: PEP 691 JSON, PEP 503 HTML, and any loose page of links.
+//! Reading index pages: PEP 691 JSON, PEP 503 HTML, a GitHub release, and any loose page of links.
 
 use std::collections::HashMap;
 
@@ -90,6 +90,29 @@ pub fn parse(body: &[u8], base: &Address) -> Result<Vec<Link>, String> {
 struct JsonPage {
     #[serde(default)]
     files: Vec<JsonFile>,
+    #[serde(default)]
+    assets: Vec<Asset>,
+}
+
+/// A file of a GitHub release.
+#[derive(Deserialize)]
+struct Asset {
+    browser_download_url: String,
+    size: Option<u64>,
+    /// `sha256:...`, for uploads since June 2025.
+    digest: Option<String>,
+    created_at: Option<String>,
+}
+
+impl Asset {
+    fn into_link(self, base: &Address) -> Option<Link> {
+        let digest = self.digest.as_deref().and_then(|text| text.split_once(':'));
+        let mut link = Link::new(&base.follow(&self.browser_download_url)?)?
+            .with_digest(Checksum::best_of(digest.into_iter()));
+        link.size = self.size.filter(|size| PLAUSIBLE_SIZES.contains(size));
+        link.uploaded = self.created_at.and_then(|time| time.parse().ok());
+        Some(link)
+    }
 }
 
 #[derive(Deserialize)]
@@ -119,11 +142,9 @@ fn from_json(text: &str, base: &Address) -> Result<Vec<Link>, String> {
         require_known_version(version)?;
     }
     let page: JsonPage = serde_json::from_str(text).map_err(malformed)?;
-    Ok(page
-        .files
-        .into_iter()
-        .filter_map(|file| file.into_link(base))
-        .collect())
+    let files = page.files.into_iter().map(|file| file.into_link(base));
+    let assets = page.assets.into_iter().map(|asset| asset.into_link(base));
+    Ok(files.chain(assets).flatten().collect())
 }
 
 impl JsonFile {

@@ -26,6 +26,8 @@ const MOST_LINKS: usize = 4_000_000;
 const PARSED_AT_ONCE: usize = 2;
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
                       application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
+/// GitHub's API refuses a request that accepts no plain JSON.
+const ACCEPT_OF_PUBLISHER: &str = "text/html, application/json;q=0.9";
 
 /// Every page that a run has read. Each is fetched once, and saved for `--offline`.
 pub struct Pages {
@@ -61,7 +63,7 @@ impl Pages {
             child(&endpoint.base, &format!("{name}/"))
         };
         let is_bucket = *source != Source::Pypi && Likeness::of(&endpoint.base) == Likeness::Likely;
-        let page = self.page(endpoint, url, is_bucket).await?;
+        let page = self.page(endpoint, url, asking(ACCEPT, is_bucket)).await?;
         let files: Vec<_> = page
             .links
             .iter()
@@ -85,7 +87,10 @@ impl Pages {
         // page that the mirror is meant to have can show a refusal.
         let mut refusal = None;
         for (index, path) in folder.pages(name, endpoint.layout).iter().enumerate() {
-            let page = match self.page(endpoint, child(&endpoint.base, path), true).await {
+            let page = match self
+                .page(endpoint, child(&endpoint.base, path), asking(ACCEPT, true))
+                .await
+            {
                 Ok(page) => page,
                 Err(fault @ (Fault::Refused(403) | Fault::Unusable(_))) if refusal.is_none() => {
                     if index == 0 {
@@ -109,6 +114,29 @@ impl Pages {
             }
         }
         Err(refusal.unwrap_or(Fault::Absent))
+    }
+
+    /// A project's wheels on one mirror's copy of its publisher's page.
+    pub async fn published(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        url: Url,
+        bucket: bool,
+        name: &PackageName,
+    ) -> Result<Vec<File>, Fault> {
+        let page = self
+            .page(endpoint, url, asking(ACCEPT_OF_PUBLISHER, bucket))
+            .await?;
+        let mut files = Vec::new();
+        for link in &page.links {
+            // The lock names the publisher, so that it holds on any mirror.
+            let url = self.network.at_publisher(&link.address);
+            files.extend(File::new(name, link, Source::Url { url }, Some(endpoint)));
+        }
+        if files.is_empty() {
+            return Err(page.why_without(name, false));
+        }
+        Ok(files)
     }
 
     /// The file behind a link on a torch page, if it is the project's and belongs to the folder.
@@ -149,13 +177,13 @@ impl Pages {
         files.into_iter().find(is_it).ok_or(Fault::Absent)
     }
 
-    async fn page(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Arc<Page>, Fault> {
+    async fn page(&self, endpoint: &Endpoint, url: Url, query: Query) -> Result<Arc<Page>, Fault> {
         let load = async {
             let page = if self.network.connection.offline {
                 let (store, url) = (self.store.clone(), url.clone());
                 self.parse(move || saved(&store, &url)).await?
             } else {
-                self.fetch(endpoint, url.clone(), bucket).await?
+                self.fetch(endpoint, url.clone(), query).await?
             };
             let read_before = self
                 .links_read
@@ -170,12 +198,7 @@ impl Pages {
         self.read.get(url.clone(), load).await
     }
 
-    async fn fetch(&self, endpoint: &Endpoint, url: Url, bucket: bool) -> Result<Page, Fault> {
-        let query = Query {
-            accept: Some(ACCEPT),
-            bucket,
-            ..Query::WHOLE
-        };
+    async fn fetch(&self, endpoint: &Endpoint, url: Url, query: Query) -> Result<Page, Fault> {
         // An absent page is read, and saved, as an empty one.
         let mut body = Body {
             base: Address::from(&url),
@@ -207,6 +230,14 @@ impl Pages {
         blocking(move || Ok(work()))
             .await
             .map_err(|error| Fault::Unusable(error.to_string()))?
+    }
+}
+
+fn asking(accept: &'static str, bucket: bool) -> Query {
+    Query {
+        accept: Some(accept),
+        bucket,
+        ..Query::WHOLE
     }
 }
 
