@@ -78,6 +78,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         files: lock.files,
         notes: Vec::new(),
         doubts: Vec::new(),
+        unbuilt: Vec::new(),
         is_locked: true,
         is_strict: false,
     })

@@ -9,6 +9,7 @@ mod wire;
 
 use std::path::Path;
 
+use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
 pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, ProjectDetail, Role};
@@ -35,6 +36,8 @@ pub struct Plan {
     pub(crate) notes: Vec<String>,
     /// The notes that say that the bundle may lack something.
     pub(crate) doubts: Vec<String>,
+    /// The projects that are prebuilt for other builds of torch, and not for this one.
+    pub(crate) unbuilt: Vec<PackageName>,
     /// It was read from a lock, so nothing in it may change.
     pub(crate) is_locked: bool,
     pub(crate) is_strict: bool,
@@ -51,6 +54,7 @@ impl Plan {
             files: Vec::new(),
             notes: Vec::new(),
             doubts: Vec::new(),
+            unbuilt: Vec::new(),
             is_locked: false,
             is_strict: request.access.is_strict,
         }

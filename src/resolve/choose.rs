@@ -70,6 +70,9 @@ struct Chooser<'a> {
     question: Question<'a>,
 }
 
+/// How many packages are not prebuilt, and then the place among the choices. Less is better.
+type Score = (usize, usize);
+
 /// How a search among the choices ended.
 enum Outcome {
     /// With the plan's place among the choices.
@@ -122,16 +125,15 @@ impl Chooser<'_> {
     }
 
     /// One solve covers all of a variant's releases, and may settle on an old one. So the next
-    /// variant is tried for as long as its best release would beat what has been found.
+    /// variant is tried for as long as its best release would beat what has been found, or
+    /// something would have to be compiled.
     async fn search(&self, choices: &[Choice]) -> Result<Outcome> {
-        let mut best: Option<(usize, Plan)> = None;
+        let mut best: Option<(Score, Plan)> = None;
+        let mut passed_over = None;
         let mut tried = Vec::new();
         let mut conflicts = Vec::new();
         for (rank, &Choice { variant, .. }) in choices.iter().enumerate() {
-            if best
-                .as_ref()
-                .is_some_and(|(best_rank, _)| *best_rank <= rank)
-            {
+            if best.as_ref().is_some_and(|(score, _)| *score <= (0, rank)) {
                 break;
             }
             if tried.contains(&variant) {
@@ -145,8 +147,12 @@ impl Chooser<'_> {
                     let is_taken =
                         |choice: &Choice| choice.variant == variant && has_release(&plan, choice);
                     let rank = choices.iter().position(is_taken).unwrap_or(rank);
-                    if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
-                        best = Some((rank, plan));
+                    let score = (self.count_unbuilt(&plan), rank);
+                    if score.0 > 0 && passed_over.is_none() {
+                        passed_over = Some((rank, note_on_passing_over(&plan)));
+                    }
+                    if best.as_ref().is_none_or(|(best, _)| score < *best) {
+                        best = Some((score, plan));
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::Unsatisfiable => conflicts.push(error),
@@ -158,9 +164,20 @@ impl Chooser<'_> {
                     .note(format!("Passed over {variant}: {error}")),
             }
         }
-        match best {
-            Some((rank, plan)) => Ok(Outcome::Found(rank, plan)),
-            None => Err(self.failure(conflicts, &tried)),
+        let Some(((_, rank), mut plan)) = best else {
+            return Err(self.failure(conflicts, &tried));
+        };
+        if let Some((_, note)) = passed_over.filter(|(own, _)| *own < rank) {
+            plan.notes.insert(0, note);
+        }
+        Ok(Outcome::Found(rank, plan))
+    }
+
+    /// The build in a lock stays, whatever has to be compiled for it.
+    fn count_unbuilt(&self, plan: &Plan) -> usize {
+        match self.previous.kept().and_then(Plan::torch) {
+            Some(_) => 0,
+            None => plan.unbuilt.len(),
         }
     }
 
@@ -204,6 +221,14 @@ impl Chooser<'_> {
             reasons::explain(&question, &choice)
         }
     }
+}
+
+fn note_on_passing_over(plan: &Plan) -> String {
+    format!(
+        "Passed over {}, for which there is no prebuilt wheel of {}",
+        join(plan.variant, ""),
+        join(&plan.unbuilt, ", ")
+    )
 }
 
 fn has_release(plan: &Plan, choice: &Choice) -> bool {

@@ -129,6 +129,7 @@ impl Resolver {
             plan.files.extend(resolved.files);
             plan.notes.extend(resolved.notes);
             plan.doubts = resolved.doubts;
+            plan.unbuilt = resolved.unbuilt;
         }
         Ok(plan)
     }

@@ -29,10 +29,10 @@ pub(super) async fn newest_that_resolves(
         };
         match attempt.await {
             Ok((request, plan)) => {
-                let count = compiled(&plan).len();
+                let count = compiled(&plan);
                 if best
                     .as_ref()
-                    .is_none_or(|(.., best)| count < compiled(best).len())
+                    .is_none_or(|(.., best)| count < compiled(best))
                 {
                     best = Some((python, request, plan));
                 }
@@ -65,10 +65,12 @@ pub(super) async fn newest_that_resolves(
     Ok((request, plan))
 }
 
-fn compiled(plan: &Plan) -> Vec<&Artifact> {
+/// How many packages are built from source that another Python may have as wheels.
+fn compiled(plan: &Plan) -> usize {
+    let is_unbuilt = |file: &Artifact| plan.unbuilt.iter().any(|own| own.as_str() == file.name());
     plan.runtime()
-        .filter(|file| file.found.has_other_wheels)
-        .collect()
+        .filter(|file| file.found.has_other_wheels || is_unbuilt(file))
+        .count()
 }
 
 /// The newest Python and the oldest mostly fail for different reasons, and both are telling.

@@ -7,6 +7,7 @@ use html_escape::encode_text as escape;
 use super::site::torch_index;
 use crate::base::name::FileName;
 use crate::base::text::{count, size};
+use crate::compat::cuda_packages;
 use crate::plan::{Kind, Plan, Role};
 
 /// These stand for the server's address and its host until the text has been escaped.
@@ -114,9 +115,10 @@ fn wheel_pins(plan: &Plan) -> Vec<String> {
         .runtime()
         .filter(|file| file.is_python_package() && file.project().is_none())
     {
+        let project = cuda_packages::behind(file.name()).map(|(project, _)| project);
         if requested
             .iter()
-            .any(|line| line.name.as_str() == file.name())
+            .any(|line| line.name.as_str() == file.name() || Some(&line.name) == project)
         {
             pins.push(format!("{}=={}", file.name, file.version));
         }

@@ -9,6 +9,7 @@ use uv_distribution_filename::WheelFilename;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
+use crate::compat::cuda_packages::stand_ins;
 use crate::error::Result;
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
@@ -59,7 +60,8 @@ fn unmet_needs(environment: &Environment, roots: &[Requirement], set: &Set) -> V
         if patches.0.is_empty() {
             continue;
         }
-        let Some((version, metadata)) = set.get(&line.name) else {
+        let mut names = [&line.name].into_iter().chain(stand_ins(&line.name));
+        let Some((version, metadata)) = names.find_map(|name| set.get(name)) else {
             gaps.push(Gap {
                 text: format!("{needer} needs {line}, which is missing"),
                 patches,

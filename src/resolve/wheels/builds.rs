@@ -91,7 +91,7 @@ impl Resolver<'_> {
         preferred.extend(preferences(carried.iter()));
         let mut problem = Problem {
             requirements: [build.tools(torch), scope.spec.build_requirements.clone()].concat(),
-            favourite: build.setuptools_limit_beside(torch),
+            favourites: Vec::from_iter(build.setuptools_limit_beside(torch)),
             is_build: true,
             preferred,
             ..Problem::default()

@@ -2,6 +2,7 @@
 
 mod builds;
 pub mod index;
+mod prebuilt;
 pub mod read;
 mod report;
 mod solver;
@@ -17,22 +18,25 @@ use self::index::direct;
 use self::index::file::File;
 pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
+use self::index::published::Publishing;
 use self::index::scope::Scope;
 use self::index::torch_folder::TorchFolder;
 use self::index::vouch::vouch;
+use self::prebuilt::{Fitted, solve_with_prebuilt};
 pub use self::read::reader::Reader;
-use self::report::{building, notes};
+use self::report::{building, cuda_fit, notes};
 use self::solver::problem::Problem;
 use self::solver::solve::{Pick, Solution, solve};
 use super::Previous;
 use super::projects::{Projects, Wanted};
 use crate::compat::Format;
+use crate::compat::cuda_packages::{FLOORS, SERIES};
 use crate::compat::limits::limits;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
 use crate::package::provided::Provided;
 use crate::plan::{Artifact, Detail, Role, Source};
-use crate::request::{Request, Spec};
+use crate::request::{Request, Requirement, Spec};
 use crate::target::{Environment, Target, Variant};
 
 /// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
@@ -47,6 +51,7 @@ pub struct Resolved {
     pub requires_python: Option<VersionSpecifiers>,
     pub notes: Vec<String>,
     pub doubts: Vec<String>,
+    pub unbuilt: Vec<PackageName>,
 }
 
 pub struct Resolver<'a> {
@@ -66,9 +71,10 @@ impl Resolver<'_> {
         let has_stock_setuptools = scope.environment.python.minor < 12 && !spec.no_fixes;
         let problem = self.problem(has_stock_setuptools);
         let runtime = async {
-            let solution = solve(self.reader, scope.clone(), &problem).await?;
-            let (files, notes) = self.artifacts(&solution, Role::Runtime).await?;
-            Ok::<_, Error>((solution, files, notes))
+            let fitted = Box::pin(solve_with_prebuilt(self, &scope, &problem)).await?;
+            let cuda_notes = cuda_fit::about(&fitted.solution, &problem)?;
+            let (files, notes) = self.artifacts(&fitted.solution, Role::Runtime).await?;
+            Ok::<_, Error>((fitted, files, [notes, cuda_notes].concat()))
         };
         // conda installs a pip and a setuptools of its own. A tool's failure does not end the
         // solve.
@@ -80,7 +86,7 @@ impl Resolver<'_> {
                 None
             })
         };
-        let ((solution, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
+        let ((Fitted { solution, unbuilt }, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
             runtime,
             tool("pip", true),
             tool(STOCK_SETUPTOOLS, has_stock_setuptools)
@@ -129,6 +135,7 @@ impl Resolver<'_> {
             requires_python: allowed_patches(target, &problem, &solution),
             notes,
             doubts,
+            unbuilt: unbuilt.into_keys().collect(),
         })
     }
 
@@ -165,12 +172,27 @@ impl Resolver<'_> {
             places: access.places.clone(),
             prefer_binary: spec.prefer_binary,
             is_build: false,
-            favourite: if has_stock_setuptools {
-                STOCK_SETUPTOOLS.parse().ok()
-            } else {
-                None
-            },
+            favourites: self.favourites(has_stock_setuptools),
         }
+    }
+
+    fn favourites(&self, has_stock_setuptools: bool) -> Vec<Requirement> {
+        let mut lines = Vec::from_iter(has_stock_setuptools.then(|| STOCK_SETUPTOOLS.to_owned()));
+        if let Some(cuda) = self.variant.and_then(Variant::cuda)
+            && !self.request.spec.no_fixes
+        {
+            for row in SERIES.iter().filter(|row| row.cuda_major == cuda.0) {
+                lines.push(format!("{}{}", row.package, row.versions));
+            }
+            for row in FLOORS.iter() {
+                if let Some(instead) = &row.instead
+                    && row.too_old(&self.request.target.hardware.gpus).is_some()
+                {
+                    lines.push(format!("{}{instead}", row.package));
+                }
+            }
+        }
+        lines.iter().filter_map(|line| line.parse().ok()).collect()
     }
 
     fn scope(&self) -> Result<Scope> {
@@ -192,6 +214,7 @@ impl Resolver<'_> {
             assigned_indexes: access.assigned_indexes.clone(),
             local_files: access.local_files.clone(),
             rejected: self.previous.rejected.to_vec(),
+            publishing: Publishing::Ignored,
             thorough: false,
             has_torch: false,
             is_optional: false,

@@ -1,6 +1,6 @@
 //! Which source supplies each project, and what it has.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -49,19 +49,24 @@ pub struct Listing {
     pub usable: BTreeMap<Version, Vec<Arc<File>>>,
     /// Mirrors that could not be asked, and so may have more.
     pub unasked: Failures,
+    /// The usable versions that have a wheel for the very torch of this attempt.
+    pub prebuilt: BTreeSet<Version>,
+    /// What is wrong with the publisher's wheels that were left out.
+    pub faults: Vec<String>,
 }
 
 #[derive(Default)]
 pub(super) struct Found {
     pub files: Vec<File>,
     pub unasked: Failures,
+    pub faults: Vec<String>,
 }
 
 impl From<Vec<File>> for Found {
     fn from(files: Vec<File>) -> Self {
         Self {
             files,
-            unasked: Failures::default(),
+            ..Self::default()
         }
     }
 }
@@ -97,8 +102,13 @@ impl Catalog {
     }
 
     pub async fn listing(&self, name: &PackageName) -> Result<Arc<Listing>> {
-        let load = async { Ok(Arc::new(self.sort_out(self.find(name).await?))) };
-        self.listings.get(name.clone(), load).await
+        let load = async {
+            let mut found = self.find(name).await?;
+            Box::pin(self.add_published(name, &mut found)).await?;
+            Ok(Arc::new(self.sort_out(found)))
+        };
+        // Unboxed, this future is large enough to overflow a worker's stack in a debug build.
+        self.listings.get(name.clone(), Box::pin(load)).await
     }
 
     fn sort_out(&self, mut found: Found) -> Listing {
@@ -112,13 +122,19 @@ impl Catalog {
         }
         ranked.sort_by(|a, b| b.0.cmp(&a.0));
         let mut usable = BTreeMap::<_, Vec<_>>::new();
+        let mut prebuilt = BTreeSet::new();
         for (_, file) in ranked {
+            if self.is_prebuilt(&file) {
+                prebuilt.insert(file.version.clone());
+            }
             usable.entry(file.version.clone()).or_default().push(file);
         }
         Listing {
             files,
             usable,
             unasked: found.unasked,
+            prebuilt,
+            faults: found.faults,
         }
     }
 
@@ -159,13 +175,13 @@ impl Catalog {
             (Some(_), None) => return Err(Variant::needed_for(name)),
         };
         match listed {
-            Ok(Found { files, unasked }) => Ok(Found {
-                files: [loose, files].concat(),
-                unasked,
+            Ok(found) => Ok(Found {
+                files: [loose, found.files].concat(),
+                ..found
             }),
             Err(unasked) if !loose.is_empty() => Ok(Found {
-                files: loose,
                 unasked,
+                ..loose.into()
             }),
             Err(failures) => {
                 Err(failures.into_error(format!("Cannot list the versions of {name}")))
@@ -312,7 +328,7 @@ impl Catalog {
 
     /// One mirror's files, or all mirrors' when thorough. No files means that the project is
     /// absent.
-    async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
+    pub(super) async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
         mirrors: &[Arc<Endpoint>],
         wanted: Wanted,
@@ -323,8 +339,8 @@ impl Catalog {
             Err(mut failures) if failures.prove_absence(mirrors) => {
                 failures.0.retain(|(_, fault)| *fault != Fault::Absent);
                 return Ok(Found {
-                    files: Vec::new(),
                     unasked: failures,
+                    ..Found::default()
                 });
             }
             Err(failures) => return Err(failures),

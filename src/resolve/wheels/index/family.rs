@@ -49,8 +49,8 @@ impl Lookup<'_> {
             return listed;
         }
         let found = listed.unwrap_or_else(|unasked| Found {
-            files: Vec::new(),
             unasked,
+            ..Found::default()
         });
         self.add_from_pypi(found).await
     }

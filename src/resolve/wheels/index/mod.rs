@@ -8,6 +8,7 @@ pub mod listing;
 pub mod locate;
 mod page;
 pub mod pages;
+pub mod published;
 pub mod scope;
 pub mod torch_folder;
 pub mod vouch;

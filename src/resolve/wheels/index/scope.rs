@@ -8,8 +8,9 @@ use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
+use super::published::Publishing;
 use crate::compat::family;
-use crate::plan::Artifact;
+use crate::plan::{Artifact, Source};
 use crate::request::Spec;
 use crate::resolve::projects::{Projects, Wanted};
 use crate::target::{Environment, Variant};
@@ -30,6 +31,7 @@ pub struct Scope {
     pub pypi_may_serve_torch: bool,
     /// Files whose libraries have proved not to fit.
     pub rejected: Vec<Artifact>,
+    pub publishing: Publishing,
     /// Merge every mirror's page instead of taking the first.
     pub thorough: bool,
     /// torch is known to be in the set, so what was compiled against it must fit it.
@@ -40,11 +42,12 @@ pub struct Scope {
 
 impl Scope {
     /// Another version's wheel is a better answer to a rejected one than hours of compiling, so
-    /// the sdist of its version goes with it.
+    /// the sdist of its version goes with it. A publisher may have no other wheel for this torch.
     pub fn rejects(&self, file: &File) -> bool {
         let mut rejected = self.rejected.iter();
         rejected.any(|own| match file.wheel {
             Some(_) => own.filename == file.link.filename && own.source == file.source,
+            None if matches!(own.source, Source::Url { .. }) => false,
             None => own.name() == file.name.as_str() && own.version() == file.version.to_string(),
         })
     }

@@ -102,6 +102,12 @@ fn unlisted(
         .hint("Check the index's address, and that your login may read it");
     }
     let finding = Finding::new(format!("no {wanted} is listed on any mirror"));
+    if !catalog.publishers(name).is_empty() {
+        return Finding::new(format!("no {wanted} is published for this torch"));
+    }
+    if let Some(hint) = catalog.missing_line(name) {
+        return finding.hint(hint);
+    }
     if listing.files.is_empty() {
         return finding.hint(format!(
             "Check the spelling of {name}; a private package needs `--index URL`"

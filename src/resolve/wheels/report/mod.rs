@@ -1,6 +1,8 @@
 //! Putting a solution, or the lack of one, into words.
 
 pub mod building;
+pub mod cuda_fit;
 mod diagnose;
 pub mod explain;
+mod nearest;
 pub mod notes;

@@ -6,11 +6,13 @@ use uv_pep440::Version;
 use crate::base::text::join;
 use crate::compat::family::{self, Member};
 use crate::compat::limits::{cautions, limits, undeclared};
+use crate::compat::publishers::TorchBuild;
 use crate::compat::{Format, pairs};
 use crate::plan::Source;
 use crate::project::remarks::Remarks;
 use crate::request::{Requirement, Shelf};
 use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::index::published::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::resolve::wheels::solver::solve::{Pick, Solution};
@@ -32,6 +34,7 @@ pub fn about(solution: &Solution, problem: &Problem) -> Remarks {
             notes.on_fit_with_torch(&pick.file, torch);
             notes.on_source(&pick.file);
         }
+        notes.on_publisher(&pick.file);
         notes.on_faults(pick);
     }
     for line in &problem.requirements {
@@ -164,6 +167,27 @@ impl Notes<'_> {
                 "{name} is published at {publisher}; if the torch mirrors lack it, add \
                  `\"{publisher}\" = \"default\"` under `[mirror.urls]` in the mirrors file"
             ));
+        }
+    }
+
+    fn on_publisher(&mut self, file: &File) {
+        let (catalog, name) = (&self.solution.catalog, &file.name);
+        match (&self.scope.publishing, &file.source) {
+            (Publishing::Ignored, _) => {}
+            (Publishing::For(TorchBuild { torch, variant }, _), Source::Url { .. })
+                if !catalog.publishers(name).is_empty() =>
+            {
+                self.lines.push(format!(
+                    "{name} {} is its publisher's wheel for torch {torch} {variant}",
+                    file.version
+                ));
+                let listing = catalog.loaded(name);
+                if let Some(fault) = listing.as_ref().and_then(|own| own.faults.first()) {
+                    self.lines.push(format!("Passed over {fault}"));
+                }
+            }
+            _ if file.wheel.is_none() => self.lines.extend(catalog.missing_line(name)),
+            _ => {}
         }
     }
 

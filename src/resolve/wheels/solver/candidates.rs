@@ -14,6 +14,7 @@ use crate::compat::releases;
 use crate::request::{Requirement, range_of, specifiers};
 use crate::resolve::wheels::index::catalog::Listing;
 use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::index::scope::Scope;
 
 /// What has been met while solving, which bears on later picks.
 #[derive(Default)]
@@ -42,6 +43,21 @@ pub fn candidates(
 ) -> Vec<Version> {
     let allows_pre = prefetch.catalog.scope.allows_pre(name);
     Policy::new(&prefetch.problem, name, listing, seen, allows_pre).candidates(range)
+}
+
+/// Likewise, by the request alone.
+pub fn acceptable(
+    problem: &Problem,
+    scope: &Scope,
+    name: &PackageName,
+    listing: &Listing,
+    range: &Ranges<Version>,
+) -> Vec<Version> {
+    let mut seen = Seen::default();
+    for line in &problem.requirements {
+        seen.add(line);
+    }
+    Policy::new(problem, name, listing, &seen, scope.allows_pre(name)).candidates(range)
 }
 
 /// What bears on the choice of one project's version.
@@ -92,10 +108,7 @@ impl<'a> Policy<'a> {
             } else {
                 opened_pre_releases(&lines, listing)
             },
-            favoured: match &problem.favourite {
-                Some(line) if line.name == *name => range_of(line),
-                _ => Ranges::full(),
-            },
+            favoured: problem.favoured(name),
             limits_in_force,
         }
     }
@@ -107,8 +120,13 @@ impl<'a> Policy<'a> {
                 versions.push(version.clone());
             }
         }
+        // An older prebuilt wheel beats hours of compiling.
+        let prefers_wheel = self.problem.prefer_binary
+            || versions
+                .iter()
+                .any(|own| self.listing.prebuilt.contains(own));
         // The sort is stable, so of equals the newest stays first.
-        versions.sort_by_cached_key(|version| self.drawbacks(version));
+        versions.sort_by_cached_key(|version| self.drawbacks(version, prefers_wheel));
         versions
     }
 
@@ -123,7 +141,7 @@ impl<'a> Policy<'a> {
     }
 
     /// What counts against a version, the gravest first.
-    fn drawbacks(&self, version: &Version) -> [bool; 6] {
+    fn drawbacks(&self, version: &Version, prefers_wheel: bool) -> [bool; 6] {
         let is_preferred = self.preferred == Some(version);
         // A locked version beats a favourite. What a build prefers only saves carrying a second
         // copy.
@@ -141,7 +159,7 @@ impl<'a> Policy<'a> {
             !self.favoured.contains(version),
             !is_preferred,
             !self.is_partner(version),
-            self.problem.prefer_binary && !has_wheel(),
+            prefers_wheel && !has_wheel(),
         ]
     }
 
@@ -221,7 +239,7 @@ mod tests {
             ..Problem::default()
         };
         let favouring = Problem {
-            favourite: "a<2".parse().ok(),
+            favourites: vec!["a<2".parse().unwrap()],
             ..Problem::default()
         };
         for (problem, line, allows_pre, expected) in [

@@ -1,6 +1,6 @@
 //! Choosing versions with PubGrub.
 
-mod candidates;
+pub mod candidates;
 mod needs;
 pub mod node;
 pub mod prefetch;

@@ -220,7 +220,9 @@ fn edges_for<'a>(
 ) -> Result<Edges, Rejection> {
     let prefetch = &provider.prefetch;
     let mut edges = Edges::default();
-    let lines: Vec<_> = lines.collect();
+    let is_postponed =
+        |name| prefetch.catalog.postpones(name) && !prefetch.problem.provided.contains_key(name);
+    let lines: Vec<_> = lines.filter(|line| !is_postponed(&line.name)).collect();
     // All are under way before any repository is waited for.
     for line in &lines {
         if let Some(url) = url_of(line) {
@@ -229,12 +231,14 @@ fn edges_for<'a>(
         prefetch.follow(line);
     }
     for line in lines {
-        let name = &line.name;
-        let range = if has_unknown_version(prefetch, name)? {
+        let range = if has_unknown_version(prefetch, &line.name)? {
             Ranges::full()
         } else {
             within_constraints(line, &prefetch.problem.constraints)?
         };
+        let stand_in = table_needs::stand_in(prefetch, line)?;
+        let line = stand_in.as_ref().unwrap_or(line);
+        let name = &line.name;
         let mut progress = provider.progress.borrow_mut();
         progress.seen.add(line);
         let extras = line

@@ -104,7 +104,9 @@ impl Prefetch {
     pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
         let is_located =
             !names_url(requirement) || self.catalog.scope.direct.contains_key(&requirement.name);
-        if is_located && !self.problem.provided.contains_key(&requirement.name) {
+        let is_left_out = self.problem.provided.contains_key(&requirement.name)
+            || self.catalog.postpones(&requirement.name);
+        if is_located && !is_left_out {
             self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());
         }
     }

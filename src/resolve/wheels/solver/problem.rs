@@ -31,8 +31,8 @@ pub struct Problem {
     pub prefer_binary: bool,
     /// It is for the environment that builds an sdist.
     pub is_build: bool,
-    /// Versions of one project to take if they fit.
-    pub favourite: Option<Requirement>,
+    /// Versions of some projects to take if they fit.
+    pub favourites: Vec<Requirement>,
 }
 
 impl Problem {
@@ -67,6 +67,11 @@ impl Problem {
         self.lines(name).fold(Ranges::full(), |range, line| {
             range.intersection(&range_of(line))
         })
+    }
+
+    pub fn favoured(&self, name: &PackageName) -> Ranges<Version> {
+        let favourite = self.favourites.iter().find(|line| line.name == *name);
+        favourite.map_or_else(Ranges::full, range_of)
     }
 
     pub fn asks_for(&self, name: &str) -> Option<&PackageName> {

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::mirror::Network;
 use crate::package::metadata::Metadata;
 use crate::project::origin::{self, Origin, Tree};
+use crate::request::Requirement;
 use crate::resolve::wheels::index::catalog::Catalog;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::scope::Scope;
@@ -45,6 +46,20 @@ impl Solution {
     pub fn version_of(&self, project: &str) -> Option<Version> {
         let pick = self.chosen.get(&project.parse::<PackageName>().ok()?)?;
         Some(pick.file.version.clone())
+    }
+
+    /// The lines of the request and of the chosen packages that apply to the target.
+    pub fn lines<'a>(&'a self, problem: &'a Problem) -> Vec<&'a Requirement> {
+        let environment = &self.catalog.scope.environment;
+        let mut lines: Vec<_> = problem.requirements.iter().collect();
+        lines.retain(|line| environment.applies(line.marker, &[]));
+        for (name, pick) in &self.chosen {
+            let extras = self.extras.iter().filter(|(own, _)| own == name);
+            let extras: Vec<_> = extras.map(|(_, extra)| extra.clone()).collect();
+            let requires = pick.metadata.requires.iter();
+            lines.extend(requires.filter(|line| environment.applies(line.marker, &extras)));
+        }
+        lines
     }
 
     /// Whether it has torch, and something that fits only some versions of it.

@@ -9,9 +9,11 @@ use super::node::{Edges, Node, switch};
 use super::prefetch::Prefetch;
 use super::problem::{Problem, pinned_version};
 use crate::compat::releases::{self, COMPANIONS};
-use crate::compat::{limits, pairs};
+use crate::compat::{cuda_packages, limits, pairs};
+use crate::error::Result;
 use crate::package::metadata::Metadata;
-use crate::request::Requirement;
+use crate::request::{Requirement, range_of};
+use crate::target::Variant;
 
 /// The projects that it imports without declaring them.
 pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) -> Vec<Requirement> {
@@ -30,6 +32,38 @@ pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) ->
         }
     }
     lines
+}
+
+/// The line for the project's build for the variant's CUDA, where that has a name of its own.
+pub fn stand_in(prefetch: &Prefetch, line: &Requirement) -> Result<Option<Requirement>> {
+    let (problem, scope, name) = (&prefetch.problem, &prefetch.catalog.scope, &line.name);
+    let Some(cuda) = scope.variant.and_then(Variant::cuda) else {
+        return Ok(None);
+    };
+    let is_meant_as_it_is = scope.spec.no_fixes
+        || scope.spec.refuses_wheels_of(name.as_str())
+        || scope.spec.hashes.contains_key(name)
+        || scope.direct.contains_key(name)
+        || problem.provided.contains_key(name);
+    if is_meant_as_it_is {
+        return Ok(None);
+    }
+    let renamed = |name: &PackageName| Requirement {
+        name: name.clone(),
+        ..line.clone()
+    };
+    let mut all = cuda_packages::stand_ins(name);
+    if let Some(named) = all.find_map(|own| problem.asks_for(own.as_str())) {
+        return Ok(Some(renamed(named)));
+    }
+    let range = range_of(line).intersection(&problem.user_range(name));
+    for stand_in in cuda_packages::stand_ins_for(name, cuda) {
+        let listing = prefetch.wait_for_listing(stand_in)?;
+        if listing.usable.keys().any(|own| range.contains(own)) {
+            return Ok(Some(renamed(stand_in)));
+        }
+    }
+    Ok(None)
 }
 
 /// Binds torch to what was compiled against it. Where the user has pinned both, the tables give
@@ -67,6 +101,14 @@ pub fn add_pairs(
         let mut built_for = pairs::torch_by_label(version);
         if built_for.is_none() && !scope.spec.no_fixes && !are_both_pinned {
             built_for = pairs::torch_by_table(name, version);
+        }
+        // conda's torch may have either ABI, and the proof tells.
+        if let Some(variant) = scope.variant
+            && !problem.provided.contains_key(&torch)
+            && let Some(range) =
+                pairs::torch_by_abi(version, variant, scope.environment.target.platform)
+        {
+            edges.require(Node::Project(torch.clone()), &range);
         }
         if let Some(range) = built_for {
             edges.require(Node::Project(torch), &range);

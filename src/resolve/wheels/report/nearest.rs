@@ -1,0 +1,103 @@
+//! Names the nearest torch that has a prebuilt wheel, for a project that the plan has none of.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use pubgrub::Ranges;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use crate::compat::advice::Question;
+use crate::compat::publishers::TorchBuild;
+use crate::compat::releases::RELEASES;
+use crate::error::Result;
+use crate::resolve::wheels::Resolver;
+use crate::resolve::wheels::index::catalog::Catalog;
+use crate::resolve::wheels::index::published::{Publishing, Wish, Wishes};
+use crate::resolve::wheels::index::scope::Scope;
+use crate::resolve::wheels::prebuilt::{Lack, unbuilt_in};
+use crate::resolve::wheels::solver::problem::Problem;
+use crate::target::Variant;
+
+/// Each may cost a request.
+const MOST_BUILDS: usize = 40;
+const ASKED_AT_ONCE: usize = 4;
+
+impl Resolver<'_> {
+    pub async fn note_on_unbuilt(
+        &self,
+        name: &PackageName,
+        wish: &Wish,
+        own: &TorchBuild,
+    ) -> Result<String> {
+        let scope = self.scope()?;
+        let wishes = Wishes::from([(name.clone(), wish.clone())]);
+        let lack_for = async |build: TorchBuild| -> (TorchBuild, Result<Option<Lack>>) {
+            let scope = Scope {
+                variant: Some(build.variant),
+                publishing: Publishing::For(build.clone(), wishes.clone()),
+                ..scope.clone()
+            };
+            let catalog = Catalog::new(Arc::clone(&self.reader.pages), scope);
+            let lacks = unbuilt_in(&catalog, &Problem::default(), &wishes).await;
+            (build, lacks.map(|mut lacks| lacks.pop()))
+        };
+
+        let TorchBuild { torch, variant } = own;
+        let mut note =
+            format!("{name} has no prebuilt wheel for torch {torch} {variant} on this target");
+        match lack_for(own.clone()).await.1? {
+            None => {
+                return Ok(format!(
+                    "{name} is prebuilt for torch {torch} {variant}, but a lock or another \
+                     package holds it to another version; `--upgrade` lets go of a lock"
+                ));
+            }
+            Some(Lack { fault: None, .. }) => {}
+            Some(Lack {
+                fault: Some(fault), ..
+            }) => note += &format!(", only {fault}"),
+        }
+        let others = self.builds_by_distance(own).into_iter().take(MOST_BUILDS);
+        let answers: Vec<_> = others.map(&lack_for).collect();
+        let mut answers = futures::stream::iter(answers).buffered(ASKED_AT_ONCE);
+        while let Some((TorchBuild { torch, variant }, answer)) = answers.next().await {
+            match answer {
+                Ok(Some(_)) => {}
+                Ok(None) => {
+                    return Ok(format!(
+                        "{note}. The nearest torch that has one is {torch} with {variant} \
+                         (`--torch {torch} --cuda {variant}`)"
+                    ));
+                }
+                Err(error) => {
+                    return Ok(format!("{note}. Which torch has one is unknown. {error}"));
+                }
+            }
+        }
+        Ok(format!("{note}, nor for any torch near it"))
+    }
+
+    /// The other builds that suit the target. Those of the same variant come first.
+    fn builds_by_distance(&self, own: &TorchBuild) -> Vec<TorchBuild> {
+        let question = Question {
+            torch: Ranges::full(),
+            variant: (own.variant == Variant::Cpu).then_some(Variant::Cpu),
+            ..self.request.question()
+        };
+        let mut builds = Vec::new();
+        for choice in question.choices() {
+            builds.push(TorchBuild {
+                torch: choice.release.torch.clone(),
+                variant: choice.variant,
+            });
+        }
+        builds.retain(|build| build != own);
+        let place = |torch: &Version| RELEASES.partition_point(|release| release.torch < *torch);
+        builds.sort_by_key(|build| {
+            let distance = place(&build.torch).abs_diff(place(&own.torch));
+            (build.variant != own.variant, distance)
+        });
+        builds
+    }
+}
