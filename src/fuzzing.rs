@@ -1,6 +1,6 @@
 //! Every parser that reads outside input, behind one entry point for `cargo fuzz`.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use flate2::write::GzEncoder;
 use uv_normalize::PackageName;
@@ -8,6 +8,7 @@ use uv_normalize::PackageName;
 use crate::base::address::Address;
 use crate::compat::nvidia::{downloads, gpus};
 use crate::mirror::Mirrors;
+use crate::package::binary::archive::Contents;
 use crate::package::metadata::Metadata;
 use crate::package::{source, wheel};
 use crate::plan::{Plan, lock};
@@ -19,7 +20,7 @@ use crate::target::{Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
-pub const PARSERS: [&str; 12] = [
+pub const PARSERS: [&str; 13] = [
     "listing",
     "command",
     "requirements",
@@ -32,6 +33,7 @@ pub const PARSERS: [&str; 12] = [
     "repodata",
     "ranged-zip",
     "nvidia-table",
+    "library",
 ];
 
 /// Feeds bytes to one parser, and says whether it accepted them. It must not panic or hang.
@@ -50,6 +52,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         "repodata" => resolve::solve_for_fuzzing(text.into()) == Some(true),
         "ranged-zip" => ranged_zip(bytes),
         "nvidia-table" => nvidia_table(&text),
+        "library" => library(bytes),
         other => panic!("`{other}` is not one of {PARSERS:?}"),
     }
 }
@@ -166,6 +169,17 @@ fn ranged_zip(bytes: &[u8]) -> bool {
         "pieces and the whole file disagree"
     );
     true
+}
+
+/// The bytes as torch's Python library, for each system.
+fn library(bytes: &[u8]) -> bool {
+    let open = || Ok(Box::new(bytes) as Box<dyn Read>);
+    let mut is_accepted = false;
+    for platform in Platform::ALL {
+        let contents = Contents::of_one("libtorch_python.so", bytes.len() as u64, open, platform);
+        is_accepted |= contents.libraries.iter().any(|own| !own.wants.is_empty());
+    }
+    is_accepted
 }
 
 fn nvidia_table(text: &str) -> bool {
