@@ -7,8 +7,9 @@ use super::console::{Console, wrapped};
 use super::global::Global;
 use super::report;
 use crate::compat::advice::{Choice, Question};
+use crate::compat::publishers::TorchBuild;
 use crate::error::Result;
-use crate::ferry::{Advice, Build, advise};
+use crate::ferry::{Advice, Build, advise_with};
 use crate::request::{Format, Options, Request};
 use crate::target::{MajorMinor, Variant};
 
@@ -28,7 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, global: &Global, console: &Console) -> Result<()> {
-        let advice = advise(&self.options)?;
+        let advice = advise_with(&self.options, global.store().as_ref())?;
         let builds = advice.builds();
         let commands = commands(&self.options, &advice);
         if global.json {
@@ -76,6 +77,14 @@ fn commands(options: &Options, advice: &Advice) -> Vec<String> {
         };
         return vec![fetch_line(options, &advice.request, best), install];
     }
+    if let Some((build, python)) = advice.newer.as_ref().zip(question.target.python) {
+        return vec![line_for(
+            options,
+            &advice.request,
+            build,
+            python.to_string(),
+        )];
+    }
     let on_cpu = Question {
         variant: Some(Variant::Cpu),
         ..question
@@ -87,18 +96,26 @@ fn commands(options: &Options, advice: &Advice) -> Vec<String> {
 }
 
 fn fetch_line(options: &Options, request: &Request, choice: &Choice) -> String {
-    let target = &request.target;
-    let python = match target.python {
+    let python = match request.target.python {
         Some(python) => python.to_string(),
         None => choice.release.python_max.to_string(),
     };
-    let cuda = match choice.variant.cuda() {
+    let build = TorchBuild {
+        torch: choice.release.torch.clone(),
+        variant: choice.variant,
+    };
+    line_for(options, request, &build, python)
+}
+
+fn line_for(options: &Options, request: &Request, build: &TorchBuild, python: String) -> String {
+    let target = &request.target;
+    let cuda = match build.variant.cuda() {
         Some(cuda) => cuda.to_string(),
-        None => choice.variant.to_string(),
+        None => build.variant.to_string(),
     };
     let mut line = format!(
         "torchferry fetch --torch {} --cuda {cuda} --python {python} --platform {}",
-        choice.release.torch, target.platform
+        build.torch, target.platform
     );
     if request.spec.format == Format::Conda {
         line += " --format conda";

@@ -24,6 +24,8 @@ pub struct Question<'a> {
     /// The builds come from conda-forge or defaults, which the tables cover only in part.
     pub is_unofficial: bool,
     pub needs_torchvision: bool,
+    /// What some wheels have said of their own code, which overrules the table.
+    pub stated: &'a [Architectures],
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -141,12 +143,13 @@ impl Question<'_> {
     }
 
     /// A build's machine code, and whether it was taken from the wheel for want of its own row.
-    pub fn code(
-        &self,
-        torch: &Version,
-        variant: Variant,
-    ) -> Option<(&'static Architectures, bool)> {
-        let find = |package| Architectures::find(torch, variant, self.target.platform, package);
+    pub fn code(&self, torch: &Version, variant: Variant) -> Option<(&Architectures, bool)> {
+        let platform = self.target.platform;
+        let find = |package| {
+            let mut stated = self.stated.iter();
+            let own = stated.find(|row| row.covers(torch, variant, platform, package));
+            own.or_else(|| Architectures::find(torch, variant, platform, package))
+        };
         let mut own = self
             .forge_rows(torch)
             .into_iter()
@@ -158,6 +161,54 @@ impl Question<'_> {
             Some(row) => Some((row, false)),
             None => Some((find("pip")?, true)),
         }
+    }
+
+    /// A card of the target's that a build is known to have no code for.
+    pub fn card_without_code(&self, torch: &Version, variant: Variant) -> Option<&Gpu> {
+        let (code, _) = self.code(&torch.only_release(), variant)?;
+        let mut gpus = self.target.hardware.gpus.iter();
+        gpus.find(|gpu| !code.runs_on(gpu.capability))
+    }
+
+    /// The stated builds in question whose release the tables lack, newest first.
+    pub fn beyond_the_tables(&self) -> Vec<&Architectures> {
+        let mut rows: Vec<_> = self.stated.iter().collect();
+        rows.retain(|row| {
+            releases::find(&row.torch_min).is_none()
+                && self.format == Format::Pip
+                && row.platform == self.target.platform
+                && self.torch.contains(&row.torch_min)
+                && self.variant.is_none_or(|asked| asked == row.variant)
+        });
+        rows.sort_by_key(|row| Reverse((&row.torch_min, row.variant)));
+        rows
+    }
+
+    /// The newest release's CUDA variants that the driver runs, best first, if the question is
+    /// about a later release.
+    pub fn likely_variants_beyond_the_tables(&self) -> Vec<Variant> {
+        let is_in_tables = RELEASES.iter().any(|own| self.torch.contains(&own.torch));
+        let is_later = |own: &&Release| {
+            !self
+                .torch
+                .is_disjoint(&Ranges::higher_than(own.torch.clone()))
+        };
+        let Some(newest) = RELEASES.last().filter(|own| is_later(own) && !is_in_tables) else {
+            return Vec::new();
+        };
+        let support = |variant: &Variant| Some(toolkits::support(self.target, variant.cuda()?));
+        let mut variants: Vec<_> = self
+            .variants(newest)
+            .into_iter()
+            .map(|(own, _)| own)
+            .collect();
+        variants.retain(|variant| support(variant) > Some(Support::None));
+        variants.sort();
+        if toolkits::ceiling(self.target).is_some() {
+            variants.reverse();
+        }
+        variants.sort_by_key(|variant| Reverse(support(variant)));
+        variants
     }
 
     pub fn judge(&self, release: &'static Release, variant: Variant) -> Result<Choice, Objection> {
@@ -179,10 +230,8 @@ impl Question<'_> {
 
     fn judge_cuda(&self, choice: Choice, cuda: MajorMinor) -> Result<Choice, Objection> {
         let code = self.code(&choice.release.torch, choice.variant);
-        for gpu in &self.target.hardware.gpus {
-            if code.is_some_and(|(code, _)| !code.runs_on(gpu.capability)) {
-                return Err(Objection::NoCode(gpu.clone()));
-            }
+        if let Some(gpu) = self.card_without_code(&choice.release.torch, choice.variant) {
+            return Err(Objection::NoCode(gpu.clone()));
         }
         let support = toolkits::support(self.target, cuda);
         if support == Support::None {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use uv_pep440::Version;
 
 use super::advice::{Choice, Objection, Question};
+use super::nvidia::architectures::Architectures;
 use super::nvidia::gpus;
 use super::nvidia::toolkits::{self, Support, Toolkit};
 use super::releases::RELEASES;
@@ -60,6 +61,15 @@ pub fn explain(question: &Question, choice: &Choice) -> Vec<String> {
     lines.extend(first_not_built(question, &release.torch));
     lines.extend(driver_update(question, Some(choice)));
     lines
+}
+
+pub fn by_its_own_list(row: &Architectures) -> String {
+    format!(
+        "torch {} {} says that it has code for {}",
+        row.torch_min,
+        row.variant,
+        join(row.capabilities(), ", ")
+    )
 }
 
 /// What the user should know about running one build.

@@ -22,9 +22,10 @@ pub fn objection(question: &Question, torch: &Version, variant: Variant) -> Opti
     let cuda = variant.cuda()?;
     let objection = match releases::find(torch) {
         Some(release) => question.judge(release, variant).err()?,
-        // Of a release that is newer than the tables, only the CUDA version is known.
+        // Of a release that is newer than the tables, only the CUDA version is known, and what it
+        // says itself.
         None if toolkits::support(question.target, cuda) == Support::None => Objection::OldDriver,
-        None => return None,
+        None => Objection::NoCode(question.card_without_code(torch, variant)?.clone()),
     };
     let problem = match objection {
         Objection::NoCode(gpu) => {

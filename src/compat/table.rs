@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Parses a table. The tables are part of the program and tests load each one, so a bad row is a
 /// bug.
@@ -24,8 +24,12 @@ pub fn words<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
         .collect()
 }
 
+pub fn as_words<S: Serializer>(words: &[String], to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&words.join(" "))
+}
+
 /// Whether a source states a row, or it was derived.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Confidence {
     Confirmed,

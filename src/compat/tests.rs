@@ -167,6 +167,7 @@ fn check(platform: Platform, gpus: Vec<Gpu>, driver: Driver, minor: u8) {
         torch: Ranges::full(),
         variant: None,
         is_unofficial: false,
+        stated: &[],
         needs_torchvision: true,
     };
     let choices = question.choices();

@@ -1,17 +1,22 @@
-//! Which builds run on a machine. It comes from the tables alone, and needs no network.
+//! Which builds run on a machine. It comes from the tables and the cache, and needs no network.
 
 use std::fmt;
 
 use crate::compat::advice::Choice;
+use crate::compat::publishers::TorchBuild;
 use crate::compat::reasons;
-use crate::compat::refusal::refusal;
+use crate::compat::refusal::{objection, refusal};
 use crate::error::{Error, Result};
 use crate::request::{Options, Request};
+use crate::resolve::gpu_lists;
+use crate::store::Store;
 
 /// The builds of torch that run on a target, and why others do not.
 pub struct Advice {
     pub(crate) request: Request,
     pub(crate) choices: Vec<Choice>,
+    /// The best build that runs, among fetched ones that are newer than the tables.
+    pub(crate) newer: Option<TorchBuild>,
     notes: Vec<String>,
 }
 
@@ -32,7 +37,13 @@ pub struct Build {
 /// Answers as `torchferry advise` does. The options must give a GPU, a driver or a variant, unless
 /// the target is this machine and it has one.
 pub fn advise(options: &Options) -> Result<Advice> {
-    let request = Request::for_advice(options)?;
+    advise_with(options, None)
+}
+
+/// `cache` may know what some builds say of themselves.
+pub fn advise_with(options: &Options, cache: Option<&Store>) -> Result<Advice> {
+    let mut request = Request::for_advice(options)?;
+    request.gpu_lists = cache.map(gpu_lists::remembered).unwrap_or_default();
     let question = request.question();
     if !request.target.hardware.is_known() && question.variant.is_none() {
         return Err(Error::usage("No NVIDIA GPU or driver is known")
@@ -45,7 +56,20 @@ pub fn advise(options: &Options) -> Result<Advice> {
     let choices = question.choices();
     let mut notes = request.notes.clone();
     notes.extend(reasons::describe_machine(question.target));
+    let beyond = question.beyond_the_tables();
+    let mut newer = None;
+    for row in &beyond {
+        let (torch, variant) = (row.torch_min.clone(), row.variant);
+        if let Some(problem) = objection(&question, &torch, variant) {
+            notes.push(problem);
+        } else {
+            let own = reasons::by_its_own_list(row);
+            notes.push(format!("Newer than the tables, and it runs: {own}"));
+            newer.get_or_insert(TorchBuild { torch, variant });
+        }
+    }
     match choices.first() {
+        None if !beyond.is_empty() && question.releases().next().is_none() => {}
         Some(best) => notes.extend(reasons::explain(&question, best)),
         None => {
             let refusal = refusal(&question);
@@ -56,6 +80,7 @@ pub fn advise(options: &Options) -> Result<Advice> {
     Ok(Advice {
         request,
         choices,
+        newer,
         notes,
     })
 }

@@ -9,7 +9,7 @@ use crate::download::Summary;
 use crate::error::Result;
 use crate::package::proof::{Proof, refusal};
 use crate::plan::Plan;
-use crate::resolve::Resolver;
+use crate::resolve::{Resolver, gpu_lists};
 
 /// A plan and its destination, ready to be downloaded.
 pub struct Fetch {
@@ -106,6 +106,7 @@ impl Fetch {
         summary.reused = 0;
         let (network, store) = (resolver.network(), resolver.store());
         let proof = bundle::write(network, store, destination, &mut self.plan, summary).await?;
+        gpu_lists::remember(store, &self.plan, &proof.gpu_list);
         // What came while resolving, or in an earlier attempt, was found in the cache afterwards.
         summary.reused = summary.reused.saturating_sub(downloaded_before);
         Ok(proof)

@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use self::advice::{Advice, Build, advise};
+pub use self::advice::{Advice, Build, advise, advise_with};
 pub use self::context::{Context, Urls};
 pub use self::fetch::Fetch;
 use crate::bundle::Destination;

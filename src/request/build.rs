@@ -103,6 +103,7 @@ fn finish(
         notes,
         doubts,
         open_python: None,
+        gpu_lists: Vec::new(),
         torch_roots: Vec::new(),
     })
 }

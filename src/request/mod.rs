@@ -40,6 +40,7 @@ pub use self::torch::{Pin, Shelf};
 use crate::base::address::Address;
 pub use crate::compat::Format;
 use crate::compat::advice::Question;
+use crate::compat::nvidia::architectures::Architectures;
 use crate::error::{Error, Result};
 use crate::mirror::{Mirrors, Tree};
 use crate::target::{Hardware, Python, Target};
@@ -57,6 +58,8 @@ pub struct Request {
     pub(crate) doubts: Vec<String>,
     /// Set if the bundle brings a Python that is yet to be chosen. The target has the newest.
     pub(crate) open_python: Option<Arc<OpenPython>>,
+    /// What some wheels of torch have said of their own GPU code.
+    pub(crate) gpu_lists: Vec<Architectures>,
     /// The torch sources of the mirrors file, once that is known.
     torch_roots: Vec<String>,
 }
@@ -138,6 +141,7 @@ impl Request {
             torch: spec.torch_range(),
             variant: spec.variant,
             is_unofficial,
+            stated: &self.gpu_lists,
             needs_torchvision: spec.torchvision.is_some()
                 || spec
                     .requirements

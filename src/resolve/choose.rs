@@ -2,16 +2,18 @@
 //! run.
 
 use pubgrub::Ranges;
+use tokio::time::timeout;
 use uv_pep440::Version;
 
-use super::{Previous, Resolver, nvidia};
+use super::suitability::{checked, is_unofficial};
+use super::{Previous, Resolver, gpu_lists, nvidia};
 use crate::base::text::join;
 use crate::compat::advice::{Choice, Question};
 use crate::compat::reasons;
 use crate::compat::refusal::{objection, refusal};
-use crate::compat::releases::{self, RELEASES};
+use crate::compat::releases::RELEASES;
 use crate::error::{Error, ErrorKind, Reason, Result};
-use crate::plan::{Artifact, Plan, Source};
+use crate::plan::Plan;
 use crate::request::{Format, Request};
 use crate::target::Variant;
 
@@ -20,6 +22,9 @@ pub(super) async fn fit_to_gpu(
     request: &Request,
     previous: Previous<'_>,
 ) -> Result<Plan> {
+    let mut request = request.clone();
+    request.gpu_lists = gpu_lists::remembered(resolver.store());
+    let request = &request;
     let spec = &request.spec;
     let mut question = request.question();
     if spec.wants_unreleased()
@@ -35,7 +40,8 @@ pub(super) async fn fit_to_gpu(
         return Err(refusal(&question));
     }
     if !tables_have_a_say(request) {
-        return checked(resolver.packages(request, previous).await?, request);
+        let plan = resolver.packages(request, previous).await?;
+        return checked(plan, request, resolver).await;
     }
     let chooser = Chooser {
         resolver,
@@ -89,13 +95,52 @@ impl Chooser<'_> {
             !question.variants(release).is_empty() && spec.variant.is_none_or(has_objection)
         });
         if is_ruled_out && spec.names_torch() {
-            return Err(refusal(question));
+            return self.second_opinion().await.ok_or_else(|| refusal(question));
         }
-        match self.resolver.packages(self.request, self.previous).await {
-            Ok(plan) => checked(plan, self.request),
-            Err(error) if error.reason() == Some(Reason::NeedsVariant) => Err(refusal(question)),
-            Err(error) => Err(error),
+        match self.resolve_and_check(self.request).await {
+            Err(error) if error.reason() == Some(Reason::NeedsVariant) => {
+                self.with_likely_variants().await
+            }
+            outcome => outcome,
         }
+    }
+
+    async fn resolve_and_check(&self, request: &Request) -> Result<Plan> {
+        let plan = Box::pin(self.resolver.packages(request, self.previous)).await?;
+        checked(plan, request, self.resolver).await
+    }
+
+    /// Where the table finds no code in the one build that is asked for, that build may know better.
+    async fn second_opinion(&self) -> Option<Plan> {
+        let (question, variant) = (&self.question, self.request.spec.variant?);
+        let [release] = question.releases().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        question.card_without_code(&release.torch, variant)?;
+        if question.format != Format::Pip {
+            return None;
+        }
+        let asking = self.resolve_and_check(self.request);
+        timeout(gpu_lists::PATIENCE, asking).await.ok()?.ok()
+    }
+
+    /// A torch that is newer than the tables probably has the variants of their newest.
+    async fn with_likely_variants(&self) -> Result<Plan> {
+        let mut failure = refusal(&self.question);
+        for variant in self.question.likely_variants_beyond_the_tables() {
+            let mut request = self.request.clone();
+            request.spec.variant = Some(variant);
+            match self.resolve_and_check(&request).await {
+                Ok(plan) => {
+                    let spec = self.request.spec.clone();
+                    return Ok(Plan { spec, ..plan });
+                }
+                Err(error) if error.reason() == Some(Reason::CannotRun) => failure = error,
+                Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Err(failure)
     }
 
     async fn best_of(&self, mut choices: Vec<Choice>) -> Result<Plan> {
@@ -284,60 +329,6 @@ fn constraint_to(releases: &[&Version]) -> Option<String> {
         }
     }
     Some(constraint)
-}
-
-fn is_unofficial(plan: &Plan) -> bool {
-    let is_unofficial_torch = |file: &Artifact| {
-        let Source::Conda { channel, .. } = &file.source else {
-            return false;
-        };
-        file.name() == "pytorch" && channel.has_own_torch_builds()
-    };
-    plan.spec.format == Format::Conda && plan.runtime().any(is_unofficial_torch)
-}
-
-/// Checks a build that the tables had no part in choosing. A GPU that was only detected warns.
-fn checked(mut plan: Plan, request: &Request) -> Result<Plan> {
-    let mut target = request.target.clone();
-    let is_stated = target.hardware.is_known();
-    if !is_stated {
-        target.hardware = request.detected.clone();
-    }
-    let (Some(torch), Some(variant)) = (plan.torch(), plan.variant) else {
-        return Ok(plan);
-    };
-    if variant == Variant::Cpu || !target.hardware.is_known() {
-        return Ok(plan);
-    }
-    let torch = torch.without_local();
-    let question = Question {
-        target: &target,
-        is_unofficial: is_unofficial(&plan),
-        ..request.question()
-    };
-    if let Some(problem) = objection(&question, &torch, variant) {
-        if is_stated && !request.spec.allow_incompatible {
-            return Err(Error::unsatisfiable(problem)
-                .because(Reason::CannotRun)
-                .with_hints(refusal(&question).hints()));
-        }
-        let whose = if is_stated {
-            "the target's"
-        } else {
-            "this machine's"
-        };
-        plan.notes
-            .push(format!("This build will not run on {whose} GPU: {problem}"));
-    } else if let Some(release) = releases::find(&torch)
-        && let Ok(choice) = question.judge(release, variant)
-    {
-        plan.notes.extend(reasons::caveats(&question, &choice));
-    } else {
-        plan.notes.push(format!(
-            "GPU support of torch {torch} {variant} is unknown, as the tables do not cover it"
-        ));
-    }
-    Ok(plan)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod choose;
 mod conda;
+pub mod gpu_lists;
 mod locked_projects;
 mod nvidia;
 mod previous;
@@ -9,6 +10,7 @@ mod projects;
 mod python;
 mod sample;
 mod sizes;
+mod suitability;
 pub mod wheels;
 
 use std::collections::HashMap;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use uv_pep440::Version;
 
 use crate::compat::table;
@@ -18,7 +18,7 @@ const JETSON: [MajorMinor; 5] = [
     MajorMinor(8, 7),
 ];
 
-#[derive(Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Architectures {
     pub torch_min: Version,
     pub torch_max: Version,
@@ -27,7 +27,7 @@ pub struct Architectures {
     /// `pip`, `conda` for the pytorch channel, or `conda-forge`.
     pub package: String,
     /// Capabilities, some followed by `+PTX`.
-    #[serde(deserialize_with = "words")]
+    #[serde(deserialize_with = "words", serialize_with = "table::as_words")]
     code: Vec<String>,
     pub confidence: Confidence,
 }
@@ -36,6 +36,24 @@ pub static ARCHITECTURES: LazyLock<Vec<Architectures>> =
     LazyLock::new(|| table::load(include_str!("../data/architectures.csv")));
 
 impl Architectures {
+    /// The row for a wheel that has told its own list.
+    pub fn stated_by(
+        torch: Version,
+        variant: Variant,
+        platform: Platform,
+        list: &[MajorMinor],
+    ) -> Self {
+        Self {
+            torch_min: torch.clone(),
+            torch_max: torch,
+            variant,
+            platform,
+            package: "pip".to_owned(),
+            code: list.iter().map(ToString::to_string).collect(),
+            confidence: Confidence::Confirmed,
+        }
+    }
+
     pub fn covers(
         &self,
         torch: &Version,

@@ -39,7 +39,16 @@ pub struct Member {
 }
 
 impl Member {
-    pub fn at(archive: &mut ZipArchive<impl Read + Seek>, index: usize) -> io::Result<Self> {
+    /// The first whose path is wanted.
+    pub fn find(wheel: impl Read + Seek, is_wanted: fn(&str) -> bool) -> io::Result<Option<Self>> {
+        let mut archive = ZipArchive::new(wheel)?;
+        let index = archive
+            .file_names()
+            .position(|path| path.is_ok_and(|path| is_wanted(&path)));
+        index.map(|index| Self::at(&mut archive, index)).transpose()
+    }
+
+    fn at(archive: &mut ZipArchive<impl Read + Seek>, index: usize) -> io::Result<Self> {
         let entry = archive.by_index_raw(index)?;
         Ok(Self {
             path: printable(entry.name_raw()),

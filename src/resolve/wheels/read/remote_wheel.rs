@@ -1,4 +1,4 @@
-//! Reading a wheel's METADATA from one mirror without downloading the wheel.
+//! Reading a wheel's METADATA, or another member, from one mirror without downloading the wheel.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -8,6 +8,7 @@ use uv_normalize::PackageName;
 
 use crate::base::text::MIB;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
+use crate::package::binary::archive::Member;
 use crate::package::wheel::read_from_wheel;
 
 /// Enough for the directory and the METADATA of most wheels, which both sit at the end.
@@ -18,6 +19,7 @@ const SMALL: u64 = MIB;
 const SMALL_IF_POLITE: u64 = 8 * MIB;
 const TAIL_IF_POLITE: u64 = 2 * MIB;
 const LARGEST_DIRECTORY: u64 = 64 * MIB;
+const LARGEST_MEMBER: u64 = 64 * MIB;
 const MOST_REQUESTS: usize = 12;
 
 pub enum Peeked {
@@ -59,6 +61,28 @@ pub async fn peek(
         .piece(Span::Between(end.saturating_sub(length), end), size)
         .await?;
     remote.read(project, tail).await
+}
+
+/// The first member with such a path, and its bytes as they are packed.
+pub async fn packed_member(
+    network: &Network,
+    location: &Location,
+    is_wanted: fn(&str) -> bool,
+) -> Result<Option<(Member, Vec<u8>)>, Fault> {
+    let remote = Remote { network, location };
+    let tail = remote.piece(Span::Last(TAIL), None).await?;
+    let size = tail.file_size;
+    let find = |wheel: &mut Sparse| Member::find(wheel, is_wanted).map_err(|own| own.to_string());
+    let member = remote.read_with(tail, find).await?;
+    let Some(member) = member.filter(|own| (1..=LARGEST_MEMBER).contains(&own.packed_size)) else {
+        return Ok(None);
+    };
+    let span = Span::Between(
+        member.start,
+        member.start.saturating_add(member.packed_size),
+    );
+    let piece = remote.piece(span, Some(size)).await?;
+    Ok(Some((member, piece.bytes)))
 }
 
 struct Remote<'a> {
@@ -105,14 +129,25 @@ impl Remote<'_> {
         })
     }
 
-    /// Lets the zip reader run until it misses bytes, fetches those, and starts it again.
     async fn read(&self, project: &PackageName, tail: Piece) -> Result<Peeked, Fault> {
+        let size = tail.file_size;
+        let metadata = self
+            .read_with(tail, |wheel| read_from_wheel(wheel, project))
+            .await?;
+        Ok(Peeked::Part { metadata, size })
+    }
+
+    /// Lets a zip reader run until it misses bytes, fetches those, and starts it again.
+    async fn read_with<T>(
+        &self,
+        tail: Piece,
+        reader: impl Fn(&mut Sparse) -> Result<T, String>,
+    ) -> Result<T, Fault> {
         let size = tail.file_size;
         let mut sparse = Sparse::new(tail.start, tail.bytes, size);
         for round in 0..MOST_REQUESTS {
-            let (from, to) = match sparse.advance(project, round, TAIL) {
-                ControlFlow::Break(Ok(metadata)) => return Ok(Peeked::Part { metadata, size }),
-                ControlFlow::Break(Err(problem)) => return Err(Fault::Corrupt(problem)),
+            let (from, to) = match sparse.advance(&reader, round, TAIL) {
+                ControlFlow::Break(outcome) => return outcome.map_err(Fault::Corrupt),
                 ControlFlow::Continue(span) => span,
             };
             let piece = self.piece(Span::Between(from, to), Some(size)).await?;
@@ -140,7 +175,7 @@ pub fn read_in_pieces(wheel: &[u8], project: &PackageName) -> Option<Result<Vec<
     let start = wheel.len().saturating_sub(STEP);
     let mut sparse = Sparse::new(start as u64, wheel[start..].to_vec(), wheel.len() as u64);
     for round in 0..MOST_REQUESTS {
-        match sparse.advance(project, round, STEP as u64) {
+        match sparse.advance(|wheel| read_from_wheel(wheel, project), round, STEP as u64) {
             ControlFlow::Break(outcome) => return Some(outcome),
             ControlFlow::Continue((from, to)) => {
                 assert!(from < to, "an empty range is never asked for");
@@ -163,15 +198,15 @@ impl Sparse {
         }
     }
 
-    /// The METADATA, or the start and end of the next piece that it takes. Pieces begin at the size
-    /// `step`, and double with each round.
-    fn advance(
+    /// What the reader finds, or the start and end of the next piece that it takes. Pieces begin at
+    /// the size `step`, and double with each round.
+    fn advance<T>(
         &mut self,
-        project: &PackageName,
+        reader: impl Fn(&mut Self) -> Result<T, String>,
         round: usize,
         step: u64,
-    ) -> ControlFlow<Result<Vec<u8>, String>, (u64, u64)> {
-        let outcome = read_from_wheel(&mut *self, project);
+    ) -> ControlFlow<Result<T, String>, (u64, u64)> {
+        let outcome = reader(self);
         let Some(offset) = self.missed.take() else {
             return ControlFlow::Break(outcome);
         };
