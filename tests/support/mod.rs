@@ -8,6 +8,7 @@
 )]
 
 mod channel;
+mod library;
 mod packages;
 mod process;
 mod proxy;
@@ -19,6 +20,7 @@ mod site;
 pub use expect_test::expect;
 
 pub use self::channel::{Conda, conda, conda_holding};
+pub use self::library::{Library, library, module};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};
 pub use self::process::{Finish, Start, interrupt, wait_until};
 pub use self::proxy::{Proxy, Route};
