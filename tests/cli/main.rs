@@ -28,6 +28,8 @@ mod networks;
 mod pip_files;
 mod private;
 mod project_files;
+mod proof;
+mod publishers;
 mod readme;
 mod repositories;
 mod resolving;
