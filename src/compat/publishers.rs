@@ -18,8 +18,8 @@ pub struct Publisher {
     #[serde(deserialize_with = "words")]
     platforms: Vec<Platform>,
     variants: Variants,
-    /// Set where each release of the project has a page of its own.
-    pub versions: Option<VersionSpecifiers>,
+    /// The project's versions that are published there, if not all are.
+    versions: Option<VersionSpecifiers>,
     /// The torch that is worth asking for. Only the page says what exists.
     pub torch: VersionSpecifiers,
     page: String,
@@ -77,6 +77,16 @@ pub fn of(package: &PackageName, platform: Platform, variant: Variant) -> Vec<&'
 }
 
 impl Publisher {
+    pub fn covers(&self, version: &Version) -> bool {
+        self.versions
+            .as_ref()
+            .is_none_or(|own| own.contains(version))
+    }
+
+    pub fn has_page_for_each_release(&self) -> bool {
+        self.page.contains("{version}")
+    }
+
     /// What the addresses of all of its pages start with.
     pub fn root(&self) -> Option<Url> {
         let fixed = self.page.split('{').next()?;

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use pubgrub::Ranges;
+use uv_pep440::Version;
 
 use super::advice::Question;
 use super::nvidia::architectures::{ARCHITECTURES, Architectures};
 use super::nvidia::gpus;
 use super::nvidia::gpus::GPUS;
 use super::nvidia::toolkits::{Support, TOOLKITS, Toolkit};
+use super::publishers::{PUBLISHERS, TorchBuild};
 use super::releases::RELEASES;
 use super::{family, limits};
 use crate::compat::refusal::refusal;
@@ -261,5 +263,34 @@ fn no_advice_breaks_a_rule() {
                 minor,
             );
         }
+    }
+}
+
+#[test]
+fn every_publisher_has_a_page_and_a_line_in_the_built_in_mirrors() {
+    let mirrors = include_str!("../../mirrors.toml");
+    let lines: Vec<_> = mirrors
+        .lines()
+        .filter_map(|own| own.strip_suffix("\" = \"default\""))
+        .collect();
+    let build = TorchBuild {
+        torch: Version::new([2, 5, 1]),
+        variant: Variant::Cpu,
+    };
+    for row in PUBLISHERS.iter() {
+        let page = row
+            .page(&build, Python::series(11), Some(&build.torch))
+            .unwrap();
+        assert!(
+            !page.as_str().contains("%7B"),
+            "{page} has an unknown placeholder"
+        );
+        let root = row.root().unwrap();
+        assert!(
+            lines
+                .iter()
+                .any(|line| root.as_str().starts_with(&line[1..])),
+            "{root}"
+        );
     }
 }

@@ -333,6 +333,13 @@ fn mmcv_has_one_name_for_every_build() {
     }
     let open = world.sandbox.plan(&format!("mmcv --cuda 12.1 {TARGET}"));
     open.chose("mmcv-2.2.0 torch-2.4.1+cu121");
+
+    // Version 1 has no compiled code, so its publisher has no say.
+    world.mirror.pypi(&[sdist("mmcv-1.7.2")]);
+    let asked_before = world.publisher.requests().len();
+    let plain = world.sandbox.plan(&format!("mmcv<2 --cuda 12.1 {TARGET}"));
+    plain.never_says("prebuilt");
+    assert_eq!(world.publisher.requests().len(), asked_before);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use uv_pep440::Version;
 
 use super::Resolver;
 use super::index::catalog::Catalog;
+use super::index::file::File;
 use super::index::published::{Publishing, Wish, Wishes};
 use super::index::scope::Scope;
 use super::solver::candidates::acceptable;
@@ -235,8 +236,8 @@ impl Search<'_> {
         let solution = solve(self.resolver.reader, self.scope_for(torch), &problem).await?;
         let mut unbuilt = wishes_in(&solution, self.problem);
         unbuilt.retain(|name, _| {
-            let is_prebuilt = |pick: &Pick| solution.catalog.is_prebuilt(&pick.file);
-            !solution.chosen.get(name).is_some_and(is_prebuilt)
+            let is_ready = |pick: &Pick| is_ready(&solution.catalog, &pick.file);
+            !solution.chosen.get(name).is_some_and(is_ready)
         });
         Ok(Fitted { solution, unbuilt })
     }
@@ -309,6 +310,11 @@ pub struct Lack {
     pub fault: Option<String>,
 }
 
+/// No other torch would have a better file.
+fn is_ready(catalog: &Catalog, file: &File) -> bool {
+    catalog.is_prebuilt(file) || catalog.is_same_for_any_torch(&file.name, &file.version)
+}
+
 /// The wishes that the catalog's torch does not meet, by the pages alone.
 pub async fn unbuilt_in(
     catalog: &Catalog,
@@ -326,7 +332,7 @@ pub async fn unbuilt_in(
         let best = files.find(|file| {
             catalog.is_prebuilt(file) || pairs::torch_by_label(&file.version).is_none()
         });
-        if !best.is_some_and(|file| catalog.is_prebuilt(&file)) {
+        if !best.is_some_and(|file| is_ready(catalog, &file)) {
             lacks.push(Lack {
                 name: name.clone(),
                 fault: listing.faults.first().cloned(),

@@ -93,6 +93,12 @@ impl Catalog {
             && pairs::label_fits(&file.version, build, platform)
     }
 
+    /// Whether its version is one that the project does not build for each torch, as mmcv 1 is.
+    pub fn is_same_for_any_torch(&self, name: &PackageName, version: &Version) -> bool {
+        let rows = self.publishers(name);
+        !rows.is_empty() && !rows.iter().any(|row| row.covers(version))
+    }
+
     /// Adds the publisher's wheels, unless one of the user's own sources has a wheel that fits.
     pub(super) async fn add_published(&self, name: &PackageName, found: &mut Found) -> Result<()> {
         let Publishing::For(build, wishes) = &self.scope.publishing else {
@@ -105,15 +111,16 @@ impl Catalog {
             wish: wishes.get(name),
         };
         let is_private = |file: &File| matches!(file.source, Source::Index { .. });
-        if lookup.has_fitting(found) || found.files.iter().any(is_private) {
+        let rows = self.publishers(name);
+        if rows.is_empty() || lookup.has_fitting(found) || found.files.iter().any(is_private) {
             return Ok(());
         }
-        let rows = self.publishers(name);
+        let newest = lookup.releases_on_pypi(found).into_iter().next();
+        if newest.is_some_and(|version| self.is_same_for_any_torch(name, &version)) {
+            return Ok(());
+        }
         for release in lookup.wish.iter().flat_map(|wish| &wish.named) {
-            let has_it = |row: &&&Publisher| {
-                let versions = row.versions.as_ref();
-                versions.is_some_and(|own| own.contains(release))
-            };
+            let has_it = |row: &&&Publisher| row.has_page_for_each_release() && row.covers(release);
             if let Some(row) = rows.iter().find(has_it) {
                 lookup.add_page(row, Some(release), found).await?;
             }
@@ -152,11 +159,11 @@ impl Lookup<'_> {
     }
 
     async fn add_pages_of(&self, row: &Publisher, found: &mut Found) -> Result<()> {
-        let Some(versions) = &row.versions else {
+        if !row.has_page_for_each_release() {
             return self.add_page(row, None, found).await;
-        };
+        }
         let mut releases = self.releases_on_pypi(found);
-        releases.retain(|release| versions.contains(release));
+        releases.retain(|release| row.covers(release));
         let mut misses = 0;
         for release in &releases {
             self.add_page(row, Some(release), found).await?;
@@ -244,7 +251,7 @@ impl Lookup<'_> {
                 Fault::Refused(403 | 429) | Fault::Busy { status: 429, .. }
             )
         };
-        let is_limited = row.versions.is_some() && failures.0.iter().any(is_limit);
+        let is_limited = row.has_page_for_each_release() && failures.0.iter().any(is_limit);
         let mut error = failures.into_error(format!(
             "Cannot ask the publisher of {name} for its prebuilt wheels"
         ));
