@@ -3,6 +3,7 @@
 use super::{Draft, Generated, Part};
 use crate::base::text::join;
 use crate::bundle::readme::Section;
+use crate::package::proof::machine::Need;
 use crate::request::Spec;
 use crate::target::Platform;
 
@@ -23,9 +24,9 @@ impl Part for Machine {
 
     fn readme(&self, Draft { plan, needs, .. }: &Draft) -> Vec<Section> {
         let platform = plan.target.platform;
-        let mut required = needs.lines(platform, |need| !need.optional);
+        let mut required = needs.lines(platform, Need::is_vital);
         required.extend(needs.beyond_stock_libstdcxx(plan));
-        let optional = needs.lines(platform, |need| need.optional);
+        let optional = needs.lines(platform, |need| !need.is_vital());
         let sections = [
             listing(
                 "The machine itself must have these libraries. The script names any that it lacks.",

@@ -37,6 +37,12 @@ def missing_libraries(needs: List[Record]) -> List[str]:
     for need in missing:
         line = "warning: {needed_by} needs {library}, which this machine lacks".format(**need)
         lines.append(line + ("; it is part of " + need["part_of"] if need["part_of"] else ""))
+    choices = [need for need in needs if need["one_of"]]
+    for wheel, suite in sorted({(need["needed_by"], need["part_of"]) for need in choices}):
+        own = [need for need in choices if (need["needed_by"], need["part_of"]) == (wheel, suite)]
+        if not any(is_present(need) for need in own):
+            missing += own
+            lines.append("warning: {} needs {}, which this machine lacks".format(wheel, suite))
     for manager, systems in INSTALLERS:
         packages = sorted({need[manager] for need in missing if need[manager]})
         if packages and (manager == "brew") == (sys.platform == "darwin"):

@@ -38,10 +38,18 @@ pub struct Need {
     pub needed_by: String,
     /// Only a plug-in needs it.
     pub optional: bool,
+    /// The wheel is of no use without some version of what this is part of.
+    one_of: bool,
     pub part_of: Option<&'static str>,
     apt: Option<&'static str>,
     dnf: Option<&'static str>,
     brew: Option<&'static str>,
+}
+
+impl Need {
+    pub fn is_vital(&self) -> bool {
+        !self.optional || self.one_of
+    }
 }
 
 impl MachineNeeds {
@@ -71,6 +79,7 @@ impl MachineNeeds {
                 library: format!("{library:.100}"),
                 needed_by: wheel.name().to_owned(),
                 optional,
+                one_of: roles.is_all_optional && row.is_some_and(|row| row.optional),
                 part_of: cell(|row| &row.part_of),
                 apt: cell(|row| &row.apt),
                 dnf: cell(|row| &row.dnf),
@@ -91,7 +100,7 @@ impl MachineNeeds {
     pub(super) fn notes(&self, plan: &Plan) -> Vec<String> {
         let mut notes = Vec::new();
         let is_visual_cpp = |need: &Need| need.part_of == Some(VISUAL_CPP);
-        let is_noted = |need: &Need| !need.optional && !is_visual_cpp(need);
+        let is_noted = |need: &Need| need.is_vital() && !is_visual_cpp(need);
         for line in self.lines(plan.target.platform, is_noted) {
             notes.push(format!("The machine must supply, for {line}"));
         }

@@ -21,6 +21,8 @@ pub struct Roles {
     pub required: Vec<usize>,
     /// Each is a group of alternatives, such as one library for each CUDA. Most have one member.
     pub plug_ins: Vec<Vec<usize>>,
+    /// All that Python would load needs an optional library, as all of torchcodec needs FFmpeg.
+    pub is_all_optional: bool,
 }
 
 pub fn needs_optional_library(lacks: &Lacks) -> bool {
@@ -50,6 +52,12 @@ impl Roles {
                 && !system::is_listed_plug_in(wheel.file.name(), &library.path)
         };
 
+        let mut modules = own
+            .iter()
+            .filter(|node| library(**node).is_module)
+            .peekable();
+        let is_all_optional = modules.peek().is_some() && modules.all(|node| is_optional[*node]);
+
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for node in own {
             groups
@@ -64,6 +72,7 @@ impl Roles {
                 _ => roles.plug_ins.push(group),
             }
         }
+        roles.is_all_optional = is_all_optional && roles.entries.is_empty();
         roles.required = graph.loaded_with(&roles.entries);
         let required: HashSet<_> = roles.required.iter().collect();
         roles
