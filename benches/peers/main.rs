@@ -7,13 +7,14 @@ mod conda;
 mod large;
 mod measure;
 mod mirrors;
+mod proof;
 mod resolving;
 mod small;
 
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 8] = [
         ("mirrors", mirrors::table),
         ("large", large::table),
         ("resolve", resolving::table),
@@ -21,6 +22,7 @@ fn main() {
         ("many-files", small::many_files),
         ("kill", small::after_kill),
         ("conda", conda::table),
+        ("proof", proof::table),
     ];
     let wanted: Vec<_> = std::env::args()
         .skip(1)

@@ -106,6 +106,10 @@ impl Fetch {
         summary.reused = 0;
         let (network, store) = (resolver.network(), resolver.store());
         let proof = bundle::write(network, store, destination, &mut self.plan, summary).await?;
+        let seconds = proof.time.as_secs_f32();
+        network
+            .reporter
+            .detail(format!("The proof took {seconds:.2} s"));
         gpu_lists::remember(store, &self.plan, &proof.gpu_list);
         // What came while resolving, or in an earlier attempt, was found in the cache afterwards.
         summary.reused = summary.reused.saturating_sub(downloaded_before);

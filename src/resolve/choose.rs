@@ -117,7 +117,8 @@ impl Chooser<'_> {
             return None;
         };
         question.card_without_code(&release.torch, variant)?;
-        if question.format != Format::Pip {
+        // Only Linux wheels are known to hold the list.
+        if question.format != Format::Pip || !question.target.platform.is_linux() {
             return None;
         }
         let asking = self.resolve_and_check(self.request);

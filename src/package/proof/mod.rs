@@ -10,6 +10,7 @@ mod roles;
 mod scan;
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use self::graph::Graph;
 use self::judge::Judge;
@@ -32,6 +33,7 @@ pub struct Proof {
     pub needs: MachineNeeds,
     /// The GPUs that torch says that it has code for. Empty if it says nothing.
     pub gpu_list: Vec<MajorMinor>,
+    pub time: Duration,
 }
 
 /// A file that will not work on the target.
@@ -53,6 +55,7 @@ pub enum Cause {
 impl Proof {
     /// `path_of` says where a file is. Each must be whole, as `store` knows it by its digest.
     pub fn of(plan: &Plan, path_of: &dyn Fn(&Artifact) -> PathBuf, store: Option<&Store>) -> Self {
+        let started = Instant::now();
         let scanner = Scanner {
             plan,
             path_of,
@@ -86,6 +89,7 @@ impl Proof {
         }
         proof.notes.extend(proof.needs.notes(plan));
         proof.notes.extend_from_slice(&proof.doubts);
+        proof.time = started.elapsed();
         proof
     }
 

@@ -23,6 +23,10 @@ const MOST_THREADS: usize = 4;
 /// Up to this size, conda's torch is opened for its GPU list alone.
 const SMALL_CONDA_TORCH: u64 = 64 * MIB;
 
+/// Larger ones are two thirds of the bytes beside Linux torch, and are known by their names alone.
+/// NVIDIA's metadata says what they need.
+const SMALL_NVIDIA_LIBRARY: u64 = 32 * MIB;
+
 pub struct Package<'a> {
     pub file: &'a Artifact,
     pub contents: Contents,
@@ -36,8 +40,12 @@ impl Package<'_> {
 
     /// It is CUDA's libraries, which only other packages load.
     pub fn is_nvidias(&self) -> bool {
-        self.file.name().starts_with("nvidia-")
+        is_nvidias(self.file)
     }
+}
+
+fn is_nvidias(file: &Artifact) -> bool {
+    file.name().starts_with("nvidia-")
 }
 
 fn is_torch(file: &Artifact) -> bool {
@@ -94,7 +102,16 @@ impl<'a> Scanner<'a> {
             packages.push(Package { file, contents });
         }
 
-        let mut read = self.read_together(unread);
+        let mut read = Vec::new();
+        let is_named_only = |(index, _, member): &mut (usize, PathBuf, Member)| {
+            is_nvidias(packages[*index].file) && member.size > SMALL_NVIDIA_LIBRARY
+        };
+        for (index, _, member) in unread.extract_if(.., is_named_only) {
+            let mut contents = Contents::default();
+            contents.unopened.push(member.path.clone());
+            read.push((index, member.path, contents));
+        }
+        read.extend(self.read_together(unread));
         // The order must not depend on which thread was quicker.
         read.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
         let mut fresh = Vec::new();
