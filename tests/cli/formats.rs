@@ -54,12 +54,14 @@ fn a_format_1_bundle_is_refetched_unchanged() {
     let renewed = [
         "README.txt",
         "SHA256SUMS",
+        "check.py",
         "install.cmd",
         "tools/bundle.json",
         "tools/install.py",
     ];
     for folder in ["bundle", "copy"] {
-        let after = sandbox.tree(folder);
+        let mut after = sandbox.tree(folder);
+        assert!(after.remove("tools/machine.py").is_some());
         assert!(after.keys().eq(before.keys()));
         for (path, digest) in after
             .iter()

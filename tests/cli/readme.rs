@@ -73,7 +73,7 @@ fn world() -> Sandbox {
             );
         }
     }
-    server.pypi(&[wheel("setuptools-70"), wheel("wheel-1")]);
+    server.pypi(&["setuptools-70", "wheel-1", "flash_attn-2"].map(wheel));
     server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
     let sandbox = Sandbox::with_mirrors(&format!(
         "{}nvidia = '{}/compute'",

@@ -138,8 +138,8 @@ fn a_failed_flush_is_never_passed_over() {
     let flushes = (1..).take_while(|&step| {
         with_fault(&sandbox, &line(&format!("out{step}")), "FAIL_FLUSH", step).code == Some(1)
     });
-    // The wheel, nine generated files, the journal, and the four folders that were changed.
-    assert_eq!(flushes.count(), 15);
+    // The wheel, ten generated files, the journal, and the four folders that were changed.
+    assert_eq!(flushes.count(), 16);
 }
 
 /// Paths that some bundle has and another lacks, and paths that none has.
