@@ -1,10 +1,12 @@
 """The proof from the binaries, on real wheels."""
 
+import ctypes.util
 import json
 import re
 import shutil
 import sys
 
+import forge
 import pytest
 from harness import Site, download, nginx, offline, versions
 
@@ -46,14 +48,17 @@ def assert_refused(site, request, pin, wanted):
     assert not (site.folder / "refused/torchferry.lock").exists()
 
 
+def old_torch_wheels():
+    return download("3.10", LINUX, "torch==2.0.1", "numpy<2", "pillow", "requests", "pip")
+
+
 @pytest.fixture(scope="module")
 def old_torch(tmp_path_factory):
     """One site for all the pairs, so that torch is downloaded and read once."""
     folder = tmp_path_factory.mktemp("pairs")
     with nginx(folder, folder / "www", count=2) as urls:
         site = Site(folder, urls)
-        needs = ["numpy<2", "pillow", "requests", "pip"]
-        site.add(download("3.10", LINUX, "torch==2.0.1", *needs), "cu117")
+        site.add(old_torch_wheels(), "cu117")
         site.add(download("3.10", LINUX, "setuptools<70"))
         yield site
     shutil.rmtree(folder)
@@ -93,6 +98,26 @@ def test_a_pair_for_another_system(site, platform, tag, python, torch, right):
     assert part_of == ({"the Visual C++ runtime"} if platform == "windows" else set()), needs
 
 
+def test_a_torch_that_the_tables_lack_tells_its_gpus_by_range(site):
+    (torch,) = [file for file in old_torch_wheels() if file.name.startswith("torch-")]
+    future = site.folder / torch.name.replace("2.0.1", "3.9.0+cu117")
+    future.symlink_to(torch)
+    site.add([*old_torch_wheels(), future], "cu117")
+    request = "--torch 3.9.0 --torchvision none --cuda 11.7 --python 3.10 --platform linux"
+    code = "3.7, 5.0, 6.0, 7.0, 7.5, 8.0, 8.6"
+    notes = site.resolve(f"{request} --gpu A100")["notes"]
+    assert f"torch 3.9.0 cu117 says that it has code for {code}" in notes
+    assert f"only for {code}" in site.torchferry(f"resolve {request} --gpu H100", code=1).stderr
+
+
+def test_a_wheel_on_top_of_condas_torch(site):
+    forge.serve(site, forge.STACK, ["micromamba"])
+    (wheel,) = download("3.11", LINUX, "torchaudio==2.1.2", deps=False)
+    request = "--format conda -c conda-forge --python 3.11 --platform linux pytorch --cuda cpu"
+    request += f" --pip {wheel} --override torch=={versions(site.resolve(request))['pytorch']}"
+    assert_refused(site, request, "torchaudio==2.1.2", "2.1.2")
+
+
 def test_opencv_names_libgl_before_the_trip(site):
     flavours = [f"{name}==4.10.0.84" for name in ("opencv-python", "opencv-python-headless")]
     site.add(download(THIS_PYTHON, LINUX, *flavours, "pip"))
@@ -124,6 +149,11 @@ def test_popular_packages_raise_no_false_alarm(site):
     bundle, plan = site.fetch(f"{' '.join(POPULAR)} --cuda 12.8 --python 3.11 --platform linux")
     print("\n".join(plan["notes"]))
     env = site.folder / "env"
-    output = offline(env, "sh", bundle / "install.sh", "--into", env, "--python", sys.executable)
+    script = ["sh", bundle / "install.sh", "--into", env, "--python", sys.executable]
+    lacks_ffmpeg = ctypes.util.find_library("avutil") is None
+    output = offline(env, *script, code=int(lacks_ffmpeg))
     print(output)
+    assert any("for torchcodec: FFmpeg" in note for note in plan["notes"])
+    assert ("torchcodec needs FFmpeg" in output) == lacks_ffmpeg
+    assert re.findall(r"(?m)^(.*?) +FAILED", output) == ["import torchcodec"] * lacks_ffmpeg
     assert len(re.findall(r"(?m)^import \S+ +ok", output)) > len(POPULAR)
