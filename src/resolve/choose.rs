@@ -110,7 +110,7 @@ impl Chooser<'_> {
         checked(plan, request, self.resolver).await
     }
 
-    /// Where the table finds no code in the one build that is asked for, that build may know better.
+    /// Where the table finds no code in the one build that is asked for, it may know better.
     async fn second_opinion(&self) -> Option<Plan> {
         let (question, variant) = (&self.question, self.request.spec.variant?);
         let [release] = question.releases().collect::<Vec<_>>()[..] else {

@@ -195,7 +195,7 @@ fn an_open_torch_steps_back_to_where_everything_is_prebuilt() {
         .sandbox
         .ok(&format!("resolve torch flash-attn {request}"));
     plan.notes_are(expect![[r#"
-        Took torch 2.8.0, as no later one up to 2.10.0 has a prebuilt wheel of flash-attn for this target and cu126. `--torch 2.10.0` builds from source instead
+        Passed over torch 2.10.0 cu126, which has no prebuilt wheel of flash-attn for this target; `--torch 2.10.0` insists on it
         flash-attn 2.8.3+cu12torch2.8cxx11abitrue is its publisher's wheel for torch 2.8.0 cu126
         No mirror supplied pip, so the install script will use the target's own
     "#]]);
@@ -219,6 +219,23 @@ fn an_open_torch_steps_back_to_where_everything_is_prebuilt() {
         .plan(&format!("torch flash-attn --cuda 12.6 {TARGET}"));
     assert_eq!(plan.file("torch")["version"], "2.6.0+cu126");
     plan.says("needs glibc 2.32");
+}
+
+#[test]
+fn stepping_back_says_what_it_holds_back_and_never_drops_the_extension() {
+    let world = World::with_flash_attn();
+    let newest = |name| wheel(&format!("{name}-2")).requires(&["torch>=2.9", "flash-attn"]);
+    let older = wheel("held-1").requires(&["flash-attn"]);
+    world
+        .mirror
+        .pypi(&[newest("held"), older, newest("kept"), wheel("kept-1")]);
+    let plan = |name| {
+        world
+            .sandbox
+            .plan(&format!("{name} --cuda 12.6 --glibc 2.35 {TARGET}"))
+    };
+    plan("held").says("The older torch holds held back from 2 to 1");
+    plan("kept").chose("flash-attn-2.8.3 kept-2 torch-2.10.0+cu126");
 }
 
 #[test]

@@ -86,11 +86,12 @@ impl Resolver<'_> {
                 None
             })
         };
-        let ((Fitted { solution, unbuilt }, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
+        let ((fitted, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
             runtime,
             tool("pip", true),
             tool(STOCK_SETUPTOOLS, has_stock_setuptools)
         )?;
+        let Fitted { solution, unbuilt } = fitted;
         if solution
             .chosen
             .values()

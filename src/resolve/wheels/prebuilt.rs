@@ -19,8 +19,8 @@ use super::solver::candidates::acceptable;
 use super::solver::problem::{Problem, pinned_version};
 use super::solver::solve::{Pick, Solution, solve};
 use crate::base::text::join;
-use crate::compat::pairs;
 use crate::compat::publishers::TorchBuild;
+use crate::compat::{family, pairs};
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Requirement, range_of};
 use crate::target::Variant;
@@ -63,8 +63,9 @@ pub async fn solve_with_prebuilt(
         problem,
         variant,
         wishes,
+        rest,
     };
-    search.best_of(search.torches_from(&rest).await?).await
+    search.best_of(search.torches().await?).await
 }
 
 /// The projects of a solution that are built for each torch, and what is asked of them.
@@ -112,16 +113,18 @@ struct Search<'a> {
     problem: &'a Problem,
     variant: Variant,
     wishes: Wishes,
+    /// The solution without the wished projects.
+    rest: Solution,
 }
 
 impl Search<'_> {
     /// The torch that the rest of the request chose, and then the older ones.
-    async fn torches_from(&self, rest: &Solution) -> Result<Vec<Version>> {
+    async fn torches(&self) -> Result<Vec<Version>> {
         let torch = "torch".parse().map_err(Error::usage)?;
-        let listing = rest.catalog.listing(&torch).await?;
+        let listing = self.rest.catalog.listing(&torch).await?;
         let range = self.problem.user_range(&torch);
         let mut torches = acceptable(self.problem, self.scope, &torch, &listing, &range);
-        if let Some(chosen) = rest.version_of("torch") {
+        if let Some(chosen) = self.rest.version_of("torch") {
             let is_faulty = |version: &Version| {
                 let mut limits = self.problem.limits.iter();
                 limits.any(|own| own.package == torch && !own.allowed.contains(version))
@@ -145,7 +148,11 @@ impl Search<'_> {
             let unbuilt = unbuilt_in(&catalog, self.problem, &self.wishes).await?;
             // Looking at the pages is cheap, and solving would download the sdists.
             if unbuilt.is_empty() || self.is_locked(torch) {
-                outcomes.add(age, self.solve_for(torch).await)?;
+                let outcome = self.solve_for(torch).await;
+                // Going back so far that nothing needs the project any more is no way to get it.
+                if age == 0 || !outcome.as_ref().is_ok_and(|own| self.drops_a_wish(own)) {
+                    outcomes.add(age, outcome)?;
+                }
             } else {
                 lacking.push((unbuilt, age));
             }
@@ -173,7 +180,7 @@ impl Search<'_> {
             };
         };
         if let Some((unbuilt, _)) = lacking_at_first.filter(|_| age > 0) {
-            let notes = self.on_stepping_back(&torches[0], &torches[age], &unbuilt);
+            let notes = self.on_stepping_back(&torches[0], &unbuilt, &fitted.solution);
             fitted.solution.notes.extend(notes);
         }
         let build = self.build(&torches[age]);
@@ -182,6 +189,11 @@ impl Search<'_> {
             fitted.solution.notes.push(note);
         }
         Ok(fitted)
+    }
+
+    fn drops_a_wish(&self, Fitted { solution, .. }: &Fitted) -> bool {
+        let mut names = self.wishes.keys();
+        names.any(|name| !solution.chosen.contains_key(name))
     }
 
     async fn with_nearest(&self, mut error: Error, torch: &Version) -> Error {
@@ -250,18 +262,29 @@ impl Search<'_> {
         })
     }
 
-    fn on_stepping_back(&self, newest: &Version, taken: &Version, lacks: &[Lack]) -> Vec<String> {
-        let names = join(lacks.iter().map(|lack| &lack.name), ", ");
+    /// `lacks` are those of the `newest` torch.
+    fn on_stepping_back(&self, newest: &Version, lacks: &[Lack], taken: &Solution) -> Vec<String> {
         let mut notes = vec![format!(
-            "Took torch {taken}, as no later one up to {newest} has a prebuilt wheel of {names} \
-             for this target and {}. `--torch {newest}` builds from source instead",
-            self.variant
+            "Passed over torch {newest} {}, which has no prebuilt wheel of {} for this target; \
+             `--torch {newest}` insists on it",
+            self.variant,
+            join(lacks.iter().map(|lack| &lack.name), ", ")
         )];
-        notes.extend(lacks.iter().filter_map(|lack| {
-            lack.fault
-                .as_ref()
-                .map(|fault| format!("For torch {newest} there is only {fault}"))
-        }));
+        for fault in lacks.iter().filter_map(|lack| lack.fault.as_ref()) {
+            notes.push(format!("For torch {newest} there is only {fault}"));
+        }
+        for (name, Pick { file, .. }) in &taken.chosen {
+            if let Some(newer) = self.rest.version_of(name.as_str())
+                && newer > file.version
+                && self.problem.asks_for(name.as_str()).is_some()
+                && !family::includes(name.as_str())
+            {
+                let own = &file.version;
+                notes.push(format!(
+                    "The older torch holds {name} back from {newer} to {own}"
+                ));
+            }
+        }
         notes
     }
 }
