@@ -163,7 +163,8 @@ def test_an_editable_project_installs_on_python_3_5(site):
     unpack_source("six==1.16.0", site.folder / "six")
     bundle, _ = site.fetch("-e docopt ./six --python 3.5 --platform linux")
     env, python = site.folder / "env", DATA / "python3.5/bin/python"
-    offline(env, "sh", bundle / "install.sh", "--into", env, "--python", python)
+    output = offline(env, "sh", bundle / "install.sh", "--into", env, "--python", python)
+    assert "import docopt         ok 0.6.2" in output
     found = offline(env, env / "bin/python", "-c", "import docopt, six; print(docopt.__file__)")
     assert found == f"{env}/src/docopt/docopt.py\n"
 

@@ -147,10 +147,11 @@ def normal(name: str) -> str:
 
 
 def installed_records() -> Dict[str, Path]:
-    """The installer's record of each wheel, by its project."""
+    """The installer's folder of metadata for each project. Old tools write an `.egg-info`."""
     folders = [Path(folder) for folder in reversed(sys.path) if os.path.isdir(folder)]
-    records = [record for folder in folders for record in folder.glob("*.dist-info/RECORD")]
-    return {normal(record.parent.name.split("-")[0]): record for record in records}
+    kinds = ("*.egg-info", "*.dist-info")
+    records = [record for kind in kinds for folder in folders for record in folder.glob(kind)]
+    return {normal(record.stem.split("-")[0]): record for record in records}
 
 
 def installed_files(entry: Record, records: Dict[str, Path]) -> Optional[List[str]]:
@@ -166,11 +167,13 @@ def installed_files(entry: Record, records: Dict[str, Path]) -> Optional[List[st
     record = records.get(normal(entry["name"]))
     if not record:
         return None
-    rows = csv.reader(record.read_text(encoding="utf-8").splitlines())
-    files = [row[0].replace("\\", "/") for row in rows if row]
-    # An editable project's files are elsewhere.
-    top_level = record.with_name("top_level.txt")
-    if entry.get("editable") and top_level.exists():
+    files = []
+    if (record / "RECORD").exists():
+        rows = csv.reader((record / "RECORD").read_text(encoding="utf-8").splitlines())
+        files = [row[0].replace("\\", "/") for row in rows if row]
+    # An editable project's files are elsewhere, and an egg has no list of them.
+    top_level = record / "top_level.txt"
+    if (entry.get("editable") or not files) and top_level.exists():
         for name in top_level.read_text(encoding="utf-8").split():
             spec = importlib.util.find_spec(name) if name.isidentifier() else None
             if spec and spec.submodule_search_locations:
