@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 
-from harness import DATA, run
+from harness import DATA, alone, run
 
 MICROMAMBA = shutil.which("micromamba")
 ROOT = DATA / "mamba"
@@ -44,6 +44,7 @@ def cached(subdir, name):
     return next((ROOT / "pkgs").glob(f"*/*/*/{subdir}/{name}"), ROOT / "pkgs" / name)
 
 
+@alone("mamba")
 def serve(site, *solutions):
     """Serves the solutions' files with their real records, and nothing else."""
     files = [file for specs in solutions for file in archives(*specs)]

@@ -1,5 +1,6 @@
 """Real packages, served by nginx on loopback, and ways to run things against them."""
 
+import fcntl
 import hashlib
 import html
 import json
@@ -56,6 +57,15 @@ def path_without(folder, word):
     return folder
 
 
+@contextmanager
+def alone(name):
+    """Keeps the tests that run side by side from filling one shared folder at once."""
+    (DATA / "locks").mkdir(exist_ok=True)
+    with open(DATA / "locks" / name, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def download(python, platforms, *requirements, deps=True):
     """Gets wheels by name with pip, once, and returns their paths."""
     flags = ["--python-version", python, "--only-binary", ":all:"] + ([] if deps else ["--no-deps"])
@@ -67,9 +77,10 @@ def pip_download(*arguments, pip=None):
     """`pip` is the wheel of another pip to use."""
     program = [pip / "pip"] if pip else ["-m", "pip"]
     folder = DATA / "packages" / hashlib.sha256(" ".join(arguments).encode()).hexdigest()[:16]
-    if not (folder / ".done").exists():
-        run(sys.executable, *program, "download", "-q", "-d", folder, *arguments)
-        (folder / ".done").touch()
+    with alone(folder.name):
+        if not (folder / ".done").exists():
+            run(sys.executable, *program, "download", "-q", "-d", folder, *arguments)
+            (folder / ".done").touch()
     return [path for path in folder.iterdir() if path.name != ".done"]
 
 
@@ -94,10 +105,11 @@ with command.main_context():
 def release(pin):
     """A release's sdist, and a wheel if it has one. `pip download` would run the sdist's code."""
     folder = DATA / "releases" / pin
-    if not (folder / ".done").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        run(sys.executable, "-c", FIND_FILES, folder, *pin.split("=="))
-        (folder / ".done").touch()
+    with alone(pin):
+        if not (folder / ".done").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            run(sys.executable, "-c", FIND_FILES, folder, *pin.split("=="))
+            (folder / ".done").touch()
     files = {path.suffix == ".whl": path for path in folder.iterdir() if path.name != ".done"}
     return files[False], files.get(True)
 

@@ -7,6 +7,7 @@ import pytest
 from harness import (
     CONDA,
     SYSTEM_PATH,
+    alone,
     download,
     made_up_wheel,
     offline,
@@ -92,9 +93,9 @@ def test_the_conda_package_that_was_asked_for_outlives_a_wheel_with_its_files(si
 def test_the_whole_repodata_gives_micromambas_builds(site, ours, theirs):
     for subdir in ("linux-64", "noarch"):
         (site.root / "conda-forge" / subdir).mkdir(parents=True)
-        shutil.copy(
-            forge.saved_repodata()[subdir], site.root / "conda-forge" / subdir / "repodata.json"
-        )
+        with alone("mamba"):
+            saved = forge.saved_repodata()[subdir]
+            shutil.copy(saved, site.root / "conda-forge" / subdir / "repodata.json")
     channel, root = f"{site.urls[0]}/conda-forge", site.folder / "root"
     records = forge.micromamba(
         "--dry-run", *theirs, channel=channel, root=root, CONDA_OVERRIDE_CUDA="12.9"
