@@ -64,13 +64,17 @@ impl Question<'_> {
                 running.push((may_not_exist, choice));
             }
         }
-        // The newest CUDA is best, but with no driver stated the oldest is the safest guess.
-        running.sort_by_key(|(_, choice)| choice.variant);
-        if toolkits::ceiling(self.target).is_some() {
-            running.reverse();
-        }
+        self.sort_by_cuda(&mut running, |(_, choice)| choice.variant);
         running.sort_by_key(|(may_not_exist, choice)| (Reverse(choice.support), *may_not_exist));
         running.into_iter().map(|(_, choice)| choice).collect()
+    }
+
+    /// The newest CUDA is best, but with no driver stated the oldest is the safest guess.
+    fn sort_by_cuda<T>(&self, builds: &mut [T], variant_of: impl Fn(&T) -> Variant) {
+        builds.sort_by_key(variant_of);
+        if toolkits::ceiling(self.target).is_some() {
+            builds.reverse();
+        }
     }
 
     /// The releases that the question allows and the target can install, oldest first.
@@ -166,6 +170,10 @@ impl Question<'_> {
     /// A card of the target's that a build is known to have no code for.
     pub fn card_without_code(&self, torch: &Version, variant: Variant) -> Option<&Gpu> {
         let (code, _) = self.code(&torch.only_release(), variant)?;
+        self.card_left_out_of(code)
+    }
+
+    fn card_left_out_of(&self, code: &Architectures) -> Option<&Gpu> {
         let mut gpus = self.target.hardware.gpus.iter();
         gpus.find(|gpu| !code.runs_on(gpu.capability))
     }
@@ -203,10 +211,7 @@ impl Question<'_> {
             .map(|(own, _)| own)
             .collect();
         variants.retain(|variant| support(variant) > Some(Support::None));
-        variants.sort();
-        if toolkits::ceiling(self.target).is_some() {
-            variants.reverse();
-        }
+        self.sort_by_cuda(&mut variants, |variant| *variant);
         variants.sort_by_key(|variant| Reverse(support(variant)));
         variants
     }
@@ -230,7 +235,7 @@ impl Question<'_> {
 
     fn judge_cuda(&self, choice: Choice, cuda: MajorMinor) -> Result<Choice, Objection> {
         let code = self.code(&choice.release.torch, choice.variant);
-        if let Some(gpu) = self.card_without_code(&choice.release.torch, choice.variant) {
+        if let Some(gpu) = code.and_then(|(code, _)| self.card_left_out_of(code)) {
             return Err(Objection::NoCode(gpu.clone()));
         }
         let support = toolkits::support(self.target, cuda);

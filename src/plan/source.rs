@@ -81,13 +81,17 @@ impl Source {
             Self::Nvidia { .. } => network.endpoints(&Tree::Nvidia).to_vec(),
             Self::NvidiaArchive { .. } => network.endpoints(&Tree::NvidiaArchive).to_vec(),
             Self::Conda { channel, .. } => channel.mirrors(network),
-            Self::Links { url } if !network.copies(&url.into()).is_empty() => {
-                let copies = network.copies(&url.into()).into_iter();
-                copies
-                    .map(|(_, copy)| network.endpoint_at(&copy.into()))
-                    .collect()
+            Self::Links { url } => {
+                let mut mirrors = Vec::new();
+                for (_, copy) in network.copies(&url.into()) {
+                    mirrors.push(network.endpoint_at(&copy.into()));
+                }
+                if mirrors.is_empty() {
+                    mirrors.push(network.endpoint_at(&url.into()));
+                }
+                mirrors
             }
-            Self::Index { url } | Self::Links { url } | Self::Url { url } => {
+            Self::Index { url } | Self::Url { url } => {
                 vec![network.endpoint_at(&url.into())]
             }
             Self::Local | Self::Folder | Self::Git { .. } | Self::Archive { .. } => Vec::new(),

@@ -44,7 +44,7 @@ pub async fn solve_with_prebuilt(
     // Publishers build for the released wheels of torch, and for no other.
     let has_other_torch = scope.spec.excludes_torch()
         || scope.spec.wants_unreleased()
-        || problem.provided.keys().any(|name| name.as_str() == "torch");
+        || problem.has_torch_from_conda();
     let Some(variant) = scope.variant.filter(|_| !has_other_torch) else {
         return Ok(as_it_is(solve(reader, scope.clone(), problem).await?));
     };

@@ -21,10 +21,9 @@ use crate::plan::Source;
 const MOST_MISSES: usize = 3;
 
 /// What one attempt at solving does about the projects that have a publisher.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub enum Publishing {
     /// They are like any other.
-    #[default]
     Ignored,
     /// They are left out, as it is not yet known which torch they must fit.
     Postponed,

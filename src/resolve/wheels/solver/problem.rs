@@ -74,6 +74,10 @@ impl Problem {
         favourite.map_or_else(Ranges::full, range_of)
     }
 
+    pub fn has_torch_from_conda(&self) -> bool {
+        self.provided.keys().any(|name| name.as_str() == "torch")
+    }
+
     pub fn asks_for(&self, name: &str) -> Option<&PackageName> {
         self.requirements
             .iter()

@@ -92,8 +92,7 @@ impl Drop for Stopper {
 
 pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) -> Result<Solution> {
     let mut notes = Vec::new();
-    scope.has_torch = problem.asks_for("torch").is_some()
-        || problem.provided.keys().any(|name| name.as_str() == "torch");
+    scope.has_torch = problem.asks_for("torch").is_some() || problem.has_torch_from_conda();
     loop {
         let narrowed = problem.clone().narrowed(&scope.environment);
         let catalog = Arc::new(Catalog::new(Arc::clone(&reader.pages), scope.clone()));

@@ -104,7 +104,7 @@ pub fn add_pairs(
         }
         // conda's torch may have either ABI, and the proof tells.
         if let Some(variant) = scope.variant
-            && !problem.provided.contains_key(&torch)
+            && !problem.has_torch_from_conda()
             && let Some(range) =
                 pairs::torch_by_abi(version, variant, scope.environment.target.platform)
         {
