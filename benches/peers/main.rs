@@ -3,19 +3,27 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod backtracking;
+mod breaks;
 mod conda;
 mod large;
 mod measure;
 mod mirrors;
 mod proof;
 mod resolving;
+mod slow_link;
 mod small;
 
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 8] = [
+    let sections: [(&str, fn()); 13] = [
         ("mirrors", mirrors::table),
+        ("slow-link", slow_link::table),
+        ("manners", slow_link::manners),
+        ("breaks", breaks::short),
+        ("outages", breaks::long),
+        ("backtracking", backtracking::table),
         ("large", large::table),
         ("resolve", resolving::table),
         ("dead-hosts", resolving::dead_hosts),

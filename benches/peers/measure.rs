@@ -3,10 +3,11 @@
 use std::process::Command;
 use std::time::Instant;
 
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, binary};
 
 pub struct Run {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub peak_megabytes: f64,
     pub outcome: Outcome,
 }
@@ -24,14 +25,21 @@ pub fn run_with(
 ) -> Run {
     let mut words = shlex::split(line).unwrap();
     if words[0] == "torchferry" {
-        words[0] = env!("CARGO_BIN_EXE_torchferry").to_owned();
+        words[0] = binary();
     }
     // An earlier run's unwritten pages must not slow this one.
     Command::new("sync").status().unwrap();
     let mut command = sandbox.program("/usr/bin/time");
     adjust(
         command
-            .args(["-f", "%M", "-o", "peak.txt", "timeout", &limit.to_string()])
+            .args([
+                "-f",
+                "%M %U %S",
+                "-o",
+                "peak.txt",
+                "timeout",
+                &limit.to_string(),
+            ])
             .args(words),
     );
     let started = Instant::now();
@@ -44,15 +52,13 @@ pub fn run_with(
         stderr: text(&output.stderr),
     };
     let seconds = started.elapsed().as_secs_f64();
-    let kibibytes: f64 = sandbox
-        .read("peak.txt")
-        .lines()
-        .last()
-        .unwrap()
-        .parse()
-        .unwrap();
+    let usage = sandbox.read("peak.txt");
+    let mut figures = usage.lines().last().unwrap().split(' ');
+    let [kibibytes, user, system] =
+        [(); 3].map(|()| figures.next().unwrap().parse::<f64>().unwrap());
     Run {
         seconds,
+        cpu_seconds: user + system,
         peak_megabytes: kibibytes * 1024.0 / 1e6,
         outcome,
     }

@@ -7,8 +7,10 @@
     reason = "each test crate uses a different part"
 )]
 
+mod campus;
 mod channel;
 mod library;
+mod link;
 mod packages;
 mod process;
 mod proxy;
@@ -19,8 +21,10 @@ mod site;
 
 pub use expect_test::expect;
 
+pub use self::campus::{Campus, Load};
 pub use self::channel::{Conda, conda, conda_holding};
 pub use self::library::{Library, library, module};
+pub use self::link::{Break, Link};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};
 pub use self::process::{Finish, Start, interrupt, wait_until};
 pub use self::proxy::{Proxy, Route};

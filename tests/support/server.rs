@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{sleep, spawn};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+
+use super::link::{Break, Line, Link};
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -50,8 +52,9 @@ pub struct State {
     rule: Mutex<Option<Arc<Rule>>>,
     log: Mutex<Vec<Request>>,
     counts: Mutex<HashMap<String, usize>>,
-    /// Bytes a second over all connections, and when the line is next free.
-    line: Mutex<Option<(f64, Instant)>>,
+    /// The server's own rate, over all of its connections.
+    line: Mutex<Option<Line>>,
+    link: Option<Link>,
     latency: Mutex<Duration>,
     package_bytes: AtomicUsize,
     busy: AtomicUsize,
@@ -125,12 +128,56 @@ impl Server {
         let shared = server.clone();
         spawn(move || {
             for stream in listener.incoming().flatten() {
-                let server = shared.clone();
-                stream.set_nodelay(true).unwrap();
-                spawn(move || server.converse(stream));
+                shared.accept(stream);
             }
         });
         server
+    }
+
+    /// A server that is reached over `link`.
+    pub fn behind(link: &Link) -> Self {
+        // The port is given up during a refusal, so it must not be one that the system hands out.
+        static NEXT_PORT: AtomicUsize = AtomicUsize::new(0);
+        let listen = |_| {
+            let count = NEXT_PORT.fetch_add(1, Ordering::Relaxed);
+            let port = 10_000 + (std::process::id() as usize * 1000 + count) % 20_000;
+            TcpListener::bind(format!("127.0.0.1:{port}")).ok()
+        };
+        let listener = (0..1000).find_map(listen).unwrap();
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::new(State {
+                link: Some(link.clone()),
+                ..State::default()
+            }),
+        };
+        let (weak, url) = (Arc::downgrade(&server.state), server.url.clone());
+        let (link, address) = (link.clone(), listener.local_addr().unwrap());
+        let mut listener = Some(listener);
+        spawn(move || {
+            while let Some(state) = weak.upgrade() {
+                if link.broken() == Some(Break::Refusal) {
+                    listener = None;
+                } else {
+                    let open = listener.get_or_insert_with(|| TcpListener::bind(address).unwrap());
+                    open.set_nonblocking(true).unwrap();
+                    let url = url.clone();
+                    let server = Self { url, state };
+                    while let Ok((stream, _)) = open.accept() {
+                        server.accept(stream);
+                    }
+                }
+                sleep(Duration::from_millis(2));
+            }
+        });
+        server
+    }
+
+    fn accept(&self, stream: TcpStream) {
+        let server = self.clone();
+        stream.set_nonblocking(false).unwrap();
+        stream.set_nodelay(true).unwrap();
+        spawn(move || server.converse(stream));
     }
 
     /// An address where nothing listens.
@@ -168,7 +215,14 @@ impl Server {
 
     /// Another server with the same files.
     pub fn twin(&self) -> Self {
-        let twin = Self::start();
+        self.copied_to(Self::start())
+    }
+
+    pub fn twin_behind(&self, link: &Link) -> Self {
+        self.copied_to(Self::behind(link))
+    }
+
+    fn copied_to(&self, twin: Self) -> Self {
         *twin.state.files.lock().unwrap() = self.state.files.lock().unwrap().clone();
         *twin.state.listings.lock().unwrap() = self.state.listings.lock().unwrap().clone();
         twin
@@ -198,7 +252,7 @@ impl Server {
     }
 
     pub fn rate(&self, bytes_per_second: f64) -> &Self {
-        *self.state.line.lock().unwrap() = Some((bytes_per_second, Instant::now()));
+        *self.state.line.lock().unwrap() = Some(Line::new(bytes_per_second));
         self
     }
 
@@ -222,6 +276,7 @@ impl Server {
         self.state.package_bytes.load(Ordering::SeqCst)
     }
 
+    /// The most requests that it has been serving at once, abandoned ones included.
     pub fn most_at_once(&self) -> usize {
         self.state.most_busy.load(Ordering::SeqCst)
     }
@@ -234,23 +289,33 @@ impl Server {
     /// Answers requests on a connection until either side closes it.
     pub fn converse(&self, stream: impl Read + Write) -> io::Result<()> {
         let mut stream = BufReader::new(stream);
-        while let Some(request) = self.read_request(&mut stream)? {
-            let busy = self.state.busy.fetch_add(1, Ordering::SeqCst) + 1;
-            self.state.most_busy.fetch_max(busy, Ordering::SeqCst);
+        let opened = Instant::now();
+        while let Some(request) = self.read_request(&mut stream, opened)? {
+            let exchange = Exchange::begin(&self.state, opened);
             let latency = *self.state.latency.lock().unwrap();
-            sleep(latency);
-            self.state.busy.fetch_sub(1, Ordering::SeqCst);
+            sleep(
+                latency
+                    + self
+                        .state
+                        .link
+                        .as_ref()
+                        .map_or(Duration::ZERO, Link::latency),
+            );
             let mut response = self.respond(&request);
             let rule = self.state.rule.lock().unwrap().clone();
             rule.inspect(|rule| rule(&request, &mut response));
-            if !self.send(stream.get_mut(), &request, &response)? {
+            if !self.send(stream.get_mut(), &request, &response, exchange)? {
                 break;
             }
         }
         Ok(())
     }
 
-    fn read_request(&self, stream: &mut impl BufRead) -> io::Result<Option<Request>> {
+    fn read_request(
+        &self,
+        stream: &mut impl BufRead,
+        opened: Instant,
+    ) -> io::Result<Option<Request>> {
         let lines: Vec<String> = stream
             .lines()
             .take_while(|line| !line.as_ref().is_ok_and(String::is_empty))
@@ -261,6 +326,7 @@ impl Server {
         else {
             return Ok(None);
         };
+        self.cross(stream, 0, opened)?;
         // A client that takes this server for a proxy sends whole URLs.
         let path = target
             .strip_prefix("http://")
@@ -329,12 +395,21 @@ impl Server {
         response
     }
 
+    /// Waits for bytes to cross the link, if there is one.
+    fn cross(&self, stream: &mut impl Read, bytes: usize, opened: Instant) -> io::Result<()> {
+        match &self.state.link {
+            Some(link) => link.carry(bytes, opened).map_err(|kind| kind.end(stream)),
+            None => Ok(()),
+        }
+    }
+
     /// Returns whether the connection can be used again.
     fn send(
         &self,
         stream: &mut (impl Read + Write),
         request: &Request,
         response: &Response,
+        mut exchange: Exchange,
     ) -> io::Result<bool> {
         if response.hang {
             return stream.read(&mut [0]).map(|_| false);
@@ -350,6 +425,10 @@ impl Server {
         } else {
             "Connection: close\r\n\r\n".to_owned()
         };
+        self.cross(stream, head.len(), exchange.opened)?;
+        if request.method == "HEAD" || response.body.is_empty() {
+            exchange.end();
+        }
         stream.write_all(head.as_bytes())?;
         if request.method == "HEAD" {
             return stream.flush().map(|()| is_sized);
@@ -360,13 +439,17 @@ impl Server {
                 .or(response.stall_after)
                 .unwrap_or(usize::MAX),
         );
-        let shared_rate = self.state.line.lock().unwrap().map(|(rate, _)| rate);
+        let shared_rate = self.state.line.lock().unwrap().map(|line| line.rate);
+        // A link takes small turns, since many connections share it.
+        let link_rate = self.state.link.as_ref().map(|link| link.rate() / 4.0);
         let slowest = response
             .rate
             .into_iter()
             .chain(shared_rate)
+            .chain(link_rate)
             .fold(f64::INFINITY, f64::min);
-        let mut own_line = response.rate.map(|rate| (rate, Instant::now()));
+        let mut own_line = response.rate.map(Line::new);
+        let mut unsent = response.body.len();
         let chunks =
             response.body[..length].chunks((slowest / 100.0).clamp(1.0, 65_536.0) as usize);
         for chunk in chunks
@@ -375,6 +458,11 @@ impl Server {
         {
             let shared_turn = take_turn(&mut self.state.line.lock().unwrap(), chunk.len());
             sleep(shared_turn.max(take_turn(&mut own_line, chunk.len())));
+            self.cross(stream, chunk.len(), exchange.opened)?;
+            unsent = unsent.saturating_sub(chunk.len());
+            if unsent == 0 {
+                exchange.end();
+            }
             stream.write_all(chunk)?;
             self.state.package_bytes.fetch_add(
                 if request.is_package() { chunk.len() } else { 0 },
@@ -389,12 +477,35 @@ impl Server {
     }
 }
 
-/// Books time on a line and returns the wait. Up to 10 ms lost to oversleeping is made up.
-fn take_turn(line: &mut Option<(f64, Instant)>, bytes: usize) -> Duration {
-    let Some((rate, free)) = line else {
-        return Duration::ZERO;
-    };
-    *free = (*free).max(Instant::now() - Duration::from_millis(10))
-        + Duration::from_secs_f64(bytes as f64 / *rate);
-    free.saturating_duration_since(Instant::now())
+fn take_turn(line: &mut Option<Line>, bytes: usize) -> Duration {
+    line.as_mut()
+        .map_or(Duration::ZERO, |line| line.book(bytes))
+}
+
+/// Counts as a request that is being served, until the client could have the last byte.
+struct Exchange<'a> {
+    busy: Option<&'a AtomicUsize>,
+    /// When its connection was opened.
+    opened: Instant,
+}
+
+impl<'a> Exchange<'a> {
+    fn begin(state: &'a State, opened: Instant) -> Self {
+        let now_busy = state.busy.fetch_add(1, Ordering::SeqCst) + 1;
+        state.most_busy.fetch_max(now_busy, Ordering::SeqCst);
+        let busy = Some(&state.busy);
+        Self { busy, opened }
+    }
+
+    fn end(&mut self) {
+        if let Some(busy) = self.busy.take() {
+            busy.fetch_sub(1, Ordering::SeqCst);
+        }
+    }
+}
+
+impl Drop for Exchange<'_> {
+    fn drop(&mut self) {
+        self.end();
+    }
 }
