@@ -61,6 +61,10 @@ pub struct Global {
     #[arg(long, global = true, env = "TORCHFERRY_RETRIES", value_name = "N", default_value_t = 5,
           value_parser = clap::value_parser!(u32).range(..=10_000), hide_env_values = true)]
     retries: u32,
+    /// Wait this long for a link that goes down, such as 90s or 2h
+    #[arg(long, global = true, env = "TORCHFERRY_WAIT", value_name = "TIME", default_value = "30m",
+          value_parser = units::duration, hide_env_values = true)]
+    wait: Duration,
     /// Also trust the certificate authorities in this PEM file
     #[arg(long, global = true, value_name = "FILE")]
     cert: Option<PathBuf>,
@@ -83,6 +87,7 @@ impl Global {
         let listener = Arc::clone(console);
         let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| listener.event(event));
         ferry.connection = self.connection(console)?;
+        ferry = ferry.with_wait(self.wait);
         Ok(if self.no_cache {
             ferry
         } else {
@@ -151,6 +156,7 @@ impl Global {
             certificates,
             proxies: self.proxies()?,
             netrc: netrc.find(|path| path.is_file()),
+            ..Connection::default()
         })
     }
 

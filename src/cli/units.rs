@@ -42,6 +42,13 @@ pub fn age(text: &str) -> Result<Duration, String> {
     Err("write it with a unit, such as `12h` or `30d`".to_owned())
 }
 
+/// An age, or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    age(text)
+        .or_else(|_| age(&format!("{text}s")))
+        .map_err(|_| "write it as a time, such as `90s`, `10m` or `2h`".to_owned())
+}
+
 fn split(text: &str) -> (Option<f64>, String) {
     let (number, unit) = text.split_at(
         text.find(|c: char| !c.is_ascii_digit() && c != '.')

@@ -15,7 +15,6 @@ use super::open_file::OpenFile;
 use super::scheduler::{
     FileId, FileSpec, HostId, HostSpec, LeaseId, Order, Resume, Scheduler, Time,
 };
-use super::throttle::Throttle;
 use super::transfer::{Message, Transfer};
 use super::{Fetched, Job, Share, Summary};
 use crate::base::address;
@@ -43,7 +42,6 @@ struct Driver {
     store: Store,
     runtime: Handle,
     sender: mpsc::Sender<Message>,
-    throttle: Arc<Throttle>,
     scheduler: Scheduler,
     hosts: Vec<Arc<Host>>,
     jobs: Vec<Arc<Job>>,
@@ -128,7 +126,6 @@ impl Driver {
         }
         Self {
             scheduler: Scheduler::new(specs, files, network.connection.retries),
-            throttle: Arc::new(Throttle::new(network.connection.rate_limit)),
             results: vec![None; jobs.len()],
             jobs: jobs.into_iter().map(Arc::new).collect(),
             open: BTreeMap::new(),
@@ -168,7 +165,7 @@ impl Driver {
             let is_data = matches!(message, Message::Data(..));
             self.take(now, message)?;
             let had_orders = self.obey()?;
-            if had_orders || !is_data {
+            if (had_orders || !is_data) && !self.network.link.is_down() {
                 self.scheduler.plan(now);
                 self.obey()?;
             }
@@ -201,6 +198,7 @@ impl Driver {
                 }
                 self.scheduler.failed(now, lease, fault);
             }
+            Message::Interrupted(lease) => self.scheduler.interrupted(lease),
             Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
             Message::Tick => self.tick()?,
         }
@@ -318,7 +316,6 @@ impl Driver {
         };
         let transfer = Transfer {
             network: Arc::clone(&self.network),
-            throttle: Arc::clone(&self.throttle),
             driver: self.sender.clone(),
             job: Arc::clone(&self.jobs[file]),
             size: self.scheduler.size(file),

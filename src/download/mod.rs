@@ -5,7 +5,6 @@ mod hasher;
 mod open_file;
 mod scheduler;
 mod summary;
-mod throttle;
 mod transfer;
 
 use std::collections::HashSet;

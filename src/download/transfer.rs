@@ -8,8 +8,8 @@ use tokio::sync::mpsc::Sender;
 use super::Job;
 use super::hasher::Hashed;
 use super::scheduler::{FileId, LeaseId};
-use super::throttle::Throttle;
 use crate::base::text::{MIB, over_limit};
+use crate::mirror::outage::unless_broken;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 
 /// No error page is longer.
@@ -26,13 +26,14 @@ pub enum Message {
     Data(LeaseId, Bytes),
     Ended(LeaseId),
     Failed(LeaseId, Fault),
+    /// The link broke under it, and is back or given up.
+    Interrupted(LeaseId),
     Hashed(FileId, Hashed),
     Tick,
 }
 
 pub struct Transfer {
     pub network: Arc<Network>,
-    pub throttle: Arc<Throttle>,
     pub driver: Sender<Message>,
     pub location: Location,
     pub lease: LeaseId,
@@ -44,9 +45,12 @@ pub struct Transfer {
 
 impl Transfer {
     pub async fn run(self) {
-        let message = match self.stream().await {
-            Ok(()) => Message::Ended(self.lease),
-            Err(fault) => Message::Failed(self.lease, fault),
+        let is_suspect =
+            |outcome: &Result<_, _>| outcome.as_ref().is_err_and(Fault::may_be_the_links);
+        let message = match unless_broken(&self.network, self.stream(), is_suspect).await {
+            Some(Ok(())) => Message::Ended(self.lease),
+            Some(Err(fault)) => Message::Failed(self.lease, fault),
+            None => Message::Interrupted(self.lease),
         };
         self.tell(message).await;
     }
@@ -129,7 +133,7 @@ impl Transfer {
                 Some(chunk) => Some(chunk),
                 None => reply.chunk().await?,
             };
-            let Some(mut chunk) = next else { return Ok(()) };
+            let Some(chunk) = next else { return Ok(()) };
             received += chunk.len() as u64;
             if received > limit {
                 return Err(Fault::Unusable(match length {
@@ -137,11 +141,7 @@ impl Transfer {
                     None => over_limit(limit),
                 }));
             }
-            while !chunk.is_empty() {
-                let step = chunk.split_to(chunk.len().min(self.throttle.step()));
-                self.throttle.pass(step.len()).await;
-                self.tell(Message::Data(self.lease, step)).await;
-            }
+            self.tell(Message::Data(self.lease, chunk)).await;
         }
     }
 

@@ -23,7 +23,7 @@ use crate::store::Store;
 /// One job: a single request, or all of a manifest's.
 pub struct Context {
     ferry: Ferry,
-    history: History,
+    history: Arc<History>,
 }
 
 /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
@@ -36,8 +36,8 @@ pub enum Urls {
 impl Context {
     pub fn new(ferry: Ferry) -> Self {
         Self {
+            history: Arc::new(History::new(ferry.connection.rate_limit)),
             ferry,
-            history: History::default(),
         }
     }
 

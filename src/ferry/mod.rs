@@ -68,6 +68,14 @@ impl Ferry {
         self
     }
 
+    /// Waits this long for a link that goes down during a run: 30 minutes unless told, and at most
+    /// a year. Zero blames the mirrors instead.
+    #[must_use]
+    pub fn with_wait(mut self, wait: Duration) -> Self {
+        self.connection.wait = wait.min(Duration::from_secs(365 * 86_400));
+        self
+    }
+
     /// Calls a function with each event, possibly from several threads.
     #[must_use]
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {

@@ -30,6 +30,8 @@ pub struct Query {
     pub accept: Option<&'static str>,
     /// The server is a storage bucket, where a 403 that is not a web page means "absent".
     pub bucket: bool,
+    /// It does not wait behind the lookups that are queued for its server.
+    pub is_urgent: bool,
 }
 
 impl Query {
@@ -38,6 +40,7 @@ impl Query {
         span: None,
         accept: None,
         bucket: false,
+        is_urgent: false,
     };
     pub const HEAD: Self = Self {
         head: true,
@@ -182,7 +185,7 @@ impl Client {
             429 | 503 => match retry_after(&response) {
                 Some(pause) if pause > Host::LONGEST_PAUSE => Fault::Refused(status),
                 retry_after => {
-                    host.pause(retry_after.unwrap_or_default());
+                    host.pace.pause(retry_after.unwrap_or_default());
                     Fault::Busy {
                         status,
                         retry_after,
@@ -194,17 +197,12 @@ impl Client {
         }
     }
 
-    async fn is_web_page(&self, response: Response) -> bool {
+    async fn is_web_page(&self, mut response: Response) -> bool {
         if header(&response, CONTENT_TYPE).is_some_and(|kind| kind.contains("html")) {
             return true;
         }
-        let start = Reply::new(response, None, self.connection.timeout)
-            .chunk()
-            .await;
-        start
-            .ok()
-            .flatten()
-            .is_some_and(|start| Reply::looks_like_html(&start))
+        let start = tokio::time::timeout(self.connection.timeout, response.chunk()).await;
+        matches!(start, Ok(Ok(Some(start))) if Reply::looks_like_html(&start))
     }
 }
 

@@ -15,7 +15,9 @@ pub struct Connection {
     /// The longest silence before a request is given up.
     pub timeout: Duration,
     pub retries: u32,
-    /// Bytes a second, over all downloads.
+    /// How long a link that has gone down is waited for.
+    pub wait: Duration,
+    /// Bytes a second, over all requests.
     pub rate_limit: Option<u64>,
     /// Certificate authorities to trust besides the system's.
     pub certificates: Vec<PathBuf>,
@@ -30,6 +32,7 @@ impl Default for Connection {
             offline: false,
             timeout: Duration::from_secs(15),
             retries: 5,
+            wait: Duration::from_secs(30 * 60),
             rate_limit: None,
             certificates: Vec::new(),
             proxies: Vec::new(),

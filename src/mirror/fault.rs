@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use indicatif::HumanDuration;
+
 use super::host::Endpoint;
 use crate::error::{Error, ErrorKind};
 
@@ -46,6 +48,8 @@ pub enum Fault {
     Corrupt(String),
     #[error("was not asked, because of `--offline`")]
     Offline,
+    #[error("is out of reach, as the link has been down for {}", HumanDuration(*.0))]
+    LinkDown(Duration),
 }
 
 impl Fault {
@@ -63,6 +67,14 @@ impl Fault {
 
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Busy { .. } | Self::Broken(_))
+    }
+
+    /// Whether a broken link looks like this. A captive portal shows as a strange certificate.
+    pub fn may_be_the_links(&self) -> bool {
+        matches!(
+            self,
+            Self::Broken(_) | Self::Unreachable(_) | Self::Untrusted(_)
+        )
     }
 
     /// Whether it is about the server as a whole, not about one path.
@@ -89,6 +101,7 @@ impl Fault {
             Self::Untrusted(_) => {
                 "Behind a company proxy, name its certificate authority with `--cert FILE`"
             }
+            Self::LinkDown(_) => "Run the command again once the link is back, or raise `--wait`",
             Self::Offline => "Run the command once without `--offline` to fill the cache",
             Self::Busy { .. } | Self::Unreachable(_) | Self::Broken(_) => {
                 "Check the connection and run the command again; `torchferry mirrors test` shows \

@@ -10,16 +10,38 @@ use std::sync::{Arc, Mutex};
 use url::Url;
 
 use super::host::Endpoint;
+use super::link::Link;
+use super::list::Mirror;
+use super::pace::Pace;
 use crate::base::sync::lock;
 
-/// The latest endpoint at each address.
-#[derive(Default)]
-pub struct History(Mutex<HashMap<Url, Arc<Endpoint>>>);
+pub struct History {
+    pub(super) link: Arc<Link>,
+    /// The latest endpoint at each address.
+    endpoints: Mutex<HashMap<Url, Arc<Endpoint>>>,
+    /// By a mirror's name and number of connections.
+    paces: Mutex<HashMap<(String, usize), Arc<Pace>>>,
+}
 
 impl History {
+    pub fn new(rate_limit: Option<u64>) -> Self {
+        Self {
+            link: Arc::new(Link::new(rate_limit)),
+            endpoints: Mutex::default(),
+            paces: Mutex::default(),
+        }
+    }
+
+    /// A mirror's limits hold across the requests.
+    pub(super) fn pace_of(&self, mirror: &Mirror, connections: usize) -> Arc<Pace> {
+        let mut paces = lock(&self.paces);
+        let pace = paces.entry((mirror.name.clone(), connections));
+        Arc::clone(pace.or_insert_with(|| Pace::new(connections, mirror.polite)))
+    }
+
     /// Passes on to a new endpoint what is held against the last one at its address.
     pub(super) fn continue_with(&self, endpoint: &Arc<Endpoint>) {
-        let earlier = lock(&self.0).insert(endpoint.base.clone(), Arc::clone(endpoint));
+        let earlier = lock(&self.endpoints).insert(endpoint.base.clone(), Arc::clone(endpoint));
         let Some(earlier) = earlier else { return };
         if earlier.health.is_demoted() {
             endpoint.health.set_late(true);

@@ -1,15 +1,19 @@
-//! What a run knows about each server, and the limits that every request to it obeys.
+//! What a run knows about each server.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{Instant, sleep_until};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use url::Url;
 
+use super::ask::Wanted;
 use super::fault::Fault;
 use super::gate::Gate;
+use super::history::History;
 use super::list::{Layout, Mirror};
+use super::pace::Pace;
 use crate::base::sync::lock;
 
 const DEFAULT_CONNECTIONS: usize = 8;
@@ -17,6 +21,10 @@ const POLITE_CONNECTIONS: usize = 2;
 /// Pages and metadata are small and bound by latency, so more of them may be in flight than
 /// package transfers, unless the mirror's entry sets a limit.
 const DEFAULT_LOOKUPS: usize = 100;
+/// The lookups that a polite mirror is given at once: about a second's worth of pages, and enough
+/// reads to keep its Range quota in use. The rest go to other mirrors, or wait.
+const POLITE_PAGES: usize = 8;
+const POLITE_READS: usize = 3;
 
 pub struct Host {
     pub name: String,
@@ -26,10 +34,9 @@ pub struct Host {
     pub connections: usize,
     /// How it has served package files, as opposed to pages.
     pub files: Health,
-    /// One for each request that may be in flight.
-    slots: Arc<Semaphore>,
-    next_range: tokio::sync::Mutex<Instant>,
-    not_before: Mutex<Instant>,
+    pub pace: Arc<Pace>,
+    page_seats: Semaphore,
+    read_seats: Semaphore,
 }
 
 impl Host {
@@ -38,12 +45,19 @@ impl Host {
     /// A longer Retry-After counts as a refusal.
     pub const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
-    pub(super) fn new(mirror: &Mirror) -> Self {
+    pub(super) fn new(mirror: &Mirror, history: &History) -> Self {
         let stated = mirror.connections.map(|limit| usize::from(limit.get()));
         let limit = if mirror.polite {
             Some(stated.unwrap_or(usize::MAX).min(POLITE_CONNECTIONS))
         } else {
             stated
+        };
+        let seats = |if_polite| {
+            Semaphore::new(if mirror.polite {
+                if_polite
+            } else {
+                Semaphore::MAX_PERMITS
+            })
         };
         Self {
             name: mirror.name.clone(),
@@ -51,35 +65,33 @@ impl Host {
             polite: mirror.polite,
             connections: limit.unwrap_or(DEFAULT_CONNECTIONS),
             files: Health::default(),
-            slots: Arc::new(Semaphore::new(limit.unwrap_or(DEFAULT_LOOKUPS))),
-            next_range: tokio::sync::Mutex::new(Instant::now()),
-            not_before: Mutex::new(Instant::now()),
+            pace: history.pace_of(mirror, limit.unwrap_or(DEFAULT_LOOKUPS)),
+            page_seats: seats(POLITE_PAGES),
+            read_seats: seats(POLITE_READS),
         }
     }
 
-    /// Waits until a request may be sent. The permit stands for its connection.
-    pub(super) async fn wait_for_turn(&self, is_ranged: bool) -> Option<OwnedSemaphorePermit> {
-        // The lock is held to the end, so that the interval counts from when the request leaves.
-        let mut range_turn = None;
-        if is_ranged && self.polite {
-            let next_range = self.next_range.lock().await;
-            sleep_until(*next_range).await;
-            range_turn = Some(next_range);
+    /// A lookup holds a seat from its first request to its last.
+    pub(super) fn seats(&self, wanted: Wanted) -> &Semaphore {
+        match wanted {
+            Wanted::Page | Wanted::OptionalPage => &self.page_seats,
+            Wanted::Bytes => &self.read_seats,
         }
-        let permit = Arc::clone(&self.slots).acquire_owned().await.ok();
-        let not_before = *lock(&self.not_before);
-        if not_before > Instant::now() {
-            sleep_until(not_before).await;
-        }
-        if let Some(mut next_range) = range_turn {
-            *next_range = Instant::now() + Self::RANGE_INTERVAL;
-        }
-        permit
     }
 
-    pub(super) fn pause(&self, time: Duration) {
-        let mut not_before = lock(&self.not_before);
-        *not_before = (*not_before).max(Instant::now() + time);
+    /// The least is the likeliest to read a file soon.
+    pub(super) fn busyness(&self) -> impl Ord + use<> {
+        let reads = POLITE_READS.saturating_sub(self.read_seats.available_permits());
+        (self.polite, reads, !self.pace.has_range_to_spare())
+    }
+
+    /// How long its quotas alone can keep every request waiting.
+    pub(super) fn idle_spell(&self) -> Duration {
+        if self.polite {
+            Self::RANGE_INTERVAL / 2
+        } else {
+            Duration::ZERO
+        }
     }
 }
 
@@ -90,6 +102,8 @@ pub struct Endpoint {
     pub base: Url,
     pub layout: Layout,
     pub health: Health,
+    /// One of its pages has shown that it keeps PyPI's files under PyPI's own paths.
+    pub has_pypi_paths: AtomicBool,
     pub(super) gate: Gate,
 }
 
@@ -100,6 +114,7 @@ impl Endpoint {
             base,
             layout,
             health: Health::default(),
+            has_pypi_paths: AtomicBool::new(false),
             gate: Gate::default(),
         })
     }
@@ -112,9 +127,11 @@ pub struct Health(Mutex<Record>);
 #[derive(Default)]
 struct Record {
     proven: bool,
-    late: bool,
+    asked: bool,
     heard: Option<Instant>,
-    trouble: Option<Fault>,
+    /// Each with the time at which it was found.
+    late: Option<Instant>,
+    trouble: Option<(Instant, Fault)>,
 }
 
 impl Health {
@@ -126,21 +143,21 @@ impl Health {
     /// Whether it was late or failed as a whole, so that others should go first.
     pub fn is_demoted(&self) -> bool {
         let record = lock(&self.0);
-        record.late || record.trouble.is_some()
+        record.late.is_some() || record.trouble.is_some()
     }
 
     /// The last fault that was about the whole server.
     pub fn trouble(&self) -> Option<Fault> {
-        lock(&self.0).trouble.clone()
+        let (_, fault) = lock(&self.0).trouble.clone()?;
+        Some(fault)
     }
 
     /// Why it is no longer asked: it has failed as a whole and never answered.
     pub fn written_off(&self) -> Option<Fault> {
-        let record = lock(&self.0);
-        if record.proven {
+        if self.is_proven() {
             None
         } else {
-            record.trouble.clone()
+            self.trouble()
         }
     }
 
@@ -153,7 +170,24 @@ impl Health {
     }
 
     pub(super) fn set_late(&self, late: bool) {
-        lock(&self.0).late = late;
+        let mut record = lock(&self.0);
+        record.late = late.then(|| record.late.unwrap_or_else(Instant::now));
+    }
+
+    /// Returns whether it had been asked before.
+    pub(super) fn set_asked(&self) -> bool {
+        std::mem::replace(&mut lock(&self.0).asked, true)
+    }
+
+    pub(super) fn was_asked(&self) -> bool {
+        lock(&self.0).asked
+    }
+
+    /// Takes back what has been held against it since the link went down.
+    pub(super) fn forgive_since(&self, outage: Instant) {
+        let mut record = lock(&self.0);
+        record.late.take_if(|found| *found >= outage);
+        record.trouble.take_if(|(found, _)| *found >= outage);
     }
 
     pub(super) fn record(&self, fault: Option<&Fault>) {
@@ -163,8 +197,10 @@ impl Health {
                 record.proven = true;
                 record.trouble = None;
             }
-            Some(fault) if fault.is_about_host() => record.trouble = Some(fault.clone()),
-            Some(Fault::Corrupt(_) | Fault::Busy { .. }) => record.late = true,
+            Some(fault) if fault.is_about_host() => {
+                record.trouble = Some((Instant::now(), fault.clone()))
+            }
+            Some(Fault::Corrupt(_) | Fault::Busy { .. }) => record.late = Some(Instant::now()),
             Some(_) => {}
         }
     }

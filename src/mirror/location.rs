@@ -1,12 +1,13 @@
 //! Where one mirror keeps one file.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use futures::future::BoxFuture;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::OnceCell;
+use tokio::time::Instant;
 use url::Url;
 
 use super::client::Query;
@@ -29,6 +30,7 @@ struct Inner {
     /// Addresses to try in turn. A PyPI mirror's are known only once its page has been read.
     urls: OnceCell<Vec<Address>>,
     finder: Option<Box<Finder>>,
+    found_at: OnceLock<Instant>,
     /// The first of the addresses that is still worth trying.
     working: AtomicUsize,
 }
@@ -90,6 +92,7 @@ impl Location {
             bucket,
             urls,
             finder,
+            found_at: OnceLock::new(),
             working: AtomicUsize::new(0),
         }))
     }
@@ -115,11 +118,22 @@ impl Location {
         &urls[self.0.working.load(Ordering::Relaxed)..]
     }
 
+    /// When looking up the addresses ended, or last seemed to move.
+    pub(super) fn last_lookup_progress(&self) -> Option<Instant> {
+        if self.0.urls.initialized() {
+            self.0.found_at.get().copied()
+        } else {
+            self.endpoint().health.last_heard()
+        }
+    }
+
     /// Every address, looking them up if that has not been done.
     pub async fn urls(&self) -> Result<&[Address], Fault> {
         let look_up = || async {
             let finder = self.0.finder.as_ref().ok_or(Fault::Absent)?;
-            finder().await
+            let urls = finder().await?;
+            let _ = self.0.found_at.set(Instant::now());
+            Ok::<_, Fault>(urls)
         };
         Ok(self.0.urls.get_or_try_init(look_up).await?)
     }
@@ -148,11 +162,18 @@ impl Location {
         let _turn = gate.enter(manner).await.map_err(as_callers_know_it)?;
         let outcome = self.try_each(network, query, suffix).await;
         gate.record(manner, outcome.as_ref().err());
+        if outcome.is_ok() {
+            self.host().files.hear();
+        }
         outcome.map_err(as_callers_know_it)
     }
 
     /// For the downloader, which limits its own requests and drops a mirror that refuses.
     pub async fn open_at_once(&self, network: &Network, query: Query) -> Result<Reply, Fault> {
+        let query = Query {
+            is_urgent: true,
+            ..query
+        };
         self.try_each(network, query, "")
             .await
             .map_err(as_callers_know_it)
@@ -168,6 +189,7 @@ impl Location {
             bucket: self.0.bucket,
             ..query
         };
+        self.endpoint().health.set_asked();
         let urls = self.urls().await?;
         let mut outcome = Err(Fault::Absent);
         for (index, url) in urls

@@ -1,10 +1,12 @@
 //! The mirrors as one request uses them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use reqwest::Response;
 use reqwest::header::LOCATION;
+use tokio::time::Instant;
 use url::Url;
 
 use super::client::{Client, Query};
@@ -13,8 +15,10 @@ use super::credentials::Credentials;
 use super::fault::Fault;
 use super::history::History;
 use super::host::{Endpoint, Host};
+use super::link::{InFlight, Link};
 use super::list::{Layout, Mirror, Mirrors};
 use super::location::Location;
+use super::pace::Turn;
 use super::reply::{Reply, header};
 use super::tree::Tree;
 use crate::base::address::{self, Address};
@@ -24,10 +28,14 @@ use crate::error::Result;
 use crate::event::Reporter;
 
 const MOST_REDIRECTS: usize = 10;
+/// About the size of a reply's headers.
+const HEADERS: usize = 300;
 
 pub struct Network {
     pub connection: Connection,
     pub reporter: Reporter,
+    pub link: Arc<Link>,
+    history: Arc<History>,
     /// `None` when offline.
     client: Option<Client>,
     credentials: Credentials,
@@ -41,7 +49,7 @@ impl Network {
     pub fn new(
         mirrors: &Mirrors,
         typed: &[Address],
-        history: &History,
+        history: &Arc<History>,
         connection: Connection,
         reporter: Reporter,
     ) -> Result<Self> {
@@ -56,7 +64,7 @@ impl Network {
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
-            let host = Arc::new(Host::new(mirror));
+            let host = Arc::new(Host::new(mirror, history));
             for (tree, address) in &mirror.trees {
                 let endpoint = Endpoint::new(&host, address.public(), mirror.layout);
                 // How a server treats one request's credentials says nothing of another's.
@@ -81,6 +89,8 @@ impl Network {
         Ok(Self {
             connection,
             reporter,
+            link: Arc::clone(&history.link),
+            history: Arc::clone(history),
             client,
             credentials,
             trees,
@@ -94,13 +104,25 @@ impl Network {
         let mut address = address.clone();
         let mut limiting_host = host;
         for _ in 0..=MOST_REDIRECTS {
-            let permit = limiting_host.wait_for_turn(query.span.is_some()).await;
-            let response = client.send(&address, query, &self.credentials).await?;
+            if self.link.watch.is_given_up() {
+                return Err(Fault::LinkDown(self.connection.wait));
+            }
+            let exchange = self.exchange(limiting_host, &address, query).await;
+            let (response, turn, in_flight) = exchange.inspect_err(|fault| {
+                if fault.may_be_the_links() && limiting_host.pace.last_reply().is_some() {
+                    self.link.watch.raise_alarm();
+                }
+            })?;
             let status = response.status();
             self.reporter
                 .detail(format!("{} {address}", status.as_u16()));
             if status.is_success() {
-                return Ok(Reply::new(response, permit, self.connection.timeout));
+                return Ok(Reply::new(
+                    response,
+                    turn,
+                    in_flight,
+                    self.connection.timeout,
+                ));
             }
             let next = match header(&response, LOCATION) {
                 Some(link) if status.is_redirection() => redirect(&address, link)?,
@@ -114,6 +136,85 @@ impl Network {
         Err(Fault::Unusable(format!(
             "more than {MOST_REDIRECTS} redirects"
         )))
+    }
+
+    /// One request, as far as the reply's headers. The turn comes back if a body is to follow.
+    async fn exchange(
+        &self,
+        host: &Host,
+        address: &Address,
+        query: Query,
+    ) -> Result<(Response, Option<Turn>, InFlight), Fault> {
+        let client = self.client.as_ref().ok_or(Fault::Offline)?;
+        // A request waits for the bytes before it, or many small replies would outrun the limit.
+        self.link.throttle.pass(HEADERS).await;
+        let mut turn = host.pace.wait_for_turn(query).await;
+        let in_flight = self.link.begin_request();
+        let response = match client.send(address, query, &self.credentials).await {
+            Ok(response) => response,
+            Err(fault) => {
+                turn.end();
+                return Err(fault);
+            }
+        };
+        self.link.observe_latency(turn.answered());
+        let headers = response.headers().iter();
+        let lengths = headers.map(|(name, value)| name.as_str().len() + value.len() + 4);
+        self.link.hear(lengths.sum());
+        if query.head || !response.status().is_success() {
+            turn.end();
+            return Ok((response, None, in_flight));
+        }
+        Ok((response, Some(turn), in_flight))
+    }
+
+    /// Whether a mirror answers at all, with any status.
+    pub(super) async fn probe(&self, mirror: &Endpoint) -> bool {
+        let mut url = mirror.base.clone();
+        url.set_path("/robots.txt");
+        url.set_query(None);
+        let query = Query {
+            is_urgent: true,
+            ..Query::HEAD
+        };
+        self.exchange(&mirror.host, &url.into(), query)
+            .await
+            .is_ok()
+    }
+
+    fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
+        let mut all: Vec<_> = self.trees.values().flatten().cloned().collect();
+        all.extend(lock(&self.others).values().cloned());
+        all
+    }
+
+    pub(super) fn has_been_answered(&self) -> bool {
+        let mut all = self.all_endpoints().into_iter();
+        all.any(|endpoint| endpoint.host.pace.last_reply().is_some())
+    }
+
+    /// The mirrors that can show the link to be up, the last to answer first: all that have
+    /// answered, and those that could take their place.
+    pub(super) fn witnesses(&self) -> Vec<Arc<Endpoint>> {
+        let mut witnesses = Vec::new();
+        for endpoints in self.trees.values() {
+            if endpoints.iter().any(|one| one.health.was_asked()) {
+                witnesses.extend(endpoints.iter().cloned());
+            }
+        }
+        let has_answered = |one: &Arc<Endpoint>| one.host.pace.last_reply().is_some();
+        witnesses.extend(self.all_endpoints().into_iter().filter(has_answered));
+        let mut names = HashSet::new();
+        witnesses.retain(|one| names.insert(one.host.name.clone()));
+        witnesses.sort_by_cached_key(|one| Reverse(one.host.pace.last_reply()));
+        witnesses
+    }
+
+    pub(super) fn forgive_since(&self, outage: Instant) {
+        for endpoint in self.all_endpoints() {
+            endpoint.health.forgive_since(outage);
+            endpoint.host.files.forgive_since(outage);
+        }
     }
 
     /// The mirrors of a tree, in listed order.
@@ -212,11 +313,14 @@ impl Network {
             Some(known) => Arc::clone(&known.host),
             None => {
                 let name = address::authority(&url);
-                Arc::new(Host::new(&Mirror {
-                    name,
-                    origin: true,
-                    ..Mirror::default()
-                }))
+                Arc::new(Host::new(
+                    &Mirror {
+                        name,
+                        origin: true,
+                        ..Mirror::default()
+                    },
+                    &self.history,
+                ))
             }
         };
         let endpoint = Endpoint::new(&host, url.clone(), Layout::Index);

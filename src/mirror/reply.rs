@@ -5,10 +5,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::header::{self, HeaderName};
 use reqwest::{Response, StatusCode};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::fault::Fault;
 use super::host::Health;
+use super::link::InFlight;
+use super::pace::Turn;
 use crate::base::address::Address;
 use crate::base::text::{MIB, over_limit};
 
@@ -25,7 +27,11 @@ pub type MemoryShare = Vec<SemaphorePermit<'static>>;
 pub struct Reply {
     response: Response,
     timeout: Duration,
-    _permit: Option<OwnedSemaphorePermit>,
+    /// `None` once the body has ended.
+    turn: Option<Turn>,
+    in_flight: InFlight,
+    /// Bytes that `--limit-rate` is holding back.
+    held: Bytes,
     share: MemoryShare,
 }
 
@@ -36,13 +42,16 @@ pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
 impl Reply {
     pub(super) fn new(
         response: Response,
-        permit: Option<OwnedSemaphorePermit>,
+        turn: Option<Turn>,
+        in_flight: InFlight,
         timeout: Duration,
     ) -> Self {
         Self {
             response,
             timeout,
-            _permit: permit,
+            turn,
+            in_flight,
+            held: Bytes::new(),
             share: Vec::new(),
         }
     }
@@ -95,6 +104,35 @@ impl Reply {
     }
 
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        if self.held.is_empty() {
+            let outcome = self.receive().await;
+            let Ok(Some(chunk)) = outcome else {
+                self.end(outcome.is_ok());
+                return outcome;
+            };
+            self.held = chunk;
+        }
+        let link = &self.in_flight.0;
+        let step = self
+            .held
+            .split_to(self.held.len().min(link.throttle.step()));
+        if let Some(turn) = &self.turn {
+            turn.stir();
+        }
+        link.carry(step.len()).await;
+        Ok(Some(step))
+    }
+
+    fn end(&mut self, is_whole: bool) {
+        let turn = self.turn.take();
+        if !is_whole {
+            self.in_flight.0.watch.raise_alarm();
+        } else if let Some(turn) = turn {
+            turn.end();
+        }
+    }
+
+    async fn receive(&mut self) -> Result<Option<Bytes>, Fault> {
         match tokio::time::timeout(self.timeout, self.response.chunk()).await {
             Ok(chunk) => chunk.map_err(|_| Fault::truncated()),
             Err(_) => Err(Fault::Broken(format!(

@@ -47,7 +47,12 @@ pub async fn read(resolver: &Resolver, plan: &Plan) -> Option<Architectures> {
     let ask = async |location: Location| {
         remote_wheel::packed_member(resolver.network(), &location, gpu_list::is_holder).await
     };
-    let asking = ask::first(&torch.found.locations, Wanted::Bytes, &ask);
+    let asking = ask::first(
+        resolver.network(),
+        &torch.found.locations,
+        Wanted::Bytes,
+        &ask,
+    );
     let (member, packed) = tokio::time::timeout(PATIENCE, asking).await.ok()?.ok()??;
     let list = blocking(move || Ok(gpu_list::find(member.unpack(&packed[..])?)?)).await;
     row_of(plan, &list.ok()?)

@@ -192,7 +192,12 @@ impl Resolver {
 
     /// Looks up the addresses that are otherwise found only when a mirror is used.
     pub async fn find_urls(&self, plan: &Plan) {
-        join_all(plan.files.iter().map(find_urls_of)).await;
+        join_all(
+            plan.files
+                .iter()
+                .map(|file| find_urls_of(self.network(), file)),
+        )
+        .await;
     }
 }
 
@@ -204,11 +209,11 @@ impl Drop for Resolver {
     }
 }
 
-async fn find_urls_of(file: &Artifact) {
+async fn find_urls_of(network: &Network, file: &Artifact) {
     let mut unknown = file.found.locations.clone();
     unknown.retain(|location| !location.is_demoted() && location.known_urls().is_empty());
     let look_up = |location: Location| async move { location.urls().await.map(drop) };
-    ask::each(&unknown, PROMPT, look_up).await;
+    ask::each(network, &unknown, PROMPT, look_up).await;
 }
 
 /// Where the bundle brings its own Python, the wheels need to suit only that very patch.

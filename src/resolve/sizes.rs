@@ -24,7 +24,7 @@ pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Opti
     }
     let mut locations = artifact.found.locations.clone();
     locations.sort_by_key(|location| location.host().polite);
-    let asked = ask::first(&locations, Wanted::Bytes, |location| {
+    let asked = ask::first(network, &locations, Wanted::Bytes, |location| {
         edition(network, location, artifact)
     });
     let Ok(edition) = asked.await else {

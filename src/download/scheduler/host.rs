@@ -47,6 +47,8 @@ pub struct Host {
     strikes: u32,
     last_strike: Time,
     paused_until: Time,
+    /// The part of the pause that the host asked for.
+    busy_until: Time,
 }
 
 impl Host {
@@ -66,6 +68,7 @@ impl Host {
             limit: spec.connections,
             strikes: 0,
             last_strike: Time::MIN,
+            busy_until: 0.0,
             paused_until: if spec.demoted { FIRST_PAUSE } else { 0.0 },
         }
     }
@@ -107,6 +110,19 @@ impl Host {
         self.failures = 0;
     }
 
+    /// Takes back the strikes of a host that has answered, with the pause that they brought.
+    pub fn pardon(&mut self) {
+        if self.latency.is_some() {
+            self.forgive();
+            self.paused_until = self.busy_until;
+        }
+    }
+
+    /// The silence after which one of its requests counts as stalled.
+    pub fn patience(&self) -> Time {
+        (6.0 * self.latency.unwrap_or(0.0)).max(1.0)
+    }
+
     /// Pauses the host, for twice as long each time. A request that `started` before the last
     /// strike is no news, and false comes back.
     pub fn strike(&mut self, now: Time, started: Time) -> bool {
@@ -122,6 +138,7 @@ impl Host {
 
     pub fn slow_down(&mut self, until: Time, halve: bool) {
         self.paused_until = self.paused_until.max(until);
+        self.busy_until = self.busy_until.max(until);
         if halve {
             self.limit = self.limit.div_ceil(2);
         }

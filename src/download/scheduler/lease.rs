@@ -20,6 +20,8 @@ pub struct Lease {
     pub started: Time,
     pub connected: Option<Time>,
     pub last_heard: Time,
+    /// The host whose lease it replaces, and what that host did.
+    pub taken_from: Option<(HostId, &'static str)>,
     /// Bytes of a whole-file reply that are on disk already.
     unwanted: u64,
     received: u64,
@@ -46,6 +48,7 @@ impl Lease {
             started: now,
             connected: None,
             last_heard: now,
+            taken_from: None,
             unwanted: if is_plain { start } else { 0 },
             received: 0,
             marks: [(now, 0); 2],

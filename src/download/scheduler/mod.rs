@@ -127,6 +127,13 @@ impl Scheduler {
         let (file_id, host) = (lease.file, lease.host);
         self.hosts[host].observe_latency(now - lease.started);
         lease.connect(now);
+        // Only a prompt answer shows that the host before was the trouble, and not the link.
+        if let Some((earlier, what)) = lease.taken_from.take()
+            && now - lease.started < self.hosts[host].patience()
+        {
+            let trouble = &mut self.hosts[earlier].tally.trouble;
+            trouble.get_or_insert_with(|| format!("{what}, so others took over"));
+        }
         let file = &mut self.files[file_id];
         // With one host, the size can only have been its own word.
         let size_may_be_anothers =
@@ -216,7 +223,7 @@ impl Scheduler {
             Fault::NoRanges if !lease.is_plain => source.whole_only = true,
             // Another file may still be there, so only a host that has supplied nothing is written
             // off.
-            Fault::Refused(_) | Fault::Untrusted(_) | Fault::Offline => {
+            Fault::Refused(_) | Fault::Untrusted(_) | Fault::Offline | Fault::LinkDown(_) => {
                 source.dropped = true;
                 host.refusals += 1;
                 if host.tally.bytes == 0 || host.refusals > 1 || host.spec.polite {
@@ -243,6 +250,23 @@ impl Scheduler {
             | Fault::Corrupt(_) => source.dropped = true,
         }
         self.review(lease.file);
+    }
+
+    /// The link broke under a lease, and so under all of them. No host is to blame for what seemed
+    /// to be its stalling.
+    pub fn interrupted(&mut self, id: LeaseId) {
+        if !self.leases.contains_key(&id) {
+            return;
+        }
+        self.release_where(|_| true);
+        for host in &mut self.hosts {
+            host.pardon();
+        }
+        for &file in &self.open {
+            for source in &mut self.files[file].sources {
+                source.steals = 0;
+            }
+        }
     }
 
     /// Pauses a host after a failure that may pass, and gives up on it after too many.

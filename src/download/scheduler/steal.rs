@@ -67,13 +67,13 @@ impl Scheduler {
     /// may.
     pub(super) fn rescue(&mut self, now: Time, thief: HostId) -> bool {
         let host = &self.hosts[thief];
-        let (Some(rate), Some(latency)) = (host.rate, host.latency) else {
+        let Some(rate) = host.rate else {
             return false;
         };
         if host.is_in_trouble() {
             return false;
         }
-        let patience = (10.0 * latency).max(1.0);
+        let patience = host.patience();
         let is_stuck = |&Victim {
                             lease, time_left, ..
                         }: &Victim| {
@@ -212,18 +212,18 @@ impl Scheduler {
         // Striking the thief's own host would stop the only one that may be left.
         if lease.host != thief {
             host.strike(now, lease.started);
-            if now - lease.started > NOTICEABLE {
-                let what = if now - lease.last_heard > NOTICEABLE {
-                    "stalled"
-                } else {
-                    "was slow"
-                };
-                host.tally
-                    .trouble
-                    .get_or_insert_with(|| format!("{what}, so others took over"));
-            }
         }
         self.files[lease.file].source_mut(thief).steals += 1;
-        self.lease_first_gap(now, thief, lease.file)
+        let is_taken = self.lease_first_gap(now, thief, lease.file);
+        if is_taken
+            && lease.host != thief
+            && now - lease.started > NOTICEABLE
+            && let Some(successor) = self.leases.get_mut(&self.next_lease)
+        {
+            let has_stalled = now - lease.last_heard > NOTICEABLE;
+            successor.taken_from =
+                Some((lease.host, if has_stalled { "stalled" } else { "was slow" }));
+        }
+        is_taken
     }
 }

@@ -114,7 +114,7 @@ impl Channels {
                 Wanted::OptionalPage
             };
             let find = |mirror| Offer::find(network, store, mirror, subdir, &tried);
-            let offer = match ask::first(&mirrors, wanted, find).await {
+            let offer = match ask::first(network, &mirrors, wanted, find).await {
                 Ok(offer) => offer,
                 Err(rest) => {
                     failures.0.extend(rest.0);

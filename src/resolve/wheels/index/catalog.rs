@@ -334,7 +334,8 @@ impl Catalog {
         wanted: Wanted,
         list: impl Fn(Arc<Endpoint>) -> F,
     ) -> Result<Found, Failures> {
-        let first = match ask::first(mirrors, wanted, &list).await {
+        let network = &self.pages.network;
+        let first = match ask::first(network, mirrors, wanted, &list).await {
             Ok(files) => files,
             Err(mut failures) if failures.prove_absence(mirrors) => {
                 failures.0.retain(|(_, fault)| *fault != Fault::Absent);
@@ -350,7 +351,7 @@ impl Catalog {
         }
 
         let mut found = Found::default();
-        let answers = ask::each(mirrors, THOROUGH_PATIENCE, &list).await;
+        let answers = ask::each(network, mirrors, THOROUGH_PATIENCE, &list).await;
         for (mirror, answer) in mirrors.iter().zip(answers) {
             match answer {
                 Ok(files) => found.files.extend(files),

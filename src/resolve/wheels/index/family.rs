@@ -16,6 +16,7 @@ use super::torch_folder::TorchFolder;
 use crate::compat::family::Member;
 use crate::compat::releases::{self, RELEASES, Release};
 use crate::mirror::ask::Wanted;
+use crate::mirror::outage::despite_breaks;
 use crate::mirror::{Failures, Fault, Tree};
 use crate::target::{Platform, Variant};
 
@@ -73,12 +74,14 @@ impl Lookup<'_> {
 
     async fn list_torch(&self) -> Result<Found, Failures> {
         let listing = self.in_folder(Wanted::Page);
+        let network = &self.catalog.pages.network;
+        let silence = || self.silence_while_pypi_answers();
         let listed = match self.stand_in() {
             StandIn::Nothing => return listing.await,
             StandIn::OlderTorch => listing.await,
             StandIn::SameTorch => tokio::select! {
                 listed = listing => listed,
-                failures = self.silence_while_pypi_answers() => Err(failures),
+                failures = despite_breaks(network, silence, |_| true) => Err(failures),
             },
         };
         listed.map_err(|failures| self.catalog.declare_outage(failures))

@@ -66,7 +66,7 @@ async fn other_entries(
     }
     others.sort_by_key(|other| !other.host.origin);
     let look_up = |other| async move { pages.entry(&other, artifact, folder).await };
-    ask::each(&others, PROMPT, look_up)
+    ask::each(&pages.network, &others, PROMPT, look_up)
         .await
         .into_iter()
         .flatten()

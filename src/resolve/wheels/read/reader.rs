@@ -193,7 +193,9 @@ impl Reader {
             Ok(content)
         };
         let first_few = &locations[..locations.len().min(SIDE_FILE_TRIES)];
-        ask::first(first_few, Wanted::Bytes, fetch).await.ok()
+        ask::first(&self.pages.network, first_few, Wanted::Bytes, fetch)
+            .await
+            .ok()
     }
 
     /// Reads a small wheel whole, into the cache, and a larger one by Range.
@@ -220,7 +222,9 @@ impl Reader {
             });
             Ok((metadata, size))
         };
-        let (metadata, size) = ask::first(locations, Wanted::Bytes, read).await.ok()?;
+        let (metadata, size) = ask::first(&self.pages.network, locations, Wanted::Bytes, read)
+            .await
+            .ok()?;
         self.sizes.offer(artifact.identity(), size);
         Some(metadata)
     }

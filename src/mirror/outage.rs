@@ -1,0 +1,261 @@
+//! Tells a dead link from a dead mirror, and waits for the link.
+//!
+//! When a connection fails or everything falls silent, the mirrors are probed. Any answer shows
+//! that the link is up, and then a failure is its mirror's own. With no answer every request is
+//! dropped, to be made again once a probe gets through. No task is kept for this: one of the
+//! requests that are waiting keeps the watch.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::join_all;
+use indicatif::HumanDuration;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::host::Endpoint;
+use super::network::Network;
+use crate::base::sync::lock;
+
+const LOOK_EVERY: Duration = Duration::from_millis(25);
+/// The least silence that casts doubt on the link, and the least time that a probe is given.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+/// The least time between two probes of one mirror by one prober.
+const PROBE_EVERY: Duration = Duration::from_millis(500);
+/// Work that has been dropped this often is left to fail in the usual way.
+const MOST_RESTARTS: usize = 20;
+/// False alarms this far apart have nothing to do with each other.
+const FALSE_ALARM_LASTS: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Watch {
+    condition: watch::Sender<Condition>,
+    /// Held by whoever is keeping the watch.
+    duty: tokio::sync::Mutex<()>,
+    record: Mutex<Record>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Condition {
+    #[default]
+    Up,
+    /// Since it was last heard.
+    Down(Instant),
+    /// It was down for all of `--wait`.
+    GivenUp,
+}
+
+#[derive(Default)]
+struct Record {
+    /// When a connection last failed.
+    alarm: Option<Instant>,
+    /// Whether the user has been told of this outage.
+    is_told: bool,
+    /// When requests were last dropped for a link that then answered at once, and how often in a
+    /// row. A mirror that is slow on all of its connections has none left for a probe, and looks
+    /// like this.
+    false_alarms: Option<(Instant, u32)>,
+}
+
+impl Watch {
+    /// A connection has failed, so the link is checked without waiting for silence.
+    pub(super) fn raise_alarm(&self) {
+        lock(&self.record).alarm = Some(Instant::now());
+    }
+
+    fn condition(&self) -> Condition {
+        *self.condition.borrow()
+    }
+
+    pub(super) fn is_down(&self) -> bool {
+        matches!(self.condition(), Condition::Down(_))
+    }
+
+    pub(super) fn is_given_up(&self) -> bool {
+        self.condition() == Condition::GivenUp
+    }
+
+    fn recent_false_alarms(&self) -> u32 {
+        match lock(&self.record).false_alarms {
+            Some((time, count)) if time.elapsed() < FALSE_ALARM_LASTS => count,
+            _ => 0,
+        }
+    }
+}
+
+/// Does some work, and begins it again whenever the link has broken under it. `is_suspect` picks
+/// the outcomes that a break could explain.
+pub async fn despite_breaks<T, F: Future<Output = T>>(
+    network: &Network,
+    work: impl Fn() -> F,
+    is_suspect: impl Fn(&T) -> bool,
+) -> T {
+    for _ in 0..MOST_RESTARTS {
+        if let Some(outcome) = unless_broken(network, work(), &is_suspect).await {
+            return outcome;
+        }
+    }
+    work().await
+}
+
+/// The work's outcome, or `None` once a link that broke under it is back or given up.
+pub async fn unless_broken<T>(
+    network: &Network,
+    work: impl Future<Output = T>,
+    is_suspect: impl Fn(&T) -> bool,
+) -> Option<T> {
+    let keeper = Keeper(network);
+    let mut changes = keeper.watch().condition.subscribe();
+    let condition = *changes.borrow_and_update();
+    if condition == Condition::GivenUp || network.connection.wait.is_zero() {
+        return Some(work.await);
+    }
+    let confirmed = async {
+        let outcome = work.await;
+        if is_suspect(&outcome) && network.has_been_answered() {
+            keeper.watch().raise_alarm();
+            keeper.sign_of_life(Instant::now()).await;
+        }
+        outcome
+    };
+    if condition == Condition::Up {
+        tokio::select! {
+            biased;
+            _ = changes.changed() => {}
+            outcome = Box::pin(confirmed) => return Some(outcome),
+            () = Box::pin(keeper.look_out()) => {}
+        }
+    }
+    tokio::select! {
+        biased;
+        _ = changes.wait_for(|condition| !matches!(condition, Condition::Down(_))) => {}
+        () = Box::pin(keeper.wait_for_return()) => {}
+    }
+    None
+}
+
+struct Keeper<'a>(&'a Network);
+
+impl Keeper<'_> {
+    fn watch(&self) -> &Watch {
+        &self.0.link.watch
+    }
+
+    fn patience(&self) -> Duration {
+        LEAST_PATIENCE.max(4 * self.0.link.latency())
+    }
+
+    async fn sign_of_life(&self, after: Instant) {
+        while self.0.link.last_heard() <= Some(after) {
+            sleep(LOOK_EVERY).await;
+        }
+    }
+
+    /// Ends when the link is down.
+    async fn look_out(&self) {
+        let _duty = self.watch().duty.lock().await;
+        while self.watch().condition() == Condition::Up {
+            sleep(LOOK_EVERY).await;
+            // A run that has reached no host has no link to wait for.
+            if let Some(last_heard) = self.0.link.last_heard()
+                && self.is_in_doubt(last_heard)
+                && self.0.has_been_answered()
+                && !self.does_anyone_answer(last_heard).await
+            {
+                let down = Condition::Down(last_heard);
+                self.watch().condition.send_replace(down);
+            }
+        }
+    }
+
+    fn is_in_doubt(&self, last_heard: Instant) -> bool {
+        let alarm = lock(&self.watch().record).alarm;
+        let patience = self.patience() * 2_u32.pow(self.watch().recent_false_alarms().min(12));
+        alarm >= Some(last_heard) || self.0.link.silence() >= patience
+    }
+
+    /// The mirror that answered last mostly settles it, so the others get a later start.
+    async fn does_anyone_answer(&self, last_heard: Instant) -> bool {
+        let delay = (2 * self.0.link.latency()).max(4 * LOOK_EVERY);
+        let mut probes = Vec::new();
+        for (index, mirror) in self.0.witnesses().into_iter().enumerate() {
+            probes.push(async move {
+                if index > 0 {
+                    sleep(delay).await;
+                }
+                self.0.probe(&mirror).await;
+            });
+        }
+        tokio::select! {
+            () = self.sign_of_life(last_heard) => {}
+            _ = timeout(delay + self.patience(), join_all(probes)) => {}
+        }
+        self.0.link.last_heard() > Some(last_heard)
+    }
+
+    /// Ends when the link is back, or has been down for all of `--wait`.
+    async fn wait_for_return(&self) {
+        let _duty = self.watch().duty.lock().await;
+        let Condition::Down(since) = self.watch().condition() else {
+            return;
+        };
+        let witnesses = self.0.witnesses();
+        let mut probers = Vec::new();
+        for mirror in &witnesses {
+            // Short probes notice the return soon, and long ones get through on any link.
+            probers.push(self.keep_probing(mirror, self.patience()));
+            probers.push(self.keep_probing(mirror, self.0.connection.timeout));
+        }
+        let condition = tokio::select! {
+            biased;
+            () = self.sign_of_life(since) => Condition::Up,
+            () = sleep_until(since + self.0.connection.wait) => Condition::GivenUp,
+            _ = async { (join_all(probers).await, std::future::pending::<()>().await) } => return,
+        };
+        self.0.forgive_since(since);
+        if condition == Condition::Up {
+            self.tell_of_return(since);
+        }
+        self.watch().condition.send_replace(condition);
+    }
+
+    async fn keep_probing(&self, mirror: &Arc<Endpoint>, patience: Duration) {
+        if mirror.host.pace.last_reply().is_none() && patience > self.patience() {
+            return;
+        }
+        loop {
+            let next = Instant::now() + PROBE_EVERY;
+            let is_answered = timeout(patience, self.0.probe(mirror)).await == Ok(true);
+            // A mirror that never answered says nothing of the link by failing again.
+            if !is_answered && mirror.host.pace.last_reply().is_some() {
+                self.tell_of_outage();
+            }
+            sleep_until(next).await;
+        }
+    }
+
+    fn tell_of_outage(&self) {
+        if !std::mem::replace(&mut lock(&self.watch().record).is_told, true) {
+            self.0.reporter.note(format!(
+                "The link is down, as no mirror answers any more. Waiting for it, for up to {} \
+                 (`--wait`)",
+                HumanDuration(self.0.connection.wait)
+            ));
+        }
+    }
+
+    fn tell_of_return(&self, since: Instant) {
+        let false_alarms = self.watch().recent_false_alarms();
+        let mut record = lock(&self.watch().record);
+        if !std::mem::take(&mut record.is_told) {
+            record.false_alarms = Some((Instant::now(), false_alarms + 1));
+            return;
+        }
+        record.false_alarms = None;
+        drop(record);
+        let length = HumanDuration(since.elapsed());
+        self.0
+            .reporter
+            .note(format!("The link is back after {length}"));
+    }
+}
