@@ -24,7 +24,7 @@ pub use self::parts::conda::repodata;
 pub use self::verify::{verify, verify_with};
 pub use self::work::{Scratch, WorkFolder};
 use crate::base::sync::blocking;
-use crate::download::Summary;
+use crate::download::{Session, Summary};
 use crate::error::Result;
 use crate::mirror::Network;
 use crate::package::proof::Proof;
@@ -40,11 +40,12 @@ pub async fn write(
     store: &Store,
     destination: &Destination,
     plan: &mut Plan,
+    begun: Option<Session>,
     summary: &mut Summary,
 ) -> Result<Proof> {
     let folder = Folder::claim(destination, &network.reporter).await?;
     folder.check_plan(plan)?;
-    let staged = stage::stage(network, store, &folder, plan, summary).await?;
+    let staged = stage::stage(network, store, &folder, plan, begun, summary).await?;
     let (plan, store) = (plan.clone(), store.clone());
     blocking(move || commit::commit(&folder, &plan, &staged, &store)).await
 }

@@ -15,7 +15,7 @@ use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
 use crate::base::sync::blocking;
 use crate::base::text::MIB;
-use crate::download::{self, Fetched, Job, Summary, download};
+use crate::download::{self, Fetched, Job, Session, Summary, download_after};
 use crate::error::{Error, Result};
 use crate::event::Reporter;
 use crate::mirror::Network;
@@ -40,6 +40,7 @@ pub async fn stage(
     store: &Store,
     folder: &Folder,
     plan: &mut Plan,
+    begun: Option<Session>,
     summary: &mut Summary,
 ) -> Result<Staged> {
     let work = folder.work();
@@ -49,7 +50,7 @@ pub async fn stage(
         .map(|&index| job_for(&plan.files[index], store, &work))
         .collect();
     let copies: Vec<_> = jobs.iter().map(|job| job.copy_to.clone()).collect();
-    let results = fetch(network, store, &work, jobs, summary).await?;
+    let results = fetch(network, store, &work, jobs, begun, summary).await?;
 
     let may_lose_tools = may_lose_tools(plan);
     let mut arrivals = Vec::new();
@@ -129,6 +130,7 @@ async fn fetch(
     store: &Store,
     work: &WorkFolder,
     jobs: Vec<Job>,
+    begun: Option<Session>,
     summary: &mut Summary,
 ) -> Result<Vec<Result<Fetched>>> {
     let (owned_store, bundle, owned_jobs) = (store.clone(), work.bundle().to_owned(), jobs.clone());
@@ -142,7 +144,7 @@ async fn fetch(
         .filter(|job| job.size.is_none_or(|size| size > WORTH_FLUSHING_EARLY));
     let large_copies = large.filter_map(|job| job.copy_to.clone()).collect();
     tokio::select! {
-        results = download(network, store, jobs, summary) => results,
+        results = download_after(begun, network, store, jobs, summary) => results,
         error = keep_flushing(large_copies) => Err(error),
     }
 }

@@ -105,7 +105,7 @@ impl Args {
         }
         // The lock that `--lock` names may be the very one that is waiting to be moved in.
         destination.finish_swap()?;
-        let context = Context::new(ferry);
+        let context = Context::eager(ferry);
         let fetch = match self.goal.lock(context.mirrors())? {
             Some((plan, access)) => context.prepare_lock(plan, &access, &destination)?,
             None => {
@@ -140,7 +140,7 @@ async fn fetch_all(
     if let Some(scratch) = &scratch {
         ferry = ferry.with_cache(scratch.cache());
     }
-    let context = Context::new(ferry);
+    let context = Context::eager(ferry);
     let mut batch = Batch::new(requests, console);
     while let Some((name, request)) = batch.next() {
         let started = Instant::now();

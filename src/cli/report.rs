@@ -142,8 +142,9 @@ pub fn summary(plan: &Plan, summary: &Summary) -> String {
         rows.push(vec!["  already here".to_owned(), size(summary.reused)]);
     }
     format!(
-        "Bytes by mirror:\n{}\nDigests: {}",
+        "Bytes by mirror:\n{}\nCarried in all: {}\nDigests: {}",
         table(rows, &[1]),
+        size(summary.carried),
         digests(plan)
     )
 }

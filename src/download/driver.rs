@@ -1,7 +1,7 @@
 //! Carries out the scheduler's orders. One thread owns the scheduler and writes every byte, so a
 //! lease that has been cut short can never write where its successor does.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -12,24 +12,19 @@ use tokio::task::AbortHandle;
 
 use super::hasher::Hashed;
 use super::open_file::OpenFile;
-use super::scheduler::{
-    FileId, FileSpec, HostId, HostSpec, LeaseId, Order, Resume, Scheduler, Time,
-};
+use super::scheduler::{FileId, HostId, HostSpec, LeaseId, Order, Scheduler, Time};
+use super::spec::file_spec;
 use super::transfer::{Message, Transfer};
 use super::{Fetched, Job, Share, Summary};
 use crate::base::address;
 use crate::base::digest::Sha256;
-use crate::base::sync::blocking;
 use crate::error::Result;
 use crate::event::Event;
 use crate::mirror::{Failures, Host, Location, Network, Span};
 use crate::store::{Category, Ledger, Store, Stretch};
 
-const TICK: Duration = Duration::from_millis(40);
 /// The most work that `kill -9` can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(500);
-/// Bounds the memory between the network and the disk.
-const QUEUED_CHUNKS: usize = 4;
 
 pub struct Outcome {
     /// `None` for a file that another process is downloading.
@@ -37,7 +32,7 @@ pub struct Outcome {
     pub summary: Summary,
 }
 
-struct Driver {
+pub struct Driver {
     network: Arc<Network>,
     store: Store,
     runtime: Handle,
@@ -51,83 +46,29 @@ struct Driver {
     transfers: HashMap<LeaseId, (AbortHandle, FileId, HostId)>,
     served_by: HashMap<HostId, String>,
     results: Vec<Option<Result<Fetched>>>,
+    /// The files of the latest list, by their keys.
+    live: HashMap<Sha256, FileId>,
+    /// The final list, in its order.
+    wanted: Option<Vec<FileId>>,
     is_announced: bool,
     last_saved: Instant,
 }
 
-/// Stops the driver when dropped. It needs no running task, since the runtime may be shutting down.
-struct Stopper {
-    is_stopped: Arc<AtomicBool>,
-    driver: mpsc::Sender<Message>,
-}
-
-impl Drop for Stopper {
-    fn drop(&mut self) {
-        self.is_stopped.store(true, Ordering::SeqCst);
-        // A full queue wakes the driver as well as this would.
-        let _ = self.driver.try_send(Message::Tick);
-    }
-}
-
-/// Runs one batch. Dropping the future stops it and keeps what has arrived.
-pub async fn run(network: &Arc<Network>, store: &Store, jobs: Vec<Job>) -> Result<Outcome> {
-    let (sender, receiver) = mpsc::channel(QUEUED_CHUNKS);
-    let is_stopped = Arc::new(AtomicBool::new(false));
-    let _stopper = Stopper {
-        is_stopped: Arc::clone(&is_stopped),
-        driver: sender.clone(),
-    };
-    let ticker = sender.clone();
-    tokio::spawn(async move {
-        while ticker.send(Message::Tick).await.is_ok() {
-            tokio::time::sleep(TICK).await;
-        }
-    });
-    let (network, store, runtime) = (Arc::clone(network), store.clone(), Handle::current());
-    blocking(move || {
-        let mut driver = Driver::new(network, store, runtime, sender, jobs);
-        let ended = driver.drive(receiver, &is_stopped);
-        let outcome = driver.wind_up();
-        ended.and(outcome)
-    })
-    .await
-}
-
 impl Driver {
-    fn new(
+    pub fn new(
         network: Arc<Network>,
         store: Store,
         runtime: Handle,
         sender: mpsc::Sender<Message>,
-        jobs: Vec<Job>,
     ) -> Self {
-        let mut hosts = Vec::<Arc<Host>>::new();
-        let mut specs = Vec::new();
-        let mut files = Vec::new();
-        let mut ledgers = Vec::new();
-        for job in &jobs {
-            let mut ids = Vec::new();
-            for location in &job.locations {
-                let host = location.host();
-                let known = hosts.iter().position(|known| Arc::ptr_eq(known, host));
-                ids.push(known.unwrap_or(hosts.len()));
-                if known.is_none() {
-                    hosts.push(Arc::clone(host));
-                    specs.push(HostSpec {
-                        connections: host.connections,
-                        polite: host.polite,
-                        demoted: location.is_demoted(),
-                    });
-                }
-            }
-            let ledger = store.ledger(job.key());
-            files.push(file_spec(job, &ledger, ids));
-            ledgers.push(ledger);
-        }
         Self {
-            scheduler: Scheduler::new(specs, files, network.connection.retries),
-            results: vec![None; jobs.len()],
-            jobs: jobs.into_iter().map(Arc::new).collect(),
+            scheduler: Scheduler::new(network.connection.retries),
+            hosts: Vec::new(),
+            jobs: Vec::new(),
+            ledgers: Vec::new(),
+            results: Vec::new(),
+            live: HashMap::new(),
+            wanted: None,
             open: BTreeMap::new(),
             transfers: HashMap::new(),
             served_by: HashMap::new(),
@@ -137,9 +78,17 @@ impl Driver {
             store,
             runtime,
             sender,
-            hosts,
-            ledgers,
         }
+    }
+
+    pub fn run(
+        mut self,
+        receiver: mpsc::Receiver<Message>,
+        is_stopped: &AtomicBool,
+    ) -> Result<Outcome> {
+        let ended = self.drive(receiver, is_stopped);
+        let outcome = self.wind_up();
+        ended.and(outcome)
     }
 
     fn drive(
@@ -166,6 +115,10 @@ impl Driver {
             self.take(now, message)?;
             let had_orders = self.obey()?;
             if (had_orders || !is_data) && !self.network.link.is_down() {
+                for (id, host) in self.hosts.iter().enumerate() {
+                    self.scheduler
+                        .set_range_to_spare(id, host.pace.has_range_to_spare());
+                }
                 self.scheduler.plan(now);
                 self.obey()?;
             }
@@ -200,9 +153,90 @@ impl Driver {
             }
             Message::Interrupted(lease) => self.scheduler.interrupted(lease),
             Message::Hashed(file, hashed) => self.hashed(file, hashed)?,
+            Message::Expect(jobs) if self.wanted.is_none() => drop(self.take_list(jobs)?),
+            Message::Expect(_) => {}
+            Message::Finish(jobs) => {
+                // A file that failed during the head start gets its full chance now.
+                self.live
+                    .retain(|_, file| self.scheduler.is_unfinished(*file));
+                self.wanted = Some(self.take_list(jobs)?);
+                self.scheduler.end_head_start(now);
+                if !self.open.is_empty() {
+                    self.announce();
+                }
+            }
             Message::Tick => self.tick()?,
         }
         Ok(())
+    }
+
+    /// Begins on the files that are new, and sets aside those that are no longer listed.
+    fn take_list(&mut self, jobs: Vec<Job>) -> Result<Vec<FileId>> {
+        let mut earlier = std::mem::take(&mut self.live);
+        let known: Vec<_> = jobs.iter().map(|job| earlier.remove(&job.key())).collect();
+        for file in earlier.into_values() {
+            self.scheduler.withdraw(file);
+            self.set_aside(file)?;
+        }
+        let mut files = Vec::new();
+        for (job, known) in jobs.into_iter().zip(known) {
+            let key = job.key();
+            let file = match known {
+                Some(file) => self.renew(file, job),
+                None => self.add(job),
+            };
+            self.live.insert(key, file);
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    fn add(&mut self, job: Job) -> FileId {
+        let hosts = job
+            .locations
+            .iter()
+            .map(|location| self.host_id(location))
+            .collect();
+        let ledger = self.store.ledger(job.key());
+        let file = self.scheduler.add_file(file_spec(&job, &ledger, hosts));
+        self.jobs.push(Arc::new(job));
+        self.ledgers.push(ledger);
+        self.results.push(None);
+        file
+    }
+
+    /// The hasher makes the copy, so it starts again for a file that is now to have one.
+    fn renew(&mut self, file: FileId, job: Job) -> FileId {
+        if job.copy_to != self.jobs[file].copy_to {
+            Arc::make_mut(&mut self.jobs[file]).copy_to = job.copy_to;
+            if let Some(open) = self.open.get_mut(&file) {
+                open.forget_hash();
+            }
+        }
+        file
+    }
+
+    fn host_id(&mut self, location: &Location) -> HostId {
+        let host = location.host();
+        if let Some(id) = self.hosts.iter().position(|known| Arc::ptr_eq(known, host)) {
+            return id;
+        }
+        self.hosts.push(Arc::clone(host));
+        self.scheduler.add_host(HostSpec {
+            connections: host.connections,
+            polite: host.polite,
+            demoted: location.is_demoted(),
+        })
+    }
+
+    /// Progress is reported only once the list is final, and there is something to download.
+    fn announce(&mut self) {
+        if let Some(wanted) = self.wanted.as_ref().filter(|_| !self.is_announced) {
+            self.is_announced = true;
+            let sizes = wanted.iter().filter_map(|&file| self.jobs[file].size);
+            let bytes = sizes.fold(0, u64::saturating_add);
+            self.network.reporter.send(Event::DownloadStarted { bytes });
+        }
     }
 
     fn write(&mut self, now: Time, lease: LeaseId, bytes: &[u8]) -> Result<()> {
@@ -246,9 +280,7 @@ impl Driver {
                     span,
                 } if self.claim(file)? => self.fetch(lease, file, host, span),
                 Order::Check(file) if self.claim(file)? => {
-                    if let Some(open) = self.open.get_mut(&file) {
-                        open.is_whole = true;
-                    }
+                    self.complete(file)?;
                     self.hash(file)?;
                 }
                 Order::Fetch { file, .. } | Order::Check(file) => self.scheduler.withdraw(file),
@@ -276,6 +308,20 @@ impl Driver {
         Ok(any)
     }
 
+    /// The tail is written last, since some disks would first fill all before it with zeros.
+    fn complete(&mut self, file: FileId) -> Result<()> {
+        let Some(open) = self.open.get_mut(&file) else {
+            return Ok(());
+        };
+        open.is_whole = true;
+        if let Some(tail) = &self.jobs[file].tail
+            && self.scheduler.tail_start(file).is_some()
+        {
+            open.partial.write_at(tail.start, &tail.bytes)?;
+        }
+        Ok(())
+    }
+
     /// Opens a file's partial copy. False if another process has it, or has changed it.
     fn claim(&mut self, file: FileId) -> Result<bool> {
         if self.open.contains_key(&file) {
@@ -290,15 +336,7 @@ impl Driver {
             partial.set_aside(&ledger)?;
             return Ok(false);
         }
-        if !self.is_announced {
-            self.is_announced = true;
-            let bytes = self
-                .jobs
-                .iter()
-                .filter_map(|job| job.size)
-                .fold(0, u64::saturating_add);
-            self.network.reporter.send(Event::DownloadStarted { bytes });
-        }
+        self.announce();
         self.open.insert(file, OpenFile::new(partial));
         Ok(true)
     }
@@ -343,11 +381,13 @@ impl Driver {
             return Ok(());
         };
         let ledger = self.ledger(file);
-        self.network.reporter.send(Event::FileProgress {
-            name: &self.jobs[file].name,
-            done: ledger.bytes(),
-            size: ledger.size,
-        });
+        if self.is_announced {
+            self.network.reporter.send(Event::FileProgress {
+                name: &self.jobs[file].name,
+                done: ledger.bytes(),
+                size: ledger.size,
+            });
+        }
         if save && ledger != self.ledgers[file] {
             open.partial.save(&ledger)?;
             self.ledgers[file] = ledger;
@@ -359,7 +399,7 @@ impl Driver {
         let (host, validator) = self.scheduler.pinned(file).unzip();
         Ledger {
             size: self.scheduler.size(file),
-            done: self.scheduler.stretches(file),
+            done: self.scheduler.stretches_but_the_tail(file),
             mirror: host.map(|host| self.hosts[host].name.clone()),
             validator: validator.flatten(),
         }
@@ -369,7 +409,12 @@ impl Driver {
         let Some(open) = self.open.get_mut(&file) else {
             return Ok(());
         };
-        let arrived = match self.scheduler.stretches(file).first() {
+        let stretches = if open.is_whole {
+            self.scheduler.stretches(file)
+        } else {
+            self.scheduler.stretches_but_the_tail(file)
+        };
+        let arrived = match stretches.first() {
             Some(&Stretch(0, end)) => end,
             _ => 0,
         };
@@ -451,43 +496,15 @@ impl Driver {
                 trouble,
             });
         }
+        let fetched = self.results.iter().flatten().flatten();
+        summary.arrived.extend(fetched.map(|file| file.sha256));
+        let wanted = self.wanted.unwrap_or_default();
         Ok(Outcome {
-            results: self.results,
+            results: wanted
+                .iter()
+                .map(|&file| self.results[file].take())
+                .collect(),
             summary,
         })
-    }
-}
-
-/// Describes a job to the scheduler, with as much of its ledger as still applies.
-fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
-    let has_digest = job.has_digest();
-    let supplier = job
-        .locations
-        .iter()
-        .position(|location| Some(&location.host().name) == ledger.mirror.as_ref());
-    let is_usable =
-        (has_digest || supplier.is_some()) && (job.size.is_none() || job.size == ledger.size);
-    let pinned = supplier.map(|index| (hosts[index], ledger.validator.clone()));
-    let resume = if is_usable {
-        Resume {
-            done: ledger.done.clone(),
-            pinned,
-        }
-    } else {
-        Resume::default()
-    };
-    let size = if is_usable {
-        job.size.or(ledger.size)
-    } else {
-        job.size
-    };
-    let mut seen = HashSet::new();
-    hosts.retain(|host| seen.insert(*host));
-    FileSpec {
-        size,
-        size_is_firm: job.size_is_firm,
-        has_digest,
-        hosts,
-        resume,
     }
 }

@@ -4,16 +4,21 @@ mod driver;
 mod hasher;
 mod open_file;
 mod scheduler;
+mod session;
+mod spec;
 mod summary;
 mod transfer;
 
 use std::collections::HashSet;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 
+pub use self::session::{HeadStart, Session};
 pub use self::summary::{Share, Summary};
 use crate::base::checksum::Checksum;
 use crate::base::digest::Sha256;
@@ -45,8 +50,28 @@ pub struct Job {
     pub checksum: Option<Checksum>,
     pub inspect: Inspect,
     pub locations: Vec<Location>,
+    pub tail: Option<Tail>,
     /// Where to leave a copy as well.
     pub copy_to: Option<PathBuf>,
+}
+
+/// The last bytes of a file, which arrived by other means and are not yet checked.
+#[derive(Clone)]
+pub struct Tail {
+    pub start: u64,
+    pub bytes: Bytes,
+}
+
+impl Tail {
+    pub fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+}
+
+impl fmt::Debug for Tail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tail({}..{})", self.start, self.end())
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -89,13 +114,12 @@ impl Job {
     }
 
     /// Keeps a copy that arrived by other means and matches the digest, if there is one.
-    pub fn adopt(&self, store: &Store, content: &[u8]) {
-        let Ok(digest) = store.add(content) else {
-            return;
-        };
+    pub fn adopt(&self, store: &Store, content: &[u8]) -> Option<Sha256> {
+        let digest = store.add(content).ok()?;
         if self.sha256.is_none() && (self.inspect)(&store.file(digest), &self.name).is_ok() {
             store.put(Category::Digests, &self.alias(), &digest.0);
         }
+        Some(digest)
     }
 
     /// The store's entry for it, not yet checked.
@@ -115,21 +139,40 @@ pub async fn download(
     jobs: Vec<Job>,
     summary: &mut Summary,
 ) -> Result<Vec<Result<Fetched>>> {
+    download_after(None, network, store, jobs, summary).await
+}
+
+/// The same, going on from a session that has had a head start.
+pub async fn download_after(
+    mut begun: Option<Session>,
+    network: &Arc<Network>,
+    store: &Store,
+    jobs: Vec<Job>,
+    summary: &mut Summary,
+) -> Result<Vec<Result<Fetched>>> {
     let mut results: Vec<Option<Result<Fetched>>> = vec![None; jobs.len()];
+    let mut found = Vec::new();
     let mut has_said_so = false;
     loop {
-        let batch = take_from_cache(store, &jobs, &mut results, summary).await?;
-        if batch.is_empty() {
+        let batch = take_from_cache(store, &jobs, &mut results, &mut found).await?;
+        if batch.is_empty() && begun.is_none() {
+            found.retain(|file: &Fetched| !summary.arrived.contains(&file.sha256));
+            summary.reused += found.iter().map(|file| file.size).sum::<u64>();
             return Ok(results.into_iter().flatten().collect());
         }
+        // A file of the head start may end just after the cache was looked at.
+        let had_head_start = begun.is_some();
+        let session = begun
+            .take()
+            .unwrap_or_else(|| Session::start(network, store));
         let batch_jobs = batch.iter().map(|&index| jobs[index].clone()).collect();
-        let outcome = driver::run(network, store, batch_jobs).await?;
+        let outcome = session.finish(batch_jobs).await?;
         summary.merge(outcome.summary);
         let is_waiting = outcome.results.iter().any(Option::is_none);
         for (index, result) in batch.into_iter().zip(outcome.results) {
             results[index] = result;
         }
-        if is_waiting {
+        if is_waiting && !had_head_start {
             if !has_said_so {
                 has_said_so = true;
                 network
@@ -147,7 +190,7 @@ async fn take_from_cache(
     store: &Store,
     jobs: &[Job],
     results: &mut [Option<Result<Fetched>>],
-    summary: &mut Summary,
+    found: &mut Vec<Fetched>,
 ) -> Result<Vec<usize>> {
     let pending: Vec<_> = (0..jobs.len())
         .filter(|&index| results[index].is_none())
@@ -164,7 +207,7 @@ async fn take_from_cache(
     let mut keys = HashSet::new();
     for (index, hit) in pending.into_iter().zip(hits) {
         if let Some(fetched) = hit {
-            summary.reused += fetched.size;
+            found.push(fetched);
             results[index] = Some(Ok(fetched));
         } else if keys.insert(jobs[index].key()) {
             batch.push(index);

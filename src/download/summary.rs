@@ -1,6 +1,10 @@
 //! Who supplied what.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
+
+use crate::base::digest::Sha256;
 
 /// Where a run's bytes came from.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -10,6 +14,11 @@ pub struct Summary {
     pub mirrors: Vec<Share>,
     /// Bytes that were already in the cache or the bundle.
     pub reused: u64,
+    /// Every byte that came over the link: files, pages, metadata, and whatever came in vain.
+    pub carried: u64,
+    /// The files that this run has brought, which do not count as reused.
+    #[serde(skip)]
+    pub(crate) arrived: HashSet<Sha256>,
 }
 
 /// One mirror's part in a run.
@@ -29,9 +38,18 @@ pub struct Share {
 impl Summary {
     pub(crate) fn merge(&mut self, other: Self) {
         self.reused += other.reused;
+        self.arrived.extend(other.arrived);
         for share in other.mirrors {
             self.add(share);
         }
+    }
+
+    pub(crate) fn add_bytes(&mut self, mirror: &str, bytes: u64) {
+        self.add(Share {
+            name: mirror.to_owned(),
+            bytes,
+            ..Share::default()
+        });
     }
 
     pub(crate) fn add(&mut self, share: Share) {

@@ -29,6 +29,10 @@ pub enum Message {
     /// The link broke under it, and is back or given up.
     Interrupted(LeaseId),
     Hashed(FileId, Hashed),
+    /// The files that will probably be wanted.
+    Expect(Vec<Job>),
+    /// The files that are wanted.
+    Finish(Vec<Job>),
     Tick,
 }
 
@@ -47,7 +51,8 @@ impl Transfer {
     pub async fn run(self) {
         let is_suspect =
             |outcome: &Result<_, _>| outcome.as_ref().is_err_and(Fault::may_be_the_links);
-        let message = match unless_broken(&self.network, self.stream(), is_suspect).await {
+        let message = match unless_broken(&self.network, Box::pin(self.stream()), is_suspect).await
+        {
             Some(Ok(())) => Message::Ended(self.lease),
             Some(Err(fault)) => Message::Failed(self.lease, fault),
             None => Message::Interrupted(self.lease),

@@ -12,7 +12,7 @@ use crate::base::files;
 use crate::base::sync::blocking;
 use crate::base::text::{count, size};
 use crate::bundle::{Destination, Folder, Scratch};
-use crate::download::{self, Summary, download};
+use crate::download::{self, Session, Summary, download};
 use crate::error::{Error, Reason, Result};
 use crate::mirror::{History, Mirrors, Network};
 use crate::plan::{Plan, Source, job, lock, matching};
@@ -24,6 +24,8 @@ use crate::store::Store;
 pub struct Context {
     ferry: Ferry,
     history: Arc<History>,
+    /// Nobody will look at a plan before it is fetched, so downloading may begin while resolving.
+    is_eager: bool,
 }
 
 /// Finding a PyPI file's address on every mirror takes a request to each, so it is optional.
@@ -38,6 +40,14 @@ impl Context {
         Self {
             history: Arc::new(History::new(ferry.connection.rate_limit)),
             ferry,
+            is_eager: false,
+        }
+    }
+
+    pub fn eager(ferry: Ferry) -> Self {
+        Self {
+            is_eager: true,
+            ..Self::new(ferry)
         }
     }
 
@@ -95,8 +105,9 @@ impl Context {
         let request = request.with_python_of(folder.previous.as_ref().map(|lock| &lock.target))?;
         folder.check_request(&request.spec, &request.target)?;
         let scratch = self.scratch_in(destination)?;
+        let mut begun = None;
         let planned = async {
-            let resolver = self.resolver(
+            let mut resolver = self.resolver(
                 &request.access,
                 scratch.as_ref().map(Scratch::cache),
                 Some(&destination.folder),
@@ -106,17 +117,26 @@ impl Context {
             {
                 resolver.reuse_bundle(lock, &destination.folder);
             }
+            if self.is_eager {
+                let session = begun.insert(Session::start(resolver.network(), resolver.store()));
+                resolver.head_start = Some(session.head_start());
+            }
             let plan =
                 plan_over(folder.previous.as_ref(), &request, destination, &resolver).await?;
             folder.check_plan(&plan)?;
             Ok((resolver, plan))
         };
-        let fetch = Fetch::new(planned.await, destination, scratch)?;
-        Ok(fetch.with(SecondThoughts::new(
-            request,
-            folder.previous.clone(),
-            destination.upgrade,
-        )))
+        let planned = planned.await;
+        if let Some(session) = begun.take_if(|_| planned.is_err()) {
+            // It must be still before a scratch cache is removed. The plan's error is the one to
+            // report.
+            let _ = session.finish(Vec::new()).await;
+        }
+        let fetch = Fetch::new(planned, destination, scratch)?;
+        Ok(fetch.with(
+            SecondThoughts::new(request, folder.previous.clone(), destination.upgrade),
+            begun,
+        ))
     }
 
     pub fn prepare_lock(

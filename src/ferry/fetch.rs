@@ -5,7 +5,7 @@ use std::fmt;
 use super::second_thoughts::SecondThoughts;
 use crate::base::sync::blocking;
 use crate::bundle::{self, Destination, Scratch};
-use crate::download::Summary;
+use crate::download::{Session, Summary};
 use crate::error::Result;
 use crate::package::proof::{Proof, refusal};
 use crate::plan::Plan;
@@ -17,6 +17,8 @@ pub struct Fetch {
     plan: Plan,
     destination: Destination,
     scratch: Option<Scratch>,
+    /// The downloads that began while it was being planned.
+    begun: Option<Session>,
     /// `None` where a lock has chosen the files.
     second_thoughts: Option<SecondThoughts>,
 }
@@ -34,6 +36,7 @@ impl Fetch {
                 plan,
                 destination: destination.clone(),
                 scratch,
+                begun: None,
                 second_thoughts: None,
             }),
             Err(error) => {
@@ -45,7 +48,8 @@ impl Fetch {
         }
     }
 
-    pub(super) fn with(mut self, second_thoughts: SecondThoughts) -> Self {
+    pub(super) fn with(mut self, second_thoughts: SecondThoughts, begun: Option<Session>) -> Self {
+        self.begun = begun;
         if !self.plan.is_locked {
             self.second_thoughts = Some(second_thoughts);
         }
@@ -61,6 +65,8 @@ impl Fetch {
     /// known. If the future is dropped, the bytes that have arrived are kept for the next run.
     pub async fn run(mut self) -> Result<(Plan, Summary)> {
         let mut summary = Summary::default();
+        // The session ends with the first attempt.
+        self.resolver.head_start = None;
         let mut proof = self.write(&mut summary).await?;
         while !proof.misfits.is_empty() {
             let Some(second_thoughts) = &mut self.second_thoughts else {
@@ -90,6 +96,7 @@ impl Fetch {
                 plan.notes.push(note);
             }
         }
+        summary.carried = resolver.network().carried();
         drop((resolver, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         Ok((plan, summary))
@@ -102,17 +109,15 @@ impl Fetch {
             .restore_projects(&self.plan, &destination.folder)
             .await?;
         summary.merge(resolver.take_summary());
-        let downloaded_before: u64 = summary.mirrors.iter().map(|share| share.bytes).sum();
         summary.reused = 0;
         let (network, store) = (resolver.network(), resolver.store());
-        let proof = bundle::write(network, store, destination, &mut self.plan, summary).await?;
+        let (plan, begun) = (&mut self.plan, self.begun.take());
+        let proof = bundle::write(network, store, destination, plan, begun, summary).await?;
         let seconds = proof.time.as_secs_f32();
         network
             .reporter
             .detail(format!("The proof took {seconds:.2} s"));
         gpu_lists::remember(store, &self.plan, &proof.gpu_list);
-        // What came while resolving, or in an earlier attempt, was found in the cache afterwards.
-        summary.reused = summary.reused.saturating_sub(downloaded_before);
         Ok(proof)
     }
 }

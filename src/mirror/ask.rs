@@ -115,7 +115,7 @@ async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
             is_suspect: false,
         };
     }
-    let mut attempt = std::pin::pin!(ask(contender.clone()));
+    let mut attempt = Box::pin(ask(contender.clone()));
     let outcome = loop {
         if let Ok(result) = timeout(patience, &mut attempt).await {
             health.record(result.as_ref().err());

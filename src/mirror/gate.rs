@@ -24,6 +24,14 @@ pub enum Manner {
     SideFile,
 }
 
+impl Manner {
+    /// Many mirrors copy the pages that announce side files, and not the files.
+    fn is_refused_by(self, fault: &Fault) -> bool {
+        matches!(fault, Fault::Refused(_) | Fault::RangeRefused)
+            || (self == Self::SideFile && *fault == Fault::Absent)
+    }
+}
+
 /// One lane for each manner of asking.
 #[derive(Default)]
 pub struct Gate([Lane; 4]);
@@ -75,7 +83,7 @@ impl Gate {
         let lane = &self.0[manner as usize];
         let mut record = lock(&lane.record);
         match fault {
-            Some(refusal @ (Fault::Refused(_) | Fault::RangeRefused)) => {
+            Some(refusal) if manner.is_refused_by(refusal) => {
                 record.refusals_in_a_row += 1;
                 let too_many = if record.has_served {
                     REFUSALS_ONCE_SERVED

@@ -36,6 +36,8 @@ pub struct Network {
     pub reporter: Reporter,
     pub link: Arc<Link>,
     history: Arc<History>,
+    /// What the link had carried for earlier requests.
+    carried_before: u64,
     /// `None` when offline.
     client: Option<Client>,
     credentials: Credentials,
@@ -91,6 +93,7 @@ impl Network {
             reporter,
             link: Arc::clone(&history.link),
             history: Arc::clone(history),
+            carried_before: history.link.carried(),
             client,
             credentials,
             trees,
@@ -107,7 +110,7 @@ impl Network {
             if self.link.watch.is_given_up() {
                 return Err(Fault::LinkDown(self.connection.wait));
             }
-            let exchange = self.exchange(limiting_host, &address, query).await;
+            let exchange = Box::pin(self.exchange(limiting_host, &address, query)).await;
             let (response, turn, in_flight) = exchange.inspect_err(|fault| {
                 if fault.may_be_the_links() && limiting_host.pace.last_reply().is_some() {
                     self.link.watch.raise_alarm();
@@ -166,6 +169,11 @@ impl Network {
             return Ok((response, None, in_flight));
         }
         Ok((response, Some(turn), in_flight))
+    }
+
+    /// Every byte that has arrived for this request.
+    pub fn carried(&self) -> u64 {
+        self.link.carried() - self.carried_before
     }
 
     /// Whether a mirror answers at all, with any status.

@@ -91,11 +91,11 @@ pub async fn despite_breaks<T, F: Future<Output = T>>(
     is_suspect: impl Fn(&T) -> bool,
 ) -> T {
     for _ in 0..MOST_RESTARTS {
-        if let Some(outcome) = unless_broken(network, work(), &is_suspect).await {
+        if let Some(outcome) = unless_broken(network, Box::pin(work()), &is_suspect).await {
             return outcome;
         }
     }
-    work().await
+    Box::pin(work()).await
 }
 
 /// The work's outcome, or `None` once a link that broke under it is back or given up.

@@ -96,7 +96,7 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
         let mut to_ask: Vec<(Rank, Seat)> = Vec::new();
         loop {
             for (rank, seat) in to_ask.drain(..) {
-                let asking = ask(self.at(rank).clone());
+                let asking = Box::pin(ask(self.at(rank).clone()));
                 let (handle, registration) = AbortHandle::new_pair();
                 let attempt = async move {
                     let _seat = seat;

@@ -8,6 +8,7 @@ use super::wire::ArtifactWire;
 use crate::base::checksum::Checksum;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::{FileName, RelativePath};
+use crate::download::Tail;
 use crate::error::{Error, Result};
 use crate::mirror::Location;
 use crate::request::Spec;
@@ -102,6 +103,8 @@ pub struct Found {
     /// Who supplied the digest.
     pub vouched_by: Option<String>,
     pub locations: Vec<Location>,
+    /// Its last bytes, if they were read for its metadata.
+    pub tail: Option<Tail>,
     /// It is an sdist that must be compiled, and its release has wheels for other targets.
     pub has_other_wheels: bool,
 }

@@ -35,6 +35,7 @@ pub fn job(artifact: &Artifact) -> Job {
             check_archive(path, name).map_err(|error| format!("the archive is damaged: {error}"))
         },
         locations,
+        tail: artifact.found.tail.clone(),
         copy_to: None,
     }
 }

@@ -17,6 +17,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::future::join_all;
 
 use self::conda::Channels;
@@ -30,7 +31,7 @@ use self::projects::Projects;
 pub use self::sample::{Sample, sample_mirrors};
 use self::wheels::{Pages, Reader, locations};
 use crate::base::sync::{blocking, lock};
-use crate::download::Summary;
+use crate::download::{HeadStart, Summary};
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
@@ -45,6 +46,8 @@ use crate::target::{Python, Variant};
 pub struct Resolver {
     reader: Arc<Reader>,
     projects: Arc<Projects>,
+    /// Where to send the files that a plan will have, while it is being made.
+    pub head_start: Option<HeadStart>,
 }
 
 impl Resolver {
@@ -53,6 +56,7 @@ impl Resolver {
         Self {
             projects: Arc::new(Projects::new(Arc::clone(&network), store.clone(), output)),
             reader: Reader::new(Pages::new(network, store)),
+            head_start: None,
         }
     }
 
@@ -124,9 +128,10 @@ impl Resolver {
                 request: &for_python_in(&plan, &named),
                 variant: plan.variant,
                 previous,
+                head_start: self.head_start.as_ref(),
                 provided: self.provided(&plan).await?.without(&named.spec),
             };
-            let resolved = resolver.resolve().await?;
+            let resolved = resolver.resolve().boxed().await?;
             plan.requires_python = resolved.requires_python;
             plan.files.extend(resolved.files);
             plan.notes.extend(resolved.notes);

@@ -23,7 +23,7 @@ pub async fn find(network: &Network, store: &Store, artifact: &Artifact) -> Opti
         return known();
     }
     let mut locations = artifact.found.locations.clone();
-    locations.sort_by_key(|location| location.host().polite);
+    locations.sort_by_key(|location| location.known_urls().is_empty());
     let asked = ask::first(network, &locations, Wanted::Bytes, |location| {
         edition(network, location, artifact)
     });

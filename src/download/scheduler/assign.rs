@@ -5,6 +5,7 @@
 //! over the tails of the leases that would finish last, as `steal` describes.
 
 use super::file::{Phase, Source, UNKNOWN};
+use super::host::Host;
 use super::lease::Lease;
 use super::{FileId, HostId, Order, Scheduler, Time};
 use crate::base::text::MIB;
@@ -14,6 +15,8 @@ use crate::store::Stretch;
 
 /// More would only starve each other on a slow line.
 const MOST_LEASES: usize = 32;
+/// These mostly fill a link. A head start takes no more, which leaves room for the lookups.
+const ENOUGH_LEASES: usize = 4;
 /// Each open file holds several descriptors.
 const MOST_OPEN_FILES: usize = 48;
 pub const SMALLEST_PIECE: u64 = MIB / 4;
@@ -32,6 +35,8 @@ enum First {
 impl Scheduler {
     /// Hands out work. Call it after leases end, and regularly in between.
     pub fn plan(&mut self, now: Time) {
+        self.gauge.update(now);
+        self.relocate(now);
         let mut order: Vec<HostId> = (0..self.hosts.len()).collect();
         order.sort_by_key(|&host| self.hosts[host].is_in_trouble());
         // One lease a turn, so that the first host does not take every small file.
@@ -48,6 +53,22 @@ impl Scheduler {
         // A rescue replaces a lease, so it is allowed even at the limit.
         if self.rescue(now, host) {
             return true;
+        }
+        // A host that has been failing is no gain on a link that is full without it.
+        let is_needless = self.hosts[host].is_in_trouble()
+            && self.gauge.is_full()
+            && !self.leases.is_empty()
+            && self
+                .leases
+                .values()
+                .all(|lease| self.has_its_share(now, lease));
+        if is_needless {
+            return false;
+        }
+        if self.is_head_start {
+            let Host { active, spec, .. } = self.hosts[host];
+            let has_room = 2 * active < spec.connections && self.leases.len() < ENOUGH_LEASES;
+            return has_room && !self.hosts[host].is_in_trouble() && self.take_gap(now, host);
         }
         self.leases.len() < MOST_LEASES && (self.take_gap(now, host) || self.steal(now, host))
     }
@@ -68,13 +89,17 @@ impl Scheduler {
             .take(most)
     }
 
-    pub(super) fn may_serve(&self, host: HostId, id: FileId) -> bool {
+    pub(super) fn is_eligible(&self, host: HostId, id: FileId) -> bool {
         matches!(self.files[id].phase, Phase::Waiting | Phase::Fetching)
             && self.eligible(id).any(|source| source.host == host)
+    }
+
+    pub(super) fn may_serve(&self, host: HostId, id: FileId) -> bool {
+        self.is_eligible(host, id)
             && !(self.hosts[host].spec.polite && self.leases_of(id).any(|lease| lease.host == host))
     }
 
-    fn leases_of(&self, file: FileId) -> impl Iterator<Item = &Lease> {
+    pub(super) fn leases_of(&self, file: FileId) -> impl Iterator<Item = &Lease> {
         self.leases.values().filter(move |lease| lease.file == file)
     }
 
@@ -148,7 +173,7 @@ impl Scheduler {
     /// left.
     fn lease_whole(&mut self, now: Time, host: HostId, id: FileId, gap: Stretch) -> bool {
         let size = self.files[id].size;
-        let is_untouched = gap == Stretch(0, size);
+        let is_untouched = self.is_all_but_the_tail(id, gap);
         let others_can_range = size != UNKNOWN
             && self
                 .eligible(id)
@@ -160,6 +185,11 @@ impl Scheduler {
         self.files[id].truncate(gap.0);
         self.grant(now, host, id, Stretch(gap.0, size), None);
         true
+    }
+
+    fn is_all_but_the_tail(&self, id: FileId, stretch: Stretch) -> bool {
+        let file = &self.files[id];
+        stretch == Stretch(0, file.tail_start().unwrap_or(file.size))
     }
 
     fn lease_piece(&mut self, now: Time, host: HostId, id: FileId, gap: Stretch) -> bool {
@@ -176,8 +206,14 @@ impl Scheduler {
             end = start + piece;
         }
         let is_ranged = (start, end) != (0, size);
-        if is_ranged && now < self.hosts[host].next_range {
-            return false;
+        if is_ranged && !self.hosts[host].can_range(now) {
+            // An idle link costs more than fetching a tail twice.
+            let has_room = self.leases.len() < ENOUGH_LEASES;
+            let is_one_request = end == gap.1 || self.is_head_start;
+            return has_room
+                && is_one_request
+                && self.is_all_but_the_tail(id, gap)
+                && self.lease_whole(now, host, id, gap);
         }
         let span = is_ranged.then_some(Span::Between(start, end));
         self.grant(now, host, id, Stretch(start, end), span);

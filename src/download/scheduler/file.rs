@@ -19,6 +19,8 @@ pub struct FileSpec {
     /// Best first.
     pub hosts: Vec<HostId>,
     pub resume: Resume,
+    /// The last bytes, if they are at hand from reading the file's metadata.
+    pub tail: Option<Stretch>,
 }
 
 /// What an earlier run left.
@@ -39,6 +41,8 @@ pub enum Phase {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Supplier {
     EarlierRun,
+    /// Whichever host sent the file's tail.
+    Lookup,
     Host(HostId),
 }
 
@@ -56,6 +60,8 @@ pub struct Source {
     /// Whole copies from this host alone that failed the check.
     pub bad_copies: u32,
     pub steals: u32,
+    /// Its speed has been tried, to see whether the file should move to it.
+    pub was_tried: bool,
     /// How often its file has turned out to differ from what had arrived.
     pub changes: u32,
     /// It states no size, and its reply was held to the one that another server stated.
@@ -114,10 +120,15 @@ impl File {
             },
             bad_copies: 0,
             steals: 0,
+            was_tried: false,
             changes: 0,
             held_to_others_size: false,
         };
         let mut done = BTreeMap::new();
+        let reached = spec.resume.done.last().map_or(0, |last| last.1);
+        if let Some(Stretch(start, end)) = spec.tail.filter(|tail| tail.0 >= reached) {
+            done.insert(start, (end, Supplier::Lookup));
+        }
         for Stretch(start, end) in spec.resume.done {
             done.insert(start, (end, Supplier::EarlierRun));
         }
@@ -208,6 +219,12 @@ impl File {
             }
         }
         merged
+    }
+
+    /// Where the bytes from a lookup begin, while they still count.
+    pub fn tail_start(&self) -> Option<u64> {
+        let (start, (_, supplier)) = self.done.last_key_value()?;
+        (*supplier == Supplier::Lookup).then_some(*start)
     }
 
     pub fn is_complete(&self) -> bool {

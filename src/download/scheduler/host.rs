@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::lease::Lease;
 use super::{FileId, Time};
+use crate::mirror::Fault;
 
 const FIRST_PAUSE: Time = 0.5;
 const LONGEST_PAUSE: Time = 30.0;
@@ -41,7 +42,10 @@ pub struct Host {
     /// Failures in a row with no progress between them.
     pub failures: u32,
     pub refusals: u32,
+    /// Why it is asked for no file any more.
+    pub dropped_for: Option<Fault>,
     pub next_range: Time,
+    pub has_range_to_spare: bool,
     /// The connections that it may have at present, which is fewer after it has said it is busy.
     limit: usize,
     strikes: u32,
@@ -64,12 +68,14 @@ impl Host {
             sampled: false,
             failures: 0,
             refusals: 0,
+            dropped_for: None,
             next_range: 0.0,
+            has_range_to_spare: true,
             limit: spec.connections,
             strikes: 0,
             last_strike: Time::MIN,
             busy_until: 0.0,
-            paused_until: if spec.demoted { FIRST_PAUSE } else { 0.0 },
+            paused_until: 0.0,
         }
     }
 
@@ -81,6 +87,15 @@ impl Host {
             self.limit
         };
         now >= self.paused_until && self.active < slots
+    }
+
+    /// Leaves the first pick to others.
+    pub fn hold_back(&mut self, now: Time) {
+        self.paused_until = self.paused_until.max(now + FIRST_PAUSE);
+    }
+
+    pub fn can_range(&self, now: Time) -> bool {
+        now >= self.next_range && self.has_range_to_spare
     }
 
     pub fn is_in_trouble(&self) -> bool {

@@ -3,14 +3,16 @@
 //!
 //! A *lease* is one request for one stretch of one file. Every missing byte has at most one.
 //!
-//! This file takes the reports. The scheduler's three kinds of decision each have a file of their
-//! own: `assign` hands out missing bytes, `steal` moves leased ones, and `repair` replaces wrong
-//! ones.
+//! This file takes the reports. The scheduler's four kinds of decision each have a file of their
+//! own: `assign` hands out missing bytes, `steal` moves leased ones, `relocate` starts a file again
+//! on a faster host, and `repair` replaces wrong bytes.
 
 mod assign;
 mod file;
+mod gauge;
 mod host;
 mod lease;
+mod relocate;
 mod repair;
 #[cfg(test)]
 mod simulation;
@@ -20,9 +22,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::file::{File, Phase, Supplier, UNKNOWN};
 pub use self::file::{FileSpec, Resume};
+use self::gauge::Gauge;
 use self::host::Host;
 pub use self::host::{HostSpec, Tally};
 use self::lease::Lease;
+use self::relocate::Trials;
 use crate::mirror::{Fault, Span};
 use crate::store::Stretch;
 
@@ -70,42 +74,75 @@ pub struct Scheduler {
     unfinished: usize,
     /// The size of the files that are not open yet.
     waiting_bytes: f64,
+    /// Files are still being looked up, over the same connections.
+    is_head_start: bool,
+    gauge: Gauge,
+    trials: Trials,
     retries: u32,
     next_lease: LeaseId,
     orders: Vec<Order>,
 }
 
 impl Scheduler {
-    pub fn new(hosts: Vec<HostSpec>, files: Vec<FileSpec>, retries: u32) -> Self {
-        let mut hosts: Vec<_> = hosts.into_iter().map(Host::new).collect();
-        let files: Vec<_> = files.into_iter().map(File::new).collect();
-        let mut by_size: Vec<FileId> = (0..files.len()).collect();
-        by_size.sort_by_key(|&id| std::cmp::Reverse(files[id].size));
-        for id in by_size {
-            for source in &files[id].sources {
-                hosts[source.host].queue.push_back(id);
-            }
-        }
-        let mut scheduler = Self {
-            hosts,
-            unfinished: files.len(),
-            waiting_bytes: files.iter().map(File::first_known_size).sum(),
-            files,
+    /// It begins with a head start, which lasts until [`Self::end_head_start`].
+    pub fn new(retries: u32) -> Self {
+        Self {
+            hosts: Vec::new(),
+            files: Vec::new(),
             leases: BTreeMap::new(),
             open: BTreeSet::new(),
+            unfinished: 0,
+            waiting_bytes: 0.0,
+            is_head_start: true,
+            gauge: Gauge::default(),
+            trials: Trials::default(),
             retries,
             next_lease: 0,
             orders: Vec::new(),
-        };
-        // An earlier run may have left a file complete, and a file may have no host at all.
-        for file in 0..scheduler.files.len() {
-            scheduler.review(file);
         }
-        scheduler
+    }
+
+    pub fn add_host(&mut self, spec: HostSpec) -> HostId {
+        self.hosts.push(Host::new(spec));
+        self.hosts.len() - 1
+    }
+
+    pub fn add_file(&mut self, spec: FileSpec) -> FileId {
+        let (id, mut file) = (self.files.len(), File::new(spec));
+        let size = file.first_known_size();
+        for source in &mut file.sources {
+            let host = &mut self.hosts[source.host];
+            if let Some(fault) = &host.dropped_for {
+                source.drop_for(fault.clone());
+            }
+            let place = host
+                .queue
+                .partition_point(|&other| self.files[other].size >= file.size);
+            host.queue.insert(place, id);
+        }
+        self.files.push(file);
+        self.unfinished += 1;
+        self.waiting_bytes += size;
+        // An earlier run may have left it complete, and it may have no host at all.
+        self.review(id);
+        id
+    }
+
+    /// No more files will come, and no connections need be left for looking them up.
+    pub fn end_head_start(&mut self, now: Time) {
+        self.is_head_start = false;
+        for host in self.hosts.iter_mut().filter(|host| host.is_in_trouble()) {
+            host.hold_back(now);
+        }
+    }
+
+    /// Says whether a polite host's Range quota is free, since lookups use it too.
+    pub fn set_range_to_spare(&mut self, host: HostId, has_one: bool) {
+        self.hosts[host].has_range_to_spare = has_one;
     }
 
     pub fn is_finished(&self) -> bool {
-        self.unfinished == 0
+        self.unfinished == 0 && !self.is_head_start
     }
 
     /// The orders that earlier reports led to.
@@ -121,6 +158,7 @@ impl Scheduler {
         size: Option<u64>,
         validator: Option<String>,
     ) {
+        self.trial_connected(now, id, size);
         let Some(lease) = self.leases.get_mut(&id) else {
             return;
         };
@@ -174,7 +212,9 @@ impl Scheduler {
     /// The next `length` bytes of a reply arrived. The caller must write them before any other
     /// call.
     pub fn received(&mut self, now: Time, id: LeaseId, length: usize) -> Option<Placement> {
+        self.trials.receive(id, length as u64);
         let lease = self.leases.get_mut(&id)?;
+        self.gauge.receive(id, length as u64);
         let (offset, skip, kept) = lease.receive(now, length as u64);
         let (file, host) = (lease.file, lease.host);
         self.hosts[host].tally.bytes += length as u64;
@@ -195,6 +235,9 @@ impl Scheduler {
 
     /// A reply ended cleanly before its lease did.
     pub fn ended(&mut self, now: Time, id: LeaseId) {
+        if self.trials.is(id) {
+            return self.judge_trial(now);
+        }
         let Some(lease) = self.leases.get_mut(&id) else {
             return;
         };
@@ -210,6 +253,9 @@ impl Scheduler {
     }
 
     pub fn failed(&mut self, now: Time, id: LeaseId, fault: Fault) {
+        if self.trials.is(id) {
+            self.end_trial();
+        }
         let Some(lease) = self.release(id) else {
             return;
         };
@@ -255,9 +301,10 @@ impl Scheduler {
     /// The link broke under a lease, and so under all of them. No host is to blame for what seemed
     /// to be its stalling.
     pub fn interrupted(&mut self, id: LeaseId) {
-        if !self.leases.contains_key(&id) {
+        if !self.leases.contains_key(&id) && !self.trials.is(id) {
             return;
         }
+        self.end_trial();
         self.release_where(|_| true);
         for host in &mut self.hosts {
             host.pardon();
@@ -265,6 +312,7 @@ impl Scheduler {
         for &file in &self.open {
             for source in &mut self.files[file].sources {
                 source.steals = 0;
+                source.was_tried = false;
             }
         }
     }
@@ -334,6 +382,25 @@ impl Scheduler {
 
     pub fn stretches(&self, file: FileId) -> Vec<Stretch> {
         self.files[file].stretches()
+    }
+
+    /// What the hosts have sent, in this run or an earlier one.
+    pub fn stretches_but_the_tail(&self, file: FileId) -> Vec<Stretch> {
+        let mut stretches = self.stretches(file);
+        if let (Some(last), Some(start)) = (stretches.last_mut(), self.tail_start(file)) {
+            last.1 = start;
+        }
+        stretches.retain(|Stretch(start, end)| start < end);
+        stretches
+    }
+
+    pub fn is_unfinished(&self, file: FileId) -> bool {
+        self.files[file].phase != Phase::Closed
+    }
+
+    /// Where the bytes that came with the file's metadata begin, while they still count.
+    pub fn tail_start(&self, file: FileId) -> Option<u64> {
+        self.files[file].tail_start()
     }
 
     /// For a file with no digest: its one host, and that host's validator.
@@ -406,6 +473,7 @@ impl Scheduler {
     fn drop_host(&mut self, host: HostId, fault: &Fault) {
         self.release_where(|lease| lease.host == host);
         self.hosts[host].queue.clear();
+        self.hosts[host].dropped_for = Some(fault.clone());
         for file in 0..self.files.len() {
             for source in &mut self.files[file].sources {
                 if source.host == host && !source.dropped {
@@ -457,6 +525,9 @@ impl Scheduler {
     }
 
     fn close(&mut self, id: FileId) {
+        if self.trials.is_for(id) {
+            self.end_trial();
+        }
         self.begin(id);
         if self.open.remove(&id) {
             self.files[id].phase = Phase::Closed;

@@ -109,6 +109,18 @@ struct World {
     scheduler: Scheduler,
 }
 
+fn scheduler_for(mirrors: &[Mirror], files: Vec<FileSpec>) -> Scheduler {
+    let mut scheduler = Scheduler::new(RETRIES);
+    for mirror in mirrors {
+        scheduler.add_host(mirror.spec);
+    }
+    for file in files {
+        scheduler.add_file(file);
+    }
+    scheduler.end_head_start(0.0);
+    scheduler
+}
+
 impl World {
     fn new(seed: u64, characters: &[Character], file_size: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
@@ -151,11 +163,7 @@ impl World {
             }
         };
         let specs: Vec<_> = sizes.iter().map(spec).collect();
-        let scheduler = Scheduler::new(
-            mirrors.iter().map(|mirror| mirror.spec).collect(),
-            specs.clone(),
-            RETRIES,
-        );
+        let scheduler = scheduler_for(&mirrors, specs.clone());
         let disks = sizes.iter().map(|_| Disk::default()).collect();
         Self {
             rng,
@@ -204,11 +212,7 @@ impl World {
             }
         };
         let specs = self.specs.iter().enumerate().map(resumed).collect();
-        self.scheduler = Scheduler::new(
-            self.mirrors.iter().map(|mirror| mirror.spec).collect(),
-            specs,
-            RETRIES,
-        );
+        self.scheduler = scheduler_for(&self.mirrors, specs);
         self.requests.clear();
         for mirror in &mut self.mirrors {
             mirror.last_range = Time::MIN;

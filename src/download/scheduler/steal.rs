@@ -83,9 +83,10 @@ impl Scheduler {
             }
             // A new connection to the same host helps only if the old one is dead.
             if lease.host == thief {
-                return silence > 3.0 * patience;
+                return silence > (2.0 * patience).max(3.0);
             }
-            let is_crawling = lease.rate(now).is_some_and(|own| own * CRAWL < rate);
+            let is_crawling = lease.rate(now).is_some_and(|own| own * CRAWL < rate)
+                && !(self.gauge.senders() > 1 && self.has_its_share(now, lease));
             silence > patience || (is_crawling && time_left > 2.0 * patience)
         };
         let Some(Victim { id, .. }) = self.victims(now, thief).find(is_stuck) else {
@@ -100,6 +101,11 @@ impl Scheduler {
             .victims(now, thief)
             .max_by(|a, b| a.time_left.total_cmp(&b.time_left));
         let Some(victim) = slowest else { return false };
+        // Only a host that has not been timed may show that the link has more room than it seems.
+        let is_timed = self.hosts[thief].rate.is_some() || self.hosts[thief].is_in_trouble();
+        if is_timed && self.gauge.is_full() && self.has_its_share(now, victim.lease) {
+            return false;
+        }
         let forecast = Forecast::new(&self.hosts[thief], &victim);
         if !self.is_worth_helping(now, thief, &victim, &forecast) {
             return false;
@@ -109,6 +115,13 @@ impl Scheduler {
         }
         self.is_worth_replacing(now, thief, &victim, &forecast)
             && self.take_over(now, thief, victim.id)
+    }
+
+    /// Whether a lease is about as fast as the others. Then it is the link that makes it slow.
+    pub(super) fn has_its_share(&self, now: Time, lease: &Lease) -> bool {
+        let is_flowing = now - lease.last_heard < self.hosts[lease.host].patience();
+        let fair = self.gauge.rate() / self.leases.len().max(self.gauge.senders()) as f64;
+        is_flowing && lease.rate(now).is_none_or(|own| 2.0 * own >= fair)
     }
 
     fn victims(&self, now: Time, thief: HostId) -> impl Iterator<Item = Victim<'_>> {
@@ -131,13 +144,20 @@ impl Scheduler {
         if self.hosts[thief].spec.polite && source.steals >= POLITE_STEALS {
             return false;
         }
-        let needs_no_range = lease.position == 0 && lease.end == file.size;
+        let needs_no_range =
+            lease.position == 0 && lease.end == file.tail_start().unwrap_or(file.size);
         let can_range = lease.end != UNKNOWN && self.can_range(now, thief, lease);
-        (needs_no_range || can_range) && self.may_serve(thief, lease.file)
+        // A host's own lease is no obstacle to replacing it.
+        let may_serve = if lease.host == thief {
+            self.is_eligible(thief, lease.file)
+        } else {
+            self.may_serve(thief, lease.file)
+        };
+        (needs_no_range || can_range) && may_serve
     }
 
     fn can_range(&self, now: Time, thief: HostId, lease: &Lease) -> bool {
-        !self.files[lease.file].is_whole_only_at(thief) && now >= self.hosts[thief].next_range
+        !self.files[lease.file].is_whole_only_at(thief) && self.hosts[thief].can_range(now)
     }
 
     fn is_worth_helping(
@@ -161,6 +181,7 @@ impl Scheduler {
         let is_silent = now - victim.lease.last_heard > victim.time_left / 4.0;
         let kept = forecast.victims_share;
         self.can_range(now, thief, victim.lease)
+            && self.may_serve(thief, victim.lease.file)
             && !is_silent
             && kept >= SMALLEST_SHARE
             && kept + SMALLEST_SHARE <= victim.lease.remaining()

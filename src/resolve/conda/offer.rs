@@ -201,6 +201,7 @@ impl Offer {
             checksum: None,
             inspect: |_, _| Ok(()),
             locations: vec![Location::below(&self.endpoint, &self.path)],
+            tail: None,
             copy_to: None,
         };
         // The saved copy is not current, so the downloader must not hand it back.

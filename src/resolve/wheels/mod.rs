@@ -1,6 +1,7 @@
 //! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and pip.
 
 mod builds;
+mod head_start;
 pub mod index;
 mod prebuilt;
 pub mod read;
@@ -10,7 +11,7 @@ mod solver;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use futures::future::try_join_all;
+use futures::future::{try_join_all, try_join3};
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
@@ -32,6 +33,7 @@ use super::projects::{Projects, Wanted};
 use crate::compat::Format;
 use crate::compat::cuda_packages::{FLOORS, SERIES};
 use crate::compat::limits::limits;
+use crate::download::HeadStart;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
 use crate::package::provided::Provided;
@@ -60,6 +62,7 @@ pub struct Resolver<'a> {
     pub request: &'a Request,
     pub variant: Option<Variant>,
     pub previous: Previous<'a>,
+    pub head_start: Option<&'a HeadStart>,
     /// Projects that conda installs.
     pub provided: Provided,
 }
@@ -86,11 +89,15 @@ impl Resolver<'_> {
                 None
             })
         };
-        let ((fitted, mut files, mut notes), mut pip, setuptools) = tokio::try_join!(
-            runtime,
-            tool("pip", true),
-            tool(STOCK_SETUPTOOLS, has_stock_setuptools)
-        )?;
+        let all = try_join3(
+            Box::pin(runtime),
+            Box::pin(tool("pip", true)),
+            Box::pin(tool(STOCK_SETUPTOOLS, has_stock_setuptools)),
+        );
+        let ((fitted, mut files, mut notes), mut pip, setuptools) = tokio::select! {
+            resolved = all => resolved?,
+            never = Box::pin(head_start::follow(self, &scope, &problem.decisions)) => match never {},
+        };
         let Fitted { solution, unbuilt } = fitted;
         if solution
             .chosen
@@ -173,6 +180,7 @@ impl Resolver<'_> {
             places: access.places.clone(),
             prefer_binary: spec.prefer_binary,
             is_build: false,
+            decisions: Arc::default(),
             favourites: self.favourites(has_stock_setuptools),
         }
     }

@@ -91,10 +91,7 @@ impl Catalog {
     }
 
     pub fn folder(&self) -> Option<TorchFolder> {
-        Some(TorchFolder {
-            shelf: self.scope.spec.shelf,
-            variant: self.scope.variant?,
-        })
+        self.scope.torch_folder()
     }
 
     pub fn loaded(&self, name: &PackageName) -> Option<Arc<Listing>> {
@@ -322,8 +319,21 @@ impl Catalog {
         };
         let list =
             |endpoint| async move { self.pages.project(&endpoint, &Source::Pypi, name).await };
-        self.gather(self.pages.network.endpoints(&Tree::Pypi), wanted, list)
-            .await
+        if let Some(lister) = self
+            .pages
+            .listers
+            .peek(name)
+            .filter(|_| !self.scope.thorough)
+            && let Ok(files) = list(lister).await
+        {
+            return Ok(files.into());
+        }
+        let mirrors = self.pages.network.endpoints(&Tree::Pypi);
+        let found = self.gather(mirrors, wanted, list).await?;
+        if let Some(lister) = found.files.first().and_then(|file| file.listed_by.clone()) {
+            self.pages.listers.offer(name.clone(), lister);
+        }
+        Ok(found)
     }
 
     /// One mirror's files, or all mirrors' when thorough. No files means that the project is

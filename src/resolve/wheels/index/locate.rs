@@ -1,8 +1,10 @@
 //! Where the mirrors keep a file whose address only their pages give.
 
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 
 use futures::FutureExt;
+use regex::Regex;
 use url::Url;
 
 use super::pages::Pages;
@@ -12,21 +14,44 @@ use crate::plan::Artifact;
 
 /// One location for each mirror of the file's source. This makes no request.
 pub fn locations(pages: &Arc<Pages>, artifact: &Artifact) -> Vec<Location> {
+    locations_beside(pages, artifact, None)
+}
+
+/// The same, for a file that some mirror has at `link`.
+pub fn locations_beside(
+    pages: &Arc<Pages>,
+    artifact: &Artifact,
+    link: Option<&Address>,
+) -> Vec<Location> {
+    let link = link.filter(|link| is_pypi_path(link));
     artifact
         .source
         .locations(&pages.network, artifact, |mirror| {
-            on_page(pages, mirror, artifact)
+            on_page(pages, mirror, artifact, link.cloned())
         })
 }
 
-fn on_page(pages: &Arc<Pages>, mirror: &Arc<Endpoint>, artifact: &Artifact) -> Location {
+fn on_page(
+    pages: &Arc<Pages>,
+    mirror: &Arc<Endpoint>,
+    artifact: &Artifact,
+    link: Option<Address>,
+) -> Location {
     let mut wanted = artifact.clone();
     wanted.found.locations.clear();
-    let shared = Arc::new((Arc::clone(pages), Arc::clone(mirror), wanted));
+    let shared = Arc::new((Arc::clone(pages), Arc::clone(mirror), wanted, link));
     Location::lazy(mirror, move || {
         let shared = Arc::clone(&shared);
         let finding = async move {
-            let (pages, mirror, wanted) = &*shared;
+            let (pages, mirror, wanted, link) = &*shared;
+            // Such a path holds the file's digest, so the mirror's page would add nothing.
+            if mirror.has_pypi_paths.load(Ordering::Relaxed)
+                && let Some(address) = link
+                    .as_ref()
+                    .and_then(|link| beside_index(&mirror.base, link))
+            {
+                return Ok(vec![address]);
+            }
             look_up(pages, mirror, wanted).await
         };
         finding.boxed()
@@ -78,6 +103,20 @@ fn addresses_to_try(index: &Url, is_origin: bool, link: Address) -> Vec<Address>
         addresses.dedup();
     }
     addresses
+}
+
+/// Whether a link on a mirror's page shows that the mirror has PyPI's own paths.
+pub fn shows_pypi_paths(mirror: &Endpoint, link: &Address) -> bool {
+    is_pypi_path(link)
+        && beside_index(&mirror.base, link).is_some_and(|own| own.exposed() == link.exposed())
+}
+
+fn is_pypi_path(link: &Address) -> bool {
+    static BY_DIGEST: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("/packages/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+$")
+            .expect("the pattern is valid")
+    });
+    BY_DIGEST.is_match(link.exposed().path())
 }
 
 /// Mirrors of PyPI keep `packages/` beside `simple/`, with the same paths below it.

@@ -9,6 +9,7 @@ use uv_normalize::PackageName;
 
 use super::file::File;
 use super::listing::Link;
+use super::locate::shows_pypi_paths;
 use super::page::Page;
 use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
@@ -33,6 +34,9 @@ const ACCEPT_OF_PUBLISHER: &str = "text/html, application/json;q=0.9";
 pub struct Pages {
     pub network: Arc<Network>,
     pub store: Store,
+    /// The mirror of PyPI that each project's versions came from. Pages are spread over the
+    /// mirrors, and a second solve must see the same one.
+    pub listers: Memo<PackageName, Arc<Endpoint>>,
     read: Memo<Url, Arc<Page>>,
     parsers: Semaphore,
     links_read: AtomicUsize,
@@ -43,6 +47,7 @@ impl Pages {
         Arc::new(Self {
             network,
             store,
+            listers: Memo::default(),
             read: Memo::default(),
             parsers: Semaphore::new(PARSED_AT_ONCE),
             links_read: AtomicUsize::new(0),
@@ -56,6 +61,16 @@ impl Pages {
         source: &Source,
         name: &PackageName,
     ) -> Result<Vec<File>, Fault> {
+        self.project_files(endpoint, source, name, |_| true).await
+    }
+
+    async fn project_files(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        source: &Source,
+        name: &PackageName,
+        is_wanted: impl Fn(&Link) -> bool,
+    ) -> Result<Vec<File>, Fault> {
         let is_one_page = matches!(source, Source::Links { .. });
         let url = if is_one_page {
             endpoint.base.clone()
@@ -64,9 +79,17 @@ impl Pages {
         };
         let is_bucket = *source != Source::Pypi && Likeness::of(&endpoint.base) == Likeness::Likely;
         let page = self.page(endpoint, url, asking(ACCEPT, is_bucket)).await?;
+        if page
+            .links
+            .last()
+            .is_some_and(|link| shows_pypi_paths(endpoint, &link.address))
+        {
+            endpoint.has_pypi_paths.store(true, Ordering::Relaxed);
+        }
         let files: Vec<_> = page
             .links
             .iter()
+            .filter(|link| is_wanted(link))
             .filter_map(|link| File::new(name, link, source.clone(), Some(endpoint)))
             .collect();
         if files.is_empty() {
@@ -170,7 +193,9 @@ impl Pages {
         let files = if let (Source::Torch { .. }, Some(folder)) = (&artifact.source, folder) {
             self.torch(endpoint, &folder, &name).await?
         } else {
-            self.project(endpoint, &artifact.source, &name).await?
+            let has_its_name = |link: &Link| link.filename == artifact.filename;
+            self.project_files(endpoint, &artifact.source, &name, has_its_name)
+                .await?
         };
         let is_it =
             |file: &File| file.link.filename == artifact.filename && file.source == artifact.source;

@@ -9,6 +9,7 @@ use uv_normalize::PackageName;
 
 use super::file::File;
 use super::published::Publishing;
+use super::torch_folder::TorchFolder;
 use crate::compat::family;
 use crate::plan::{Artifact, Source};
 use crate::request::Spec;
@@ -41,6 +42,13 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn torch_folder(&self) -> Option<TorchFolder> {
+        Some(TorchFolder {
+            shelf: self.spec.shelf,
+            variant: self.variant?,
+        })
+    }
+
     /// Another version's wheel is a better answer to a rejected one than hours of compiling, so
     /// the sdist of its version goes with it. A publisher may have no other wheel for this torch.
     pub fn rejects(&self, file: &File) -> bool {

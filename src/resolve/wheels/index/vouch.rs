@@ -41,8 +41,9 @@ pub async fn vouch(
     if !is_overruled {
         return None;
     }
-    // The size and the addresses were those of the other file.
+    // The size, the tail and the addresses were those of the other file.
     artifact.size = None;
+    artifact.found.tail = None;
     artifact.found.locations = locations(pages, artifact);
     Some(format!(
         "{} lists another SHA-256 for {} than {} does; the origin's is used",

@@ -8,9 +8,11 @@ use std::sync::{Arc, Mutex};
 use uv_normalize::PackageName;
 
 use super::remote_wheel::{Peeked, peek};
+use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::base::sync::{Memo, blocking, lock};
-use crate::download::{Fetched, Job, Share, Summary, download, failure};
+use crate::base::text::MIB;
+use crate::download::{Fetched, Job, Summary, Tail, download, failure};
 use crate::error::{Error, Result};
 use crate::mirror::ask::Wanted;
 use crate::mirror::{Fault, Location, Query, ask};
@@ -20,16 +22,16 @@ use crate::package::wheel::read_from_wheel;
 use crate::plan::{Artifact, job};
 use crate::resolve::sizes;
 use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::index::locate::locations_beside;
 use crate::resolve::wheels::index::pages::Pages;
-use crate::resolve::wheels::locations;
 use crate::store::{Category, Store};
 use crate::target::Host;
 
 /// A package's metadata, or why the package is unusable.
 pub type Reading = Result<Arc<Metadata>, String>;
 
-/// A `.metadata` file that this many mirrors lack is not looked for on the rest.
-const SIDE_FILE_TRIES: usize = 2;
+/// The most bytes of wheels' ends that are kept in memory for the download.
+const MOST_TAIL_BYTES: usize = 16 * MIB as usize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -48,6 +50,14 @@ pub struct Reader {
     /// Files that may change and have been asked about, with the size that the server gave.
     revalidated: Memo<String, Option<u64>>,
     locations: Mutex<HashMap<String, Vec<Location>>>,
+    tails: Mutex<Tails>,
+}
+
+/// By identity.
+#[derive(Default)]
+struct Tails {
+    of: HashMap<String, Tail>,
+    bytes: usize,
 }
 
 impl Reader {
@@ -60,6 +70,7 @@ impl Reader {
             sizes: Memo::default(),
             revalidated: Memo::default(),
             locations: Mutex::default(),
+            tails: Mutex::default(),
         })
     }
 
@@ -69,8 +80,9 @@ impl Reader {
         let mut by_identity = lock(&self.locations);
         let known = by_identity
             .entry(artifact.identity())
-            .or_insert_with(|| locations(&self.pages, &artifact));
+            .or_insert_with(|| locations_beside(&self.pages, &artifact, Some(&file.link.address)));
         artifact.found.locations = known.clone();
+        artifact.found.tail = lock(&self.tails).of.get(&artifact.identity()).cloned();
         Ok(artifact)
     }
 
@@ -83,9 +95,8 @@ impl Reader {
     pub async fn download(&self, jobs: Vec<Job>) -> Result<Vec<Result<Fetched>>> {
         let mut summary = Summary::default();
         let results = download(&self.pages.network, &self.pages.store, jobs, &mut summary).await;
-        for share in summary.mirrors {
-            lock(&self.summary).add(share);
-        }
+        summary.reused = 0;
+        lock(&self.summary).merge(summary);
         results
     }
 
@@ -156,8 +167,9 @@ impl Reader {
             return Metadata::parse(&content, &file.name).ok();
         }
 
+        // Its own page has been read, so the mirror that listed it needs one request less.
         let mut locations = artifact.found.locations.clone();
-        locations.sort_by_key(|location| (location.is_demoted(), location.host().polite));
+        locations.sort_by_key(|location| location.host().name != file.lister_name());
         let content = match self.side_file(file, &locations).await {
             Some(content) => content,
             None => self.in_part(artifact, &entry, &locations).await?,
@@ -192,8 +204,7 @@ impl Reader {
             }
             Ok(content)
         };
-        let first_few = &locations[..locations.len().min(SIDE_FILE_TRIES)];
-        ask::first(&self.pages.network, first_few, Wanted::Bytes, fetch)
+        ask::first(&self.pages.network, locations, Wanted::Bytes, fetch)
             .await
             .ok()
     }
@@ -206,27 +217,41 @@ impl Reader {
         locations: &[Location],
     ) -> Option<Vec<u8>> {
         let read = |location: Location| async move {
-            let wheel =
-                match peek(&self.pages.network, &location, &entry.name, artifact.size).await? {
-                    Peeked::Part { metadata, size } => return Ok((metadata, size)),
-                    Peeked::Whole(wheel) => wheel,
-                };
-            let (entry, size) = (entry.clone(), wheel.len() as u64);
-            let adopted = blocking(move || Ok(entry.adopt(&wheel))).await;
-            let metadata = adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
-            let name = location.host().name.clone();
-            lock(&self.summary).add(Share {
-                name,
-                bytes: size,
-                ..Share::default()
-            });
-            Ok((metadata, size))
+            let peeked = peek(&self.pages.network, &location, &entry.name, artifact.size).await?;
+            let mirror = &location.host().name;
+            match peeked {
+                Peeked::Part { metadata, tail } => {
+                    let size = tail.end();
+                    lock(&self.summary).add_bytes(mirror, tail.bytes.len() as u64);
+                    self.keep(artifact, tail);
+                    Ok((metadata, size))
+                }
+                Peeked::Whole(wheel) => {
+                    let (entry, size) = (entry.clone(), wheel.len() as u64);
+                    let adopted = blocking(move || Ok(entry.adopt(&wheel))).await;
+                    let (metadata, digest) =
+                        adopted.map_err(|error| Fault::Unusable(error.to_string()))??;
+                    let mut summary = lock(&self.summary);
+                    summary.add_bytes(mirror, size);
+                    summary.arrived.extend(digest);
+                    Ok((metadata, size))
+                }
+            }
         };
         let (metadata, size) = ask::first(&self.pages.network, locations, Wanted::Bytes, read)
             .await
             .ok()?;
         self.sizes.offer(artifact.identity(), size);
         Some(metadata)
+    }
+
+    /// Keeps the end of a wheel, so that a download need not ask for it again.
+    fn keep(&self, artifact: &Artifact, tail: Tail) {
+        let mut tails = lock(&self.tails);
+        if tails.bytes + tail.bytes.len() <= MOST_TAIL_BYTES {
+            tails.bytes += tail.bytes.len();
+            tails.of.insert(artifact.identity(), tail);
+        }
     }
 
     async fn by_download(&self, file: &File, artifact: &Artifact, host: Host) -> Result<Reading> {
@@ -303,13 +328,13 @@ impl Entry {
             .put(Category::Metadata, &self.job.key().to_string(), metadata);
     }
 
-    /// Checks a wheel that came whole and keeps it. Returns its METADATA.
-    fn adopt(&self, wheel: &[u8]) -> Result<Vec<u8>, Fault> {
+    /// Checks a wheel that came whole and keeps it. Returns its METADATA, and its digest if
+    /// it could be kept.
+    fn adopt(&self, wheel: &[u8]) -> Result<(Vec<u8>, Option<Sha256>), Fault> {
         if !self.job.matches(wheel) {
             return Err(Fault::Corrupt("the digest differs".into()));
         }
         let metadata = read_from_wheel(Cursor::new(wheel), &self.name).map_err(Fault::Corrupt)?;
-        self.job.adopt(&self.store, wheel);
-        Ok(metadata)
+        Ok((metadata, self.job.adopt(&self.store, wheel)))
     }
 }

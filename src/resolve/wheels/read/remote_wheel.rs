@@ -7,24 +7,24 @@ use std::ops::ControlFlow;
 use uv_normalize::PackageName;
 
 use crate::base::text::MIB;
+use crate::download::Tail;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 use crate::package::binary::archive::Member;
 use crate::package::wheel::read_from_wheel;
 
 /// Enough for the directory and the METADATA of most wheels, which both sit at the end.
 const TAIL: u64 = 64 * 1024;
-/// Up to this size a wheel comes whole, which costs about the same and fills the cache.
-const SMALL: u64 = MIB;
-/// A polite mirror allows one Range request a second, so there it pays to take more whole.
-const SMALL_IF_POLITE: u64 = 8 * MIB;
-const TAIL_IF_POLITE: u64 = 2 * MIB;
+/// Up to this size a wheel comes whole, which takes about as long and fills the cache.
+const SMALL: u64 = 3 * TAIL;
+/// The same, from a server that will not send a part.
+const SMALL_WITHOUT_RANGES: u64 = MIB;
 const LARGEST_DIRECTORY: u64 = 64 * MIB;
 const LARGEST_MEMBER: u64 = 64 * MIB;
 const MOST_REQUESTS: usize = 12;
 
 pub enum Peeked {
     Whole(Vec<u8>),
-    Part { metadata: Vec<u8>, size: u64 },
+    Part { metadata: Vec<u8>, tail: Tail },
 }
 
 pub async fn peek(
@@ -34,33 +34,34 @@ pub async fn peek(
     size: Option<u64>,
 ) -> Result<Peeked, Fault> {
     let remote = Remote { network, location };
-    let polite = location.host().polite;
-    let small = if polite { SMALL_IF_POLITE } else { SMALL };
     let mut size = size;
-    // A request for the tail tells the size too, so an unknown size costs nothing extra.
-    if size.is_none() && !polite {
+    // A request for the tail tells the size too. But a polite mirror allows few of those, and a
+    // small wheel needs none.
+    location.urls().await?;
+    if size.is_none() && !location.host().pace.has_range_to_spare() {
+        size = remote.stated_size().await?;
+    }
+    let mut limit = SMALL;
+    if size.is_none() {
         match remote.piece(Span::Last(TAIL), None).await {
             Ok(Piece {
                 start: 0, bytes, ..
             }) => return Ok(Peeked::Whole(bytes)),
             Ok(tail) => return remote.read(project, tail).await,
-            Err(Fault::NoRanges) => {}
+            Err(Fault::NoRanges) => limit = SMALL_WITHOUT_RANGES,
             Err(fault) => return Err(fault),
         }
     }
-    if size.is_none_or(|size| size <= small) {
+    if size.is_none_or(|size| size <= limit) {
         let mut reply = location.open(network, Query::WHOLE).await?;
         size = reply.length().or(size);
-        if size.is_none_or(|size| size <= small) {
-            return remote.body(&mut reply, small).await.map(Peeked::Whole);
+        if size.is_none_or(|size| size <= limit) {
+            return remote.body(&mut reply, limit).await.map(Peeked::Whole);
         }
     }
     let end = size.ok_or(Fault::NoRanges)?;
-    let length = if polite { TAIL_IF_POLITE } else { TAIL };
-    let tail = remote
-        .piece(Span::Between(end.saturating_sub(length), end), size)
-        .await?;
-    remote.read(project, tail).await
+    let span = Span::Between(end.saturating_sub(TAIL), end);
+    remote.read(project, remote.piece(span, size).await?).await
 }
 
 /// The first member with such a path, and its bytes as they are packed.
@@ -73,7 +74,7 @@ pub async fn packed_member(
     let tail = remote.piece(Span::Last(TAIL), None).await?;
     let size = tail.file_size;
     let find = |wheel: &mut Sparse| Member::find(wheel, is_wanted).map_err(|own| own.to_string());
-    let member = remote.read_with(tail, find).await?;
+    let (member, _) = remote.read_with(tail, find).await?;
     let Some(member) = member.filter(|own| (1..=LARGEST_MEMBER).contains(&own.packed_size)) else {
         return Ok(None);
     };
@@ -105,6 +106,16 @@ impl Remote<'_> {
         Ok(bytes)
     }
 
+    /// Some servers fail HEAD and nothing else, and that only leaves the size unknown.
+    async fn stated_size(&self) -> Result<Option<u64>, Fault> {
+        match self.location.open(self.network, Query::HEAD).await {
+            Ok(reply) if reply.claims_html() => Ok(None),
+            Ok(reply) => Ok(reply.length().filter(|size| *size > 0)),
+            Err(fault @ Fault::Unreachable(_)) => Err(fault),
+            Err(_) => Ok(None),
+        }
+    }
+
     async fn piece(&self, span: Span, size: Option<u64>) -> Result<Piece, Fault> {
         let mut reply = self.location.open(self.network, Query::part(span)).await?;
         let (start, end, total) = reply.content_range().ok_or(Fault::NoRanges)?;
@@ -130,11 +141,11 @@ impl Remote<'_> {
     }
 
     async fn read(&self, project: &PackageName, tail: Piece) -> Result<Peeked, Fault> {
-        let size = tail.file_size;
-        let metadata = self
+        let (metadata, sparse) = self
             .read_with(tail, |wheel| read_from_wheel(wheel, project))
             .await?;
-        Ok(Peeked::Part { metadata, size })
+        let tail = sparse.into_tail();
+        Ok(Peeked::Part { metadata, tail })
     }
 
     /// Lets a zip reader run until it misses bytes, fetches those, and starts it again.
@@ -142,12 +153,14 @@ impl Remote<'_> {
         &self,
         tail: Piece,
         reader: impl Fn(&mut Sparse) -> Result<T, String>,
-    ) -> Result<T, Fault> {
+    ) -> Result<(T, Sparse), Fault> {
         let size = tail.file_size;
         let mut sparse = Sparse::new(tail.start, tail.bytes, size);
         for round in 0..MOST_REQUESTS {
             let (from, to) = match sparse.advance(&reader, round, TAIL) {
-                ControlFlow::Break(outcome) => return outcome.map_err(Fault::Corrupt),
+                ControlFlow::Break(outcome) => {
+                    return Ok((outcome.map_err(Fault::Corrupt)?, sparse));
+                }
                 ControlFlow::Continue(span) => span,
             };
             let piece = self.piece(Span::Between(from, to), Some(size)).await?;
@@ -221,6 +234,19 @@ impl Sparse {
             return ControlFlow::Continue((offset.saturating_sub(step), next));
         }
         ControlFlow::Continue((offset, next.min(offset.saturating_add(step << round))))
+    }
+
+    /// The pieces that run on to the end of the file, as one.
+    fn into_tail(self) -> Tail {
+        let (mut start, mut bytes) = (self.size, Vec::new());
+        for (from, mut piece) in self.pieces.into_iter().rev() {
+            if from + piece.len() as u64 == start {
+                piece.append(&mut bytes);
+                (start, bytes) = (from, piece);
+            }
+        }
+        let bytes = bytes.into();
+        Tail { start, bytes }
     }
 
     fn has_directory(&mut self) -> bool {

@@ -1,6 +1,7 @@
 //! Choosing versions with PubGrub.
 
 pub mod candidates;
+pub mod decisions;
 mod needs;
 pub mod node;
 pub mod prefetch;

@@ -222,7 +222,10 @@ fn edges_for<'a>(
     let mut edges = Edges::default();
     let is_postponed =
         |name| prefetch.catalog.postpones(name) && !prefetch.problem.provided.contains_key(name);
-    let lines: Vec<_> = lines.filter(|line| !is_postponed(&line.name)).collect();
+    let (postponed, lines): (Vec<_>, Vec<_>) = lines.partition(|line| is_postponed(&line.name));
+    if !postponed.is_empty() {
+        prefetch.problem.decisions.call_it_a_draft();
+    }
     // All are under way before any repository is waited for.
     for line in &lines {
         if let Some(url) = url_of(line) {

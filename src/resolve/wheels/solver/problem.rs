@@ -7,6 +7,7 @@ use pubgrub::Ranges;
 use uv_normalize::PackageName;
 use uv_pep440::{Operator, Version};
 
+use super::decisions::Decisions;
 use crate::compat::limits::Limit;
 use crate::package::metadata::Metadata;
 use crate::plan::Artifact;
@@ -33,6 +34,8 @@ pub struct Problem {
     pub is_build: bool,
     /// Versions of some projects to take if they fit.
     pub favourites: Vec<Requirement>,
+    /// Where the solver shows how far it has come.
+    pub decisions: Arc<Decisions>,
 }
 
 impl Problem {

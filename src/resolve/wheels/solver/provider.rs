@@ -122,12 +122,16 @@ impl DependencyProvider for Provider {
             .network
             .reporter
             .send(Event::Resolving(name.as_str()));
+        let is_project = matches!(node, Node::Project(_));
+        if is_project {
+            problem.decisions.turn_to(name);
+        }
         let listing = self.prefetch.wait_for_listing(name)?;
         let mut progress = self.progress.borrow_mut();
         let versions = candidates(&self.prefetch, name, &listing, range, &progress.seen);
 
         let tries = progress.tries.entry(name.clone()).or_default();
-        if matches!(node, Node::Project(_)) {
+        if is_project {
             *tries += 1;
         }
         if *tries % BATCH == TRIES_BEFORE_BATCHING {
@@ -136,6 +140,9 @@ impl DependencyProvider for Provider {
         let Some(best) = versions.into_iter().next() else {
             return Ok(None);
         };
+        if is_project && let Some(file) = problem.file(name, &listing, &best) {
+            problem.decisions.pick(file);
+        }
         progress.seen.picks.insert(name.to_string(), best.clone());
         Ok(Some(best))
     }

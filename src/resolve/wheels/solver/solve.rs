@@ -150,7 +150,14 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
         prefetch: Arc::clone(&prefetch),
         progress: Default::default(),
     };
+    let decisions = &prefetch.problem.decisions;
+    decisions.begin_attempt();
     let outcome = pubgrub::resolve(&provider, Node::Root, switch(true));
+    if outcome.is_ok() {
+        decisions.solved();
+    } else {
+        decisions.call_it_a_draft();
+    }
     let mut progress = provider.progress.take();
     match outcome {
         Ok(selected) => {

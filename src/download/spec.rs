@@ -1,0 +1,47 @@
+//! Describes a job to the scheduler.
+
+use std::collections::HashSet;
+
+use super::Job;
+use super::scheduler::{FileSpec, HostId, Resume};
+use crate::store::{Ledger, Stretch};
+
+/// `hosts` has one entry for each of the job's locations. As much of the ledger and the tail is
+/// used as still applies.
+pub fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
+    let has_digest = job.has_digest();
+    let supplier = job
+        .locations
+        .iter()
+        .position(|location| Some(&location.host().name) == ledger.mirror.as_ref());
+    let is_usable =
+        (has_digest || supplier.is_some()) && (job.size.is_none() || job.size == ledger.size);
+    let pinned = supplier.map(|index| (hosts[index], ledger.validator.clone()));
+    let resume = if is_usable {
+        Resume {
+            done: ledger.done.clone(),
+            pinned,
+        }
+    } else {
+        Resume::default()
+    };
+    let size = if is_usable {
+        job.size.or(ledger.size)
+    } else {
+        job.size
+    };
+    let tail = job
+        .tail
+        .as_ref()
+        .map(|tail| Stretch(tail.start, tail.end()));
+    let mut seen = HashSet::new();
+    hosts.retain(|host| seen.insert(*host));
+    FileSpec {
+        size,
+        size_is_firm: job.size_is_firm,
+        has_digest,
+        hosts,
+        resume,
+        tail: tail.filter(|tail| has_digest && size == Some(tail.1)),
+    }
+}

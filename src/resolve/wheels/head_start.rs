@@ -1,0 +1,66 @@
+//! Keeps the link busy while resolving, with the files that the solver has settled on.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::time::sleep;
+
+use super::Resolver;
+use super::index::file::File;
+use super::index::scope::Scope;
+use super::index::torch_folder::TorchFolder;
+use super::solver::decisions::Decisions;
+use crate::download::Job;
+use crate::plan::{Role, job};
+
+/// A plan that is ready this soon is worth waiting for, since it may yet be refused.
+const DELAY: Duration = Duration::from_secs(1);
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+/// Never ends, and is dropped when resolving does.
+pub async fn follow(resolver: &Resolver<'_>, scope: &Scope, decisions: &Decisions) -> Infallible {
+    let Some(head_start) = resolver.head_start else {
+        return std::future::pending().await;
+    };
+    sleep(DELAY).await;
+    let folder = scope.torch_folder();
+    let mut jobs = HashMap::new();
+    let mut sent: Vec<Arc<File>> = Vec::new();
+    loop {
+        let files = decisions.files();
+        if !files
+            .iter()
+            .map(Arc::as_ptr)
+            .eq(sent.iter().map(Arc::as_ptr))
+        {
+            let key = |file: &File| (file.source.clone(), file.link.filename.clone());
+            let new = files.iter().filter(|file| !jobs.contains_key(&key(file)));
+            let lookups = new.map(async |file| (key(file), job_for(resolver, file, folder).await));
+            let looked_up = join_all(lookups).await;
+            jobs.extend(looked_up);
+            let wanted = files
+                .iter()
+                .filter_map(|file| jobs.get(&key(file))?.clone());
+            head_start.on(wanted.collect()).await;
+            sent = files;
+        }
+        sleep(LOOK_EVERY).await;
+    }
+}
+
+/// `None` for a file that is at hand. An error is met again when the plan is made.
+async fn job_for(resolver: &Resolver<'_>, file: &File, folder: Option<TorchFolder>) -> Option<Job> {
+    let (artifact, _note) = resolver.artifact(file, Role::Runtime, folder).await.ok()?;
+    let mut locked = resolver
+        .previous
+        .lock
+        .into_iter()
+        .flat_map(|lock| &lock.files);
+    let is_in_bundle = locked.any(|own| own.filename == artifact.filename);
+    let job = job(&artifact);
+    let is_at_hand = is_in_bundle || job.cached(&resolver.reader.pages.store).is_some();
+    (!is_at_hand && !job.locations.is_empty()).then_some(job)
+}
