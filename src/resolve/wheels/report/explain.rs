@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Reason};
 use crate::resolve::wheels::solver::node::Node;
 use crate::resolve::wheels::solver::prefetch::Prefetch;
 
-type Tree = DerivationTree<Node, Ranges<Version>, String>;
+pub type Tree = DerivationTree<Node, Ranges<Version>, String>;
 type Fact = External<Node, Ranges<Version>, String>;
 
 const MOST_LINES: usize = 10;

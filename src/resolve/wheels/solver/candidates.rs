@@ -1,6 +1,6 @@
 //! The policy for picking among a project's versions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use pubgrub::Ranges;
@@ -19,7 +19,7 @@ use crate::resolve::wheels::index::scope::Scope;
 /// What has been met while solving, which bears on later picks.
 #[derive(Default)]
 pub struct Seen {
-    requirements: HashMap<PackageName, Vec<Requirement>>,
+    requirements: HashMap<PackageName, HashSet<Requirement>>,
     /// The latest pick for each project. Backtracking may since have undone it.
     pub picks: HashMap<String, Version>,
 }
@@ -28,24 +28,12 @@ impl Seen {
     pub fn add(&mut self, line: &Requirement) {
         let lines = self.requirements.entry(line.name.clone()).or_default();
         if !lines.contains(line) {
-            lines.push(line.clone());
+            lines.insert(line.clone());
         }
     }
 }
 
-/// The acceptable versions within a range, best first.
-pub fn candidates(
-    prefetch: &Prefetch,
-    name: &PackageName,
-    listing: &Listing,
-    range: &Ranges<Version>,
-    seen: &Seen,
-) -> Vec<Version> {
-    let allows_pre = prefetch.catalog.scope.allows_pre(name);
-    Policy::new(&prefetch.problem, name, listing, seen, allows_pre).candidates(range)
-}
-
-/// Likewise, by the request alone.
+/// The acceptable versions within a range by the request alone, best first.
 pub fn acceptable(
     problem: &Problem,
     scope: &Scope,
@@ -57,33 +45,45 @@ pub fn acceptable(
     for line in &problem.requirements {
         seen.add(line);
     }
-    Policy::new(problem, name, listing, &seen, scope.allows_pre(name)).candidates(range)
+    Policy::new(problem, name, listing, &seen, scope.allows_pre(name)).all(range)
 }
 
+/// What counts against a version, the gravest first.
+type Drawbacks = [bool; 6];
+
 /// What bears on the choice of one project's version.
-struct Policy<'a> {
+pub struct Policy<'a> {
     problem: &'a Problem,
+    name: &'a PackageName,
     listing: &'a Listing,
+    seen: &'a Seen,
+    allows_pre: bool,
     /// The version in the lock, or that the bundle holds already.
     preferred: Option<&'a Version>,
     /// The version that was released with the torch that was picked.
     partner: Option<&'static Version>,
-    pinned: Vec<&'a Version>,
-    pre_releases: Ranges<Version>,
     favoured: Ranges<Version>,
     limits_in_force: Vec<&'static Limit>,
 }
 
 impl<'a> Policy<'a> {
+    pub fn of(
+        prefetch: &'a Prefetch,
+        name: &'a PackageName,
+        listing: &'a Listing,
+        seen: &'a Seen,
+    ) -> Self {
+        let allows_pre = prefetch.catalog.scope.allows_pre(name);
+        Self::new(&prefetch.problem, name, listing, seen, allows_pre)
+    }
+
     fn new(
         problem: &'a Problem,
-        name: &PackageName,
+        name: &'a PackageName,
         listing: &'a Listing,
         seen: &'a Seen,
         allows_pre: bool,
     ) -> Self {
-        let mut lines: Vec<_> = seen.requirements.get(name).into_iter().flatten().collect();
-        lines.extend(problem.constraints.iter().filter(|line| line.name == *name));
         let partner = match seen.picks.get("torch").and_then(releases::find) {
             Some(release) if name.as_str() != "torch" => release.version_of(name.as_str()),
             _ => None,
@@ -96,52 +96,80 @@ impl<'a> Policy<'a> {
         });
         Self {
             problem,
+            name,
             listing,
+            seen,
+            allows_pre,
             preferred: problem.preferred.get(name).map(|(version, _)| version),
             partner,
-            pinned: lines
-                .iter()
-                .filter_map(|line| pinned_version(line))
-                .collect(),
-            pre_releases: if allows_pre {
-                Ranges::full()
-            } else {
-                opened_pre_releases(&lines, listing)
-            },
             favoured: problem.favoured(name),
             limits_in_force,
         }
     }
 
-    fn candidates(&self, range: &Ranges<Version>) -> Vec<Version> {
-        let mut versions = Vec::new();
-        for (version, files) in self.listing.usable.iter().rev() {
-            if range.contains(version) && self.accepts(version, files) {
-                versions.push(version.clone());
+    /// The first of [`Self::all`]. It mostly looks at one version only, which keeps backtracking
+    /// through many of them cheap.
+    pub fn best(&self, range: &Ranges<Version>) -> Option<Version> {
+        let prefers_wheel = self.prefers_wheel(range);
+        let preferred = self.preferred.filter(|version| range.contains(version));
+        let is_lockable = preferred.is_some() && !self.problem.is_build;
+        let least_possible = [
+            false,
+            !is_lockable,
+            false,
+            preferred.is_none(),
+            self.partner.is_none(),
+            false,
+        ];
+        let mut best: Option<(Drawbacks, &Version)> = None;
+        for version in self.newest_first(range) {
+            let drawbacks = self.drawbacks(version, prefers_wheel);
+            if best.is_none_or(|(least, _)| drawbacks < least) {
+                best = Some((drawbacks, version));
+            }
+            if drawbacks == least_possible {
+                break;
             }
         }
-        // An older prebuilt wheel beats hours of compiling.
-        let prefers_wheel = self.problem.prefer_binary
-            || versions
-                .iter()
-                .any(|own| self.listing.prebuilt.contains(own));
+        best.map(|(_, version)| version.clone())
+    }
+
+    /// The acceptable versions within a range, best first.
+    fn all(&self, range: &Ranges<Version>) -> Vec<Version> {
+        let prefers_wheel = self.prefers_wheel(range);
+        let mut versions: Vec<_> = self.newest_first(range).cloned().collect();
         // The sort is stable, so of equals the newest stays first.
         versions.sort_by_cached_key(|version| self.drawbacks(version, prefers_wheel));
         versions
     }
 
-    fn accepts(&self, version: &Version, files: &[Arc<File>]) -> bool {
+    pub fn newest_first(&self, range: &Ranges<Version>) -> impl Iterator<Item = &'a Version> {
+        let stretches = range.iter().rev();
+        let listed =
+            stretches.flat_map(|bounds| self.listing.usable.range::<Version, _>(bounds).rev());
+        listed
+            .map(|(version, _)| version)
+            .filter(|version| self.accepts(version))
+    }
+
+    /// An older prebuilt wheel beats hours of compiling.
+    fn prefers_wheel(&self, range: &Ranges<Version>) -> bool {
+        let mut prebuilt = self.listing.prebuilt.iter();
+        self.problem.prefer_binary || prebuilt.any(|own| range.contains(own) && self.accepts(own))
+    }
+
+    fn accepts(&self, version: &Version) -> bool {
         if self.preferred == Some(version) {
             return true;
         }
-        if is_yanked(files) && !self.is_pinned(version) && !self.is_partner(version) {
+        let is_yanked = is_yanked(&self.listing.usable[version]);
+        if is_yanked && !self.is_pinned(version) && !self.is_partner(version) {
             return false;
         }
-        version.is_stable() || self.pre_releases.contains(version)
+        version.is_stable() || self.allows_pre || self.lines().any(|line| self.opens(line, version))
     }
 
-    /// What counts against a version, the gravest first.
-    fn drawbacks(&self, version: &Version, prefers_wheel: bool) -> [bool; 6] {
+    fn drawbacks(&self, version: &Version, prefers_wheel: bool) -> Drawbacks {
         let is_preferred = self.preferred == Some(version);
         // A locked version beats a favourite. What a build prefers only saves carrying a second
         // copy.
@@ -163,29 +191,33 @@ impl<'a> Policy<'a> {
         ]
     }
 
+    /// Whatever has been asked of the project.
+    fn lines(&self) -> impl Iterator<Item = &'a Requirement> {
+        let met = self.seen.requirements.get(self.name).into_iter().flatten();
+        let constraints = self.problem.constraints.iter();
+        met.chain(constraints.filter(|line| line.name == *self.name))
+    }
+
     fn is_pinned(&self, version: &Version) -> bool {
-        self.pinned.contains(&version) || self.pinned.contains(&&version.clone().without_local())
+        let public = version.clone().without_local();
+        let mut pins = self.lines().filter_map(pinned_version);
+        pins.any(|pin| pin == version || *pin == public)
     }
 
     fn is_partner(&self, version: &Version) -> bool {
         self.partner == Some(&version.only_release())
     }
-}
 
-/// As in pip, a requirement opens its range to pre-releases if it names one, or if no final release
-/// meets it.
-fn opened_pre_releases(lines: &[&Requirement], listing: &Listing) -> Ranges<Version> {
-    let mut opened = Ranges::empty();
-    for line in lines {
+    /// As in pip, a requirement opens its range to pre-releases if it names one, or if no final
+    /// release meets it.
+    fn opens(&self, line: &Requirement, pre_release: &Version) -> bool {
         let range = range_of(line);
-        let has_final = listing.usable.iter().any(|(version, files)| {
+        let is_final_within = |(version, files): (&Version, &Vec<Arc<File>>)| {
             version.is_stable() && !is_yanked(files) && range.contains(version)
-        });
-        if names_pre_release(line) || !has_final {
-            opened = opened.union(&range);
-        }
+        };
+        range.contains(pre_release)
+            && (names_pre_release(line) || !self.listing.usable.iter().any(is_final_within))
     }
-    opened
 }
 
 fn names_pre_release(line: &Requirement) -> bool {
@@ -258,11 +290,9 @@ mod tests {
             let mut seen = Seen::default();
             seen.add(&line);
             let policy = Policy::new(problem, &line.name, &listing, &seen, allows_pre);
-            assert_eq!(
-                join(policy.candidates(&range_of(&line)), " "),
-                expected,
-                "{line}"
-            );
+            let all = policy.all(&range_of(&line));
+            assert_eq!(join(&all, " "), expected, "{line}");
+            assert_eq!(policy.best(&range_of(&line)).as_ref(), all.first());
         }
     }
 }

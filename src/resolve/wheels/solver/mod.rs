@@ -7,5 +7,6 @@ pub mod node;
 pub mod prefetch;
 pub mod problem;
 mod provider;
+mod search;
 pub mod solve;
 mod table_needs;

@@ -3,7 +3,7 @@
 //! The solver takes one package at a time. Guessing its picks makes a whole closure cost two round
 //! trips for each level of depth. A wrong guess only wastes a small request.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use futures::FutureExt;
@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::candidates::{Seen, candidates};
+use super::candidates::{Policy, Seen};
 use super::problem::Problem;
 use crate::base::sync::lock;
 use crate::compat::releases;
@@ -25,14 +25,14 @@ use crate::resolve::wheels::index::catalog::{Catalog, Listing};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::read::reader::{Effort, Reader, Reading};
 
-type Guess = (PackageName, Version, Box<[ExtraName]>);
+type Guess = (Version, Box<[ExtraName]>);
 
 pub struct Prefetch {
     pub catalog: Arc<Catalog>,
     pub reader: Arc<Reader>,
     pub problem: Problem,
     runtime: Handle,
-    begun: Mutex<HashSet<Guess>>,
+    begun: Mutex<HashMap<PackageName, HashSet<Guess>>>,
     /// `None` once stopped.
     tasks: Mutex<Option<JoinSet<()>>>,
 }
@@ -61,6 +61,8 @@ impl Prefetch {
 
     fn spawn(&self, task: BoxFuture<'static, Option<()>>) {
         if let Some(tasks) = lock(&self.tasks).as_mut() {
+            // Finished tasks keep their memory until they are taken out.
+            while tasks.try_join_next().is_some() {}
             tasks.spawn_on(task.map(drop), &self.runtime);
         }
     }
@@ -112,9 +114,37 @@ impl Prefetch {
     }
 
     /// Reads one file's metadata, for a solver that is working its way down a project's versions.
+    /// A project that is released in lockstep with it is read ahead too.
     pub fn warm(self: &Arc<Self>, file: Arc<File>) {
+        if self.count_guess(&file.name, &file.version, &[]).is_none() {
+            return;
+        }
         let this = Arc::clone(self);
-        self.spawn(async move { this.metadata(&file, Effort::Guess).await.ok().map(drop) }.boxed());
+        let warming = async move {
+            let metadata = this.metadata(&file, Effort::Guess).await.ok()?.ok()?;
+            let environment = &this.catalog.scope.environment;
+            for line in &metadata.requires {
+                let guesses = lock(&this.begun).get(&line.name).map_or(0, HashSet::len);
+                if guesses > 1 && environment.applies(line.marker, &[]) {
+                    this.follow(line);
+                }
+            }
+            Some(())
+        };
+        self.spawn(warming.boxed());
+    }
+
+    /// How many guesses the project has now had, unless this one has been made before.
+    fn count_guess(
+        &self,
+        name: &PackageName,
+        version: &Version,
+        extras: &[ExtraName],
+    ) -> Option<usize> {
+        let mut begun = lock(&self.begun);
+        let guesses = begun.entry(name.clone()).or_default();
+        let is_new = guesses.insert((version.clone(), extras.into()));
+        is_new.then_some(guesses.len())
     }
 
     /// Any failure just ends the guessing. The solver will meet it again if it matters.
@@ -124,17 +154,12 @@ impl Prefetch {
         let mut seen = self.likely_torch(name).await.unwrap_or_default();
         seen.add(&requirement);
         let range = range_of(&requirement).intersection(&self.problem.user_range(name));
-        let version = candidates(&self, name, &listing, &range, &seen)
-            .into_iter()
-            .next()?;
-        let guess = (name.clone(), version.clone(), requirement.extras.clone());
-        if !lock(&self.begun).insert(guess) {
-            return None;
-        }
+        let version = Policy::of(&self, name, &listing, &seen).best(&range)?;
+        let guesses = self.count_guess(name, &version, &requirement.extras)?;
 
         let file = self.problem.file(name, &listing, &version)?;
         // Reading the wheel itself tells its size. A side file does not.
-        if file.link.metadata.is_some() && file.is_cheap_to_ask_about() {
+        if guesses == 1 && file.link.metadata.is_some() && file.is_cheap_to_ask_about() {
             let reader = Arc::clone(&self.reader);
             let artifact = reader.artifact(&file).ok()?;
             self.spawn(async move { reader.size(&artifact).await.map(drop) }.boxed());
@@ -167,9 +192,7 @@ impl Prefetch {
         let listing = self.catalog.listing(torch).await.ok()?;
         let mut seen = Seen::default();
         let range = self.problem.user_range(torch);
-        let best = candidates(self, torch, &listing, &range, &seen)
-            .into_iter()
-            .next()?;
+        let best = Policy::of(self, torch, &listing, &seen).best(&range)?;
         if let Some(release) = releases::find(&best) {
             seen.picks
                 .insert("torchvision".to_owned(), release.torchvision.clone());

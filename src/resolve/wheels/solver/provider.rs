@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ops::Bound::{Excluded, Included};
 use std::sync::Arc;
 
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ranges};
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::candidates::{Seen, candidates};
+use super::candidates::{Policy, Seen};
 use super::needs::{Rejection, needs_of};
 use super::node::{Node, switch};
 use super::prefetch::Prefetch;
@@ -18,12 +19,16 @@ use crate::base::address::Address;
 use crate::compat::pairs;
 use crate::error::Error;
 use crate::event::Event;
+use crate::mirror::Tree;
+use crate::plan::Source;
 use crate::resolve::wheels::index::catalog::Listing;
 
-/// After this many versions of one project have failed, the next ones are read in batches.
-const TRIES_BEFORE_BATCHING: usize = 3;
-
-const BATCH: usize = 8;
+/// After this many versions of one project have failed, the next ones are read ahead.
+const TRIES_BEFORE_READING_AHEAD: usize = 3;
+/// As many are read ahead as have been tried, up to these. So at most half of the reading is vain.
+const MOST_AHEAD: usize = 48;
+const MOST_AHEAD_IF_POLITE: usize = 6;
+const TRIES_BEFORE_WIDENING: usize = 8;
 
 /// Why solving stopped early.
 #[derive(Debug, thiserror::Error)]
@@ -83,25 +88,7 @@ impl DependencyProvider for Provider {
         range: &Self::VS,
         conflicts: &PackageResolutionStatistics,
     ) -> Priority {
-        let discovery = self
-            .progress
-            .borrow()
-            .order
-            .get(node)
-            .copied()
-            .unwrap_or(usize::MAX);
-        Priority {
-            is_direct: node
-                .project()
-                .is_some_and(|name| self.prefetch.catalog.scope.direct.contains_key(name)),
-            is_paired: node.project().is_some_and(pairs::is_listed),
-            is_torch: node.project().is_some_and(|name| name.as_str() == "torch"),
-            is_pinned: uv_pep440::strip_local_version_sentinels(range)
-                .as_singleton()
-                .is_some(),
-            clashes: conflicts.conflict_count() / 5,
-            discovery: Reverse(discovery),
-        }
+        self.priority(node, range, conflicts.conflict_count())
     }
 
     fn choose_version(&self, node: &Node, range: &Self::VS) -> Result<Option<Version>, Stop> {
@@ -128,18 +115,17 @@ impl DependencyProvider for Provider {
         }
         let listing = self.prefetch.wait_for_listing(name)?;
         let mut progress = self.progress.borrow_mut();
-        let versions = candidates(&self.prefetch, name, &listing, range, &progress.seen);
-
         let tries = progress.tries.entry(name.clone()).or_default();
-        if is_project {
-            *tries += 1;
-        }
-        if *tries % BATCH == TRIES_BEFORE_BATCHING {
-            self.read_ahead(name, &listing, &versions);
-        }
-        let Some(best) = versions.into_iter().next() else {
+        *tries += usize::from(is_project);
+        let tries = *tries;
+        let policy = Policy::of(&self.prefetch, name, &listing, &progress.seen);
+        let Some(best) = policy.best(range) else {
             return Ok(None);
         };
+        if is_project && tries >= TRIES_BEFORE_READING_AHEAD {
+            let rest = range.intersection(&Ranges::strictly_lower_than(best.clone()));
+            self.read_ahead(name, &listing, policy.newest_first(&rest).take(tries));
+        }
         if is_project && let Some(file) = problem.file(name, &listing, &best) {
             problem.decisions.pick(file);
         }
@@ -176,13 +162,67 @@ impl DependencyProvider for Provider {
 }
 
 impl Provider {
-    fn read_ahead(&self, name: &PackageName, listing: &Listing, versions: &[Version]) {
-        for version in versions.iter().take(BATCH) {
-            if let Some(file) = self.prefetch.problem.file(name, listing, version)
-                && file.is_cheap_to_ask_about()
-            {
-                self.prefetch.warm(file);
+    pub fn priority(&self, node: &Node, range: &Ranges<Version>, clashes: u32) -> Priority {
+        let discovery = self
+            .progress
+            .borrow()
+            .order
+            .get(node)
+            .copied()
+            .unwrap_or(usize::MAX);
+        Priority {
+            is_direct: node
+                .project()
+                .is_some_and(|name| self.prefetch.catalog.scope.direct.contains_key(name)),
+            is_paired: node.project().is_some_and(pairs::is_listed),
+            is_torch: node.project().is_some_and(|name| name.as_str() == "torch"),
+            is_pinned: uv_pep440::strip_local_version_sentinels(range)
+                .as_singleton()
+                .is_some(),
+            clashes: clashes / 5,
+            discovery: Reverse(discovery),
+        }
+    }
+
+    /// The range that a version stands for. After many tries that includes the gap below it, where
+    /// nothing usable is listed. Until then explanations keep each gap, to say what is in it.
+    pub fn span_of(&self, node: &Node, version: &Version) -> Ranges<Version> {
+        let has_many_tries = |name: &&PackageName| {
+            self.progress.borrow().tries.get(*name) >= Some(&TRIES_BEFORE_WIDENING)
+        };
+        let name = node.project().filter(has_many_tries);
+        let listing = name.and_then(|name| self.prefetch.catalog.loaded(name));
+        let below = listing
+            .as_ref()
+            .and_then(|listing| listing.usable.range(..version).next_back());
+        match below {
+            Some((below, _)) => {
+                Ranges::from_range_bounds((Excluded(below.clone()), Included(version.clone())))
             }
+            None => Ranges::singleton(version.clone()),
+        }
+    }
+
+    fn read_ahead<'a>(
+        &self,
+        name: &PackageName,
+        listing: &Listing,
+        versions: impl Iterator<Item = &'a Version>,
+    ) {
+        let mirrors = self.prefetch.catalog.pages.network.endpoints(&Tree::Pypi);
+        let has_ordinary_mirror = mirrors
+            .iter()
+            .any(|mirror| !mirror.host.polite && !mirror.health.is_demoted());
+        for (ahead, version) in versions.take(MOST_AHEAD).enumerate() {
+            let Some(file) = self.prefetch.problem.file(name, listing, version) else {
+                continue;
+            };
+            let is_cheap = file.is_cheap_to_ask_about()
+                || (has_ordinary_mirror && file.source == Source::Pypi);
+            if !is_cheap && ahead >= MOST_AHEAD_IF_POLITE {
+                return;
+            }
+            self.prefetch.warm(file);
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pubgrub::PubGrubError;
 use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::node::{Node, switch};
+use super::node::Node;
 use super::prefetch::Prefetch;
 use super::problem::Problem;
 use super::provider::{Progress, Provider, Stop};
+use super::search::{Failure, search};
 use crate::base::address::Address;
 use crate::base::sync::blocking;
 use crate::compat::pairs;
@@ -152,7 +152,7 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
     };
     let decisions = &prefetch.problem.decisions;
     decisions.begin_attempt();
-    let outcome = pubgrub::resolve(&provider, Node::Root, switch(true));
+    let outcome = search(&provider);
     if outcome.is_ok() {
         decisions.solved();
     } else {
@@ -183,15 +183,11 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
                 doubts: progress.doubts,
             })
         }
-        Err(PubGrubError::NoSolution(tree)) => Attempt::Unsolvable {
+        Err(Failure::NoSolution(tree)) => Attempt::Unsolvable {
             error: with_outage(explain(&tree, &prefetch), &prefetch.catalog),
             depends_on_patch: depends_on_patch(&progress, &prefetch),
         },
-        Err(
-            PubGrubError::ErrorRetrievingDependencies { source, .. }
-            | PubGrubError::ErrorChoosingVersion { source, .. }
-            | PubGrubError::ErrorInShouldCancel(source),
-        ) => Attempt::Stopped(source),
+        Err(Failure::Stopped(stop)) => Attempt::Stopped(stop),
     }
 }
 
