@@ -5,10 +5,21 @@ use std::path::Path;
 
 use fs_err as fs;
 
+/// A smaller file is copied sooner than it is found out whether it can be cloned.
+pub const WORTH_CLONING: u64 = 4 << 20;
+
 /// Creates a file, and its folder if need be.
 pub fn create(path: &Path) -> io::Result<fs::File> {
     create_parent(path)?;
     fs::File::create(path)
+}
+
+/// Makes `to` share the blocks of `from`, if the file system can. A later write to either leaves the
+/// other alone.
+pub fn clone(from: &Path, to: &Path) -> io::Result<bool> {
+    create_parent(to)?;
+    remove(to)?;
+    Ok(reflink_copy::reflink(from, to).is_ok())
 }
 
 pub fn create_parent(path: &Path) -> io::Result<()> {

@@ -1,4 +1,5 @@
 //! Follows a download from its first byte, hashing it and making the job's copy in the same pass.
+//! Where the file system can, the copy is a clone instead, and no byte is written twice.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use crate::mirror::Reply;
 pub struct Hasher {
     path: PathBuf,
     source: fs::File,
+    /// `None` where no copy is wanted, or it will be a clone.
     copy: Option<fs::File>,
     sha256: sha2::Sha256,
     other: Option<Check>,
@@ -36,10 +38,18 @@ pub enum Progress {
 
 impl Hasher {
     pub fn new(path: &Path, job: &Job) -> io::Result<Self> {
+        let mut copy = None;
+        if let Some(to) = &job.copy_to {
+            // Cloning what has arrived shows whether the whole file can be cloned in the end.
+            let is_large = job.size.is_none_or(|size| size >= files::WORTH_CLONING);
+            if !(is_large && files::clone(path, to)?) {
+                copy = Some(files::create(to)?);
+            }
+        }
         Ok(Self {
             path: path.to_owned(),
             source: fs::File::open(path)?,
-            copy: job.copy_to.as_deref().map(files::create).transpose()?,
+            copy,
             sha256: sha2::Sha256::new(),
             other: if job.sha256.is_none() {
                 job.checksum.as_ref().map(Checksum::start)
@@ -73,6 +83,11 @@ impl Hasher {
             .write(true)
             .open(&self.path)?
             .set_len(end)?;
+        if let (Some(to), None) = (&job.copy_to, &self.copy)
+            && !files::clone(&self.path, to)?
+        {
+            fs::copy(&self.path, to)?;
+        }
         Ok(Progress::Judged(self.judge(job)))
     }
 

@@ -17,7 +17,9 @@ use fs_err as fs;
 pub use self::partial::{Ledger, Partial, Stretch};
 pub use self::prune::{Policy, prune, usage};
 use crate::base::digest::Sha256;
-use crate::base::files::{create, create_parent, remove, remove_folder, replace, temporary_in};
+use crate::base::files::{
+    WORTH_CLONING, clone, create, create_parent, remove, remove_folder, replace, temporary_in,
+};
 use crate::base::sync::lock;
 
 #[derive(Debug, Clone)]
@@ -149,9 +151,9 @@ impl Store {
 
     /// Checks an entry, copying it on the way. One that is damaged or cannot be read is discarded.
     pub fn check(&self, digest: Sha256, copy_to: Option<&Path>) -> io::Result<bool> {
-        if self.size(digest).is_none() {
+        let Some(size) = self.size(digest) else {
             return Ok(false);
-        }
+        };
         let path = self.file(digest);
         // Only `cache prune` reads the time, so a read-only cache loses nothing.
         let _ = std::fs::File::options()
@@ -161,6 +163,9 @@ impl Store {
         let found = match (fs::File::open(&path), copy_to) {
             (Err(_), _) => None,
             (Ok(file), None) => Sha256::of_copy(file, &mut io::sink()).ok(),
+            (Ok(_), Some(copy)) if size >= WORTH_CLONING && clone(&path, copy)? => {
+                Sha256::of_file(copy).ok()
+            }
             (Ok(file), Some(copy)) => match Sha256::of_copy(file, &mut create(copy)?) {
                 // The entry can be read, so it was the copy that failed.
                 Err(error) if Sha256::of_file(&path).is_ok() => return Err(error),
