@@ -458,7 +458,12 @@ impl Driver {
             name: &job.name,
             size,
         });
-        self.results[file] = Some(Ok(Fetched { sha256, size }));
+        let supplier = self.scheduler.pinned(file);
+        self.results[file] = Some(Ok(Fetched {
+            sha256,
+            size,
+            supplier: supplier.map(|(host, validator)| (self.hosts[host].name.clone(), validator)),
+        }));
         self.scheduler.checked(file, Ok(()));
         Ok(())
     }

@@ -74,10 +74,12 @@ impl fmt::Debug for Tail {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Fetched {
     pub sha256: Sha256,
     pub size: u64,
+    /// For a file with no digest that has just arrived: its one mirror, and that mirror's validator.
+    pub supplier: Option<(String, Option<String>)>,
 }
 
 impl Job {
@@ -128,7 +130,11 @@ impl Job {
         let size = store.size(sha256)?;
         // Without a digest, another size is the only sign that the file has been replaced.
         let is_replaced = self.sha256.is_none() && self.size.is_some_and(|stated| stated != size);
-        (!is_replaced).then_some(Fetched { sha256, size })
+        (!is_replaced).then_some(Fetched {
+            sha256,
+            size,
+            supplier: None,
+        })
     }
 }
 
@@ -207,7 +213,7 @@ async fn take_from_cache(
     let mut keys = HashSet::new();
     for (index, hit) in pending.into_iter().zip(hits) {
         if let Some(fetched) = hit {
-            found.push(fetched);
+            found.push(fetched.clone());
             results[index] = Some(Ok(fetched));
         } else if keys.insert(jobs[index].key()) {
             batch.push(index);
@@ -220,7 +226,8 @@ async fn from_cache(store: Store, job: Job) -> Result<Option<Fetched>> {
     let Some(entry) = job.cached(&store) else {
         return Ok(None);
     };
-    let is_whole = blocking(move || Ok(store.check(entry.sha256, job.copy_to.as_deref())?)).await?;
+    let sha256 = entry.sha256;
+    let is_whole = blocking(move || Ok(store.check(sha256, job.copy_to.as_deref())?)).await?;
     Ok(is_whole.then_some(entry))
 }
 

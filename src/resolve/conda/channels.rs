@@ -125,7 +125,19 @@ impl Channels {
             let host = &offer.endpoint.host;
             let is_same_copy = offer.size.is_some_and(|size| sizes_read.contains(&size));
             if !is_same_copy {
-                match offer.read(network, store, channel).await? {
+                // A thorough search wants this very mirror's copy.
+                let mut stand_ins = if thorough {
+                    Vec::new()
+                } else {
+                    mirrors.clone()
+                };
+                stand_ins.retain(|other| {
+                    let has_failed = failures.0.iter().any(|(name, _)| *name == other.host.name);
+                    !Arc::ptr_eq(other, &offer.endpoint)
+                        && !other.health.is_demoted()
+                        && !has_failed
+                });
+                match offer.read(network, store, channel, &stand_ins).await? {
                     Ok(repodata) => copies.push(repodata),
                     Err(fault) => {
                         network.reporter.note(format!(

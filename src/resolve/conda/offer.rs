@@ -100,17 +100,17 @@ impl Offer {
         child(&self.endpoint.base, &self.path)
     }
 
-    /// The outer error is local and ends the run. The inner one is this mirror's.
+    /// The outer error is local and ends the run. The inner one is this mirror's. The copy of one of
+    /// the `stand_ins` is taken instead if this mirror fails or is much slower.
     pub async fn read(
         &self,
         network: &Arc<Network>,
         store: &Store,
         channel: &Channel,
+        stand_ins: &[Arc<Endpoint>],
     ) -> Result<Result<Repodata, Fault>> {
-        let entry = store.get(Category::Pages, &self.key());
-        let saved = entry.and_then(|entry| serde_json::from_slice::<Saved>(&entry).ok());
-        if let Some(saved) = &saved
-            && (network.connection.offline || self.is_still(saved))
+        if let Some(saved) = self.saved(store)
+            && (network.connection.offline || self.is_still(&saved))
         {
             let (owned_store, sha256) = (store.clone(), saved.sha256);
             if blocking(move || Ok(owned_store.check(sha256, None)?)).await? {
@@ -118,20 +118,24 @@ impl Offer {
             }
         }
 
-        let sha256 = match self.download(network, store, channel).await? {
-            Ok(sha256) => sha256,
+        let (offer, sha256) = match self.download(network, store, channel, stand_ins).await? {
+            Ok(copy) => copy,
             Err(fault) => return Ok(Err(fault)),
         };
-        let repodata = self.parse(store, sha256, channel).await?;
+        let repodata = offer.parse(store, sha256, channel).await?;
         if repodata.is_ok() {
-            if let Some(older) = saved
+            if let Some(older) = offer.saved(store)
                 && older.sha256 != sha256
             {
                 store.discard(older.sha256)?;
             }
-            self.save(store, sha256)?;
+            offer.save(store, sha256)?;
         }
         Ok(repodata)
+    }
+
+    fn saved(&self, store: &Store) -> Option<Saved> {
+        serde_json::from_slice(&store.get(Category::Pages, &self.key())?).ok()
     }
 
     fn is_still(&self, saved: &Saved) -> bool {
@@ -187,10 +191,12 @@ impl Offer {
         network: &Arc<Network>,
         store: &Store,
         channel: &Channel,
-    ) -> Result<Result<Sha256, Fault>> {
+        stand_ins: &[Arc<Endpoint>],
+    ) -> Result<Result<(Self, Sha256), Fault>> {
         if self.size.is_some_and(|size| size > REPODATA_LIMIT) {
             return Ok(Err(Fault::Unusable(over_limit(REPODATA_LIMIT))));
         }
+        let mirrors = [&self.endpoint].into_iter().chain(stand_ins);
         let job = Job {
             name: format!("{channel}/{}", self.path),
             identity: format!("{} {:?} {:?}", self.key(), self.validator, self.size),
@@ -200,20 +206,39 @@ impl Offer {
             sha256: None,
             checksum: None,
             inspect: |_, _| Ok(()),
-            locations: vec![Location::below(&self.endpoint, &self.path)],
+            locations: mirrors
+                .map(|mirror| Location::below(mirror, &self.path))
+                .collect(),
             tail: None,
             copy_to: None,
         };
         // The saved copy is not current, so the downloader must not hand it back.
         store.forget(Category::Digests, &job.identity)?;
         let mut summary = Summary::default();
-        if let Ok(fetched) = download(network, store, vec![job], &mut summary)
+        let outcome = download(network, store, vec![job], &mut summary)
             .await?
-            .remove(0)
+            .remove(0);
+        let name = &self.endpoint.host.name;
+        let own_share = summary
+            .mirrors
+            .into_iter()
+            .find(|share| share.name == *name);
+        let trouble = own_share.and_then(|share| share.trouble);
+        let Ok(fetched) = outcome else {
+            return Ok(Err(trouble.map_or(Fault::Absent, Fault::Unusable)));
+        };
+        let mut offer = self.clone();
+        if let Some((supplier, validator)) = fetched.supplier
+            && let Some(other) = stand_ins.iter().find(|other| other.host.name == supplier)
         {
-            return Ok(Ok(fetched.sha256));
+            let trouble = trouble.unwrap_or_else(|| Fault::Absent.to_string());
+            let path = &self.path;
+            network
+                .reporter
+                .note(format!("Passed over {channel}/{path}: {name} {trouble}"));
+            offer.endpoint = Arc::clone(other);
+            (offer.size, offer.validator) = (Some(fetched.size), validator);
         }
-        let trouble = summary.mirrors.pop().and_then(|share| share.trouble);
-        Ok(Err(trouble.map_or(Fault::Absent, Fault::Unusable)))
+        Ok(Ok((offer, fetched.sha256)))
     }
 }
