@@ -9,6 +9,7 @@ use crate::base::text::{MIB, size};
 use crate::event::Event;
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);
+const STANDSTILL: Duration = Duration::from_secs(2);
 const MOST_FILE_BARS: usize = 6;
 /// Smaller files would only make the bars flicker.
 const WORTH_A_BAR: u64 = 2 * MIB;
@@ -27,6 +28,7 @@ pub struct Progress {
     /// Batches may overlap, and share the total bar.
     batches: usize,
     last_line: Instant,
+    last_growth: Instant,
 }
 
 impl Progress {
@@ -44,6 +46,7 @@ impl Progress {
             files: HashMap::new(),
             batches: 0,
             last_line: Instant::now(),
+            last_growth: Instant::now(),
         }
     }
 
@@ -66,6 +69,7 @@ impl Progress {
                     self.clear();
                     self.total = Some(self.bar(TOTAL, "Total", bytes));
                     self.last_line = Instant::now();
+                    self.last_growth = Instant::now();
                 }
             }
             Event::FileProgress { name, done, size } => {
@@ -125,9 +129,16 @@ impl Progress {
         let is_resumed = known.is_none() && size.is_some() && done > WORTH_A_BAR;
         let (before, mut bar) = known.unwrap_or_default();
         total.set_position((total.position() + done).saturating_sub(before));
-        // Bytes from an earlier run must not count as speed, here or on a new bar.
-        if is_resumed {
+        // Neither bytes from an earlier run nor a standstill say anything of the speed.
+        if is_resumed || self.last_growth.elapsed() > STANDSTILL {
             total.reset_eta();
+            let others = self.files.values().filter_map(|(_, bar)| bar.as_ref());
+            for bar in others.chain(&bar) {
+                bar.reset_eta();
+            }
+        }
+        if done > before {
+            self.last_growth = Instant::now();
         }
         let shown = self.files.values().filter(|(_, bar)| bar.is_some()).count();
         if let Some(bar) = &bar {
@@ -151,6 +162,9 @@ impl Progress {
         self.last_line = Instant::now();
         let done = size(total.position());
         let all = size(total.length()?);
+        if self.last_growth.elapsed() > STANDSTILL || total.per_sec() < 1.0 {
+            return Some(format!("{done} of {all}"));
+        }
         let speed = size(total.per_sec() as u64);
         Some(format!(
             "{done} of {all} at {speed}/s, about {} left",
