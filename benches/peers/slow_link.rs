@@ -59,18 +59,22 @@ pub fn sixty() -> Work {
 fn real() -> Work {
     let data = PathBuf::from(std::env::var("TORCHFERRY_TEST_DATA").expect("use benches/run"));
     let folder = data.join("slow-link");
-    let flags = "download -q --python-version 3.11 --only-binary :all: --platform \
-                 macosx_14_0_arm64 pip torch==2.8.0 transformers==4.56.1 pandas==2.3.2 -d";
-    let mut pip = Command::new("pip");
+    let script = "echo pip torch==2.8.0 transformers==4.56.1 pandas==2.3.2 | tr ' ' '\\n' | \
+                  MACOSX_DEPLOYMENT_TARGET=14.0 uv pip compile -q --python-version 3.11 \
+                  --python-platform macos - >pins.txt && pip download -q --no-deps -r pins.txt \
+                  --python-version 3.11 --only-binary :all: --platform macosx_14_0_arm64 -d wheels";
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut shell = Command::new("sh");
     assert!(
-        pip.args(flags.split(' '))
-            .arg(&folder)
+        shell
+            .args(["-c", script])
+            .current_dir(&folder)
             .status()
             .unwrap()
             .success()
     );
     let site = Server::start();
-    for entry in folder.read_dir().unwrap() {
+    for entry in folder.join("wheels").read_dir().unwrap() {
         let path = entry.unwrap().path();
         let filename = path.file_name().unwrap().to_str().unwrap();
         let project = wheel(filename).project();
