@@ -1,5 +1,6 @@
 //! One HTTP exchange, and what a failed one means.
 
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RANGE, RETRY_AFTER};
@@ -12,6 +13,7 @@ use super::host::Host;
 use super::reply::{Reply, header};
 use super::trust;
 use crate::base::address::Address;
+use crate::base::sync::lock;
 use crate::error::{Error, Result};
 
 /// Part of a file.
@@ -56,39 +58,26 @@ impl Query {
 }
 
 pub(super) struct Client {
-    http: reqwest::Client,
+    http: Mutex<reqwest::Client>,
+    trust: rustls::ClientConfig,
     connection: Connection,
 }
 
 impl Client {
     pub fn new(connection: &Connection) -> Result<Self> {
-        // HTTP/2 would put every request to a host on one TCP connection, and lose the gain
-        // wherever the limit is per connection.
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("torchferry/", env!("CARGO_PKG_VERSION")))
-            .http1_only()
-            .no_gzip()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(connection.timeout)
-            .tls_backend_preconfigured(trust::settings(&connection.certificates)?);
-        for proxy in &connection.proxies {
-            let url = proxy.address.exposed().clone();
-            let rule = if proxy.scheme == "https" {
-                reqwest::Proxy::https(url)
-            } else {
-                reqwest::Proxy::http(url)
-            };
-            let rule =
-                rule.map_err(|error| Error::usage(root_cause(&error)).within(&proxy.set_by))?;
-            builder = builder.proxy(rule.no_proxy(reqwest::NoProxy::from_string(&proxy.except)));
-        }
-        let http = builder
-            .build()
-            .map_err(|error| trust::cannot_set_up(root_cause(&error)))?;
+        let trust = trust::settings(&connection.certificates)?;
         Ok(Self {
-            http,
+            http: Mutex::new(build(connection, &trust)?),
+            trust,
             connection: connection.clone(),
         })
+    }
+
+    /// Connections that were idle during an outage may be dead without a sign of it.
+    pub fn forget_connections(&self) {
+        if let Ok(http) = build(&self.connection, &self.trust) {
+            *lock(&self.http) = http;
+        }
     }
 
     /// Any status is a response, and a redirect is not followed.
@@ -132,7 +121,7 @@ impl Client {
             Method::GET
         };
         let url = credentials.with_tokens(address).ok_or(Fault::NoToken)?;
-        let mut request = self.http.request(method, url);
+        let mut request = lock(&self.http).request(method, url);
         if let Some(login) = credentials.login_for(address) {
             request = request.basic_auth(login.user, login.password);
         }
@@ -204,6 +193,31 @@ impl Client {
         let start = tokio::time::timeout(self.connection.timeout, response.chunk()).await;
         matches!(start, Ok(Ok(Some(start))) if Reply::looks_like_html(&start))
     }
+}
+
+fn build(connection: &Connection, trust: &rustls::ClientConfig) -> Result<reqwest::Client> {
+    // HTTP/2 would put every request to a host on one TCP connection, and lose the gain
+    // wherever the limit is per connection.
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("torchferry/", env!("CARGO_PKG_VERSION")))
+        .http1_only()
+        .no_gzip()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(connection.timeout)
+        .tls_backend_preconfigured(trust.clone());
+    for proxy in &connection.proxies {
+        let url = proxy.address.exposed().clone();
+        let rule = if proxy.scheme == "https" {
+            reqwest::Proxy::https(url)
+        } else {
+            reqwest::Proxy::http(url)
+        };
+        let rule = rule.map_err(|error| Error::usage(root_cause(&error)).within(&proxy.set_by))?;
+        builder = builder.proxy(rule.no_proxy(reqwest::NoProxy::from_string(&proxy.except)));
+    }
+    builder
+        .build()
+        .map_err(|error| trust::cannot_set_up(root_cause(&error)))
 }
 
 /// The header gives seconds or a date.

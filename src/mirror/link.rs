@@ -111,7 +111,10 @@ impl Link {
 
     pub(super) fn observe_latency(&self, sample: Duration) {
         let mut traffic = lock(&self.traffic);
-        traffic.latency = Some((traffic.latency.unwrap_or(sample) * 3 + sample) / 4);
+        let usual = traffic.latency.unwrap_or(sample);
+        // One reply that a break has held up must not make everything patient.
+        let sample = sample.min(2 * usual + Duration::from_millis(100));
+        traffic.latency = Some((usual * 3 + sample) / 4);
     }
 
     /// Counts bytes that have arrived, and waits for as long as `--limit-rate` asks.

@@ -190,6 +190,12 @@ impl Network {
             .is_ok()
     }
 
+    pub(super) fn forget_connections(&self) {
+        if let Some(client) = &self.client {
+            client.forget_connections();
+        }
+    }
+
     fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
         let mut all: Vec<_> = self.trees.values().flatten().cloned().collect();
         all.extend(lock(&self.others).values().cloned());

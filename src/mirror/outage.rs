@@ -18,7 +18,7 @@ use super::network::Network;
 use crate::base::sync::lock;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
-/// The least silence that casts doubt on the link, and the least time that a probe is given.
+/// The least time that a probe is given. A little less silence casts doubt on the link.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// The least time between two probes of one mirror by one prober.
 const PROBE_EVERY: Duration = Duration::from_millis(500);
@@ -162,6 +162,7 @@ impl Keeper<'_> {
                 && self.0.has_been_answered()
                 && !self.does_anyone_answer(last_heard).await
             {
+                self.0.forget_connections();
                 let down = Condition::Down(last_heard);
                 self.watch().condition.send_replace(down);
             }
@@ -170,13 +171,14 @@ impl Keeper<'_> {
 
     fn is_in_doubt(&self, last_heard: Instant) -> bool {
         let alarm = lock(&self.watch().record).alarm;
-        let patience = self.patience() * 2_u32.pow(self.watch().recent_false_alarms().min(12));
+        let patience =
+            self.patience() * 3 / 4 * 2_u32.pow(self.watch().recent_false_alarms().min(12));
         alarm >= Some(last_heard) || self.0.link.silence() >= patience
     }
 
     /// The mirror that answered last mostly settles it, so the others get a later start.
     async fn does_anyone_answer(&self, last_heard: Instant) -> bool {
-        let delay = (2 * self.0.link.latency()).max(4 * LOOK_EVERY);
+        let delay = self.0.link.latency() + 4 * LOOK_EVERY;
         let mut probes = Vec::new();
         for (index, mirror) in self.0.witnesses().into_iter().enumerate() {
             probes.push(async move {
@@ -188,7 +190,7 @@ impl Keeper<'_> {
         }
         tokio::select! {
             () = self.sign_of_life(last_heard) => {}
-            _ = timeout(delay + self.patience(), join_all(probes)) => {}
+            _ = timeout(self.patience(), join_all(probes)) => {}
         }
         self.0.link.last_heard() > Some(last_heard)
     }
@@ -201,16 +203,19 @@ impl Keeper<'_> {
         };
         let witnesses = self.0.witnesses();
         let mut probers = Vec::new();
-        for mirror in &witnesses {
+        for (index, mirror) in witnesses.iter().enumerate() {
             // Short probes notice the return soon, and long ones get through on any link.
-            probers.push(self.keep_probing(mirror, self.patience()));
-            probers.push(self.keep_probing(mirror, self.0.connection.timeout));
+            let delay = self.patience() * index as u32 / witnesses.len() as u32;
+            probers.push(self.keep_probing(mirror, delay, self.patience()));
+            if index == 0 {
+                probers.push(self.keep_probing(mirror, PROBE_EVERY, self.0.connection.timeout));
+            }
         }
         let condition = tokio::select! {
             biased;
             () = self.sign_of_life(since) => Condition::Up,
             () = sleep_until(since + self.0.connection.wait) => Condition::GivenUp,
-            _ = async { (join_all(probers).await, std::future::pending::<()>().await) } => return,
+            _ = join_all(probers) => Condition::GivenUp,
         };
         self.0.forgive_since(since);
         if condition == Condition::Up {
@@ -219,10 +224,8 @@ impl Keeper<'_> {
         self.watch().condition.send_replace(condition);
     }
 
-    async fn keep_probing(&self, mirror: &Arc<Endpoint>, patience: Duration) {
-        if mirror.host.pace.last_reply().is_none() && patience > self.patience() {
-            return;
-        }
+    async fn keep_probing(&self, mirror: &Arc<Endpoint>, delay: Duration, patience: Duration) {
+        sleep(delay).await;
         loop {
             let next = Instant::now() + PROBE_EVERY;
             let is_answered = timeout(patience, self.0.probe(mirror)).await == Ok(true);

@@ -123,8 +123,8 @@ impl Pace {
         lock(&self.times).last_lookup
     }
 
-    fn round_trip(&self) -> Duration {
-        lock(&self.times).quickest.unwrap_or_default()
+    fn round_trip(&self) -> Option<Duration> {
+        lock(&self.times).quickest
     }
 }
 
@@ -169,9 +169,10 @@ impl Drop for Turn {
     fn drop(&mut self) {
         let now = Instant::now();
         self.return_quotas(now + SECOND);
-        let noticed = now + self.pace.round_trip().max(TIME_TO_NOTICE);
+        let round_trip = self.pace.round_trip();
+        let noticed = now + round_trip.unwrap_or_default().max(TIME_TO_NOTICE);
         self.connection.ready = match self.stage {
-            Stage::Sent => noticed.max(self.sent + SECOND),
+            Stage::Sent => noticed.max(self.sent + round_trip.map_or(SECOND, |time| 2 * time)),
             Stage::Answered => noticed,
             Stage::Over => now,
         };

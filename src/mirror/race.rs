@@ -318,8 +318,13 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     fn finish(mut self) -> Option<T> {
         let (winner, answer) = self.best.take()?;
         for attempt in &self.pending {
-            if attempt.asked < winner.asked {
-                self.at(attempt.rank).health().set_late(true);
+            let loser = self.at(attempt.rank);
+            // Of a polite mirror that is serving other reads, only this request was late.
+            let is_at_work = self.wanted == Wanted::Bytes
+                && loser.host().polite
+                && loser.host().pace.last_reply() > Some(winner.asked);
+            if attempt.asked < winner.asked && !is_at_work {
+                loser.health().set_late(true);
             }
         }
         self.at(winner.rank).health().set_late(false);
