@@ -27,6 +27,8 @@ pub struct Link {
 struct Traffic {
     bytes: u64,
     last_heard: Option<Instant>,
+    /// When the latest request to have been answered was sent.
+    last_answered: Option<Instant>,
     latency: Option<Duration>,
     requests: usize,
     /// When the number of requests last rose from none.
@@ -91,6 +93,17 @@ impl Link {
         lock(&self.traffic).last_heard
     }
 
+    /// How long bytes that were under way may go on arriving after a break.
+    pub(super) fn afterglow(&self) -> Duration {
+        self.latency() + Duration::from_millis(200)
+    }
+
+    pub(super) fn has_been_up_since(&self, time: Instant) -> bool {
+        let afterglow = self.afterglow();
+        let traffic = lock(&self.traffic);
+        traffic.last_answered > Some(time) || traffic.last_heard > Some(time + afterglow)
+    }
+
     /// How long requests have been in flight with nothing arriving.
     pub(super) fn silence(&self) -> Duration {
         let traffic = lock(&self.traffic);
@@ -109,8 +122,11 @@ impl Link {
         InFlight(Arc::clone(self))
     }
 
-    pub(super) fn observe_latency(&self, sample: Duration) {
+    /// A reply has begun, to a request that was `sent` at some time.
+    pub(super) fn observe_reply(&self, sent: Instant) {
+        let sample = sent.elapsed();
         let mut traffic = lock(&self.traffic);
+        traffic.last_answered = traffic.last_answered.max(Some(sent));
         let usual = traffic.latency.unwrap_or(sample);
         // One reply that a break has held up must not make everything patient.
         let sample = sample.min(2 * usual + Duration::from_millis(100));

@@ -160,7 +160,7 @@ impl Network {
                 return Err(fault);
             }
         };
-        self.link.observe_latency(turn.answered());
+        self.link.observe_reply(turn.answered());
         let headers = response.headers().iter();
         let lengths = headers.map(|(name, value)| name.as_str().len() + value.len() + 4);
         self.link.hear(lengths.sum());

@@ -8,7 +8,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use indicatif::HumanDuration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -39,7 +39,7 @@ pub struct Watch {
 enum Condition {
     #[default]
     Up,
-    /// Since it was last heard.
+    /// Since about when.
     Down(Instant),
     /// It was down for all of `--wait`.
     GivenUp,
@@ -113,8 +113,9 @@ pub async fn unless_broken<T>(
     let confirmed = async {
         let outcome = work.await;
         if is_suspect(&outcome) && network.has_been_answered() {
+            let failed = Instant::now();
             keeper.watch().raise_alarm();
-            keeper.sign_of_life(Instant::now()).await;
+            keeper.sign_of_life(failed).await;
         }
         outcome
     };
@@ -146,7 +147,7 @@ impl Keeper<'_> {
     }
 
     async fn sign_of_life(&self, after: Instant) {
-        while self.0.link.last_heard() <= Some(after) {
+        while !self.0.link.has_been_up_since(after) {
             sleep(LOOK_EVERY).await;
         }
     }
@@ -157,27 +158,30 @@ impl Keeper<'_> {
         while self.watch().condition() == Condition::Up {
             sleep(LOOK_EVERY).await;
             // A run that has reached no host has no link to wait for.
-            if let Some(last_heard) = self.0.link.last_heard()
-                && self.is_in_doubt(last_heard)
+            if let Some(since) = self.in_doubt_since()
                 && self.0.has_been_answered()
-                && !self.does_anyone_answer(last_heard).await
+                && !self.does_anyone_answer(since).await
             {
                 self.0.forget_connections();
-                let down = Condition::Down(last_heard);
-                self.watch().condition.send_replace(down);
+                let since = self.0.link.last_heard().unwrap_or(since);
+                self.watch().condition.send_replace(Condition::Down(since));
             }
         }
     }
 
-    fn is_in_doubt(&self, last_heard: Instant) -> bool {
+    fn in_doubt_since(&self) -> Option<Instant> {
+        let link = &self.0.link;
         let alarm = lock(&self.watch().record).alarm;
-        let patience =
-            self.patience() * 3 / 4 * 2_u32.pow(self.watch().recent_false_alarms().min(12));
-        alarm >= Some(last_heard) || self.0.link.silence() >= patience
+        if let Some(alarm) = alarm.filter(|alarm| !link.has_been_up_since(*alarm)) {
+            return Some(alarm);
+        }
+        let doublings = self.watch().recent_false_alarms().min(12);
+        let patience = self.patience() * 3 / 4 * 2_u32.pow(doublings);
+        link.last_heard().filter(|_| link.silence() >= patience)
     }
 
     /// The mirror that answered last mostly settles it, so the others get a later start.
-    async fn does_anyone_answer(&self, last_heard: Instant) -> bool {
+    async fn does_anyone_answer(&self, since: Instant) -> bool {
         let delay = self.0.link.latency() + 4 * LOOK_EVERY;
         let mut probes = Vec::new();
         for (index, mirror) in self.0.witnesses().into_iter().enumerate() {
@@ -188,11 +192,13 @@ impl Keeper<'_> {
                 self.0.probe(&mirror).await;
             });
         }
+        // A server that refuses a probe may still be sending on its other connections.
+        let least_time = sleep(2 * self.0.link.afterglow());
         tokio::select! {
-            () = self.sign_of_life(last_heard) => {}
-            _ = timeout(self.patience(), join_all(probes)) => {}
+            () = self.sign_of_life(since) => {}
+            _ = timeout(self.patience(), join(join_all(probes), least_time)) => {}
         }
-        self.0.link.last_heard() > Some(last_heard)
+        self.0.link.has_been_up_since(since)
     }
 
     /// Ends when the link is back, or has been down for all of `--wait`.
@@ -213,11 +219,12 @@ impl Keeper<'_> {
         }
         let condition = tokio::select! {
             biased;
-            () = self.sign_of_life(since) => Condition::Up,
+            () = self.sign_of_life(Instant::now()) => Condition::Up,
             () = sleep_until(since + self.0.connection.wait) => Condition::GivenUp,
             _ = join_all(probers) => Condition::GivenUp,
         };
-        self.0.forgive_since(since);
+        let earliest = since.checked_sub(self.0.link.afterglow());
+        self.0.forgive_since(earliest.unwrap_or(since));
         if condition == Condition::Up {
             self.tell_of_return(since);
         }

@@ -197,12 +197,16 @@ impl Resolver {
 
     /// Looks up the addresses that are otherwise found only when a mirror is used.
     pub async fn find_urls(&self, plan: &Plan) {
-        join_all(
-            plan.files
-                .iter()
-                .map(|file| find_urls_of(self.network(), file)),
-        )
-        .await;
+        let lookups = plan
+            .files
+            .iter()
+            .map(|file| find_urls_of(self.network(), file));
+        let mut lookups = lookups.collect::<Vec<_>>().into_iter();
+        // The first page of a mirror mostly shows where it keeps all other files.
+        if let Some(first) = lookups.next() {
+            first.await;
+        }
+        join_all(lookups).await;
     }
 }
 

@@ -254,7 +254,7 @@ impl Scheduler {
 
     pub fn failed(&mut self, now: Time, id: LeaseId, fault: Fault) {
         if self.trials.is(id) {
-            self.end_trial();
+            return self.trial_failed(now, &fault);
         }
         let Some(lease) = self.release(id) else {
             return;

@@ -7,6 +7,7 @@
 use super::file::{Phase, UNKNOWN};
 use super::{FileId, HostId, LeaseId, Order, Scheduler, Time};
 use crate::base::text::MIB;
+use crate::mirror::Fault;
 
 /// A file's speed is judged after this long, and only if it has this long still to go.
 const SETTLED_AFTER: Time = 1.5;
@@ -149,6 +150,14 @@ impl Scheduler {
         if file.size_is_firm && trial.size != file.size {
             self.end_trial();
         }
+    }
+
+    pub(super) fn trial_failed(&mut self, now: Time, fault: &Fault) {
+        if let (Some(trial), Fault::Busy { retry_after, .. }) = (&self.trials.running, fault) {
+            let until = now + retry_after.unwrap_or_default().as_secs_f64();
+            self.hosts[trial.host].slow_down(until, true);
+        }
+        self.end_trial();
     }
 
     pub(super) fn end_trial(&mut self) {
