@@ -129,8 +129,8 @@ impl Pace {
 }
 
 impl Turn {
-    /// The reply has begun. Returns how long that took.
-    pub fn answered(&mut self) -> Duration {
+    /// The reply has begun. Returns when the request was sent.
+    pub fn answered(&mut self) -> Instant {
         let (now, waited) = (Instant::now(), self.sent.elapsed());
         let mut times = lock(&self.pace.times);
         let round_trip = times.quickest.unwrap_or(waited).min(waited);
@@ -143,7 +143,7 @@ impl Turn {
         self.return_quotas(now + SECOND - known_trip);
         self.stage = Stage::Answered;
         self.stir();
-        waited
+        self.sent
     }
 
     pub fn stir(&self) {
@@ -224,5 +224,77 @@ impl Pool {
 impl Drop for Token {
     fn drop(&mut self) {
         lock(&self.pool.ready).push(Reverse(self.ready));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::future::join_all;
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::mirror::Span;
+
+    /// A request as the server saw it.
+    struct Seen {
+        arrived: Instant,
+        left: Instant,
+        is_ranged: bool,
+    }
+
+    /// The server notices an abandoned request only when it comes to answer.
+    async fn request(pace: &Arc<Pace>, seed: u64, one_way: Duration) -> Seen {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let is_ranged = rng.u8(..20) == 0;
+        let query = Query {
+            span: is_ranged.then_some(Span::Last(1)),
+            is_urgent: rng.u8(..10) == 0,
+            ..Query::WHOLE
+        };
+        let mut turn = pace.wait_for_turn(query).await;
+        let arrived = Instant::now() + one_way;
+        if rng.u8(..3) == 0 {
+            let left = arrived + one_way;
+            return Seen {
+                arrived,
+                left,
+                is_ranged,
+            };
+        }
+        sleep(2 * one_way).await;
+        turn.answered();
+        turn.end();
+        Seen {
+            arrived,
+            left: arrived,
+            is_ranged,
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_polite_server_sees_no_more_than_its_limits() {
+        for one_way in [1, 10, 125, 400].map(Duration::from_millis) {
+            let pace = Pace::new(2, true);
+            let all = join_all((0..1000).map(|seed| request(&pace, seed, one_way))).await;
+            let mut busiest = (0, 0, 0);
+            for first in &all {
+                let second = first.arrived..first.arrived + Duration::from_secs(1);
+                let within = all.iter().filter(|seen| second.contains(&seen.arrived));
+                let at_once = all
+                    .iter()
+                    .filter(|seen| (seen.arrived..=seen.left).contains(&first.arrived));
+                busiest.0 = busiest.0.max(at_once.count());
+                busiest.1 = busiest.1.max(within.clone().count());
+                busiest.2 = busiest.2.max(within.filter(|seen| seen.is_ranged).count());
+            }
+            assert!(
+                busiest.0 <= 2 && busiest.1 <= 10 && busiest.2 == 1,
+                "{one_way:?}: {busiest:?}"
+            );
+            assert!(
+                one_way.as_millis() > 10 || busiest.1 == 10,
+                "{one_way:?}: {busiest:?}"
+            );
+        }
     }
 }

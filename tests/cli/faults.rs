@@ -527,4 +527,11 @@ fn limit_rate_caps_the_speed() {
     let started = std::time::Instant::now();
     arrives(&Sandbox::new(&[&server]), "--limit-rate 6M");
     assert!(started.elapsed() > Duration::from_millis(1900));
+
+    // Pages count too.
+    let page = server.get("/simple/big/").unwrap();
+    server.put("/simple/big/", [&page[..], &vec![b' '; 400_000]].concat());
+    let started = std::time::Instant::now();
+    Sandbox::new(&[&server]).ok(&format!("resolve big {LINUX} --limit-rate 200K"));
+    assert!(started.elapsed() > Duration::from_millis(1900));
 }

@@ -25,6 +25,7 @@ mod locks;
 mod manifest;
 mod mirrors;
 mod networks;
+mod outages;
 mod pip_files;
 mod private;
 mod project_files;
@@ -36,6 +37,7 @@ mod resolving;
 mod sdists;
 mod serve;
 mod shapes;
+mod slow_link;
 #[cfg(target_os = "linux")]
 mod swaps;
 mod torch;

@@ -176,9 +176,9 @@ def serving(ports, *command, **options):
 
 
 @contextmanager
-def nginx(folder, root, count=1):
-    """Serves `root` on `count` ports, and yields their URLs."""
-    ports = [free_port() for _ in range(count)]
+def nginx(folder, root, count=1, ports=None):
+    """Serves `root` on `ports`, or on `count` free ones, and yields their URLs."""
+    ports = ports or [free_port() for _ in range(count)]
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path '{folder}/nginx-temp';" for kind in kinds)
     servers = "".join(f"server {{ listen 127.0.0.1:{port}; root '{root}'; }}" for port in ports)

@@ -1,6 +1,7 @@
 //! Drives the scheduler through seeded worlds of good and bad hosts, in virtual time.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -107,6 +108,20 @@ struct World {
     published: Vec<bool>,
     requests: BTreeMap<LeaseId, Request>,
     scheduler: Scheduler,
+    link: Link,
+}
+
+/// The user's own link.
+#[derive(Default)]
+struct Link {
+    /// Bytes a second over all hosts.
+    rate: Option<f64>,
+    /// Nothing arrives in this time, and then every request is interrupted.
+    outage: Option<Range<Time>>,
+    time_lost: Time,
+    carried: u64,
+    /// The replies that were given up before their end.
+    abandoned: usize,
 }
 
 fn scheduler_for(mirrors: &[Mirror], files: Vec<FileSpec>) -> Scheduler {
@@ -159,6 +174,9 @@ impl World {
                 size_is_firm: size.is_some() && rng.bool(),
                 has_digest,
                 hosts: (0..mirrors.len()).collect(),
+                tail: size
+                    .filter(|size| !is_healthy && has_digest && *size > 1000 && rng.bool())
+                    .map(|size| Stretch(size - 1000, size)),
                 ..FileSpec::default()
             }
         };
@@ -175,6 +193,7 @@ impl World {
             disks,
             requests: BTreeMap::new(),
             scheduler,
+            link: Link::default(),
         }
     }
 
@@ -184,17 +203,38 @@ impl World {
             if crash_at.take_if(|time| *time <= self.now).is_some() {
                 self.crash();
             }
+            self.sit_out_outage();
             self.obey();
             self.scheduler.plan(self.now);
             self.obey();
             self.check_limits();
             // Time moves faster once a run has become a long wait.
-            let step = step.max(self.now / 100.0).min(2.0);
+            let step = step.max((self.now - self.link.time_lost) / 100.0).min(2.0);
             self.now += step;
             for id in self.requests.keys().copied().collect::<Vec<_>>() {
-                self.serve(id, step);
+                if self
+                    .link
+                    .outage
+                    .as_ref()
+                    .is_none_or(|outage| self.now < outage.start)
+                {
+                    self.serve(id, step);
+                }
                 self.obey();
             }
+        }
+    }
+
+    /// The driver goes on planning until the silence has been found to be the link's.
+    fn sit_out_outage(&mut self) {
+        let now = self.now;
+        let Some(outage) = self.link.outage.take_if(|outage| now > outage.start + 2.0) else {
+            return;
+        };
+        self.now = now.max(outage.end);
+        self.link.time_lost = self.now - now;
+        for id in std::mem::take(&mut self.requests).into_keys() {
+            self.scheduler.interrupted(id);
         }
     }
 
@@ -202,12 +242,13 @@ impl World {
     fn crash(&mut self) {
         let resumed = |(file, spec): (FileId, &FileSpec)| {
             let resume = Resume {
-                done: self.scheduler.stretches(file),
+                done: self.scheduler.stretches_but_the_tail(file),
                 pinned: self.scheduler.pinned(file),
             };
             FileSpec {
                 size: self.scheduler.size(file),
                 resume,
+                tail: None,
                 ..spec.clone()
             }
         };
@@ -238,7 +279,9 @@ impl World {
                     host,
                     span,
                 } => self.request(lease, file, host, span),
-                Order::Abort(lease) => drop(self.requests.remove(&lease)),
+                Order::Abort(lease) => {
+                    self.link.abandoned += usize::from(self.requests.remove(&lease).is_some());
+                }
                 Order::Check(file) => self.check(file),
                 Order::Rehash(_) | Order::GiveUp(_) => {}
             }
@@ -282,6 +325,13 @@ impl World {
 
     fn check(&mut self, file: FileId) {
         let size = self.scheduler.size(file).unwrap();
+        if let Some(start) = self.scheduler.tail_start(file) {
+            self.disks[file].write(
+                start,
+                size,
+                self.rng.u8(..4) > 0 || self.link.rate.is_some(),
+            );
+        }
         let is_right = self.disks[file]
             .is_right(size)
             .expect("a file with a hole is called complete")
@@ -355,8 +405,13 @@ impl World {
             .values()
             .filter(|other| other.host == host && (other.connected || other.time <= now))
             .count();
-        let bytes =
-            ((self.mirrors[host].rate * step) as u64 / sharing as u64).clamp(1, length - sent);
+        let mut rate = self.mirrors[host].rate / sharing as f64;
+        if let Some(link) = self.link.rate {
+            let is_sending = |other: &&Request| other.connected || other.time <= now;
+            rate = rate.min(link / self.requests.values().filter(is_sending).count() as f64);
+        }
+        let bytes = ((rate * step) as u64).clamp(1, length - sent);
+        self.link.carried += bytes;
         if let Some(place) = self.scheduler.received(now, id, bytes as usize) {
             self.disks[file].write(
                 place.offset,
@@ -432,6 +487,8 @@ fn every_run_keeps_the_rules_and_finishes_if_it_can() {
                 .collect(),
         );
         let mut world = World::new(seed, &case.1, 16 * MIB);
+        let outage_at = (rng.u8(..4) == 0).then(|| rng.f64() * 3.0);
+        world.link.outage = outage_at.map(|start| start..start + 300.0);
         world.run(0.1, rng.bool().then(|| rng.f64() * 3.0));
         let is_of_use = |character: &Character| {
             !matches!(character, Lies | OtherSize | Refuses | Lacks | Hangs)
@@ -458,5 +515,74 @@ fn healthy_hosts_add_up() {
         let ideal = world.sizes.iter().sum::<u64>() as f64
             / world.mirrors.iter().map(|mirror| mirror.rate).sum::<f64>();
         assert!(world.now < 1.1 * ideal, "{} s against {ideal} s", world.now);
+    }
+}
+
+/// Five polite hosts behind a link of 2 MB/s.
+fn behind_slow_link(seed: u64, has_digest: bool) -> World {
+    let mut world = World::new(seed, &[Honest; 5], 100 * MIB);
+    for mirror in &mut world.mirrors {
+        (mirror.spec.polite, mirror.spec.connections) = (true, 2);
+    }
+    for spec in &mut world.specs {
+        spec.has_digest = has_digest;
+    }
+    world.scheduler = scheduler_for(&world.mirrors, world.specs.clone());
+    world.link.rate = Some(2e6);
+    world
+}
+
+fn is_anyone_blamed(world: &World) -> bool {
+    (0..world.mirrors.len()).any(|host| world.scheduler.tally(host).trouble.is_some())
+}
+
+#[test]
+fn a_full_link_is_left_to_flow() {
+    for seed in 0..60 {
+        let _case = Seed(seed, Vec::new());
+        let mut world = behind_slow_link(seed, seed % 2 == 0);
+        world.run(0.05, None);
+        let size = world.sizes.iter().sum::<u64>() as f64;
+        assert!(
+            world.now < 1.05 * size / 2e6 + 1.0,
+            "{} s for {size} bytes",
+            world.now
+        );
+        assert!((world.link.carried as f64) < size + 2e6);
+        assert!(world.link.abandoned <= 8, "{}", world.link.abandoned);
+        assert!(!is_anyone_blamed(&world));
+    }
+}
+
+#[test]
+fn an_outage_is_nobodys_fault() {
+    for seed in 0..60 {
+        let _case = Seed(seed, Vec::new());
+        let mut world = behind_slow_link(seed, seed % 2 == 0);
+        let start = 0.5 + seed as f64 / 3.0;
+        world.link.outage = Some(start..start + 300.0);
+        world.run(0.05, None);
+        assert!(world.published.iter().all(|is_there| *is_there));
+        assert!(!is_anyone_blamed(&world));
+        assert!(world.link.carried < world.sizes.iter().sum::<u64>() + 16 * MIB);
+    }
+}
+
+#[test]
+fn a_file_with_no_digest_moves_only_if_that_is_sooner() {
+    // The first host's rate, as a share of the second's.
+    for (share, moves) in [(0.01, true), (0.3, true), (0.9, false)] {
+        let mut world = behind_slow_link(1, false);
+        world.link.rate = None;
+        for mirror in &mut world.mirrors {
+            mirror.rate = 1e6;
+        }
+        world.mirrors[0].rate *= share;
+        world.sizes.truncate(1);
+        world.specs.truncate(1);
+        world.scheduler = scheduler_for(&world.mirrors, world.specs.clone());
+        world.run(0.05, None);
+        assert_eq!(world.scheduler.pinned(0).unwrap().0 != 0, moves, "{share}");
+        assert!(world.now < 1.15 * world.sizes[0] as f64 / 1e6);
     }
 }
