@@ -287,7 +287,19 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     }
 
     fn weigh_rival(&mut self) {
-        let may_have_rival = self.last_asked.age() >= TRICKLE
+        // A read is small, so the first one that a mirror is slow over is worth a trial at once.
+        let is_first_read = |attempt: &Attempt| {
+            let contender = self.at(attempt.rank);
+            self.wanted == Wanted::Bytes
+                && !contender.host().polite
+                && !contender.health().is_proven()
+        };
+        let patience = if self.pending.iter().all(is_first_read) {
+            UNTRIED_FOR_BYTES.max(4 * self.link.latency())
+        } else {
+            TRICKLE
+        };
+        let may_have_rival = self.last_asked.age() >= patience
             && self.unasked.iter().any(|&rank| self.is_hopeful(rank));
         self.rivalry = match std::mem::replace(&mut self.rivalry, Rivalry::None) {
             Rivalry::None if may_have_rival => match self.link.room(self.last_asked) {
