@@ -22,6 +22,7 @@ mod reply;
 mod throttle;
 mod tree;
 mod trust;
+mod witnesses;
 
 pub use self::client::{Query, Span};
 pub use self::connection::{Connection, Proxy};

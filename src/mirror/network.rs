@@ -1,12 +1,11 @@
 //! The mirrors as one request uses them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use reqwest::Response;
 use reqwest::header::LOCATION;
-use tokio::time::Instant;
 use url::Url;
 
 use super::client::{Client, Query};
@@ -142,7 +141,7 @@ impl Network {
     }
 
     /// One request, as far as the reply's headers. The turn comes back if a body is to follow.
-    async fn exchange(
+    pub(super) async fn exchange(
         &self,
         host: &Host,
         address: &Address,
@@ -176,59 +175,16 @@ impl Network {
         self.link.carried() - self.carried_before
     }
 
-    /// Whether a mirror answers at all, with any status.
-    pub(super) async fn probe(&self, mirror: &Endpoint) -> bool {
-        let mut url = mirror.base.clone();
-        url.set_path("/robots.txt");
-        url.set_query(None);
-        let query = Query {
-            is_urgent: true,
-            ..Query::HEAD
-        };
-        self.exchange(&mirror.host, &url.into(), query)
-            .await
-            .is_ok()
-    }
-
     pub(super) fn forget_connections(&self) {
         if let Some(client) = &self.client {
             client.forget_connections();
         }
     }
 
-    fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
+    pub(super) fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
         let mut all: Vec<_> = self.trees.values().flatten().cloned().collect();
         all.extend(lock(&self.others).values().cloned());
         all
-    }
-
-    pub(super) fn has_been_answered(&self) -> bool {
-        let mut all = self.all_endpoints().into_iter();
-        all.any(|endpoint| endpoint.host.pace.last_reply().is_some())
-    }
-
-    /// The mirrors that can show the link to be up, the last to answer first: all that have
-    /// answered, and those that could take their place.
-    pub(super) fn witnesses(&self) -> Vec<Arc<Endpoint>> {
-        let mut witnesses = Vec::new();
-        for endpoints in self.trees.values() {
-            if endpoints.iter().any(|one| one.health.was_asked()) {
-                witnesses.extend(endpoints.iter().cloned());
-            }
-        }
-        let has_answered = |one: &Arc<Endpoint>| one.host.pace.last_reply().is_some();
-        witnesses.extend(self.all_endpoints().into_iter().filter(has_answered));
-        let mut names = HashSet::new();
-        witnesses.retain(|one| names.insert(one.host.name.clone()));
-        witnesses.sort_by_cached_key(|one| Reverse(one.host.pace.last_reply()));
-        witnesses
-    }
-
-    pub(super) fn forgive_since(&self, outage: Instant) {
-        for endpoint in self.all_endpoints() {
-            endpoint.health.forgive_since(outage);
-            endpoint.host.files.forgive_since(outage);
-        }
     }
 
     /// The mirrors of a tree, in listed order.
@@ -302,6 +258,10 @@ impl Network {
         }
         self.credentials.remember_tokens(address);
         address.public()
+    }
+
+    pub(super) fn mirrors_by_tree(&self) -> impl Iterator<Item = &Vec<Arc<Endpoint>>> {
+        self.trees.values()
     }
 
     pub fn trees(&self) -> impl Iterator<Item = (&Tree, &Arc<Endpoint>)> {

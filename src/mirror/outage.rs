@@ -15,6 +15,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::host::Endpoint;
 use super::network::Network;
+use super::witnesses::Witnesses;
 use crate::base::sync::lock;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -112,7 +113,7 @@ pub async fn unless_broken<T>(
     }
     let confirmed = async {
         let outcome = work.await;
-        if is_suspect(&outcome) && network.has_been_answered() {
+        if is_suspect(&outcome) && Witnesses(network).has_any_answered() {
             let failed = Instant::now();
             keeper.watch().raise_alarm();
             keeper.sign_of_life(failed).await;
@@ -142,6 +143,10 @@ impl Keeper<'_> {
         &self.0.link.watch
     }
 
+    fn witnesses(&self) -> Witnesses<'_> {
+        Witnesses(self.0)
+    }
+
     fn patience(&self) -> Duration {
         LEAST_PATIENCE.max(4 * self.0.link.latency())
     }
@@ -159,7 +164,7 @@ impl Keeper<'_> {
             sleep(LOOK_EVERY).await;
             // A run that has reached no host has no link to wait for.
             if let Some(since) = self.in_doubt_since()
-                && self.0.has_been_answered()
+                && self.witnesses().has_any_answered()
                 && !self.does_anyone_answer(since).await
             {
                 self.0.forget_connections();
@@ -184,12 +189,12 @@ impl Keeper<'_> {
     async fn does_anyone_answer(&self, since: Instant) -> bool {
         let delay = self.0.link.latency() + 4 * LOOK_EVERY;
         let mut probes = Vec::new();
-        for (index, mirror) in self.0.witnesses().into_iter().enumerate() {
+        for (index, mirror) in self.witnesses().list().into_iter().enumerate() {
             probes.push(async move {
                 if index > 0 {
                     sleep(delay).await;
                 }
-                self.0.probe(&mirror).await;
+                self.witnesses().probe(&mirror).await;
             });
         }
         // A server that refuses a probe may still be sending on its other connections.
@@ -207,7 +212,7 @@ impl Keeper<'_> {
         let Condition::Down(since) = self.watch().condition() else {
             return;
         };
-        let witnesses = self.0.witnesses();
+        let witnesses = self.witnesses().list();
         let mut probers = Vec::new();
         for (index, mirror) in witnesses.iter().enumerate() {
             // Short probes notice the return soon, and long ones get through on any link.
@@ -224,7 +229,7 @@ impl Keeper<'_> {
             _ = join_all(probers) => Condition::GivenUp,
         };
         let earliest = since.checked_sub(self.0.link.afterglow());
-        self.0.forgive_since(earliest.unwrap_or(since));
+        self.witnesses().forgive_since(earliest.unwrap_or(since));
         if condition == Condition::Up {
             self.tell_of_return(since);
         }
@@ -235,7 +240,7 @@ impl Keeper<'_> {
         sleep(delay).await;
         loop {
             let next = Instant::now() + PROBE_EVERY;
-            let is_answered = timeout(patience, self.0.probe(mirror)).await == Ok(true);
+            let is_answered = timeout(patience, self.witnesses().probe(mirror)).await == Ok(true);
             // A mirror that never answered says nothing of the link by failing again.
             if !is_answered && mirror.host.pace.last_reply().is_some() {
                 self.tell_of_outage();
