@@ -114,7 +114,9 @@ impl Driver {
             let is_data = matches!(message, Message::Data(..));
             self.take(now, message)?;
             let had_orders = self.obey()?;
-            if (had_orders || !is_data) && !self.network.link.is_down() {
+            // While the link is down, the transfers that there are wait for it.
+            let is_waiting = self.network.link.is_down() && !self.transfers.is_empty();
+            if (had_orders || !is_data) && !is_waiting {
                 for (id, host) in self.hosts.iter().enumerate() {
                     self.scheduler
                         .set_range_to_spare(id, host.pace.has_range_to_spare());
