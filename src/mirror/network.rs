@@ -106,6 +106,7 @@ impl Network {
         let mut address = address.clone();
         let mut limiting_host = host;
         for _ in 0..=MOST_REDIRECTS {
+            self.link.watch.wait_for_inquiry().await;
             if self.link.watch.is_given_up() {
                 return Err(Fault::LinkDown(self.connection.wait));
             }

@@ -25,6 +25,7 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 /// Work that has been dropped this often is left to fail in the usual way.
 const MOST_RESTARTS: usize = 20;
+const RESTART_SPREAD: Duration = Duration::from_millis(100);
 /// False alarms this far apart have nothing to do with each other.
 const FALSE_ALARM_LASTS: Duration = Duration::from_secs(60);
 
@@ -33,6 +34,9 @@ pub struct Watch {
     condition: watch::Sender<Condition>,
     /// Held by whoever is keeping the watch.
     duty: tokio::sync::Mutex<()>,
+    /// Written while silence is being looked into. A new request could get through a link that has
+    /// just come back, and hide that the older connections are lost.
+    inquiry: tokio::sync::RwLock<()>,
     record: Mutex<Record>,
 }
 
@@ -50,6 +54,7 @@ enum Condition {
 struct Record {
     /// When a connection last failed.
     alarm: Option<Instant>,
+    last_outage: Option<Instant>,
     /// Whether the user has been told of this outage.
     is_told: bool,
     /// When requests were last dropped for a link that then answered at once, and how often in a
@@ -62,6 +67,10 @@ impl Watch {
     /// A connection has failed, so the link is checked without waiting for silence.
     pub(super) fn raise_alarm(&self) {
         lock(&self.record).alarm = Some(Instant::now());
+    }
+
+    pub(super) async fn wait_for_inquiry(&self) {
+        drop(self.inquiry.read().await);
     }
 
     fn condition(&self) -> Condition {
@@ -91,10 +100,15 @@ pub async fn despite_breaks<T, F: Future<Output = T>>(
     work: impl Fn() -> F,
     is_suspect: impl Fn(&T) -> bool,
 ) -> T {
+    let began = Instant::now();
     for _ in 0..MOST_RESTARTS {
         if let Some(outcome) = unless_broken(network, Box::pin(work()), &is_suspect).await {
             return outcome;
         }
+        // The oldest work goes first, as the rest may be waiting for it.
+        let outage = lock(&network.link.watch.record).last_outage;
+        let age = outage.unwrap_or(began).duration_since(began);
+        sleep(RESTART_SPREAD.saturating_sub(age / 50)).await;
     }
     Box::pin(work()).await
 }
@@ -169,6 +183,7 @@ impl Keeper<'_> {
             {
                 self.0.forget_connections();
                 let since = self.0.link.last_heard().unwrap_or(since);
+                lock(&self.watch().record).last_outage = Some(since);
                 self.watch().condition.send_replace(Condition::Down(since));
             }
         }
@@ -187,6 +202,10 @@ impl Keeper<'_> {
 
     /// The mirror that answered last mostly settles it, so the others get a later start.
     async fn does_anyone_answer(&self, since: Instant) -> bool {
+        let mut _inquiry = None;
+        if self.0.link.last_heard() == Some(since) {
+            _inquiry = Some(self.watch().inquiry.write().await);
+        }
         let delay = self.0.link.latency() + 4 * LOOK_EVERY;
         let mut probes = Vec::new();
         for (index, mirror) in self.witnesses().list().into_iter().enumerate() {

@@ -146,7 +146,9 @@ impl Scheduler {
         }
         let needs_no_range =
             lease.position == 0 && lease.end == file.tail_start().unwrap_or(file.size);
-        let can_range = lease.end != UNKNOWN && self.can_range(now, thief, lease);
+        // During a head start the lookups may use every Range, and a stalled lease must still end.
+        let can_range = lease.end != UNKNOWN
+            && (self.can_range(now, thief, lease) || (self.is_head_start && !source.whole_only));
         // A host's own lease is no obstacle to replacing it.
         let may_serve = if lease.host == thief {
             self.is_eligible(thief, lease.file)
