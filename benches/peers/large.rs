@@ -107,26 +107,39 @@ pub fn table() {
     };
     println!(
         "| Wheel | torchferry | Peak memory | With `--no-cache` | aria2c | aria2c, then `sync` \
-         |\n|---|---|---|---|---|---|"
+         | `cp` once, twice |\n|---|---|---|---|---|---|---|"
     );
-    for (megabytes, times) in [(200, 5), (2000, 3), (5000, 1)] {
+    for (megabytes, times) in [(200, 5), (2000, 3), (5000, 3)] {
         let digest = publish(&site, megabytes);
         let aria2 = format!(
             "aria2c -x8 -s24 -k1M --checksum=sha-256={digest} {}/big-1-py3-none-any.whl",
             nginx.url
         );
         let fetch = format!("torchferry fetch big {TARGET} -o out");
+        // What the disk alone takes for the bundle's copy, and for the cache's beside it.
+        let copy = format!(
+            "cp --reflink=never {}",
+            site.path("www/big-1-py3-none-any.whl").display()
+        );
         let lines = [
             fetch.clone(),
             format!("{fetch} --no-cache"),
             aria2.clone(),
             format!("sh -c '{aria2} && sync big-1-py3-none-any.whl'"),
+            format!("sh -c '{copy} bundle && sync bundle'"),
+            format!("sh -c '{copy} cache & {copy} bundle && sync bundle && wait'"),
         ];
-        let [ours, uncached, theirs, flushed] =
+        let [ours, uncached, theirs, flushed, once, twice] =
             lines.map(|line| median(times, || run(&fresh(), 600, &line)));
         println!(
-            "| {megabytes} MB | {:.2} s | {:.0} MB | {:.2} s | {:.2} s | {:.2} s |",
-            ours.seconds, ours.peak_megabytes, uncached.seconds, theirs.seconds, flushed.seconds
+            "| {megabytes} MB | {:.2} s | {:.0} MB | {:.2} s | {:.2} s | {:.2} s | {:.2} s, {:.2} s |",
+            ours.seconds,
+            ours.peak_megabytes,
+            uncached.seconds,
+            theirs.seconds,
+            flushed.seconds,
+            once.seconds,
+            twice.seconds
         );
     }
 }
