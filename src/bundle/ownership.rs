@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::generated::{README, SUMS};
 use super::parts::machine::MACHINE_CHECK;
-use super::parts::script::INSTALL_DATA;
+use super::parts::script::{INSTALL_DATA, INSTALLER};
 use super::parts::{self, conda};
 use super::{generated, readme};
 use crate::base::digest::Sha256;
@@ -58,8 +58,9 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     let is_summed = |path: &RelativePath| sums.iter().any(|(summed, _)| summed == path);
     let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
     paths.extend(generated::paths(lock));
-    // An earlier release wrote no such file.
-    paths.retain(|path| path.as_str() != MACHINE_CHECK || sums.is_empty() || is_summed(path));
+    // An earlier release wrote no such files.
+    let is_recent = |path: &str| path == MACHINE_CHECK || path.starts_with(INSTALLER);
+    paths.retain(|path| !is_recent(path.as_str()) || sums.is_empty() || is_summed(path));
     // With both of those damaged, the sums count if they list the very files that we would.
     let has_our_sums = sums.len() + 1 == paths.len()
         && paths

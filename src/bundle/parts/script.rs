@@ -15,6 +15,19 @@ use crate::target::Platform;
 /// What the scripts read, so that no name from an index is ever pasted into code.
 pub const INSTALL_DATA: &str = "tools/bundle.json";
 
+/// The folder of the install script's modules.
+pub const INSTALLER: &str = "tools/installer";
+
+macro_rules! modules {
+    ($($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../templates/installer/", $name, ".py")))),*]
+    };
+}
+
+const MODULES: &[(&str, &str)] = modules![
+    "__init__" "builds" "common" "conda" "digests" "interpreter" "mending" "pip"
+];
+
 pub struct Script;
 
 impl Part for Script {
@@ -28,7 +41,7 @@ impl Part for Script {
         } else {
             "install.sh"
         };
-        vec![
+        let mut files = vec![
             Generated::text(name, |draft| script(draft.plan)),
             Generated::text("check.py", |_| {
                 include_str!("../templates/check.py").to_owned()
@@ -37,7 +50,12 @@ impl Part for Script {
                 include_str!("../templates/install.py").to_owned()
             }),
             Generated::text(INSTALL_DATA, install_data),
-        ]
+        ];
+        for (name, text) in MODULES {
+            let path = format!("{INSTALLER}/{name}.py");
+            files.push(Generated::text(&path, |_| (*text).to_owned()));
+        }
+        files
     }
 
     fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {

@@ -1,0 +1,1 @@
+"""The parts of tools/install.py. They run on Python 3.5 and later."""

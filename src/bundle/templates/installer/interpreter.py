@@ -1,0 +1,171 @@
+"""Finds a Python that suits the bundle, and makes an environment with it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from typing import List, Optional, Tuple
+
+from .common import (
+    Failure,
+    Record,
+    bundled_tool,
+    clean_environment,
+    in_bundle,
+    run,
+    say,
+)
+
+WINDOWS_PATH_LIMIT = 259
+OLD_MANYLINUX = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
+DESCRIBE = """
+import json, os, platform, struct, sys, sysconfig
+glibc = ""
+try:
+    glibc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+except (AttributeError, ValueError, OSError):
+    pass
+print(json.dumps({
+    "executable": sys.executable,
+    "version": list(sys.version_info[:3]),
+    "implementation": platform.python_implementation(),
+    "free_threaded": bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
+    "system": sys.platform,
+    "machine": sysconfig.get_platform()[4:] if os.name == "nt" else platform.machine(),
+    "bits": struct.calcsize("P") * 8,
+    "floor": glibc or platform.mac_ver()[0],
+    "prefix": sys.prefix,
+    "packages": sysconfig.get_path("purelib"),
+}))
+"""
+
+
+def describe(command: List[str]) -> Optional[Record]:
+    try:
+        output = subprocess.check_output(
+            command + ["-I", "-c", DESCRIBE], stderr=subprocess.DEVNULL, env=clean_environment()
+        )
+        python = json.loads(output.decode())
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return None
+    return dict(python)
+
+
+def oldest_system(data: Record) -> Tuple[int, ...]:
+    """The oldest glibc or macOS that every wheel's tags and libraries allow."""
+    needed = tuple(int(part) for part in (data["needs"]["glibc"] or "0.0").split("."))
+    for entry in data["files"]:
+        tags = entry["path"].rsplit("-", 1)[-1]
+        found = [(int(a), int(b)) for a, b in re.findall(r"(?:linux|macosx)_(\d+)_(\d+)_", tags)]
+        found += [OLD_MANYLINUX[tag] for tag in re.findall(r"manylinux(?:1|2010|2014)", tags)]
+        if found:
+            needed = max(needed, min(found))
+    return needed
+
+
+def mismatch(data: Record, python: Record) -> Optional[str]:
+    """Why an interpreter cannot run the bundle, if it cannot."""
+    wanted, version = data["python"], python["version"]
+    machine = (python["system"], python["machine"].lower(), python["bits"])
+    if machine != (data["system"], data["machine"].lower(), 64):
+        return "the bundle is for 64-bit {} {}, and this is {}-bit {} {}".format(
+            data["system"], data["machine"], python["bits"], python["system"], python["machine"]
+        )
+    have = "{} {}.{}.{}".format(python["implementation"], *version)
+    have += "t" * python["free_threaded"]
+    kind = (python["implementation"], version[:2], python["free_threaded"])
+    if kind != ("CPython", [3, wanted["minor"]], wanted["free_threaded"]):
+        return "the bundle is for Python {}, and this is {}".format(series(data), have)
+    if version[2] in wanted["unfit_patches"]:
+        return "the bundle needs Python {}, and this is {}".format(wanted["requires"], have)
+    floor = tuple(int(part) for part in (re.findall(r"\d+", python["floor"]) + ["0", "0"])[:2])
+    if floor < oldest_system(data):
+        name = "macOS" if data["system"] == "darwin" else "glibc"
+        return "the bundle needs {} {}.{} or later, and this machine has {}".format(
+            name, oldest_system(data)[0], oldest_system(data)[1], python["floor"] or "none"
+        )
+    return None
+
+
+def series(data: Record) -> str:
+    return "3.{}{}".format(data["python"]["minor"], "t" * data["python"]["free_threaded"])
+
+
+def python_in(folder: str) -> Optional[str]:
+    places = (("bin", "python"), ("Scripts", "python.exe"), ("python.exe",))
+    paths = (os.path.join(folder, *place) for place in places)
+    return next((path for path in paths if os.path.exists(path)), None)
+
+
+def first_fit(data: Record, commands: List[List[str]]) -> Record:
+    reasons = []
+    for command in commands:
+        python = describe(command)
+        reason = mismatch(data, python) if python else "it does not run"
+        if python and not reason:
+            return python
+        if python or len(commands) == 1:
+            reasons.append("\n  {}: {}".format(" ".join(command), reason))
+    raise Failure(
+        "No Python here suits the bundle:" + "".join(reasons),
+        "Name a Python {} with --python EXE and a new folder with --into ENV, "
+        "or fetch a bundle for this machine".format(series(data)),
+    )
+
+
+def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Record:
+    """The interpreter to install into, or to make the environment with."""
+    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    folder = into or (None if named else active)
+    # A batch file, such as pyenv-win's, cannot be given a program to run. It has started this one.
+    if named and os.name == "nt" and not named.lower().endswith(".exe"):
+        named = sys.executable
+    existing = (python_in(folder) if folder else None) or named
+    if existing:
+        return first_fit(data, [[existing]])
+    commands = [["python"], ["python3"], ["python" + series(data)], ["py", "-" + series(data)]]
+    if os.name == "nt":
+        commands.insert(0, [sys.executable])
+    return first_fit(data, commands)
+
+
+def make_environment(data: Record, python: Record, folder: str) -> Record:
+    if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise Failure(
+            "{} exists and is not a Python environment".format(folder),
+            "Name a new or empty folder with --into",
+        )
+    say("Creating {}".format(folder))
+    # Debian and Ubuntu ship venv without the part that installs pip.
+    flags = ["--without-pip"] if bundled_tool(data, "pip") else []
+    run([python["executable"], "-I", "-m", "venv"] + flags + [folder], "Creating the environment")
+    return first_fit(data, [[python_in(folder) or folder]])
+
+
+def long_paths_enabled() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        try:
+            key = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, key) as settings:
+                return bool(winreg.QueryValueEx(settings, "LongPathsEnabled")[0])
+        except OSError:
+            return False
+    return True
+
+
+def warn_of_long_paths(wheels: List[str], packages: str) -> None:
+    longest = 0
+    for path in wheels:
+        with zipfile.ZipFile(in_bundle(path)) as wheel:
+            longest = max([longest] + [len(name) for name in wheel.namelist()])
+    excess = len(packages) + 1 + longest - WINDOWS_PATH_LIMIT
+    if excess > 0:
+        fits = len(os.path.dirname(os.path.dirname(packages))) - excess
+        say(
+            "warning: A file's path will pass Windows' limit of 260 characters. Use an environment "
+            "whose path has at most {} characters, or enable long paths.".format(fits)
+        )
