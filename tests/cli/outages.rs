@@ -55,9 +55,10 @@ fn is_survived(kind: Break) {
         }
         outcome.never_says("Mirror university");
         sandbox.ok("verify out");
+        // Pages, and what was on its way when a request was dropped, but no second copy of a file.
         let carried = campus.link.bytes();
         assert!(
-            carried < 3 * SIZE + MIB / 2,
+            carried < 3 * SIZE + SIZE / 2,
             "{carried} after a break at {bytes}"
         );
     }
