@@ -24,7 +24,10 @@ fn has_the_documented_layout_and_is_the_same_from_any_mirror() {
                     tools/bundle.json tools/install.py tools/machine.py \
                     tools/pip-25-py3-none-any.whl torchferry.lock \
                     wheels/app-1-py3-none-any.whl wheels/lib-1-py3-none-any.whl";
-    assert_eq!(tree.keys().cloned().collect::<Vec<_>>().join(" "), expected);
+    let (modules, others): (Vec<_>, Vec<_>) =
+        (tree.keys().cloned()).partition(|path| path.starts_with("tools/installer/"));
+    assert_eq!(others.join(" "), expected);
+    assert!(modules.contains(&"tools/installer/__init__.py".to_owned()));
     assert!(!sandbox.path("out/.torchferry").exists());
     assert!(
         sandbox
