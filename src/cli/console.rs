@@ -11,13 +11,14 @@ use textwrap::{WordSeparator, WordSplitter};
 use super::global::Global;
 use super::progress::Progress;
 use crate::base::sync::lock;
-use crate::base::text::join;
+use crate::base::text::{join, size};
 use crate::error::{Error, Result};
 use crate::event::Event;
 
 pub struct Console {
     quiet: bool,
     verbose: bool,
+    is_terminal: bool,
     progress: Mutex<Progress>,
     /// Set at the end, when tasks that are winding down should no longer draw.
     closed: AtomicBool,
@@ -26,12 +27,12 @@ pub struct Console {
 
 impl Console {
     pub fn new(global: &Global) -> Arc<Self> {
-        let progress = Mutex::new(Progress::new(
-            io::stderr().is_terminal() && !console::is_dumb(),
-        ));
+        let is_terminal = io::stderr().is_terminal() && !console::is_dumb();
+        let progress = Mutex::new(Progress::new(is_terminal));
         Arc::new(Self {
             quiet: global.quiet,
             verbose: global.verbose > 0,
+            is_terminal,
             progress,
             closed: AtomicBool::new(false),
             has_printed_data: AtomicBool::new(false),
@@ -50,11 +51,20 @@ impl Console {
         {
             return self.labelled("debug", &Style::new().dim(), text);
         }
+        if let Event::FileVerified { name, size: bytes } = event
+            && self.verbose
+        {
+            self.status(format!("Verified {name} ({})", size(bytes)));
+        }
         // The lock is let go first, since writing takes it again.
         let line = lock(&self.progress).update(event);
         if let Some(line) = line {
             self.status(line);
         }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.is_terminal
     }
 
     /// Writes to stdout. A reader that has gone away is no error.

@@ -81,7 +81,7 @@ impl Progress {
                 if let Some((_, Some(bar))) = self.files.remove(name) {
                     self.remove(&bar);
                 }
-                return (!self.is_terminal).then(|| format!("Verified {name} ({})", size(bytes)));
+                return self.plain_line();
             }
             Event::DownloadEnded => {
                 self.batches = self.batches.saturating_sub(1);

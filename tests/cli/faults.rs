@@ -52,7 +52,7 @@ fn under_way(sandbox: &Sandbox, server: &Server, extra: &str) -> Child {
 fn a_large_file_comes_from_every_mirror() {
     let a = serving(Style::SIDE_FILE);
     let b = a.twin();
-    arrives(&Sandbox::new(&[a.rate(10e6), b.rate(10e6)]), "")
+    arrives(&Sandbox::new(&[a.rate(10e6), b.rate(10e6)]), "-v")
         .says("Bytes by mirror")
         .says("Verified big-1");
     assert!(a.package_bytes() > MIB && b.package_bytes() > MIB);

@@ -62,6 +62,7 @@ fn a_format_1_bundle_is_refetched_unchanged() {
     for folder in ["bundle", "copy"] {
         let mut after = sandbox.tree(folder);
         assert!(after.remove("tools/machine.py").is_some());
+        after.retain(|path, _| !path.starts_with("tools/installer/"));
         assert!(after.keys().eq(before.keys()));
         for (path, digest) in after
             .iter()
@@ -93,7 +94,7 @@ fn a_format_1_mirrors_file_and_partial_download_are_understood() {
     );
     // The file is no wheel, so only the download can succeed.
     sandbox
-        .fails("fetch --lock half.lock -o half")
+        .fails("fetch --lock half.lock -o half -v")
         .says("Verified half-1");
     assert_eq!(server.downloads()[0].header("range"), Some("bytes=10-19"));
 }

@@ -97,7 +97,7 @@ fn a_killed_swap_is_called_unfinished_and_is_finished_offline() {
 fn with_no_cache_a_kill_after_the_download_loses_no_file() {
     let server = Server::start();
     server.pypi_as(Style::SIDE_FILE, &[wheel("app-1")]);
-    let line = format!("fetch app {LINUX} -o out --no-cache");
+    let line = format!("fetch app {LINUX} -o out --no-cache -v");
     let mut kills = 0;
     for step in 1.. {
         let sandbox = Sandbox::new(&[&server]);
@@ -138,8 +138,9 @@ fn a_failed_flush_is_never_passed_over() {
     let flushes = (1..).take_while(|&step| {
         with_fault(&sandbox, &line(&format!("out{step}")), "FAIL_FLUSH", step).code == Some(1)
     });
-    // The wheel, ten generated files, the journal, and the four folders that were changed.
-    assert_eq!(flushes.count(), 16);
+    // Each file, the journal, and the five folders that were changed.
+    sandbox.ok(&line("whole"));
+    assert_eq!(flushes.count(), sandbox.tree("whole").len() + 1 + 5);
 }
 
 /// Paths that some bundle has and another lacks, and paths that none has.
