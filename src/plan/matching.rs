@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Artifact, Plan};
 use crate::base::secrets::mask_tokens;
 use crate::error::{Error, ErrorKind, Reason, Result};
+use crate::project::lines::name_in;
 use crate::request::{Channel, Likeness, Request, Spec};
 use crate::target::Target;
 
@@ -39,32 +40,69 @@ pub fn require_match(lock: &Plan, request: &Request) -> Result<()> {
     .hint("Run without `--locked` to update the lock"))
 }
 
-/// A line for each field in which the lock's request or target is another.
+/// What the request adds to the lock's request and target, moves in them, and drops from them.
 fn differences(lock: &Plan, spec: &Spec, target: &Target) -> Vec<String> {
     let locked = fields(&lock.spec, &lock.target);
     let asked = fields(spec, target);
     let keys: BTreeSet<_> = locked.keys().chain(asked.keys()).collect();
     let mut lines = Vec::new();
     for key in keys {
-        let locked = locked.get(key).map_or("nothing", String::as_str);
-        let asked = asked.get(key).map_or("nothing", String::as_str);
-        if locked != asked {
-            lines.push(format!("{key}: locked {locked}, asked {asked}"));
+        let (field, _) = key;
+        match (locked.get(key), asked.get(key)) {
+            (Some(old), Some(new)) if old == new => {}
+            (Some(old), Some(new)) => lines.push(format!("move {field}: {old} -> {new}")),
+            (None, Some(new)) => lines.push(format!("add  {field}: {new}")),
+            (Some(old), None) => lines.push(format!("drop {field}: {old}")),
+            (None, None) => {}
         }
     }
     lines
 }
 
-/// Each field as it is shown, since a lock of the first release may hold a token that is now
-/// masked.
-fn fields(spec: &Spec, target: &Target) -> BTreeMap<String, String> {
-    let mut fields = BTreeMap::new();
+/// By field, and in a list of packages also by name.
+type Fields = BTreeMap<(String, String), String>;
+
+fn fields(spec: &Spec, target: &Target) -> Fields {
+    let mut fields = Fields::new();
     for table in [toml::Table::try_from(spec), toml::Table::try_from(target)] {
         for (key, value) in table.unwrap_or_default() {
-            fields.insert(key, mask_tokens(&value.to_string()).into_owned());
+            add_field(&mut fields, key, &value);
         }
     }
     fields
+}
+
+/// Each value is taken as it is shown, since a lock of the first release may hold a token that is
+/// now masked.
+fn add_field(fields: &mut Fields, key: String, value: &toml::Value) {
+    const OF_PACKAGES: [&str; 6] = [
+        "requirements",
+        "constraints",
+        "overrides",
+        "build-requirements",
+        "specs",
+        "excludes",
+    ];
+    let shown = |value: &toml::Value| {
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        mask_tokens(&text).into_owned()
+    };
+    if let Some(table) = value.as_table() {
+        for (inner, value) in table {
+            add_field(fields, format!("{key} {inner}"), value);
+        }
+    } else if let Some(items) = value.as_array().filter(|_| OF_PACKAGES.contains(&&*key)) {
+        for line in items.iter().map(shown) {
+            let entry = fields.entry((key.clone(), name_in(&line).to_owned()));
+            entry
+                .and_modify(|others| *others += &format!(", {line}"))
+                .or_insert(line);
+        }
+    } else {
+        fields.insert((key, String::new()), shown(value));
+    }
 }
 
 /// The request as the first release would have locked it, so that its locks still match.

@@ -117,10 +117,9 @@ fn locked_fails_once_the_request_has_moved_and_the_key_follows_the_files() {
         "fetch --lock ci.lock -o other",
         "fetch -o out",
     ] {
-        sandbox.fails(&format!("{line} {request} --locked")).says(
-            "The lock does not match the request:\n  requirements: locked [\"shared\"], asked \
-             [\"native\", \"shared\"]",
-        );
+        sandbox
+            .fails(&format!("{line} {request} --locked"))
+            .says("The lock does not match the request:\n  add  requirements: native\n");
     }
 }
 
