@@ -39,7 +39,7 @@ pub enum Reason {
     LockMismatch,
     /// The lock was written by a newer torchferry.
     NewerLock,
-    /// The folder holds a bundle for another target.
+    /// The folder holds a bundle for another target, or one with a torch that would be lost.
     OtherTarget,
     /// A file that torchferry did not write is in the way.
     ForeignFile,

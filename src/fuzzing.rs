@@ -12,7 +12,7 @@ use crate::package::binary::archive::Contents;
 use crate::package::metadata::Metadata;
 use crate::package::{source, wheel};
 use crate::plan::{Plan, lock};
-use crate::request::{Options, Request, manifest};
+use crate::request::{Options, Request, manifest, read_listing};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
@@ -20,7 +20,7 @@ use crate::target::{Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
-pub const PARSERS: [&str; 13] = [
+pub const PARSERS: [&str; 14] = [
     "listing",
     "command",
     "requirements",
@@ -34,6 +34,7 @@ pub const PARSERS: [&str; 13] = [
     "ranged-zip",
     "nvidia-table",
     "library",
+    "have",
 ];
 
 /// Feeds bytes to one parser, and says whether it accepted them. It must not panic or hang.
@@ -53,6 +54,7 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         "ranged-zip" => ranged_zip(bytes),
         "nvidia-table" => nvidia_table(&text),
         "library" => library(bytes),
+        "have" => read_listing(&text, "have.txt".as_ref()).is_ok(),
         other => panic!("`{other}` is not one of {PARSERS:?}"),
     }
 }

@@ -7,6 +7,10 @@ use std::str::FromStr;
 use super::text::serde_as_text;
 use crate::error::{Error, Result};
 
+pub const LOCK_NAME: &str = "torchferry.lock";
+/// The newest version of the lock's format.
+pub const LOCK_FORMAT: i64 = 2;
+
 /// One path component that is safe on every filesystem and means nothing to a shell.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileName(String);

@@ -28,7 +28,7 @@ pub struct Destination {
     pub folder: PathBuf,
     /// Move to newer versions instead of keeping the locked ones.
     pub upgrade: bool,
-    /// Replace a bundle that is for another target.
+    /// Replace a bundle that is for another target, or that has a torch which the new one lacks.
     pub replace: bool,
     /// Fail unless the lock that is there matches the request.
     pub locked: bool,
@@ -178,6 +178,17 @@ impl Folder {
             },
             &plan.target,
         )?;
+        if let Some(torch) = self.previous.as_ref().and_then(Plan::carried_torch)
+            && plan.carried_torch().is_none()
+            && !self.destination.replace
+        {
+            let folder = self.root().display();
+            let message = format!("`{folder}` holds torch {torch}, which this request would drop");
+            return Err(Error::input(message).because(Reason::OtherTarget).hint(
+                "`--add` extends the bundle, and `--replace` replaces it. To carry only the \
+                 difference, name it with `--have` and write to another folder",
+            ));
+        }
         self.refuse_strangers(
             generated::paths(plan)
                 .into_iter()

@@ -1,6 +1,6 @@
 //! `torchferry fetch`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -24,12 +24,13 @@ Examples:
   torchferry fetch --torch 2.5.1 --cuda 12.1 --python 3.11 \\
       --platform windows -o usb/torch
   torchferry fetch --cuda cpu -r requirements.txt -o bundle
+  torchferry fetch --have freeze.txt timm -o usb/more
   torchferry fetch --lock torchferry.lock -o bundle")]
 pub struct Args {
     /// The bundle's folder
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Replace a bundle that is for another target
+    /// Replace a bundle that is for another target, or whose torch would be lost
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
@@ -49,6 +50,9 @@ pub struct Goal {
     /// Fail if the lock is missing or no longer matches the request
     #[arg(long)]
     pub locked: bool,
+    /// Extend the request that is locked there, instead of replacing it
+    #[arg(long, conflicts_with_all = ["lock", "manifest"])]
+    pub add: bool,
     /// Move to newer versions instead of keeping the locked ones
     #[arg(long, short = 'U', conflicts_with_all = ["locked", "lock"])]
     pub upgrade: bool,
@@ -82,6 +86,15 @@ impl Goal {
         }
     }
 
+    /// `output` is the bundle or the lock that is being written.
+    pub fn request(&self, output: &Path) -> Result<Request> {
+        if self.add {
+            Request::adding_to(output, &self.options)
+        } else {
+            Request::new(&self.options)
+        }
+    }
+
     pub fn destination(&self, folder: PathBuf) -> Destination {
         Destination {
             upgrade: self.upgrade,
@@ -109,9 +122,8 @@ impl Args {
         let fetch = match self.goal.lock(context.mirrors())? {
             Some((plan, access)) => context.prepare_lock(plan, &access, &destination)?,
             None => {
-                context
-                    .prepare(&Request::new(&self.goal.options)?, &destination)
-                    .await?
+                let request = self.goal.request(&destination.folder)?;
+                context.prepare(&request, &destination).await?
             }
         };
         let document = carry_out(fetch, &destination, started, console).await?;
@@ -168,14 +180,27 @@ async fn carry_out(
 ) -> Result<Value> {
     console.clear();
     console.status(report::plan_table(fetch.plan()));
-    report::notes(console, fetch.plan());
-    let (plan, summary) = fetch.run().await?;
+    report::changes(console, fetch.plan());
+    // Someone who watches may stop a long download because of a note. A log is read from its end.
+    let mut shown = fetch.plan().notes.clone();
+    let held = shown.split_off(if console.is_terminal() {
+        shown.len()
+    } else {
+        0
+    });
+    report::notes(console, &shown);
+    let outcome = fetch.run().await;
+    let (plan, summary) = outcome.inspect_err(|_| report::notes(console, &held))?;
     console.status(report::summary(&plan, &summary));
     let folder = destination.folder.display();
     let seconds = started.elapsed().as_secs_f32();
     console.status(format!(
         "Wrote `{folder}` in {seconds:.1} s. Its README.txt says how to install it."
     ));
+    report::notes(
+        console,
+        plan.notes.iter().filter(|own| !shown.contains(own)),
+    );
     let mut document = report::plan_json(&plan);
     document["summary"] = json!(summary);
     Ok(document)

@@ -9,7 +9,7 @@ use super::console::Console;
 use crate::base::text::{count, join, size};
 use crate::download::Summary;
 use crate::error::Error;
-use crate::plan::{Artifact, Plan, Role, Source};
+use crate::plan::{Artifact, Change, Plan, Role, Source};
 
 /// Borderless columns. Those listed in `numeric` align right.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> String {
@@ -30,16 +30,16 @@ pub fn plan_table(plan: &Plan) -> String {
     let heading = ["Package", "Version", "Size", "Source"]
         .map(str::to_owned)
         .to_vec();
+    let rows = [heading].into_iter().chain(plan.files.iter().map(row));
+    between_target_and_total(plan, &table(rows, &[2]))
+}
 
+pub fn between_target_and_total(plan: &Plan, rows: &str) -> String {
     let at_least = if plan.files.iter().any(|file| file.size.is_none()) {
         "at least "
     } else {
         ""
     };
-    let rows = table(
-        [heading].into_iter().chain(plan.files.iter().map(row)),
-        &[2],
-    );
     format!(
         "Target: {}\n{rows}\nTotal: {}, {at_least}{}",
         plan.target.with_variant(plan.variant),
@@ -48,7 +48,7 @@ pub fn plan_table(plan: &Plan) -> String {
     )
 }
 
-fn row(file: &Artifact) -> Vec<String> {
+pub fn row(file: &Artifact) -> Vec<String> {
     let source = match &file.source {
         Source::Pypi => "pypi".to_owned(),
         Source::Torch { path } => {
@@ -81,14 +81,33 @@ fn row(file: &Artifact) -> Vec<String> {
     ]
 }
 
-pub fn notes(console: &Console, plan: &Plan) {
-    for note in &plan.notes {
+/// What the plan changes in the bundle or lock that is there, and on the machine.
+pub fn changes(console: &Console, plan: &Plan) {
+    let lines = |changes: Vec<Change>| join(changes.iter().map(|own| format!("\n  {own}")), "");
+    if let Some(changes) = plan.changes().filter(|changes| !changes.is_empty()) {
+        console.status(format!("Changes to the lock:{}", lines(changes)));
+    }
+    if plan.spec.have.is_empty() {
+        return;
+    }
+    let (replaced, assumed) = (plan.replacements(), plan.assumed());
+    console.status(format!(
+        "On the machine: {} added, {} replaced, {} kept{}",
+        plan.runtime().count() - replaced.len(),
+        replaced.len(),
+        assumed.pip.len() + assumed.conda.len(),
+        lines(replaced)
+    ));
+}
+
+pub fn notes<'a>(console: &Console, notes: impl IntoIterator<Item = &'a String>) {
+    for note in notes {
         console.note(note);
     }
 }
 
 pub fn plan_json(plan: &Plan) -> Value {
-    json!({
+    let mut document = json!({
         "version": 1,
         "ok": true,
         "variant": plan.variant,
@@ -96,10 +115,17 @@ pub fn plan_json(plan: &Plan) -> Value {
         "requires_python": plan.requires_python,
         "notes": plan.notes,
         "files": plan.files.iter().map(file_json).collect::<Vec<_>>(),
-    })
+    });
+    if let Some(changes) = plan.changes() {
+        document["changes"] = json!(changes);
+    }
+    if !plan.spec.have.is_empty() {
+        document["replaces"] = json!(plan.replacements());
+    }
+    document
 }
 
-fn file_json(file: &Artifact) -> Value {
+pub fn file_json(file: &Artifact) -> Value {
     let mut entry = json!({
         "name": file.name,
         "version": file.version,

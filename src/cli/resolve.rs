@@ -58,7 +58,8 @@ impl Args {
         } else {
             console.data(self.text(&plan))?;
         }
-        report::notes(console, &plan);
+        report::changes(console, &plan);
+        report::notes(console, &plan.notes);
         Ok(())
     }
 
@@ -66,12 +67,16 @@ impl Args {
         let (lock, access) = if let Some(named) = self.goal.lock(context.mirrors())? {
             named
         } else if let Some(path) = &self.output {
-            let request = Request::new(&self.goal.options)?;
+            let request = self.goal.request(path)?;
             let policy = self.goal.destination(PathBuf::new());
             (
                 context.write_lock(&request, path, &policy).await?,
                 request.access,
             )
+        } else if self.goal.add {
+            return Err(
+                Error::usage("`--add` needs a lock to extend").hint("Name it with `-o FILE`")
+            );
         } else if self.goal.locked {
             return Err(Error::usage("`--locked` needs a lock to check")
                 .hint("Name it with `--lock FILE` or `-o FILE`"));
@@ -109,7 +114,7 @@ impl Args {
                     if !global.json && !self.key {
                         console.data(self.text(&plan))?;
                     }
-                    report::notes(console, &plan);
+                    report::notes(console, &plan.notes);
                     batch.record(name, Ok(keyed_json(&plan)));
                     plans.push(plan);
                 }

@@ -24,13 +24,13 @@ impl Args {
         if global.json {
             console.json(&report::plan_json(&plan))?;
         }
-        report::notes(console, &plan);
         console.status(format!(
             "OK: {} ({}), whole and complete for {}",
             count(plan.files.len(), "file"),
             size(plan.size()),
             plan.target
         ));
+        report::notes(console, &plan.notes);
         Ok(())
     }
 }

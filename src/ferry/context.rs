@@ -15,7 +15,7 @@ use crate::bundle::{Destination, Folder, Scratch};
 use crate::download::{self, Session, Summary, download};
 use crate::error::{Error, Reason, Result};
 use crate::mirror::{History, Mirrors, Network};
-use crate::plan::{Plan, Source, job, lock, matching};
+use crate::plan::{LOCK_NAME, Plan, Source, job, lock, matching};
 use crate::request::{Access, Request};
 use crate::resolve::{Previous, Resolver, Sample, changed_folder, has_changed, sample_mirrors};
 use crate::store::Store;
@@ -87,6 +87,7 @@ impl Context {
         } else {
             None
         };
+        refuse_own_lock(&request, path)?;
         let request = request.with_python_of(lock.as_ref().map(|lock| &lock.target))?;
         let (_temporary, resolver) = self.resolver_without_bundle(&request.access, Some(path))?;
         let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
@@ -103,6 +104,7 @@ impl Context {
         let owned = destination.clone();
         let folder = blocking(move || Folder::open(&owned)).await?;
         let request = request.with_python_of(folder.previous.as_ref().map(|lock| &lock.target))?;
+        refuse_own_lock(&request, &destination.folder.join(LOCK_NAME))?;
         folder.check_request(&request.spec, &request.target)?;
         let scratch = self.scratch_in(destination)?;
         let mut begun = None;
@@ -132,7 +134,7 @@ impl Context {
             // report.
             let _ = session.finish(Vec::new()).await;
         }
-        let fetch = Fetch::new(planned, destination, scratch)?;
+        let fetch = Fetch::new(planned, destination, scratch)?.tells_notes(!self.is_eager);
         Ok(fetch.with(
             SecondThoughts::new(request, folder.previous.clone(), destination.upgrade),
             begun,
@@ -145,7 +147,9 @@ impl Context {
         access: &Access,
         destination: &Destination,
     ) -> Result<Fetch> {
-        Folder::open(destination)?.check_plan(&plan)?;
+        let folder = Folder::open(destination)?;
+        folder.check_plan(&plan)?;
+        plan.earlier = folder.previous.as_ref().map(|lock| lock.files.clone());
         let scratch = self.scratch_in(destination)?;
         let access = access.clone().with_channels_of(&plan.spec);
         let planned = || {
@@ -158,7 +162,7 @@ impl Context {
             make_fetchable(&mut plan, &access, &destination.folder, &resolver)?;
             Ok((resolver, plan))
         };
-        Fetch::new(planned(), destination, scratch)
+        Ok(Fetch::new(planned(), destination, scratch)?.tells_notes(!self.is_eager))
     }
 
     pub async fn sample_mirrors(&self) -> Result<Vec<Sample>> {
@@ -255,14 +259,44 @@ impl Context {
     }
 }
 
-/// The lock itself if it still answers the request, which takes no network; else a new plan.
+/// The difference would take the place of the bundle that it is the difference from.
+fn refuse_own_lock(request: &Request, lock: &Path) -> Result<()> {
+    let is_it = |other: &PathBuf| same_file::is_same_file(other, lock).unwrap_or(false);
+    if request.access.earlier_locks.iter().any(is_it) {
+        return Err(
+            Error::usage("`--have` and `-o` name the same bundle or lock")
+                .hint("Write the difference somewhere else, or extend this one with `--add`"),
+        );
+    }
+    Ok(())
+}
+
+/// A plan that knows which lock it takes the place of.
 async fn plan_over(
     lock: Option<&Plan>,
     request: &Request,
     policy: &Destination,
     resolver: &Resolver,
 ) -> Result<Plan> {
+    let mut plan = Box::pin(keep_or_resolve(lock, request, policy, resolver)).await?;
+    plan.earlier = lock.map(|lock| lock.files.clone());
+    Ok(plan)
+}
+
+/// The lock itself if it still answers the request, which takes no network; else a new plan.
+async fn keep_or_resolve(
+    lock: Option<&Plan>,
+    request: &Request,
+    policy: &Destination,
+    resolver: &Resolver,
+) -> Result<Plan> {
     if policy.locked {
+        if !request.access.upgraded.is_empty() {
+            return Err(Error::usage(
+                "`--upgrade-package` changes the lock, and `--locked` forbids that",
+            )
+            .hint("Drop one of them"));
+        }
         let Some(lock) = lock else {
             return Err(Error::input("`--locked` was given, and there is no lock")
                 .because(Reason::LockMismatch)
@@ -273,6 +307,7 @@ async fn plan_over(
     let mut notes = Vec::new();
     if let Some(lock) = lock
         && !policy.upgrade
+        && request.access.upgraded.is_empty()
         && (policy.locked || matching::answers(lock, request))
     {
         match resolver.changed_folder(lock, request).await? {
@@ -291,8 +326,11 @@ async fn plan_over(
         }
     }
     let lock = lock.filter(|lock| lock.target.is_same_machine(&request.target));
+    let lock = lock
+        .map(|lock| lock.without_upgraded(request))
+        .transpose()?;
     let previous = Previous {
-        lock,
+        lock: lock.as_ref(),
         upgrade: policy.upgrade,
         rejected: &[],
     };

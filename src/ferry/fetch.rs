@@ -21,6 +21,8 @@ pub struct Fetch {
     begun: Option<Session>,
     /// `None` where a lock has chosen the files.
     second_thoughts: Option<SecondThoughts>,
+    /// The notes that the plan gains are sent as events too. The command prints them itself.
+    tells_notes: bool,
 }
 
 impl Fetch {
@@ -38,6 +40,7 @@ impl Fetch {
                 scratch,
                 begun: None,
                 second_thoughts: None,
+                tells_notes: true,
             }),
             Err(error) => {
                 if let Some(scratch) = scratch {
@@ -54,6 +57,13 @@ impl Fetch {
             self.second_thoughts = Some(second_thoughts);
         }
         self
+    }
+
+    pub(super) fn tells_notes(self, tells_notes: bool) -> Self {
+        Self {
+            tells_notes,
+            ..self
+        }
     }
 
     /// What [`run`](Self::run) will fetch, unless a file's libraries prove not to fit.
@@ -75,11 +85,15 @@ impl Fetch {
                 ));
             };
             let shown = std::mem::take(&mut self.plan.notes);
+            let earlier = self.plan.earlier.take();
             self.plan = second_thoughts
                 .without(proof.misfits, &self.resolver)
                 .await?;
+            self.plan.earlier = earlier;
             for note in self.plan.notes.iter().filter(|note| !shown.contains(note)) {
-                self.resolver.network().reporter.note(note);
+                if self.tells_notes {
+                    self.resolver.network().reporter.note(note);
+                }
             }
             proof = self.write(&mut summary).await?;
         }
@@ -88,11 +102,14 @@ impl Fetch {
             mut plan,
             destination,
             scratch,
+            tells_notes,
             ..
         } = self;
         for note in proof.notes {
             if !plan.notes.contains(&note) {
-                resolver.network().reporter.note(&note);
+                if tells_notes {
+                    resolver.network().reporter.note(&note);
+                }
                 plan.notes.push(note);
             }
         }

@@ -24,7 +24,9 @@ pub struct SecondThoughts {
 impl SecondThoughts {
     pub fn new(request: Request, lock: Option<Plan>, upgrade: bool) -> Self {
         Self {
-            lock: lock.filter(|lock| lock.target.is_same_machine(&request.target)),
+            lock: lock
+                .filter(|lock| lock.target.is_same_machine(&request.target))
+                .and_then(|lock| lock.without_upgraded(&request).ok()),
             request,
             upgrade,
             misfits: Vec::new(),

@@ -32,14 +32,9 @@ pub struct Provided {
 
 /// The packages that may hold a Python project, where wheels go on top of them.
 pub fn python_packages(plan: &Plan) -> impl Iterator<Item = &Artifact> {
-    let has_wheels = plan.spec.format == Format::Conda && !plan.spec.requirements.is_empty();
-    let is_python = |line: &String| line.split([' ', '[', '>', '=']).next() == Some("python");
-    plan.runtime().filter(move |file| {
-        has_wheels
-            && file
-                .conda_record()
-                .is_some_and(|record| record.depends.iter().any(is_python))
-    })
+    let has_wheels = plan.spec.format == Format::Conda && plan.spec.has_wheels();
+    plan.runtime()
+        .filter(move |file| has_wheels && file.is_conda_for_python())
 }
 
 fn is_small(file: &Artifact) -> bool {
@@ -53,7 +48,10 @@ pub fn worth_opening(plan: &Plan) -> impl Iterator<Item = &Artifact> {
 impl Provided {
     /// `path_of` says where a package is, if it is at hand.
     pub fn by(plan: &Plan, path_of: impl Fn(&Artifact) -> Option<PathBuf>) -> Self {
-        let mut provided = Self::default();
+        let mut provided = Self {
+            versions: plan.assumed().conda_projects(),
+            ..Self::default()
+        };
         for file in python_packages(plan) {
             let mut inside = Vec::new();
             if is_small(file)
@@ -84,8 +82,13 @@ impl Provided {
         }
     }
 
-    /// A project that the user names goes on top of conda's package of that name.
+    /// A project that the user names goes on top of conda's package of that name. So does a wheel
+    /// that is asked to move a package which conda is given no chance to.
     pub fn without(mut self, spec: &Spec) -> Self {
+        if spec.format == Format::Pip {
+            self.versions
+                .retain(|name, _| !spec.have.moves(name.as_str()));
+        }
         for line in spec
             .all_lines()
             .filter(|line| url_of(line).and_then(Origin::of).is_some())

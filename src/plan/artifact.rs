@@ -2,12 +2,14 @@
 
 use rattler_conda_types::PackageRecord;
 use serde::{Deserialize, Serialize};
+use uv_normalize::PackageName;
 
 use super::source::Source;
 use super::wire::ArtifactWire;
 use crate::base::checksum::Checksum;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::{FileName, RelativePath};
+use crate::compat::conda_names;
 use crate::download::Tail;
 use crate::error::{Error, Result};
 use crate::mirror::Location;
@@ -223,6 +225,23 @@ impl Artifact {
 
     pub(crate) fn conda_record(&self) -> Option<PackageRecord> {
         serde_json::from_str(self.conda()?.record.as_deref()?).ok()
+    }
+
+    pub(crate) fn is_conda_for_python(&self) -> bool {
+        let is_python = |line: &String| line.split([' ', '[', '>', '=']).next() == Some("python");
+        self.conda_record()
+            .is_some_and(|record| record.depends.iter().any(is_python))
+    }
+
+    /// The Python projects that it installs, as far as its name and record tell.
+    pub(crate) fn projects(&self) -> Vec<PackageName> {
+        if self.is_conda_for_python() {
+            conda_names::on_pypi(self.name())
+        } else if self.is_python_package() {
+            Vec::from_iter(self.name().parse())
+        } else {
+            Vec::new()
+        }
     }
 
     pub(crate) fn is_python_package(&self) -> bool {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use uv_pep440::VersionSpecifiers;
 
 use super::{Artifact, Kind, Plan, ProjectDetail, Role, Source};
+use crate::base::name::LOCK_FORMAT;
 use crate::base::text::{USER_FILE_LIMIT, one_or_many, over_limit};
 use crate::error::{Error, Reason, Result};
 use crate::project::files::normalise;
@@ -15,8 +16,6 @@ use crate::project::git::is_commit;
 use crate::request::{Addition, Format, Spec};
 use crate::target::{Platform, Target, Variant};
 
-pub const LOCK_NAME: &str = "torchferry.lock";
-const FORMAT: i64 = 2;
 const HEADING: &str =
     "# Written by torchferry. `torchferry fetch --lock FILE -o DIR` fetches exactly these files.\n";
 
@@ -39,10 +38,10 @@ struct Header {
 
 pub fn parse(text: &str) -> Result<Plan> {
     let Header { version } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
-    if version > FORMAT {
+    if version > LOCK_FORMAT {
         return Err(too_new(format!(
-            "The lock has format version {version}, newer than the {FORMAT} that this torchferry \
-             reads"
+            "The lock has format version {version}, newer than the {LOCK_FORMAT} that this \
+             torchferry reads"
         )));
     }
     let mut lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {
@@ -79,6 +78,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         notes: Vec::new(),
         doubts: Vec::new(),
         unbuilt: Vec::new(),
+        earlier: None,
         is_locked: true,
         is_strict: false,
     })
@@ -119,8 +119,13 @@ pub fn text(plan: &Plan) -> Result<String> {
 /// Earlier releases can go on reading a lock that has nothing new in it.
 fn oldest_format_for(plan: &Plan) -> i64 {
     let has_project = plan.files.iter().any(|file| file.project().is_some());
-    if has_project || plan.spec.names_projects() || !plan.spec.amendments().is_empty() {
-        FORMAT
+    let spec = &plan.spec;
+    if has_project
+        || spec.names_projects()
+        || !spec.amendments().is_empty()
+        || !spec.have.is_empty()
+    {
+        LOCK_FORMAT
     } else {
         1
     }

@@ -1,6 +1,7 @@
 //! The files that meet a request: the one currency between resolving, downloading and bundling.
 
 mod artifact;
+mod changes;
 mod job;
 pub mod lock;
 pub mod matching;
@@ -13,9 +14,10 @@ use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
 pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, ProjectDetail, Role};
+pub use self::changes::Change;
 pub use self::job::job;
-pub use self::lock::LOCK_NAME;
 pub use self::source::Source;
+pub use crate::base::name::LOCK_NAME;
 use crate::base::text::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Request, Requirement, Spec};
@@ -38,6 +40,8 @@ pub struct Plan {
     pub(crate) doubts: Vec<String>,
     /// The projects that are prebuilt for other builds of torch, and not for this one.
     pub(crate) unbuilt: Vec<PackageName>,
+    /// The files of the lock that it takes the place of.
+    pub(crate) earlier: Option<Vec<Artifact>>,
     /// It was read from a lock, so nothing in it may change.
     pub(crate) is_locked: bool,
     pub(crate) is_strict: bool,
@@ -55,6 +59,7 @@ impl Plan {
             notes: Vec::new(),
             doubts: Vec::new(),
             unbuilt: Vec::new(),
+            earlier: None,
             is_locked: false,
             is_strict: request.access.is_strict,
         }
@@ -93,8 +98,12 @@ impl Plan {
         self.files.iter().filter(|file| file.role == Role::Runtime)
     }
 
-    /// The version of torch, if the plan has it.
+    /// The version of torch that the machine will have, if it will.
     pub(crate) fn torch(&self) -> Option<Version> {
+        self.carried_torch().or_else(|| self.spec.have.torch())
+    }
+
+    pub(crate) fn carried_torch(&self) -> Option<Version> {
         let torch = self
             .runtime()
             .find(|file| ["torch", "pytorch", "pytorch-cpu"].contains(&file.name()))?;
@@ -144,6 +153,26 @@ impl Plan {
             (Some(allowed), Some(python)) => allowed.contains(&python.with_patch(patch)),
             _ => true,
         }
+    }
+
+    /// The lock without the packages that `--upgrade-package` names, each of which must be known.
+    pub(crate) fn without_upgraded(&self, request: &Request) -> Result<Self> {
+        let mut lock = self.clone();
+        for name in &request.access.upgraded {
+            let project = name.as_str().parse::<PackageName>().ok();
+            let is_it = |file: &Artifact| {
+                file.name == *name
+                    || project
+                        .as_ref()
+                        .is_some_and(|own| file.projects().contains(own))
+            };
+            if !self.files.iter().any(is_it) && !request.spec.have.moves(name.as_str()) {
+                let message = format!("`--upgrade-package` names {name}, which is not in the lock");
+                return Err(Error::usage(message).hint("To add it, name it after `--add`"));
+            }
+            lock.files.retain(|file| !is_it(file));
+        }
+        Ok(lock)
     }
 
     pub(crate) fn sort(&mut self) {

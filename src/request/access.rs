@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use url::Url;
 use uv_normalize::PackageName;
+use uv_pep440::Version;
 
 use super::{Channel, Options, Place, Shelf, Spec, build};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
+use crate::base::name::FileName;
 use crate::compat::nvidia::downloads::Download;
 use crate::error::{Error, Result};
 use crate::mirror::Tree;
@@ -22,6 +24,12 @@ pub struct Access {
     pub local_files: Vec<PathBuf>,
     /// Where each project that is a folder lies.
     pub folders: BTreeMap<PackageName, PathBuf>,
+    /// The snapshots in a bundle that is being added to, for the folders that are not named again.
+    pub packed: BTreeMap<PackageName, Packed>,
+    /// The locks that `--have` names. The files of their bundles may lie beside them.
+    pub earlier_locks: Vec<PathBuf>,
+    /// The packages whose locked versions are not to be kept.
+    pub upgraded: Vec<FileName>,
     pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
@@ -33,6 +41,12 @@ pub struct Access {
     pub unused_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
     /// A doubt is an error.
     pub is_strict: bool,
+}
+
+#[derive(Clone)]
+pub struct Packed {
+    pub path: PathBuf,
+    pub version: Version,
 }
 
 impl Access {
@@ -57,7 +71,7 @@ impl Access {
             )
             .hint("Drop the request, or add `--locked` to check that the lock still matches it"));
         }
-        Ok(build::gather(options)?.access)
+        Ok(build::gather(Default::default(), options)?.access)
     }
 
     pub fn with_channels_of(mut self, spec: &Spec) -> Self {

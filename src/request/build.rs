@@ -9,8 +9,8 @@ use super::requirement::Requirement;
 use super::torch::{Pin, Shelf, split_variant};
 use super::wants::{Force, Line, Wants};
 use super::{
-    CondaSpec, Format, Options, Request, Spec, conda, date, python_range, selection, sources,
-    target,
+    CondaSpec, Format, Options, Request, Spec, conda, date, extension, python_range, second_trip,
+    selection, sources, target,
 };
 use crate::base::text::join;
 use crate::compat::nvidia::downloads;
@@ -40,8 +40,9 @@ impl OpenPython {
     }
 }
 
-pub fn request(options: &Options) -> Result<Request> {
-    let mut wants = gather(options)?;
+/// `base` is what the options add to.
+pub fn request(base: Wants, options: &Options) -> Result<Request> {
+    let mut wants = gather(base, options)?;
     let (target, detected) = target::work_out(&mut wants, options)?;
     if !target::leaves_python_open(&wants, options, &target)? {
         return finish(wants, options, target, detected);
@@ -68,16 +69,23 @@ pub fn request(options: &Options) -> Result<Request> {
 fn finish(
     mut wants: Wants,
     options: &Options,
-    target: Target,
-    detected: Hardware,
+    mut target: Target,
+    mut detected: Hardware,
 ) -> Result<Request> {
     wants.settle_deferred(&target)?;
+    extension::finish(&mut wants);
     wants.selection.require_found()?;
     if let Some(python) = target.python {
         python_range::check(&wants, python)?;
     }
     add_torch(&mut wants, options)?;
     wants.amend();
+    conda::settle_variant(&mut wants)?;
+    second_trip::settle(&mut wants, options, &target)?;
+    // The torch that is there has settled the build, so this machine's GPU can only warn.
+    if wants.spec.have.held_torch().is_some() && target.hardware.detected {
+        detected = std::mem::take(&mut target.hardware);
+    }
     settle_variant(&mut wants, &target)?;
     settle_shelf(&mut wants.spec)?;
     if !wants.rebuilt.is_empty() {
@@ -109,8 +117,7 @@ fn finish(
 }
 
 /// Reads everything that does not depend on the target.
-pub fn gather(options: &Options) -> Result<Wants> {
-    let mut wants = Wants::default();
+pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
     wants.working_folder.clone_from(&options.base);
     if let Some(format) = &options.format {
         wants.state_format(format.parse()?)?;
@@ -119,6 +126,11 @@ pub fn gather(options: &Options) -> Result<Wants> {
         wants.at(Place::Flag("--cuda"), |wants| {
             wants.state_variant(variant.parse()?)
         })?;
+    }
+    second_trip::read(&mut wants, options)?;
+    for name in &options.upgrade_packages {
+        let name = selection::name(&name.to_lowercase())?;
+        wants.access.upgraded.push(name);
     }
     gather_sources(&mut wants, options)?;
     gather_selection(&mut wants, options)?;
@@ -242,8 +254,8 @@ fn gather_policy(spec: &mut Spec, options: &Options) -> Result<()> {
         spec.shelf = Some(Shelf::Nightly);
     }
     spec.pre |= options.pre;
-    spec.no_fixes = options.no_fixes;
-    spec.allow_incompatible = options.allow_incompatible;
+    spec.no_fixes |= options.no_fixes;
+    spec.allow_incompatible |= options.allow_incompatible;
     Ok(())
 }
 
@@ -277,7 +289,9 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     let names_packages = !spec.requirements.is_empty()
         || !spec.specs.is_empty()
         || !options.requirement_files.is_empty()
-        || !options.groups.is_empty();
+        || !options.groups.is_empty()
+        || !spec.have.is_empty()
+        || wants.locked.is_some();
     let has_torch_flag = options.cuda.is_some()
         || options.states_hardware()
         || options.nightly
@@ -288,13 +302,23 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
             .iter()
             .any(|line| line.name.as_str() == "torch");
     let is_named = is_wheel_on_conda || spec.specs.iter().any(CondaSpec::is_torch);
-    let is_implied = !is_named && (has_torch_flag || !names_packages);
+    let is_there = spec.have.torch().is_some();
+    let is_implied = !is_named && !is_there && (has_torch_flag || !names_packages);
+    let (had_torch, is_asked) = (spec.torch.is_some(), options.torch.is_some());
 
-    wants.spec.torch = pin(wants, options.torch.as_deref(), is_implied)?;
+    // Under `--add` the pins are the lock's, and those of the companions go with its torch.
+    let follow = |own: &Option<Pin>| {
+        own.clone()
+            .map(|own| if is_asked { Pin::latest() } else { own })
+    };
+    let (torchvision, torchaudio) = (follow(&spec.torchvision), follow(&spec.torchaudio));
+    let torch = spec.torch.clone().or(is_implied.then(Pin::latest));
+    wants.spec.torch = pin(wants, options.torch.as_deref(), torch)?;
     let brings_torchvision =
-        wants.spec.torch.is_some() && (options.torch.is_some() || !names_packages);
-    wants.spec.torchvision = pin(wants, options.torchvision.as_deref(), brings_torchvision)?;
-    wants.spec.torchaudio = pin(wants, options.torchaudio.as_deref(), false)?;
+        wants.spec.torch.is_some() && !had_torch && !is_there && (is_asked || !names_packages);
+    let torchvision = torchvision.or(brings_torchvision.then(Pin::latest));
+    wants.spec.torchvision = pin(wants, options.torchvision.as_deref(), torchvision)?;
+    wants.spec.torchaudio = pin(wants, options.torchaudio.as_deref(), torchaudio)?;
     let Spec {
         torch,
         torchvision,
@@ -312,9 +336,9 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn pin(wants: &mut Wants, flag: Option<&str>, is_implied: bool) -> Result<Option<Pin>> {
+fn pin(wants: &mut Wants, flag: Option<&str>, otherwise: Option<Pin>) -> Result<Option<Pin>> {
     let Some(text) = flag else {
-        return Ok(is_implied.then(Pin::latest));
+        return Ok(otherwise);
     };
     if text.trim().eq_ignore_ascii_case("none") {
         return Ok(None);
@@ -327,7 +351,6 @@ fn pin(wants: &mut Wants, flag: Option<&str>, is_implied: bool) -> Result<Option
 }
 
 fn settle_variant(wants: &mut Wants, target: &Target) -> Result<()> {
-    conda::settle_variant(wants)?;
     let variant = &mut wants.spec.variant;
     if variant.is_none() && !target.hardware.is_known() {
         *variant = wants.suggested_variant;

@@ -6,11 +6,14 @@ mod amendments;
 mod build;
 mod conda;
 mod date;
+mod extension;
+mod have;
 mod options;
 mod parse;
 mod place;
 mod python_range;
 mod requirement;
+mod second_trip;
 mod selection;
 mod sources;
 mod spec;
@@ -19,16 +22,20 @@ mod torch;
 mod wants;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use url::Url;
 
-pub use self::access::Access;
+pub use self::access::{Access, Packed};
 pub use self::addition::{Addition, Thing};
 pub use self::amendments::Amendments;
 pub use self::build::OpenPython;
 pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
+pub use self::have::{CondaBuild, Have, is_same_release};
 pub use self::options::Options;
+#[cfg(any(test, fuzzing))]
+pub use self::parse::listing::read as read_listing;
 pub use self::parse::manifest;
 pub use self::place::Place;
 pub use self::requirement::{
@@ -37,6 +44,7 @@ pub use self::requirement::{
 pub use self::sources::Likeness;
 pub use self::spec::Spec;
 pub use self::torch::{Pin, Shelf};
+use self::wants::Wants;
 use crate::base::address::Address;
 pub use crate::compat::Format;
 use crate::compat::advice::Question;
@@ -68,19 +76,31 @@ impl Request {
     /// Validates options and reads the files that they name. With no platform among them, it
     /// asks this machine for whatever is not stated.
     pub fn new(options: &Options) -> Result<Self> {
-        let request = Self::for_advice(options)?;
-        if request.spec.has_packages() {
-            request.target.require_python()?;
-        } else if request.spec.with.is_empty() {
-            return Err(Error::usage("The request names nothing to fetch")
-                .hint("Name a package, or drop `--torch none`"));
+        Self::for_advice(options)?.for_fetching()
+    }
+
+    /// The request of a bundle or a lock, extended by these options. The target stays.
+    pub fn adding_to(bundle: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        build::request(extension::begin(bundle.as_ref())?, options)?.for_fetching()
+    }
+
+    fn for_fetching(self) -> Result<Self> {
+        if self.spec.has_packages() {
+            self.target.require_python()?;
+        } else if self.spec.with.is_empty() {
+            let hint = if self.spec.have.is_empty() {
+                "Name a package, or drop `--torch none`"
+            } else {
+                "Name a package to add, or one to move with `--upgrade-package`"
+            };
+            return Err(Error::usage("The request names nothing to fetch").hint(hint));
         }
-        Ok(request)
+        Ok(self)
     }
 
     /// Advice can do without a Python.
     pub(crate) fn for_advice(options: &Options) -> Result<Self> {
-        build::request(options)
+        build::request(Wants::default(), options)
     }
 
     /// The request for one of the Pythons that it leaves open, with the same sources.

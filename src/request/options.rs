@@ -81,6 +81,9 @@ pub struct Options {
     )]
     pub channels: Vec<String>,
 
+    /// What the machine has: a bundle, a lock, or saved `pip freeze` or `conda list` text
+    #[arg(long, value_name = "FILE|DIR", help_heading = "Target")]
+    pub have: Vec<PathBuf>,
     /// Python version: 3.10, 3.10.4 or 3.13t
     #[arg(
         long,
@@ -133,6 +136,15 @@ pub struct Options {
     #[arg(long, value_name = "FILE", help_heading = "Sources")]
     pub nvidia_table: Option<PathBuf>,
 
+    /// Move one package to its newest version, and keep the others where they fit
+    #[arg(
+        short = 'P',
+        long = "upgrade-package",
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Choosing versions"
+    )]
+    pub upgrade_packages: Vec<String>,
     /// Take torch's nightly builds
     #[arg(long, help_heading = "Choosing versions")]
     pub nightly: bool,

@@ -10,7 +10,7 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::requirement::{self, Requirement, range_of, url_of};
-use super::{Addition, Amendments, Channel, CondaSpec, Format, Pin, Shelf, Thing};
+use super::{Addition, Amendments, Channel, CondaSpec, Format, Have, Pin, Shelf, Thing};
 use crate::base::digest::Sha256;
 use crate::project::origin::Origin;
 use crate::project::snapshot::UNKNOWN_VERSION;
@@ -76,6 +76,8 @@ pub struct Spec {
     /// The only files that a project may be, from `--hash` or from a local file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+    #[serde(skip_serializing_if = "Have::is_empty")]
+    pub have: Have,
 }
 
 impl Spec {
@@ -90,8 +92,22 @@ impl Spec {
             .filter_map(|(name, pin)| Some((name, pin.as_ref()?)))
     }
 
-    /// The torch versions that the request allows, by flag, requirement or constraint.
+    /// The torch versions that the request allows. One that is there moves only when asked.
     pub fn torch_range(&self) -> Ranges<Version> {
+        match self.have.torch_constraint() {
+            Some(line) => range_of(&line),
+            None => self.asked_torch_range(),
+        }
+    }
+
+    /// Whether the torch that is there is to give way to another variant's.
+    pub fn changes_variant(&self) -> bool {
+        matches!((self.have.variant, self.variant), (Some(there), Some(asked)) if there != asked)
+            && self.have.torch().is_some()
+    }
+
+    /// By flag, requirement or constraint.
+    pub fn asked_torch_range(&self) -> Ranges<Version> {
         let mut range = self.torch.as_ref().map_or_else(Ranges::full, Pin::range);
         for line in self.all_lines() {
             if line.name.as_str() == "torch" && line.marker.is_true() {
@@ -186,8 +202,10 @@ impl Spec {
 
     /// Whether conda packages make the environment.
     pub fn uses_conda(&self) -> bool {
-        let names_packages =
-            self.core().next().is_some() || !self.specs.is_empty() || !self.requirements.is_empty();
+        let names_packages = self.core().next().is_some()
+            || !self.specs.is_empty()
+            || !self.requirements.is_empty()
+            || !self.have.moving.is_empty();
         (self.format == Format::Conda && names_packages) || self.python_addition().is_some()
     }
 
@@ -217,7 +235,13 @@ impl Spec {
 
     /// Whether there is anything for an install script to do.
     pub fn has_packages(&self) -> bool {
-        self.uses_conda() || !self.python_requirements().is_empty()
+        self.uses_conda() || self.has_wheels()
+    }
+
+    /// Whether wheels or sources may be needed. What conda moves may move a wheel that is there.
+    pub fn has_wheels(&self) -> bool {
+        let may_move = self.uses_conda() || !self.have.moving.is_empty();
+        !self.python_requirements().is_empty() || (may_move && !self.have.pip.is_empty())
     }
 
     /// Everything that must be installed from wheels or sdists.

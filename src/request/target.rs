@@ -42,6 +42,7 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
         return Err(Error::usage("The machine file does not show the platform")
             .hint("Add `--platform windows` or `--platform linux`"));
     };
+    let earlier = wants.known.target.clone();
     let own_floor = if platform.is_macos() {
         machine.macos
     } else {
@@ -49,8 +50,17 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     };
     let floor = floor_flag(options, platform)?
         .or(stated_floor)
-        .or(own_floor);
+        .or(own_floor)
+        .or(earlier.as_ref().and_then(Target::floor));
     let mut target = Target::new(platform, final_python(wants, python, &machine), floor);
+    wants.known.check(&target)?;
+    if let Some(earlier) = earlier
+        && !options.states_hardware()
+        && options.machine.is_none()
+    {
+        target.hardware = earlier.hardware;
+        return Ok((target, Hardware::default()));
+    }
 
     let mut hardware = match hardware {
         Err(error) if is_detected => {
@@ -111,6 +121,9 @@ fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {
     if let Some(by_spec) = wants.spec.specs.iter().find_map(CondaSpec::python) {
         return by_spec.map(Some);
     }
+    if wants.known.python.is_some() {
+        return Ok(wants.known.python);
+    }
     // A named wheel was built for one Python, such as `cp37m`.
     let mut wheels = wants.named_wheels.iter();
     Ok(wheels.find_map(|wheel| wheel.abi_tags().first()?.to_string().parse().ok()))
@@ -141,7 +154,7 @@ fn stated_platform(
     let mut platform =
         wheels.find_map(|wheel| wheel.platform_tags().first()?.to_string().parse().ok());
     if platform.is_none() && options.machine.is_none() {
-        platform = wants.exported_from;
+        platform = wants.known.platform.or(wants.exported_from);
     }
     Ok((platform, None))
 }
@@ -277,7 +290,7 @@ mod tests {
             ),
         ] {
             let options = crate::request::manifest::options(words(flags).iter()).unwrap();
-            let found = match work_out(&mut gather(&options).unwrap(), &options) {
+            let found = match work_out(&mut gather(Wants::default(), &options).unwrap(), &options) {
                 Ok((target, _)) => target.to_string(),
                 Err(error) => error.to_string(),
             };

@@ -9,8 +9,10 @@ use uv_distribution_filename::WheelFilename;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
+use super::extension::Locked;
 use super::place::Place;
 use super::python_range::PythonRange;
+use super::second_trip::Known;
 use super::selection::Selection;
 use super::torch::split_variant;
 use super::{Access, CondaSpec, Format, Spec, names_url};
@@ -40,6 +42,10 @@ pub struct Wants {
     /// These replace whatever digests the lines that they override allow.
     override_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
     pub format_is_stated: bool,
+    /// What `--have` or `--add` has said of the target.
+    pub known: Known,
+    /// Set under `--add`.
+    pub locked: Option<Locked>,
     /// Wheels that were named outright, whose tags say something about the target.
     pub named_wheels: Vec<WheelFilename>,
     /// The platform that an export of conda's was made on.

@@ -99,6 +99,7 @@ impl Resolver {
             let wanted = Wanted {
                 host: Environment::new(&plan.target)?.host(),
                 folders: Default::default(),
+                packed: Default::default(),
                 places: Default::default(),
                 locked: vec![file.clone()],
             };

@@ -32,13 +32,13 @@ pub use self::sample::{Sample, sample_mirrors};
 use self::wheels::{Pages, Reader, locations};
 use crate::base::sync::{blocking, lock};
 use crate::download::{HeadStart, Summary};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
 use crate::package::proof::machine;
 use crate::package::provided::{Provided, worth_opening};
 use crate::plan::{Artifact, Plan, Source, job};
-use crate::request::{CondaSpec, Request};
+use crate::request::{CondaSpec, Format, Request, Spec};
 use crate::store::Store;
 use crate::target::{Python, Variant};
 
@@ -75,10 +75,11 @@ impl Resolver {
     pub async fn resolve(&self, request: &Request, previous: Previous<'_>) -> Result<Plan> {
         let (request, mut plan) = match &request.open_python {
             Some(open) => python::newest_that_resolves(self, open, request, previous).await?,
-            None => (
-                request.clone(),
-                choose::fit_to_gpu(self, request, previous).await?,
-            ),
+            None => {
+                let outcome = choose::fit_to_gpu(self, request, previous).await;
+                let plan = outcome.map_err(|error| with_hints_on_machine(error, &request.spec))?;
+                (request.clone(), plan)
+            }
         };
         let request = &request;
         plan.doubts.splice(0..0, request.doubts.clone());
@@ -120,7 +121,7 @@ impl Resolver {
             plan.notes.extend(excluded_in_vain(&plan));
             self.locate(&mut plan);
         }
-        if !spec.python_requirements().is_empty() {
+        if spec.has_wheels() {
             let named = self.projects.named(request, previous).await?;
             let resolver = wheels::Resolver {
                 projects: &self.projects,
@@ -252,6 +253,23 @@ fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String
         }
     }
     notes
+}
+
+fn with_hints_on_machine(mut error: Error, spec: &Spec) -> Error {
+    if error.kind() != ErrorKind::Unsatisfiable || spec.have.is_empty() {
+        return error;
+    }
+    if let Some(torch) = spec.have.held_torch()
+        && error.to_string().contains("torch")
+    {
+        error = error.hint(format!(
+            "The machine's torch {torch} moves only when asked, with `--torch VERSION`"
+        ));
+    }
+    if spec.format == Format::Conda && spec.have.wheel_of_torch().is_some() {
+        error = error.hint("conda's packages cannot use pip's torch; ask for them with `--pip`");
+    }
+    error.hint("Whatever `--have` lists must go on working, so its needs count too")
 }
 
 fn excluded_in_vain(plan: &Plan) -> Vec<String> {

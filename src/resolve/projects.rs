@@ -23,9 +23,10 @@ use crate::project::archive::{self, Keep};
 use crate::project::folder;
 use crate::project::git::{self, Git, Remote, Revision, is_commit};
 use crate::project::origin::{Origin, Tree};
+use crate::project::remarks::Remarks;
 use crate::project::scm::Described;
 use crate::project::snapshot::{Maker, Snapshot};
-use crate::request::{Place, Request, url_of};
+use crate::request::{Packed, Place, Request, url_of};
 use crate::store::{Category, Store};
 use crate::target::{Environment, Host};
 
@@ -46,6 +47,7 @@ pub struct Projects {
 pub struct Wanted {
     pub host: Host,
     pub folders: BTreeMap<PackageName, PathBuf>,
+    pub packed: BTreeMap<PackageName, Packed>,
     /// Repositories that stay at their locked commit.
     pub locked: Vec<Artifact>,
     pub places: BTreeMap<PackageName, Place>,
@@ -60,6 +62,7 @@ impl Wanted {
         Ok(Self {
             host: Environment::new(&request.target)?.host(),
             folders: request.access.folders.clone(),
+            packed: request.access.packed.clone(),
             locked: locked.cloned().collect(),
             places: request.access.places.clone(),
         })
@@ -156,6 +159,11 @@ impl Projects {
         let task = self.task(wanted.host, &subdirectory, locked);
         match tree {
             Tree::Folder(name) => {
+                if !wanted.folders.contains_key(&name)
+                    && let Some(packed) = wanted.packed.get(&name).cloned()
+                {
+                    return blocking(move || task.as_packed(name, packed)).await;
+                }
                 let path = wanted.folders.get(&name).cloned().ok_or_else(|| {
                     Error::input(format!("The folder of {name} is not at hand"))
                         .hint("Name it in the request")
@@ -236,6 +244,24 @@ impl Task {
                 .put(Category::Metadata, &key, real.to_string_lossy().as_bytes());
         }
         Ok(snapshot)
+    }
+
+    /// The snapshot that a bundle has of a folder.
+    fn as_packed(&self, name: PackageName, packed: Packed) -> Result<Snapshot> {
+        let file = fs_err::File::open(&packed.path)?;
+        let note =
+            format!("{name} stays as it was packed; name its folder to take it as it is now");
+        Ok(Snapshot {
+            name: Some(name),
+            version: packed.version,
+            size: file.metadata()?.len(),
+            sha256: self.store.add(file)?,
+            commit: None,
+            remarks: Remarks {
+                notes: vec![note],
+                doubts: Vec::new(),
+            },
+        })
     }
 
     /// The folder that a snapshot was taken of, if that was with this cache.

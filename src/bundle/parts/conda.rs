@@ -59,7 +59,17 @@ impl Part for Conda {
         programs
     }
 
-    fn readme(&self, _draft: &Draft) -> Vec<Section> {
+    fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
+        if !plan.spec.have.is_empty() {
+            let section = Section::new(
+                "Or, from this folder, add the packages with stock conda. micromamba would keep the\n\
+                 records of those that they replace.",
+                "也可以在本文件夹中直接用 conda 安装。micromamba 会留下被替换软件包的旧记录。",
+            );
+            return vec![
+                section.command("conda install --yes --offline --prefix ENV --file explicit.txt"),
+            ];
+        }
         let section = Section::new(
             "Or, from this folder, make the environment with stock conda or micromamba:",
             "也可以在本文件夹中直接用 conda 或 micromamba 创建环境：",

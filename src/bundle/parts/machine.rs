@@ -13,7 +13,7 @@ pub struct Machine;
 
 impl Part for Machine {
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        !spec.python_requirements().is_empty()
+        spec.has_wheels()
     }
 
     fn files(&self, _platform: Platform) -> Vec<Generated> {

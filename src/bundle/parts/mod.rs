@@ -2,6 +2,7 @@
 //! that are generated for it, its sections of README.txt, and its check.
 
 pub mod conda;
+mod difference;
 pub mod machine;
 mod nvidia;
 pub mod projects;
@@ -20,7 +21,8 @@ use crate::request::Spec;
 use crate::target::Platform;
 
 /// In the order of README.txt.
-const ALL: [&dyn Part; 6] = [
+const ALL: [&dyn Part; 7] = [
+    &difference::Difference,
     &script::Script,
     &machine::Machine,
     &conda::Conda,

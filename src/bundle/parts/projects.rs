@@ -15,7 +15,7 @@ pub struct Projects;
 impl Part for Projects {
     /// Any package may need a project, or torch to build.
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        !spec.python_requirements().is_empty()
+        spec.has_wheels()
     }
 
     fn programs(&self, plan: &Plan) -> Vec<Generated> {

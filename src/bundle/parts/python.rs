@@ -16,7 +16,7 @@ pub struct Python;
 
 impl Part for Python {
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        !spec.python_requirements().is_empty()
+        spec.has_wheels()
     }
 
     fn files(&self, _platform: Platform) -> Vec<Generated> {

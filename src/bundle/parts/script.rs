@@ -155,7 +155,7 @@ fn install_data(draft: &Draft) -> String {
     format!("{data:#}\n")
 }
 
-fn asked_for(plan: &Plan) -> BTreeSet<String> {
+pub fn asked_for(plan: &Plan) -> BTreeSet<String> {
     let wheels = plan.roots().into_iter().map(|line| line.name.to_string());
     let conda = plan.spec.specs.iter().map(|spec| spec.name.to_string());
     wheels.chain(conda).collect()

@@ -67,9 +67,7 @@ def right_variant(data: Record) -> str:
     cuda = getattr(version, "cuda", None)
     built = "cu" + "".join(cuda.split(".")[:2]) if cuda else "cpu"
     # conda runs a build on any later CUDA of the same major version.
-    is_conda = any(
-        entry["kind"] == "conda" and entry["name"] == "pytorch" for entry in data["files"]
-    )
+    is_conda = any(entry["name"] == "pytorch" for entry in data["files"] + data["assumed"])
     same = built[:-1] == variant[:-1] if is_conda else built == variant
     require(same, "torch is the {} build, not {}".format(built, variant))
     return built
@@ -291,6 +289,8 @@ def report(title: str, outcome: str) -> bool:
 def check_all(data: Record) -> bool:
     """Returns whether any check failed."""
     names = {entry["name"] for entry in data["files"] if entry["role"] == "runtime"}
+    # What was there already must still work beside what has been added.
+    names.update(entry["name"] for entry in data["assumed"])
     core = [module for module in sorted(CORE) if names.intersection(CORE[module])]
     names.update(core)
     others = imports(data)

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use rattler_conda_types::{MatchSpecCondition, Matches, PackageRecord};
+use rattler_conda_types::{MatchSpec, MatchSpecCondition, Matches, PackageRecord};
+use serde_json::json;
 
+use crate::base::name::FileName;
 use crate::base::text::join;
 use crate::package::conda::{drop_own_constraints, python_name, read_need};
-use crate::plan::{Artifact, Kind, Plan};
-use crate::request::{CondaSpec, Format, Spec};
+use crate::plan::{Kind, Plan};
+use crate::request::{CondaBuild, CondaSpec, Format, Spec};
 use crate::target::Platform;
 
 /// What keeps a plan's conda packages from being a complete set.
@@ -31,19 +33,48 @@ pub fn audit(plan: &Plan) -> Vec<String> {
     if records.len() != files.len() {
         problems.push("a conda package's record is missing from the lock".to_owned());
     }
-    for missing in unmet_request(&plan.spec, &files, &records) {
+    let carried = records.len();
+    let assumed = plan.assumed().conda;
+    records.extend(assumed.iter().filter_map(record_of_listed));
+    for missing in unmet_request(&plan.spec, &records) {
         problems.push(format!("the request needs {missing}, which is missing"));
     }
-    problems.extend(unmet_needs(&records, plan.target.platform));
+    problems.extend(unmet_needs(
+        &records[..carried],
+        &records,
+        plan.target.platform,
+    ));
     problems
 }
 
+/// The build of a package whose listing gives none.
+const ANY_BUILD: &str = "unknown";
+
+fn record_of_listed((name, listed): (&FileName, &CondaBuild)) -> Option<PackageRecord> {
+    let build = listed.build.as_ref().map_or(ANY_BUILD, FileName::as_str);
+    let record =
+        json!({"name": name, "version": listed.version, "build": build, "build_number": 0});
+    serde_json::from_value(record).ok()
+}
+
+fn is_met_by(spec: &MatchSpec, record: &PackageRecord) -> bool {
+    let mut spec = spec.clone();
+    if record.build == ANY_BUILD {
+        spec.build = None;
+    }
+    spec.matches(record)
+}
+
 /// torch and torchvision have had several names, so they are looked for by what they install.
-fn unmet_request(spec: &Spec, files: &[&Artifact], records: &[PackageRecord]) -> Vec<String> {
+fn unmet_request(spec: &Spec, records: &[PackageRecord]) -> Vec<String> {
     let mut missing = Vec::new();
     let mut unmet: Vec<_> = spec.specs.iter().collect();
     unmet.retain(|spec| !spec.is_torch() && spec.name != "torchvision");
-    unmet.retain(|spec| !records.iter().any(|record| spec.matcher.matches(record)));
+    unmet.retain(|spec| {
+        !records
+            .iter()
+            .any(|record| is_met_by(&spec.matcher, record))
+    });
     if !unmet.is_empty() {
         missing.push(join(unmet, ", "));
     }
@@ -56,7 +87,10 @@ fn unmet_request(spec: &Spec, files: &[&Artifact], records: &[PackageRecord]) ->
         projects.push("torch");
     }
     for project in projects {
-        if !files.iter().any(|file| python_name(file.name()) == project) {
+        if !records
+            .iter()
+            .any(|own| python_name(own.name.as_normalized()) == project)
+        {
             missing.push(project.to_owned());
         }
     }
@@ -64,10 +98,14 @@ fn unmet_request(spec: &Spec, files: &[&Artifact], records: &[PackageRecord]) ->
 }
 
 /// Follows conditions and extras, which rattler's own check does not read.
-fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
+fn unmet_needs(
+    carried: &[PackageRecord],
+    records: &[PackageRecord],
+    platform: Platform,
+) -> Vec<String> {
     // Each line with its package, and whether it needs the other or only constrains it.
     let mut pending = Vec::new();
-    for record in records {
+    for record in carried {
         pending.extend(record.depends.iter().map(|line| (record, line, true)));
         pending.extend(record.constrains.iter().map(|line| (record, line, false)));
     }
@@ -91,7 +129,7 @@ fn unmet_needs(records: &[PackageRecord], platform: Platform) -> Vec<String> {
         match records.iter().find(|other| spec.name.matches(&other.name)) {
             None if is_needed => problems.push(format!("{needer} needs {line}, which is missing")),
             None => {}
-            Some(other) if !spec.matches(other) => {
+            Some(other) if !is_met_by(&spec, other) => {
                 problems.push(format!("{needer} needs {line}, not {other}"))
             }
             Some(_) if !is_needed => {}

@@ -96,7 +96,11 @@ pub fn audit(
     provided: &BTreeMap<PackageName, Version>,
     path_of: impl Fn(&Artifact) -> PathBuf,
 ) -> Result<Vec<String>> {
-    let roots = plan.roots();
+    let mut roots = plan.roots();
+    // A package that is only moved is asked for by nothing, and must be complete all the same.
+    let moved = plan.replacements().into_iter().map(|change| change.name);
+    let moved = moved.filter(|name| plan.python_packages().any(|file| file.name() == name));
+    roots.extend(moved.filter_map(|name| name.parse().ok()));
     let amendments = plan.spec.amendments();
     if roots.is_empty() {
         return Ok(Vec::new());
@@ -104,7 +108,7 @@ pub fn audit(
     let environment = Environment::new(&plan.target)?.limited_to(|patch| plan.allows_patch(patch));
     let mut problems = Vec::new();
     let mut runtime = Set::new();
-    for (name, version) in provided {
+    for (name, version) in provided.iter().chain(&plan.assumed().pip) {
         runtime.insert(name.clone(), (version.clone(), Arc::default()));
     }
     let mut carried = Vec::new();

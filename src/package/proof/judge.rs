@@ -18,7 +18,7 @@ use crate::compat::pairs;
 use crate::compat::releases::{self, COMPANIONS, RELEASES};
 use crate::package::read_local;
 use crate::plan::{Artifact, Kind, Plan};
-use crate::request::{Requirement, range_of, specifiers};
+use crate::request::{CondaSpec, Requirement, Spec, range_of, specifiers};
 use crate::target::Environment;
 
 pub struct Judge<'a> {
@@ -63,7 +63,7 @@ impl<'a> Judge<'a> {
             let note = format!(
                 "{title} is compiled against torch, and the bundle has no torch to check it with"
             );
-            if self.plan.spec.excludes_torch() {
+            if self.machine_has_torch() {
                 proof.notes.push(note);
             } else {
                 proof.doubts.push(note);
@@ -105,13 +105,20 @@ impl<'a> Judge<'a> {
                 .any(|own| lacks_cuda(own) && uses_torch(own))
     }
 
-    /// The bundle brings NVIDIA's installers, or the user has left NVIDIA's wheels out.
+    fn machine_has_torch(&self) -> bool {
+        self.plan.spec.excludes_torch() || self.plan.spec.have.torch().is_some()
+    }
+
+    /// The bundle brings NVIDIA's installers, or NVIDIA's packages are left out or there already.
     fn machine_has_cuda(&self) -> bool {
-        let mut excludes = self.plan.spec.excludes.iter();
+        let Spec { excludes, have, .. } = &self.plan.spec;
+        let mut wheels = excludes.iter().chain(have.pip.keys());
+        let is_toolkit = |name: &&str| have.conda_build(name).is_some();
         self.plan
             .runtime()
             .any(|file| file.kind() == Kind::Installer)
-            || excludes.any(|name| name.as_str().starts_with("nvidia-"))
+            || wheels.any(|name| name.as_str().starts_with("nvidia-"))
+            || CondaSpec::TOOLKITS.iter().any(is_toolkit)
     }
 
     fn glibc_lack(&self, required: &[&Node]) -> Option<String> {
@@ -141,7 +148,7 @@ impl<'a> Judge<'a> {
             if !loaded
                 .iter()
                 .any(|node| needs_optional_library(&node.lacks))
-                && (self.graph.knows_torch || !self.plan.spec.excludes_torch())
+                && (self.graph.knows_torch || !self.machine_has_torch())
             {
                 return cuda_lack(&loaded);
             }

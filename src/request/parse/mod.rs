@@ -2,10 +2,12 @@
 
 pub mod command;
 mod conda_list;
+pub mod earlier;
 mod environment_yml;
 mod freeze;
 mod groups;
 pub mod line;
+pub mod listing;
 mod locked;
 pub mod manifest;
 pub mod pip_arguments;

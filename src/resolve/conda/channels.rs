@@ -35,7 +35,11 @@ impl Channels {
     ) -> Result<(Vec<Repodata>, Vec<String>)> {
         // Beside `main`, the other parts of `defaults` can be done without.
         let has_main = recipe.has_channel("main");
-        let is_lesser = |channel: &Channel| has_main && (channel.is("free") || channel.is("msys2"));
+        let is_lesser = |channel: &Channel| {
+            let is_optional = recipe.optional_channels.contains(channel)
+                && recipe.channels.first() != Some(channel);
+            is_optional || (has_main && (channel.is("free") || channel.is("msys2")))
+        };
         let subdir = recipe.target.platform.conda_subdir();
         let mut asked = Vec::new();
         let mut loads = Vec::new();

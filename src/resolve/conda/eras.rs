@@ -19,6 +19,8 @@ pub fn recipes(spec: &Spec, target: &Target, has_defaults: bool) -> Result<Vec<R
         channels: named(&["conda-forge"]),
         specs: interpreter_specs(python)?,
         constraints: Vec::new(),
+        waived: Vec::new(),
+        optional_channels: spell_out(spec.have.channels.clone(), target.platform),
         selectors: Vec::new(),
         builds: Builds::Any,
         torch: None,

@@ -4,6 +4,7 @@ mod channels;
 mod eras;
 mod explain;
 mod offer;
+mod present;
 mod recipe;
 mod repodata;
 mod solve;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 
 pub use self::channels::Channels;
 use self::eras::recipes;
+use self::present::Present;
 use self::recipe::{Builds, Recipe, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
@@ -95,6 +97,8 @@ async fn attempt(
     resolved.notes.extend(notes);
 
     match tool.and_then(|tool| artifact(&tool, Role::Tool)) {
+        // The machine has all of conda's packages already.
+        _ if resolved.files.is_empty() => {}
         Some(tool) => resolved.files.push(tool),
         None if spec.format == Format::Pip => {
             return Err(Error::network(
@@ -128,7 +132,8 @@ fn choose(
 ) -> Result<Resolved> {
     let mut roots: Vec<_> = recipe.specs.iter().map(|spec| spec.name.clone()).collect();
     roots.extend_from_slice(&recipe.selectors);
-    let packages = reachable(&all, roots, |package| {
+    roots.extend(spec.have.conda.keys().map(ToString::to_string));
+    let mut packages = reachable(&all, roots, |package| {
         !spec
             .exclude_newer
             .is_some_and(|cutoff| package.is_newer_than(cutoff))
@@ -137,8 +142,19 @@ fn choose(
     });
     // The repodata is far larger than what the solver needs of it.
     drop(all);
-    match solve::solve(recipe, &packages, !spec.no_fixes, preferred) {
-        Ok(chosen) => finish(spec, recipe, &chosen),
+    let present = Present::among(&mut packages, &spec.have);
+    let outcome = if spec.have.is_empty() {
+        solve::solve(recipe, &packages, !spec.no_fixes, preferred)
+    } else {
+        present.solve(spec, recipe, &packages, preferred)
+    };
+    match outcome {
+        Ok(mut chosen) => {
+            chosen.retain(|package| !present.has(package));
+            let mut resolved = finish(spec, recipe, &chosen)?;
+            resolved.notes.extend(present.notes);
+            Ok(resolved)
+        }
         Err(tree) => {
             if let Some(reporter) = reporter {
                 reporter.detail(&tree);

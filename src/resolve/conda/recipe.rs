@@ -33,6 +33,10 @@ pub struct Recipe {
     pub channels: Vec<Channel>,
     pub specs: Vec<CondaSpec>,
     pub constraints: Vec<CondaSpec>,
+    /// The tables' constraints that the machine already breaks, and that are left unenforced.
+    pub waived: Vec<CondaSpec>,
+    /// Channels that only the machine's listing names. A mirror need not have them.
+    pub optional_channels: Vec<Channel>,
     /// Selector packages, asked for where the pytorch channel has them.
     pub selectors: Vec<String>,
     pub builds: Builds,

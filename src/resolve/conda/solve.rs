@@ -42,7 +42,7 @@ pub fn solve<'a>(
     preferred: &[String],
 ) -> Outcome<'a> {
     let mut constraints = recipe.constraints.clone();
-    let mut waived = Vec::new();
+    let mut waived = recipe.waived.clone();
     let mut chosen = once(recipe, packages, &constraints, preferred)?;
     loop {
         let mut broken = amendments(recipe, &chosen, fixes);
@@ -70,7 +70,7 @@ pub fn solve<'a>(
 pub const KNOWN_LIMITS: &str = "for torch to work, the set must also keep to ";
 
 /// Constraints that a solution breaks: a companion of another release, or a known limit.
-fn amendments(recipe: &Recipe, chosen: &[&Package], fixes: bool) -> Vec<CondaSpec> {
+pub fn amendments(recipe: &Recipe, chosen: &[&Package], fixes: bool) -> Vec<CondaSpec> {
     let mut amendments = Vec::new();
     for name in COMPANIONS {
         amendments.extend(pairing(chosen, name));

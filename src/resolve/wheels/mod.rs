@@ -1,17 +1,19 @@
-//! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and pip.
+//! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and the tools.
 
 mod builds;
 mod head_start;
 pub mod index;
 mod prebuilt;
+mod present;
 pub mod read;
 mod report;
 mod solver;
+mod tools;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures::future::{try_join_all, try_join3};
+use futures::future::{try_join, try_join_all};
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
@@ -23,11 +25,12 @@ use self::index::published::Publishing;
 use self::index::scope::Scope;
 use self::index::torch_folder::TorchFolder;
 use self::index::vouch::vouch;
-use self::prebuilt::{Fitted, solve_with_prebuilt};
+use self::prebuilt::Fitted;
 pub use self::read::reader::Reader;
-use self::report::{building, cuda_fit, notes};
+use self::report::{building, cuda_fit, machine, notes};
 use self::solver::problem::Problem;
-use self::solver::solve::{Pick, Solution, solve};
+use self::solver::solve::{Pick, Solution};
+use self::tools::STOCK_SETUPTOOLS;
 use super::Previous;
 use super::projects::{Projects, Wanted};
 use crate::compat::Format;
@@ -38,15 +41,8 @@ use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
 use crate::package::provided::Provided;
 use crate::plan::{Artifact, Detail, Role, Source};
-use crate::request::{Request, Requirement, Spec};
+use crate::request::{Request, Requirement};
 use crate::target::{Environment, Target, Variant};
-
-/// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
-/// packages of that time import either without saying so.
-const STOCK_SETUPTOOLS: &str = "setuptools<81";
-
-/// Later releases refuse a package that has a malformed requirement.
-const LENIENT_PIP: &str = "pip<24.1";
 
 pub struct Resolved {
     pub files: Vec<Artifact>,
@@ -72,44 +68,27 @@ impl Resolver<'_> {
         let Request { spec, target, .. } = self.request;
         let scope = self.scope()?;
         let has_stock_setuptools = scope.environment.python.minor < 12 && !spec.no_fixes;
-        let problem = self.problem(has_stock_setuptools);
+        let problem = Problem {
+            present: Box::pin(present::survey(self, &scope)).await?,
+            ..self.problem(has_stock_setuptools)
+        };
         let runtime = async {
-            let fitted = Box::pin(solve_with_prebuilt(self, &scope, &problem)).await?;
+            let fitted = Box::pin(present::solve_beside(self, &scope, &problem)).await?;
             let cuda_notes = cuda_fit::about(&fitted.solution, &problem)?;
             let (files, notes) = self.artifacts(&fitted.solution, Role::Runtime).await?;
             Ok::<_, Error>((fitted, files, [notes, cuda_notes].concat()))
         };
-        // conda installs a pip and a setuptools of its own. A tool's failure does not end the
-        // solve.
-        let tool = async |requirement, is_wanted: bool| {
-            let is_wanted = is_wanted && !spec.uses_conda();
-            Ok(if is_wanted {
-                Some(self.tool(&scope, requirement).await)
-            } else {
-                None
-            })
-        };
-        let all = try_join3(
-            Box::pin(runtime),
-            Box::pin(tool("pip", true)),
-            Box::pin(tool(STOCK_SETUPTOOLS, has_stock_setuptools)),
-        );
-        let ((fitted, mut files, mut notes), mut pip, setuptools) = tokio::select! {
-            resolved = all => resolved?,
+        let tools = async { Ok(self.find_tools(&scope, has_stock_setuptools).await) };
+        let both = try_join(Box::pin(runtime), Box::pin(tools));
+        let ((fitted, mut files, mut notes), tools) = tokio::select! {
+            resolved = both => resolved?,
             never = Box::pin(head_start::follow(self, &scope, &problem.decisions)) => match never {},
         };
         let Fitted { solution, unbuilt } = fitted;
-        if solution
-            .chosen
-            .values()
-            .any(|pick| pick.metadata.malformed.is_some())
-            && let Ok(lenient) = self.tool(&scope, LENIENT_PIP).await
-        {
-            pip = Some(Ok(lenient));
-        }
         mark_misnamed(&mut files, &solution);
         mark_compiled(&mut files, &solution);
         let torch = self.torch_for_builds(&solution);
+        notes.extend(machine::about(&solution, &problem));
         let mut doubts = Vec::new();
         for remarks in [
             notes::about(&solution, &problem),
@@ -120,24 +99,7 @@ impl Resolver<'_> {
         }
         self.add_build_files(&scope, &solution, torch.as_ref(), &mut files)
             .await?;
-
-        // Few packages need it, so its absence is worth no note.
-        if let Some(Ok(setuptools)) = setuptools
-            && solution.version_of("setuptools").is_none()
-        {
-            files.push(setuptools);
-        }
-        match pip {
-            None => {}
-            Some(Ok(pip)) => files.push(pip),
-            Some(Err(error)) => {
-                self.reader.pages.network.reporter.detail(error.to_string());
-                notes.push(
-                    "No mirror supplied pip, so the install script will use the target's own"
-                        .to_owned(),
-                );
-            }
-        }
+        notes.extend(Box::pin(self.add_tools(tools, &scope, &solution, &mut files)).await);
         Ok(Resolved {
             files,
             requires_python: allowed_patches(target, &problem, &solution),
@@ -166,9 +128,21 @@ impl Resolver<'_> {
             access,
             ..
         } = self.request;
+        let held_torch = spec.have.torch_constraint();
+        let upgraded = access.upgraded.iter().chain(&spec.have.moving);
         Problem {
+            present: Default::default(),
+            replaced_by_conda: spec.have.projects(),
+            upgraded: upgraded
+                .filter_map(|name| name.as_str().parse().ok())
+                .collect(),
             requirements: spec.python_requirements(),
-            constraints: [&spec.constraints[..], &spec.overrides].concat(),
+            constraints: [
+                &spec.constraints[..],
+                &spec.overrides,
+                held_torch.as_slice(),
+            ]
+            .concat(),
             limits: if spec.no_fixes {
                 Vec::new()
             } else {
@@ -238,33 +212,6 @@ impl Resolver<'_> {
                 .iter()
                 .filter(|file| file.role == role),
         )
-    }
-
-    /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel
-    /// tags.
-    async fn tool(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
-        let spec = Spec {
-            only_binary: [":all:".to_owned()].into(),
-            exclude_newer: scope.spec.exclude_newer,
-            ..Spec::default()
-        };
-        let scope = Scope {
-            spec,
-            direct: BTreeMap::new(),
-            is_optional: true,
-            ..scope.clone()
-        };
-        let problem = Problem {
-            requirements: requirement.parse().into_iter().collect(),
-            preferred: self.preferred(Role::Tool),
-            ..Problem::default()
-        };
-        let solution = solve(self.reader, scope, &problem).await?;
-        let (mut files, _notes) = self.artifacts(&solution, Role::Tool).await?;
-        files.retain(|file| problem.asks_for(file.name()).is_some());
-        files
-            .pop()
-            .ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
     }
 
     /// A solution's files with their digests and sizes, and notes on those.
@@ -370,6 +317,9 @@ fn allowed_patches(
     let mut set = Set::new();
     for (name, version) in &problem.provided {
         set.insert(name.clone(), (version.clone(), Arc::default()));
+    }
+    for (name, own) in &solution.staying {
+        set.insert(name.clone(), (own.version.clone(), Arc::default()));
     }
     for (name, Pick { file, metadata }) in &solution.chosen {
         set.insert(name.clone(), (file.version.clone(), Arc::clone(metadata)));

@@ -71,10 +71,15 @@ pub async fn solve_with_prebuilt(
 /// The projects of a solution that are built for each torch, and what is asked of them.
 fn wishes_in(solution: &Solution, problem: &Problem) -> Wishes {
     let mut wishes = Wishes::new();
-    for line in solution.lines(problem) {
+    let moving = problem.present.iter().filter(|(_, own)| own.is_moving);
+    let moving: Vec<Requirement> = moving
+        .filter_map(|(name, _)| name.as_str().parse().ok())
+        .collect();
+    for line in solution.lines(problem).into_iter().chain(&moving) {
         let name = &line.name;
         let has_publisher = !solution.catalog.publishers(name).is_empty();
         if problem.provided.contains_key(name)
+            || solution.staying.contains_key(name)
             || !(has_publisher || passes_over_labelled_wheels(solution, name))
         {
             continue;
@@ -121,6 +126,9 @@ impl Search<'_> {
     /// The torch that the rest of the request chose, and then the older ones.
     async fn torches(&self) -> Result<Vec<Version>> {
         let torch = "torch".parse().map_err(Error::usage)?;
+        if let Some(own) = self.rest.staying.get(&torch) {
+            return Ok(vec![own.version.clone().without_local()]);
+        }
         let listing = self.rest.catalog.listing(&torch).await?;
         let range = self.problem.user_range(&torch);
         let mut torches = acceptable(self.problem, self.scope, &torch, &listing, &range);

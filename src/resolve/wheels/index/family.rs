@@ -160,9 +160,17 @@ impl Lookup<'_> {
         // The folder may hold only ancient versions of these, which would fit and be wrong.
         let is_patchy = ["torchtext", "torchdata"].contains(&self.name.as_str())
             || (self.member == Member::Adaptable && self.platform() == Platform::Windows);
+        // The folder's companions may insist on a label that the machine's torch lacks.
+        let have = &self.catalog.scope.spec.have;
+        let is_beside_pypis = have.held_torch().is_some_and(|own| !own.is_local());
         match listed {
             _ if self.is_torch() => false,
-            Ok(found) => found.files.is_empty() || is_patchy || self.catalog.scope.thorough,
+            Ok(found) => {
+                found.files.is_empty()
+                    || is_patchy
+                    || is_beside_pypis
+                    || self.catalog.scope.thorough
+            }
             Err(_) => self.member == Member::Neutral,
         }
     }

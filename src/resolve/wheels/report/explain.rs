@@ -98,6 +98,18 @@ impl Account<'_> {
         match other {
             Node::Root => return,
             Node::Limit(index) => return self.add_limit(node, versions, *index),
+            // The request did not ask for it, and only keeps it.
+            Node::Project(name)
+                if *node == Node::Root
+                    && self.solver.problem.present.contains_key(name)
+                    && self.solver.problem.asks_for(name.as_str()).is_none() =>
+            {
+                if let Some(own) = self.solver.problem.staying(name) {
+                    let text = format!("the machine has {name} {}", own.version);
+                    self.say(Part::Request, name.to_string(), versions, text);
+                }
+                return;
+            }
             // That an extra needs its own project goes without saying.
             _ if node.project() == other.project() => return,
             Node::Project(_) | Node::Extra(..) => {}
@@ -150,6 +162,12 @@ impl Account<'_> {
             );
             self.hints
                 .push(format!("Add a conda spec for a {name} that suits both"));
+        } else if let Some(own) = problem.staying(name).filter(|own| own.is_private) {
+            let text = format!("the machine's {name} {} is not from an index", own.version);
+            self.say(Part::Missing, name.to_string(), range, text);
+            self.hints.push(format!(
+                "Name the folder or the address of a {name} that suits"
+            ));
         } else if let Some(finding) = diagnose(catalog, name, range, self.examined.contains(name)) {
             self.say(Part::Missing, name.to_string(), range, finding.text);
             self.hints.extend(finding.hints);

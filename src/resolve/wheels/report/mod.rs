@@ -4,5 +4,6 @@ pub mod building;
 pub mod cuda_fit;
 mod diagnose;
 pub mod explain;
+pub mod machine;
 mod nearest;
 pub mod notes;

@@ -68,6 +68,7 @@ impl Notes<'_> {
         if let Some(variant) = variant
             && self.solution.catalog.torch_outage().is_some()
             && version_of("torch").is_some()
+            && spec.have.held_torch().is_none()
         {
             self.lines.push(format!(
                 "No torch source answered, so torch comes from PyPI, whose {platform} build is \
@@ -95,7 +96,7 @@ impl Notes<'_> {
         }
         for needed in undeclared(name, version) {
             let is_there = self.solution.chosen.contains_key(needed)
-                || self.problem.provided.contains_key(needed);
+                || self.problem.version_there(needed).is_some();
             let fact = format!("{name} {version} imports {needed} without declaring it");
             if is_there {
                 self.lines.push(format!("{fact}, so that is included"));

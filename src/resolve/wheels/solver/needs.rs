@@ -9,6 +9,7 @@ use uv_pep440::Version;
 
 use super::node::{Edges, Node};
 use super::prefetch::Prefetch;
+use super::problem::Present;
 use super::provider::{Provider, Stop};
 use super::solve::Pick;
 use super::table_needs;
@@ -20,7 +21,7 @@ use crate::package::metadata::Metadata;
 use crate::project::declared::Torch;
 use crate::project::origin::{self, Origin};
 use crate::project::snapshot::UNKNOWN_VERSION;
-use crate::request::{Requirement, range_of, url_of};
+use crate::request::{Requirement, allows, names_url, range_of, url_of};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::listing::Link;
 use crate::resolve::wheels::index::scope::Scope;
@@ -43,8 +44,13 @@ pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<E
     let is_from_conda = node
         .project()
         .is_some_and(|name| problem.provided.contains_key(name));
+    if let Some(name) = node.project()
+        && let Some(own) = problem.staying(name).filter(|own| own.version == *version)
+    {
+        return of_present(provider, node, name, own);
+    }
     match node {
-        Node::Root => edges_for(provider, problem.requirements.iter()),
+        Node::Root => of_request(provider),
         Node::Limit(_) => Ok(Edges::default()),
         // conda has met a project's own needs, and knows nothing of its extras.
         Node::Project(_) if is_from_conda => Ok(Edges::default()),
@@ -52,6 +58,67 @@ pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<E
         Node::Project(name) => of_package(provider, name, version, None),
         Node::Extra(name, extra) => of_package(provider, name, version, Some(extra)),
     }
+}
+
+/// Whatever the machine has must still be there afterwards, at some version.
+fn of_request(provider: &Provider) -> Result<Edges, Rejection> {
+    let problem = &provider.prefetch.problem;
+    let names = problem.present.keys();
+    let there: Vec<Requirement> = names
+        .filter_map(|name| name.as_str().parse().ok())
+        .collect();
+    edges_for(provider, problem.requirements.iter().chain(&there))
+}
+
+/// Only the needs that the machine meets bind. The others it has done without.
+fn of_present(
+    provider: &Provider,
+    node: &Node,
+    name: &PackageName,
+    own: &Present,
+) -> Result<Edges, Rejection> {
+    let (prefetch, version) = (&provider.prefetch, &own.version);
+    if let Node::Extra(_, extra) = node {
+        if own.metadata.is_none() {
+            provider.progress.borrow_mut().doubts.push(format!(
+                "What the extra `{extra}` of {name} needs is unknown; name those packages yourself"
+            ));
+        }
+        let lines = own.requires().iter();
+        let mut edges = edges_for(
+            provider,
+            lines.filter(|line| belongs_to(provider, line, Some(extra))),
+        )?;
+        edges.require(
+            Node::Project(name.clone()),
+            &Ranges::singleton(version.clone()),
+        );
+        return Ok(edges);
+    }
+    let there = |name: &PackageName| prefetch.problem.version_there(name);
+    let is_met = |line: &&Requirement| {
+        belongs_to(provider, line, None)
+            && !names_url(line)
+            && there(&line.name).is_some_and(|version| allows(line, version))
+    };
+    let mut edges = edges_for(provider, own.requires().iter().filter(is_met))?;
+    if *version == *UNKNOWN_VERSION {
+        return Ok(edges);
+    }
+    let mut pairs = Edges::default();
+    let metadata = own.metadata.clone().unwrap_or_default();
+    table_needs::add_pairs(prefetch, name, version, &metadata, &mut pairs);
+    for (other, range) in pairs.0 {
+        if other
+            .project()
+            .and_then(there)
+            .is_some_and(|own| range.contains(own))
+        {
+            edges.require(other, &range);
+        }
+    }
+    table_needs::add_limits(&prefetch.problem, name, version, &mut edges)?;
+    Ok(edges)
 }
 
 fn of_package(
@@ -220,15 +287,20 @@ fn edges_for<'a>(
 ) -> Result<Edges, Rejection> {
     let prefetch = &provider.prefetch;
     let mut edges = Edges::default();
-    let is_postponed =
-        |name| prefetch.catalog.postpones(name) && !prefetch.problem.provided.contains_key(name);
+    let is_postponed = |name| {
+        prefetch.catalog.postpones(name)
+            && !prefetch.problem.provided.contains_key(name)
+            && prefetch.problem.staying(name).is_none()
+    };
     let (postponed, lines): (Vec<_>, Vec<_>) = lines.partition(|line| is_postponed(&line.name));
     if !postponed.is_empty() {
         prefetch.problem.decisions.call_it_a_draft();
     }
     // All are under way before any repository is waited for.
     for line in &lines {
-        if let Some(url) = url_of(line) {
+        if let Some(url) = url_of(line)
+            && prefetch.problem.staying(&line.name).is_none()
+        {
             require_known_url(provider, &line.name, url)?;
         }
         prefetch.follow(line);
@@ -295,6 +367,9 @@ fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Resu
 }
 
 fn has_unknown_version(prefetch: &Prefetch, name: &PackageName) -> Result<bool, Error> {
+    if let Some(own) = prefetch.problem.staying(name) {
+        return Ok(own.version == *UNKNOWN_VERSION);
+    }
     if prefetch
         .catalog
         .scope

@@ -20,7 +20,7 @@ use crate::base::sync::lock;
 use crate::compat::releases;
 use crate::compat::releases::COMPANIONS;
 use crate::error::{Error, Result};
-use crate::request::{Requirement, names_url, range_of};
+use crate::request::{Requirement, allows, names_url, range_of};
 use crate::resolve::wheels::index::catalog::{Catalog, Listing};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::read::reader::{Effort, Reader, Reading};
@@ -106,7 +106,10 @@ impl Prefetch {
     pub fn follow(self: &Arc<Self>, requirement: &Requirement) {
         let is_located =
             !names_url(requirement) || self.catalog.scope.direct.contains_key(&requirement.name);
-        let is_left_out = self.problem.provided.contains_key(&requirement.name)
+        let staying = self.problem.staying(&requirement.name);
+        let is_left_out = staying
+            .is_some_and(|own| own.is_private || allows(requirement, &own.version))
+            || self.problem.provided.contains_key(&requirement.name)
             || self.catalog.postpones(&requirement.name);
         if is_located && !is_left_out {
             self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());

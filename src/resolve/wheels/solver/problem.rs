@@ -27,6 +27,12 @@ pub struct Problem {
     pub provided: BTreeMap<PackageName, Version>,
     /// What those projects say of themselves, where their packages were opened.
     pub provided_metadata: HashMap<PackageName, Arc<Metadata>>,
+    /// The versions that the machine has of those, which conda may be about to move.
+    pub replaced_by_conda: BTreeMap<PackageName, Version>,
+    /// The wheels that the machine has.
+    pub present: BTreeMap<PackageName, Present>,
+    /// Projects that are decided first, so that nothing which is kept holds them back.
+    pub upgraded: Vec<PackageName>,
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     pub prefer_binary: bool,
@@ -38,7 +44,46 @@ pub struct Problem {
     pub decisions: Arc<Decisions>,
 }
 
+#[derive(Clone)]
+pub struct Present {
+    pub version: Version,
+    /// `None` if it is taken as given.
+    pub metadata: Option<Arc<Metadata>>,
+    /// No index can stand in for it.
+    pub is_private: bool,
+    pub is_moving: bool,
+}
+
+impl Present {
+    pub fn requires(&self) -> &[Requirement] {
+        self.metadata.as_ref().map_or(&[], |own| &own.requires)
+    }
+}
+
 impl Problem {
+    /// The package on the machine, unless it has been asked to move.
+    pub fn staying(&self, name: &PackageName) -> Option<&Present> {
+        self.present.get(name).filter(|own| !own.is_moving)
+    }
+
+    /// The version that the machine has now, from either installer.
+    pub fn version_there(&self, name: &PackageName) -> Option<&Version> {
+        let wheel = self.present.get(name).map(|own| &own.version);
+        wheel
+            .or(self.replaced_by_conda.get(name))
+            .or(self.provided.get(name))
+    }
+
+    /// Whether the machine breaks a limit as it is.
+    fn defies(&self, limit: &Limit) -> bool {
+        let (Some(cause), Some(package)) =
+            (self.staying(&limit.when), self.staying(&limit.package))
+        else {
+            return false;
+        };
+        limit.when_versions.contains(&cause.version) && !limit.allowed.contains(&package.version)
+    }
+
     /// Drops the lines that do not apply to the target, and the limits that the user's own pins
     /// defy.
     pub fn narrowed(mut self, environment: &Environment) -> Self {
@@ -51,6 +96,7 @@ impl Problem {
             let allowed: Ranges<Version> = limit.allowed.clone().into();
             let has_url = self.lines(&limit.package).any(names_url);
             !has_url
+                && !self.defies(limit)
                 && !self.provided.contains_key(&limit.package)
                 && !self.user_range(&limit.package).is_disjoint(&allowed)
         };

@@ -14,6 +14,7 @@ use super::candidates::{Policy, Seen};
 use super::needs::{Rejection, needs_of};
 use super::node::{Node, switch};
 use super::prefetch::Prefetch;
+use super::problem::Present;
 use super::solve::Pick;
 use crate::base::address::Address;
 use crate::compat::pairs;
@@ -21,6 +22,7 @@ use crate::error::Error;
 use crate::event::Event;
 use crate::mirror::Tree;
 use crate::plan::Source;
+use crate::request::is_same_release;
 use crate::resolve::wheels::index::catalog::Listing;
 
 /// After this many versions of one project have failed, the next ones are read ahead.
@@ -64,6 +66,9 @@ pub struct Progress {
 pub struct Priority {
     /// It has one version, and may be the only one to say where another package is.
     is_direct: bool,
+    is_upgraded: bool,
+    /// The machine has it, and what is new must fit that.
+    can_stay: bool,
     /// The table pairs it with a torch, and after torch it would fall back to an ancient version.
     is_paired: bool,
     /// The rest is fitted to the newest torch.
@@ -104,6 +109,16 @@ impl DependencyProvider for Provider {
         if let Some(version) = problem.provided.get(name) {
             return Ok(range.contains(version).then(|| version.clone()));
         }
+        if let Some(own) = problem.staying(name)
+            && (own.is_private || range.contains(&own.version))
+        {
+            let mut progress = self.progress.borrow_mut();
+            progress
+                .seen
+                .picks
+                .insert(name.to_string(), own.version.clone());
+            return Ok(range.contains(&own.version).then(|| own.version.clone()));
+        }
         catalog
             .pages
             .network
@@ -126,7 +141,12 @@ impl DependencyProvider for Provider {
             let rest = range.intersection(&Ranges::strictly_lower_than(best.clone()));
             self.read_ahead(name, &listing, policy.newest_first(&rest).take(tries));
         }
-        if is_project && let Some(file) = problem.file(name, &listing, &best) {
+        // One that was asked to move may yet turn out to be where it is.
+        let is_there = |own: &Present| is_same_release(&own.version, &best);
+        if is_project
+            && !problem.present.get(name).is_some_and(is_there)
+            && let Some(file) = problem.file(name, &listing, &best)
+        {
             problem.decisions.pick(file);
         }
         progress.seen.picks.insert(name.to_string(), best.clone());
@@ -170,7 +190,13 @@ impl Provider {
             .get(node)
             .copied()
             .unwrap_or(usize::MAX);
+        let problem = &self.prefetch.problem;
+        let staying = node.project().and_then(|name| problem.staying(name));
         Priority {
+            is_upgraded: node
+                .project()
+                .is_some_and(|name| problem.upgraded.contains(name)),
+            can_stay: staying.is_some_and(|own| range.contains(&own.version)),
             is_direct: node
                 .project()
                 .is_some_and(|name| self.prefetch.catalog.scope.direct.contains_key(name)),
@@ -190,7 +216,9 @@ impl Provider {
         let has_many_tries = |name: &&PackageName| {
             self.progress.borrow().tries.get(*name) >= Some(&TRIES_BEFORE_WIDENING)
         };
-        let name = node.project().filter(has_many_tries);
+        // The version on the machine may lie in a gap.
+        let is_absent = |name: &&PackageName| self.prefetch.problem.staying(name).is_none();
+        let name = node.project().filter(has_many_tries).filter(is_absent);
         let listing = name.and_then(|name| self.prefetch.catalog.loaded(name));
         let below = listing
             .as_ref()

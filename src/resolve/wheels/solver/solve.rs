@@ -9,7 +9,7 @@ use uv_pep440::Version;
 
 use super::node::Node;
 use super::prefetch::Prefetch;
-use super::problem::Problem;
+use super::problem::{Present, Problem};
 use super::provider::{Progress, Provider, Stop};
 use super::search::{Failure, search};
 use crate::base::address::Address;
@@ -35,6 +35,8 @@ pub struct Pick {
 
 pub struct Solution {
     pub chosen: BTreeMap<PackageName, Pick>,
+    /// What the machine has, and keeps.
+    pub staying: BTreeMap<PackageName, Present>,
     /// The extras that something asks for.
     pub extras: Vec<(PackageName, ExtraName)>,
     pub catalog: Arc<Catalog>,
@@ -44,8 +46,10 @@ pub struct Solution {
 
 impl Solution {
     pub fn version_of(&self, project: &str) -> Option<Version> {
-        let pick = self.chosen.get(&project.parse::<PackageName>().ok()?)?;
-        Some(pick.file.version.clone())
+        let name = project.parse::<PackageName>().ok()?;
+        let carried = self.chosen.get(&name).map(|pick| &pick.file.version);
+        let staying = self.staying.get(&name).map(|own| &own.version);
+        carried.or(staying).cloned()
     }
 
     /// The lines of the request and of the chosen packages that apply to the target.
@@ -92,7 +96,9 @@ impl Drop for Stopper {
 
 pub async fn solve(reader: &Arc<Reader>, mut scope: Scope, problem: &Problem) -> Result<Solution> {
     let mut notes = Vec::new();
-    scope.has_torch = problem.asks_for("torch").is_some() || problem.has_torch_from_conda();
+    scope.has_torch = problem.asks_for("torch").is_some()
+        || problem.has_torch_from_conda()
+        || scope.spec.have.wheel_of_torch().is_some();
     loop {
         let narrowed = problem.clone().narrowed(&scope.environment);
         let catalog = Arc::new(Catalog::new(Arc::clone(&reader.pages), scope.clone()));
@@ -162,21 +168,26 @@ fn attempt(prefetch: Arc<Prefetch>) -> Attempt {
     match outcome {
         Ok(selected) => {
             let mut chosen = BTreeMap::new();
+            let mut staying = BTreeMap::new();
             let mut extras = Vec::new();
             for (node, version) in selected {
                 if let Node::Extra(name, extra) = &node {
                     extras.push((name.clone(), extra.clone()));
                 }
-                // What conda provides was never read, and so stays out.
-                if let Node::Project(name) = node
-                    && let Some(pick) = progress.read.remove(&(name.clone(), version))
-                {
+                let Node::Project(name) = node else {
+                    continue;
+                };
+                // What conda provides, or the machine has, was never read.
+                if let Some(pick) = progress.read.remove(&(name.clone(), version)) {
                     chosen.insert(name, pick);
+                } else if let Some(own) = prefetch.problem.staying(&name) {
+                    staying.insert(name, own.clone());
                 }
             }
             let catalog = Arc::clone(&prefetch.catalog);
             Attempt::Solved(Solution {
                 chosen,
+                staying,
                 extras,
                 catalog,
                 notes: progress.skipped,

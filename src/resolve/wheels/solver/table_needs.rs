@@ -23,7 +23,7 @@ pub fn undeclared(prefetch: &Prefetch, name: &PackageName, version: &Version) ->
     let mut lines = Vec::new();
     for needed in limits::undeclared(name, version) {
         // The table is no reason to fail a request that the package's own metadata allows.
-        let is_nowhere = !prefetch.problem.provided.contains_key(needed)
+        let is_nowhere = prefetch.problem.version_there(needed).is_none()
             && prefetch
                 .wait_for_listing(needed)
                 .is_ok_and(|listing| listing.usable.is_empty());
@@ -44,7 +44,7 @@ pub fn stand_in(prefetch: &Prefetch, line: &Requirement) -> Result<Option<Requir
         || scope.spec.refuses_wheels_of(name.as_str())
         || scope.spec.hashes.contains_key(name)
         || scope.direct.contains_key(name)
-        || problem.provided.contains_key(name);
+        || problem.version_there(name).is_some();
     if is_meant_as_it_is {
         return Ok(None);
     }

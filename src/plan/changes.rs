@@ -1,0 +1,130 @@
+//! How a plan differs from the one before it, and from what the machine has.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Artifact, Kind, Plan, Role};
+use crate::project::snapshot::UNKNOWN_VERSION;
+use crate::request::Have;
+
+/// One package that is added, moved or dropped.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub name: String,
+    pub role: Role,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.name;
+        match (&self.from, &self.to) {
+            (Some(from), Some(to)) if from == to => write!(f, "move {name} {to} to another build"),
+            (Some(from), Some(to)) => write!(f, "move {name} {from} -> {to}"),
+            (None, Some(to)) => write!(f, "add  {name} {to}"),
+            (from, None) => write!(f, "drop {name} {}", from.as_deref().unwrap_or_default()),
+        }?;
+        f.write_str(match self.role {
+            Role::Runtime => "",
+            Role::Build => " (to build)",
+            Role::Tool => " (tool)",
+        })
+    }
+}
+
+impl Plan {
+    /// `None` unless it takes the place of an earlier plan.
+    pub(crate) fn changes(&self) -> Option<Vec<Change>> {
+        let earlier = self.earlier.as_ref()?;
+        // A build may use several versions of one project.
+        let mut sides = BTreeMap::<_, (Vec<&Artifact>, Vec<&Artifact>)>::new();
+        let key = |file: &Artifact| (file.role, file.name.clone(), file.kind() == Kind::Conda);
+        for file in earlier {
+            if !self.files.iter().any(|own| is_unchanged(file, own)) {
+                sides.entry(key(file)).or_default().0.push(file);
+            }
+        }
+        for file in &self.files {
+            if !earlier.iter().any(|own| is_unchanged(own, file)) {
+                sides.entry(key(file)).or_default().1.push(file);
+            }
+        }
+        let mut changes = Vec::new();
+        for ((role, name, _), (old, new)) in sides {
+            for index in 0..old.len().max(new.len()) {
+                let version = |files: &[&Artifact]| Some(files.get(index)?.version.to_string());
+                changes.push(Change {
+                    name: name.to_string(),
+                    role,
+                    from: version(&old),
+                    to: version(&new),
+                });
+            }
+        }
+        Some(changes)
+    }
+
+    /// The packages on the machine that a carried one takes the place of.
+    pub(crate) fn replacements(&self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for file in self.runtime() {
+            if let Some(from) = version_replaced_by(file, &self.spec.have) {
+                changes.push(Change {
+                    name: file.name.to_string(),
+                    role: Role::Runtime,
+                    from: Some(from),
+                    to: Some(file.version.to_string()),
+                });
+            }
+        }
+        changes
+    }
+
+    /// What the machine has, less what the bundle replaces.
+    pub(crate) fn assumed(&self) -> Have {
+        let mut have = self.spec.have.clone();
+        for file in self.runtime() {
+            if file.kind() == Kind::Conda {
+                have.conda.remove(&file.name);
+            } else if let Ok(name) = file.name().parse() {
+                have.conda
+                    .retain(|own, build| !build.projects(own).contains(&name));
+            }
+            for name in file.projects() {
+                have.pip.remove(&name);
+            }
+        }
+        have
+    }
+}
+
+/// A file whose digest is yet to be learnt counts as the one that was locked.
+fn is_unchanged(old: &Artifact, new: &Artifact) -> bool {
+    old.filename == new.filename
+        && old.role == new.role
+        && (new.sha256.is_none() || old.sha256 == new.sha256)
+}
+
+fn version_replaced_by(file: &Artifact, have: &Have) -> Option<String> {
+    if let Some(build) = have
+        .conda
+        .get(&file.name)
+        .filter(|_| file.kind() == Kind::Conda)
+    {
+        return Some(build.version.to_string());
+    }
+    let there = if file.kind() == Kind::Conda {
+        have.pip.clone()
+    } else {
+        have.projects()
+    };
+    let version = file.projects().iter().find_map(|name| there.get(name))?;
+    Some(if *version == *UNKNOWN_VERSION {
+        "?".to_owned()
+    } else {
+        version.to_string()
+    })
+}

@@ -1,0 +1,65 @@
+//! `--add`: a request that begins as the one in a lock.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::parse::earlier::{Earlier, lock_in};
+use super::second_trip::Known;
+use super::wants::Wants;
+use super::{CondaSpec, Requirement};
+use crate::error::{Error, Result};
+
+/// The lock's own lines, which wait until the new ones have been read.
+#[derive(Clone)]
+pub struct Locked {
+    requirements: Vec<Requirement>,
+    specs: Vec<CondaSpec>,
+}
+
+/// `path` is a bundle or a lock.
+pub fn begin(path: &Path) -> Result<Wants> {
+    let lock = lock_in(path);
+    if !lock.is_file() {
+        let message = format!("`{}` has no request to add to", path.display());
+        return Err(Error::input(message).hint("Check the path, or drop `--add`"));
+    }
+    let earlier = Earlier::read(&lock)?;
+    let mut wants = Wants::default();
+    earlier.lend_files(&mut wants.access);
+    wants.known = Known::of_lock(&earlier.target, &lock);
+    wants.spec = earlier.request;
+    wants.format_is_stated = true;
+    wants.locked = Some(Locked {
+        requirements: std::mem::take(&mut wants.spec.requirements),
+        specs: std::mem::take(&mut wants.spec.specs),
+    });
+    Ok(wants)
+}
+
+/// A new line that gives a version or an address takes the place of the lock's for that package.
+pub fn finish(wants: &mut Wants) {
+    let Some(locked) = wants.locked.clone() else {
+        return;
+    };
+    let spec = &mut wants.spec;
+    let restated = spec
+        .requirements
+        .iter()
+        .filter(|own| own.version_or_url.is_some());
+    let restated: HashSet<_> = restated.map(|line| line.name.clone()).collect();
+    for mut line in locked.requirements {
+        if !restated.contains(&line.name) {
+            spec.requirements.push(line);
+        } else if !line.extras.is_empty() {
+            line.version_or_url = None;
+            spec.requirements.push(line);
+        }
+    }
+    let restated = spec
+        .specs
+        .iter()
+        .filter(|own| own.matcher.version.is_some());
+    let restated: HashSet<_> = restated.map(|own| own.name.clone()).collect();
+    let kept = locked.specs.into_iter();
+    (spec.specs).extend(kept.filter(|own| !restated.contains(&own.name)));
+}

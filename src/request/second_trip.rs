@@ -1,0 +1,308 @@
+//! How `--have` bears on the rest of a request: its format, its target, and what may move.
+
+use std::path::Path;
+
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::parse::earlier::{Earlier, is_lock, lock_in};
+use super::parse::listing;
+use super::wants::Wants;
+use super::{Format, Have, Options, range_of, variant_in_build};
+use crate::base::name::LOCK_NAME;
+use crate::base::text::{join, read_user_file};
+use crate::compat::family::{self, Member};
+use crate::compat::{conda_names, releases};
+use crate::error::{Error, Result};
+use crate::project::snapshot::UNKNOWN_VERSION;
+use crate::target::{MajorMinor, Platform, Python, Target, Variant};
+
+/// What a listing or a lock says of the target. A flag may repeat it, and not contradict it.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub platform: Option<Platform>,
+    /// Only the system is known, and not the processor.
+    pub system: Option<Platform>,
+    pub python: Option<Python>,
+    /// A lock's, for its glibc or macOS and its GPUs.
+    pub target: Option<Target>,
+    /// The file that says so.
+    pub source: String,
+}
+
+impl Known {
+    pub fn of_lock(target: &Target, path: &Path) -> Self {
+        Self {
+            platform: Some(target.platform),
+            system: None,
+            python: target.python,
+            target: Some(target.clone()),
+            source: path.display().to_string(),
+        }
+    }
+
+    pub fn check(&self, target: &Target) -> Result<()> {
+        let refuse = |there: String, here: String, flag: &str| {
+            let source = &self.source;
+            let message = format!("`{source}` is for {there}, and the target has {here}");
+            Err(Error::usage(message).hint(format!("Give that machine's with `{flag}`")))
+        };
+        let system = target.platform.system_name();
+        if let Some(platform) = self.platform.filter(|own| *own != target.platform) {
+            return refuse(
+                platform.to_string(),
+                target.platform.to_string(),
+                "--platform",
+            );
+        }
+        if let Some(other) = self.system.filter(|own| own.system_name() != system) {
+            return refuse(other.system_name().into(), system.into(), "--platform");
+        }
+        match (self.python, target.python) {
+            (Some(there), Some(here)) if there.minor != here.minor => {
+                refuse(format!("Python {there}"), here.to_string(), "--python")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Reads each `--have` in turn. A later one overrules an earlier.
+pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
+    if options.have.is_empty() {
+        return Ok(());
+    }
+    wants.spec.have = Have::default();
+    let mut format = None;
+    for path in &options.have {
+        let named = options.base.join(path);
+        let path = lock_in(&named);
+        if named.is_dir() && !path.exists() {
+            let message = format!("`{}` has no {LOCK_NAME}", named.display());
+            return Err(Error::input(message)
+                .hint("Name a bundle. For an environment, save its `pip freeze` and name that"));
+        }
+        let text = read_user_file(&path)?;
+        if is_lock(&text) {
+            let earlier = Earlier::parse(&text, &path)?;
+            format = Some(earlier.request.format);
+            merge(&mut wants.spec.have, earlier.have());
+            wants.spec.excludes.extend(earlier.request.excludes);
+            wants.known = Known::of_lock(&earlier.target, &path);
+            wants.access.earlier_locks.push(path);
+        } else {
+            read_listing(wants, &text, &path)?;
+        }
+    }
+    let have = &mut wants.spec.have;
+    have.variant = stated_variant(have).or(have.variant);
+    // A file or a command says for itself what it is.
+    let has_own_format = !options.requirement_files.is_empty() || !options.from_command.is_empty();
+    // conda's packages cannot use a torch that pip installed.
+    let is_condas = !have.conda.is_empty() && have.wheel_of_torch().is_none();
+    if !wants.format_is_stated && !has_own_format && is_condas {
+        wants.spec.format = format.unwrap_or(Format::Conda);
+    }
+    Ok(())
+}
+
+fn read_listing(wants: &mut Wants, text: &str, path: &Path) -> Result<()> {
+    let listing = listing::read(text, path)?;
+    let (have, known) = (listing.have, &mut wants.known);
+    let (platform, system) = platform_by_packages(&have);
+    known.platform = listing.platform.or(platform).or(known.platform);
+    known.system = system.or(known.system);
+    known.python = python_of(&have).or(listing.python).or(known.python);
+    known.source = path.display().to_string();
+    wants.notes.extend(listing.notes);
+    merge(&mut wants.spec.have, have);
+    Ok(())
+}
+
+/// `pip freeze` in a conda environment lists conda's packages too.
+fn merge(have: &mut Have, newer: Have) {
+    for (name, build) in newer.conda {
+        have.add_conda(name, build);
+    }
+    let condas = have.conda_projects();
+    for (name, version) in newer.pip {
+        let is_condas = |own: &Version| version == *UNKNOWN_VERSION || *own == version;
+        if condas.get(&name).is_some_and(is_condas) {
+            continue;
+        }
+        have.private.remove(&name);
+        have.private.extend(newer.private.get(&name).cloned());
+        have.pip.insert(name, version);
+    }
+    have.variant = newer.variant.or(have.variant);
+    for channel in newer.channels {
+        if !have.channels.contains(&channel) {
+            have.channels.push(channel);
+        }
+    }
+}
+
+fn python_of(have: &Have) -> Option<Python> {
+    let own = have.conda_build("python")?;
+    let mut python: Python = own.version.as_str().parse().ok()?;
+    python.free_threaded =
+        (own.build.as_ref()).is_some_and(|build| super::is_free_threaded_build(build.as_str()));
+    Some(python)
+}
+
+/// The platform, or else the system, by the packages that only one has.
+fn platform_by_packages(have: &Have) -> (Option<Platform>, Option<Platform>) {
+    let has_conda = |names: &[&str]| names.iter().any(|own| have.conda_build(own).is_some());
+    let has_wheel = |start: &str| have.pip.keys().any(|own| own.as_str().starts_with(start));
+    if has_conda(&["ld_impl_linux-64"]) {
+        (Some(Platform::Linux), None)
+    } else if has_conda(&["ld_impl_linux-aarch64"]) {
+        (Some(Platform::LinuxAarch64), None)
+    } else if has_conda(&["vc", "ucrt", "vs2015_runtime"]) {
+        (Some(Platform::Windows), None)
+    } else if has_conda(&["libgcc", "libgcc-ng"]) || has_wheel("nvidia-nccl-") {
+        (None, Some(Platform::Linux))
+    } else if has_conda(&["libcxx"]) {
+        (None, Some(Platform::Macos))
+    } else {
+        (None, has_wheel("pywin32").then_some(Platform::Windows))
+    }
+}
+
+/// By torch's label or build, or by the CUDA that lies beside it.
+fn stated_variant(have: &Have) -> Option<Variant> {
+    if let Some(torch) = have.wheel_of_torch() {
+        let mut runtimes = have.pip.iter().filter_map(|(name, version)| {
+            let [major, minor, ..] = version.release()[..] else {
+                return None;
+            };
+            let cuda = MajorMinor(major.try_into().ok()?, minor.try_into().ok()?);
+            (name.as_str().starts_with("nvidia-cuda-runtime")).then_some(Variant::Cuda(cuda))
+        });
+        let on_pypi = |own: &Variant| releases::pypi_has("torch", torch, Platform::Linux, *own);
+        // Some old labels go on, as `cu117.with.pypi.cudnn` does.
+        let label = torch.local().to_string();
+        return Variant::from_label(&label)
+            .or_else(|| Variant::from_label(label.split('.').next()?))
+            .or_else(|| runtimes.find(on_pypi));
+    }
+    if let Some(build) = &have.conda_build("pytorch")?.build {
+        return variant_in_build(build.as_str());
+    }
+    let has = |name| have.conda_build(name);
+    if has("cpuonly").or(has("pytorch-cpu")).is_some() {
+        return Some(Variant::Cpu);
+    }
+    let toolkit = has("pytorch-cuda")
+        .or(has("cudatoolkit"))
+        .or(has("cuda-version"));
+    toolkit?.version.as_str().parse().ok()
+}
+
+/// A torch with no label is PyPI's.
+fn likely_variant(have: &Have, platform: Platform) -> Option<Variant> {
+    let torch = have.wheel_of_torch().filter(|own| !own.is_local())?;
+    let built = releases::find(torch).map(|release| release.variants(platform));
+    let variants = built.into_iter().flatten().map(|(variant, _)| variant);
+    let mut variants = variants.chain([Variant::Cpu]);
+    variants.find(|variant| releases::pypi_has("torch", torch, platform, *variant))
+}
+
+/// Runs once all else is known. What is there stays, but for what the request asks to have moved.
+pub fn settle(wants: &mut Wants, options: &Options, target: &Target) -> Result<()> {
+    if wants.spec.have.is_empty() {
+        return Ok(());
+    }
+    let named: Vec<_> = wants.spec.python_requirements();
+    (wants.spec.excludes).retain(|name| {
+        options.excludes.iter().any(|own| own == name.as_str())
+            || named.iter().all(|line| line.name != *name)
+    });
+    for name in wants.access.upgraded.clone() {
+        let have = &wants.spec.have;
+        let is_there = have.conda_build(name.as_str()).is_some()
+            || (name.as_str().parse()).is_ok_and(|own| have.projects().contains_key(&own));
+        if is_there {
+            set_moving(&mut wants.spec.have, name.as_str());
+        }
+    }
+    settle_torch(wants, options, target);
+    let spec = &mut wants.spec;
+    if spec.uses_conda() && spec.have.conda.is_empty() {
+        return Err(
+            Error::usage("The request has conda packages, and `--have` lists none")
+                .hint("Save `conda list` on that machine, or ask only for wheels"),
+        );
+    }
+    if spec.format == Format::Pip {
+        // Only a wheel can move one of conda's packages here, and nothing else would ask for it.
+        let projects = spec.have.conda_projects().into_keys();
+        let moving = projects.filter(|name| spec.have.moves(name.as_str()));
+        (spec.requirements).extend(moving.filter_map(|name| name.as_str().parse().ok()));
+    } else {
+        for channel in spec.have.channels.clone() {
+            if !spec.channels.contains(&channel) {
+                spec.channels.push(channel);
+            }
+        }
+    }
+    let have = &spec.have;
+    let is_unknown =
+        |name: &&PackageName| have.pip[*name] == *UNKNOWN_VERSION && !have.private.contains(*name);
+    let unknown = join(have.pip.keys().filter(is_unknown), ", ");
+    if !unknown.is_empty() {
+        wants.doubts.push(format!(
+            "The listing gives no version of {unknown:.400}, so each is taken to suit. \
+             `conda list` and `pip list` give every version"
+        ));
+    }
+    Ok(())
+}
+
+/// Under its name on PyPI and under conda's, where it is there as such.
+fn set_moving(have: &mut Have, name: &str) {
+    let projects = conda_names::on_pypi(name);
+    let mut names: Vec<_> = projects.iter().map(ToString::to_string).collect();
+    for (own, build) in &have.conda {
+        if own.as_str() == name || build.projects(own).iter().any(|own| projects.contains(own)) {
+            names.push(own.to_string());
+        }
+    }
+    (have.moving).extend(names.iter().filter_map(|name| name.parse().ok()));
+}
+
+fn settle_torch(wants: &mut Wants, options: &Options, target: &Target) {
+    let spec = &mut wants.spec;
+    let Some(torch) = spec.have.torch() else {
+        return;
+    };
+    if spec.variant.is_none() && spec.have.variant.is_none() {
+        spec.have.variant = likely_variant(&spec.have, target.platform);
+    }
+    spec.variant = spec.variant.or(spec.have.variant);
+
+    let is_latest =
+        options.torch.is_some() && spec.torch.as_ref().is_some_and(|own| own.0.is_empty());
+    let names_a_file =
+        (spec.all_lines()).any(|own| own.name.as_str() == "torch" && super::names_url(own));
+    let is_other_version = is_latest || names_a_file || !spec.asked_torch_range().contains(&torch);
+    if is_other_version || options.nightly {
+        set_moving(&mut spec.have, "torch");
+    }
+    if !spec.changes_variant() {
+        return;
+    }
+    if let Some(same_version) = spec.have.torch_constraint()
+        && !spec
+            .constraints
+            .iter()
+            .any(|own| range_of(own) == range_of(&same_version))
+    {
+        spec.constraints.push(same_version);
+    }
+    for name in spec.have.projects().into_keys() {
+        if family::member(name.as_str()).is_some_and(|own| own != Member::Neutral) {
+            set_moving(&mut spec.have, name.as_str());
+        }
+    }
+}

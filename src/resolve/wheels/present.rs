@@ -1,0 +1,233 @@
+//! Solves beside the wheels that the machine has. Each stays unless the request needs it moved, and
+//! what it requires binds the rest.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::Resolver;
+use super::index::catalog::Catalog;
+use super::index::scope::Scope;
+use super::prebuilt::{Fitted, solve_with_prebuilt};
+use super::read::reader::Effort;
+use super::solver::problem::{Present, Problem};
+use super::solver::solve::Solution;
+use crate::base::sync::blocking;
+use crate::compat::publishers;
+use crate::error::{ErrorKind, Result};
+use crate::package::metadata::Metadata;
+use crate::package::read_local;
+use crate::plan::Plan;
+use crate::project::snapshot::UNKNOWN_VERSION;
+use crate::request::{Requirement, allows, is_same_release, specifiers};
+use crate::target::Host;
+
+/// `pip freeze` leaves these out, so their absence from a listing means nothing.
+const UNLISTED: [&str; 3] = ["pip", "setuptools", "wheel"];
+
+/// Finds out what each package on the machine requires.
+pub async fn survey(
+    resolver: &Resolver<'_>,
+    scope: &Scope,
+) -> Result<BTreeMap<PackageName, Present>> {
+    let have = &scope.spec.have;
+    let (locks, host) = (
+        resolver.request.access.earlier_locks.clone(),
+        scope.environment.host(),
+    );
+    let mut at_hand = blocking(move || {
+        Ok(HashMap::<_, _>::from_iter(
+            locks.iter().flat_map(|lock| in_bundle(lock, host)),
+        ))
+    })
+    .await?;
+
+    let mut present = BTreeMap::new();
+    for (name, version) in &have.pip {
+        let is_replaced =
+            scope.direct.contains_key(name) || resolver.provided.versions.contains_key(name);
+        if !is_replaced {
+            let own = Present {
+                version: version.clone(),
+                metadata: at_hand.remove(&(name.clone(), version.clone())),
+                is_private: have.private.contains(name),
+                is_moving: is_moving(scope, name, version),
+            };
+            present.insert(name.clone(), own);
+        }
+    }
+    // The first mirror to answer may be behind.
+    for thorough in [false, true] {
+        let scope = Scope {
+            thorough,
+            ..scope.clone()
+        };
+        let catalog = &Catalog::new(Arc::clone(&resolver.reader.pages), scope);
+        let unread = present.iter_mut().filter(|(_, own)| {
+            own.metadata.is_none() && !own.is_private && own.version != *UNKNOWN_VERSION
+        });
+        try_join_all(unread.map(async |(name, own)| {
+            own.metadata = Box::pin(on_index(resolver, catalog, name, &own.version)).await?;
+            Ok::<_, crate::error::Error>(())
+        }))
+        .await?;
+    }
+    for own in present.values_mut() {
+        let amend = |metadata: Arc<Metadata>| metadata.amended(&scope.spec.amendments());
+        own.metadata = own.metadata.take().map(amend);
+    }
+    Ok(present)
+}
+
+/// The metadata of the packages that lie beside a lock.
+fn in_bundle(lock: &Path, host: Host) -> Vec<((PackageName, Version), Arc<Metadata>)> {
+    let (Ok(plan), Some(folder)) = (Plan::from_lock(lock), lock.parent()) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for file in plan.runtime().filter(|file| file.is_python_package()) {
+        if let (Ok(name), Ok(version)) = (file.name().parse(), file.version().parse())
+            && let Ok(metadata) = read_local(&file.path().under(folder), file, &name, host)
+        {
+            found.push(((name, version), Arc::new(metadata)));
+        }
+    }
+    found
+}
+
+/// Another file of the same release will do, as it is only read.
+async fn on_index(
+    resolver: &Resolver<'_>,
+    catalog: &Catalog,
+    name: &PackageName,
+    version: &Version,
+) -> Result<Option<Arc<Metadata>>> {
+    let listing = match catalog.listing(name).await {
+        Ok(listing) => listing,
+        // It is of the torch family, and the variant is not known.
+        Err(error) if error.kind() == ErrorKind::Usage => return Ok(None),
+        Err(error) => return Err(error),
+    };
+    let is_it = |own: &Version| is_same_release(own, version);
+    let mut usable = listing.usable.iter().filter(|(own, _)| is_it(own));
+    let others = listing.files.iter().filter(|file| is_it(&file.version));
+    let best = usable.next().and_then(|(_, files)| files.first());
+    let Some(file) = best.or(others.max_by_key(|file| file.wheel.is_some())) else {
+        return Ok(None);
+    };
+    let host = catalog.scope.environment.host();
+    let reading = resolver.reader.metadata(file, host, Effort::Need).await?;
+    Ok(reading.ok())
+}
+
+/// Whether the version that is there has no more claim than any other.
+fn is_moving(scope: &Scope, name: &PackageName, version: &Version) -> bool {
+    let is_asked_for_by_version = |line: &Requirement| {
+        line.name == *name && specifiers(line).is_some_and(|own| !own.is_empty())
+    };
+    let may_be_wrong = *version == *UNKNOWN_VERSION
+        && !scope.spec.have.private.contains(name)
+        && scope.spec.requirements.iter().any(is_asked_for_by_version);
+    scope.spec.have.moves(name.as_str()) || may_be_wrong || is_built_for_moving_torch(scope, name)
+}
+
+fn is_built_for_moving_torch(scope: &Scope, name: &PackageName) -> bool {
+    let platform = scope.environment.target.platform;
+    let has_publisher = |variant| !publishers::of(name, platform, variant).is_empty();
+    scope.spec.have.moves("torch") && scope.variant.is_some_and(has_publisher)
+}
+
+/// A solution whose chosen files are only those that the machine lacks.
+pub async fn solve_beside(
+    resolver: &Resolver<'_>,
+    scope: &Scope,
+    problem: &Problem,
+) -> Result<Fitted> {
+    let mut fitted = Box::pin(solve_with_prebuilt(resolver, scope, problem)).await?;
+    let mut fuller = problem.clone();
+    loop {
+        let mut lacking = lacking_lines(&fitted.solution, problem);
+        lacking.retain(|(_, line)| !fuller.requirements.contains(line));
+        if lacking.is_empty() {
+            break;
+        }
+        (fuller.requirements).extend(lacking.iter().map(|(_, line)| line.clone()));
+        match Box::pin(solve_with_prebuilt(resolver, scope, &fuller)).await {
+            Ok(better) => fitted = better,
+            Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
+                for (name, line) in lacking {
+                    fitted.solution.doubts.push(format!(
+                        "{name} needs {line}, which the machine lacks and this request cannot bring"
+                    ));
+                }
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    leave_what_is_there(&mut fitted.solution, scope, problem);
+    Ok(fitted)
+}
+
+/// What a package that stays needs, and the machine lacks. As in pip, that counts where the request
+/// relies on the package. It also counts where something else brings a wrong version.
+fn lacking_lines(solution: &Solution, problem: &Problem) -> Vec<(PackageName, Requirement)> {
+    let environment = &solution.catalog.scope.environment;
+    let relied_on = relied_on(solution, problem);
+    let mut lacking = Vec::new();
+    for (name, own) in &solution.staying {
+        for line in own.requires() {
+            let is_there = problem.version_there(&line.name).is_some();
+            if is_there || !environment.applies(line.marker, &[]) {
+                continue;
+            }
+            let is_lacking = match solution.chosen.get(&line.name) {
+                Some(pick) => !allows(line, &pick.file.version),
+                None => relied_on.contains(name) && !UNLISTED.contains(&line.name.as_str()),
+            };
+            if is_lacking {
+                lacking.push((name.clone(), line.clone()));
+            }
+        }
+    }
+    lacking
+}
+
+fn relied_on<'a>(solution: &'a Solution, problem: &'a Problem) -> HashSet<&'a PackageName> {
+    let environment = &solution.catalog.scope.environment;
+    let mut pending = solution.lines(problem);
+    let mut names = HashSet::new();
+    while let Some(line) = pending.pop() {
+        if names.insert(&line.name)
+            && let Some(own) = solution.staying.get(&line.name)
+        {
+            let lines = own.requires().iter();
+            pending.extend(lines.filter(|line| environment.applies(line.marker, &[])));
+        }
+    }
+    names
+}
+
+/// A package that was free to move may turn out to be the newest already.
+fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
+    let is_same = |solution: &Solution, name: &str, own: &Present| {
+        let chosen = solution.version_of(name);
+        chosen.is_some_and(|chosen| is_same_release(&chosen, &own.version))
+    };
+    let keeps_torch = !scope.spec.changes_variant()
+        && (problem.present.iter())
+            .all(|(name, own)| name.as_str() != "torch" || is_same(solution, "torch", own));
+    for (name, own) in &problem.present {
+        let is_rebuilt = !keeps_torch
+            && (is_built_for_moving_torch(scope, name)
+                || (scope.spec.changes_variant() && own.is_moving));
+        if !is_rebuilt && is_same(solution, name.as_str(), own) {
+            solution.chosen.remove(name);
+            solution.staying.insert(name.clone(), own.clone());
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The wheels that only the install script uses. It can do without any of them.
+
+use std::collections::BTreeMap;
+
+use uv_pep440::Version;
+
+use super::Resolver;
+use super::index::scope::Scope;
+use super::solver::problem::Problem;
+use super::solver::solve::{Solution, solve};
+use crate::base::text::MIB;
+use crate::error::{Error, Result};
+use crate::plan::{Artifact, Kind, Role};
+use crate::request::Spec;
+
+/// Before Python 3.12 every virtual environment had setuptools, with `pkg_resources` in it, and
+/// packages of that time import either without saying so.
+pub const STOCK_SETUPTOOLS: &str = "setuptools<81";
+
+/// Later releases refuse a package that has a malformed requirement.
+const LENIENT_PIP: &str = "pip<24.1";
+
+/// It has wheels only for the machines and Pythons that it runs on.
+const UV: &str = "uv>=0.5";
+
+/// uv is about 20 MB. A bundle that is small on purpose takes it only for this many bytes of wheels.
+const WORTH_UV: u64 = 100 * MIB;
+
+/// The first pip to know today's wheel tags.
+const RECENT_PIP: [u64; 2] = [20, 3];
+
+/// Each is `None` where the bundle has no use for it.
+pub struct Tools {
+    pip: Option<Result<Artifact>>,
+    setuptools: Option<Result<Artifact>>,
+    uv: Option<Result<Artifact>>,
+}
+
+impl Resolver<'_> {
+    /// The tools that are wanted whatever the solution is, so that they are found beside it.
+    pub(super) async fn find_tools(&self, scope: &Scope, has_stock_setuptools: bool) -> Tools {
+        let spec = &self.request.spec;
+        let find = async |requirement, is_wanted: bool| {
+            // conda installs a pip and a setuptools of its own.
+            if is_wanted && !spec.uses_conda() {
+                Some(Box::pin(self.tool(scope, requirement)).await)
+            } else {
+                None
+            }
+        };
+        let mut there = spec.have.projects().into_iter();
+        let has_pip =
+            there.any(|(name, own)| name.as_str() == "pip" && own >= Version::new(RECENT_PIP));
+        let is_first_trip = spec.have.is_empty();
+        let (pip, setuptools, uv) = tokio::join!(
+            find("pip", !has_pip),
+            find(STOCK_SETUPTOOLS, has_stock_setuptools && is_first_trip),
+            find(UV, is_first_trip),
+        );
+        Tools {
+            pip,
+            setuptools,
+            uv,
+        }
+    }
+
+    /// Returns a note if the script must do without pip. The others' absence is worth none.
+    pub(super) async fn add_tools(
+        &self,
+        mut tools: Tools,
+        scope: &Scope,
+        solution: &Solution,
+        files: &mut Vec<Artifact>,
+    ) -> Option<String> {
+        if files.is_empty() && !self.request.spec.have.is_empty() {
+            return None;
+        }
+        let mut picks = solution.chosen.values();
+        if picks.any(|pick| pick.metadata.malformed.is_some())
+            && let Ok(lenient) = self.tool(scope, LENIENT_PIP).await
+        {
+            tools.pip = Some(Ok(lenient));
+        }
+        let wheels = files
+            .iter()
+            .filter(|own| own.role == Role::Runtime && own.kind() == Kind::Wheel);
+        let bytes = wheels
+            .filter_map(Artifact::size)
+            .fold(0, u64::saturating_add);
+        if tools.uv.is_none() && bytes >= WORTH_UV {
+            tools.uv = Some(self.tool(scope, UV).await);
+        }
+        if solution.version_of("setuptools").is_none() {
+            files.extend(tools.setuptools.and_then(Result::ok));
+        }
+        files.extend(tools.uv.and_then(Result::ok));
+        match tools.pip? {
+            Ok(pip) => {
+                files.push(pip);
+                None
+            }
+            Err(error) => {
+                self.reader.pages.network.reporter.detail(error.to_string());
+                Some(
+                    "No mirror supplied pip, so the install script will use the target's own"
+                        .into(),
+                )
+            }
+        }
+    }
+
+    /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel
+    /// tags.
+    async fn tool(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
+        let spec = Spec {
+            only_binary: [":all:".to_owned()].into(),
+            exclude_newer: scope.spec.exclude_newer,
+            ..Spec::default()
+        };
+        let scope = Scope {
+            spec,
+            direct: BTreeMap::new(),
+            is_optional: true,
+            ..scope.clone()
+        };
+        let problem = Problem {
+            requirements: requirement.parse().into_iter().collect(),
+            preferred: self.preferred(Role::Tool),
+            ..Problem::default()
+        };
+        let solution = solve(self.reader, scope, &problem).await?;
+        let (mut files, _notes) = self.artifacts(&solution, Role::Tool).await?;
+        files.retain(|file| problem.asks_for(file.name()).is_some());
+        files
+            .pop()
+            .ok_or_else(|| Error::unsatisfiable(format!("No {requirement} was chosen")))
+    }
+}
