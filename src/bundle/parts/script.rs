@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Draft, Generated, Part, conda};
+use super::{Draft, Generated, Part, conda, difference};
 use crate::base::digest::Sha256;
 use crate::base::text::crlf;
 use crate::bundle::readme::Section;
+use crate::compat::limits::limits;
 use crate::plan::{Artifact, Plan};
 use crate::request::Spec;
 use crate::target::Platform;
@@ -25,7 +26,8 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "__init__" "builds" "common" "conda" "digests" "interpreter" "mending" "pip"
+    "__init__" "builds" "common" "conda" "digests" "harm" "installed" "interpreter" "mending"
+    "packages" "pip" "plan" "progress" "removal" "state" "uv" "versions" "wheel"
 ];
 
 pub struct Script;
@@ -79,11 +81,16 @@ impl Part for Script {
             format!(
                 "Install into a new or existing environment. The script checks the machine and\n\
                  the files, installs, and runs check.py (--no-check skips it). Without --into it\n\
-                 uses the active environment. {english}"
+                 uses the active environment. {english}\n\
+                 It changes only what differs, and refuses to break an installed package.\n\
+                 --dry-run shows the changes, --force mends edited files, and --prune removes what\n\
+                 an earlier bundle installed and this one lacks."
             ),
             format!(
                 "安装到新建的或已有的环境。脚本先检查本机和文件，再安装，最后运行 check.py\n\
-                 （--no-check 可跳过）。省略 --into 则使用当前激活的环境。{chinese}"
+                 （--no-check 可跳过）。省略 --into 则使用当前激活的环境。{chinese}\n\
+                 脚本只改动有差异的部分，并拒绝破坏已安装的软件包。--dry-run 只显示将做的改动，\n\
+                 --force 修复被改动的文件，--prune 删除旧安装包装过而本安装包没有的软件包。"
             ),
         );
         vec![section.command(command)]
@@ -133,8 +140,13 @@ fn install_data(draft: &Draft) -> String {
             "kind": file.kind(),
             "role": file.role,
             "asked": asked.contains(file.name()),
+            "sha256": file.sha256,
             "step": steps.by_file.get(&file.filename),
         });
+        if let Some(record) = file.conda_record() {
+            entry["build"] = json!(record.build.to_string());
+            entry["provides"] = json!(file.projects());
+        }
         if let Some(project) = file.project() {
             entry["subdirectory"] = json!(project.subdirectory);
             entry["editable"] = json!(project.is_editable);
@@ -151,8 +163,26 @@ fn install_data(draft: &Draft) -> String {
         "needs": draft.needs,
         "files": files,
         "install_last": install_last,
+        "assumed": difference::assumed(draft),
+        "limits": known_limits(plan),
+        "overridden": plan.spec.overrides.iter().map(|line| &line.name).collect::<Vec<_>>(),
     });
     format!("{data:#}\n")
+}
+
+/// So that the script can tell what would break a package that does not declare it.
+fn known_limits(plan: &Plan) -> Vec<Value> {
+    let mut rows = Vec::new();
+    for limit in limits(None, plan.target.platform) {
+        if !plan.spec.no_fixes && limit.when != limit.package {
+            rows.push(json!({
+                "when": limit.when,
+                "when_versions": limit.when_versions,
+                "line": format!("{}{}", limit.package, limit.allowed),
+            }));
+        }
+    }
+    rows
 }
 
 pub fn asked_for(plan: &Plan) -> BTreeSet<String> {

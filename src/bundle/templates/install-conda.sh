@@ -1,6 +1,5 @@
 #!/bin/sh
 # Installs this bundle with no network. It needs neither Python nor conda on the machine.
-# Usage: sh install.sh [--into ENV] [--no-check]
 set -eu
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 
@@ -9,7 +8,8 @@ fail() {
     exit "${3:-1}"
 }
 
-into=${CONDA_PREFIX:-} check=''
+usage='Usage: sh install.sh [--into ENV] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]'
+into=${CONDA_PREFIX:-} flags='' dry_run=''
 while [ $# -gt 0 ]; do
     case $1 in
         --into)
@@ -18,9 +18,11 @@ while [ $# -gt 0 ]; do
             shift
             ;;
         --into=*) into=${1#*=} ;;
-        --no-check) check=--no-check ;;
+        --dry-run) flags="$flags $1" dry_run=yes ;;
+        --force | --prune | --compile-bytecode | --no-check) flags="$flags $1" ;;
+        -h | --help) echo "$usage" && exit ;;
         --python | --python=*) fail "This bundle brings its own Python" "Drop --python" 2 ;;
-        *) fail "Unknown argument: $1" "Usage: sh install.sh [--into ENV] [--no-check]" 2 ;;
+        *) fail "Unknown argument: $1" "$usage" 2 ;;
     esac
     shift
 done
@@ -44,43 +46,88 @@ major=${floor%%.*} minor=${floor#*.} needed='@FLOOR@'
     fail "The bundle needs glibc or macOS $needed, and this machine has ${floor%.0}" \
         "Fetch it again with --glibc or --macos"
 
-action=create
+state=$into/.torchferry
 if [ -d "$into/condabin" ]; then
     fail "$into is conda's own base environment" "Name another folder with --into ENV"
-elif [ -d "$into/conda-meta" ]; then
-    action=install
-elif [ -e "$into" ] && ! rmdir "$into" 2>/dev/null; then
+elif [ ! -d "$into/conda-meta" ] && [ ! -d "$state" ] && [ -n "$(ls -A "$into" 2>/dev/null)" ]; then
     fail "$into exists and is not a conda environment" "Name a new or empty folder with --into"
 fi
+tool=$(command -v conda || command -v mamba || command -v micromamba || true)
+[ -n "$tool" ] || [ -f "$here/tools/micromamba" ] || ! grep -q '^\./' "$here/explicit.txt" ||
+    fail "The machine has no conda, mamba or micromamba, and neither has the bundle" \
+        "Activate conda, or fetch the bundle again with a conda-forge mirror"
 
 cd "$here"
-echo "Checking the files" >&2
-if command -v sha256sum >/dev/null; then set -- sha256sum; else set -- shasum -a 256; fi
-report=$("$@" -c SHA256SUMS 2>&1) ||
-    fail "The bundle is not whole:
-$(printf '%s\n' "$report" | grep -v ': OK$')" \
-        "Copy it again, or repair it on a connected machine with 'torchferry fetch --lock torchferry.lock -o .'"
-
-# Packages are unpacked beside the environment: the bundle may be read-only, or on a filesystem with
-# no links, and a shared cache may hold other packages of the same names.
-mkdir -p "$(dirname "$into")"
-scratch=$(mktemp -d "$(dirname "$into")/torchferry-XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
-trap 'exit 130' INT TERM
-tool=$(command -v conda || command -v mamba || command -v micromamba || true)
-if [ -z "$tool" ]; then
-    [ -f tools/micromamba ] ||
-        fail "The machine has no conda, mamba or micromamba, and neither has the bundle" \
-            "Activate conda, or fetch the bundle again with a conda-forge mirror"
-    tool=$scratch/micromamba
-    cp tools/micromamba "$tool"
-    chmod +x "$tool"
-fi
-CONDA_PKGS_DIRS=$scratch/pkgs MAMBA_ROOT_PREFIX=$scratch/root CONDA_ALLOW_SOFTLINKS=false \
-    "$tool" "$action" --yes --offline --prefix "$into" --file explicit.txt ||
-    fail "${tool##*/} failed" "Its own messages, above, say why"
-
 if [ "$(locale charmap 2>/dev/null || true)" = ANSI_X3.4-1968 ]; then
     export LC_ALL=C.UTF-8
 fi
-PATH=$into/bin:$PATH "$into/bin/python" -I tools/install.py --verified --into "$into" $check
+
+installer() {
+    # shellcheck disable=SC2086 # The flags are fixed words.
+    PATH=$into/bin:$PATH "$into/bin/python" -I tools/install.py --stage "$1" --into "$into" $flags
+}
+
+# With no Python to compare the environment with the bundle, every package in a list goes in.
+take_whole() {
+    echo "Changes to $into:"
+    if [ -n "$dry_run" ]; then
+        sed -n 's|^\./.*/|  add      |p' "$1"
+        sed -n -e 's|.*  wheels/|  add      |p' -e 's|.*  projects/|  add      |p' SHA256SUMS
+        exit
+    fi
+    echo "  add      $(grep -c '^\./' "$1") conda packages"
+    echo "Checking the files"
+    if command -v sha256sum >/dev/null; then set -- sha256sum; else set -- shasum -a 256; fi
+    report=$("$@" -c SHA256SUMS 2>&1) ||
+        fail "The bundle is not whole:
+$(printf '%s\n' "$report" | grep -v ': OK$')" \
+            "Copy it again, or repair it on a connected machine with 'torchferry fetch --lock torchferry.lock -o .'"
+}
+
+# The list stays in the environment until conda has installed all of it.
+list=$state/linking.txt
+if [ -n "$dry_run" ]; then exec 3>&1; else exec 3>&2; fi
+if [ -f "$list" ]; then
+    ! grep -q -v -x -F -f explicit.txt "$list" ||
+        fail "An install of another bundle into $into was stopped" "Run that bundle's script again first"
+    take_whole "$list" >&3
+    # A record may have been cut short.
+    sed -n -e 's|\.conda$||' -e 's|\.tar\.bz2$||' -e 's|^\./.*/||p' "$list" |
+        while read -r stem; do rm -f "$into/conda-meta/$stem.json"; done
+elif "$into/bin/python" -I -c 'import sys; sys.exit(sys.version_info < (3, 5))' 2>/dev/null; then
+    installer before
+    [ -z "$dry_run" ] || exit 0
+elif [ -f tools/assumed.txt ] && grep -q '^python ' tools/assumed.txt; then
+    fail "The bundle holds only what another environment lacked. $into has no Python, and needs:
+$(sed -e 's/^/  /' -e 20q tools/assumed.txt)" \
+        "Nothing was changed. Name that environment with --into; tools/assumed.txt has the whole list"
+else
+    take_whole explicit.txt >&3
+    mkdir -p "$state"
+    [ -d "$into/conda-meta" ] || : >"$state/creating"
+    cp explicit.txt "$state/list.new"
+    mv -f "$state/list.new" "$list"
+fi
+
+# Packages are unpacked inside the environment: the bundle may be read-only, or on a filesystem with
+# no links, and a shared cache may hold other packages of the same names.
+scratch=$state/conda
+rm -rf "$scratch"
+if [ -f "$list" ]; then
+    trap 'rm -rf "$scratch"' EXIT
+    trap 'exit 130' INT TERM
+    mkdir -p "$scratch" "$into/conda-meta"
+    : >>"$into/conda-meta/history"
+    if [ -z "$tool" ]; then
+        tool=$scratch/micromamba
+        cp tools/micromamba "$tool"
+        chmod +x "$tool"
+    fi
+    # micromamba would warn of each file that a killed run has left.
+    CONDA_PKGS_DIRS=$scratch/pkgs MAMBA_ROOT_PREFIX=$scratch/root CONDA_ALLOW_SOFTLINKS=false \
+        MAMBA_LOG_LEVEL=error "$tool" install --yes --offline --prefix "$into" --file "$list" >&2 ||
+        fail "${tool##*/} failed" "Its own messages, above, say why. Running this again goes on"
+    rm -f "$list"
+    rm -rf "$scratch"
+fi
+installer after

@@ -1,6 +1,6 @@
 @echo off
 rem Installs this bundle with no network.
-rem Usage: install.cmd [--into ENV] [--python EXE] [--no-check]
+rem Usage: install.cmd [--into ENV] [--python EXE] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
 rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
 setlocal DisableDelayedExpansion
 set "INSTALLER=%~dp0tools\install.py"

@@ -3,97 +3,108 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
-from typing import List
+from typing import List, Optional
 
 # Isolated mode keeps this folder off the path, and the bundle must stay as it was written.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
 try:
-    from installer.builds import build_sources
-    from installer.common import (
-        BUNDLE,
-        Failure,
-        Record,
-        bundled_tool,
-        clean_environment,
-        in_bundle,
-        run,
-        say,
-    )
-    from installer.conda import mend_conda_records
-    from installer.digests import verify_files
+    from installer import conda, digests, harm, packages
+    from installer.common import BUNDLE, Failure, Record, clean_environment, in_bundle, run, say
+    from installer.installed import Environment
     from installer.interpreter import (
         choose_python,
-        long_paths_enabled,
+        describe,
+        is_made,
         make_environment,
-        python_in,
-        warn_of_long_paths,
+        require_vacant,
     )
-    from installer.pip import Pip
+    from installer.plan import Plan
+    from installer.state import State
 except Exception as damage:
     sys.exit("error: The bundle is not whole: {}\nhint: Copy it again".format(damage))
 
 
-def missing_tools(data: Record, python: Record) -> List[str]:
-    """What a stock environment has and this one lacks, where the bundle carries it."""
-    runtime = [entry["name"] for entry in data["files"] if entry["role"] == "runtime"]
-    missing = []
-    for name in ("pip", "setuptools"):
-        path = bundled_tool(data, name)
-        probe = [python["executable"], "-I", "-c", "import " + name]
-        if path and name not in runtime and subprocess.call(probe, stderr=subprocess.DEVNULL) != 0:
-            missing.append(path)
-    return missing
-
-
-def install(data: Record, python: Record) -> List[str]:
-    """Returns the names of the packages that failed to build."""
-    runtime = [entry for entry in data["files"] if entry["role"] == "runtime"]
-    wheels = {entry["path"]: entry for entry in runtime if entry["kind"] == "wheel"}
-    if not long_paths_enabled():
-        warn_of_long_paths(list(wheels), python["packages"])
-    scratch = tempfile.mkdtemp()
-    try:
-        pip = Pip(data, python, scratch)
-        first = [
-            pip.prepare(wheels[path]) for path in sorted(set(wheels) - set(data["install_last"]))
-        ]
-        pip.install(first + missing_tools(data, python))
-        # These write over another package's files, and theirs are the ones to keep.
-        for path in data["install_last"]:
-            pip.install([pip.prepare(wheels[path])])
-        for entry in data["files"]:
-            if (entry["role"], entry["kind"]) == ("build", "wheel"):
-                pip.prepare(entry)
-        return build_sources(data, pip)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def main() -> None:
+def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="install", description="Install this bundle offline.")
     parser.add_argument("--into", metavar="ENV", help="environment to create or use")
     parser.add_argument("--python", metavar="EXE", help="interpreter to use")
-    parser.add_argument("--no-check", action="store_true", help="do not run check.py")
-    parser.add_argument("--verified", action="store_true", help=argparse.SUPPRESS)
+    for flag, text in [
+        ("--dry-run", "show the changes, and make none"),
+        ("--force", "install even if that breaks a package, and mend edited or lost files"),
+        ("--prune", "remove what an earlier bundle installed and this one lacks"),
+        ("--compile-bytecode", "compile Python files now instead of on first import"),
+        ("--no-check", "do not run check.py"),
+    ]:
+        parser.add_argument(flag, action="store_true", help=text)
+    # A conda bundle's script runs this before conda's own work, and again after it.
+    parser.add_argument("--stage", choices=["before", "after", "again"], help=argparse.SUPPRESS)
+    parser.add_argument("--check-all", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if not options.verified:
-        verify_files()
-    with open(in_bundle("tools/bundle.json"), encoding="utf-8") as text:
-        data = json.load(text)
-    into = os.path.abspath(os.path.expanduser(options.into)) if options.into else None
-    if into and os.path.isdir(os.path.join(into, "conda-meta")):
-        mend_conda_records(into)
-    python = choose_python(data, into, options.python)
+    if options.into:
+        options.into = os.path.abspath(os.path.expanduser(options.into))
+    return options
+
+
+def make_plan(data: Record, python: Optional[Record], options: argparse.Namespace) -> Plan:
+    """`python` is that of the environment, if there is one yet."""
+    state = State(python["prefix"] if python else options.into)
+    plan = Plan(data, Environment(python), state, options.force, options.stage == "before")
+    notes = harm.choose_removals(plan)
+    prunable = ", ".join(str(package) for package in plan.removals)
+    if not options.prune:
+        plan.removals = []
+        notes = ["note: --prune would remove " + prunable] if prunable else []
+    if options.stage == "after":
+        return plan
+
+    place = python["prefix"] if python else options.into
+    harm.require_assumed(plan, place)
+    summary = "Changes to {}:\n{}".format(place, plan.summary(options.dry_run))
+    say(summary, sys.stdout if options.dry_run else sys.stderr)
+    for note in notes:
+        say(note)
+    harm.require_harmless(plan)
+    packages.require_room(plan, place)
+    return plan
+
+
+def before_conda(data: Record, options: argparse.Namespace) -> None:
+    plan = make_plan(data, describe([sys.executable]), options)
+    if not options.dry_run:
+        digests.verify(packages.files_used(plan))
+        conda.make_way(plan)
+
+
+def install(data: Record, options: argparse.Namespace) -> int:
+    if options.check_all:
+        digests.verify(entry["path"] for entry in data["files"] if entry["kind"] == "conda")
+    python = choose_python(data, options.into, options.python)
+    is_new = bool(options.into) and not is_made(options.into)
+    if is_new:
+        require_vacant(options.into)
+    elif python["executable"] != sys.executable and not options.stage:
+        # Only the environment's own Python can tell which of its packages' markers hold.
+        command = [python["executable"], "-I", __file__, "--stage", "again"] + sys.argv[1:]
+        return subprocess.call(command)
+    if options.stage == "after":
+        conda.settle(data, Environment(python), State(python["prefix"]))
+
+    plan = make_plan(data, None if is_new else python, options)
+    if options.dry_run:
+        return 0
+    digests.verify(packages.files_used(plan))
     if any(entry["kind"] == "wheel" and entry["role"] == "runtime" for entry in data["files"]):
         subprocess.call([python["executable"], "-I", in_bundle("tools/machine.py")])
-    if into and not python_in(into):
-        python = make_environment(data, python, into)
-    failed = install(data, python)
+    if is_new:
+        python = make_environment(data, python, options.into)
+    conclude(python, packages.install(plan, python, options.compile_bytecode), options)
+    return 0
+
+
+def conclude(python: Record, failed: List[str], options: argparse.Namespace) -> None:
     check = [python["executable"], "-I", in_bundle("check.py")]
     if failed:
         if not options.no_check:
@@ -107,14 +118,29 @@ def main() -> None:
     say("Installed for {}".format(python["executable"]))
 
 
+def main() -> int:
+    options = read_options()
+    digests.verify_own_files()
+    with open(in_bundle("tools/bundle.json"), encoding="utf-8") as text:
+        data = json.load(text)
+    if options.stage == "before":
+        before_conda(data, options)
+        return 0
+    return install(data, options)
+
+
 if __name__ == "__main__":
     try:
-        main()
+        sys.exit(main())
     except Failure as failure:
         say("error: {}\nhint: {}".format(*failure.args))
         sys.exit(1)
     except OSError as trouble:
-        say("error: {}\nhint: Check that the whole bundle was copied".format(trouble))
+        say(
+            "error: {}\nhint: Check that the bundle is whole and the environment writable, and run this again".format(
+                trouble
+            )
+        )
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -13,9 +13,9 @@ from .common import (
     Record,
     clean_environment,
     in_bundle,
+    is_source,
     run,
     say,
-    sources_in,
 )
 from .pip import Pip
 
@@ -122,10 +122,18 @@ def sees_gpu() -> bool:
     return program is not None and subprocess.call([program, "-L"], stdout=subprocess.DEVNULL) == 0
 
 
-def build_sources(data: Record, pip: Pip) -> List[str]:
+def build_sources(data: Record, wanted: List[Record], pip: Pip) -> List[str]:
     """Returns the names of those that failed. One failure does not stop the others."""
-    # pip itself builds a plain sdist that another build needs.
-    sources = [entry for entry in sources_in(data) if entry["role"] == "runtime" or entry["step"]]
+    if not wanted:
+        return []
+    sources = list(wanted)
+    for entry in data["files"]:
+        # pip itself builds a plain sdist that another build needs.
+        if entry["role"] == "build" and entry["step"] and is_source(entry):
+            sources.append(entry)
+        # A build looks among the mended wheels first.
+        elif entry["kind"] == "wheel" and entry["role"] != "tool":
+            pip.prepare(entry)
     awaited = [name for entry in sources for name in (entry["step"] or {}).get("after", [])]
 
     def turn(entry: Record) -> Tuple[bool, ...]:

@@ -1,9 +1,11 @@
 """What every part of the installer uses."""
 
+import hashlib
 import os
+import re
 import subprocess
 import sys
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, TextIO
 
 Record = Dict[str, Any]
 
@@ -14,9 +16,9 @@ class Failure(Exception):
     """What went wrong, and what to do next."""
 
 
-def say(text: str) -> None:
-    encoding = sys.stderr.encoding or "ascii"
-    print(text.encode(encoding, "replace").decode(encoding), file=sys.stderr, flush=True)
+def say(text: str, stream: TextIO = sys.stderr) -> None:
+    encoding = stream.encoding or "ascii"
+    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
 
 def in_bundle(path: str) -> str:
@@ -24,8 +26,8 @@ def in_bundle(path: str) -> str:
 
 
 def clean_environment() -> Dict[str, str]:
-    """The process environment without the settings that would send pip elsewhere."""
-    dropped = ("PIP_", "PYTHONPATH", "PYTHONHOME")
+    """The process environment without the settings that would send pip or uv elsewhere."""
+    dropped = ("PIP_", "UV_", "PYTHONPATH", "PYTHONHOME")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     kept.update(
         PIP_CONFIG_FILE=os.devnull,
@@ -41,8 +43,37 @@ def bundled_tool(data: Record, name: str) -> Optional[str]:
     return next((entry["path"] for entry in tools if entry["name"] == name), None)
 
 
-def sources_in(data: Record) -> List[Record]:
-    return [entry for entry in data["files"] if entry["kind"] in ("sdist", "project")]
+def is_source(entry: Record) -> bool:
+    return entry["kind"] in ("sdist", "project")
+
+
+def key_of(manager: str, name: str) -> str:
+    """conda tells `typing_extensions` from `typing-extensions`, and pip does not."""
+    return manager + ":" + (name if manager == "conda" else re.sub(r"[-_.]+", "-", name)).lower()
+
+
+def entry_key(entry: Record) -> str:
+    return key_of("conda" if entry["kind"] == "conda" else "pip", entry["name"])
+
+
+def stem_of(entry: Record) -> str:
+    """A conda package's `NAME-VERSION-BUILD`."""
+    return re.sub(r"\.(conda|tar\.bz2)$", "", entry["path"].rpartition("/")[2])
+
+
+def sha256_of(path: str) -> bytes:
+    digest = hashlib.sha256()
+    with open(path, "rb") as content:
+        for block in iter(lambda: content.read(1 << 20), b""):
+            digest.update(block)
+    return digest.digest()
+
+
+def write_whole(path: str, text: str) -> None:
+    """A run that is killed leaves the old content or the new."""
+    with open(path + ".new", "w", encoding="utf-8", newline="") as file:
+        file.write(text)
+    os.replace(path + ".new", path)
 
 
 def run(command: List[str], what: str) -> None:

@@ -17,6 +17,7 @@ from .common import (
     run,
     say,
 )
+from .state import CREATING, FOLDER, State
 
 WINDOWS_PATH_LIMIT = 259
 OLD_MANYLINUX = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
@@ -38,6 +39,8 @@ print(json.dumps({
     "floor": glibc or platform.mac_ver()[0],
     "prefix": sys.prefix,
     "packages": sysconfig.get_path("purelib"),
+    "compiled_packages": sysconfig.get_path("platlib"),
+    "path": sys.path,
 }))
 """
 
@@ -99,6 +102,12 @@ def python_in(folder: str) -> Optional[str]:
     return next((path for path in paths if os.path.exists(path)), None)
 
 
+def is_made(folder: str) -> bool:
+    """Whether it is an environment. One that we were killed while making is made again."""
+    is_condas = os.path.isdir(os.path.join(folder, "conda-meta"))
+    return bool(python_in(folder)) and (is_condas or not State(folder).has(CREATING))
+
+
 def first_fit(data: Record, commands: List[List[str]]) -> Record:
     reasons = []
     for command in commands:
@@ -122,7 +131,7 @@ def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Re
     # A batch file, such as pyenv-win's, cannot be given a program to run. It has started this one.
     if named and os.name == "nt" and not named.lower().endswith(".exe"):
         named = sys.executable
-    existing = (python_in(folder) if folder else None) or named
+    existing = (python_in(folder) if folder and is_made(folder) else None) or named
     if existing:
         return first_fit(data, [[existing]])
     commands = [["python"], ["python3"], ["python" + series(data)], ["py", "-" + series(data)]]
@@ -131,16 +140,24 @@ def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Re
     return first_fit(data, commands)
 
 
-def make_environment(data: Record, python: Record, folder: str) -> Record:
-    if os.path.exists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+def require_vacant(folder: str) -> None:
+    if not os.path.exists(folder) or State(folder).has(CREATING):
+        return
+    if not os.path.isdir(folder) or set(os.listdir(folder)) - {FOLDER}:
         raise Failure(
             "{} exists and is not a Python environment".format(folder),
             "Name a new or empty folder with --into",
         )
+
+
+def make_environment(data: Record, python: Record, folder: str) -> Record:
     say("Creating {}".format(folder))
+    state = State(folder)
+    state.mark(CREATING)
     # Debian and Ubuntu ship venv without the part that installs pip.
     flags = ["--without-pip"] if bundled_tool(data, "pip") else []
     run([python["executable"], "-I", "-m", "venv"] + flags + [folder], "Creating the environment")
+    os.remove(state.path(CREATING))
     return first_fit(data, [[python_in(folder) or folder]])
 
 

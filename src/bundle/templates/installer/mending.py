@@ -32,6 +32,8 @@ def mend_wheel(entry: Record, folder: str) -> str:
         return re.sub(start, new, text) if old else text
 
     path = os.path.join(folder, os.path.basename(entry["path"]))
+    if os.path.exists(path):
+        return path
     with zipfile.ZipFile(in_bundle(entry["path"])) as wheel, zipfile.ZipFile(path, "w") as copy:
         for member in wheel.infolist():
             if not is_kept(member.filename):

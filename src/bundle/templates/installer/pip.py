@@ -12,8 +12,8 @@ from .common import (
     bundled_tool,
     clean_environment,
     in_bundle,
+    is_source,
     run,
-    sources_in,
 )
 from .mending import mend_wheel
 
@@ -21,18 +21,18 @@ from .mending import mend_wheel
 class Pip:
     """pip for one environment, which can see only the bundle and what has been made from it."""
 
-    def __init__(self, data: Record, python: Record, scratch: str) -> None:
+    def __init__(self, data: Record, python: Record, scratch: str, compiles: bool) -> None:
         own = bundled_tool(data, "pip")
         home = in_bundle(own) if own else None
         # From a zip, pip is compiled anew at each start, and an old one cannot start a build.
-        if home and sources_in(data):
+        if home and any(is_source(entry) for entry in data["files"]):
             with zipfile.ZipFile(home) as wheel:
                 home = tempfile.mkdtemp(dir=scratch)
                 wheel.extractall(home)
         # On Windows, pip will not install pip if its name is `pip`. The final slash hides that.
         program = [os.path.join(home, "pip", "")] if home else ["-m", "pip"]
         self.command = [python["executable"], "-E", "-s"] + program
-        self.python = python
+        self.python, self.compiles = python, compiles
         # The folder that holds each list of build tools. Many builds have the same list.
         self.tools = dict.fromkeys([""], tempfile.mkdtemp(dir=scratch))
         self.scratch = scratch
@@ -52,13 +52,17 @@ class Pip:
             text.writelines(line + "\n" for line in lines)
         return ["-r", listing]
 
-    def install(self, paths: List[str]) -> None:
-        """Installs files by path, so that nothing else can be picked in their place."""
-        lines = [Path(path).as_uri() if os.path.isabs(path) else "./" + path for path in paths]
-        if paths:
-            run(
-                self.line("install", ["--no-deps", "--force-reinstall"] + self.listed(lines)), "pip"
-            )
+    def by_path(self, paths: List[str]) -> List[str]:
+        """Names files so that nothing else can be picked in their place."""
+        return self.listed(
+            [Path(own).as_uri() if os.path.isabs(own) else "./" + own for own in paths]
+        )
+
+    def install(self, arguments: List[str]) -> None:
+        flags = ["--quiet", "--no-deps", "--force-reinstall"] + ["--no-compile"] * (
+            not self.compiles
+        )
+        run(self.line("install", flags + arguments), "pip")
 
     def prepare(self, wheel: Record) -> str:
         """The file to install for a wheel, which may have to be mended first."""
