@@ -42,6 +42,7 @@ mod project;
 mod request;
 mod resolve;
 mod serve;
+mod show;
 mod store;
 mod target;
 

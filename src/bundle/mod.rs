@@ -21,7 +21,7 @@ pub use self::folder::{Destination, Folder};
 #[cfg(any(test, fuzzing))]
 pub use self::parts::check;
 pub use self::parts::conda::repodata;
-pub use self::verify::{verify, verify_with};
+pub use self::verify::{check_file, require_finished, verify, verify_with};
 pub use self::work::{Scratch, WorkFolder};
 use crate::base::sync::blocking;
 use crate::download::{Session, Summary};

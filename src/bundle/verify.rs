@@ -70,7 +70,7 @@ pub fn verify_with(root: &Path, cache: Option<&Store>) -> Result<Plan> {
     Ok(plan)
 }
 
-fn require_finished(root: &Path) -> Result<()> {
+pub fn require_finished(root: &Path) -> Result<()> {
     let folder = root.display();
     if WorkFolder::of(root).journal().exists() {
         let message =

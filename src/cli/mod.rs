@@ -14,6 +14,7 @@ mod report;
 mod resolve;
 mod serve;
 mod settings;
+mod show;
 mod units;
 mod verify;
 
@@ -57,6 +58,7 @@ enum Command {
     Fetch(fetch::Args),
     Resolve(resolve::Args),
     Verify(verify::Args),
+    Show(show::Args),
     Advise(advise::Args),
     Probe(probe::Args),
     Mirrors(mirrors::Args),
@@ -164,6 +166,7 @@ async fn run(command: Command, global: Global, console: Arc<Console>) -> Result<
         Command::Fetch(args) => args.run(&global, &console).await,
         Command::Resolve(args) => args.run(&global, &console).await,
         Command::Verify(args) => args.run(&global, &console),
+        Command::Show(args) => args.run(&global, &console),
         Command::Advise(args) => args.run(&global, &console),
         Command::Probe(args) => args.run(&console),
         Command::Mirrors(args) => args.run(&global, &console).await,

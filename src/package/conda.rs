@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use rattler_conda_types::{MatchSpec, PackageRecord, ParseMatchSpecOptions, RepodataRevision};
 use regex::Regex;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::base::digest::Sha256;
 use crate::base::text::{MIB, pattern};
@@ -44,6 +45,13 @@ pub fn all_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
     read_part(package, filename, "info-", listed_files)
 }
 
+/// The package's own record, which is null if it has none.
+pub fn index_json(package: &Path, filename: &str) -> io::Result<serde_json::Value> {
+    read_part(package, filename, "info-", |tar| {
+        Ok(info_file(tar, "info/index.json")?.unwrap_or_default())
+    })
+}
+
 /// What a package says that it puts into site-packages.
 pub fn site_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
     static SITE_PACKAGES: LazyLock<Regex> =
@@ -59,14 +67,18 @@ pub fn site_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
 }
 
 fn listed_files(tar: &mut dyn Read) -> io::Result<Vec<SiteFile>> {
+    let list: Option<Paths> = info_file(tar, "info/paths.json")?;
+    Ok(list.map(|list| list.paths).unwrap_or_default())
+}
+
+fn info_file<T: DeserializeOwned>(tar: &mut dyn Read, path: &str) -> io::Result<Option<T>> {
     for entry in tar::Archive::new(tar.take(INFO_LIMIT)).entries()?.raw(true) {
         let entry = entry?;
-        if *entry.path_bytes() == *b"info/paths.json" {
-            let list: Paths = serde_json::from_reader(BufReader::new(entry))?;
-            return Ok(list.paths);
+        if *entry.path_bytes() == *path.as_bytes() {
+            return Ok(Some(serde_json::from_reader(BufReader::new(entry))?));
         }
     }
-    Ok(Vec::new())
+    Ok(None)
 }
 
 /// A `.conda` file has two archives, whose names begin `info-` and `pkg-`. A `.tar.bz2` is both.

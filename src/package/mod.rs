@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod closure;
 pub mod conda;
+pub mod licence;
 pub mod metadata;
 pub mod proof;
 pub mod provided;

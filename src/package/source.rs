@@ -96,6 +96,19 @@ pub fn read_snapshot(
     Ok(metadata)
 }
 
+/// Its PKG-INFO, and the pyproject.toml in `folder`. One that is missing is empty.
+pub fn descriptions(archive: impl Read + Seek, folder: &str) -> Result<(String, String), String> {
+    let listing = list(archive)?;
+    let root = Root {
+        files: &listing,
+        folder,
+    };
+    Ok((
+        pkg_info(&listing)?,
+        root.text("pyproject.toml").unwrap_or_default(),
+    ))
+}
+
 fn list(archive: impl Read + Seek) -> Result<Listing, String> {
     archive::list(archive, Keep::Declarations, &std::env::temp_dir())
         .map_err(|error| format!("its archive is unreadable: {error}"))

@@ -40,6 +40,7 @@ mod sdists;
 mod second_trip;
 mod serve;
 mod shapes;
+mod show;
 mod slow_link;
 #[cfg(target_os = "linux")]
 mod swaps;

@@ -1,0 +1,132 @@
+//! A bundle as a CycloneDX 1.6 document. It has no time or serial number, so the same bundle gives
+//! the same bytes.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Inventory, Item};
+use crate::package::licence::Licence;
+use crate::plan::{Artifact, Kind, Role, Source};
+
+const BUNDLE: &str = "bundle";
+
+pub fn document(Inventory { plan, items }: &Inventory) -> Value {
+    let reference = |index: usize| plan.files[index].path().to_string();
+    let mut needs = vec![Vec::new(); items.len()];
+    let mut asked = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        for need in &item.needed_by {
+            needs[need.by].push(reference(index));
+        }
+        if item.asked_as.is_some() || item.needed_by.is_empty() {
+            asked.push(reference(index));
+        }
+    }
+    let mut dependencies = vec![json!({"ref": BUNDLE, "dependsOn": asked})];
+    for (index, mut own) in needs.into_iter().enumerate() {
+        own.dedup();
+        dependencies.push(json!({"ref": reference(index), "dependsOn": own}));
+    }
+    let components: Vec<_> = plan.files.iter().zip(items).map(component).collect();
+    json!({
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "version": 1,
+        "metadata": {
+            "tools": {"components": [{
+                "type": "application",
+                "name": "torchferry",
+                "version": env!("CARGO_PKG_VERSION"),
+            }]},
+            "component": {
+                "type": "application",
+                "bom-ref": BUNDLE,
+                "name": BUNDLE,
+                "description": format!("For {}", plan.target.with_variant(plan.variant)),
+            },
+        },
+        "components": components,
+        "dependencies": dependencies,
+    })
+}
+
+fn component((file, item): (&Artifact, &Item)) -> Value {
+    let mut component = json!({
+        "type": if file.kind() == Kind::Installer { "application" } else { "library" },
+        "bom-ref": file.path(),
+        "name": file.name,
+        "version": file.version,
+        "scope": if file.role == Role::Runtime { "required" } else { "excluded" },
+        "purl": purl(file),
+        "hashes": [{"alg": "SHA-256", "content": file.sha256}],
+        "properties": [
+            {"name": "torchferry:role", "value": file.role},
+            {"name": "torchferry:size", "value": file.size.unwrap_or_default().to_string()},
+        ],
+    });
+    component["licenses"] = match &item.licence {
+        Some(Licence::Expression(expression)) => json!([{"expression": expression}]),
+        Some(Licence::Names(names)) => names
+            .iter()
+            .map(|name| json!({"license": {"name": name}}))
+            .collect(),
+        None => json!([]),
+    };
+    component
+}
+
+/// Its qualifiers are in alphabetical order, as the purl specification has them.
+fn purl(file: &Artifact) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~')
+        .remove(b':');
+    let filename = ("file_name", file.filename.to_string());
+    let (kind, qualifiers) = match &file.source {
+        Source::Conda { channel, subdir } => {
+            let build = file.conda_record().map(|own| own.build.to_string());
+            let ending = if file.filename().ends_with(".conda") {
+                "conda"
+            } else {
+                "tar.bz2"
+            };
+            let qualifiers = vec![
+                ("build", build.unwrap_or_default()),
+                ("channel", channel.to_string()),
+                ("subdir", subdir.to_string()),
+                ("type", ending.to_owned()),
+            ];
+            ("conda", qualifiers)
+        }
+        Source::Pypi | Source::Torch { .. } | Source::Local => ("pypi", vec![filename]),
+        Source::Index { url } | Source::Links { url } => {
+            ("pypi", vec![filename, ("repository_url", url.to_string())])
+        }
+        Source::Url { url } => ("pypi", vec![("download_url", url.to_string()), filename]),
+        // A project need not be PyPI's of that name.
+        Source::Git { url, commit } => {
+            let address = url[..url::Position::AfterPath].to_owned();
+            let repository = match url.path().rfind('@') {
+                Some(at) => &address[..address.len() - url.path().len() + at],
+                None => &address,
+            };
+            (
+                "generic",
+                vec![("vcs_url", format!("{repository}@{commit}"))],
+            )
+        }
+        Source::Archive { url } => ("generic", vec![("download_url", url.to_string())]),
+        Source::Folder | Source::Nvidia { .. } | Source::NvidiaArchive { .. } => {
+            ("generic", vec![filename])
+        }
+    };
+    let encoded = |text: &str| utf8_percent_encode(text, RESERVED).to_string();
+    let pairs = qualifiers.iter().filter(|(_, value)| !value.is_empty());
+    let pairs: Vec<_> = pairs
+        .map(|(key, value)| format!("{key}={}", encoded(value)))
+        .collect();
+    let (name, version) = (encoded(file.name()), encoded(file.version()));
+    format!("pkg:{kind}/{name}@{version}?{}", pairs.join("&"))
+}
