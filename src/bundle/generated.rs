@@ -1,5 +1,7 @@
 //! The files of a bundle that are written from its lock: those of its parts, and three of its own.
 
+use std::path::Path;
+
 use super::parts::{self, Draft, Generated, Part};
 use super::readme;
 use crate::base::digest::Sha256;
@@ -76,6 +78,14 @@ fn sums<'a>(plan: &Plan, generated: impl Iterator<Item = &'a Written>) -> String
         text += &format!("{}  {path}\n", Sha256::of(content));
     }
     text
+}
+
+/// Every file of a bundle, with its digest.
+pub fn summed_files(root: &Path) -> Result<Vec<(RelativePath, Sha256)>> {
+    let content = fs_err::read(root.join(SUMS))?;
+    let mut files = parse_sums(&String::from_utf8_lossy(&content));
+    files.push((RelativePath::fixed(SUMS), Sha256::of(content)));
+    Ok(files)
 }
 
 pub fn parse_sums(text: &str) -> Vec<(RelativePath, Sha256)> {

@@ -18,6 +18,7 @@ mod work;
 use std::sync::Arc;
 
 pub use self::folder::{Destination, Folder};
+pub use self::generated::summed_files;
 #[cfg(any(test, fuzzing))]
 pub use self::parts::check;
 pub use self::parts::conda::repodata;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::event::Reporter;
 use crate::serve::{Live, Site, bundles_in, export, serve};
 
-/// Serve bundles as a package index and a conda channel
+/// Serve bundles whole, and as a package index and a conda channel
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

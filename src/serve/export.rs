@@ -1,6 +1,6 @@
 //! Writes a site as static files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use fs_err as fs;
@@ -42,12 +42,18 @@ pub fn export(site: &Site, folder: &Path) -> Result<()> {
     for path in &old {
         files::remove(&path.under(folder))?;
     }
+    let mut copies = HashMap::new();
     for (path, entry) in &new {
         let path = path.under(folder);
         files::create_parent(&path)?;
         match entry {
             Entry::File(source) => {
-                reflink_copy::reflink_or_copy(&source.path, path)?;
+                // A package has several addresses, and need take its space only once.
+                let copy = copies.get(&source.path);
+                if copy.is_none_or(|copy| fs::hard_link(copy, &path).is_err()) {
+                    reflink_copy::reflink_or_copy(&source.path, &path)?;
+                    copies.insert(&source.path, path);
+                }
             }
             Entry::Text(content) => fs::write(path, content)?,
         }

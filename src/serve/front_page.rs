@@ -5,19 +5,27 @@ use std::path::{Path, PathBuf};
 use html_escape::encode_text as escape;
 
 use super::site::torch_index;
-use crate::base::name::FileName;
+use crate::base::name::{FileName, RelativePath};
 use crate::base::text::{count, size};
 use crate::compat::cuda_packages;
 use crate::plan::{Kind, Plan, Role};
+use crate::target::Platform;
 
 /// These stand for the server's address and its host until the text has been escaped.
 const BASE: &str = "\u{1}";
 const HOST: &str = "\u{2}";
 
-pub fn html(bundles: &[(PathBuf, Plan)], channels: &[&str], address: &str) -> String {
+/// `places` are the bundles' folders in the site.
+pub fn html(
+    bundles: &[(PathBuf, Plan)],
+    places: &[String],
+    channels: &[&str],
+    address: &str,
+) -> String {
     let mut body: String = bundles
         .iter()
-        .map(|(folder, plan)| section(folder, plan))
+        .zip(places)
+        .map(|((folder, plan), place)| section(folder, plan, place))
         .collect();
     body += "<section><h2>As a mirror for torchferry</h2>";
     body += "<p>Save this and pass it with <code>--mirrors-file</code>.</p>";
@@ -29,6 +37,33 @@ pub fn html(bundles: &[(PathBuf, Plan)], channels: &[&str], address: &str) -> St
             &format!("<span class=\"base\">{}</span>", escape(address)),
         )
         .replace(HOST, "<span class=\"host\">127.0.0.1</span>")
+}
+
+/// A link to each of a bundle's files.
+pub fn listing<'a>(paths: impl Iterator<Item = &'a RelativePath>) -> String {
+    let links = paths.map(|path| format!("<a href=\"{path}\">{path}</a><br>\n"));
+    format!(
+        "<!DOCTYPE html>\n<title>A torchferry bundle</title>\n{}",
+        String::from_iter(links)
+    )
+}
+
+/// Every path in SHA256SUMS is a plain word, and the install script checks what has arrived.
+fn copy_command(plan: &Plan, place: &str) -> String {
+    let folder = place.trim_start_matches("bundles/");
+    let get = |path: &str| format!("-fsS --create-dirs -o {folder}/{path} {BASE}/{place}/{path}");
+    let sums = get("SHA256SUMS");
+    if plan.target.platform == Platform::Windows {
+        format!(
+            "curl {sums} && for /f \"tokens=2\" %p in ({folder}/SHA256SUMS) do curl {}",
+            get("%p")
+        )
+    } else {
+        format!(
+            "curl {sums} && while read -r _ p; do curl {}; done <{folder}/SHA256SUMS",
+            get("$p")
+        )
+    }
 }
 
 fn block(text: &str) -> String {
@@ -51,7 +86,7 @@ fn mirrors_file(channels: &[&str]) -> String {
     text
 }
 
-fn section(folder: &Path, plan: &Plan) -> String {
+fn section(folder: &Path, plan: &Plan, place: &str) -> String {
     let absolute = std::path::absolute(folder).unwrap_or_default();
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
     let name = name.replace(char::is_control, "");
@@ -67,6 +102,10 @@ fn section(folder: &Path, plan: &Plan) -> String {
     for command in commands(plan) {
         html += &block(&command);
     }
+    html += &format!(
+        "<p>Or copy <a href=\"{place}/\">the whole bundle</a>, with its install script.</p>"
+    );
+    html += &block(&copy_command(plan, place));
     let files = count(plan.files.len(), "file");
     html += &format!(
         "<details><summary>{files}, {}</summary><table>",

@@ -12,7 +12,7 @@ use super::index::{Index, Listed};
 use super::package::Package;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
-use crate::bundle::{repodata, verify};
+use crate::bundle::{repodata, summed_files, verify};
 use crate::compat::family;
 use crate::error::{Error, Result};
 use crate::package::wheel_metadata;
@@ -44,7 +44,7 @@ impl Site {
         let mut variants = BTreeSet::new();
         for folder in folders {
             let plan = verify(folder)?;
-            if plan.torch().is_some() {
+            if plan.carried_torch().is_some() {
                 variants.insert(plan.variant);
             }
             bundles.push((folder.clone(), plan));
@@ -60,7 +60,7 @@ impl Site {
                 match file.kind() {
                     Kind::Wheel | Kind::Sdist => site.add_python_package(plan, file, &local)?,
                     Kind::Conda => site.add_conda_package(plan, file, &local)?,
-                    // A person's own work is not published by serving the packages beside it.
+                    // No index lists a person's own work. It is only among its bundle's files.
                     Kind::Project => {}
                     Kind::Installer => site.file(installer_path(file), file, &local)?,
                 }
@@ -70,11 +70,31 @@ impl Site {
             .channels
             .keys()
             .filter_map(|folder| folder.strip_prefix("conda/"));
-        let front_page = front_page::html(&bundles, &channels.collect::<Vec<_>>(), address);
+        let places = places_of(folders);
+        let front_page =
+            front_page::html(&bundles, &places, &channels.collect::<Vec<_>>(), address);
         site.text("index.html".to_owned(), front_page);
         site.write_indexes();
         site.write_channels();
+        for (folder, place) in folders.iter().zip(places) {
+            site.add_whole(folder, &place, folders.len() == 1)?;
+        }
         Ok(site)
+    }
+
+    /// A bundle's own files, for someone who wants all of it. One that `is_alone` is at the top too.
+    fn add_whole(&mut self, folder: &Path, place: &str, is_alone: bool) -> Result<()> {
+        let files = summed_files(folder)?;
+        let page = front_page::listing(files.iter().map(|(path, _)| path));
+        self.text(format!("{place}/index.html"), page);
+        for (path, digest) in files {
+            let package = Package::new(path.under(folder), Some(digest));
+            if is_alone {
+                (self.entries).insert(path.to_string(), Entry::File(Arc::clone(&package)));
+            }
+            (self.entries).insert(format!("{place}/{path}"), Entry::File(package));
+        }
+        Ok(())
     }
 
     fn add_python_package(&mut self, plan: &Plan, file: &Artifact, local: &Path) -> Result<()> {
@@ -178,6 +198,24 @@ impl Site {
             }
         }
     }
+}
+
+/// Each bundle's folder in the site: by its own name if that is safe and free, else by its number.
+fn places_of(folders: &[PathBuf]) -> Vec<String> {
+    let mut places = Vec::new();
+    for (folder, number) in folders.iter().zip(1..) {
+        let absolute = std::path::absolute(folder).unwrap_or_default();
+        let name = absolute.file_name().unwrap_or_default().to_string_lossy();
+        let mut place = match name.parse::<FileName>() {
+            Ok(name) => format!("bundles/{name}"),
+            Err(_) => format!("bundles/{number}"),
+        };
+        while places.contains(&place) {
+            place += &format!("-{number}");
+        }
+        places.push(place);
+    }
+    places
 }
 
 /// NVIDIA's own paths are kept, so that the site can be a mirror of them.

@@ -298,3 +298,19 @@ fn silent_clients_do_not_keep_others_out() {
         "the first has been dropped"
     );
 }
+
+#[test]
+fn a_colleague_gets_every_file_of_the_bundle_and_no_other() {
+    let (sandbox, _) = small(&Server::start());
+    let files = sandbox.tree("out");
+    sandbox.write("out/notes.txt", "private");
+    let serving = Serving::start(&sandbox, "out");
+    for place in ["", "/bundles/out"] {
+        for (path, digest) in &files {
+            let (status, body) = serving.get(&format!("{place}/{path}"), "");
+            assert_eq!((status, &sha256(&body)), (200, digest), "{path}");
+        }
+        assert_eq!(serving.get(&format!("{place}/notes.txt"), "").0, 404);
+    }
+    assert!(serving.text("/bundles/out/", "").contains("install.sh"));
+}
