@@ -1,5 +1,6 @@
 """Real packages, served by nginx on loopback, and ways to run things against them."""
 
+import base64
 import fcntl
 import hashlib
 import html
@@ -23,6 +24,7 @@ BINARY = os.environ["TORCHFERRY_BINARY"]
 UV = DATA / "tools/bin/uv"
 CONDA = DATA / "programs/bin/conda"
 AWKWARD = "My USB/离线 包"
+THIS_PYTHON = "{}.{}".format(*sys.version_info)
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -48,6 +50,17 @@ def offline(home, *command, path=SYSTEM_PATH, code=0, cwd=None, **extra):
     return done.stdout + done.stderr
 
 
+def install(bundle, *arguments, **options):
+    """Runs a bundle's install script with no network."""
+    return offline(bundle.parent / "home", "sh", bundle / "install.sh", *arguments, **options)
+
+
+def stamps(folder):
+    """What changes about each file under a folder when it is written again."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+
+
 def path_without(folder, word):
     """A folder for PATH that holds the system's programs, less those with `word` in their name."""
     folder.mkdir()
@@ -55,6 +68,14 @@ def path_without(folder, word):
         if word not in program.name and "mamba" not in program.name and "conda" not in program.name:
             (folder / program.name).symlink_to(program)
     return folder
+
+
+def path_with(folder, tool):
+    """A PATH with no Python and with at most one of the conda tools."""
+    path = path_without(folder, "python")
+    if tool:
+        (path / Path(tool).name).symlink_to(tool)
+    return path
 
 
 @contextmanager
@@ -138,12 +159,19 @@ def made_up_wheel(folder, stem, *, requires=(), version=None, files=None):
     metadata += "Provides-Extra: x\n"
     members[f"{info}/METADATA"] = metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)
     members[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"
-    members[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*members, f"{info}/RECORD"])
+    rows = [record_row(path, content) for path, content in members.items()]
+    members[f"{info}/RECORD"] = "".join(rows) + f"{info}/RECORD,,\n"
     path = Path(folder) / f"{name}-{own_version}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as archive:
         for member, content in members.items():
             archive.writestr(member, content)
     return path
+
+
+def record_row(path, content):
+    data = content.encode() if isinstance(content, str) else content
+    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+    return f"{path},sha256={digest},{len(data)}\n"
 
 
 def sha256(path):

@@ -8,11 +8,10 @@ import sys
 
 import forge
 import pytest
-from harness import Site, download, nginx, offline, versions
+from harness import THIS_PYTHON, Site, download, nginx, offline, versions
 
 LINUX = [f"manylinux_2_{minor}_x86_64" for minor in range(28, 4, -1)]
 LINUX += [f"manylinux{year}_x86_64" for year in (2014, 2010, 1)]
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 
 # Each against torch 2.0.1, with the torch that a wrong one was built for.
 PAIRS = {

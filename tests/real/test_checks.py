@@ -4,9 +4,8 @@ import re
 import sys
 
 import pytest
-from harness import DATA, download, made_up_wheel, offline, run
+from harness import DATA, THIS_PYTHON, download, made_up_wheel, offline, run
 
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 PYTHONS = [("3.5", DATA / "python3.5/bin/python"), (THIS_PYTHON, sys.executable)]
 PROGRAMS = {
     "fine": "__version__ = '1'",

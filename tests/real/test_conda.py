@@ -11,20 +11,13 @@ from harness import (
     download,
     made_up_wheel,
     offline,
-    path_without,
+    path_with,
     readme_line,
     versions,
 )
 
 TARGET = "--format conda -c conda-forge --python 3.11 --platform linux"
-
-
-def path_with(folder, tool):
-    """A PATH with no Python and with at most one of the conda tools."""
-    path = path_without(folder, "python")
-    if tool:
-        (path / tool).symlink_to(CONDA if tool == "conda" else forge.MICROMAMBA)
-    return path
+TOOLS = {"conda": CONDA, "micromamba": forge.MICROMAMBA, None: None}
 
 
 def test_torch_installs_with_conda_with_micromamba_and_with_neither(site):
@@ -34,7 +27,7 @@ def test_torch_installs_with_conda_with_micromamba_and_with_neither(site):
     assert "cpu" in next(file["filename"] for file in plan["files"] if file["name"] == "pytorch")
     for tool in ("conda", "micromamba", None):
         env, home = site.folder / f"env-{tool}", site.folder / f"home-{tool}"
-        path = path_with(site.folder / f"path-{tool}", tool)
+        path = path_with(site.folder / f"path-{tool}", TOOLS[tool])
         output = offline(home, "sh", bundle / "install.sh", "--into", env, path=path)
         assert "NumPy round trip      ok" in output and "torchvision operator  ok" in output
         assert ("conda version" in (env / "conda-meta/history").read_text()) and (
@@ -52,7 +45,7 @@ def test_stock_tools_install_with_the_readmes_line(site, tool):
     assert not any(path.is_symlink() or path.name == "terminfo" for path in bundle.rglob("*"))
     env = site.folder / "env"
     line = [env if word == "ENV" else word for word in readme_line(bundle, f"{tool} create")]
-    path = f"{path_with(site.folder / 'path', tool)}:{SYSTEM_PATH}"
+    path = f"{path_with(site.folder / 'path', TOOLS[tool])}:{SYSTEM_PATH}"
     offline(env.parent, *line, path=path, cwd=bundle, CONDA_PKGS_DIRS=str(site.folder / "pkgs"))
     offline(env.parent, env / "bin/python", "-m", "pip", "--version")
     assert "ncurses" in offline(env.parent, forge.MICROMAMBA, "list", "--prefix", env)

@@ -3,9 +3,8 @@
 import sys
 
 import pytest
-from harness import DATA, download, made_up_wheel, offline, readme_line, run
+from harness import DATA, THIS_PYTHON, download, install, made_up_wheel, offline, readme_line, run
 
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 PYTHON_35 = DATA / "python3.5/bin/python"
 PYTHON_37 = DATA / "python3.7/bin/python"
 FAKE_TORCH = """
@@ -13,10 +12,6 @@ __version__ = "2.5.1+cpu"
 class version:
     cuda = {!r}
 """
-
-
-def install(bundle, *arguments, **options):
-    return offline(bundle.parent / "home", "sh", bundle / "install.sh", *arguments, **options)
 
 
 @pytest.mark.parametrize(("series", "python"), [("3.5", PYTHON_35), ("3.7", PYTHON_37)])

@@ -11,6 +11,7 @@ import pytest
 from harness import (
     DATA,
     ROOT,
+    THIS_PYTHON,
     UV,
     download,
     isolated,
@@ -23,7 +24,6 @@ from harness import (
     versions,
 )
 
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 TARGET = f"--python {THIS_PYTHON} --platform linux"
 LINUX = ["manylinux2014_x86_64"]
 SETUP = "from setuptools import setup\n"

@@ -13,6 +13,7 @@ from harness import (
     BINARY,
     CONDA,
     DATA,
+    THIS_PYTHON,
     UV,
     download,
     free_port,
@@ -24,7 +25,6 @@ from harness import (
 )
 from passlib.apache import HtpasswdFile
 
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 TARGET = f"--python {THIS_PYTHON} --platform linux"
 LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
 

@@ -10,6 +10,7 @@ import pytest
 from harness import (
     BINARY,
     DATA,
+    THIS_PYTHON,
     download,
     made_up_wheel,
     offline,
@@ -20,7 +21,6 @@ from harness import (
     versions,
 )
 
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 TARGET = f"--python {THIS_PYTHON} --platform linux"
 LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
 

@@ -2,12 +2,22 @@
 
 import sys
 
-from harness import DATA, UV, download, isolated, offline, pip_download, readme_line, run, versions
+from harness import (
+    DATA,
+    THIS_PYTHON,
+    UV,
+    download,
+    isolated,
+    offline,
+    pip_download,
+    readme_line,
+    run,
+    versions,
+)
 
 OLD_LINUX = ["manylinux1_x86_64", "manylinux2014_x86_64"]
 LINUX = [*OLD_LINUX, "manylinux_2_28_x86_64"]
 WINDOWS = ["win_amd64"]
-THIS_PYTHON = "{}.{}".format(*sys.version_info)
 FORWARD_PASS = """
 import torch, torchvision
 print(tuple(torchvision.models.resnet18().eval()(torch.rand(1, 3, 224, 224)).shape))

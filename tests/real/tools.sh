@@ -30,7 +30,8 @@ python_tools() {
     "$TORCHFERRY_TEST_DATA/tools/bin/pip" install --quiet "$@"
 }
 
-once tools python_tools pytest pytest-xdist uv==0.13.15 ruff==0.17.8 mypy==2.5.0 pypiserver passlib wheel
+once tools python_tools pytest pytest-xdist uv==0.13.15 ruff==0.17.8 mypy==2.5.0 pypiserver passlib wheel \
+    'cyclonedx-python-lib[json-validation]'
 from_conda_forge programs nginx conda shellcheck actionlint
 from_conda_forge python3.5 python=3.5 pip
 from_conda_forge python3.7 python=3.7 pip
