@@ -6,10 +6,12 @@ mod support;
 mod backtracking;
 mod breaks;
 mod conda;
+mod install;
 mod large;
 mod measure;
 mod mirrors;
 mod proof;
+mod real_index;
 mod resolving;
 mod slow_link;
 mod small;
@@ -17,7 +19,7 @@ mod small;
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 13] = [
+    let sections: [(&str, fn()); 14] = [
         ("mirrors", mirrors::table),
         ("slow-link", slow_link::table),
         ("manners", slow_link::manners),
@@ -31,6 +33,7 @@ fn main() {
         ("kill", small::after_kill),
         ("conda", conda::table),
         ("proof", proof::table),
+        ("install", install::table),
     ];
     let wanted: Vec<_> = std::env::args()
         .skip(1)

@@ -1,0 +1,73 @@
+//! The install script beside uv, on real torch with its NVIDIA wheels and a data scientist's tools.
+
+use crate::TARGET;
+use crate::measure::{Run, median, run};
+use crate::real_index::{RealIndex, TORCH};
+use crate::support::Sandbox;
+
+const STACK: &str = "torchvision==0.23.0 transformers==4.56.1 datasets matplotlib scikit-learn \
+                     jupyterlab tensorboard";
+/// From the one to the other, a package is added, one is moved and one is dropped.
+const FIRST: &str = "tqdm==4.66.5 tabulate";
+const SECOND: &str = "tqdm==4.67.1 einops";
+
+fn script(bundle: &str, flags: &str) -> String {
+    format!("sh {bundle}/install.sh --into env --python python3 --no-check {flags}")
+}
+
+fn print_row(title: &str, ours: &Run, uv: &Run) {
+    let (ours, uv) = (ours.seconds, uv.seconds);
+    println!("| {title} | {ours:.2} s | {uv:.2} s | {:.2} |", ours / uv);
+}
+
+pub fn table() {
+    let stack = format!("torch=={TORCH} {STACK}");
+    let index = RealIndex::start(&[&format!("{stack} {FIRST} pip uv"), SECOND]);
+    let sandbox = Sandbox::with_mirrors(&index.mirrors);
+    let ok = |line: &str| run(&sandbox, 900, line).outcome.exits(0);
+    for (bundle, own) in [("second", SECOND), ("first", FIRST)] {
+        let fetch =
+            format!("torchferry fetch {stack} {own} --cuda 12.8 {TARGET} -o {bundle} --json");
+        let plan = ok(&fetch);
+        let packages = plan.in_role("runtime").split(' ').count();
+        println!("The {bundle} bundle has {packages} packages.");
+    }
+    println!("\n| Install | install.sh | uv | Ratio |\n|---|---|---|---|");
+    let uv = |verb: &str, bundle: &str, flags: &str| {
+        format!(
+            "uv pip {verb} -q --python env --cache-dir uv-cache --no-index -f {bundle}/wheels \
+             {flags} {bundle}/requirements.txt"
+        )
+    };
+    let ours_anew = |flags: &str| {
+        ok("rm -rf env uv-cache");
+        run(&sandbox, 900, &script("first", flags))
+    };
+    let uv_anew = |flags: &str| {
+        ok("rm -rf env uv-cache");
+        ok("uv venv -q --python python3 env");
+        run(
+            &sandbox,
+            900,
+            &uv("install", "first", &format!("{flags} -r")),
+        )
+    };
+    for (title, flags) in [
+        ("First", ""),
+        ("First, with bytecode", "--compile-bytecode"),
+    ] {
+        let (theirs, ours) = (median(3, || uv_anew(flags)), median(3, || ours_anew(flags)));
+        print_row(title, &ours, &theirs);
+    }
+
+    let ours = median(3, || {
+        ok(&script("first", "--prune"));
+        run(&sandbox, 900, &script("second", "--prune"))
+    });
+    let theirs = median(3, || {
+        ok(&uv("sync", "first", ""));
+        run(&sandbox, 900, &uv("sync", "second", ""))
+    });
+    print_row("Three small changes", &ours, &theirs);
+    (ours.outcome.says("tqdm 4.66.5 -> 4.67.1")).says("remove   tabulate");
+}
