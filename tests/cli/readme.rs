@@ -73,7 +73,7 @@ fn world() -> Sandbox {
             );
         }
     }
-    server.pypi(&["setuptools-70", "wheel-1", "flash_attn-2"].map(wheel));
+    server.pypi(&["setuptools-70", "wheel-1", "flash_attn-2", "peft-1"].map(wheel));
     server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
     let sandbox = Sandbox::with_mirrors(&format!(
         "{}nvidia = '{}/compute'",
@@ -86,6 +86,7 @@ fn world() -> Sandbox {
     );
     sandbox.project("paper", "paper-1", &["tqdm"], "");
     sandbox.write("requirements.txt", "tqdm");
+    sandbox.write("freeze.txt", "tqdm==4");
     sandbox.write(
         "usb/nvidia-smi.txt",
         "| Driver Version: 535.54.03  CUDA Version: 12.2 |\n|   0  NVIDIA GeForce RTX 3090   Off \
@@ -215,6 +216,7 @@ fn every_command_has_help_with_examples_and_completion() {
         "fetch",
         "resolve",
         "verify",
+        "show",
         "advise",
         "probe",
         "mirrors",
