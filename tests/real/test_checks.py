@@ -62,7 +62,7 @@ def test_a_missing_system_library_is_named_before_the_install(site, series, pyth
     site.add([made_up_wheel(site.folder, "codec-1", files={"codec/__init__.py": "", **files})])
     output, plan = install(site, "viewer codec", series, python, code=0)
     assert any("for codec: FFmpeg" in note for note in plan["notes"]), plan["notes"]
-    before = output[: output.index("Successfully installed")]
+    before = output[: output.index("Installing ")]
     assert "viewer needs libGL.so.999, which this machine lacks" in before
     assert "codec needs FFmpeg" in before
     assert "apt install ffmpeg libgl1" in before

@@ -100,7 +100,7 @@ def contents(env):
     """Each package's files with their sizes. Which installer's records they have may vary."""
     files = (path for path in stamps(env / "lib") if ".dist-info" not in path.parent.name)
     records = sorted(path.name for path in env.glob("lib/*/site-packages/*.dist-info"))
-    return {path: path.stat().st_size for path in files}, records
+    return {(path.relative_to(env), path.stat().st_size) for path in files} | set(records)
 
 
 def kill_at_ten_moments(bundle, env, reset, *flags):
@@ -127,7 +127,8 @@ def kill_at_ten_moments(bundle, env, reset, *flags):
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         install(bundle, *arguments)
-        assert contents(env) == whole, f"killed after {delay:.2f} s"
+        differences = contents(env) ^ whole
+        assert not differences, f"killed after {delay:.2f} s: {list(differences)[:20]}"
     assert "No broken requirements" in offline(env, env / "bin/python", "-m", "pip", "check")
 
 
