@@ -17,10 +17,23 @@ pub struct FileName(String);
 
 /// File names joined by `/`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PlainPath(String);
+
+/// Names joined by `/`, each of which FAT and Windows can hold. It may mean something to a shell.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PortablePath(String);
+
+/// A portable path below a bundle. It begins with a file name, and so is never in a hidden folder.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RelativePath(String);
-serde_as_text!(FileName, RelativePath);
+serde_as_text!(FileName, PlainPath, PortablePath, RelativePath);
 
 impl FileName {
+    /// A name that is written in the source.
+    pub fn fixed(text: &str) -> Self {
+        text.parse().expect("the name is safe")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -30,26 +43,79 @@ impl FromStr for FileName {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let stem = text
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        // Windows takes these for devices, whatever the ending.
-        let is_device = matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
-            || (stem.len() == 4
-                && matches!(
-                    stem.trim_end_matches(|c: char| c.is_ascii_digit()),
-                    "com" | "lpt"
-                ));
         let is_safe = (1..=255).contains(&text.len())
             && text
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || b"._-+!".contains(&byte))
             && !text.starts_with(['.', '-'])
             && !text.ends_with('.');
-        if !is_safe || is_device {
+        if !is_safe || is_device(text) {
             return Err(Error::input(format!("{text:?} is not a safe file name")));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+/// Windows takes these for devices, whatever the ending.
+fn is_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let stem = stem.trim_end().to_ascii_lowercase();
+    let unnumbered = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+    matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
+        || (stem.len() == 4 && matches!(unnumbered, "com" | "lpt"))
+}
+
+impl PlainPath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for PlainPath {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        for part in text.split('/') {
+            part.parse::<FileName>()?;
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl PortablePath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Its last name.
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl FromStr for PortablePath {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        const LONGEST: usize = 1024;
+        // A lock is read as a user's file, in which a no-break space becomes a space.
+        let is_barred = |c: char| c.is_control() || "<>:\"\\|?*\u{a0}".contains(c);
+        for name in text.split('/') {
+            let fault = if ["", ".", ".."].contains(&name) {
+                "would leave its folder".to_owned()
+            } else if let Some(barred) = name.chars().find(|c| is_barred(*c)) {
+                format!("has {barred:?}, which FAT and Windows cannot hold")
+            } else if name.ends_with(['.', ' ']) {
+                "has a name that ends with a dot or a space, which Windows drops".to_owned()
+            } else if is_device(name) {
+                "has a name that Windows keeps for a device".to_owned()
+            } else if name.len() > 255 || text.len() > LONGEST {
+                "is too long".to_owned()
+            } else {
+                continue;
+            };
+            let shown: String = text.chars().take(200).collect();
+            return Err(Error::input(format!("{shown:?} {fault}")));
         }
         Ok(Self(text.to_owned()))
     }
@@ -65,6 +131,11 @@ impl RelativePath {
     /// A path that is written in the source.
     pub fn fixed(text: &str) -> Self {
         text.parse().expect("the path is safe")
+    }
+
+    #[must_use]
+    pub fn join(&self, below: &PortablePath) -> Self {
+        Self(format!("{self}/{below}"))
     }
 
     pub fn as_str(&self) -> &str {
@@ -103,14 +174,28 @@ impl FromStr for RelativePath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        for part in text.split('/') {
-            part.parse::<FileName>()?;
+        let mut names = text.split('/');
+        names.next().unwrap_or_default().parse::<FileName>()?;
+        for name in names {
+            name.parse::<PortablePath>()?;
         }
         Ok(Self(text.to_owned()))
     }
 }
 
 impl fmt::Display for FileName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Display for PlainPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Display for PortablePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
@@ -125,6 +210,21 @@ impl fmt::Display for RelativePath {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_portable_path_stays_in_its_folder_and_fits_every_disk() {
+        for path in [
+            "", "/a", "a//b", "a/../b", "a/./b", "a\\b", "c:a", "a?", "a\n", "a /b", "a.",
+            "x/aux.py", "CON .txt",
+        ] {
+            assert!(path.parse::<PortablePath>().is_err(), "{path:?}");
+        }
+        for path in [".gitattributes", "示例/a b (1).wav", "-rf/$(x)#%20"] {
+            assert!(path.parse::<PortablePath>().is_ok(), "{path:?}");
+            assert!(path.parse::<RelativePath>().is_err(), "{path:?}");
+            assert!(format!("models/{path}").parse::<RelativePath>().is_ok());
+        }
+    }
 
     #[test]
     fn refuses_names_that_escape_or_run() {

@@ -10,7 +10,7 @@ use super::parts::{self};
 use super::steps::Steps;
 use super::work::WorkFolder;
 use crate::base::digest::Sha256;
-use crate::base::name::RelativePath;
+use crate::base::name::{PlainPath, RelativePath};
 use crate::base::text::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
 use crate::package::proof::{Proof, refusal};
@@ -93,9 +93,10 @@ fn check_sums(root: &Path, plan: &Plan, packages: &BTreeSet<RelativePath>) -> Ve
     for (path, digest) in sums.iter().filter(|(path, _)| !packages.contains(path)) {
         problems.extend(check(root, path, *digest).err());
     }
+    let listed: BTreeSet<_> = sums.iter().cloned().collect();
     let is_listed = |file: &Artifact| {
         file.sha256
-            .is_some_and(|digest| sums.contains(&(file.path(), digest)))
+            .is_some_and(|digest| listed.contains(&(file.path(), digest)))
     };
     let lists_lock = sums.iter().any(|(path, _)| path.as_str() == LOCK_NAME);
     if !lists_lock || !plan.files.iter().all(is_listed) {
@@ -147,6 +148,7 @@ fn strangers(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> 
             && [".whl", ".tar.gz"]
                 .iter()
                 .any(|ending| path.as_str().ends_with(ending))
+            && path.as_str().parse::<PlainPath>().is_ok()
             && !locked.contains(&path)
         {
             strangers.push(path);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Draft, Part};
-use crate::base::name::RelativePath;
+use crate::base::name::PlainPath;
 use crate::bundle::readme::Section;
 use crate::plan::{Artifact, Kind};
 use crate::request::{Spec, Thing};
@@ -159,7 +159,7 @@ fn folder_in_archive(archive: &Path, ending: &str) -> Option<String> {
     let (folder, _) = member.split_once('/')?.1.rsplit_once('/')?;
     Some(
         folder
-            .parse::<RelativePath>()
+            .parse::<PlainPath>()
             .ok()?
             .as_str()
             .replace('/', r"\"),

@@ -9,7 +9,7 @@ from .progress import showing
 
 # More readers than these would only make a stick seek.
 AT_ONCE = 2
-PACKAGE_FOLDERS = ("wheels/", "build/", "channel/", "projects/", "installers/")
+PACKAGE_FOLDERS = ("wheels/", "build/", "channel/", "projects/", "installers/", "models/")
 REPAIR = (
     "Copy it again, or repair it on a connected machine with "
     "`torchferry fetch --lock torchferry.lock -o .`"
@@ -17,8 +17,8 @@ REPAIR = (
 
 
 def sums() -> Dict[str, str]:
-    with open(in_bundle("SHA256SUMS"), encoding="ascii", errors="replace") as text:
-        entries = [line.split() for line in text if line.strip()]
+    with open(in_bundle("SHA256SUMS"), encoding="utf-8", errors="replace") as text:
+        entries = [line.strip().partition("  ") for line in text if line.strip()]
     if not entries:
         raise Failure("The bundle is not whole: SHA256SUMS is empty", REPAIR)
     return {entry[-1]: entry[0] for entry in entries}

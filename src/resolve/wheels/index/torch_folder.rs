@@ -7,7 +7,7 @@ use uv_normalize::PackageName;
 
 use super::file::File;
 use crate::base::address;
-use crate::base::name::RelativePath;
+use crate::base::name::PlainPath;
 use crate::compat::family;
 use crate::compat::family::Member;
 use crate::mirror::Layout;
@@ -46,7 +46,7 @@ impl TorchFolder {
     }
 
     /// A link's path below `/whl`, wherever it points. `None` for another variant's file.
-    pub fn path_of(&self, link: &Url, mirror: &Url) -> Option<RelativePath> {
+    pub fn path_of(&self, link: &Url, mirror: &Url) -> Option<PlainPath> {
         let segments = address::segments(link);
         let (filename, folders) = segments.split_last()?;
         let own = format!("{self}/");
@@ -152,7 +152,7 @@ mod tests {
             ("http://m/wheels/cu121/..%2Fa.whl", None),
         ] {
             let path = folder.path_of(&Url::parse(link).unwrap(), &mirror);
-            assert_eq!(path.as_ref().map(RelativePath::as_str), expected, "{link}");
+            assert_eq!(path.as_ref().map(PlainPath::as_str), expected, "{link}");
         }
     }
 }
