@@ -43,7 +43,10 @@ const ALGORITHMS: [Algorithm; 13] = [
 #[derive(Clone)]
 pub struct Checksum {
     algorithm: &'static Algorithm,
+    /// The digest, or as much of its beginning as is published.
     bytes: Box<[u8]>,
+    /// What is hashed ahead of the file.
+    header: String,
 }
 
 /// Takes a file's bytes in order, and then says whether they match.
@@ -53,6 +56,30 @@ pub struct Check {
 }
 
 impl Checksum {
+    fn new(algorithm: &'static Algorithm, bytes: &[u8]) -> Self {
+        Self {
+            algorithm,
+            bytes: bytes.into(),
+            header: String::new(),
+        }
+    }
+
+    /// Git's name for a file's content, in a repository of either hash.
+    pub fn git_blob(size: u64, digits: &str) -> Option<Self> {
+        Some(Self {
+            header: format!("blob {size}\0"),
+            ..Self::best_of([("sha1", digits), ("sha256", digits)].into_iter())?
+        })
+    }
+
+    /// The first digits of a SHA-256, as torchvision's file names have them.
+    pub fn sha256_start(digits: &str) -> Option<Self> {
+        let bytes = hex::decode(digits).ok()?;
+        (4..32)
+            .contains(&bytes.len())
+            .then(|| Self::new(&ALGORITHMS[0], &bytes))
+    }
+
     /// The best of several, each an algorithm's name and a digest in hexadecimal.
     pub fn best_of<'a>(offered: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Option<Self> {
         for algorithm in &ALGORITHMS {
@@ -61,10 +88,7 @@ impl Checksum {
                     && let Ok(bytes) = hex::decode(digits)
                     && bytes.len() == (algorithm.start)().output_size()
                 {
-                    return Some(Self {
-                        algorithm,
-                        bytes: bytes.into(),
-                    });
+                    return Some(Self::new(algorithm, &bytes));
                 }
             }
         }
@@ -78,13 +102,16 @@ impl Checksum {
 
     pub fn sha256(&self) -> Option<super::digest::Sha256> {
         let bytes = self.bytes.as_ref().try_into().ok()?;
-        (self.algorithm.name == "sha256").then_some(super::digest::Digest(bytes))
+        let is_of_file = self.algorithm.name == "sha256" && self.header.is_empty();
+        is_of_file.then_some(super::digest::Digest(bytes))
     }
 
     pub fn start(&self) -> Check {
+        let mut state = (self.algorithm.start)();
+        state.update(self.header.as_bytes());
         Check {
             expected: self.clone(),
-            state: (self.algorithm.start)(),
+            state,
         }
     }
 
@@ -103,7 +130,7 @@ impl Check {
     /// The error is the evidence against the file.
     pub fn finish(self) -> Result<(), String> {
         let found = self.state.finalize();
-        if found == self.expected.bytes {
+        if found.starts_with(&self.expected.bytes) {
             return Ok(());
         }
         Err(format!(
@@ -117,17 +144,20 @@ impl Check {
 
 impl From<Md5> for Checksum {
     fn from(digest: Md5) -> Self {
-        Self {
-            algorithm: &MD5,
-            bytes: digest.0.into(),
-        }
+        Self::new(&MD5, &digest.0)
     }
 }
 
 /// The cache knows a file by this text.
 impl fmt::Display for Checksum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.algorithm.name, hex::encode(&self.bytes))
+        write!(
+            f,
+            "{}{} {}",
+            self.header,
+            self.algorithm.name,
+            hex::encode(&self.bytes)
+        )
     }
 }
 

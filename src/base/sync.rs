@@ -51,6 +51,15 @@ pub async fn blocking<T: Send + 'static>(
     joined(tokio::task::spawn_blocking(work)).await
 }
 
+/// A syntax tree can be as deep as its file is long, and is walked and dropped by recursion.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    const STACK: usize = 512 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        thread.spawn_scoped(scope, work).ok()?.join().ok()
+    })
+}
+
 /// A task's result. Its panic becomes the caller's.
 pub async fn joined<T>(task: JoinHandle<Result<T>>) -> Result<T> {
     match task.await {

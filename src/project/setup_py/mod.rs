@@ -34,6 +34,7 @@ use self::script::Script;
 pub use self::script::TOP;
 use self::value::Value;
 use super::files::Root;
+use crate::base::sync::on_large_stack;
 use crate::target::Host;
 
 #[derive(Debug, Default)]
@@ -44,7 +45,7 @@ pub struct Reading {
 }
 
 pub fn read(root: Root, host: Host) -> Reading {
-    let reading = on_large_stack(root, host, |script| {
+    let reading = with_script(root, host, |script| {
         let path = format!("{TOP}/{}/setup.py", root.folder).replace("//", "/");
         let text = root.text("setup.py")?;
         let variables = script.new_module("__main__", &path);
@@ -80,7 +81,7 @@ fn no_call() -> Setup {
 /// The text of a variable such as `package.module.__version__`, looked for in `folders`.
 pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Option<String> {
     let (module, name) = dotted.trim().rsplit_once('.')?;
-    on_large_stack(root, host, |script| {
+    with_script(root, host, |script| {
         script.search_path = folders
             .iter()
             .map(|folder| format!("{TOP}/{}/{folder}", root.folder))
@@ -99,16 +100,10 @@ pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Opti
     })
 }
 
-/// A syntax tree can be as deep as its file is long, and is walked and dropped by recursion.
-fn on_large_stack<T: Send>(
+fn with_script<T: Send>(
     root: Root,
     host: Host,
     work: impl FnOnce(&mut Script) -> Option<T> + Send,
 ) -> Option<T> {
-    const STACK: usize = 512 << 20;
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK);
-        let run = || work(&mut Script::new(root, host.platform, host.python));
-        thread.spawn_scoped(scope, run).ok()?.join().ok()?
-    })
+    on_large_stack(|| work(&mut Script::new(root, host.platform, host.python)))?
 }
