@@ -1,7 +1,7 @@
 //! The flags that every command takes, and the environment behind them.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,9 +9,11 @@ use etcetera::BaseStrategy;
 
 use super::console::Console;
 use super::units;
+use crate::base::address::Address;
+use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
 use crate::ferry::Ferry;
-use crate::mirror::{Connection, Mirrors, Proxy};
+use crate::mirror::{Connection, HubToken, Mirrors, Proxy};
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -85,7 +87,16 @@ pub struct Global {
 impl Global {
     pub fn ferry(&self, console: &Arc<Console>) -> Result<Ferry> {
         let listener = Arc::clone(console);
-        let mut ferry = Ferry::new(self.mirrors()?).on_event(move |event| listener.event(event));
+        let mut mirrors = self.mirrors()?;
+        if let Some((name, text)) = variable(&["HF_ENDPOINT"])
+            && self.mirror_names.is_empty()
+        {
+            match Address::parse(&text) {
+                Ok(endpoint) => mirrors.prefer_hub(endpoint),
+                Err(error) => console.note(&format!("Ignored {name}: {error}")),
+            }
+        }
+        let mut ferry = Ferry::new(mirrors).on_event(move |event| listener.event(event));
         ferry.connection = self.connection(console)?;
         ferry = ferry.with_wait(self.wait);
         Ok(if self.no_cache {
@@ -156,6 +167,7 @@ impl Global {
             certificates,
             proxies: self.proxies()?,
             netrc: netrc.find(|path| path.is_file()),
+            hub_token: hub_token(&home, console),
             ..Connection::default()
         })
     }
@@ -181,6 +193,21 @@ impl Global {
         }
         Ok(proxies)
     }
+}
+
+/// The variable's, or else the one that `hf auth login` has saved.
+fn hub_token(home: &Path, console: &Console) -> Option<HubToken> {
+    let path_in = |name: &str| variable(&[name]).map(|(_, value)| PathBuf::from(value));
+    let saved = || {
+        let caches = path_in("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache"));
+        let folder = path_in("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+        let path = path_in("HF_TOKEN_PATH").unwrap_or_else(|| folder.join("token"));
+        Some((format!("`{}`", path.display()), read_user_file(&path).ok()?))
+    };
+    let (source, text) = variable(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).or_else(saved)?;
+    HubToken::new(&text)
+        .inspect_err(|error| console.note(&format!("Ignored {source}: {error}")))
+        .ok()
 }
 
 fn personal_mirrors_file() -> Option<PathBuf> {

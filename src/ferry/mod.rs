@@ -15,7 +15,7 @@ pub use self::fetch::Fetch;
 use crate::bundle::Destination;
 use crate::error::Result;
 use crate::event::{Event, Reporter};
-use crate::mirror::{Connection, Mirrors, Proxy};
+use crate::mirror::{Connection, HubToken, Mirrors, Proxy};
 use crate::plan::Plan;
 use crate::request::{Access, Request};
 
@@ -57,6 +57,13 @@ impl Ferry {
                 .proxies
                 .push(Proxy::new(scheme, address, "`with_proxy`".to_owned())?);
         }
+        Ok(self)
+    }
+
+    /// Sends this token to the Hugging Face Hub, for gated and private models. No mirror gets it
+    /// unless its entry says `send-token = true`.
+    pub fn with_hub_token(mut self, token: &str) -> Result<Self> {
+        self.connection.hub_token = Some(HubToken::new(token)?);
         Ok(self)
     }
 

@@ -3,12 +3,14 @@
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RANGE, RETRY_AFTER};
+use reqwest::header::{
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, HeaderName, RANGE, RETRY_AFTER,
+};
 use reqwest::{Method, RequestBuilder, Response};
 
 use super::connection::Connection;
 use super::credentials::Credentials;
-use super::fault::Fault;
+use super::fault::{Fault, Withheld};
 use super::host::Host;
 use super::reply::{Reply, header};
 use super::trust;
@@ -122,7 +124,9 @@ impl Client {
         };
         let url = credentials.with_tokens(address).ok_or(Fault::NoToken)?;
         let mut request = lock(&self.http).request(method, url);
-        if let Some(login) = credentials.login_for(address) {
+        if let Some(token) = credentials.hub_tokens.get(&address.origin()) {
+            request = request.header(AUTHORIZATION, token.0.clone());
+        } else if let Some(login) = credentials.login_for(address) {
             request = request.basic_auth(login.user, login.password);
         }
         request = match query.accept {
@@ -157,6 +161,12 @@ impl Client {
     pub async fn classify(&self, host: &Host, response: Response, query: Query) -> Fault {
         let status = response.status().as_u16();
         let is_ranged = query.span.is_some();
+        match header(&response, HeaderName::from_static("x-error-code")) {
+            Some("GatedRepo") => return Fault::Withheld(Withheld::Gated),
+            Some("RepoNotFound") => return Fault::Withheld(Withheld::Unknown),
+            Some("RevisionNotFound") => return Fault::Withheld(Withheld::Revision),
+            _ => {}
+        }
         match status {
             404 | 410 => Fault::Absent,
             400 | 405 | 416 | 501 if is_ranged => Fault::NoRanges,
@@ -171,7 +181,7 @@ impl Client {
                 }
             }
             401 | 407 | 451 => Fault::Refused(status),
-            429 | 503 => match retry_after(&response) {
+            429 | 503 => match retry_after(&response).or_else(|| until_quota_returns(&response)) {
                 Some(pause) if pause > Host::LONGEST_PAUSE => Fault::Refused(status),
                 retry_after => {
                     host.pace.pause(retry_after.unwrap_or_default());
@@ -230,6 +240,20 @@ fn retry_after(response: &Response) -> Option<Duration> {
         .ok()?
         .duration_since(SystemTime::now())
         .ok()
+}
+
+/// The Hub says `RateLimit: "api";r=0;t=SECONDS`, with an item for each quota.
+fn until_quota_returns(response: &Response) -> Option<Duration> {
+    let quotas = header(response, HeaderName::from_static("ratelimit"))?;
+    let number = |quota: &str, key: &str| {
+        let mut fields = quota.split(';');
+        fields.find_map(|field| field.trim().strip_prefix(key)?.parse::<u64>().ok())
+    };
+    let spent = quotas
+        .split(',')
+        .filter(|quota| number(quota, "r=").is_none_or(|remaining| remaining == 0));
+    let seconds = spent.filter_map(|quota| number(quota, "t=")).max()?;
+    Some(Duration::from_secs(seconds))
 }
 
 /// The innermost error, which says the most and does not quote the URL.

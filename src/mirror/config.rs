@@ -29,8 +29,11 @@ struct Entry {
     torch_layout: Layout,
     nvidia: Option<String>,
     nvidia_archive: Option<String>,
+    huggingface: Option<String>,
+    modelscope: Option<String>,
     #[serde(default)]
     origin: bool,
+    send_token: Option<bool>,
     connections: Option<NonZeroU8>,
     #[serde(default)]
     polite: bool,
@@ -70,6 +73,8 @@ impl Entry {
             (Tree::Torch, self.torch),
             (Tree::Nvidia, self.nvidia),
             (Tree::NvidiaArchive, self.nvidia_archive),
+            (Tree::HuggingFace, self.huggingface),
+            (Tree::ModelScope, self.modelscope),
         ] {
             if let Some(text) = text {
                 listed.push((tree, text));
@@ -98,6 +103,7 @@ impl Entry {
             trees,
             layout: self.torch_layout,
             origin: self.origin,
+            gets_token: self.send_token.unwrap_or(self.origin),
             connections: self.connections,
             polite: self.polite,
         })

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::credentials::HubToken;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
 
@@ -24,6 +25,7 @@ pub struct Connection {
     /// Empty leaves the choice to the system's settings.
     pub proxies: Vec<Proxy>,
     pub netrc: Option<PathBuf>,
+    pub hub_token: Option<HubToken>,
 }
 
 impl Default for Connection {
@@ -37,6 +39,7 @@ impl Default for Connection {
             certificates: Vec::new(),
             proxies: Vec::new(),
             netrc: None,
+            hub_token: None,
         }
     }
 }

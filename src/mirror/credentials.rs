@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::HeaderValue;
 use url::{Origin, Url};
 
 use crate::base::address::{Address, decode};
@@ -19,8 +20,30 @@ pub struct Login {
     pub password: Option<String>,
 }
 
+/// A token for the Hugging Face Hub, as the header that carries it. Its `Debug` text hides it.
+#[derive(Debug, Clone)]
+pub struct HubToken(pub(super) HeaderValue);
+
+impl HubToken {
+    pub fn new(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let is_one_word = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+        match HeaderValue::try_from(format!("Bearer {text}")) {
+            Ok(mut header) if is_one_word => {
+                header.set_sensitive(true);
+                Ok(Self(header))
+            }
+            _ => Err(
+                Error::usage("a token is one word of ASCII letters and digits")
+                    .hint("Copy it again from the Hub's settings"),
+            ),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Credentials {
+    pub hub_tokens: HashMap<Origin, HubToken>,
     typed: HashMap<Origin, Login>,
     /// By host name, as netrc has them.
     netrc: HashMap<String, Login>,

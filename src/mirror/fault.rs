@@ -16,6 +16,9 @@ pub enum Fault {
     Absent,
     #[error("refused (HTTP {0})")]
     Refused(u16),
+    /// It is about one model, and the mirror may serve others.
+    #[error("{0}")]
+    Withheld(Withheld),
     #[error("answered with the login page {0}")]
     Login(String),
     #[error("needs the token in its address, which is kept out of locks")]
@@ -50,6 +53,18 @@ pub enum Fault {
     Offline,
     #[error("is out of reach, as the link has been down for {}", HumanDuration(*.0))]
     LinkDown(Duration),
+}
+
+/// Why a Hub gives nothing of a model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Withheld {
+    #[error("says that the model is gated")]
+    Gated,
+    /// A private repository gets the same answer as a mistyped one.
+    #[error("knows no public model of that name")]
+    Unknown,
+    #[error("knows no such revision")]
+    Revision,
 }
 
 impl Fault {
@@ -98,6 +113,15 @@ impl Fault {
                 "A mirror may block a whole network for a while; `torchferry mirrors test` shows \
                  which ones answer"
             }
+            Self::Withheld(Withheld::Gated) => {
+                "Accept the model's terms on its page at the Hub, then set HF_TOKEN or run `hf \
+                 auth login`"
+            }
+            Self::Withheld(Withheld::Unknown) => {
+                "The name may be mistyped: give it as ORG/NAME. If the model is private, set \
+                 HF_TOKEN or run `hf auth login`"
+            }
+            Self::Withheld(Withheld::Revision) => "Name a branch, a tag or a commit after `@`",
             Self::Untrusted(_) => {
                 "Behind a company proxy, name its certificate authority with `--cert FILE`"
             }

@@ -193,7 +193,7 @@ impl Health {
     pub(super) fn record(&self, fault: Option<&Fault>) {
         let mut record = lock(&self.0);
         match fault {
-            None | Some(Fault::Absent) => {
+            None | Some(Fault::Absent | Fault::Withheld(_)) => {
                 record.proven = true;
                 record.trouble = None;
             }

@@ -33,6 +33,8 @@ pub struct Mirror {
     pub trees: BTreeMap<Tree, Address>,
     pub layout: Layout,
     pub origin: bool,
+    /// Its `huggingface` source is sent the user's token for the Hub.
+    pub gets_token: bool,
     pub connections: Option<NonZeroU8>,
     pub polite: bool,
 }
@@ -108,11 +110,20 @@ impl Mirrors {
         }
     }
 
+    /// Asks this copy of the Hub first, as `HF_ENDPOINT` has it.
+    pub(crate) fn prefer_hub(&mut self, endpoint: Address) {
+        let endpoint = endpoint.into_folder();
+        self.prefer(&Tree::HuggingFace, &endpoint);
+        if endpoint.has_secret() {
+            self.0[0].trees.insert(Tree::HuggingFace, endpoint);
+        }
+    }
+
     /// Puts an address that the user typed ahead of the other mirrors of its tree.
     pub(crate) fn prefer(&mut self, tree: &Tree, typed: &Address) {
         let built_in = built_in_at(tree, &typed.public());
         let has_tree = self.0.iter().any(|mirror| mirror.trees.contains_key(tree));
-        if built_in.is_some() && has_tree && *tree != Tree::Pypi {
+        if built_in.is_some() && has_tree && !matches!(tree, Tree::Pypi | Tree::HuggingFace) {
             // Such an address only names the source.
             return;
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::future::BoxFuture;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -17,6 +17,7 @@ use super::host::{Endpoint, Host};
 use super::network::Network;
 use super::reply::Reply;
 use crate::base::address::Address;
+use crate::base::sync::lock;
 
 type Lookup = BoxFuture<'static, Result<Vec<Address>, Fault>>;
 type Finder = dyn Fn() -> Lookup + Send + Sync;
@@ -26,13 +27,25 @@ pub struct Location(Arc<Inner>);
 
 struct Inner {
     endpoint: Arc<Endpoint>,
-    bucket: bool,
+    custom: Custom,
+    /// Where its redirects last ended, if it is `Custom::Signs`.
+    signed: Mutex<Option<Address>>,
     /// Addresses to try in turn. A PyPI mirror's are known only once its page has been read.
     urls: OnceCell<Vec<Address>>,
     finder: Option<Box<Finder>>,
     found_at: OnceLock<Instant>,
     /// The first of the addresses that is still worth trying.
     working: AtomicUsize,
+}
+
+/// What a server does that others do not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Custom {
+    None,
+    /// It answers 403 for what it lacks.
+    Bucket,
+    /// It redirects to an address that works for a while, and limits how often it is asked for one.
+    Signs,
 }
 
 /// `base/path`, with `+` and anything else unsafe encoded.
@@ -54,7 +67,7 @@ pub fn child(base: &Url, path: &str) -> Url {
 
 impl Location {
     pub fn at(endpoint: &Arc<Endpoint>, urls: Vec<Address>) -> Self {
-        Self::new(endpoint, false, Some(urls), None)
+        Self::new(endpoint, Custom::None, Some(urls), None)
     }
 
     /// A path below the mirror's own address.
@@ -66,7 +79,7 @@ impl Location {
     pub fn in_bucket(endpoint: &Arc<Endpoint>, path: &str) -> Self {
         Self::new(
             endpoint,
-            true,
+            Custom::Bucket,
             Some(vec![child(&endpoint.base, path).into()]),
             None,
         )
@@ -77,19 +90,33 @@ impl Location {
         endpoint: &Arc<Endpoint>,
         finder: impl Fn() -> Lookup + Send + Sync + 'static,
     ) -> Self {
-        Self::new(endpoint, false, None, Some(Box::new(finder)))
+        Self::new(endpoint, Custom::None, None, Some(Box::new(finder)))
+    }
+
+    /// A model's file, on a server that may redirect to a signed address.
+    pub fn signed(endpoint: &Arc<Endpoint>, url: Url) -> Self {
+        Self::new(endpoint, Custom::Signs, Some(vec![url.into()]), None)
+    }
+
+    /// The same, where the file is looked up only if it is used.
+    pub fn signed_once_found(
+        endpoint: &Arc<Endpoint>,
+        finder: impl Fn() -> Lookup + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(endpoint, Custom::Signs, None, Some(Box::new(finder)))
     }
 
     fn new(
         endpoint: &Arc<Endpoint>,
-        bucket: bool,
+        custom: Custom,
         urls: Option<Vec<Address>>,
         finder: Option<Box<Finder>>,
     ) -> Self {
         let (endpoint, urls) = (Arc::clone(endpoint), OnceCell::new_with(urls));
         Self(Arc::new(Inner {
             endpoint,
-            bucket,
+            custom,
+            signed: Mutex::default(),
             urls,
             finder,
             found_at: OnceLock::new(),
@@ -186,7 +213,7 @@ impl Location {
         suffix: &str,
     ) -> Result<Reply, Fault> {
         let query = Query {
-            bucket: self.0.bucket,
+            bucket: self.0.custom == Custom::Bucket,
             ..query
         };
         self.endpoint().health.set_asked();
@@ -199,7 +226,11 @@ impl Location {
         {
             let url = url.with_suffix(suffix);
             let is_last = index + 1 == urls.len();
-            outcome = network.send(self.host(), &url, query).await;
+            outcome = if self.0.custom == Custom::Signs {
+                Box::pin(self.send_signed(network, &url, query)).await
+            } else {
+                network.send(self.host(), &url, query).await
+            };
             match &outcome {
                 // A guessed address may lead to a server's catch-all page.
                 Ok(reply) if reply.claims_html() && !is_last => {}
@@ -210,6 +241,31 @@ impl Location {
                 Err(fault) if fault.is_transient() => break,
                 Err(_) => {}
             }
+        }
+        outcome
+    }
+
+    /// Uses the last signed address for as long as it works, and then asks `url` for another.
+    async fn send_signed(
+        &self,
+        network: &Network,
+        url: &Address,
+        query: Query,
+    ) -> Result<Reply, Fault> {
+        let remembered = lock(&self.0.signed).clone();
+        let first = remembered.as_ref().unwrap_or(url);
+        let mut outcome = network.send(self.host(), first, query).await;
+        if let Err(fault) = &outcome {
+            *lock(&self.0.signed) = None;
+            // A new address too may expire on a slow link before it is used.
+            let may_have_expired = matches!(fault, Fault::Refused(403) | Fault::RangeRefused);
+            if may_have_expired || (remembered.is_some() && !fault.is_transient()) {
+                outcome = network.send(self.host(), url, query).await;
+            }
+        }
+        if let Ok(reply) = &outcome {
+            let address = reply.address();
+            *lock(&self.0.signed) = (address != *url && !reply.claims_html()).then_some(address);
         }
         outcome
     }

@@ -26,7 +26,8 @@ mod witnesses;
 
 pub use self::client::{Query, Span};
 pub use self::connection::{Connection, Proxy};
-pub use self::fault::{Failures, Fault};
+pub use self::credentials::HubToken;
+pub use self::fault::{Failures, Fault, Withheld};
 pub use self::history::History;
 pub use self::host::{Endpoint, Host};
 pub use self::list::{Layout, Mirror, Mirrors};

@@ -62,6 +62,13 @@ impl Network {
         for address in listed.chain(typed) {
             credentials.remember(address);
         }
+        for mirror in mirrors.0.iter().filter(|mirror| mirror.gets_token) {
+            if let Some(hub) = mirror.trees.get(&Tree::HuggingFace)
+                && let Some(token) = &connection.hub_token
+            {
+                credentials.hub_tokens.insert(hub.origin(), token.clone());
+            }
+        }
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
@@ -301,6 +308,11 @@ impl Network {
         let endpoint = Endpoint::new(&host, url.clone(), Layout::Index);
         others.insert(url, Arc::clone(&endpoint));
         endpoint
+    }
+
+    /// Whether there is a token for the Hub, and a mirror that may have it.
+    pub fn sends_hub_token(&self) -> bool {
+        !self.credentials.hub_tokens.is_empty()
     }
 
     pub fn has_credentials_for(&self, url: &Url) -> bool {

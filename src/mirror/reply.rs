@@ -65,6 +65,15 @@ impl Reply {
         header(&self.response, header::CONTENT_LENGTH)?.parse().ok()
     }
 
+    /// Where the `Link` header says that the next page is.
+    pub fn next_page(&self) -> Option<Address> {
+        let links = header(&self.response, header::LINK)?;
+        let next = links
+            .split('<')
+            .find(|link| link.contains("rel=\"next\""))?;
+        self.address().follow(next.split_once('>')?.0)
+    }
+
     pub fn claims_html(&self) -> bool {
         header(&self.response, header::CONTENT_TYPE).is_some_and(|kind| kind.contains("text/html"))
     }

@@ -15,6 +15,9 @@ pub enum Tree {
     Nvidia,
     NvidiaArchive,
     Conda(String),
+    /// Whatever speaks the Hugging Face Hub's protocol.
+    HuggingFace,
+    ModelScope,
     /// Whatever is below an address, which ends with a slash.
     Publisher(Url),
 }
@@ -38,7 +41,11 @@ impl Tree {
                     rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());
                 Some(super::location::child(&config.channel_alias, channel))
             }
-            Self::Torch | Self::Nvidia | Self::NvidiaArchive => None,
+            Self::Torch
+            | Self::Nvidia
+            | Self::NvidiaArchive
+            | Self::HuggingFace
+            | Self::ModelScope => None,
         }
     }
 }
@@ -50,6 +57,8 @@ impl fmt::Display for Tree {
             Self::Torch => f.write_str("torch"),
             Self::Nvidia => f.write_str("nvidia"),
             Self::NvidiaArchive => f.write_str("nvidia-archive"),
+            Self::HuggingFace => f.write_str("huggingface"),
+            Self::ModelScope => f.write_str("modelscope"),
             Self::Conda(channel) => write!(f, "conda.{channel}"),
             Self::Publisher(start) => write!(f, "urls.{}", address::authority(start)),
         }

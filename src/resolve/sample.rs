@@ -94,7 +94,11 @@ async fn probe(pages: &Arc<Pages>, tree: &Tree, endpoint: &Arc<Endpoint>) -> Res
     let file = match tree {
         Tree::Pypi | Tree::Torch => sample_file(pages, tree, endpoint).await?,
         Tree::Conda(_) => Some(Location::below(endpoint, path)),
-        Tree::Nvidia | Tree::NvidiaArchive | Tree::Publisher(_) => None,
+        Tree::Nvidia
+        | Tree::NvidiaArchive
+        | Tree::HuggingFace
+        | Tree::ModelScope
+        | Tree::Publisher(_) => None,
     };
     Ok((latency, file))
 }

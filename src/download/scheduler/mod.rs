@@ -286,6 +286,7 @@ impl Scheduler {
                 self.back_off(now, &lease, &fault)
             }
             Fault::Absent
+            | Fault::Withheld(_)
             | Fault::Login(_)
             | Fault::NoToken
             | Fault::Unusable(_)
