@@ -9,9 +9,10 @@ use super::requirement::Requirement;
 use super::torch::{Pin, Shelf, split_variant};
 use super::wants::{Force, Line, Wants};
 use super::{
-    CondaSpec, Format, Options, Request, Spec, conda, date, extension, python_range, second_trip,
-    selection, sources, target,
+    CondaSpec, Format, ModelId, Options, Request, Spec, conda, date, extension, python_range,
+    second_trip, selection, sources, target,
 };
+use crate::base::address::Address;
 use crate::base::text::join;
 use crate::compat::nvidia::downloads;
 use crate::compat::releases::RELEASES;
@@ -139,6 +140,7 @@ pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
     wants.access.is_strict = options.strict;
     gather_policy(&mut wants.spec, options)?;
     gather_additions(&mut wants, options)?;
+    gather_models(&mut wants, options)?;
     Ok(wants)
 }
 
@@ -283,7 +285,33 @@ fn gather_additions(wants: &mut Wants, options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// A request with no packages, or with a flag that only makes sense for torch, is for torch.
+fn gather_models(wants: &mut Wants, options: &Options) -> Result<()> {
+    const MOST_MODELS: usize = 1000;
+    let models = &mut wants.spec.models;
+    for text in &options.models {
+        let id = text.parse()?;
+        if let ModelId::Checkpoint(_) = id {
+            wants.access.typed.push(Address::parse(text)?);
+        }
+        models.insert(id);
+    }
+    if models.len() > MOST_MODELS {
+        let message = format!("The request names more than {MOST_MODELS} models");
+        return Err(Error::usage(message).hint("Split it into several bundles"));
+    }
+    for text in &options.model_files {
+        wants.spec.model_files.insert(text.parse()?);
+    }
+    if !options.model_files.is_empty() && models.iter().all(|id| id.repository().is_none()) {
+        return Err(Error::usage(
+            "`--model-files` chooses among a repository's files, and none is named",
+        )
+        .hint("Add `--model ORG/NAME`"));
+    }
+    Ok(())
+}
+
+/// A request with no packages or models, or with a flag that only makes sense for torch, is for torch.
 fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     let spec = &wants.spec;
     let names_packages = !spec.requirements.is_empty()
@@ -303,7 +331,8 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
             .any(|line| line.name.as_str() == "torch");
     let is_named = is_wheel_on_conda || spec.specs.iter().any(CondaSpec::is_torch);
     let is_there = spec.have.torch().is_some();
-    let is_implied = !is_named && !is_there && (has_torch_flag || !names_packages);
+    let names_nothing = !names_packages && spec.models.is_empty();
+    let is_implied = !is_named && !is_there && (has_torch_flag || names_nothing);
     let (had_torch, is_asked) = (spec.torch.is_some(), options.torch.is_some());
 
     // Under `--add` the pins are the lock's, and those of the companions go with its torch.

@@ -8,6 +8,7 @@ mod conda;
 mod date;
 mod extension;
 mod have;
+mod model;
 mod options;
 mod parse;
 mod place;
@@ -33,6 +34,7 @@ pub use self::amendments::Amendments;
 pub use self::build::OpenPython;
 pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
 pub use self::have::{CondaBuild, Have, is_same_release};
+pub use self::model::{ModelGlob, ModelId, Repository, Site, checkpoint_name};
 pub use self::options::Options;
 #[cfg(any(test, fuzzing))]
 pub use self::parse::listing::read as read_listing;
@@ -87,7 +89,7 @@ impl Request {
     fn for_fetching(self) -> Result<Self> {
         if self.spec.has_packages() {
             self.target.require_python()?;
-        } else if self.spec.with.is_empty() {
+        } else if self.spec.with.is_empty() && self.spec.models.is_empty() {
             let hint = if self.spec.have.is_empty() {
                 "Name a package, or drop `--torch none`"
             } else {

@@ -66,6 +66,17 @@ pub struct Options {
         help_heading = "Packages"
     )]
     pub with: Vec<String>,
+    /// Weights: ORG/NAME, modelscope:ORG/NAME, torchvision:NAME or a URL; @REV may follow
+    #[arg(
+        long = "model",
+        alias = "models",
+        value_name = "ID",
+        help_heading = "Models"
+    )]
+    pub models: Vec<String>,
+    /// Take these weights instead of the usual choice; !GLOB leaves any file out
+    #[arg(long, value_name = "GLOB", help_heading = "Models")]
+    pub model_files: Vec<String>,
     /// pip or conda [default: pip]
     #[arg(long, value_name = "FORMAT", help_heading = "Packages")]
     pub format: Option<String>,

@@ -73,6 +73,7 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
         return Ok(());
     }
     wants.spec.have = Have::default();
+    wants.spec.have_models.clear();
     let mut format = None;
     for path in &options.have {
         let named = options.base.join(path);
@@ -87,6 +88,7 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
             let earlier = Earlier::parse(&text, &path)?;
             format = Some(earlier.request.format);
             merge(&mut wants.spec.have, earlier.have());
+            wants.spec.have_models.extend(earlier.models());
             wants.spec.excludes.extend(earlier.request.excludes);
             wants.known = Known::of_lock(&earlier.target, &path);
             wants.access.earlier_locks.push(path);

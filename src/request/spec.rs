@@ -10,7 +10,9 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::requirement::{self, Requirement, range_of, url_of};
-use super::{Addition, Amendments, Channel, CondaSpec, Format, Have, Pin, Shelf, Thing};
+use super::{
+    Addition, Amendments, Channel, CondaSpec, Format, Have, ModelGlob, ModelId, Pin, Shelf, Thing,
+};
 use crate::base::digest::Sha256;
 use crate::project::origin::Origin;
 use crate::project::snapshot::UNKNOWN_VERSION;
@@ -76,6 +78,13 @@ pub struct Spec {
     /// The only files that a project may be, from `--hash` or from a local file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub models: BTreeSet<ModelId>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub model_files: BTreeSet<ModelGlob>,
+    /// Those of the bundles that `--have` names.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub have_models: BTreeSet<ModelId>,
     #[serde(skip_serializing_if = "Have::is_empty")]
     pub have: Have,
 }
@@ -234,6 +243,15 @@ impl Spec {
     }
 
     /// Whether there is anything for an install script to do.
+    pub fn has_script(&self) -> bool {
+        self.has_packages() || !self.models.is_empty()
+    }
+
+    /// Weights suit any machine and any Python.
+    pub fn has_only_models(&self) -> bool {
+        !self.models.is_empty() && !self.has_packages() && self.with.is_empty()
+    }
+
     pub fn has_packages(&self) -> bool {
         self.uses_conda() || self.has_wheels()
     }

@@ -11,7 +11,7 @@ use crate::error::{Error, Reason, Result};
 use crate::project::origin::name_like;
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::access::Packed;
-use crate::request::{Access, Channel, CondaBuild, Have, Spec};
+use crate::request::{Access, Channel, CondaBuild, Have, ModelId, Spec};
 use crate::target::{Target, Variant};
 
 #[derive(Deserialize)]
@@ -21,6 +21,8 @@ pub struct Earlier {
     variant: Option<Variant>,
     #[serde(default, rename = "file")]
     files: Vec<File>,
+    #[serde(default, rename = "model")]
+    models: Vec<Model>,
     /// Where its files are, if it is a bundle's lock.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -35,6 +37,16 @@ struct File {
     role: String,
     source: String,
     channel: Option<Channel>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Model {
+    id: ModelId,
+    #[serde(default)]
+    also: Vec<ModelId>,
+    #[serde(default)]
+    code_only: bool,
 }
 
 #[derive(Deserialize)]
@@ -107,6 +119,16 @@ impl Earlier {
             (have.pip).insert(name, version.unwrap_or_else(|_| UNKNOWN_VERSION.clone()));
         }
         have
+    }
+
+    /// The models whose weights its machine then has.
+    pub fn models(&self) -> Vec<ModelId> {
+        let mut ids = Vec::from_iter(self.request.have_models.clone());
+        for model in self.models.iter().filter(|model| !model.code_only) {
+            ids.push(model.id.clone());
+            ids.extend_from_slice(&model.also);
+        }
+        ids
     }
 
     /// Lets the bundle supply the local files and folders that its request does not locate.

@@ -1,0 +1,317 @@
+//! `--model` and `--model-files`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use url::Url;
+
+use crate::base::address::{self, Address};
+use crate::base::name::{FileName, PortablePath};
+use crate::base::secrets::redact;
+use crate::base::text::serde_as_text;
+use crate::error::{Error, Result};
+use crate::mirror::{Tree, known};
+
+const SHAPES: &str = "Write ORG/NAME[@REVISION], modelscope:ORG/NAME, torchvision:NAME[@WEIGHTS], \
+                      or a checkpoint's address";
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ModelId {
+    Repository(Repository),
+    Torchvision {
+        name: FileName,
+        /// `None` means `DEFAULT`.
+        weights: Option<FileName>,
+    },
+    Checkpoint(Url),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Repository {
+    pub site: Site,
+    /// `ORG/NAME`, or the bare name that the oldest models have.
+    name: String,
+    /// `None` means the site's main branch.
+    pub revision: Option<PortablePath>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Site {
+    Hub,
+    ModelScope,
+}
+
+/// A pattern for a repository's paths, in which `*` also passes over a slash.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ModelGlob {
+    pattern: glob::Pattern,
+    /// It began with `!`.
+    pub leaves_out: bool,
+}
+serde_as_text!(ModelId, Repository, ModelGlob);
+
+impl Site {
+    pub const ALL: [Self; 2] = [Self::Hub, Self::ModelScope];
+
+    pub fn tree(self) -> Tree {
+        match self {
+            Self::Hub => Tree::HuggingFace,
+            Self::ModelScope => Tree::ModelScope,
+        }
+    }
+
+    pub fn main_branch(self) -> &'static str {
+        match self {
+            Self::Hub => "main",
+            Self::ModelScope => "master",
+        }
+    }
+}
+
+impl Repository {
+    pub fn new(site: Site, name: &str, revision: Option<&str>) -> Result<Self> {
+        // The cache joins the two words with `--`.
+        let is_word = |word: &str| {
+            word.len() <= 96
+                && word.parse::<FileName>().is_ok()
+                && !word.contains(['+', '!'])
+                && !word.contains("--")
+                && !word.ends_with('-')
+        };
+        let words: Vec<_> = name.split('/').collect();
+        let fewest = if site == Site::Hub { 1 } else { 2 };
+        if !(fewest..=2).contains(&words.len()) || !words.into_iter().all(is_word) {
+            let message = format!("`{:.200}` is not a model's name", redact(name));
+            return Err(Error::usage(message).hint(SHAPES));
+        }
+        let revision = revision.filter(|own| *own != site.main_branch());
+        let revision = revision.map(str::parse).transpose().map_err(|error| {
+            Error::usage(format!("The revision of {name} cannot be used: {error}")).hint(SHAPES)
+        })?;
+        Ok(Self {
+            site,
+            name: name.to_owned(),
+            revision,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn revision(&self) -> &str {
+        let named = self.revision.as_ref().map(PortablePath::as_str);
+        named.unwrap_or(self.site.main_branch())
+    }
+
+    /// The main branch of the repository that has this name on a site.
+    #[must_use]
+    pub fn namesake_on(&self, site: Site) -> Self {
+        Self {
+            site,
+            name: self.name.clone(),
+            revision: None,
+        }
+    }
+
+    fn parse(site: Site, text: &str) -> Result<Self> {
+        match text.split_once('@') {
+            Some((name, revision)) => Self::new(site, name, Some(revision)),
+            None => Self::new(site, text.trim_end_matches('/'), None),
+        }
+    }
+
+    /// People paste the address of a model's page.
+    fn of_page(url: &Url) -> Option<Result<Self>> {
+        let mut sites = Site::ALL.into_iter();
+        let site = sites.find(|site| known::is_built_in(&site.tree(), url))?;
+        let segments = address::segments(url);
+        let mut words: Vec<_> = segments.iter().map(String::as_str).collect();
+        words.retain(|word| !word.is_empty());
+        match (site, &words[..]) {
+            (Site::Hub, [org, name, "tree", revision, ..]) => {
+                Some(Self::new(site, &format!("{org}/{name}"), Some(revision)))
+            }
+            (Site::Hub, [_] | [_, _]) => Some(Self::new(site, &words.join("/"), None)),
+            (Site::ModelScope, ["models", org, name, rest @ ..]) if rest.len() <= 1 => {
+                Some(Self::new(site, &format!("{org}/{name}"), None))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl ModelId {
+    pub fn repository(&self) -> Option<&Repository> {
+        let Self::Repository(repository) = self else {
+            return None;
+        };
+        Some(repository)
+    }
+
+    fn of_address(text: &str) -> Result<Self> {
+        let url = Address::parse(text)?.public();
+        if let Some(repository) = Repository::of_page(&url) {
+            return repository.map(Self::Repository);
+        }
+        checkpoint_name(&url)?;
+        Ok(Self::Checkpoint(url))
+    }
+
+    fn of_torchvision(text: &str) -> Result<Self> {
+        let (name, weights) = text.split_once('@').unwrap_or((text, "DEFAULT"));
+        // A script says `ResNet50_Weights.IMAGENET1K_V1`.
+        let weights = weights.rsplit('.').next().unwrap_or(weights).to_uppercase();
+        let word = |word: &str| word.parse().map_err(|own| Error::usage(own).hint(SHAPES));
+        Ok(Self::Torchvision {
+            name: word(&name.to_lowercase())?,
+            weights: (weights != "DEFAULT").then(|| word(&weights)).transpose()?,
+        })
+    }
+}
+
+/// The name that torch.hub looks for. It does not undo percent-encoding.
+pub fn checkpoint_name(url: &Url) -> Result<PortablePath> {
+    let name = url.path().rsplit('/').next().unwrap_or_default();
+    name.parse().map_err(|_| {
+        Error::usage(format!(
+            "{url} does not end with a name that a file can have"
+        ))
+        .hint("Give the address that the script passes to torch.hub")
+    })
+}
+
+impl FromStr for ModelId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let (prefix, rest) = text.split_once(':').unwrap_or(("hf", text));
+        match prefix.to_ascii_lowercase().as_str() {
+            "http" | "https" => Self::of_address(text),
+            "torchvision" => Self::of_torchvision(rest),
+            "modelscope" => Repository::parse(Site::ModelScope, rest).map(Self::Repository),
+            // timm and open_clip write `hf-hub:`.
+            "hf" | "hf-hub" | "hf_hub" => Repository::parse(Site::Hub, rest).map(Self::Repository),
+            _ => Err(Error::usage(format!("`{:.200}` is not a model", redact(text))).hint(SHAPES)),
+        }
+    }
+}
+
+impl FromStr for Repository {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let id: ModelId = text.parse()?;
+        let repository = id.repository().cloned();
+        repository.ok_or_else(|| Error::input(format!("{id} is not a repository")))
+    }
+}
+
+impl fmt::Display for ModelId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Repository(repository) => repository.fmt(f),
+            Self::Torchvision { name, weights } => match weights {
+                Some(weights) => write!(f, "torchvision:{name}@{weights}"),
+                None => write!(f, "torchvision:{name}"),
+            },
+            Self::Checkpoint(url) => url.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.site == Site::ModelScope {
+            f.write_str("modelscope:")?;
+        }
+        match &self.revision {
+            Some(revision) => write!(f, "{}@{revision}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+impl ModelGlob {
+    pub fn matches(&self, path: &str) -> bool {
+        self.pattern.matches(path)
+    }
+}
+
+impl FromStr for ModelGlob {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // Matching takes time that grows with each star.
+        const MOST_STARS: usize = 6;
+        let mut pattern = text.trim().trim_start_matches('!').replace('\\', "/");
+        if pattern.ends_with('/') {
+            pattern.push('*');
+        }
+        while pattern.contains("**") {
+            pattern = pattern.replace("**/", "*").replace("**", "*");
+        }
+        match glob::Pattern::new(&pattern) {
+            Ok(own) if !pattern.is_empty() && pattern.matches('*').count() <= MOST_STARS => {
+                Ok(Self {
+                    pattern: own,
+                    leaves_out: text.trim().starts_with('!'),
+                })
+            }
+            _ => Err(Error::usage(format!(
+                "`--model-files {text:.200}` is not a pattern with at most {MOST_STARS} stars"
+            ))
+            .hint("Write it like `*.fp16.safetensors` or `onnx/model.onnx`")),
+        }
+    }
+}
+
+impl fmt::Display for ModelGlob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = if self.leaves_out { "!" } else { "" };
+        write!(f, "{mark}{}", self.pattern)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mirror::Mirrors;
+
+    #[test]
+    fn each_spelling_has_one_normal_form() {
+        let built_in = Mirrors::built_in().unwrap();
+        let home = |tree| built_in.0.iter().find_map(|own| own.trees.get(&tree));
+        let hub = home(Tree::HuggingFace).unwrap();
+        let modelscope = home(Tree::ModelScope).unwrap();
+        for (text, expected) in [
+            (" Org/Name@main ", Some("Org/Name")),
+            ("gpt2", Some("gpt2")),
+            ("hf-hub:a/b@refs/pr/1", Some("a/b@refs/pr/1")),
+            ("ModelScope:a/b@master", Some("modelscope:a/b")),
+            (&format!("{hub}a/b/tree/v1"), Some("a/b@v1")),
+            (
+                &format!("{modelscope}models/a/b/files"),
+                Some("modelscope:a/b"),
+            ),
+            ("torchvision:ResNet50@default", Some("torchvision:resnet50")),
+            (
+                "torchvision:resnet50@ResNet50_Weights.IMAGENET1K_V1",
+                Some("torchvision:resnet50@IMAGENET1K_V1"),
+            ),
+            ("http://me:pw@h/a%20b.pth", Some("http://h/a%20b.pth")),
+            ("http://h/", None),
+            ("modelscope:gpt2", None),
+            ("a/b/c", None),
+            ("../b", None),
+            ("a--b/c", None),
+            ("a/b@../c", None),
+            ("a/b@", None),
+            (r"C:\models\a", None),
+        ] {
+            let found = text.parse::<ModelId>().ok().map(|id| id.to_string());
+            assert_eq!(found.as_deref(), expected, "{text}");
+        }
+    }
+}
