@@ -325,7 +325,8 @@ async fn keep_or_resolve(
             None => return kept(lock, request, policy, resolver),
         }
     }
-    let lock = lock.filter(|lock| lock.target.is_same_machine(&request.target));
+    let lock = lock
+        .filter(|lock| lock.spec.has_only_models() || lock.target.is_same_machine(&request.target));
     let lock = lock
         .map(|lock| lock.without_upgraded(request))
         .transpose()?;

@@ -4,6 +4,7 @@ use rattler_conda_types::PackageRecord;
 use serde::{Deserialize, Serialize};
 use uv_normalize::PackageName;
 
+use super::model::ModelFile;
 use super::source::Source;
 use super::wire::ArtifactWire;
 use crate::base::checksum::Checksum;
@@ -30,6 +31,8 @@ pub enum Kind {
     Installer,
     /// The snapshot of a folder, a commit or a source archive, which is built on the target.
     Project,
+    /// One file of a model's repository, or a checkpoint.
+    Model,
 }
 
 /// Why a file is in the plan.
@@ -47,7 +50,7 @@ pub enum Role {
 
 /// One file to fetch. It is serialised as in a lock.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(from = "ArtifactWire", into = "ArtifactWire")]
+#[serde(try_from = "ArtifactWire", into = "ArtifactWire")]
 pub struct Artifact {
     pub(crate) name: FileName,
     pub(crate) version: FileName,
@@ -78,6 +81,7 @@ pub enum Detail {
         unvouched: bool,
     },
     Project(ProjectDetail),
+    Model(ModelFile),
 }
 
 #[derive(Debug, Clone)]
@@ -134,9 +138,12 @@ impl Artifact {
         }
     }
 
-    /// The package's normalised name.
+    /// The package's normalised name, or the model's name.
     pub fn name(&self) -> &str {
-        self.name.as_str()
+        match self.model() {
+            Some(file) => file.model.name(),
+            None => self.name.as_str(),
+        }
     }
 
     /// The package's version.
@@ -146,7 +153,21 @@ impl Artifact {
 
     /// The file's name in a bundle.
     pub fn filename(&self) -> &str {
-        self.filename.as_str()
+        match self.model() {
+            Some(file) => file.path.name(),
+            None => self.filename.as_str(),
+        }
+    }
+
+    /// What messages call it. Many models have a file of one name.
+    pub(crate) fn title(&self) -> String {
+        if let Source::Repository {
+            repository, path, ..
+        } = &self.source
+        {
+            return format!("{repository}/{path}");
+        }
+        self.filename().to_owned()
     }
 
     /// What sort of file it is.
@@ -157,6 +178,7 @@ impl Artifact {
             Detail::Conda(_) => Kind::Conda,
             Detail::Installer { .. } => Kind::Installer,
             Detail::Project(_) => Kind::Project,
+            Detail::Model(_) => Kind::Model,
         }
     }
 
@@ -219,6 +241,13 @@ impl Artifact {
         Some(project)
     }
 
+    pub(crate) fn model(&self) -> Option<&ModelFile> {
+        let Detail::Model(file) = &self.detail else {
+            return None;
+        };
+        Some(file)
+    }
+
     pub(crate) fn is_editable(&self) -> bool {
         self.project().is_some_and(|project| project.is_editable)
     }
@@ -247,7 +276,7 @@ impl Artifact {
     pub(crate) fn is_python_package(&self) -> bool {
         match self.kind() {
             Kind::Wheel | Kind::Sdist | Kind::Project => true,
-            Kind::Conda | Kind::Installer => false,
+            Kind::Conda | Kind::Installer | Kind::Model => false,
         }
     }
 
@@ -256,7 +285,9 @@ impl Artifact {
             Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
                 install_by_path
             }
-            Detail::Conda(_) | Detail::Installer { .. } | Detail::Project(_) => false,
+            Detail::Conda(_) | Detail::Installer { .. } | Detail::Project(_) | Detail::Model(_) => {
+                false
+            }
         }
     }
 
@@ -264,9 +295,11 @@ impl Artifact {
     pub(crate) fn is_locked_as_unvouched(&self) -> bool {
         match self.detail {
             Detail::Installer { unvouched } => unvouched,
-            Detail::Wheel { .. } | Detail::Sdist { .. } | Detail::Conda(_) | Detail::Project(_) => {
-                false
-            }
+            Detail::Wheel { .. }
+            | Detail::Sdist { .. }
+            | Detail::Conda(_)
+            | Detail::Project(_)
+            | Detail::Model(_) => false,
         }
     }
 
@@ -291,6 +324,9 @@ impl Artifact {
 
     /// Where it goes in a bundle.
     pub(crate) fn path(&self) -> RelativePath {
+        if let Some(file) = self.model() {
+            return file.model.folder().join(&file.path);
+        }
         let folders: &[&str] = match self.role {
             Role::Tool => &["tools"],
             Role::Build => &["build"],
@@ -299,6 +335,7 @@ impl Artifact {
                 Kind::Conda => &["channel", self.source.conda_subdir().unwrap_or("noarch")],
                 Kind::Installer => &["installers"],
                 Kind::Project => &["projects"],
+                Kind::Model => &["models"],
             },
         };
         RelativePath::new(folders, &self.filename)

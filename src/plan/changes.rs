@@ -5,11 +5,11 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Artifact, Kind, Plan, Role};
+use super::{Artifact, Carried, Kind, Plan, Role, packages_among};
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::Have;
 
-/// One package that is added, moved or dropped.
+/// One package or model that is added, moved or dropped.
 #[derive(Debug, Serialize)]
 pub struct Change {
     pub name: String,
@@ -39,15 +39,21 @@ impl Plan {
     /// `None` unless it takes the place of an earlier plan.
     pub(crate) fn changes(&self) -> Option<Vec<Change>> {
         let earlier = self.earlier.as_ref()?;
+        let mut changes = self.package_changes(packages_among(earlier));
+        changes.extend(self.model_changes(earlier));
+        Some(changes)
+    }
+
+    fn package_changes(&self, earlier: &[Artifact]) -> Vec<Change> {
         // A build may use several versions of one project.
         let mut sides = BTreeMap::<_, (Vec<&Artifact>, Vec<&Artifact>)>::new();
         let key = |file: &Artifact| (file.role, file.name.clone(), file.kind() == Kind::Conda);
         for file in earlier {
-            if !self.files.iter().any(|own| is_unchanged(file, own)) {
+            if !self.packages().iter().any(|own| is_unchanged(file, own)) {
                 sides.entry(key(file)).or_default().0.push(file);
             }
         }
-        for file in &self.files {
+        for file in self.packages() {
             if !earlier.iter().any(|own| is_unchanged(own, file)) {
                 sides.entry(key(file)).or_default().1.push(file);
             }
@@ -64,7 +70,34 @@ impl Plan {
                 });
             }
         }
-        Some(changes)
+        changes
+    }
+
+    fn model_changes(&self, earlier: &[Artifact]) -> Vec<Change> {
+        let mut sides = BTreeMap::<_, (Option<Carried>, Option<Carried>)>::new();
+        for old in Carried::among(earlier) {
+            sides.entry(&old.model.id).or_default().0 = Some(old);
+        }
+        for new in self.models() {
+            sides.entry(&new.model.id).or_default().1 = Some(new);
+        }
+        let mut changes = Vec::new();
+        for (id, (old, new)) in sides {
+            if let (Some(old), Some(new)) = (old, new)
+                && old.model.version == new.model.version
+                && old.paths().eq(new.paths())
+                && (old.files.iter().zip(new.files)).all(|(old, new)| is_unchanged(old, new))
+            {
+                continue;
+            }
+            changes.push(Change {
+                name: id.to_string(),
+                role: Role::Runtime,
+                from: old.map(|own| own.model.short_version()),
+                to: new.map(|own| own.model.short_version()),
+            });
+        }
+        changes
     }
 
     /// The packages on the machine that a carried one takes the place of.

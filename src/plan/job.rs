@@ -1,6 +1,6 @@
 //! Describes an artifact to the downloader.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use zip::result::ZipError;
@@ -20,7 +20,7 @@ pub fn job(artifact: &Artifact) -> Job {
         locations.sort_by_key(|location| !location.host().origin);
     }
     Job {
-        name: artifact.filename.to_string(),
+        name: artifact.title(),
         identity: artifact.identity(),
         size: artifact.size,
         size_is_firm: artifact.size.is_some() && !artifact.found.size_is_unconfirmed,
@@ -48,7 +48,9 @@ fn check_archive(path: &Path, name: &str) -> io::Result<()> {
         .len()
         .saturating_mul(MOST_EXPANSION)
         .max(2048 * MIB);
-    let file = BufReader::new(file);
+    let mut file = BufReader::new(file);
+    // torch has saved zip archives since 1.6, and bare pickles before.
+    let is_zip = file.fill_buf()?.starts_with(b"PK\x03\x04");
     let mut drain = |reader: &mut dyn Read| {
         room -= io::copy(&mut reader.take(room), &mut io::sink())?;
         if room == 0 {
@@ -58,7 +60,8 @@ fn check_archive(path: &Path, name: &str) -> io::Result<()> {
         }
     };
     match name.rsplit('.').next() {
-        Some("whl" | "zip" | "conda") => {
+        Some("pth" | "pt" | "ckpt") if !is_zip => Ok(()),
+        Some("whl" | "zip" | "conda" | "pth" | "pt" | "ckpt") => {
             let mut archive = zip::ZipArchive::new(file)?;
             for index in 0..archive.len() {
                 match archive.by_index(index) {

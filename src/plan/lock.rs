@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uv_pep440::VersionSpecifiers;
 
-use super::{Artifact, Kind, Plan, ProjectDetail, Role, Source};
-use crate::base::name::LOCK_FORMAT;
+use super::{Artifact, Carried, Kind, Model, Plan, ProjectDetail, Role, Source};
+use crate::base::digest::Sha256;
+use crate::base::name::{LOCK_FORMAT, PortablePath};
 use crate::base::text::{USER_FILE_LIMIT, one_or_many, over_limit};
 use crate::error::{Error, Reason, Result};
 use crate::project::files::normalise;
@@ -29,6 +31,55 @@ struct Lock {
     target: Target,
     #[serde(rename = "file")]
     files: Vec<Artifact>,
+    #[serde(rename = "model", default, skip_serializing_if = "Vec::is_empty")]
+    models: Vec<LockedModel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LockedModel {
+    #[serde(flatten)]
+    model: Model,
+    #[serde(rename = "file")]
+    files: Vec<LockedModelFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LockedModelFile {
+    path: PortablePath,
+    size: Option<u64>,
+    sha256: Option<Sha256>,
+}
+
+impl LockedModel {
+    fn of(carried: Carried) -> Self {
+        let file = |(file, path): (&Artifact, &PortablePath)| LockedModelFile {
+            path: path.clone(),
+            size: file.size,
+            sha256: file.sha256,
+        };
+        Self {
+            model: carried.model.clone(),
+            files: carried
+                .files
+                .iter()
+                .zip(carried.paths())
+                .map(file)
+                .collect(),
+        }
+    }
+
+    fn into_files(self) -> Result<Vec<Artifact>> {
+        let model = Arc::new(self.model);
+        let mut files = Vec::new();
+        for LockedModelFile { path, size, sha256 } in self.files {
+            files.push(Artifact {
+                size,
+                sha256,
+                ..model.file(path)?
+            });
+        }
+        Ok(files)
+    }
 }
 
 #[derive(Deserialize)]
@@ -50,14 +101,17 @@ pub fn parse(text: &str) -> Result<Plan> {
         )),
         None => damaged(error.message()),
     })?;
+    for model in std::mem::take(&mut lock.models) {
+        lock.files.extend(model.into_files().map_err(damaged)?);
+    }
     let mut paths = HashSet::new();
     for file in &mut lock.files {
         // A missing size is let through, since the first release could leave one out.
         if file.sha256.is_none() {
-            return Err(damaged(format!("`{}` lacks its SHA-256", file.filename)));
+            return Err(damaged(format!("`{}` lacks its SHA-256", file.title())));
         }
         if !paths.insert(file.path().as_str().to_ascii_lowercase()) {
-            return Err(damaged(format!("`{}` is listed twice", file.filename)));
+            return Err(damaged(format!("`{}` is listed twice", file.title())));
         }
         if !is_sound_project(file) {
             return Err(damaged(format!(
@@ -97,9 +151,10 @@ pub fn text(plan: &Plan) -> Result<String> {
         target,
         variant,
         requires_python,
-        files,
+        mut files,
         ..
     } = plan.clone();
+    files.retain(|file| file.model().is_none());
     let lock = Lock {
         version: oldest_format_for(plan),
         variant,
@@ -107,6 +162,7 @@ pub fn text(plan: &Plan) -> Result<String> {
         request,
         target,
         files,
+        models: plan.models().map(LockedModel::of).collect(),
     };
     let text = HEADING.to_owned() + &toml::to_string_pretty(&lock).map_err(unwritable)?;
     if text.len() as u64 > USER_FILE_LIMIT {
@@ -124,6 +180,8 @@ fn oldest_format_for(plan: &Plan) -> i64 {
         || spec.names_projects()
         || !spec.amendments().is_empty()
         || !spec.have.is_empty()
+        || !spec.models.is_empty()
+        || !spec.have_models.is_empty()
     {
         LOCK_FORMAT
     } else {

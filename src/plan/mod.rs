@@ -5,6 +5,7 @@ mod changes;
 mod job;
 pub mod lock;
 pub mod matching;
+mod model;
 mod source;
 mod wire;
 
@@ -16,6 +17,7 @@ use uv_pep440::{Version, VersionSpecifiers};
 pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, ProjectDetail, Role};
 pub use self::changes::Change;
 pub use self::job::job;
+pub use self::model::{Carried, LeftOut, Model};
 pub use self::source::Source;
 pub use crate::base::name::LOCK_NAME;
 use crate::base::text::read_user_file;
@@ -47,6 +49,11 @@ pub struct Plan {
     pub(crate) is_strict: bool,
 }
 
+/// The files of models come last.
+fn packages_among(files: &[Artifact]) -> &[Artifact] {
+    &files[..files.partition_point(|file| file.model().is_none())]
+}
+
 impl Plan {
     pub(crate) fn empty(request: &Request) -> Self {
         let (spec, target) = (request.spec.clone(), request.target.clone());
@@ -71,7 +78,7 @@ impl Plan {
         lock::parse(&read_user_file(path)?).map_err(|error| error.in_file(path.display()))
     }
 
-    /// The files, sorted by role and name.
+    /// The files, sorted by role and name. Those of models come last.
     pub fn files(&self) -> &[Artifact] {
         &self.files
     }
@@ -94,8 +101,15 @@ impl Plan {
             .fold(0, u64::saturating_add)
     }
 
+    /// Every file that is not a model's.
+    pub(crate) fn packages(&self) -> &[Artifact] {
+        packages_among(&self.files)
+    }
+
+    /// The packages that are installed.
     pub(crate) fn runtime(&self) -> impl Iterator<Item = &Artifact> + Clone {
-        self.files.iter().filter(|file| file.role == Role::Runtime)
+        let packages = self.packages().iter();
+        packages.filter(|file| file.role == Role::Runtime)
     }
 
     /// The version of torch that the machine will have, if it will.
@@ -175,8 +189,10 @@ impl Plan {
         Ok(lock)
     }
 
+    /// The files of models are in order already.
     pub(crate) fn sort(&mut self) {
-        self.files
+        let packages = self.packages().len();
+        self.files[..packages]
             .sort_by(|a, b| (a.role, &a.name, &a.filename).cmp(&(b.role, &b.name, &b.filename)));
     }
 }

@@ -7,9 +7,9 @@ use url::Url;
 
 use super::Artifact;
 use crate::base::address::Address;
-use crate::base::name::{FileName, RelativePath};
+use crate::base::name::{FileName, PlainPath, PortablePath};
 use crate::mirror::{Endpoint, Location, Network, Tree, child};
-use crate::request::Channel;
+use crate::request::{Channel, Repository};
 
 /// How to find a file again, on whichever mirrors are in use.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,17 +26,17 @@ pub enum Source {
         url: Url,
     },
     Torch {
-        path: RelativePath,
+        path: PlainPath,
     },
     Conda {
         channel: Channel,
         subdir: FileName,
     },
     Nvidia {
-        path: RelativePath,
+        path: PlainPath,
     },
     NvidiaArchive {
-        path: RelativePath,
+        path: PlainPath,
     },
     Url {
         url: Url,
@@ -53,6 +53,12 @@ pub enum Source {
     /// A project's source archive, which is packed again as a snapshot.
     Archive {
         url: Url,
+    },
+    /// A model's file. A lock gives it by the model that it is listed under.
+    Repository {
+        repository: Repository,
+        commit: FileName,
+        path: PortablePath,
     },
 }
 
@@ -94,6 +100,8 @@ impl Source {
             Self::Index { url } | Self::Url { url } => {
                 vec![network.endpoint_at(&url.into())]
             }
+            // The catalog of models finds these, on either site.
+            Self::Repository { .. } => Vec::new(),
             Self::Local | Self::Folder | Self::Git { .. } | Self::Archive { .. } => Vec::new(),
         }
     }
@@ -122,7 +130,11 @@ impl Source {
                 }
                 Self::Conda { subdir, .. } => in_channel(mirror, subdir, file),
                 Self::Url { url } => Location::at(mirror, vec![url.into()]),
-                Self::Local | Self::Folder | Self::Git { .. } | Self::Archive { .. } => continue,
+                Self::Local
+                | Self::Folder
+                | Self::Git { .. }
+                | Self::Archive { .. }
+                | Self::Repository { .. } => continue,
             });
         }
         locations
@@ -140,7 +152,8 @@ impl Source {
             | Self::Local
             | Self::Folder
             | Self::Git { .. }
-            | Self::Archive { .. } => false,
+            | Self::Archive { .. }
+            | Self::Repository { .. } => false,
         }
     }
 

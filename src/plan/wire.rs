@@ -2,12 +2,15 @@
 //!
 //! The names and the order of the fields are part of the lock's format.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::artifact::{Artifact, CondaDetail, Detail, Found, Kind, ProjectDetail, Role};
+use super::model::{Model, ModelFile};
 use super::source::Source;
 use crate::base::digest::{Md5, Sha256};
-use crate::base::name::FileName;
+use crate::base::name::{FileName, PortablePath};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,6 +35,9 @@ pub(super) struct ArtifactWire {
     subdirectory: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     editable: bool,
+    /// Only a model's file that is serialised by itself has these. A lock lists it under its model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    model: Option<(Arc<Model>, PortablePath)>,
 }
 
 impl From<Artifact> for ArtifactWire {
@@ -52,6 +58,7 @@ impl From<Artifact> for ArtifactWire {
             unvouched: false,
             subdirectory: String::new(),
             editable: false,
+            model: None,
         };
         match file.detail {
             Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
@@ -66,13 +73,16 @@ impl From<Artifact> for ArtifactWire {
                 wire.subdirectory = project.subdirectory;
                 wire.editable = project.is_editable;
             }
+            Detail::Model(file) => wire.model = Some((file.model, file.path)),
         }
         wire
     }
 }
 
-impl From<ArtifactWire> for Artifact {
-    fn from(wire: ArtifactWire) -> Self {
+impl TryFrom<ArtifactWire> for Artifact {
+    type Error = &'static str;
+
+    fn try_from(wire: ArtifactWire) -> Result<Self, Self::Error> {
         let detail = match wire.kind {
             Kind::Wheel => Detail::Wheel {
                 install_by_path: wire.install_by_path,
@@ -91,8 +101,12 @@ impl From<ArtifactWire> for Artifact {
                 subdirectory: wire.subdirectory,
                 is_editable: wire.editable,
             }),
+            Kind::Model => {
+                let (model, path) = wire.model.ok_or("a model's file lacks its model")?;
+                Detail::Model(ModelFile { model, path })
+            }
         };
-        Self {
+        Ok(Self {
             name: wire.name,
             version: wire.version,
             filename: wire.filename,
@@ -103,7 +117,7 @@ impl From<ArtifactWire> for Artifact {
             md5: wire.md5,
             detail,
             found: Found::default(),
-        }
+        })
     }
 }
 
