@@ -8,6 +8,7 @@ pub mod metadata;
 pub mod proof;
 pub mod provided;
 pub mod source;
+pub mod torchvision;
 pub mod wheel;
 
 use std::io::BufReader;
@@ -37,7 +38,7 @@ pub fn read_local(
             source::read_snapshot(file, folder, artifact.source == Source::Folder, host)
         }
         Kind::Wheel => Metadata::parse(&read_from_wheel(file, name)?, name),
-        Kind::Conda | Kind::Installer => Err("it is not a Python package".to_owned()),
+        Kind::Conda | Kind::Installer | Kind::Model => Err("it is not a Python package".to_owned()),
     }
 }
 

@@ -51,7 +51,9 @@ fn is_nvidias(file: &Artifact) -> bool {
 fn is_torch(file: &Artifact) -> bool {
     match file.kind() {
         Kind::Conda => python_name(file.name()) == "torch" || file.name() == "libtorch",
-        Kind::Wheel | Kind::Sdist | Kind::Project | Kind::Installer => file.name() == "torch",
+        Kind::Wheel | Kind::Sdist | Kind::Project | Kind::Installer | Kind::Model => {
+            file.name() == "torch"
+        }
     }
 }
 
