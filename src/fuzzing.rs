@@ -10,9 +10,10 @@ use crate::compat::nvidia::{downloads, gpus};
 use crate::mirror::Mirrors;
 use crate::package::binary::archive::Contents;
 use crate::package::metadata::Metadata;
+use crate::package::torchvision::Weights;
 use crate::package::{source, wheel};
 use crate::plan::{Plan, lock};
-use crate::request::{Options, Request, manifest, read_listing};
+use crate::request::{ModelGlob, ModelId, Options, Request, manifest, read_listing};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
@@ -20,7 +21,7 @@ use crate::target::{Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
-pub const PARSERS: [&str; 14] = [
+pub const PARSERS: [&str; 15] = [
     "listing",
     "command",
     "requirements",
@@ -35,6 +36,7 @@ pub const PARSERS: [&str; 14] = [
     "nvidia-table",
     "library",
     "have",
+    "model",
 ];
 
 /// Feeds bytes to one parser, and says whether it accepted them. It must not panic or hang.
@@ -55,8 +57,19 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         "nvidia-table" => nvidia_table(&text),
         "library" => library(bytes),
         "have" => read_listing(&text, "have.txt".as_ref()).is_ok(),
+        "model" => model(bytes, &text),
         other => panic!("`{other}` is not one of {PARSERS:?}"),
     }
+}
+
+/// A name, a list of files, a config, or a module of torchvision.
+fn model(bytes: &[u8], text: &str) -> bool {
+    let mut weights = Weights::default();
+    weights.read(text, false);
+    let _ = text.parse::<ModelGlob>().map(|glob| glob.matches("a/b.c"));
+    resolve::read_model_for_fuzzing(bytes)
+        | text.parse::<ModelId>().is_ok()
+        | weights.find("resnet50", None).is_ok()
 }
 
 fn project() -> PackageName {

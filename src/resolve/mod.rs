@@ -4,6 +4,7 @@ mod choose;
 mod conda;
 pub mod gpu_lists;
 mod locked_projects;
+mod models;
 mod nvidia;
 mod previous;
 mod projects;
@@ -24,6 +25,9 @@ use self::conda::Channels;
 #[cfg(any(test, fuzzing))]
 pub use self::conda::solve_for_fuzzing;
 pub use self::locked_projects::{changed_folder, has_changed};
+#[cfg(any(test, fuzzing))]
+pub use self::models::read_for_fuzzing as read_model_for_fuzzing;
+use self::models::{Catalog, Models};
 #[cfg(any(test, fuzzing))]
 pub use self::nvidia::choose_rows;
 pub use self::previous::Previous;
@@ -46,6 +50,7 @@ use crate::target::{Python, Variant};
 pub struct Resolver {
     reader: Arc<Reader>,
     projects: Arc<Projects>,
+    catalog: Arc<Catalog>,
     /// Where to send the files that a plan will have, while it is being made.
     pub head_start: Option<HeadStart>,
 }
@@ -55,6 +60,7 @@ impl Resolver {
     pub fn new(network: Arc<Network>, store: Store, output: Option<&Path>) -> Self {
         Self {
             projects: Arc::new(Projects::new(Arc::clone(&network), store.clone(), output)),
+            catalog: Catalog::new(Arc::clone(&network), store.clone()),
             reader: Reader::new(Pages::new(network, store)),
             head_start: None,
         }
@@ -73,18 +79,20 @@ impl Resolver {
     }
 
     pub async fn resolve(&self, request: &Request, previous: Previous<'_>) -> Result<Plan> {
-        let (request, mut plan) = match &request.open_python {
-            Some(open) => python::newest_that_resolves(self, open, request, previous).await?,
-            None => {
-                let outcome = choose::fit_to_gpu(self, request, previous).await;
-                let plan = outcome.map_err(|error| with_hints_on_machine(error, &request.spec))?;
-                (request.clone(), plan)
-            }
+        let models = Models {
+            catalog: &self.catalog,
+            reader: &self.reader,
+            spec: &request.spec,
+            previous,
         };
+        let packages = self.packages_for_any_python(request, previous).boxed();
+        let ((request, mut plan), repositories) =
+            tokio::try_join!(packages, models.repositories().boxed())?;
         let request = &request;
         plan.doubts.splice(0..0, request.doubts.clone());
-        plan.require_no_doubts(&plan.doubts)?;
         nvidia::add_installers(self.pages(), request, previous, &mut plan).await?;
+        models.add_to(&mut plan, repositories).boxed().await?;
+        plan.require_no_doubts(&plan.doubts)?;
         let machine_needs = machine::foreseen(&plan);
         plan.notes = [
             request.notes.clone(),
@@ -98,6 +106,20 @@ impl Resolver {
         .concat();
         plan.sort();
         Ok(plan)
+    }
+
+    /// With the request as it is once its Python has been chosen.
+    async fn packages_for_any_python(
+        &self,
+        request: &Request,
+        previous: Previous<'_>,
+    ) -> Result<(Request, Plan)> {
+        if let Some(open) = &request.open_python {
+            return python::newest_that_resolves(self, open, request, previous).await;
+        }
+        let outcome = choose::fit_to_gpu(self, request, previous).await;
+        let plan = outcome.map_err(|error| with_hints_on_machine(error, &request.spec))?;
+        Ok((request.clone(), plan))
     }
 
     /// The conda packages, then the wheels on top of them.
@@ -192,6 +214,7 @@ impl Resolver {
         for file in &mut plan.files {
             if file.found.locations.is_empty() {
                 file.found.locations = locations(self.pages(), file);
+                self.catalog.locate(file);
             }
         }
     }
@@ -290,7 +313,7 @@ fn unvouched_files(files: &[Artifact]) -> Vec<String> {
         notes.push(format!(
             "{} is unvouched: no digest is published for it, so it comes from one host and only \
              its archive is checked",
-            file.filename
+            file.title()
         ));
     }
     notes

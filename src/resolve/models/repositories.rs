@@ -1,0 +1,342 @@
+//! Takes each repository that is asked for, and those that its configs name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use futures::future::join_all;
+
+use super::choice::{self, Choice};
+use super::configs::{self, ADAPTER_CONFIG, CARD};
+use super::listing::Listing;
+use super::{Found, Models, Taken};
+use crate::base::name::PortablePath;
+use crate::base::text::{MIB, join, over_limit};
+use crate::download::failure;
+use crate::error::{Error, Result};
+use crate::mirror::{Failures, Fault, Withheld};
+use crate::plan::{Artifact, Carried, Model, job};
+use crate::request::{ModelGlob, ModelId, Repository, Site};
+
+/// The index of the largest models is about 12 MB.
+const LARGEST_READ: u64 = 64 * MIB;
+const MOST_FOLLOWED: usize = 100;
+
+/// Why a repository is carried, which decides how much of it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Asked,
+    Base,
+    Code,
+}
+
+impl Models<'_> {
+    pub async fn repositories(&self) -> Result<Found> {
+        let mut found = Found::default();
+        let asked = self.wanted(&mut found.notes);
+        let asked: Vec<_> = asked.iter().filter_map(|id| id.repository()).collect();
+        let takings = asked.iter().map(|own| self.take(own, Purpose::Asked));
+        for (repository, outcome) in asked.iter().zip(join_all(takings).await) {
+            let outcome = outcome.map_err(|failures| self.unlisted(repository, failures))?;
+            found.extend(outcome?);
+        }
+        self.require_matches(&found)?;
+        // Bases come first, since a repository that is one brings its code too.
+        let mut tried = BTreeSet::new();
+        for purpose in [Purpose::Base, Purpose::Code] {
+            while let Some((by, needed)) = next_need(&found, purpose, &tried) {
+                tried.insert(needed.clone());
+                if tried.len() > MOST_FOLLOWED {
+                    let message = format!("The models name more than {MOST_FOLLOWED} others");
+                    return Err(Error::input(message).hint("Split the request"));
+                }
+                found.extend(self.follow(&by, &needed, purpose).await?);
+            }
+        }
+        Ok(found)
+    }
+
+    async fn follow(&self, by: &ModelId, needed: &Repository, purpose: Purpose) -> Result<Found> {
+        let reason = if purpose == Purpose::Base {
+            format!("{by} is an adapter of {needed}")
+        } else {
+            format!("{by} takes code from {needed}")
+        };
+        let mut found = Found::default();
+        if (self.spec.have_models).contains(&ModelId::Repository(needed.clone())) {
+            found.notes.push(format!("{reason}, which the machine has"));
+            return Ok(found);
+        }
+        match self.take(needed, purpose).await {
+            Ok(outcome) => {
+                found = outcome?;
+                found.notes.push(format!("{reason}, which is carried too"));
+            }
+            Err(failures) if is_unknown(&failures) => found.doubts.push(format!(
+                "{reason}, which no mirror knows. It may be private, or a folder of its author's"
+            )),
+            Err(failures) => return Err(self.unlisted(needed, failures).within(reason)),
+        }
+        Ok(found)
+    }
+
+    /// The outer error is that no mirror lists it.
+    async fn take(
+        &self,
+        repository: &Repository,
+        purpose: Purpose,
+    ) -> Result<Result<Found>, Failures> {
+        let id = ModelId::Repository(repository.clone());
+        let locked = self.locked(&id);
+        if let Some(locked) = locked
+            && self.would_choose_as_locked(&id, locked, purpose)
+        {
+            return Ok(Ok(self.keep(id, locked).into()));
+        }
+        let commit = locked.filter(|_| repository.site == Site::Hub);
+        let commit = commit.map(|own| own.model.version.as_str());
+        let listing = self.catalog.listing(repository, commit).await?;
+        Ok(self.choose(repository, &listing, purpose).await)
+    }
+
+    fn would_choose_as_locked(&self, id: &ModelId, locked: Carried, purpose: Purpose) -> bool {
+        let Some(lock) = self.previous.kept() else {
+            return false;
+        };
+        let was_asked = lock.spec.models.contains(id);
+        let has_same_patterns = lock.spec.model_files == self.spec.model_files
+            && (self.spec.model_files.is_empty() || was_asked == (purpose == Purpose::Asked));
+        has_same_patterns && locked.model.code_only == (purpose == Purpose::Code)
+    }
+
+    fn keep(&self, id: ModelId, locked: Carried) -> Taken {
+        let mut files = locked.files.to_vec();
+        for file in &mut files {
+            self.catalog.locate(file);
+        }
+        let model = Model {
+            id,
+            also: Vec::new(),
+            ..locked.model.clone()
+        };
+        Taken { model, files }
+    }
+
+    async fn choose(
+        &self,
+        repository: &Repository,
+        listing: &Listing,
+        purpose: Purpose,
+    ) -> Result<Found> {
+        let (barred, globs): (Vec<_>, Vec<_>) =
+            (self.spec.model_files.iter()).partition(|glob| glob.leaves_out);
+        let all = || listing.files.iter().map(|(path, own)| (&**path, own.size));
+        let is_allowed = |path: &str| !barred.iter().any(|glob| glob.matches(path));
+        let sizes: BTreeMap<_, _> = all().filter(|(path, _)| is_allowed(path)).collect();
+        let mut choice = match purpose {
+            Purpose::Asked => Choice::new(&sizes, &globs),
+            Purpose::Base => Choice::new(&sizes, &[]),
+            Purpose::Code => Choice::without_weights(&sizes),
+        };
+        let mut found = Found::default();
+        if purpose == Purpose::Asked && !globs.is_empty() && !choice.is_by_patterns() {
+            found.notes.push(format!(
+                "`--model-files` matches nothing in {repository}, so its usual weights are taken"
+            ));
+        }
+
+        let id = ModelId::Repository(repository.clone());
+        let mut model = Model::new(id, listing.commit.parse()?);
+        let draft = Arc::new(model.clone());
+        let files = |paths: &BTreeSet<&str>| self.files(&draft, listing, paths);
+        let mut telling = choice.clone().finish();
+        let indexes = choice.indexes();
+        telling.retain(|path| {
+            [CARD, ADAPTER_CONFIG].contains(path)
+                || configs::may_name_code(path)
+                || indexes.binary_search(path).is_ok()
+        });
+        // Every name is checked before anything is downloaded.
+        files(&choice.clone().finish())?;
+        let texts = self.read(files(&telling)?).await?;
+        for index in indexes {
+            let shards = texts.of(index).and_then(|text| configs::shards(&text));
+            let Some(shards) = shards else {
+                let message = format!("{index} of {repository} is not an index of shards");
+                return Err(Error::input(message).hint("Name the weights with `--model-files`"));
+            };
+            if let Some(lacking) = choice.follow(index, &shards) {
+                found.doubts.push(format!(
+                    "{index} of {repository} lists {lacking:?}, which is not there"
+                ));
+            }
+        }
+        let carried = choice.finish();
+        if carried.is_empty() {
+            let message = format!("{repository} has no file to carry");
+            return Err(Error::unsatisfiable(message).hint("Check its name and its revision"));
+        }
+        let card = texts.of(CARD).unwrap_or_default();
+        model.license = configs::license_in_card(&card).or(listing.license.clone());
+        model.left_out = choice::left_out(all().filter(|(path, _)| !carried.contains(path)));
+        model.code_only = purpose == Purpose::Code;
+        if !model.code_only {
+            found
+                .doubts
+                .extend(note_needs(&mut model, repository, &texts));
+        }
+        let files = files(&carried)?;
+        found.taken.push(Taken { model, files });
+        Ok(found)
+    }
+
+    fn files(
+        &self,
+        model: &Arc<Model>,
+        listing: &Listing,
+        paths: &BTreeSet<&str>,
+    ) -> Result<Vec<Artifact>> {
+        let mut files = Vec::new();
+        for path in paths {
+            let listed = &listing.files[*path];
+            let path: PortablePath = path.parse().map_err(|error: Error| {
+                let error = error.within(format!("Cannot carry {}", model.id));
+                error.hint("Leave that file out with `--model-files \"!GLOB\"`")
+            })?;
+            let mut file = model.file(path)?;
+            file.size = Some(listed.size);
+            file.sha256 = listed.sha256;
+            file.found.checksum = listed.checksum();
+            self.catalog.locate(&mut file);
+            file.found.vouched_by = file.has_digest().then(|| listing.lister.clone());
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    /// Downloads files into the store, where the bundle will find them.
+    async fn read(&self, files: Vec<Artifact>) -> Result<Texts> {
+        if let Some(large) = files.iter().find(|file| file.size > Some(LARGEST_READ)) {
+            let message = format!("{} is {}", large.title(), over_limit(LARGEST_READ));
+            return Err(Error::input(message).hint("Leave it out with `--model-files \"!GLOB\"`"));
+        }
+        let results = self
+            .reader
+            .download(files.iter().map(job).collect())
+            .await?;
+        let mut texts = Texts::default();
+        for (file, result) in files.iter().zip(results) {
+            let fetched = result.map_err(|error| failure(&[error]))?;
+            if let Some(own) = file.model() {
+                let place = self.reader.pages.store.file(fetched.sha256);
+                texts.0.insert(own.path.to_string(), place);
+            }
+        }
+        Ok(texts)
+    }
+
+    /// A pattern that matches nothing anywhere is a slip.
+    fn require_matches(&self, found: &Found) -> Result<()> {
+        let files = || found.taken.iter().flat_map(|own| &own.files);
+        let paths = || files().filter_map(|file| Some(file.model()?.path.as_str()));
+        let is_idle = |glob: &&ModelGlob| !glob.leaves_out && !paths().any(|own| glob.matches(own));
+        let Some(glob) = self.spec.model_files.iter().find(is_idle) else {
+            return Ok(());
+        };
+        let mut others: Vec<_> = paths().filter(|path| choice::is_weights(path)).collect();
+        others.truncate(3);
+        for Taken { model, .. } in &found.taken {
+            others.extend(model.left_out.names.iter().map(String::as_str));
+        }
+        Err(
+            Error::unsatisfiable(format!("`--model-files {glob}` matches no file")).hint(format!(
+                "A pattern is for a path in the repository, which has {:.400}",
+                join(others, ", ")
+            )),
+        )
+    }
+
+    fn unlisted(&self, repository: &Repository, failures: Failures) -> Error {
+        let network = &self.reader.pages.network;
+        let is_withheld = |(_, fault): &(String, Fault)| matches!(fault, Fault::Withheld(_));
+        let has_answer = failures.0.iter().any(is_withheld);
+        let error = failures.into_error(format!("Cannot get the model {repository}"));
+        let has_modelscope = !network.endpoints(&Site::ModelScope.tree()).is_empty();
+        match repository.site {
+            Site::Hub if has_answer && network.sends_hub_token() => {
+                error.hint("The Hub was sent your token, which may have expired or lack access")
+            }
+            Site::Hub if !has_answer && has_modelscope && !network.connection.offline => {
+                let copy = repository.namesake_on(Site::ModelScope);
+                error.hint(format!("ModelScope may have a copy: try `--model {copy}`"))
+            }
+            Site::Hub | Site::ModelScope => error,
+        }
+    }
+}
+
+/// Where the store has each file that was read, by its path. One is in memory at a time.
+#[derive(Default)]
+struct Texts(BTreeMap<String, std::path::PathBuf>);
+
+impl Texts {
+    fn of(&self, path: &str) -> Option<String> {
+        let bytes = fs_err::read(self.0.get(path)?).ok()?;
+        Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+}
+
+/// Records the repositories that a model's configs name. Returns a doubt if its base is none.
+fn note_needs(model: &mut Model, repository: &Repository, texts: &Texts) -> Option<String> {
+    let mut code_from = BTreeSet::new();
+    for path in texts.0.keys().filter(|path| configs::may_name_code(path)) {
+        let text = texts.of(path).unwrap_or_default();
+        code_from.extend(configs::code_from(&text, repository.site));
+    }
+    model.code_from = code_from.into_iter().collect();
+    match configs::base_of(&texts.of(ADAPTER_CONFIG)?, repository.site)? {
+        Ok(base) => {
+            model.base = Some(base);
+            None
+        }
+        Err(path) => Some(format!(
+            "{repository} is an adapter of {path:?}, which is a folder of its author's. Add the \
+             base model with `--model`, and load it by name"
+        )),
+    }
+}
+
+/// A repository that is needed and not yet carried, with the model that needs it.
+fn next_need(
+    found: &Found,
+    purpose: Purpose,
+    tried: &BTreeSet<Repository>,
+) -> Option<(ModelId, Repository)> {
+    let carried = || {
+        found
+            .taken
+            .iter()
+            .filter_map(|own| own.model.id.repository())
+    };
+    let is_met = |needed: &Repository| {
+        let mut namesakes = carried().filter(|own| own.name() == needed.name());
+        namesakes.any(|own| needed.revision.is_none() || own.revision == needed.revision)
+    };
+    for Taken { model, .. } in &found.taken {
+        let needs = match purpose {
+            Purpose::Code => &model.code_from,
+            Purpose::Asked | Purpose::Base => model.base.as_slice(),
+        };
+        if let Some(needed) = needs
+            .iter()
+            .find(|own| !tried.contains(own) && !is_met(own))
+        {
+            return Some((model.id.clone(), needed.clone()));
+        }
+    }
+    None
+}
+
+fn is_unknown(failures: &Failures) -> bool {
+    let said = |why| failures.0.iter().any(|own| own.1 == Fault::Withheld(why));
+    said(Withheld::Unknown) && !said(Withheld::Gated)
+}
