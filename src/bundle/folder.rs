@@ -205,6 +205,9 @@ impl Folder {
 }
 
 fn is_for_other_target(lock: &Plan, spec: &Spec, target: &Target) -> bool {
+    if lock.spec.has_only_models() {
+        return false;
+    }
     let changes_variant =
         matches!((lock.variant, spec.variant), (Some(old), Some(new)) if old != new);
     changes_variant || lock.spec.format != spec.format || !lock.target.is_same_machine(target)

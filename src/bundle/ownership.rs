@@ -25,6 +25,13 @@ struct InstallData {
     system: String,
     machine: String,
     files: Vec<Entry>,
+    #[serde(default)]
+    models: Vec<ModelEntry>,
+}
+
+#[derive(Deserialize)]
+struct ModelEntry {
+    paths: Vec<RelativePath>,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +62,8 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
         return paths;
     }
     let is_bundle = data.is_some() || read(README).starts_with(readme::HEADING);
-    let is_summed = |path: &RelativePath| sums.iter().any(|(summed, _)| summed == path);
+    let summed: BTreeSet<_> = sums.iter().map(|(path, _)| path).collect();
+    let is_summed = |path: &RelativePath| summed.contains(path);
     let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
     paths.extend(generated::paths(lock));
     // An earlier release wrote no such files.
@@ -91,6 +99,10 @@ impl InstallData {
         }
         if self.files.iter().any(|file| file.kind == Kind::Project) {
             paths.insert(RelativePath::fixed(parts::projects::UNPACKER));
+        }
+        paths.extend(self.models.iter().flat_map(|model| model.paths.clone()));
+        if self.files.is_empty() && !self.models.is_empty() {
+            paths.extend(["install.sh", "install.cmd"].map(RelativePath::fixed));
         }
         Some(paths)
     }

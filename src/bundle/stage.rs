@@ -156,7 +156,7 @@ fn may_lose_tools(plan: &Plan) -> bool {
 }
 
 fn do_without(tool: &Artifact, plan: &mut Plan, reporter: &Reporter) {
-    plan.files.retain(|file| file.filename != tool.filename);
+    plan.files.retain(|file| file.path() != tool.path());
     let note = format!(
         "No mirror supplied {}, so the install script will use the target's own tool",
         tool.filename

@@ -31,7 +31,7 @@ pub struct Assumed {
 
 impl Part for Difference {
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        !spec.have.is_empty() && spec.has_packages()
+        !spec.have.is_empty() && spec.has_script()
     }
 
     fn files(&self, _platform: Platform) -> Vec<Generated> {

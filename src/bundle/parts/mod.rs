@@ -4,6 +4,7 @@
 pub mod conda;
 mod difference;
 pub mod machine;
+mod models;
 mod nvidia;
 pub mod projects;
 mod python;
@@ -21,13 +22,14 @@ use crate::request::Spec;
 use crate::target::Platform;
 
 /// In the order of README.txt.
-const ALL: [&dyn Part; 7] = [
+const ALL: [&dyn Part; 8] = [
     &difference::Difference,
     &script::Script,
     &machine::Machine,
     &conda::Conda,
     &python::Python,
     &projects::Projects,
+    &models::Models,
     &nvidia::Nvidia,
 ];
 
@@ -42,7 +44,7 @@ pub trait Part {
         Vec::new()
     }
 
-    /// The files that are taken out of packages, which only a plan can tell.
+    /// The files that only a plan can tell, such as those taken out of its packages.
     fn programs(&self, _plan: &Plan) -> Vec<Generated> {
         Vec::new()
     }
@@ -94,6 +96,7 @@ pub fn holding(kinds: impl Iterator<Item = Kind>) -> Vec<&'static dyn Part> {
             Kind::Wheel | Kind::Sdist | Kind::Project => &[&python::Python, &machine::Machine],
             Kind::Conda => &[&conda::Conda],
             Kind::Installer => &[&nvidia::Nvidia],
+            Kind::Model => &[&models::Models],
         });
     }
     parts

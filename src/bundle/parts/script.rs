@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Draft, Generated, Part, conda, difference};
+use super::{Draft, Generated, Part, conda, difference, models};
 use crate::base::digest::Sha256;
 use crate::base::text::crlf;
 use crate::bundle::readme::Section;
@@ -26,25 +26,20 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "__init__" "builds" "common" "conda" "digests" "harm" "installed" "interpreter" "mending"
-    "packages" "pip" "plan" "progress" "removal" "state" "uv" "versions" "wheel"
+    "__init__" "builds" "common" "conda" "digests" "finder" "harm" "installed" "interpreter" "mending"
+    "models" "packages" "pip" "plan" "progress" "removal" "state" "uv" "versions" "wheel"
 ];
 
 pub struct Script;
 
 impl Part for Script {
     fn is_asked_for(&self, spec: &Spec) -> bool {
-        spec.has_packages()
+        spec.has_script()
     }
 
     fn files(&self, platform: Platform) -> Vec<Generated> {
-        let name = if platform == Platform::Windows {
-            "install.cmd"
-        } else {
-            "install.sh"
-        };
         let mut files = vec![
-            Generated::text(name, |draft| script(draft.plan)),
+            script_for(platform),
             Generated::text("check.py", |_| {
                 include_str!("../templates/check.py").to_owned()
             }),
@@ -60,6 +55,16 @@ impl Part for Script {
         files
     }
 
+    /// Weights alone may be fetched on one system for another, with no flag to say so.
+    fn programs(&self, plan: &Plan) -> Vec<Generated> {
+        let other = if plan.target.platform == Platform::Windows {
+            Platform::Linux
+        } else {
+            Platform::Windows
+        };
+        Vec::from_iter(plan.spec.has_only_models().then(|| script_for(other)))
+    }
+
     fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
         let (english, chinese) = if plan.spec.uses_conda() {
             (
@@ -72,12 +77,7 @@ impl Part for Script {
                 "--python EXE 可指定解释器。",
             )
         };
-        let command = if plan.target.platform == Platform::Windows {
-            r".\install.cmd --into C:\envs\torch"
-        } else {
-            "sh install.sh --into ~/envs/torch"
-        };
-        let section = Section::new(
+        let mut section = Section::new(
             format!(
                 "Install into a new or existing environment. The script checks the machine and\n\
                  the files, installs, and runs check.py (--no-check skips it). Without --into it\n\
@@ -93,23 +93,38 @@ impl Part for Script {
                  --force 修复被改动的文件，--prune 删除旧安装包装过而本安装包没有的软件包。"
             ),
         );
-        vec![section.command(command)]
+        for (for_windows, command) in [
+            (false, "sh install.sh --into ~/envs/torch"),
+            (true, r".\install.cmd --into C:\envs\torch"),
+        ] {
+            let is_the_targets = for_windows == (plan.target.platform == Platform::Windows);
+            if is_the_targets || plan.spec.has_only_models() {
+                section = section.command(command);
+            }
+        }
+        vec![section]
     }
 }
 
+fn script_for(platform: Platform) -> Generated {
+    let name = if platform == Platform::Windows {
+        "install.cmd"
+    } else {
+        "install.sh"
+    };
+    Generated::text(name, move |draft| script(draft.plan, platform))
+}
+
 /// Only numbers and fixed words are put into a script.
-fn script(plan: &Plan) -> String {
-    let platform = plan.target.platform;
+fn script(plan: &Plan, platform: Platform) -> String {
     let template = match (platform, plan.spec.uses_conda()) {
         (Platform::Windows, false) => crlf(include_str!("../templates/install.cmd")),
         (Platform::Windows, true) => crlf(include_str!("../templates/install-conda.cmd")),
         (_, false) => include_str!("../templates/install.sh").to_owned(),
         (_, true) => include_str!("../templates/install-conda.sh").to_owned(),
     };
-    let series = plan
-        .target
-        .python
-        .map(|python| format!("3.{}", python.minor));
+    let python = plan.target.python.filter(|_| plan.spec.has_packages());
+    let series = python.map_or("3".to_owned(), |own| format!("3.{}", own.minor));
     let system = if platform.is_macos() {
         "Darwin"
     } else {
@@ -117,7 +132,7 @@ fn script(plan: &Plan) -> String {
     };
     let (_, processor) = platform.python_names();
     template
-        .replace("@SERIES@", &series.unwrap_or_default())
+        .replace("@SERIES@", &series)
         .replace("@MACHINE@", &format!("{system} {processor}"))
         .replace("@FLOOR@", &conda::oldest_system(plan).to_string())
         .replace(
@@ -132,7 +147,7 @@ fn install_data(draft: &Draft) -> String {
     let hardware = &plan.target.hardware;
     let asked = asked_for(plan);
     let mut files = Vec::new();
-    for file in &plan.files {
+    for file in plan.packages() {
         let mut entry = json!({
             "name": file.name,
             "version": file.version,
@@ -164,6 +179,8 @@ fn install_data(draft: &Draft) -> String {
         "files": files,
         "install_last": install_last,
         "assumed": difference::assumed(draft),
+        "models": models::data(plan),
+        "assumed_models": plan.spec.have_models,
         "limits": known_limits(plan),
         "overridden": plan.spec.overrides.iter().map(|line| &line.name).collect::<Vec<_>>(),
     });
@@ -192,7 +209,8 @@ pub fn asked_for(plan: &Plan) -> BTreeSet<String> {
 }
 
 fn python_data(plan: &Plan) -> Option<Value> {
-    let python = plan.target.at_any_patch().python?;
+    let python = plan.target.at_any_patch().python;
+    let python = python.filter(|_| plan.spec.has_packages())?;
     let mut unfit_patches = python.patches().0;
     unfit_patches.retain(|patch| !plan.allows_patch(*patch));
     Some(json!({

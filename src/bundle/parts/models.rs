@@ -1,0 +1,141 @@
+//! What makes the weights' folders into caches that their libraries accept.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Draft, Generated, Part};
+use crate::base::name::{PortablePath, RelativePath};
+use crate::bundle::readme::Section;
+use crate::plan::{Artifact, Carried, Plan};
+use crate::request::Spec;
+use crate::target::Platform;
+
+/// Without it, an old transformers tries to migrate the cache.
+const CACHE_VERSION: &str = "models/hub/version.txt";
+
+pub struct Models;
+
+impl Part for Models {
+    fn is_asked_for(&self, spec: &Spec) -> bool {
+        !spec.models.is_empty()
+    }
+
+    fn programs(&self, plan: &Plan) -> Vec<Generated> {
+        let records = plan.models().flat_map(|own| cache_records(plan, own));
+        let mut files = Vec::new();
+        for (path, text) in BTreeMap::from_iter(records) {
+            let content = Box::new(move |_: &Draft| Ok(text.clone().into_bytes()));
+            files.push(Generated { path, content });
+        }
+        files
+    }
+
+    fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
+        if plan.models().next().is_none() {
+            return Vec::new();
+        }
+        let mut listing = Section::new(
+            "The script copies these weights to ENV/models (--models-into DIR for elsewhere), and\n\
+             makes that environment's Python find them. A script must spell them as here:",
+            "脚本会把以下模型权重复制到 ENV/models（可用 --models-into DIR 另行指定），并让该环境\n\
+             的 Python 自动找到它们。代码中的模型名须与这里一致：",
+        );
+        for Carried { model, .. } in plan.models() {
+            let license = model.license.as_deref().unwrap_or("licence not stated");
+            listing = listing.command(format!("{} ({license})", model.id));
+        }
+        let mut in_place = Section::new(
+            "To use them where they are, without the script, run this in this folder:",
+            "若不运行脚本、直接在原处使用，请在本文件夹中执行：",
+        );
+        let is_windows = plan.target.platform == Platform::Windows;
+        for (name, value) in variables(plan) {
+            let here = if value == "1" { "" } else { "$PWD/" };
+            if !is_windows || plan.spec.has_only_models() {
+                in_place = in_place.command(format!("export {name}=\"{here}{value}\""));
+            }
+        }
+        for (name, value) in variables(plan) {
+            let here = if value == "1" { "" } else { "%CD%/" };
+            if is_windows || plan.spec.has_only_models() {
+                let line = format!("set \"{name}={here}{value}\"");
+                in_place = in_place.command(line.replace('/', "\\"));
+            }
+        }
+        vec![listing, in_place]
+    }
+}
+
+/// Each is `1` or a folder of the bundle.
+fn variables(plan: &Plan) -> Vec<(&'static str, &'static str)> {
+    let has = |repository| (plan.models()).any(|own| own.model.url.is_none() == repository);
+    let mut variables = Vec::new();
+    if has(true) {
+        variables.extend([
+            ("HF_HUB_CACHE", "models/hub"),
+            ("HUGGINGFACE_HUB_CACHE", "models/hub"),
+            ("HF_HUB_OFFLINE", "1"),
+            ("TRANSFORMERS_OFFLINE", "1"),
+        ]);
+    }
+    if has(false) {
+        variables.push(("TORCH_HOME", "models/torch"));
+    }
+    variables
+}
+
+/// The files that huggingface_hub keeps beside a snapshot, with their texts.
+fn cache_records(plan: &Plan, carried: Carried) -> Vec<(RelativePath, String)> {
+    let model = carried.model;
+    let Some(folder) = model.cache_folder() else {
+        return Vec::new();
+    };
+    let commit = &model.version;
+    let mut records = vec![
+        (RelativePath::fixed(CACHE_VERSION), "1".to_owned()),
+        (
+            RelativePath::fixed(&format!("{folder}/trees/{commit}.json")),
+            tree(carried),
+        ),
+    ];
+    for (_, path) in plan.refs_of(model) {
+        records.push((path, commit.to_string()));
+    }
+    records
+}
+
+/// It lists only what is carried, or the snapshot would count as incomplete. The client takes
+/// `blob_id` as a mere name.
+fn tree(carried: Carried) -> String {
+    let entry = |file: &Artifact| {
+        let (size, digest) = (file.size, file.sha256);
+        json!({"size": size, "blob_id": digest, "lfs_sha256": digest, "lfs_size": size})
+    };
+    let entries = carried.files.iter().map(entry);
+    let files: BTreeMap<&PortablePath, _> = carried.paths().zip(entries).collect();
+    json!({"format_version": 1, "files": files}).to_string()
+}
+
+/// For the install script and check.py.
+pub fn data(plan: &Plan) -> Vec<Value> {
+    let mut entries = Vec::new();
+    for carried in plan.models() {
+        let model = carried.model;
+        // The files come first, so that no record is ever there without them.
+        let records = cache_records(plan, carried).into_iter();
+        let files = carried.files.iter().map(Artifact::path);
+        let paths: Vec<_> = files.chain(records.map(|(path, _)| path)).collect();
+        let repository = model.id.repository();
+        entries.push(json!({
+            "id": model.id,
+            "version": model.short_version(),
+            "repository": repository.map(|own| own.name()),
+            "revision": repository.map(|own| &own.revision),
+            "code_only": model.code_only,
+            "folder": model.folder(),
+            "paths": paths,
+        }));
+    }
+    entries
+}
