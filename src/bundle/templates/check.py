@@ -16,7 +16,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 Record = Dict[str, Any]
 
@@ -28,6 +28,7 @@ CORE = {
     "torchvision": ["torchvision", "torchvision-cpu"],
     "torchaudio": ["torchaudio"],
 }
+CONFIGS = ["config.json", "adapter_config.json", "model_index.json"]
 LITTER = re.compile(r"(tests?|docs?|examples?|benchmarks?|scripts|setup|conftest|__\w+)$")
 COMPILED = re.compile(r"\.(so|pyd|dll|dylib)(\.\d+)*$")
 LACKS_GPU = re.compile(
@@ -128,6 +129,45 @@ def pycuda_device(data: Record) -> str:
     except driver.Error as error:
         raise no_gpu(data) from error
     return str(driver.Device(0).name())
+
+
+def load_config(model: Record) -> str:
+    """Finds a model by the name that a script would use, and runs none of its code."""
+    name, revision, start = model["repository"], model["revision"], model["folder"] + "/"
+    paths = [path[len(start) :] for path in model["paths"] if path.startswith(start)]
+    path = next((own for own in CONFIGS if own in paths), paths[0])
+    if not importlib.util.find_spec("huggingface_hub"):
+        raise NotRun("huggingface_hub is not installed")
+    hub = importlib.import_module("huggingface_hub")
+    found = hub.hf_hub_download(name, path, revision=revision, local_files_only=True)
+    if path not in CONFIGS:
+        return "found " + path
+    config = json.loads(Path(found).read_text(encoding="utf-8-sig"))
+    is_for_transformers = "transformers_version" in config and "model_type" in config
+    if (
+        is_for_transformers
+        and "auto_map" not in config
+        and importlib.util.find_spec("transformers")
+    ):
+        loader = importlib.import_module("transformers").AutoConfig
+        loaded = loader.from_pretrained(name, revision=revision or "main", local_files_only=True)
+        return type(loaded).__name__
+    return "read " + path
+
+
+def find_checkpoint(model: Record) -> str:
+    if not importlib.util.find_spec("torch"):
+        raise NotRun("torch is not installed")
+    hub = importlib.import_module("torch.hub")
+    folder = hub.get_dir() if hasattr(hub, "get_dir") else hub._get_torch_home()
+    name = model["paths"][0].rpartition("/")[2]
+    path = os.path.join(folder, "checkpoints", name)
+    require(os.path.isfile(path), "torch.hub looks for it at " + path)
+    return "found " + str(name)
+
+
+def model_check(model: Record) -> Callable[[Record], str]:
+    return lambda data: load_config(model) if model["repository"] else find_checkpoint(model)
 
 
 # Each with the packages that it needs.
@@ -241,6 +281,7 @@ def imports(data: Record) -> Dict[str, str]:
 def carry_out(data: Record, title: str, modules: List[str]) -> str:
     """Runs one check in this process."""
     work = {own: check for own, _, check in WORK}
+    work.update({"model " + own["id"]: model_check(own) for own in data["models"]})
     try:
         detail = import_in_order(data, *modules) if modules else work[title](data)
     except NotRun as reason:
@@ -297,6 +338,7 @@ def check_all(data: Record) -> bool:
     modules = core + sorted(set(others) - set(core), key=str.lower)
     checks = [("import " + name, [name], others.get(name)) for name in modules]
     checks += [(title, [], None) for title, needs, _ in WORK if needs <= names]
+    checks += [("model " + own["id"], [], None) for own in data["models"]]
 
     def run(check: Tuple[str, List[str], Optional[str]]) -> str:
         title, to_import, known = check

@@ -1,6 +1,6 @@
 @echo off
 rem Installs this bundle with no network. It needs neither Python nor conda on the machine.
-rem Usage: install.cmd [--into ENV] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
+rem Usage: install.cmd [--into ENV] [--models-into DIR] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
 rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
 setlocal DisableDelayedExpansion
 set "HERE=%~dp0"
@@ -19,9 +19,14 @@ if "%~1"=="--force" goto flag
 if "%~1"=="--prune" goto flag
 if "%~1"=="--compile-bytecode" goto flag
 if "%~1"=="--no-check" goto flag
-if /i not "%~1"=="--into" goto usage
 if "%~2"=="" goto usage
+if /i "%~1"=="--models-into" goto models_into
+if /i not "%~1"=="--into" goto usage
 set "INTO=%~f2"
+goto skip_value
+:models_into
+set "TORCHFERRY_MODELS_INTO=%~f2"
+:skip_value
 shift
 shift
 goto next_argument
@@ -128,7 +133,7 @@ exit /b %STATUS%
 
 :usage
 echo error: Name an environment, or activate one. This bundle brings its own Python. 1>&2
-echo hint: Usage: install.cmd [--into ENV] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check] 1>&2
+echo hint: Usage: install.cmd [--into ENV] [--models-into DIR] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check] 1>&2
 exit /b 2
 :wrong_machine
 echo error: The bundle is for 64-bit Windows, and this is 32-bit. 1>&2

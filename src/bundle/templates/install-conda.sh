@@ -8,16 +8,17 @@ fail() {
     exit "${3:-1}"
 }
 
-usage='Usage: sh install.sh [--into ENV] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]'
-into=${CONDA_PREFIX:-} flags='' dry_run=''
+usage='Usage: sh install.sh [--into ENV] [--models-into DIR] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]'
+into=${CONDA_PREFIX:-} models_into='' flags='' dry_run=''
 while [ $# -gt 0 ]; do
     case $1 in
-        --into)
-            [ $# -gt 1 ] || fail "--into has no value" "Name a folder after it" 2
-            into=$2
+        --into | --models-into)
+            [ $# -gt 1 ] || fail "$1 has no value" "Name a folder after it" 2
+            if [ "$1" = --into ]; then into=$2; else models_into=$2; fi
             shift
             ;;
         --into=*) into=${1#*=} ;;
+        --models-into=*) models_into=${1#*=} ;;
         --dry-run) flags="$flags $1" dry_run=yes ;;
         --force | --prune | --compile-bytecode | --no-check) flags="$flags $1" ;;
         -h | --help) echo "$usage" && exit ;;
@@ -30,6 +31,11 @@ case $into in
     '') fail "No conda environment is active" "Name a folder with --into ENV" 2 ;;
     /*) ;;
     *) into=$PWD/$into ;;
+esac
+case $models_into in
+    '') ;;
+    /* | '~'*) export TORCHFERRY_MODELS_INTO="$models_into" ;;
+    *) export TORCHFERRY_MODELS_INTO="$PWD/$models_into" ;;
 esac
 
 [ ! -e "$here/.torchferry/journal" ] ||

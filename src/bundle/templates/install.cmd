@@ -1,6 +1,6 @@
 @echo off
 rem Installs this bundle with no network.
-rem Usage: install.cmd [--into ENV] [--python EXE] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
+rem Usage: install.cmd [--into ENV] [--python EXE] [--models-into DIR] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
 rem Paths stay quoted and never pass through CALL or a block, so any character is safe in them.
 setlocal DisableDelayedExpansion
 set "INSTALLER=%~dp0tools\install.py"
@@ -14,6 +14,7 @@ set "FLAGS="
 if "%~1"=="" goto find_python
 if /i "%~1"=="--python" goto named
 if /i "%~1"=="--into" goto into
+if /i "%~1"=="--models-into" goto models_into
 :flag
 set "FLAGS=%FLAGS% %~1"
 shift
@@ -21,6 +22,10 @@ goto next_argument
 :named
 if "%~2"=="" goto flag
 set "NAMED=%~2"
+goto skip_value
+:models_into
+if "%~2"=="" goto flag
+set "TORCHFERRY_MODELS_INTO=%~2"
 goto skip_value
 rem A path that ended with a backslash would escape its closing quote.
 :into

@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from typing import List, Optional
+from typing import List, Optional, Tuple
 
 # Isolated mode keeps this folder off the path, and the bundle must stay as it was written.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
@@ -21,6 +21,7 @@ try:
         make_environment,
         require_vacant,
     )
+    from installer.models import Weights
     from installer.plan import Plan
     from installer.state import State
 except Exception as damage:
@@ -31,6 +32,13 @@ def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="install", description="Install this bundle offline.")
     parser.add_argument("--into", metavar="ENV", help="environment to create or use")
     parser.add_argument("--python", metavar="EXE", help="interpreter to use")
+    # The shell scripts pass a path more safely in a variable than among their flags.
+    parser.add_argument(
+        "--models-into",
+        metavar="DIR",
+        default=os.environ.get("TORCHFERRY_MODELS_INTO"),
+        help="folder for the weights [default: ENV/models]",
+    )
     for flag, text in [
         ("--dry-run", "show the changes, and make none"),
         ("--force", "install even if that breaks a package, and mend edited or lost files"),
@@ -45,34 +53,44 @@ def read_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.into:
         options.into = os.path.abspath(os.path.expanduser(options.into))
+    if options.models_into:
+        options.models_into = os.path.abspath(os.path.expanduser(options.models_into))
     return options
 
 
-def make_plan(data: Record, python: Optional[Record], options: argparse.Namespace) -> Plan:
+def make_plan(
+    data: Record, python: Optional[Record], options: argparse.Namespace
+) -> Tuple[Plan, Weights]:
     """`python` is that of the environment, if there is one yet."""
-    state = State(python["prefix"] if python else options.into)
+    place = python["prefix"] if python else options.into
+    state = State(place)
+    weights = Weights(data, place, options.models_into, options.force, options.prune)
     plan = Plan(data, Environment(python), state, options.force, options.stage == "before")
+    # A bundle of weights alone says nothing of which packages are wanted.
+    if not data["python"]:
+        plan.left_over = []
     notes = harm.choose_removals(plan)
     prunable = ", ".join(str(package) for package in plan.removals)
     if not options.prune:
         plan.removals = []
         notes = ["note: --prune would remove " + prunable] if prunable else []
     if options.stage == "after":
-        return plan
+        return plan, weights
 
-    place = python["prefix"] if python else options.into
     harm.require_assumed(plan, place)
-    summary = "Changes to {}:\n{}".format(place, plan.summary(options.dry_run))
-    say(summary, sys.stdout if options.dry_run else sys.stderr)
-    for note in notes:
+    lines = (
+        ["Changes to {}:".format(place), plan.summary(options.dry_run)] if data["python"] else []
+    )
+    say("\n".join(lines + weights.summary()), sys.stdout if options.dry_run else sys.stderr)
+    for note in notes + weights.notes():
         say(note)
     harm.require_harmless(plan)
-    packages.require_room(plan, place)
-    return plan
+    packages.require_room(plan, place, weights)
+    return plan, weights
 
 
 def before_conda(data: Record, options: argparse.Namespace) -> None:
-    plan = make_plan(data, describe([sys.executable]), options)
+    plan, _ = make_plan(data, describe([sys.executable]), options)
     if not options.dry_run:
         digests.verify(packages.files_used(plan))
         conda.make_way(plan)
@@ -92,7 +110,7 @@ def install(data: Record, options: argparse.Namespace) -> int:
     if options.stage == "after":
         conda.settle(data, Environment(python), State(python["prefix"]))
 
-    plan = make_plan(data, None if is_new else python, options)
+    plan, weights = make_plan(data, None if is_new else python, options)
     if options.dry_run:
         return 0
     digests.verify(packages.files_used(plan))
@@ -100,7 +118,10 @@ def install(data: Record, options: argparse.Namespace) -> int:
         subprocess.call([python["executable"], "-I", in_bundle("tools/machine.py")])
     if is_new:
         python = make_environment(data, python, options.into)
-    conclude(python, packages.install(plan, python, options.compile_bytecode), options)
+    weights.stage()
+    failed = packages.install(plan, python, options.compile_bytecode)
+    weights.finish(python)
+    conclude(python, failed, options)
     return 0
 
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs this bundle with no network.
-# Usage: sh install.sh [--into ENV] [--python EXE] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
+# Usage: sh install.sh [--into ENV] [--python EXE] [--models-into DIR] [--dry-run] [--force] [--prune] [--compile-bytecode] [--no-check]
 set -eu
 here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 

@@ -71,6 +71,9 @@ def oldest_system(data: Record) -> Tuple[int, ...]:
 def mismatch(data: Record, python: Record) -> Optional[str]:
     """Why an interpreter cannot run the bundle, if it cannot."""
     wanted, version = data["python"], python["version"]
+    # Weights alone suit any Python that can run this script.
+    if not wanted:
+        return None if version >= [3, 5] else "it is older than 3.5"
     machine = (python["system"], python["machine"].lower(), python["bits"])
     if machine != (data["system"], data["machine"].lower(), 64):
         return "the bundle is for 64-bit {} {}, and this is {}-bit {} {}".format(
@@ -93,6 +96,8 @@ def mismatch(data: Record, python: Record) -> Optional[str]:
 
 
 def series(data: Record) -> str:
+    if not data["python"]:
+        return "3"
     return "3.{}{}".format(data["python"]["minor"], "t" * data["python"]["free_threaded"])
 
 

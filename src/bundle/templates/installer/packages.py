@@ -9,6 +9,7 @@ from .builds import build_sources
 from .common import Failure, Record, entry_key, is_source, write_whole
 from .installed import projects_in, read_text
 from .interpreter import long_paths_enabled, warn_of_long_paths
+from .models import Weights
 from .pip import Pip
 from .plan import Plan, counted
 from .progress import showing, size
@@ -24,19 +25,32 @@ def files_used(plan: Plan) -> List[str]:
     return [entry["path"] for entry in entries]
 
 
-def require_room(plan: Plan, folder: str) -> None:
-    """Old files go before the new come, so a full disk would leave neither."""
+def nearest_folder(folder: str) -> str:
     while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
         folder = os.path.dirname(folder)
+    return folder
+
+
+def require_room(plan: Plan, folder: str, weights: Weights) -> None:
+    """Old files go before the new come, so a full disk would leave neither."""
+    folder, weights_folder = nearest_folder(folder), nearest_folder(weights.folder)
     needed, free = sum(own.size for own in plan.arriving_wheels()), shutil.disk_usage(folder).free
-    if needed <= free:
-        return
-    old = [path for change in plan.changes for own in change.old for path in own.files()]
-    free += sum(os.path.getsize(path) for path in old if os.path.isfile(path))
+    if os.stat(folder).st_dev == os.stat(weights_folder).st_dev:
+        needed += weights.bytes_needed()
+    else:
+        room = shutil.disk_usage(weights_folder).free
+        refuse_shortage(weights.bytes_needed(), room, weights_folder, "--models-into")
+    if needed > free:
+        old = [path for change in plan.changes for own in change.old for path in own.files()]
+        free += sum(os.path.getsize(path) for path in old if os.path.isfile(path))
+    refuse_shortage(needed, free, folder, "--into" + " or --models-into" * bool(weights.models))
+
+
+def refuse_shortage(needed: int, free: int, folder: str, flag: str) -> None:
     if needed > free:
         raise Failure(
-            "The packages need {}, and {} has room for {}".format(size(needed), folder, size(free)),
-            "Nothing was changed. Make room, or name a folder on another disk with --into",
+            "The install needs {}, and {} has room for {}".format(size(needed), folder, size(free)),
+            "Nothing was changed. Make room, or name a folder on another disk with " + flag,
         )
 
 

@@ -27,6 +27,9 @@ class State:
         self.sources = dict(saved.get("sources", {}))
         # Packages that an install began on, and that are done again unless it finished.
         self.pending = set(saved.get("pending", []))
+        # Where the weights are, and for each of their files its model and its SHA-256.
+        self.weights_folder = str(saved.get("weights_folder", ""))
+        self.weights = dict(saved.get("weights", {}))
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
@@ -57,6 +60,8 @@ class State:
             "ours": self.ours,
             "sources": self.sources,
             "pending": sorted(self.pending),
+            "weights_folder": self.weights_folder,
+            "weights": self.weights,
         }
         write_whole(self.path("installed.json"), json.dumps(saved, indent=1, sort_keys=True))
 
