@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use html_escape::encode_text as escape;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::site::torch_index;
 use crate::base::name::{FileName, RelativePath};
@@ -14,6 +15,8 @@ use crate::target::Platform;
 /// These stand for the server's address and its host until the text has been escaped.
 const BASE: &str = "\u{1}";
 const HOST: &str = "\u{2}";
+
+const NOT_IN_LINK: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'&');
 
 /// `places` are the bundles' folders in the site.
 pub fn html(
@@ -41,28 +44,38 @@ pub fn html(
 
 /// A link to each of a bundle's files.
 pub fn listing<'a>(paths: impl Iterator<Item = &'a RelativePath>) -> String {
-    let links = paths.map(|path| format!("<a href=\"{path}\">{path}</a><br>\n"));
+    let links = paths.map(|path| {
+        let address = utf8_percent_encode(path.as_str(), NOT_IN_LINK);
+        format!("<a href=\"{address}\">{}</a><br>\n", escape(path.as_str()))
+    });
     format!(
-        "<!DOCTYPE html>\n<title>A torchferry bundle</title>\n{}",
+        "<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>A torchferry bundle</title>\n{}",
         String::from_iter(links)
     )
 }
 
-/// Every path in SHA256SUMS is a plain word, and the install script checks what has arrived.
+/// The install script checks what has arrived. Only a model's paths may be more than plain words, so
+/// a bundle that has one is copied by digest.
 fn copy_command(plan: &Plan, place: &str) -> String {
     let folder = place.trim_start_matches("bundles/");
-    let get = |path: &str| format!("-fsS --create-dirs -o {folder}/{path} {BASE}/{place}/{path}");
-    let sums = get("SHA256SUMS");
-    if plan.target.platform == Platform::Windows {
-        format!(
-            "curl {sums} && for /f \"tokens=2\" %p in ({folder}/SHA256SUMS) do curl {}",
-            get("%p")
-        )
+    let get = |path: &str, address: &str| {
+        format!("curl -fsS --create-dirs -o \"{folder}/{path}\" {BASE}/{place}/{address}")
+    };
+    let sums = get("SHA256SUMS", "SHA256SUMS");
+    let is_windows = plan.target.platform == Platform::Windows;
+    let (digest, path) = if is_windows {
+        ("%o", "%p")
     } else {
-        format!(
-            "curl {sums} && while read -r _ p; do curl {}; done <{folder}/SHA256SUMS",
-            get("$p")
-        )
+        ("$o", "$p")
+    };
+    let file = match plan.models().next() {
+        Some(_) => get(path, &format!("sha256/{digest}")),
+        None => get(path, path),
+    };
+    if is_windows {
+        format!("{sums} && for /f \"tokens=1*\" %o in ({folder}/SHA256SUMS) do {file}")
+    } else {
+        format!("{sums} && while read -r o p; do {file}; done <{folder}/SHA256SUMS")
     }
 }
 
@@ -80,6 +93,7 @@ fn mirrors_file(channels: &[&str]) -> String {
     ] {
         text += &format!("\n{key} = \"{BASE}/{folder}\"");
     }
+    text += &format!("\nhuggingface = \"{BASE}\"");
     for name in channels {
         text += &format!("\nconda.\"{name}\" = \"{BASE}/conda/{name}\"");
     }
@@ -111,7 +125,7 @@ fn section(folder: &Path, plan: &Plan, place: &str) -> String {
         "<details><summary>{files}, {}</summary><table>",
         size(plan.size())
     );
-    for file in &plan.files {
+    for file in plan.packages() {
         let class = if file.role == Role::Runtime {
             ""
         } else {
@@ -120,6 +134,11 @@ fn section(folder: &Path, plan: &Plan, place: &str) -> String {
         let (name, version) = (file.name(), file.version());
         let size = size(file.size.unwrap_or(0));
         html += &format!("<tr{class}><td>{name}</td><td>{version}</td><td>{size}</td></tr>");
+    }
+    for carried in plan.models() {
+        let (name, version) = (escape(carried.model.name()), carried.model.short_version());
+        let size = size(carried.size());
+        html += &format!("<tr><td>{name}</td><td>{version}</td><td>{size}</td></tr>");
     }
     html + "</table></details></section>\n"
 }
@@ -142,6 +161,9 @@ fn commands(plan: &Plan) -> Vec<String> {
             "pip install --index-url {index} --trusted-host {HOST} {wheels}"
         ));
         commands.push(format!("uv pip install --index-url {index} {wheels}"));
+    }
+    if plan.models().any(|own| own.model.id.repository().is_some()) {
+        commands.push(format!("export HF_ENDPOINT={BASE}"));
     }
     commands
 }

@@ -72,7 +72,7 @@ async fn answer(site: &Site, request: Request) -> Response {
         };
     }
     match site.entries.get(&path) {
-        None => StatusCode::NOT_FOUND.into_response(),
+        None => site.hub.answer(request).await,
         Some(Entry::File(package)) => package.send(request).await,
         Some(Entry::Text(content)) => {
             let kind = match path.rsplit('/').next() {

@@ -4,6 +4,7 @@ mod connections;
 mod export;
 mod front_page;
 mod http;
+mod hub;
 mod index;
 mod live;
 mod package;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::front_page;
+use super::hub::Hub;
 use super::index::{Index, Listed};
 use super::package::Package;
 use crate::base::digest::Sha256;
@@ -28,6 +29,8 @@ pub enum Entry {
 #[derive(Default)]
 pub struct Site {
     pub entries: BTreeMap<String, Entry>,
+    /// Its answers depend on headers, so it is no part of an export.
+    pub hub: Hub,
     /// The digest of what is at each file's path.
     digests: BTreeMap<String, Option<Sha256>>,
     /// By folder.
@@ -55,13 +58,14 @@ impl Site {
         };
         site.indexes.insert("simple".to_owned(), Index::default());
         for (folder, plan) in &bundles {
-            for file in &plan.files {
+            site.hub.add(plan, folder);
+            for file in plan.packages() {
                 let local = file.path().under(folder);
                 match file.kind() {
                     Kind::Wheel | Kind::Sdist => site.add_python_package(plan, file, &local)?,
                     Kind::Conda => site.add_conda_package(plan, file, &local)?,
                     // No index lists a person's own work. It is only among its bundle's files.
-                    Kind::Project => {}
+                    Kind::Project | Kind::Model => {}
                     Kind::Installer => site.file(installer_path(file), file, &local)?,
                 }
             }
@@ -87,8 +91,15 @@ impl Site {
         let files = summed_files(folder)?;
         let page = front_page::listing(files.iter().map(|(path, _)| path));
         self.text(format!("{place}/index.html"), page);
+        let has_models = (files.iter()).any(|(path, _)| path.as_str().starts_with("models/"));
         for (path, digest) in files {
             let package = Package::new(path.under(folder), Some(digest));
+            // A model's file may have a name that a shell cannot put into an address.
+            if has_models {
+                let entry = Entry::File(Arc::clone(&package));
+                self.entries
+                    .insert(format!("{place}/sha256/{digest}"), entry);
+            }
             if is_alone {
                 (self.entries).insert(path.to_string(), Entry::File(Arc::clone(&package)));
             }
