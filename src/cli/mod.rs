@@ -8,6 +8,7 @@ mod console;
 mod fetch;
 mod global;
 mod mirrors;
+mod models;
 mod probe;
 mod progress;
 mod report;

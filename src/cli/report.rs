@@ -6,6 +6,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
 
 use super::console::Console;
+use super::models;
 use crate::base::text::{count, join, size};
 use crate::download::Summary;
 use crate::error::Error;
@@ -30,7 +31,7 @@ pub fn plan_table(plan: &Plan) -> String {
     let heading = ["Package", "Version", "Size", "Source"]
         .map(str::to_owned)
         .to_vec();
-    let rows = [heading].into_iter().chain(plan.files.iter().map(row));
+    let rows = [heading].into_iter().chain(plan.packages().iter().map(row));
     between_target_and_total(plan, &table(rows, &[2]))
 }
 
@@ -40,12 +41,18 @@ pub fn between_target_and_total(plan: &Plan, rows: &str) -> String {
     } else {
         ""
     };
-    format!(
-        "Target: {}\n{rows}\nTotal: {}, {at_least}{}",
-        plan.target.with_variant(plan.variant),
-        count(plan.files.len(), "file"),
-        size(plan.size())
-    )
+    let mut parts = Vec::new();
+    if !plan.spec.has_only_models() {
+        parts.push(format!(
+            "Target: {}",
+            plan.target.with_variant(plan.variant)
+        ));
+        parts.push(rows.to_owned());
+    }
+    parts.extend(models::table(plan));
+    let files = count(plan.files.len(), "file");
+    parts.push(format!("Total: {files}, {at_least}{}", size(plan.size())));
+    parts.join("\n")
 }
 
 pub fn row(file: &Artifact) -> Vec<String> {
@@ -66,6 +73,7 @@ pub fn row(file: &Artifact) -> Vec<String> {
         Source::Folder => "folder".to_owned(),
         Source::Git { commit, .. } => format!("git {commit:.12}"),
         Source::Archive { .. } => "archive".to_owned(),
+        Source::Repository { repository, .. } => repository.site.tree().to_string(),
     };
     let role = match file.role {
         Role::Runtime if file.is_editable() => " (editable)",
@@ -116,6 +124,9 @@ pub fn plan_json(plan: &Plan) -> Value {
         "notes": plan.notes,
         "files": plan.files.iter().map(file_json).collect::<Vec<_>>(),
     });
+    if !plan.spec.models.is_empty() {
+        document["models"] = plan.models().map(|own| models::json(plan, own)).collect();
+    }
     if let Some(changes) = plan.changes() {
         document["changes"] = json!(changes);
     }
@@ -127,9 +138,9 @@ pub fn plan_json(plan: &Plan) -> Value {
 
 pub fn file_json(file: &Artifact) -> Value {
     let mut entry = json!({
-        "name": file.name,
+        "name": file.name(),
         "version": file.version,
-        "filename": file.filename,
+        "filename": file.filename(),
         "kind": file.kind(),
         "role": file.role,
         "size": file.size,
@@ -142,6 +153,9 @@ pub fn file_json(file: &Artifact) -> Value {
         entry["editable"] = json!(file.is_editable());
         entry["origin"] = json!(file.source.project_url());
         entry["commit"] = json!(file.source.commit());
+    }
+    if let Some(own) = file.model() {
+        entry["model"] = json!(own.model.id);
     }
     entry
 }

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use super::global::Global;
-use super::report;
+use super::{models, report};
 use crate::base::text::{join, size};
 use crate::error::{Error, Result};
-use crate::plan::{Artifact, Kind, Role};
+use crate::plan::{Artifact, Kind, Model, Role};
 use crate::show::{Inventory, sbom};
 
 const MOST_NEEDERS: usize = 3;
@@ -27,7 +27,7 @@ pub struct Args {
     /// The bundle's folder
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// A package, to learn why it is there
+    /// A package or a model, to learn why it is there
     #[arg(value_name = "NAME")]
     name: Option<String>,
     /// Check every digest, and print a CycloneDX SBOM
@@ -41,21 +41,42 @@ impl Args {
         if self.sbom {
             return console.json(&sbom::document(inventory));
         }
-        let files = &inventory.plan.files;
+        let plan = &inventory.plan;
+        if let Some(name) = &self.name
+            && let Some(model) = plan.models().find(|own| is_named(own.model, name))
+        {
+            let mut document = report::plan_json(plan);
+            document["files"] = model.files.iter().map(report::file_json).collect();
+            return console.json_or(global.json, &document, models::account(plan, model));
+        }
+        let files = plan.packages();
         let mut shown = match &self.name {
             Some(name) => named(inventory, name)?,
             None => (0..files.len()).collect(),
         };
         shown.sort_by_key(|index| Reverse(files[*index].size));
 
-        let mut document = report::plan_json(&inventory.plan);
-        document["files"] = shown.iter().map(|own| file_json(inventory, *own)).collect();
+        let mut document = report::plan_json(plan);
+        let mut entries: Vec<_> = shown.iter().map(|own| file_json(inventory, *own)).collect();
+        if self.name.is_none() {
+            entries.extend(
+                plan.models()
+                    .flat_map(|own| own.files)
+                    .map(report::file_json),
+            );
+        }
+        document["files"] = entries.into();
         let text = match self.name {
             Some(_) => join(shown.iter().map(|own| account(inventory, *own)), "\n\n"),
             None => table(inventory, &shown),
         };
         console.json_or(global.json, &document, text)
     }
+}
+
+fn is_named(model: &Model, name: &str) -> bool {
+    let id = name.parse().ok();
+    model.name().eq_ignore_ascii_case(name) || model.ids().any(|own| Some(own) == id.as_ref())
 }
 
 fn named(inventory: &Inventory, name: &str) -> Result<Vec<usize>> {
@@ -65,7 +86,7 @@ fn named(inventory: &Inventory, name: &str) -> Result<Vec<usize>> {
         file.name().eq_ignore_ascii_case(name)
             || (project.as_ref()).is_some_and(|own| file.projects().contains(own))
     };
-    let found: Vec<_> = (0..plan.files.len())
+    let found: Vec<_> = (0..plan.packages().len())
         .filter(|own| is_it(&plan.files[*own]))
         .collect();
     if !found.is_empty() {

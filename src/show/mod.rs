@@ -23,7 +23,7 @@ use crate::target::Environment;
 
 pub struct Inventory {
     pub plan: Plan,
-    /// One for each of the plan's files, in its order.
+    /// One for each of the plan's packages, in their order.
     pub items: Vec<Item>,
 }
 
@@ -65,7 +65,7 @@ impl Inventory {
             licence: Licence::of(file, &file.path().under(root)),
             ..Item::default()
         };
-        let mut items: Vec<_> = plan.files.iter().map(item).collect();
+        let mut items: Vec<_> = plan.packages().iter().map(item).collect();
         link_conda(&plan, &mut items);
         if let Ok(environment) = Environment::new(&plan.target) {
             link_wheels(&plan, root, &environment, &mut items);

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Inventory, Item};
 use crate::package::licence::Licence;
-use crate::plan::{Artifact, Kind, Role, Source};
+use crate::plan::{Artifact, Carried, Kind, Role, Source};
+use crate::request::Site;
 
 const BUNDLE: &str = "bundle";
 
@@ -22,12 +23,20 @@ pub fn document(Inventory { plan, items }: &Inventory) -> Value {
             asked.push(reference(index));
         }
     }
+    let asked_models = plan.models().filter(|own| plan.asks_for(own.model));
+    asked.extend(asked_models.map(|own| own.model.id.to_string()));
     let mut dependencies = vec![json!({"ref": BUNDLE, "dependsOn": asked})];
     for (index, mut own) in needs.into_iter().enumerate() {
         own.dedup();
         dependencies.push(json!({"ref": reference(index), "dependsOn": own}));
     }
-    let components: Vec<_> = plan.files.iter().zip(items).map(component).collect();
+    let mut components: Vec<_> = plan.packages().iter().zip(items).map(component).collect();
+    for carried in plan.models() {
+        let needed = plan.models().filter(|own| carried.model.needs(own.model));
+        let needed: Vec<_> = needed.map(|own| &own.model.id).collect();
+        dependencies.push(json!({"ref": carried.model.id, "dependsOn": needed}));
+        components.push(model_component(carried));
+    }
     json!({
         "bomFormat": "CycloneDX",
         "specVersion": "1.6",
@@ -75,14 +84,48 @@ fn component((file, item): (&Artifact, &Item)) -> Value {
     component
 }
 
-/// Its qualifiers are in alphabetical order, as the purl specification has them.
-fn purl(file: &Artifact) -> String {
+fn model_component(carried: Carried) -> Value {
+    let Carried { model, files } = carried;
+    let part = |file: &Artifact| {
+        let hashes = json!([{"alg": "SHA-256", "content": file.sha256}]);
+        json!({"type": "file", "name": file.path(), "hashes": hashes})
+    };
+    let licences = model.license.iter();
+    let licences: Vec<_> = licences
+        .map(|name| json!({"license": {"name": name}}))
+        .collect();
+    let (name, version) = (model.name(), &model.version);
+    let purl = match (model.id.repository().map(|own| own.site), &model.url) {
+        (Some(Site::Hub), _) => format!("pkg:huggingface/{name}@{version}"),
+        (_, Some(url)) => {
+            let (name, url) = (encoded(name), encoded(url.as_str()));
+            format!("pkg:generic/{name}@{version}?download_url={url}")
+        }
+        (_, None) => format!("pkg:generic/{name}@{version}"),
+    };
+    json!({
+        "type": "machine-learning-model",
+        "bom-ref": model.id,
+        "name": name,
+        "version": version,
+        "purl": purl,
+        "licenses": licences,
+        "components": files.iter().map(part).collect::<Vec<_>>(),
+    })
+}
+
+fn encoded(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'-')
         .remove(b'.')
         .remove(b'_')
         .remove(b'~')
         .remove(b':');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Its qualifiers are in alphabetical order, as the purl specification has them.
+fn purl(file: &Artifact) -> String {
     let filename = ("file_name", file.filename.to_string());
     let (kind, qualifiers) = match &file.source {
         Source::Conda { channel, subdir } => {
@@ -118,11 +161,11 @@ fn purl(file: &Artifact) -> String {
             )
         }
         Source::Archive { url } => ("generic", vec![("download_url", url.to_string())]),
-        Source::Folder | Source::Nvidia { .. } | Source::NvidiaArchive { .. } => {
-            ("generic", vec![filename])
-        }
+        Source::Folder
+        | Source::Nvidia { .. }
+        | Source::NvidiaArchive { .. }
+        | Source::Repository { .. } => ("generic", vec![filename]),
     };
-    let encoded = |text: &str| utf8_percent_encode(text, RESERVED).to_string();
     let pairs = qualifiers.iter().filter(|(_, value)| !value.is_empty());
     let pairs: Vec<_> = pairs
         .map(|(key, value)| format!("{key}={}", encoded(value)))
