@@ -9,13 +9,13 @@ use crate::LINUX;
 use crate::support::*;
 use crate::torch::pair;
 
-struct Serving {
-    url: String,
+pub struct Serving {
+    pub url: String,
     process: Child,
 }
 
 impl Serving {
-    fn start(sandbox: &Sandbox, folders: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, folders: &str) -> Self {
         let mut process = sandbox
             .command(&format!("serve {folders} --port 0"))
             .start();

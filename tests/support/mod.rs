@@ -9,6 +9,7 @@
 
 mod campus;
 mod channel;
+mod hub;
 mod library;
 mod link;
 mod packages;
@@ -23,6 +24,7 @@ pub use expect_test::expect;
 
 pub use self::campus::{Campus, Load};
 pub use self::channel::{Conda, conda, conda_holding};
+pub use self::hub::{Model, TOKEN, model};
 pub use self::library::{Library, library, module};
 pub use self::link::{Break, Link};
 pub use self::packages::{Package, noise, sdist, sha256, wheel};

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use super::hub::Hosted;
 use super::link::{Break, Line, Link};
 
 #[derive(Debug, Clone)]
@@ -49,6 +50,8 @@ pub struct State {
     pub files: Mutex<HashMap<String, (Bytes, usize)>>,
     /// The links on each generated page.
     pub listings: Mutex<HashMap<String, String>>,
+    /// The newest first.
+    pub models: Mutex<Vec<Hosted>>,
     rule: Mutex<Option<Arc<Rule>>>,
     log: Mutex<Vec<Request>>,
     counts: Mutex<HashMap<String, usize>>,
@@ -77,6 +80,7 @@ impl Request {
         [".whl", ".tar.gz", ".conda", ".tar.bz2", ".zip", ".exe"]
             .iter()
             .any(|ending| self.path.ends_with(ending))
+            || self.path.starts_with("/blobs/")
     }
 
     pub fn is_download(&self) -> bool {
@@ -359,7 +363,16 @@ impl Server {
     /// What a well-behaved static server answers. Like download.pytorch.org, it reads a bare `+` as
     /// a space.
     pub fn respond(&self, request: &Request) -> Response {
-        let path = percent_encoding::percent_decode_str(&request.path.replace('+', " "))
+        if let Some(response) = self.respond_as_hub(request) {
+            return response;
+        }
+        let unsigned = request.path.split("?Signature=").next().unwrap();
+        let is_blob = unsigned.starts_with("/blobs/");
+        self.respond_with_file(if is_blob { unsigned } else { &request.path }, request)
+    }
+
+    pub(super) fn respond_with_file(&self, path: &str, request: &Request) -> Response {
+        let path = percent_encoding::percent_decode_str(&path.replace('+', " "))
             .decode_utf8_lossy()
             .into_owned();
         let Some((content, edition)) = self.state.files.lock().unwrap().get(&path).cloned() else {
