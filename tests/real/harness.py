@@ -57,7 +57,8 @@ def install(bundle, *arguments, **options):
 
 def stamps(folder):
     """What changes about each file under a folder when it is written again."""
-    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    # Python writes bytecode as it runs, under a temporary name that a kill may leave behind.
+    files = (own for own in folder.rglob("*") if own.is_file() and own.parent.name != "__pycache__")
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
 
 

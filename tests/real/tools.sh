@@ -31,7 +31,7 @@ python_tools() {
 }
 
 once tools python_tools pytest pytest-xdist uv==0.13.15 ruff==0.17.8 mypy==2.5.0 pypiserver passlib wheel \
-    'cyclonedx-python-lib[json-validation]'
+    huggingface_hub 'cyclonedx-python-lib[json-validation]'
 from_conda_forge programs nginx conda shellcheck actionlint
 from_conda_forge python3.5 python=3.5 pip
 from_conda_forge python3.7 python=3.7 pip

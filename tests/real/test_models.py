@@ -1,0 +1,181 @@
+"""Real models load offline in unchanged scripts, and the real client downloads from `serve`."""
+
+import shutil
+import sys
+
+import forge
+import pytest
+from harness import (
+    BINARY,
+    DATA,
+    THIS_PYTHON,
+    download,
+    free_port,
+    install,
+    isolated,
+    offline,
+    run,
+    serving,
+    sha256,
+    stamps,
+)
+from hub import CACHE, serving_models, snapshot
+
+LINUX = ["manylinux2014_x86_64", "manylinux_2_27_x86_64", "manylinux_2_28_x86_64"]
+TARGET = f"--python {THIS_PYTHON} --platform linux"
+MINI, GPT = "sentence-transformers/all-MiniLM-L6-v2", "distilbert/distilgpt2"
+RESNET = "timm/resnet18.a1_in1k"
+WITHOUT_TORCH = f"""
+from huggingface_hub import hf_hub_download, snapshot_download
+from safetensors.numpy import load_file
+from transformers import AutoConfig, AutoTokenizer
+tokens = AutoTokenizer.from_pretrained("{MINI}")("a ferry for torch")["input_ids"]
+weights = load_file(hf_hub_download("{MINI}", "model.safetensors"))
+snapshot_download("{MINI}")
+print("result", AutoConfig.from_pretrained("{MINI}").hidden_size, tokens)
+print("result", weights["embeddings.word_embeddings.weight"][tokens].sum())
+"""
+WITH_TORCH = f"""
+import timm, torch
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+torch.set_grad_enabled(False)
+words = AutoTokenizer.from_pretrained("{MINI}")("a ferry for torch", return_tensors="pt")
+print("result", AutoModel.from_pretrained("{MINI}")(**words).pooler_output[0, :4].tolist())
+words = AutoTokenizer.from_pretrained("{GPT}")("The ferry", return_tensors="pt")
+print("result", AutoModelForCausalLM.from_pretrained("{GPT}").generate(**words).tolist())
+resnet = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
+print("result", resnet(torch.ones(1, 3, 64, 64))[0, :4].tolist())
+"""
+SENTENCES = f"""
+from sentence_transformers import SentenceTransformer
+print("result", SentenceTransformer("{MINI}").encode("a ferry for torch")[:4].tolist())
+"""
+SNAPSHOT = "import sys, huggingface_hub as hub; print(hub.snapshot_download(sys.argv[1]))"
+WHERE = "import os; print(os.environ.get('HF_HUB_CACHE'), os.environ.get('HF_HUB_OFFLINE'))"
+
+
+def results(output):
+    lines = [line for line in output.splitlines() if line.startswith("result")]
+    assert lines, output
+    return lines
+
+
+def as_from_the_clients_download(env, script):
+    """Runs a script as it is, and again on the standard client's own cache."""
+    command = [env / "bin/python", "-c", script]
+    ours = results(offline(env.parent / "home", *command))
+    assert ours == results(offline(env.parent / "home", *command, HF_HUB_CACHE=str(CACHE)))
+    return ours
+
+
+def digests(folder):
+    return {own.relative_to(folder): sha256(own) for own in folder.rglob("*") if own.is_file()}
+
+
+def test_a_script_runs_unchanged_once_the_bundle_is_gone(site):
+    site.add(download(THIS_PYTHON, LINUX, "transformers", "pip", "uv"))
+    with serving_models(site, MINI):
+        bundle, plan = site.fetch(f"transformers --model {MINI} {TARGET}")
+    assert plan["models"][0]["license"] == "apache-2.0"
+    env = site.folder / "env"
+    assert "ok BertConfig" in install(bundle, "--into", env, "--python", sys.executable)
+
+    port = free_port()
+    with serving([port], BINARY, "serve", bundle, "--port", port, env=isolated(site.folder)):
+        variables = isolated(
+            site.folder, HF_ENDPOINT=f"http://127.0.0.1:{port}", HF_HOME=str(site.folder / "lan")
+        )
+        served = results(run(env / "bin/python", "-c", WITHOUT_TORCH, env=variables).stdout)
+    assert list((site.folder / "lan").rglob("model.safetensors"))
+
+    shutil.rmtree(bundle.parent)
+    assert as_from_the_clients_download(env, WITHOUT_TORCH) == served
+
+
+def test_the_real_client_takes_the_stand_in_for_the_hub(site):
+    with serving_models(site, MINI) as hub:
+        variables = isolated(site.folder, HF_ENDPOINT=hub)
+        printed = run(sys.executable, "-c", SNAPSHOT, MINI, env=variables).stdout
+    assert digests(site.folder / printed.strip()) == digests(snapshot(MINI))
+
+
+@pytest.mark.parametrize("python", [DATA / "python3.5/bin/python", sys.executable])
+def test_weights_alone_join_any_environment_and_a_rerun_touches_only_what_differs(site, python):
+    with serving_models(site, MINI, RESNET):
+        site.torchferry(f"fetch --model {MINI} --platform windows -o other")
+        bundle, _ = site.fetch(f"--model {RESNET}")
+    env, home = site.folder / "env", site.folder / "home"
+    run(python, "-m", "venv", "--without-pip", env)
+    before = stamps(env)
+    assert f"copy     {RESNET}" in install(bundle, "--into", env, "--dry-run")
+    (carried,) = bundle.rglob("model.safetensors")
+    whole = carried.read_bytes()
+    carried.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    assert "model.safetensors is damaged" in install(bundle, "--into", env, code=1)
+    assert set(stamps(env)) - set(before) <= {env / "models/hub/.torchferry"}
+    carried.write_bytes(whole)
+
+    install(bundle, "--into", env)
+    (weights,) = env.rglob("model.safetensors")
+    before = stamps(env / "models")
+    assert f"keep     {RESNET}" in install(bundle, "--into", env)
+    assert stamps(env / "models") == before
+    weights.write_bytes(bytes(len(whole)))
+    install(bundle, "--into", env, "--force")
+    assert weights.read_bytes() == whole
+
+    assert f"--prune would remove {RESNET}" in install(site.folder / "other", "--into", env)
+    install(site.folder / "other", "--into", env, "--prune")
+    assert [own.name for own in env.glob("models/hub/models--*")] == [snapshot(MINI).parts[-3]]
+    moved = env.rename(site.folder / "环境 2")
+    where = [moved / "bin/python", "-c", WHERE]
+    assert offline(home, *where, LC_ALL="C.UTF-8").strip() == f"{moved}/models/hub 1"
+    assert offline(home, *where, HF_HOME="/own", HF_HUB_OFFLINE="0").strip() == "None 0"
+
+
+def test_the_users_own_cache_gets_no_list_of_files(site):
+    with serving_models(site, RESNET):
+        bundle, _ = site.fetch(f"--model {RESNET}")
+    home = bundle.parent / "home"
+    cache = home / ".cache/huggingface"
+    install(bundle, "--into", site.folder / "env", "--models-into", cache)
+    assert list(cache.rglob("model.safetensors")) and not list(cache.rglob("trees"))
+    assert not (site.folder / "env/models").exists()
+    offline(home, sys.executable, "-c", SNAPSHOT, RESNET, HF_HUB_OFFLINE="1")
+
+
+def test_the_readmes_variables_use_the_weights_in_place(site):
+    with serving_models(site, RESNET):
+        bundle, _ = site.fetch(f"--model {RESNET}")
+    lines = [own for own in (bundle / "README.txt").read_text().splitlines() if "export " in own]
+    script = "\n".join([*lines, 'exec "$@"'])
+    command = ["sh", "-c", script, "sh", sys.executable, "-c", SNAPSHOT, RESNET]
+    assert str(bundle) in offline(site.folder, *command, cwd=bundle)
+
+
+def test_a_conda_bundle_puts_its_weights_where_it_is_told(site):
+    forge.serve(site, ("python=3.11", "pip", "joblib>=1.5"), ["micromamba"])
+    with serving_models(site, RESNET):
+        request = "--format conda -c conda-forge joblib --python 3.11 --platform linux"
+        bundle, _ = site.fetch(f"{request} --model {RESNET}")
+    install(bundle, "--into", "env", "--models-into", "模型 w", cwd=site.folder)
+    printed = offline(site.folder, site.folder / "env/bin/python", "-c", WHERE)
+    assert printed.strip() == f"{site.folder}/模型 w/hub 1"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("packages", "script"),
+    [("sentence-transformers", WITH_TORCH + SENTENCES), ("transformers==4.30.2", WITH_TORCH)],
+    ids=["current", "4.30"],
+)
+def test_three_models_give_the_standard_clients_outputs(site, packages, script):
+    pins = ["torch==2.8.0", "torchvision==0.23.0"]
+    site.add(download(THIS_PYTHON, LINUX, *pins, packages, "timm", "pip", "uv"), "cu128")
+    models = "".join(f" --model {name}" for name in (MINI, GPT, RESNET))
+    with serving_models(site, MINI, GPT, RESNET):
+        bundle, _ = site.fetch(f"--torch 2.8.0 --cuda 12.8 {packages} timm {TARGET}{models}")
+    env = site.folder / "env"
+    assert "ok GPT2Config" in install(bundle, "--into", env, "--python", sys.executable)
+    shutil.rmtree(bundle.parent)
+    assert len(as_from_the_clients_download(env, script)) == script.count("result")
