@@ -10,6 +10,7 @@ mod install;
 mod large;
 mod measure;
 mod mirrors;
+mod models;
 mod proof;
 mod real_index;
 mod resolving;
@@ -19,7 +20,7 @@ mod small;
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 14] = [
+    let sections: [(&str, fn()); 15] = [
         ("mirrors", mirrors::table),
         ("slow-link", slow_link::table),
         ("manners", slow_link::manners),
@@ -34,6 +35,7 @@ fn main() {
         ("conda", conda::table),
         ("proof", proof::table),
         ("install", install::table),
+        ("models", models::table),
     ];
     let wanted: Vec<_> = std::env::args()
         .skip(1)
