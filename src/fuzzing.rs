@@ -6,7 +6,9 @@ use flate2::write::GzEncoder;
 use uv_normalize::PackageName;
 
 use crate::base::address::Address;
-use crate::compat::nvidia::{downloads, gpus};
+use crate::compat::cards;
+use crate::compat::distributions::Distribution;
+use crate::compat::nvidia::downloads;
 use crate::mirror::Mirrors;
 use crate::package::binary::archive::Contents;
 use crate::package::metadata::Metadata;
@@ -17,7 +19,7 @@ use crate::request::{ModelGlob, ModelId, Options, Request, manifest, read_listin
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::Ledger;
-use crate::target::{Host, Machine, Platform, Python};
+use crate::target::{Hardware, Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
@@ -127,11 +129,10 @@ fn machine(text: &str) -> bool {
     let Ok(machine) = Machine::parse(text) else {
         return false;
     };
-    let mut is_accepted = false;
-    for card in machine.gpus.iter().take(3) {
-        is_accepted |= gpus::identify(card).is_ok();
-    }
-    is_accepted
+    let mut hardware = Hardware::default();
+    let _ = cards::add_found(&mut hardware, &machine.gpus[..machine.gpus.len().min(3)]);
+    let mut names = machine.system_names.iter();
+    hardware.has_cards() | names.any(|name| Distribution::parse(name).is_ok())
 }
 
 fn lock_file(text: &str) -> bool {

@@ -3,6 +3,8 @@
 Run it with the Python that the bundle is for, 3.5 or later.
 """
 
+import contextlib
+import glob
 import json
 import os
 import platform
@@ -10,7 +12,9 @@ import re
 import subprocess
 import sys
 import sysconfig
-from typing import Optional
+from typing import Dict, List, Optional
+
+Card = Dict[str, Optional[str]]
 
 OLD_WINDOWS_SMI = r"C:\Program Files\NVIDIA Corporation\NVSMI\nvidia-smi.exe"
 PATIENCE = 15
@@ -40,6 +44,36 @@ def search(pattern: str, text: str) -> Optional[str]:
     return found.group(1).lower() if found else None
 
 
+def files_at(pattern: str) -> str:
+    text = ""
+    for path in sorted(glob.glob(pattern)):
+        with contextlib.suppress(OSError), open(path) as file:
+            text += file.read()
+    return text
+
+
+def card(maker: str, **facts: str) -> Card:
+    return dict({"name": "", "capability": None, "pci_id": None, "maker": maker}, **facts)
+
+
+def other_makers_cards() -> List[Card]:
+    if sys.platform == "win32":
+        query = "(Get-CimInstance Win32_VideoController).Name"
+        names = output("powershell", "-NoProfile", "-Command", query)
+        found = re.findall(r"(?m)^((AMD|Radeon|Intel)\b.*?)\s*$", names)
+        return [card("intel" if own == "Intel" else "amd", name=name) for name, own in found]
+    cards = []
+    nodes = files_at("/sys/class/kfd/kfd/topology/nodes/*/properties")
+    for number in map(int, re.findall(r"gfx_target_version ([1-9]\d*)", nodes)):
+        gfx = "gfx{}{:x}{:x}".format(number // 10000, number // 100 % 100, number % 100)
+        cards.append(card("amd", gfx=gfx))
+    if not cards:
+        agents = re.findall(r"(?s)Name:\s*(gfx\w+)\s.*?Marketing Name:([^\n]*)", output("rocminfo"))
+        cards = [card("amd", gfx=gfx, name=name.strip()) for gfx, name in agents]
+    ids = re.findall(r"PCI_ID=8086:(\w{4})", files_at("/sys/class/drm/card?/device/uevent"))
+    return cards + [card("intel", pci_id=own.lower()) for own in ids]
+
+
 def main() -> None:
     query, form = "--query-gpu=name,driver_version,pci.device_id", "--format=csv,noheader"
     # Older drivers fail the whole query for a field that they do not know.
@@ -67,7 +101,7 @@ def main() -> None:
         "python": "{}.{}.{}".format(*sys.version_info) + free_threaded,
         "driver": rows[0][1] if rows else None,
         "driver_cuda": search(r"CUDA (?:UMD )?Version\s*:\s*(\d+\.\d+)", nvidia_smi()),
-        "gpus": gpus,
+        "gpus": gpus or other_makers_cards(),
     }
     print(json.dumps(machine, indent=2, sort_keys=True))
 

@@ -5,15 +5,19 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{MajorMinor, Maker};
+use super::{Accelerator, MajorMinor, Maker};
 use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Hardware {
+    /// NVIDIA's, as is the driver.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gpus: Vec<Gpu>,
+    /// AMD's or Intel's. A target has one maker's cards.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accelerators: Vec<Accelerator>,
     pub driver: Option<Driver>,
     /// The "CUDA Version" that nvidia-smi prints: the newest that the driver fully supports.
     pub driver_cuda: Option<MajorMinor>,
@@ -35,12 +39,18 @@ serde_as_text!(Driver);
 
 impl Hardware {
     pub fn is_known(&self) -> bool {
-        !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some()
+        self.maker().is_some()
     }
 
-    /// Only NVIDIA's cards and drivers can be described.
+    pub fn has_cards(&self) -> bool {
+        !self.gpus.is_empty() || !self.accelerators.is_empty()
+    }
+
     pub fn maker(&self) -> Option<Maker> {
-        self.is_known().then_some(Maker::Nvidia)
+        if !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some() {
+            return Some(Maker::Nvidia);
+        }
+        self.accelerators.first().map(Accelerator::maker)
     }
 }
 

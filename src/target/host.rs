@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::{Machine, MajorMinor, Platform, Python, nvidia_smi};
+use super::{Card, Machine, MajorMinor, Platform, Python, description, nvidia_smi};
 use crate::error::{Error, Result};
 
 /// Where drivers before 2019 put it, off `PATH`.
@@ -33,6 +33,9 @@ pub fn probe(with_python: bool, with_gpus: bool) -> Result<Machine> {
     }
     if with_gpus {
         ask_nvidia_smi(&mut machine);
+        if machine.gpus.is_empty() && machine.driver.is_none() {
+            machine.gpus = other_makers_cards(platform);
+        }
     }
     Ok(machine)
 }
@@ -69,6 +72,42 @@ fn ask_nvidia_smi(machine: &mut Machine) {
     } else {
         listed.gpus
     };
+}
+
+/// A build is for one maker, so these are looked for only where NVIDIA has nothing.
+fn other_makers_cards(platform: Platform) -> Vec<Card> {
+    let cards_in = |text: Option<String>| {
+        let machine = description::parse(&text.unwrap_or_default());
+        machine.map(|own| own.gpus).unwrap_or_default()
+    };
+    match platform {
+        Platform::Windows => {
+            let query = "(Get-CimInstance Win32_VideoController).Name";
+            let mut cards = cards_in(output("powershell", &["-NoProfile", "-Command", query]));
+            cards.retain(|card| card.maker.is_some());
+            cards
+        }
+        Platform::Linux | Platform::LinuxAarch64 => {
+            let mut cards = cards_in(Some(files_at(
+                "/sys/class/kfd/kfd/topology/nodes/*/properties",
+            )));
+            // Reading those may be denied.
+            if cards.is_empty() {
+                cards = cards_in(output("rocminfo", &[]));
+            }
+            cards.extend(cards_in(Some(files_at(
+                "/sys/class/drm/card?/device/uevent",
+            ))));
+            cards
+        }
+        Platform::Macos | Platform::MacosX86_64 => Vec::new(),
+    }
+}
+
+/// The text of those that can be read.
+fn files_at(pattern: &str) -> String {
+    let paths = glob::glob(pattern).into_iter().flatten().flatten();
+    paths.flat_map(std::fs::read_to_string).collect()
 }
 
 fn platform() -> Result<Platform> {

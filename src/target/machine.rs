@@ -1,10 +1,10 @@
-//! A machine as `probe` records it, or as nvidia-smi's output shows it.
+//! A machine as `probe` records it, or as its own programs describe it.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Driver, MajorMinor, Platform, Python, nvidia_smi};
+use super::{Driver, Gfx, MajorMinor, Maker, Platform, Python, description};
 use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
 
@@ -21,6 +21,9 @@ pub struct Machine {
     pub driver: Option<Driver>,
     pub driver_cuda: Option<MajorMinor>,
     pub gpus: Vec<Card>,
+    /// What a saved /etc/os-release calls it, the most exact first.
+    #[serde(skip)]
+    pub system_names: Vec<String>,
     /// What went wrong while this machine was being asked.
     #[serde(skip)]
     pub trouble: Option<String>,
@@ -34,6 +37,11 @@ pub struct Card {
     pub capability: Option<MajorMinor>,
     /// Four hex digits.
     pub pci_id: Option<String>,
+    /// `None` means NVIDIA.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maker: Option<Maker>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gfx: Option<Gfx>,
 }
 
 impl Machine {
@@ -50,8 +58,8 @@ impl Machine {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        const HINT: &str =
-            "On the target, save the output of `torchferry probe` or of `nvidia-smi`";
+        const HINT: &str = "On the target, save the output of `torchferry probe`, of the line in \
+                            the README, of `nvidia-smi` or of `rocminfo`";
         if text.trim_start().starts_with('{') {
             let machine: Self =
                 serde_json::from_str(text).map_err(|error| Error::input(error).hint(HINT))?;
@@ -62,8 +70,16 @@ impl Machine {
                     .hint("Upgrade torchferry")),
             };
         }
-        let machine = nvidia_smi::parse(&console::strip_ansi_codes(text));
-        if machine.driver.is_none() && machine.gpus.is_empty() {
+        let machine = description::parse(&console::strip_ansi_codes(text)).map_err(|name| {
+            Error::input(format!("PyTorch is not built for {name}"))
+                .hint("Its builds are for x86-64 and for 64-bit Arm")
+        })?;
+        let is_described = machine.python.is_some()
+            || machine.glibc.is_some()
+            || machine.macos.is_some()
+            || !machine.system_names.is_empty()
+            || text.contains("Microsoft Windows [");
+        if machine.driver.is_none() && machine.gpus.is_empty() && !is_described {
             return Err(Error::input("It names no GPU and no driver")
                 .hint(HINT)
                 .hint("If nvidia-smi printed an error, mend the driver, or use `--gpu`"));

@@ -2,11 +2,25 @@
 
 use std::fmt;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Maker {
     Nvidia,
     Amd,
     Intel,
+}
+
+impl Maker {
+    /// What its builds of torch are called.
+    pub fn runtime(self) -> &'static str {
+        match self {
+            Self::Nvidia => "CUDA",
+            Self::Amd => "ROCm",
+            Self::Intel => "XPU",
+        }
+    }
 }
 
 impl fmt::Display for Maker {

@@ -1,5 +1,7 @@
 //! The machine that a bundle is for.
 
+mod accelerator;
+mod description;
 mod environment;
 mod hardware;
 pub mod host;
@@ -14,6 +16,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::accelerator::{Accelerator, Chip, Gfx};
 pub use self::environment::{Environment, Host, comparable_release};
 pub use self::hardware::{Driver, Gpu, Hardware};
 pub use self::machine::{Card, Machine};
