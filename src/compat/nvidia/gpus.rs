@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::base::text::{join, pattern};
+use crate::base::text::pattern;
+use crate::compat::cards::{alike, with_matches};
 use crate::compat::table;
 use crate::compat::table::Confidence;
 use crate::error::{Error, Result};
@@ -48,9 +49,6 @@ const FORMS: [&str; 9] = [
     "generation",
     "lhr",
 ];
-const SUGGESTIONS: usize = 5;
-/// Below this likeness, a suggestion would be noise.
-const LEAST_LIKENESS: f64 = 0.2;
 const LONGEST_NAME: usize = 100;
 
 /// Runs of letters and runs of digits, so that `gtx1060` and `GTX 1060` agree.
@@ -121,7 +119,7 @@ fn by_name(name: &str) -> Result<Gpu> {
         return Err(refusal(
             &name,
             "is not a GPU that this torchferry knows",
-            look_alikes(&typed),
+            alike(&typed.concat(), &GPUS, |row| row.words.concat()),
         ));
     };
     if fitting.iter().any(|row| row.capability != first.capability) {
@@ -186,19 +184,6 @@ fn is_start_of(typed: &[String], own: &[String]) -> bool {
     names_a_model && own[left_out..].starts_with(typed)
 }
 
-/// The most alike first.
-fn look_alikes(typed: &[String]) -> Vec<&'static Row> {
-    let mut scored = Vec::new();
-    for row in GPUS.iter() {
-        let likeness = strsim::sorensen_dice(&typed.concat(), &row.words.concat());
-        if likeness > LEAST_LIKENESS {
-            scored.push((likeness, row));
-        }
-    }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().map(|(_, row)| row).collect()
-}
-
 /// The newest first.
 fn one_of_each_capability(mut rows: Vec<&Row>) -> Vec<&Row> {
     rows.sort_by_key(|row| Reverse(row.capability));
@@ -207,15 +192,10 @@ fn one_of_each_capability(mut rows: Vec<&Row>) -> Vec<&Row> {
 }
 
 fn refusal(name: &str, problem: &str, near: Vec<&Row>) -> Error {
-    let mut error = Error::usage(format!("`{name}` {problem}"));
-    if !near.is_empty() {
-        let cards = near
-            .iter()
-            .take(SUGGESTIONS)
-            .map(|row| format!("{} ({})", row.name, row.capability));
-        error = error.hint(format!("Near matches: {}", join(cards, ", ")));
-    }
-    error.hint(
+    let cards = near
+        .iter()
+        .map(|row| format!("{} ({})", row.name, row.capability));
+    with_matches(name, problem, cards).hint(
         "Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap \
          --format=csv` prints it",
     )

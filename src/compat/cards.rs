@@ -1,0 +1,191 @@
+//! Whose a card is, and which of a machine's cards a build is to be for.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::nvidia::gpus;
+use super::{amd, intel};
+use crate::base::text::{join, pattern};
+use crate::error::{Error, Result};
+use crate::target::{Accelerator, Card, Chip, Hardware, Maker};
+
+/// Of different kinds, in one machine.
+const MOST_GPUS: usize = 64;
+const SUGGESTIONS: usize = 5;
+/// Below this likeness, a suggestion would be noise.
+const LEAST_LIKENESS: f64 = 0.2;
+
+/// Reads one name of `--gpu`.
+pub fn add_named(hardware: &mut Hardware, text: &str) -> Result<()> {
+    static AMD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(?:amd|radeon|instinct|ryzen|vega|gfx|rx(?:\b|\d)|mi ?\d)")
+    });
+    static INTEL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\b(?:intel|arc|iris|uhd|core ultra)"));
+    let text = &format!("{:.100}", text.trim());
+    let accelerator = if AMD.is_match(text) {
+        amd::parse(text)?
+    } else if INTEL.is_match(text) {
+        intel::parse(text)?
+    } else {
+        let other = amd::parse(text).or_else(|_| intel::parse(text));
+        match (gpus::parse(text), other) {
+            (Ok(one), Ok(other)) => {
+                let message = format!("`{text}` could be {one} or {other}");
+                return Err(Error::usage(message).hint("Give the whole name"));
+            }
+            (Err(_), Ok(other)) => other,
+            (nvidias, Err(_)) => {
+                hardware.gpus.push(nvidias?);
+                return Ok(());
+            }
+        }
+    };
+    hardware.accelerators.push(accelerator);
+    Ok(())
+}
+
+/// Takes the cards of a machine that torch would best run on, and returns notes on the others. A
+/// build is for one maker, and graphics inside the processor give way to a card of their own.
+pub fn add_found(hardware: &mut Hardware, cards: &[Card]) -> Result<Vec<String>> {
+    let mut cards: Vec<_> = cards.iter().collect();
+    cards.sort_by_key(|card| (&card.name, &card.gfx, &card.pci_id));
+    cards.dedup();
+    let mut notes = Vec::new();
+    let mut others = Vec::new();
+    for card in cards.into_iter().take(MOST_GPUS) {
+        match card.maker.unwrap_or(Maker::Nvidia) {
+            Maker::Nvidia => hardware.gpus.push(gpus::identify(card)?),
+            maker @ (Maker::Amd | Maker::Intel) => match identify(card, maker) {
+                Ok(accelerator) => others.push(accelerator),
+                Err(error) => notes.push(format!("{error}, and is passed over")),
+            },
+        }
+    }
+    if hardware.is_known() {
+        return Ok(Vec::new());
+    }
+    let rank = |card: &Accelerator| (is_integrated(card), card.maker() == Maker::Intel);
+    let best = others.iter().map(rank).min();
+    let (taken, passed): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|own| Some(rank(own)) == best);
+    if let Some(first) = taken.first() {
+        notes.clear();
+        if first.maker() == Maker::Amd && passed.iter().any(|own| own.maker() == Maker::Amd) {
+            notes.push(format!(
+                "Passed over {}. If torch picks it, set HIP_VISIBLE_DEVICES to the other's number",
+                join(&passed, ", ")
+            ));
+        }
+    }
+    hardware.accelerators = taken;
+    Ok(notes)
+}
+
+fn identify(card: &Card, maker: Maker) -> Result<Accelerator> {
+    if let Some(gfx) = &card.gfx {
+        let name = Some(card.name.as_str()).filter(|name| !name.is_empty());
+        return Ok(Accelerator::new(name, Chip::Gfx(gfx.clone())));
+    }
+    if maker == Maker::Amd {
+        return amd::parse(&card.name);
+    }
+    match card.pci_id.as_deref().and_then(intel::by_pci_id) {
+        Some(accelerator) => Ok(accelerator),
+        None if card.name.is_empty() => Err(Error::usage(format!(
+            "Intel's graphics {:.4} are none that PyTorch names",
+            card.pci_id.as_deref().unwrap_or_default()
+        ))),
+        None => intel::parse(&card.name),
+    }
+}
+
+pub fn is_integrated(card: &Accelerator) -> bool {
+    match &card.chip {
+        Chip::Gfx(gfx) => amd::is_integrated(gfx),
+        Chip::Xe(chip) => intel::Family::find(chip).is_some_and(|own| own.is_integrated),
+    }
+}
+
+/// Runs of letters and of digits, without trade marks, makers and memory sizes.
+pub(super) fn plain_words(name: &str) -> Vec<String> {
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\((?:r|tm)\)|\b(?:amd|intel|graphics|series|processor|\d{1,3} ?gb?)\b|gpu\W*$")
+    });
+    static RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"arc|radeon|[a-z]+|\d+"));
+    let name = name.to_lowercase();
+    // The size may follow the word `GPU`, which goes only at the end.
+    let name = NOISE.replace_all(&name, " ");
+    let name = NOISE.replace_all(&name, " ");
+    let runs = RUN.find_iter(&name);
+    runs.map(|run| run.as_str().to_owned()).collect()
+}
+
+/// The most alike first.
+pub(super) fn alike<'a, T>(typed: &str, rows: &'a [T], text: impl Fn(&T) -> String) -> Vec<&'a T> {
+    let mut scored = Vec::new();
+    for row in rows {
+        let likeness = strsim::sorensen_dice(typed, &text(row));
+        if likeness > LEAST_LIKENESS {
+            scored.push((likeness, row));
+        }
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().map(|(_, row)| row).collect()
+}
+
+pub(super) fn unknown(name: &str, near: impl Iterator<Item = String>) -> Error {
+    with_matches(name, "is not a GPU that this torchferry knows", near)
+}
+
+pub(super) fn with_matches(name: &str, problem: &str, near: impl Iterator<Item = String>) -> Error {
+    let error = Error::usage(format!("`{name:.100}` {problem}"));
+    match join(near.take(SUGGESTIONS), ", ") {
+        near if near.is_empty() => error,
+        near => error.hint(format!("Near matches: {near}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_a_card_and_its_maker_however_it_is_typed() {
+        for (typed, expected) in [
+            ("RX 7900 XTX", "gfx1100"),
+            ("rx7900xtx", "gfx1100"),
+            ("7900 XTX 24GB", "gfx1100"),
+            ("RX 7900", "gfx1100"),
+            ("AMD Radeon™ RX 6800", "gfx1030"),
+            ("RX 6800M", "gfx1031"),
+            ("RX 6800S", "is not a GPU"),
+            ("AMD Instinct MI300X OAM", "gfx942"),
+            ("mi250", "gfx90a"),
+            ("GFX90A:sramecc+:xnack-", "gfx90a"),
+            ("AMD Ryzen 7 8845HS w/ Radeon 780M Graphics", "gfx1103"),
+            ("Radeon", "is not a GPU"),
+            ("Ryzen 7", "is not a GPU"),
+            ("780M", "could be GeForce"),
+            ("GTX 780M", "compute capability 3.0"),
+            ("A40", "compute capability 8.6"),
+            ("Intel(R) Arc(TM) Pro A40 Graphics", "alchemist"),
+            ("A770", "alchemist"),
+            ("arcb580", "battlemage"),
+            ("Intel(R) Arc(TM) 140V GPU (16GB)", "lunar-lake"),
+            ("Core Ultra 7 155H", "meteor-lake"),
+            ("Arc B390", "panther-lake"),
+            ("Intel Data Center GPU Max 1550", "ponte-vecchio"),
+            ("Intel(R) UHD Graphics 770", "uhd"),
+            ("Arc Z9", "is not a GPU"),
+        ] {
+            let mut hardware = Hardware::default();
+            let found = match add_named(&mut hardware, typed) {
+                Ok(()) => format!("{:?} {}", hardware.accelerators, join(hardware.gpus, "")),
+                Err(error) => error.to_string(),
+            };
+            assert!(found.contains(expected), "{typed}: {found}");
+        }
+    }
+}
