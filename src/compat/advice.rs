@@ -11,8 +11,8 @@ use super::nvidia::toolkits;
 use super::nvidia::toolkits::Support;
 use super::releases::{RELEASES, Release};
 use super::table::Confidence;
-use super::{Format, releases};
-use crate::target::{Gpu, MajorMinor, Maker, Platform, Target, Variant};
+use super::{Format, accelerators, releases};
+use crate::target::{Accelerator, Gpu, MajorMinor, Maker, Platform, Target, Variant};
 
 /// What a request leaves open about the build, and the machine that it must run on.
 #[derive(Clone)]
@@ -41,6 +41,7 @@ pub struct Choice {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Objection {
     NoCode(Gpu),
+    NotFor(Accelerator),
     OldDriver,
     OtherMaker,
     Unknown,
@@ -69,10 +70,15 @@ impl Question<'_> {
         running.into_iter().map(|(_, choice)| choice).collect()
     }
 
-    /// The newest CUDA is best, but with no driver stated the oldest is the safest guess.
+    /// Whose builds are in question.
+    pub fn maker(&self) -> Maker {
+        self.target.hardware.maker().unwrap_or(Maker::Nvidia)
+    }
+
+    /// The newest is best, but with no NVIDIA driver stated the oldest CUDA is the safest guess.
     fn sort_by_cuda<T>(&self, builds: &mut [T], variant_of: impl Fn(&T) -> Variant) {
         builds.sort_by_key(variant_of);
-        if toolkits::ceiling(self.target).is_some() {
+        if toolkits::ceiling(self.target).is_some() || self.maker() != Maker::Nvidia {
             builds.reverse();
         }
     }
@@ -115,13 +121,16 @@ impl Question<'_> {
         if self.target.platform == Platform::Windows && self.needs_torchvision {
             variants.retain(|(variant, _)| release.windows_torch_only != Some(*variant));
         }
+        variants.retain(|(variant, _)| !release.is_too_new(*variant, self.target));
         for row in self.forge_rows(&release.torch) {
             variants.retain(|(variant, _)| *variant != row.variant);
             variants.push((row.variant, row.confidence));
         }
         variants.retain(|(variant, _)| match self.variant {
             Some(asked) => *variant == asked,
-            None => variant.cuda().is_some(),
+            // conda has no build for another maker.
+            None if self.format == Format::Conda && variant.cuda().is_none() => false,
+            None => variant.maker() == Some(self.maker()),
         });
         variants
     }
@@ -184,6 +193,7 @@ impl Question<'_> {
         rows.retain(|row| {
             releases::find(&row.torch_min).is_none()
                 && self.format == Format::Pip
+                && self.maker() == Maker::Nvidia
                 && row.platform == self.target.platform
                 && self.torch.contains(&row.torch_min)
                 && self.variant.is_none_or(|asked| asked == row.variant)
@@ -192,7 +202,7 @@ impl Question<'_> {
         rows
     }
 
-    /// The newest release's CUDA variants that the driver runs, best first, if the question is
+    /// The newest release's variants that the driver runs, best first, if the question is
     /// about a later release.
     pub fn likely_variants_beyond_the_tables(&self) -> Vec<Variant> {
         let is_in_tables = RELEASES.iter().any(|own| self.torch.contains(&own.torch));
@@ -204,13 +214,16 @@ impl Question<'_> {
         let Some(newest) = RELEASES.last().filter(|own| is_later(own) && !is_in_tables) else {
             return Vec::new();
         };
-        let support = |variant: &Variant| Some(toolkits::support(self.target, variant.cuda()?));
+        let support = |variant: &Variant| match variant.cuda() {
+            Some(cuda) => toolkits::support(self.target, cuda),
+            None => Support::Full,
+        };
         let mut variants: Vec<_> = self
             .variants(newest)
             .into_iter()
             .map(|(own, _)| own)
             .collect();
-        variants.retain(|variant| support(variant) > Some(Support::None));
+        variants.retain(|variant| support(variant) > Support::None);
         self.sort_by_cuda(&mut variants, |variant| *variant);
         variants.sort_by_key(|variant| Reverse(support(variant)));
         variants
@@ -228,9 +241,18 @@ impl Question<'_> {
         };
         match variant {
             Variant::Cuda(cuda) => self.judge_cuda(choice, cuda),
-            // The tables know nothing against these.
-            Variant::Cpu | Variant::Rocm(..) | Variant::Xpu => Ok(choice),
+            Variant::Rocm(..) | Variant::Xpu => self.judge_accelerators(choice),
+            Variant::Cpu => Ok(choice),
         }
+    }
+
+    fn judge_accelerators(&self, mut choice: Choice) -> Result<Choice, Objection> {
+        let (torch, platform) = (&choice.release.torch, self.target.platform);
+        for card in &self.target.hardware.accelerators {
+            let confidence = accelerators::judge(card, torch, choice.variant, platform)?;
+            choice.is_inferred |= confidence == Confidence::Inferred;
+        }
+        Ok(choice)
     }
 
     fn judge_cuda(&self, choice: Choice, cuda: MajorMinor) -> Result<Choice, Objection> {

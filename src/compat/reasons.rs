@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uv_pep440::Version;
 
+use super::accelerators;
 use super::advice::{Choice, Objection, Question};
 use super::nvidia::architectures::Architectures;
 use super::nvidia::gpus;
@@ -11,6 +12,9 @@ use super::nvidia::toolkits::{self, Support, Toolkit};
 use super::releases::RELEASES;
 use crate::base::text::join;
 use crate::target::{MajorMinor, Target, Variant};
+
+pub const INFERRED: &str = "This rests on a table row that is inferred, not confirmed; check.py \
+                            tests a real kernel on the target";
 
 /// The cards, and the newest CUDA that the driver fully supports.
 pub fn describe_machine(target: &Target) -> Vec<String> {
@@ -23,6 +27,8 @@ pub fn describe_machine(target: &Target) -> Vec<String> {
         };
         lines.push(format!("GPU: {gpu}{doubt}"));
     }
+    let others = target.hardware.accelerators.iter();
+    lines.extend(others.map(|card| format!("GPU: {card}")));
     if let Some(ceiling) = toolkits::ceiling(target) {
         let version = target
             .hardware
@@ -77,7 +83,7 @@ pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
     let target = question.target;
     let torch = &choice.release.torch;
     let Some(cuda) = choice.variant.cuda() else {
-        return Vec::new();
+        return accelerators::caveats(question, choice);
     };
     let Some((code, is_borrowed)) = question.code(torch, choice.variant) else {
         return Vec::new();
@@ -122,11 +128,7 @@ pub fn caveats(question: &Question, choice: &Choice) -> Vec<String> {
                 .to_owned(),
         );
     } else if choice.is_inferred {
-        lines.push(
-            "This rests on a table row that is inferred, not confirmed; check.py tests a real \
-             kernel on the target"
-                .to_owned(),
-        );
+        lines.push(INFERRED.to_owned());
     }
     lines
 }
@@ -167,6 +169,7 @@ fn newer_builds(question: &Question, choice: &Choice) -> BTreeMap<String, BTreeS
                         gpu.capability
                     )
                 }
+                Err(Objection::NotFor(card)) => format!("they have no code for {card}"),
                 Err(Objection::OldDriver) => "they need a newer driver".to_owned(),
             };
             by_reason.entry(reason).or_default().insert(variant);

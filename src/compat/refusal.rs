@@ -3,13 +3,14 @@
 use pubgrub::Ranges;
 use uv_pep440::Version;
 
+use super::accelerators;
 use super::advice::{Choice, Objection, Question};
 use super::nvidia::toolkits::{self, Support, Toolkit};
 use super::reasons::driver_update;
 use super::releases::{self, RELEASES, Release};
 use crate::base::text::join;
 use crate::error::{Error, Reason};
-use crate::target::{MajorMinor, Target, Variant};
+use crate::target::{MajorMinor, Maker, Target, Variant};
 
 const FALSE_COMFORT: &str = "`torch.cuda.is_available()` says True all the same; the first kernel \
                              then fails with \"no kernel image is available\"";
@@ -19,7 +20,9 @@ pub fn objection(question: &Question, torch: &Version, variant: Variant) -> Opti
     if let Some(text) = other_maker(question, variant) {
         return Some(text);
     }
-    let cuda = variant.cuda()?;
+    let Some(cuda) = variant.cuda() else {
+        return accelerators::objection(question, torch, variant);
+    };
     let objection = match releases::find(torch) {
         Some(release) => question.judge(release, variant).err()?,
         // Of a release that is newer than the tables, only the CUDA version is known, and what it
@@ -36,7 +39,7 @@ pub fn objection(question: &Question, torch: &Version, variant: Variant) -> Opti
             )
         }
         Objection::OldDriver => needs_driver(question.target, cuda)?,
-        Objection::Unknown | Objection::OtherMaker => return None,
+        Objection::Unknown | Objection::OtherMaker | Objection::NotFor(_) => return None,
     };
     Some(format!("torch {torch} {variant} {problem}"))
 }
@@ -68,6 +71,10 @@ pub fn refusal(question: &Question) -> Error {
         ..question.clone()
     }
     .choices();
+    let is_mismatch = (question.variant).is_some_and(|own| question.maker_mismatch(own).is_some());
+    if question.maker() != Maker::Nvidia && !is_mismatch {
+        return accelerators::refusal(question, nearest(question, &others));
+    }
     let way_out = match nearest(question, &others) {
         Some(nearest) => Some(nearest),
         None => driver_update(question, None),

@@ -18,6 +18,9 @@ pub struct Release {
     pub python_min: MajorMinor,
     pub python_max: MajorMinor,
     glibc_min: Option<MajorMinor>,
+    /// The variants that moved to glibc 2.28 a release before the others.
+    #[serde(deserialize_with = "words")]
+    glibc_2_28: Vec<Variant>,
     intel_mac: bool,
     #[serde(deserialize_with = "words")]
     linux: Vec<Variant>,
@@ -97,6 +100,13 @@ impl Release {
             Platform::Windows | Platform::Macos => true,
         };
         has_system && target.python.is_none_or(has_python)
+    }
+
+    /// Whether a variant's wheel needs a later glibc than the release as a whole, and than the target's.
+    pub fn is_too_new(&self, variant: Variant, target: &Target) -> bool {
+        target.platform.is_linux()
+            && target.glibc() < MajorMinor(2, 28)
+            && self.glibc_2_28.contains(&variant)
     }
 
     pub fn has(&self, platform: Platform, variant: Variant) -> bool {

@@ -12,10 +12,10 @@ use super::nvidia::gpus::GPUS;
 use super::nvidia::toolkits::{Support, TOOLKITS, Toolkit};
 use super::publishers::{PUBLISHERS, TorchBuild};
 use super::releases::RELEASES;
-use super::{family, limits};
+use super::{amd, cards, family, intel, limits};
 use crate::compat::refusal::refusal;
 use crate::compat::{Format, reasons};
-use crate::target::{Driver, Gpu, MajorMinor, Platform, Python, Target, Variant};
+use crate::target::{Driver, Gpu, MajorMinor, Maker, Platform, Python, Target, Variant};
 
 const WITH_CUDA: [Platform; 2] = [Platform::Linux, Platform::Windows];
 
@@ -293,4 +293,61 @@ fn every_publisher_has_a_page_and_a_line_in_the_built_in_mirrors() {
             "{root}"
         );
     }
+}
+
+/// The table as it is written, so that no code under test reads it.
+fn has_code_in_table(torch: &Version, variant: Variant, gfx: &str) -> bool {
+    let series = torch.only_release_at_precision(2).unwrap();
+    let mut rows = include_str!("data/rocm-architectures.csv").lines().skip(1);
+    rows.any(|row| {
+        let cells: Vec<_> = row.split(',').collect();
+        let range = cells[0].parse::<Version>().unwrap()..=cells[1].parse().unwrap();
+        range.contains(&series)
+            && cells[2] == variant.to_string()
+            && cells[3..].join(" ").split(' ').any(|own| own == gfx)
+    })
+}
+
+#[test]
+fn every_amd_and_intel_card_gets_its_own_makers_build_or_a_reason() {
+    let amds = (amd::GPUS.iter()).map(|row| (row.name.clone(), Maker::Amd, Some(&row.gfx)));
+    let intels = intel::FAMILIES.iter();
+    let intels = intels.map(|row| (format!("Intel {}", row.name), Maker::Intel, None));
+    let mut advised = 0;
+    for (name, maker, gfx) in amds.chain(intels) {
+        for platform in [Platform::Linux, Platform::LinuxAarch64, Platform::Windows] {
+            for minor in [7, 9, 12, 15] {
+                let mut target = Target::new(platform, Some(Python::series(minor)), None);
+                cards::add_named(&mut target.hardware, &name).unwrap();
+                assert_eq!(target.hardware.accelerators[0].gfx(), gfx, "{name}");
+                let question = Question {
+                    target: &target,
+                    format: Format::Pip,
+                    torch: Ranges::full(),
+                    variant: None,
+                    is_unofficial: false,
+                    needs_torchvision: true,
+                    stated: &[],
+                };
+                let choices = question.choices();
+                for choice in &choices {
+                    let (torch, variant) = (&choice.release.torch, choice.variant);
+                    assert_eq!(variant.maker(), Some(maker), "{name}");
+                    assert!(
+                        platform == Platform::Linux || maker == Maker::Intel,
+                        "{name}"
+                    );
+                    assert!(gfx.is_none_or(|own| has_code_in_table(torch, variant, own.as_str())));
+                    advised += 1;
+                }
+                if choices.is_empty() {
+                    let error = refusal(&question);
+                    let card = target.hardware.accelerators[0].to_string();
+                    assert!(error.to_string().contains(&card), "{name}: {error}");
+                    assert!(error.hints().concat().contains("--cuda cpu"));
+                }
+            }
+        }
+    }
+    assert!(advised > 1000, "{advised}");
 }

@@ -46,7 +46,7 @@ pub fn advise_with(options: &Options, cache: Option<&Store>) -> Result<Advice> {
     request.gpu_lists = cache.map(gpu_lists::remembered).unwrap_or_default();
     let question = request.question();
     if !request.target.hardware.is_known() && question.variant.is_none() {
-        return Err(Error::usage("No NVIDIA GPU or driver is known")
+        return Err(Error::usage("No GPU or driver is known")
             .with_hints(&request.notes)
             .hint(
                 "Add `--gpu NAME` and `--driver VERSION`, or `--machine FILE`; for a machine \

@@ -180,6 +180,7 @@ fn oldest_format_for(plan: &Plan) -> i64 {
         || spec.names_projects()
         || !spec.amendments().is_empty()
         || !spec.have.is_empty()
+        || !plan.target.hardware.accelerators.is_empty()
         || !spec.models.is_empty()
         || !spec.have_models.is_empty()
     {

@@ -15,7 +15,7 @@ use crate::compat::releases::RELEASES;
 use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::plan::Plan;
 use crate::request::{Format, Request};
-use crate::target::Variant;
+use crate::target::{Accelerator, Variant};
 
 pub(super) async fn fit_to_gpu(
     resolver: &Resolver,
@@ -63,7 +63,7 @@ fn tables_have_a_say(request: &Request) -> bool {
     let is_open = match spec.variant {
         None => true,
         Some(variant) => {
-            variant.cuda().is_some() && !spec.allow_incompatible && !spec.wants_unreleased()
+            variant != Variant::Cpu && !spec.allow_incompatible && !spec.wants_unreleased()
         }
     };
     is_open && request.target.hardware.is_known()
@@ -160,6 +160,7 @@ impl Chooser<'_> {
                 let mut notes = reasons::describe_machine(self.question.target);
                 notes.extend(self.reasons_for(choices[rank], &plan));
                 notes.extend(passed_over);
+                notes.extend(missing_device_code(&plan));
                 notes.extend(plan.notes);
                 Ok(Plan {
                     spec,
@@ -267,6 +268,21 @@ impl Chooser<'_> {
             reasons::explain(&question, &choice)
         }
     }
+}
+
+/// From ROCm 7.14, each card's code is a package of its own.
+fn missing_device_code(plan: &Plan) -> Option<String> {
+    let has = |part: &str| plan.runtime().any(|file| file.name().contains(part));
+    let cards = plan.target.hardware.accelerators.iter();
+    let gfx = cards
+        .filter_map(Accelerator::gfx)
+        .find(|own| !has(own.as_str()))?;
+    has("rocm-sdk-").then(|| {
+        format!(
+            "This ROCm keeps each card's code in a package of its own, and none here is named for \
+             {gfx}. If torch has the extra, add \"torch[device-{gfx}]\""
+        )
+    })
 }
 
 fn note_on_passing_over(plan: &Plan) -> String {

@@ -180,7 +180,7 @@ pub fn read_for_fuzzing(data: &[u8]) -> bool {
     let sizes = listing.files.iter().map(|(path, own)| (&**path, own.size));
     let sizes = sizes.collect();
     let carried = choice::Choice::new(&sizes, &[]).finish();
-    choice::left_out(sizes.into_iter());
+    choice::left_out(sizes.iter().map(|(path, size)| (*path, *size)));
     let (text, site) = (String::from_utf8_lossy(data), crate::request::Site::Hub);
     !carried.is_empty()
         | !configs::code_from(&text, site).is_empty()
