@@ -21,6 +21,7 @@ const SHOWN: usize = 5;
 Examples:
   torchferry advise --gpu \"GTX 1060\" --driver 560.94 --python 3.12 \\
       --platform windows
+  torchferry advise --gpu \"RX 7900 XTX\" --os ubuntu24.04
   torchferry advise --machine nvidia-smi.txt --python 3.11")]
 pub struct Args {
     #[command(flatten)]
@@ -121,8 +122,9 @@ fn line_for(options: &Options, request: &Request, build: &TorchBuild, python: St
         line += " --format conda";
     }
     // With `--platform` alone the floor is the default, and goes without saying.
+    let states_floor = [&options.glibc, &options.macos, &options.os].map(Option::is_some);
     let is_default_floor =
-        options.platform.is_some() && options.glibc.is_none() && options.macos.is_none();
+        options.platform.is_some() && options.machine.is_none() && !states_floor.contains(&true);
     if let Some(floor) = target.floor()
         && !is_default_floor
     {

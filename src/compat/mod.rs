@@ -1,10 +1,15 @@
 //! What no index can say about PyTorch, kept as tables in `data/`, and the advice drawn from them.
 
+pub mod accelerators;
 pub mod advice;
+mod amd;
+pub mod cards;
 pub mod conda_names;
 pub mod cuda_packages;
+pub mod distributions;
 pub mod family;
 mod format;
+mod intel;
 pub mod limits;
 pub mod nvidia;
 pub mod pairs;

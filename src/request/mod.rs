@@ -88,7 +88,9 @@ impl Request {
 
     fn for_fetching(self) -> Result<Self> {
         if self.spec.has_packages() {
-            self.target.require_python()?;
+            (self.target.require_python()).map_err(|error| {
+                error.with_hints(self.notes.iter().filter(|note| note.contains("Python")))
+            })?;
         } else if self.spec.with.is_empty() && self.spec.models.is_empty() {
             let hint = if self.spec.have.is_empty() {
                 "Name a package, or drop `--torch none`"

@@ -111,6 +111,9 @@ pub struct Options {
         help_heading = "Target"
     )]
     pub platform: Option<String>,
+    /// A Linux system, for its glibc and its Python: ubuntu22.04, centos7, kylin10
+    #[arg(long, value_name = "NAME", help_heading = "Target")]
+    pub os: Option<String>,
     /// Oldest glibc to support [default: 2.28]
     #[arg(long, value_name = "V", help_heading = "Target")]
     pub glibc: Option<String>,
@@ -118,7 +121,7 @@ pub struct Options {
     #[arg(long, value_name = "V", help_heading = "Target")]
     pub macos: Option<String>,
 
-    /// GPU, by name or compute capability: "GTX 1060", sm_86, 8.6. Repeatable
+    /// GPU: "GTX 1060", 8.6, "RX 7900 XTX", gfx1100 or "Arc A770". Repeatable
     #[arg(long = "gpu", value_name = "NAME|CC", help_heading = "Target")]
     pub gpus: Vec<String>,
     /// NVIDIA driver version, such as 560.94
@@ -127,7 +130,7 @@ pub struct Options {
     /// The "CUDA Version" that nvidia-smi prints
     #[arg(long, value_name = "V", help_heading = "Target")]
     pub driver_cuda: Option<String>,
-    /// The output of `probe`, or saved nvidia-smi text
+    /// The output of `probe`, or saved nvidia-smi, rocminfo or /etc/os-release text
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     pub machine: Option<PathBuf>,
 

@@ -3,37 +3,42 @@
 
 use super::wants::Wants;
 use super::{CondaSpec, Options, python_range};
-use crate::compat::nvidia::gpus;
+use crate::compat::distributions::Distribution;
+use crate::compat::{accelerators, cards};
 use crate::error::{Error, Result};
-use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, host};
-
-/// Of different kinds, in one machine.
-const MOST_GPUS: usize = 64;
+use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, Variant, host};
 
 /// The target, and the hardware of this machine if it was detected and plays no part in choosing.
 pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardware)> {
     let python = stated_python(wants, options)?;
     let (stated, stated_floor) = stated_platform(wants, options)?;
-    let is_here = stated.is_none() && options.machine.is_none();
+    let is_here = stated.is_none() && options.machine.is_none() && options.os.is_none();
     let is_detected = is_here && !options.states_hardware();
-    let machine = if let Some(path) = &options.machine {
+    let mut machine = if let Some(path) = &options.machine {
         Machine::from_file(&options.base.join(path))?
     } else if is_here {
-        let may_use_gpu = wants
-            .spec
-            .variant
-            .is_none_or(|variant| variant.cuda().is_some());
+        let may_use_gpu = wants.spec.variant != Some(Variant::Cpu);
         host::probe(python.is_none(), is_detected && may_use_gpu)?
     } else {
         Machine::default()
     };
     wants.notes.extend(machine.trouble.clone());
+    let system = distribution(options, &machine)?;
+    let is_processor_open = system.is_none_or(|own| own.platform.is_none());
+    if let Some(system) = system {
+        apply(system, &mut machine, stated, options)?;
+        wants.notes.push(system.note());
+    }
+    let stated = match (stated, system.and_then(|own| own.platform)) {
+        (Some(_), Some(own)) if is_bare_linux(options) => Some(own),
+        (stated, _) => stated,
+    };
 
     // A fault in the platform is the one to report first, so the hardware's waits.
-    let hardware = hardware(options, &machine);
+    let hardware = hardware(options, &machine, &mut wants.notes, is_detected);
     let mut platform = stated.or(machine.platform);
     if !is_detected && let Ok(hardware) = &hardware {
-        let is_open = stated.is_none() || is_bare_linux(options);
+        let is_open = is_processor_open && (stated.is_none() || is_bare_linux(options));
         wants
             .notes
             .extend(fit_processor(&mut platform, is_open, &hardware.gpus));
@@ -71,10 +76,9 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
         }
         other => other?,
     };
-    if hardware.is_known() && platform.is_macos() {
-        return Err(
-            Error::usage("torch has no CUDA build for macOS").hint("Drop the GPU and driver flags")
-        );
+    if let Some(maker) = hardware.maker().filter(|_| platform.is_macos()) {
+        let message = format!("torch has no {} build for macOS", maker.runtime());
+        return Err(Error::usage(message).hint("Drop the GPU and driver flags"));
     }
     if is_detected && states_variant(wants, options) {
         return Ok((target, hardware));
@@ -82,6 +86,50 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     hardware.detected = is_detected && hardware.is_known();
     target.hardware = hardware;
     Ok((target, Hardware::default()))
+}
+
+/// The flag's, or that of a saved /etc/os-release unless the same file states what it would give.
+fn distribution(options: &Options, machine: &Machine) -> Result<Option<Distribution>> {
+    if let Some(name) = &options.os {
+        return Distribution::parse(name).map(Some);
+    }
+    if machine.glibc.is_some() && machine.python.is_some() {
+        return Ok(None);
+    }
+    let attempts: Vec<_> = machine
+        .system_names
+        .iter()
+        .map(|own| Distribution::parse(own))
+        .collect();
+    let known = attempts.iter().flatten().next().copied();
+    let is_stated = machine.glibc.is_some() || options.glibc.is_some();
+    match attempts.into_iter().next() {
+        Some(Err(error)) if known.is_none() && !is_stated => Err(error),
+        _ => Ok(known),
+    }
+}
+
+/// Fills in what the machine's file leaves open. `--os` overrules its glibc.
+fn apply(
+    system: Distribution,
+    machine: &mut Machine,
+    stated: Option<Platform>,
+    options: &Options,
+) -> Result<()> {
+    let platform = stated.or(machine.platform);
+    if let Some(other) = platform.filter(|own| !own.is_linux()) {
+        let message = format!("{} is Linux, and the target is {other}", system.row.name);
+        return Err(Error::usage(message).hint("Drop `--os`, or whatever names the platform"));
+    }
+    machine.platform = system
+        .platform
+        .or(machine.platform)
+        .or(Some(Platform::Linux));
+    if options.os.is_some() || machine.glibc.is_none() {
+        machine.glibc = Some(system.row.glibc);
+    }
+    machine.python = machine.python.or(system.python());
+    Ok(())
 }
 
 /// Whether the bundle brings a Python that a range, or an environment file that has none, leaves
@@ -210,7 +258,12 @@ fn states_variant(wants: &Wants, options: &Options) -> bool {
 }
 
 /// Flags replace what the machine file says: the cards as a whole, and the driver as a whole.
-fn hardware(options: &Options, machine: &Machine) -> Result<Hardware> {
+fn hardware(
+    options: &Options,
+    machine: &Machine,
+    notes: &mut Vec<String>,
+    is_detected: bool,
+) -> Result<Hardware> {
     let mut hardware = Hardware {
         driver: machine.driver,
         driver_cuda: machine.driver_cuda,
@@ -228,16 +281,35 @@ fn hardware(options: &Options, machine: &Machine) -> Result<Hardware> {
         ));
     }
     if options.gpus.is_empty() {
-        let mut cards: Vec<_> = machine.gpus.iter().collect();
-        cards.sort_by_key(|card| &card.name);
-        cards.dedup();
-        for card in cards.into_iter().take(MOST_GPUS) {
-            hardware.gpus.push(gpus::identify(card)?);
+        let remarks = cards::add_found(&mut hardware, &machine.gpus)?;
+        // Most computers have graphics that nobody would run torch on.
+        let platform = machine.platform.filter(|_| is_detected);
+        hardware.accelerators.retain(|card| {
+            platform
+                .is_none_or(|own| !cards::is_integrated(card) || accelerators::is_served(card, own))
+        });
+        if !is_detected || hardware.is_known() {
+            notes.extend(remarks);
         }
     }
     for name in options.gpus.iter().flat_map(|list| list.split(',')) {
-        hardware.gpus.push(gpus::parse(name)?);
+        cards::add_named(&mut hardware, name)?;
     }
+    let states_driver = options.driver.is_some() || options.driver_cuda.is_some();
+    if !hardware.accelerators.is_empty() && !states_driver {
+        (hardware.driver, hardware.driver_cuda) = (None, None);
+    }
+    let mut others = hardware.accelerators.iter();
+    if let Some(card) = others.find(|card| Some(card.maker()) != hardware.maker()) {
+        let message = format!(
+            "{card} is {}'s, and another card or the driver is not",
+            card.maker()
+        );
+        return Err(Error::usage(message)
+            .hint("A build of torch is for one maker's cards, and `--driver` is for NVIDIA's"));
+    }
+    hardware.accelerators.sort();
+    hardware.accelerators.dedup();
     hardware
         .gpus
         .sort_by_key(|gpu| (gpu.capability, gpu.name.clone()));

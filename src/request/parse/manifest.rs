@@ -16,9 +16,10 @@ use crate::target::Variant;
 
 const MOST_REQUESTS: usize = 1000;
 /// Keys whose lists multiply the request, each with the prefix of its part of the folder's name.
-const AXES: [(&[&str], &str); 3] = [
+const AXES: [(&[&str], &str); 4] = [
     (&["python"], "py"),
     (&["platform"], ""),
+    (&["os"], ""),
     (&["cuda", "variant", "cudatoolkit"], ""),
 ];
 const SHAPE: &str = "Each `[[request]]` has a `name`, and keys named like the flags of `fetch`, \
