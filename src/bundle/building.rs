@@ -110,6 +110,11 @@ impl Recipe {
     fn set_for_torch(&mut self, plan: &Plan, build: &Build) {
         self.variables
             .extend(BUILD_HERE.map(|name| (name, "TRUE".to_owned())));
+        let cards = plan.target.hardware.accelerators.iter();
+        let targets = join(cards.filter_map(|card| card.gfx()), ";");
+        if build.has_cuda_sources && !targets.is_empty() {
+            self.variables.insert("PYTORCH_ROCM_ARCH", targets);
+        }
         let gpus = &plan.target.hardware.gpus;
         // A cluster's login node has no GPU, and a build there would leave the kernels out.
         if build.has_cuda_sources

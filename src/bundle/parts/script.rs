@@ -11,7 +11,7 @@ use crate::bundle::readme::Section;
 use crate::compat::limits::limits;
 use crate::plan::{Artifact, Plan};
 use crate::request::Spec;
-use crate::target::Platform;
+use crate::target::{Accelerator, Platform};
 
 /// What the scripts read, so that no name from an index is ever pasted into code.
 pub const INSTALL_DATA: &str = "tools/bundle.json";
@@ -174,7 +174,8 @@ fn install_data(draft: &Draft) -> String {
         "machine": machine,
         "python": python_data(plan),
         "variant": plan.variant,
-        "needs_gpu": !hardware.gpus.is_empty() && !hardware.detected,
+        "needs_gpu": hardware.has_cards() && !hardware.detected,
+        "gfx": Vec::from_iter(hardware.accelerators.iter().filter_map(Accelerator::gfx)),
         "needs": draft.needs,
         "files": files,
         "install_last": install_last,

@@ -16,6 +16,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 Record = Dict[str, Any]
@@ -63,6 +64,10 @@ def import_in_order(data: Record, *names: str) -> str:
 def right_variant(data: Record) -> str:
     version = getattr(importlib.import_module("torch"), "version", None)
     variant = data["variant"] or ""
+    if variant.startswith("rocm") and hasattr(version, "hip"):
+        hip = getattr(version, "hip", None)
+        require(hip, "torch is not a ROCm build, and the bundle's is " + variant)
+        return "HIP {}".format(hip)
     if not hasattr(version, "cuda") or not (variant == "cpu" or variant.startswith("cu")):
         raise NotRun("this build does not state it")
     cuda = getattr(version, "cuda", None)
@@ -94,9 +99,23 @@ def torchvision_operator(data: Record) -> str:
 
 
 def no_gpu(data: Record) -> Exception:
+    if data["needs_gpu"] and data["gfx"]:
+        return RuntimeError(
+            "no GPU is visible, and the bundle was made for one; check that amdgpu is loaded, and "
+            "that you are in the groups render and video"
+        )
     if data["needs_gpu"]:
         return RuntimeError("no GPU is visible, and the bundle was made for one; check the driver")
     return NotRun("no GPU is visible")
+
+
+def devices_to_try(data: Record, backend: ModuleType) -> List[int]:
+    """ROCm also lists a processor's own graphics, for which the build may have no code."""
+    indices = list(range(backend.device_count()))
+    if not data["gfx"]:
+        return indices
+    targets = [getattr(backend.get_device_properties(own), "gcnArchName", "") for own in indices]
+    return [own for own in indices if targets[own].partition(":")[0] in data["gfx"]] or indices
 
 
 def kernel_launch(data: Record) -> str:
@@ -108,7 +127,7 @@ def kernel_launch(data: Record) -> str:
     if backend is None or not backend.is_available():
         raise no_gpu(data)
     names = []
-    for index in range(backend.device_count()):
+    for index in devices_to_try(data, backend):
         ones = torch.ones(8, 8, device="{}:{}".format(device, index))
         total = (ones + 1).mm(ones).sum().item()
         require(total == 1024, "the kernel computed {}".format(total))
@@ -143,15 +162,13 @@ def load_config(model: Record) -> str:
     if path not in CONFIGS:
         return "found " + path
     config = json.loads(Path(found).read_text(encoding="utf-8-sig"))
-    is_for_transformers = "transformers_version" in config and "model_type" in config
-    if (
-        is_for_transformers
-        and "auto_map" not in config
-        and importlib.util.find_spec("transformers")
-    ):
-        loader = importlib.import_module("transformers").AutoConfig
-        loaded = loader.from_pretrained(name, revision=revision or "main", local_files_only=True)
-        return type(loaded).__name__
+    if "auto_map" not in config and importlib.util.find_spec("transformers"):
+        transformers = importlib.import_module("transformers")
+        # Other libraries use `model_type` too. One that transformers wrote must be known to it.
+        is_known = config.get("model_type") in transformers.CONFIG_MAPPING
+        if is_known or ("transformers_version" in config and "model_type" in config):
+            load = transformers.AutoConfig.from_pretrained
+            return type(load(name, revision=revision or "main", local_files_only=True)).__name__
     return "read " + path
 
 
