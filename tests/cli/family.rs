@@ -250,7 +250,7 @@ fn a_source_build_names_the_version_that_has_a_wheel() {
         "[build-system]\nrequires = ['maturin']\nbuild-backend = 'maturin'\n[project]",
     );
     let wheels = [
-        "fast-2-cp311-cp311-manylinux_2_28_x86_64",
+        "fast-2-cp311-cp311-manylinux_2_28_aarch64",
         "fast-1-cp311-cp311-manylinux_2_17_x86_64",
         "maturin-1",
         "pip-25",

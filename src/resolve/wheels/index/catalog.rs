@@ -15,6 +15,7 @@ use super::direct::project_file;
 use super::family::Lookup;
 use super::file::File;
 use super::listing::Link;
+use super::newer_systems::NewerSystems;
 use super::pages::Pages;
 use super::scope::Scope;
 use super::torch_folder::TorchFolder;
@@ -28,7 +29,7 @@ use crate::mirror::{Endpoint, Failures, Fault, Tree, ask};
 use crate::plan::Source;
 use crate::project::origin::Origin;
 use crate::request::Likeness;
-use crate::target::Variant;
+use crate::target::{MajorMinor, Variant};
 
 /// How long a mirror may take when every mirror is being asked.
 const THOROUGH_PATIENCE: Duration = Duration::from_secs(5);
@@ -39,6 +40,7 @@ pub struct Catalog {
     listings: Memo<PackageName, Arc<Listing>>,
     /// Set once PyPI stands in for the torch sources, with what they did.
     torch_outage: OnceLock<Failures>,
+    newer_systems: NewerSystems,
 }
 
 /// A project's files.
@@ -51,6 +53,8 @@ pub struct Listing {
     pub unasked: Failures,
     /// The usable versions that have a wheel for the very torch of this attempt.
     pub prebuilt: BTreeSet<Version>,
+    /// The versions whose wheels would suit but for the target's glibc, with the one that they need.
+    pub too_new: BTreeMap<Version, MajorMinor>,
     /// What is wrong with the publisher's wheels that were left out.
     pub faults: Vec<String>,
 }
@@ -78,6 +82,7 @@ impl Catalog {
             scope,
             listings: Memo::default(),
             torch_outage: OnceLock::new(),
+            newer_systems: NewerSystems::default(),
         }
     }
 
@@ -127,6 +132,7 @@ impl Catalog {
             usable.entry(file.version.clone()).or_default().push(file);
         }
         Listing {
+            too_new: self.newer_systems.needed_by(&self.scope, &files, &usable),
             files,
             usable,
             unasked: found.unasked,

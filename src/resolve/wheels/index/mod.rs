@@ -6,6 +6,7 @@ mod family;
 pub mod file;
 pub mod listing;
 pub mod locate;
+mod newer_systems;
 mod page;
 pub mod pages;
 pub mod published;

@@ -41,6 +41,7 @@ pub fn about(solution: &Solution, problem: &Problem) -> Remarks {
         notes.on_unknown_extras(line);
     }
     notes.on_undated_files();
+    notes.on_glibc();
     Remarks {
         notes: notes.lines,
         doubts: notes.doubts,
@@ -236,6 +237,44 @@ impl Notes<'_> {
                 ));
             }
         }
+    }
+
+    fn on_glibc(&mut self) {
+        let picks = self.solution.chosen.values();
+        let lost: Vec<_> = picks
+            .filter_map(|pick| self.lost_to_glibc(&pick.file))
+            .collect();
+        if !lost.is_empty() {
+            self.lines.push(format!(
+                "glibc {} rules out newer versions: {}",
+                self.scope.environment.target.glibc(),
+                lost.join(", ")
+            ));
+        }
+    }
+
+    /// Nothing is lost if something else has held the project further back.
+    fn lost_to_glibc(&self, File { name, version, .. }: &File) -> Option<String> {
+        let listing = self.solution.catalog.loaded(name)?;
+        let allowed = self.problem.user_range(name);
+        let is_newer = |own: &Version| own > version && own.is_stable() && allowed.contains(own);
+        let mut lost = listing.too_new.iter().filter(|(own, _)| is_newer(own));
+        let (first, glibc) = lost.next()?;
+        let mut between = listing
+            .usable
+            .keys()
+            .filter(|own| is_newer(own) && *own < first);
+        if between.next().is_some() {
+            return None;
+        }
+        let first = first.clone().without_local();
+        Some(match lost.next_back() {
+            Some((last, _)) => {
+                let last = last.clone().without_local();
+                format!("{name} {first} to {last} (from glibc {glibc})")
+            }
+            None => format!("{name} {first} (glibc {glibc})"),
+        })
     }
 
     fn on_undated_files(&mut self) {

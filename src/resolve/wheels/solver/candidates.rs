@@ -152,10 +152,15 @@ impl<'a> Policy<'a> {
             .filter(|version| self.accepts(version))
     }
 
-    /// An older prebuilt wheel beats hours of compiling.
+    /// An older prebuilt wheel beats hours of compiling. So does an older wheel where the newest
+    /// needs a later glibc, since so old a system seldom has the compiler for its source.
     fn prefers_wheel(&self, range: &Ranges<Version>) -> bool {
         let mut prebuilt = self.listing.prebuilt.iter();
-        self.problem.prefer_binary || prebuilt.any(|own| range.contains(own) && self.accepts(own))
+        let too_new = &self.listing.too_new;
+        let newest = || self.newest_first(range).next();
+        self.problem.prefer_binary
+            || (!too_new.is_empty() && newest().is_some_and(|own| too_new.contains_key(own)))
+            || prebuilt.any(|own| range.contains(own) && self.accepts(own))
     }
 
     fn accepts(&self, version: &Version) -> bool {
