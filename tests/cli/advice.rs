@@ -260,14 +260,7 @@ fn names_as_people_type_them() {
             .exits(2)
             .stderr
     };
-    let refusals = [
-        "GT 640M LE",
-        "RTX 6000",
-        "TITAN X",
-        "RTX 7090",
-        "Radeon RX 580",
-    ]
-    .map(refusal);
+    let refusals = ["GT 640M LE", "RTX 6000", "TITAN X", "RTX 7090"].map(refusal);
     expect![[r#"
         error: `GT 640M LE` could be GPUs of different compute capability
         hint: Near matches: GeForce GT 640M LE (3.0), GeForce GT 640M LE (2.1)
@@ -280,9 +273,6 @@ fn names_as_people_type_them() {
         hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
         error: `RTX 7090` is not a GPU that this torchferry knows
         hint: Near matches: GeForce RTX 3090 (8.6), GeForce RTX 4090 (8.9), GeForce RTX 5090 (12.0), GeForce RTX 4090 D (8.9), GeForce RTX 5090 D (12.0)
-        hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
-        error: `Radeon RX 580` is not a GPU that this torchferry knows
-        hint: Near matches: RTX 5880 Ada Generation (8.9), RTX 5000 Ada Generation (8.9), GeForce GTX 580 (2.0), RTX 5000 Ada Generation Embedded GPU (8.9), GeForce GTX 580M (2.1)
         hint: Give the compute capability, as in `--gpu 8.6`; `nvidia-smi --query-gpu=compute_cap --format=csv` prints it
     "#]].assert_eq(&refusals.concat());
 }

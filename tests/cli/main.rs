@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod accelerators;
 mod additions;
 mod advice;
 mod arrival;
@@ -47,6 +48,7 @@ mod show;
 mod slow_link;
 #[cfg(target_os = "linux")]
 mod swaps;
+mod systems;
 mod torch;
 
 const WINDOWS: &str = "--python 3.11 --platform windows";

@@ -75,9 +75,18 @@ fn world() -> Sandbox {
     }
     server.pypi(&["setuptools-70", "wheel-1", "flash_attn-2", "peft-1"].map(wheel));
     server.pypi(&[wheel("tqdm-4"), wheel("pip-25"), wheel("transformers-4")]);
+    let rocm = pair(
+        "2.5.1+rocm6.2",
+        "0.20.1+rocm6.2",
+        "cp310-cp310-linux_x86_64",
+    );
+    server.torch("rocm6.2", &rocm).models(&[
+        &model("distilbert/distilgpt2").weights("model.safetensors", 9),
+        &model("org/diffusion").weights("unet/model.fp16.safetensors", 9),
+    ]);
     let sandbox = Sandbox::with_mirrors(&format!(
         "{}nvidia = '{}/compute'",
-        server.entry("a"),
+        server.model_entry("a", "huggingface"),
         server.url
     ));
     sandbox.write(

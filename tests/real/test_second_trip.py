@@ -56,7 +56,9 @@ def test_an_old_torch_gets_the_timm_that_fits_it(site):
     other = site.folder / "other"
     run(python, "-m", "venv", other)
     before = stamps(other)
-    assert "torch 1.2.0 is missing" in install(bundle, "--into", other, code=1)
+    refusal = install(bundle, "--into", other, code=1)
+    assert "holds only what another environment lacked" in refusal
+    assert "torch 1.2.0 is missing" in refusal
     assert stamps(other) == before
 
 
@@ -75,7 +77,8 @@ def test_opencv_may_not_break_scipy_and_is_fitted_to_it_with_a_listing(site):
     env = stock_environment(site, sys.executable, "numpy==1.26.4", "scipy==1.11.4")
     site.torchferry(f"fetch opencv-python-headless {TARGET} -o blind")
     before = stamps(env)
-    assert "scipy 1.11.4 needs numpy" in install(site.folder / "blind", "--into", env, code=1)
+    refusal = install(site.folder / "blind", "--into", env, code=1)
+    assert "The bundle would break what is installed:\n  scipy 1.11.4 needs numpy" in refusal
     assert stamps(env) == before
 
     bundle, plan = site.fetch(f"--have freeze.txt opencv-python-headless {TARGET}")
