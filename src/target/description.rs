@@ -33,7 +33,7 @@ static SHAPES: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
             r"^(Linux|Darwin) (?:.* )?(x86_64|aarch64|arm64|i\d86|armv\w+|ppc\w*|loongarch64|mips\w*|riscv64|s390x|sw_64)\b",
             Description::uname,
         ),
-        (r"^Microsoft Windows \[", |own, _| {
+        (r"^Microsoft Windows\b", |own, _| {
             own.machine.platform = Some(Platform::Windows)
         }),
         (r"^(?:glibc|ldd \(.*\)) (2\.\d+)", |own, found| {

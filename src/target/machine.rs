@@ -78,7 +78,7 @@ impl Machine {
             || machine.glibc.is_some()
             || machine.macos.is_some()
             || !machine.system_names.is_empty()
-            || text.contains("Microsoft Windows [");
+            || text.contains("Microsoft Windows");
         if machine.driver.is_none() && machine.gpus.is_empty() && !is_described {
             return Err(Error::input("It names no GPU and no driver")
                 .hint(HINT)

@@ -8,7 +8,7 @@ import time
 
 import forge
 import pytest
-from harness import BINARY, Site, download, isolated, made_up_wheel, nginx, run
+from harness import BINARY, ROOT, Site, download, isolated, made_up_wheel, nginx, run
 
 AWKWARD = "My USB & 100%/离线 包"
 TARGET = "--python 3.10 --platform windows"
@@ -97,6 +97,7 @@ def test_a_conda_bundle_installs_with_nothing_on_the_machine(site):
     env = site.folder / "conda env"
     assert "variant               ok cpu" in install(site, "--into", windows_path(env) + "\\")
     wine(site, env / "python.exe", "-c", "import markupsafe._speedups")
+    assert "Nothing to change" in install(site, "--into", windows_path(env), "--no-check")
 
 
 def windows_python(site):
@@ -135,3 +136,23 @@ def test_a_pip_bundle_installs_and_warns_of_long_paths(site):
     )
     assert "variant               ok cpu" in output and "at most 40 characters" in output
     wine(site, env / "Scripts/python.exe", "-c", "import markupsafe._speedups, pip")
+
+
+def test_weights_go_where_they_are_told_and_the_readmes_line_describes_the_machine(site):
+    (site.root / "own.pth").parent.mkdir(exist_ok=True)
+    (site.root / "own.pth").write_text("weights")
+    torchferry(site, f"fetch --model {site.urls[0]}/own.pth --platform linux -o", AWKWARD)
+    python, env, weights = windows_python(site), site.folder / "env", site.folder / "模型 & w"
+    flags = ["--into", windows_path(env), "--python", windows_path(python / "python.exe")]
+    install(site, *flags, "--models-into", windows_path(weights))
+    show = "import os; print(open(os.environ['TORCH_HOME'] + '/hub/checkpoints/own.pth').read())"
+    assert wine(site, env / "Scripts/python.exe", "-c", show).strip() == "weights"
+
+    readme = (ROOT / "README.md").read_text().splitlines()
+    (line,) = [own for own in readme if own.startswith("cmd /c ")]
+    script = f'@set "PATH={windows_path(python)};%PATH%"\r\n{line}\r\n@exit /b 0\r\n'
+    (site.folder / "describe.cmd").write_text(script)
+    wine(site, "cmd", "/c", "describe.cmd")
+    site.add([made_up_wheel(site.folder, "app-1")])
+    target = json.loads(torchferry(site, "resolve app --machine machine.txt --json -q"))["target"]
+    assert target["platform"] == "windows" and target["python"].startswith("3.10.")
