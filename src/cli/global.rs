@@ -205,6 +205,9 @@ fn hub_token(home: &Path, console: &Console) -> Option<HubToken> {
         Some((format!("`{}`", path.display()), read_user_file(&path).ok()?))
     };
     let (source, text) = variable(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).or_else(saved)?;
+    if text.trim().is_empty() {
+        return None;
+    }
     HubToken::new(&text)
         .inspect_err(|error| console.note(&format!("Ignored {source}: {error}")))
         .ok()

@@ -84,6 +84,7 @@ impl Resolver {
             reader: &self.reader,
             spec: &request.spec,
             previous,
+            is_strict: request.access.is_strict,
         };
         let packages = self.packages_for_any_python(request, previous).boxed();
         let ((request, mut plan), repositories) =

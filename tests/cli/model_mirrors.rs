@@ -240,3 +240,13 @@ fn a_served_bundle_is_a_hub_for_another_torchferry() {
     let page = sandbox.read("www/bundles/out/index.html");
     assert!(page.contains("a%20b/%231.txt\">"), "{page}");
 }
+
+#[test]
+fn a_hub_that_hangs_is_not_waited_for() {
+    let [hub, copy, scope] = three_with(&bert());
+    for server in [&hub, &scope] {
+        server.rule(|_, response| response.hang = true);
+    }
+    // With this timeout, waiting on a dead host even once would hang the test.
+    mirrors(&hub, &copy, &scope).ok("fetch --model org/bert -o out --timeout 3600");
+}

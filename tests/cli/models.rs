@@ -219,7 +219,8 @@ fn a_base_that_the_machine_has_stays_behind_and_one_that_is_a_folder_is_a_doubt(
         sandbox
             .ok(&format!("resolve --model {name}"))
             .says("a folder of its author's");
-        sandbox.fails(&format!("resolve --model {name} --strict"));
+        sandbox.ok(&format!("fetch --model {name} -o doubted"));
+        sandbox.fails(&format!("fetch --model {name} -o doubted --strict"));
     }
 }
 

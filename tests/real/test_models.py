@@ -1,5 +1,7 @@
 """Real models load offline in unchanged scripts, and the real client downloads from `serve`."""
 
+import html
+import re
 import shutil
 import sys
 
@@ -86,7 +88,12 @@ def test_a_script_runs_unchanged_once_the_bundle_is_gone(site):
             site.folder, HF_ENDPOINT=f"http://127.0.0.1:{port}", HF_HOME=str(site.folder / "lan")
         )
         served = results(run(env / "bin/python", "-c", WITHOUT_TORCH, env=variables).stdout)
-    assert list((site.folder / "lan").rglob("model.safetensors"))
+        page = run("curl", "-fsS", variables["HF_ENDPOINT"], env=variables).stdout
+        (block,) = re.findall("<pre>(curl .*?)</pre>", page)
+        command = html.unescape(re.sub("<.*?>", "", block))
+        run("sh", "-c", command, cwd=site.folder / "lan", env=variables)
+    assert list((site.folder / "lan/hub").rglob("model.safetensors"))
+    site.torchferry("verify lan/1")
 
     shutil.rmtree(bundle.parent)
     assert as_from_the_clients_download(env, WITHOUT_TORCH) == served
@@ -158,7 +165,11 @@ def test_a_conda_bundle_puts_its_weights_where_it_is_told(site):
     with serving_models(site, RESNET):
         request = "--format conda -c conda-forge joblib --python 3.11 --platform linux"
         bundle, _ = site.fetch(f"{request} --model {RESNET}")
-    install(bundle, "--into", "env", "--models-into", "模型 w", cwd=site.folder)
+    assert "copy     timm--resnet18" in install(bundle, "--into", site.folder / "env", "--dry-run")
+    output = install(
+        bundle, "--into", "env", "--models-into", "模型 w", cwd=site.folder, HF_HOME="/a"
+    )
+    assert "HF_HOME is set, and wins" in output
     printed = offline(site.folder, site.folder / "env/bin/python", "-c", WHERE)
     assert printed.strip() == f"{site.folder}/模型 w/hub 1"
 

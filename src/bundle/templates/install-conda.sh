@@ -79,6 +79,8 @@ take_whole() {
     if [ -n "$dry_run" ]; then
         sed -n 's|^\./.*/|  add      |p' "$1"
         sed -n -e 's|.*  wheels/|  add      |p' -e 's|.*  projects/|  add      |p' SHA256SUMS
+        sed -n -e 's|.*  models/hub/models--\([^/]*\)/trees/.*|  copy     \1|p' \
+            -e 's|.*  models/torch/.*/|  copy     |p' SHA256SUMS
         exit
     fi
     echo "  add      $(grep -c '^\./' "$1") conda packages"

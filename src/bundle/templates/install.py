@@ -74,7 +74,11 @@ def make_plan(
     if not options.prune:
         plan.removals = []
         notes = ["note: --prune would remove " + prunable] if prunable else []
+    # A new conda environment has no stage before, so the weights are left to the one after.
     if options.stage == "after":
+        for line in weights.notes():
+            say(line)
+        packages.require_room(plan, place, weights)
         return plan, weights
 
     harm.require_assumed(plan, place)
@@ -82,7 +86,9 @@ def make_plan(
         ["Changes to {}:".format(place), plan.summary(options.dry_run)] if data["python"] else []
     )
     say("\n".join(lines + weights.summary()), sys.stdout if options.dry_run else sys.stderr)
-    for note in notes + weights.notes():
+    if options.stage != "before" or options.dry_run:
+        notes += weights.notes()
+    for note in notes:
         say(note)
     harm.require_harmless(plan)
     packages.require_room(plan, place, weights)

@@ -44,10 +44,12 @@ impl Models<'_> {
                     self.checkpoint(model, url, stated).await?
                 }
                 ModelId::Torchvision { name, weights } => {
-                    if known.is_none() {
-                        known = Some(self.torchvisions_weights(plan, &mut found.notes).await?);
-                    }
-                    let Some(known) = &known else { continue };
+                    let known = match &mut known {
+                        Some(known) => known,
+                        None => {
+                            known.insert(self.torchvisions_weights(plan, &mut found.notes).await?)
+                        }
+                    };
                     let named =
                         known.find(name.as_str(), weights.as_ref().map(FileName::as_str))?;
                     found.notes.extend(named.note);

@@ -27,6 +27,8 @@ pub struct Models<'a> {
     pub reader: &'a Reader,
     pub spec: &'a Spec,
     pub previous: Previous<'a>,
+    /// A lock does not keep its doubts, so each repository is read again for them.
+    pub is_strict: bool,
 }
 
 #[derive(Default)]

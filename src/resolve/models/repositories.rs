@@ -99,7 +99,7 @@ impl Models<'_> {
     }
 
     fn would_choose_as_locked(&self, id: &ModelId, locked: Carried, purpose: Purpose) -> bool {
-        let Some(lock) = self.previous.kept() else {
+        let Some(lock) = self.previous.kept().filter(|_| !self.is_strict) else {
             return false;
         };
         let was_asked = lock.spec.models.contains(id);

@@ -27,6 +27,7 @@ class Weights:
     ) -> None:
         self.models, self.prefix, self.state = data["models"], prefix, State(prefix)
         earlier = self.state.weights_folder
+        into = into if self.models else None
         self.folder = into or os.path.normpath(os.path.join(prefix, earlier or "models"))
         self.has_moved = bool(earlier) and self.relative_folder() != earlier
         self.known = {} if self.has_moved else self.state.weights
@@ -96,7 +97,7 @@ class Weights:
         if self.models and self.has_moved:
             text = "warning: Python will no longer look in {}, where earlier weights are"
             notes.append(text.format(os.path.join(self.prefix, self.state.weights_folder)))
-        for part in self.parts(list(self.owners)):
+        for part in parts_of(list(self.owners)):
             for name in finder.OVERRULED_BY[part]:
                 value = os.path.abspath(os.environ.get(name) or self.folder)
                 if value not in (self.folder, self.place(part)):
@@ -104,14 +105,11 @@ class Weights:
                     notes.append(text.format(name))
         return notes
 
-    def parts(self, paths: List[str]) -> List[str]:
-        return sorted({path.partition("/")[0] for path in paths})
-
     def stage(self) -> None:
         """Copies each file beside its place, and checks it on the way, so a stick is read once."""
         if not self.arriving:
             return
-        if self.is_our_cache and "hub" in self.parts(list(self.arriving)):
+        if self.is_our_cache and "hub" in parts_of(list(self.arriving)):
             os.makedirs(self.place("hub"), exist_ok=True)
             write_whole(self.place(MARK), "")
         self.drop_staged()
@@ -181,7 +179,7 @@ class Weights:
         """Python runs an `import` line of a .pth file as it starts."""
         os.makedirs(packages, exist_ok=True)
         shutil.copyfile(finder.__file__, os.path.join(packages, MODULE + ".py"))
-        arguments = ascii(self.relative_folder()), ascii(self.parts(list(self.known)))
+        arguments = ascii(self.relative_folder()), ascii(parts_of(list(self.known)))
         line = "import {0}; {0}.point_at({1}, {2})\n".format(MODULE, *arguments)
         write_whole(os.path.join(packages, MODULE + ".pth"), line)
         if self.models:
@@ -190,6 +188,11 @@ class Weights:
 
 def below(path: str) -> str:
     return path[len(IN_BUNDLE) :] if path.startswith(IN_BUNDLE) else "/" + path
+
+
+def parts_of(paths: List[str]) -> List[str]:
+    """`hub`, `torch` or both."""
+    return sorted({path.partition("/")[0] for path in paths})
 
 
 def is_tree(path: str) -> bool:
