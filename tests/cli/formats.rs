@@ -195,3 +195,19 @@ fn a_format_2_bundle_verifies_and_its_folder_gives_the_same_snapshot() {
         sandbox.tree("bundle/projects")
     );
 }
+
+#[test]
+fn a_format_2_lock_of_models_and_an_amd_card_still_meets_its_request() {
+    let sandbox = with_fixtures("format-2-models");
+    sandbox.write("mirrors.toml", Server::start().entry("empty"));
+    let request = sandbox.read("request.txt");
+    let line = format!("fetch {request} --lock torchferry.lock --locked -o out --offline --json");
+    let plan = sandbox.ok(&line).json();
+    assert_eq!(plan["models"].as_array().unwrap().len(), 3);
+    assert_eq!(plan["target"]["accelerators"][0]["gfx"], "gfx1100");
+    assert_eq!(
+        sandbox.read("out/torchferry.lock"),
+        sandbox.read("torchferry.lock")
+    );
+    sandbox.ok("verify out");
+}
