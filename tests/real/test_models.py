@@ -66,7 +66,8 @@ def as_from_the_clients_download(env, script):
     """Runs a script as it is, and again on the standard client's own cache."""
     command = [env / "bin/python", "-c", script]
     ours = results(offline(env.parent / "home", *command))
-    assert ours == results(offline(env.parent / "home", *command, HF_HUB_CACHE=str(CACHE)))
+    own_cache = dict.fromkeys(["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"], str(CACHE))
+    assert ours == results(offline(env.parent / "home", *command, **own_cache))
     return ours
 
 
