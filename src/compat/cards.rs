@@ -59,7 +59,7 @@ pub fn add_found(hardware: &mut Hardware, cards: &[Card]) -> Result<Vec<String>>
             Maker::Nvidia => hardware.gpus.push(gpus::identify(card)?),
             maker @ (Maker::Amd | Maker::Intel) => match identify(card, maker) {
                 Ok(accelerator) => others.push(accelerator),
-                Err(error) => notes.push(format!("{error}, and is passed over")),
+                Err(error) => notes.push(format!("Passed over a card: {error}")),
             },
         }
     }
