@@ -253,3 +253,15 @@ fn a_torch_newer_than_the_tables_speaks_for_itself() {
         .ok(&format!("advise {}", asking("H100")))
         .says("only for 7.5, 8.0");
 }
+
+#[test]
+fn a_helper_in_a_wheel_for_every_platform_is_a_plug_in() {
+    let helper = || library().needs("libc.so.6").asks_for("GLIBC_2.34");
+    let (_server, sandbox) = serving(&[
+        wheel("debugger-1").member("debugger/attach.so", helper()),
+        wheel(&format!("binding-1-{TAG}")).member("binding/core.so", helper()),
+    ]);
+    let fetch = |name: &str| format!("fetch {name} --python 3.11 --platform linux -o out");
+    sandbox.fails(&fetch("binding")).says("needs glibc 2.34");
+    sandbox.ok(&fetch("debugger"));
+}

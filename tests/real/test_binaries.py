@@ -33,7 +33,7 @@ h5py numba cython pyyaml lxml cryptography cffi bcrypt pynacl psutil regex token
 sentencepiece tiktoken grpcio protobuf aiohttp uvloop orjson ujson msgpack pydantic pyzmq tornado
 greenlet sqlalchemy psycopg2-binary shapely pyproj rasterio netcdf4 statsmodels xgboost-cpu lightgbm
 faiss-cpu onnx av soundfile soxr pycocotools zstandard lz4 brotli xxhash duckdb rapidfuzz numexpr
-pywavelets gensim pygame pymupdf ctranslate2 jaxlib ml-dtypes rdkit biopython hf-xet decord
+pywavelets gensim pygame pymupdf ctranslate2 jaxlib ml-dtypes rdkit biopython hf-xet decord debugpy
 torch==2.8.0 torchvision==0.23.0 torchaudio==2.8.0 xformers==0.0.32.post2 bitsandbytes
 torchao==0.13.0 torchcodec==0.7.0 cupy-cuda12x onnxruntime-gpu==1.23.0 spconv-cu126
 """.split()

@@ -41,14 +41,16 @@ impl Roles {
     ) -> Self {
         let library = |node: usize| graph.nodes[node].library;
         own.retain(|node| !wheel.is_nvidias() && !is_never_loaded(library(*node), target));
-        // A wheel with no module loads its libraries through ctypes.
+        // A wheel with no module loads its libraries through ctypes. But one that is for every
+        // platform must work without them, as debugpy does without its helper for each.
         let has_modules = own.iter().any(|node| is_module_or_torchs(library(*node)));
+        let uses_ctypes = !has_modules && !wheel.file.filename().ends_with("-any.whl");
         let is_entry = |library: &Library| {
             if wheel.is_torch() {
                 return library.path.starts_with("torch/_C.")
                     || names::stem(&library.path) == "torch_global_deps";
             }
-            (is_module_or_torchs(library) || !has_modules)
+            (is_module_or_torchs(library) || uses_ctypes)
                 && !system::is_listed_plug_in(wheel.file.name(), &library.path)
         };
 
