@@ -130,21 +130,27 @@ fn a_polite_mirror_gets_two_connections() {
 
 #[test]
 fn a_polite_mirror_gets_few_ranges() {
+    let large = [wheel("a-1").padded(9 * MIB), wheel("b-1").padded(9 * MIB)];
+    let small: Vec<_> = (0..8).map(|index| wheel(&format!("p{index}-1"))).collect();
+    let names: Vec<_> = small.iter().map(Package::project).collect();
     let server = Server::start();
-    server.pypi(&[
-        wheel("a-1").padded(9 * MIB),
-        wheel("b-1").padded(9 * MIB),
-        wheel("c-1"),
-    ]);
+    server.pypi(&large).pypi(&small);
     Sandbox::with_mirrors(&(server.entry("university") + "polite = true"))
-        .ok(&format!("fetch a b c {LINUX} -o out"));
-    let ranged: Vec<_> = server
-        .requests()
-        .into_iter()
-        .filter(|request| request.header("range").is_some())
-        .collect();
-    assert_eq!(ranged.len(), 2, "one for each large wheel's metadata");
-    assert!(ranged[1].time - ranged[0].time > Duration::from_millis(700));
+        .ok(&format!("fetch a b {} {LINUX} -o out", names.join(" ")));
+
+    let mut requests = server.requests();
+    requests.retain(|request| request.method == "GET");
+    for name in ["/packages/a-1", "/packages/b-1"] {
+        let own = requests.iter().filter(|own| own.path.starts_with(name));
+        assert_eq!(own.count(), 2, "one for the metadata, and one for the rest");
+    }
+    requests.retain(|request| request.header("range").is_some());
+    for pair in requests.windows(2) {
+        assert!(pair[1].time - pair[0].time > Duration::from_millis(700));
+    }
+    // A wheel of unknown size may use a Range that nothing is waiting for, but never waits for one.
+    requests.retain(|request| request.path.starts_with("/packages/p"));
+    assert!(requests.len() < small.len() / 2);
 }
 
 #[test]
