@@ -26,6 +26,13 @@ pub struct Tally {
     pub lied: bool,
 }
 
+/// A failure that may have been the link's. Bytes from other hosts do not settle that: under
+/// `--limit-rate` they go on coming out of buffers for seconds after a break.
+struct Doubt {
+    since: Time,
+    earlier_trouble: Option<String>,
+}
+
 pub struct Host {
     pub spec: HostSpec,
     pub tally: Tally,
@@ -48,6 +55,7 @@ pub struct Host {
     pub has_range_to_spare: bool,
     /// The connections that it may have at present, which is fewer after it has said it is busy.
     limit: usize,
+    doubt: Option<Doubt>,
     strikes: u32,
     last_strike: Time,
     paused_until: Time,
@@ -72,6 +80,7 @@ impl Host {
             next_range: 0.0,
             has_range_to_spare: true,
             limit: spec.connections,
+            doubt: None,
             strikes: 0,
             last_strike: Time::MIN,
             busy_until: 0.0,
@@ -125,8 +134,33 @@ impl Host {
         self.failures = 0;
     }
 
-    /// Takes back the strikes of a host that has answered, with the pause that they brought.
+    /// Notes a fault for the summary.
+    pub fn blame(&mut self, now: Time, fault: &Fault) {
+        let earlier_trouble = self.tally.trouble.replace(fault.to_string());
+        if !fault.may_be_the_links() {
+            self.doubt = None;
+        } else if self.doubt.is_none() {
+            self.doubt = Some(Doubt {
+                since: now,
+                earlier_trouble,
+            });
+        }
+    }
+
+    /// Some host has answered a request that was `sent` then, so failures before it were not the
+    /// link's.
+    pub fn confirm_blame(&mut self, sent: Time) {
+        self.doubt.take_if(|doubt| doubt.since <= sent);
+    }
+
+    /// Takes back what an outage explains: blame that was in doubt, and the strikes of a host that
+    /// has answered, with the pause that they brought.
     pub fn pardon(&mut self) {
+        if let Some(doubt) = self.doubt.take()
+            && self.dropped_for.is_none()
+        {
+            self.tally.trouble = doubt.earlier_trouble;
+        }
         if self.latency.is_some() {
             self.forgive();
             self.paused_until = self.busy_until;

@@ -165,6 +165,9 @@ impl Scheduler {
         let (file_id, host) = (lease.file, lease.host);
         self.hosts[host].observe_latency(now - lease.started);
         lease.connect(now);
+        for any_host in &mut self.hosts {
+            any_host.confirm_blame(lease.started);
+        }
         // Only a prompt answer shows that the host before was the trouble, and not the link.
         if let Some((earlier, what)) = lease.taken_from.take()
             && now - lease.started < self.hosts[host].patience()
@@ -262,7 +265,7 @@ impl Scheduler {
         let host = &mut self.hosts[lease.host];
         let source = self.files[lease.file].source_mut(lease.host);
         if !matches!(fault, Fault::Absent | Fault::NoRanges) {
-            host.tally.trouble = Some(fault.to_string());
+            host.blame(now, &fault);
         }
         source.fault = Some(fault.clone());
         match fault {

@@ -6,7 +6,9 @@ use fastrand::Rng;
 
 use self::world::Character::{self, *};
 use self::world::{CHARACTERS, World, scheduler_for};
+use super::{HostId, LeaseId, Order, Scheduler, Time};
 use crate::base::text::MIB;
+use crate::mirror::Fault;
 
 const RUNS: u64 = 3000;
 
@@ -110,6 +112,38 @@ fn an_outage_is_nobodys_fault() {
         assert!(world.published.iter().all(|is_there| *is_there));
         assert!(!is_anyone_blamed(&world));
         assert!(world.link.carried < world.sizes.iter().sum::<u64>() + 16 * MIB);
+    }
+}
+
+fn next_requests(scheduler: &mut Scheduler, now: Time) -> Vec<(LeaseId, HostId)> {
+    scheduler.plan(now);
+    let mut requests = Vec::new();
+    for order in scheduler.take_orders() {
+        if let Order::Fetch { lease, host, .. } = order {
+            requests.push((lease, host));
+        }
+    }
+    requests
+}
+
+#[test]
+fn a_failure_before_an_outage_stands_only_if_a_later_request_was_answered() {
+    for is_later_answered in [false, true] {
+        let mut scheduler = World::new(0, &[Honest; 2], 1024 * MIB).scheduler;
+        let requests = next_requests(&mut scheduler, 0.0);
+        let [(failing, host), (flowing, _)] = requests[..] else {
+            panic!("{requests:?}");
+        };
+        scheduler.connected(0.1, flowing, None, None);
+        scheduler.failed(0.2, failing, Fault::Unreachable("refused".into()));
+        // These may have been waiting in a buffer since before the break.
+        scheduler.received(0.5, flowing, 1000);
+        if is_later_answered {
+            let (later, _) = next_requests(&mut scheduler, 0.5)[0];
+            scheduler.connected(0.6, later, None, None);
+        }
+        scheduler.interrupted(flowing);
+        assert_eq!(scheduler.tally(host).trouble.is_some(), is_later_answered);
     }
 }
 
