@@ -147,10 +147,7 @@ impl Client {
     /// Names the proxy too, since a forgotten one is a common cause.
     fn unreachable(&self, address: &Address, mut cause: String) -> Fault {
         let proxies = &self.connection.proxies;
-        if let Some(proxy) = proxies
-            .iter()
-            .find(|proxy| proxy.scheme == address.scheme())
-        {
+        if let Some(proxy) = proxies.iter().find(|proxy| proxy.serves(address)) {
             let server = format!("{}://{}", proxy.address.scheme(), proxy.address.authority());
             cause += &format!("; {} sets the proxy {server}", proxy.set_by);
         }

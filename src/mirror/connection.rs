@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use url::Url;
 
 use super::credentials::HubToken;
@@ -70,6 +71,17 @@ impl Proxy {
             set_by,
             except: String::new(),
         })
+    }
+
+    /// Whether requests for an address go through it. reqwest decides with the same matcher.
+    pub(super) fn serves(&self, address: &Address) -> bool {
+        let matcher = Matcher::builder()
+            .all(self.address.exposed().as_str())
+            .no(self.except.as_str())
+            .build();
+        let server = address.origin().ascii_serialization().parse();
+        self.scheme == address.scheme()
+            && server.is_ok_and(|server| matcher.intercept(&server).is_some())
     }
 }
 

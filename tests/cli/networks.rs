@@ -106,6 +106,22 @@ fn proxies_however_they_are_written() {
 }
 
 #[test]
+fn a_proxy_is_named_only_where_it_was_used() {
+    let closed = Server::closed_port();
+    let sandbox = Sandbox::with_mirrors(&format!(
+        "[[mirror]]\nname = \"a\"\npypi = \"{closed}/simple\"\n"
+    ));
+    let with_exception = |host| {
+        let variables = [("http_proxy", closed.as_str()), ("NO_PROXY", host)];
+        with_environment(&sandbox, &format!("resolve app {LINUX}"), &variables)
+            .exits(1)
+            .says("a is unreachable")
+    };
+    with_exception("other.test").says("sets the proxy");
+    with_exception("127.0.0.1").never_says("sets the proxy");
+}
+
+#[test]
 fn a_redirect_from_https_to_http_is_refused() {
     let (server, proxy, sandbox) = behind_proxy();
     let plain = server.twin();
