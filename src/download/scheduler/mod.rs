@@ -192,20 +192,20 @@ impl Scheduler {
             if file.has_digest || file.size_is_firm {
                 return self.failed(now, id, Fault::WrongSize(size));
             }
-            return self.changed(id, Some(size));
+            return self.changed(now, id, Some(size));
         }
         // Where there is a digest it decides, since servers behind one name differ in their
         // validators. A reply that brings the whole file needs to match nothing.
         let brings_whole_file = lease.is_plain && lease.start == 0;
         if is_replaced && !file.has_digest && !brings_whole_file {
-            return self.changed(id, size);
+            return self.changed(now, id, size);
         }
         let (Some(size), UNKNOWN) = (size, file.size) else {
             file.saw_replacement |= is_replaced;
             return;
         };
         if size < lease.position {
-            return self.changed(id, Some(size));
+            return self.changed(now, id, Some(size));
         }
         file.size = size;
         lease.end = size;
@@ -245,7 +245,7 @@ impl Scheduler {
             return;
         };
         if lease.end == UNKNOWN && lease.is_catching_up() {
-            self.changed(id, None);
+            self.changed(now, id, None);
         } else if lease.end == UNKNOWN {
             self.files[lease.file].size = lease.position;
             lease.end = lease.position;
@@ -351,11 +351,11 @@ impl Scheduler {
     }
 
     /// A reply is of another file than the bytes that had arrived, so the file starts again.
-    fn changed(&mut self, id: LeaseId, size: Option<u64>) {
+    fn changed(&mut self, now: Time, id: LeaseId, size: Option<u64>) {
         let Some(lease) = self.release(id) else {
             return;
         };
-        self.hosts[lease.host].tally.trouble = Some(Fault::Changed.to_string());
+        self.hosts[lease.host].blame(now, &Fault::Changed);
         let file = &mut self.files[lease.file];
         let size = if file.size_is_firm {
             file.size
