@@ -26,8 +26,9 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "__init__" "builds" "common" "conda" "digests" "finder" "harm" "installed" "interpreter" "mending"
-    "models" "packages" "pip" "plan" "progress" "removal" "state" "uv" "versions" "wheel"
+    "__init__" "assumed" "builds" "common" "conda" "digests" "finder" "harm" "installed"
+    "interpreter" "mending" "models" "packages" "pip" "plan" "progress" "removal" "snapshot" "state"
+    "uv" "versions" "wheel"
 ];
 
 pub struct Script;

@@ -11,7 +11,7 @@ from typing import List, Optional, Tuple
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
 try:
-    from installer import conda, digests, harm, packages
+    from installer import assumed, conda, digests, harm, packages
     from installer.common import BUNDLE, Failure, Record, clean_environment, in_bundle, run, say
     from installer.installed import Environment
     from installer.interpreter import (
@@ -81,7 +81,7 @@ def make_plan(
         packages.require_room(plan, place, weights)
         return plan, weights
 
-    harm.require_assumed(plan, place)
+    assumed.require_assumed(plan, place)
     lines = (
         ["Changes to {}:".format(place), plan.summary(options.dry_run)] if data["python"] else []
     )

@@ -10,6 +10,7 @@ from typing import Any, Dict, List, Optional, TextIO
 Record = Dict[str, Any]
 
 BUNDLE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+MOST_LINES = 20
 
 
 class Failure(Exception):
@@ -19,6 +20,12 @@ class Failure(Exception):
 def say(text: str, stream: TextIO = sys.stderr) -> None:
     encoding = stream.encoding or "ascii"
     print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def listing(lines: List[str]) -> str:
+    if len(lines) > MOST_LINES:
+        lines = lines[:MOST_LINES] + ["and {} more".format(len(lines) - MOST_LINES)]
+    return "".join("\n  " + line for line in lines)
 
 
 def in_bundle(path: str) -> str:

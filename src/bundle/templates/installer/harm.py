@@ -1,60 +1,19 @@
-"""What a plan would break, and whether the environment is the one that it was made for."""
+"""What a plan would break."""
 
 import os
 import re
 from typing import Dict, List, Optional, Tuple
 
-from .common import Failure, Record, key_of, say
+from .common import Failure, Record, key_of, listing, say
 from .installed import Package, Project
 from .plan import Plan, is_for_python
-from .versions import conda_allows, pip_allows, pip_applies, same_version
+from .versions import conda_allows, pip_allows, pip_applies
 
-MOST_LINES = 20
 COMPILED = re.compile(r"\.(so|pyd|dll|dylib)(\.\d+)*$")
-
-
-def listing(lines: List[str]) -> str:
-    if len(lines) > MOST_LINES:
-        lines = lines[:MOST_LINES] + ["and {} more".format(len(lines) - MOST_LINES)]
-    return "".join("\n  " + line for line in lines)
 
 
 def needed_key(package: Package, line: str) -> str:
     return key_of(package.manager, re.split(r"[^\w.-]", line.strip())[0])
-
-
-def departure(plan: Plan, assumed: Record) -> Optional[str]:
-    """How the environment differs from one line of the listing, if it does."""
-    wanted = " ".join(assumed[word] for word in ("name", "version", "build") if assumed[word])
-    found = plan.environment.find(key_of(assumed["manager"], assumed["name"]))
-    if not found:
-        return "{} is missing".format(wanted)
-    for package in found:
-        is_same = not assumed["version"] or same_version(package.version, assumed["version"])
-        if is_same and assumed["build"] in (None, package.build()):
-            return None
-    has = " ".join(word for word in (found[0].version, found[0].build()) if word)
-    return "{} is missing; the environment has {}".format(wanted, has)
-
-
-def require_assumed(plan: Plan, place: str) -> None:
-    """A few changes to packages that the bundle does not need leave it the same environment."""
-    assumed = sorted(plan.data["assumed"], key=lambda own: not own["needed"])
-    departures = [(own["needed"], departure(plan, own)) for own in assumed]
-    lines = [line for _, line in departures if line]
-    is_another = 2 * len(lines) >= len(assumed) or any(
-        line for needed, line in departures if needed
-    )
-    if lines and is_another and not plan.force:
-        raise Failure(
-            "The bundle holds only what another environment lacked. In {}:{}".format(
-                place, listing(lines)
-            ),
-            "Nothing was changed. Name that environment with --into, or fetch again with --have "
-            "and a new listing of this one. --force installs anyway",
-        )
-    if lines:
-        say("warning: The environment has changed since it was listed:" + listing(lines))
 
 
 def choose_removals(plan: Plan) -> List[str]:

@@ -1,0 +1,41 @@
+"""Whether the environment is the one that a bundle of `--have` was made for."""
+
+from typing import Optional
+
+from .common import Failure, Record, key_of, listing, say
+from .plan import Plan
+from .versions import same_version
+
+
+def departure(plan: Plan, assumed: Record) -> Optional[str]:
+    """How the environment differs from one line of the listing, if it does."""
+    wanted = " ".join(assumed[word] for word in ("name", "version", "build") if assumed[word])
+    found = plan.environment.find(key_of(assumed["manager"], assumed["name"]))
+    if not found:
+        return "{} is missing".format(wanted)
+    for package in found:
+        is_same = not assumed["version"] or same_version(package.version, assumed["version"])
+        if is_same and assumed["build"] in (None, package.build()):
+            return None
+    has = " ".join(word for word in (found[0].version, found[0].build()) if word)
+    return "{} is missing; the environment has {}".format(wanted, has)
+
+
+def require_assumed(plan: Plan, place: str) -> None:
+    """A few changes to packages that the bundle does not need leave it the same environment."""
+    assumed = sorted(plan.data["assumed"], key=lambda own: not own["needed"])
+    departures = [(own["needed"], departure(plan, own)) for own in assumed]
+    lines = [line for _, line in departures if line]
+    is_another = 2 * len(lines) >= len(assumed) or any(
+        line for needed, line in departures if needed
+    )
+    if lines and is_another and not plan.force:
+        raise Failure(
+            "The bundle holds only what another environment lacked. In {}:{}".format(
+                place, listing(lines)
+            ),
+            "Nothing was changed. Name that environment with --into, or fetch again with --have "
+            "and a new listing of this one. --force installs anyway",
+        )
+    if lines:
+        say("warning: The environment has changed since it was listed:" + listing(lines))
