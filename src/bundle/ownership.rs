@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::generated::{README, SUMS};
 use super::parts::machine::MACHINE_CHECK;
 use super::parts::script::{INSTALL_DATA, INSTALLER};
-use super::parts::{self, conda};
+use super::parts::{self, conda, conda_install};
 use super::{generated, readme};
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
@@ -67,8 +67,10 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     let mut paths: BTreeSet<_> = lock.files.iter().map(Artifact::path).collect();
     paths.extend(generated::paths(lock));
     // An earlier release wrote no such files.
-    let is_recent = |path: &str| path == MACHINE_CHECK || path.starts_with(INSTALLER);
+    let recent = [MACHINE_CHECK, INSTALLER, conda_install::FOLDER];
+    let is_recent = |path: &str| recent.iter().any(|own| path.starts_with(own));
     paths.retain(|path| !is_recent(path.as_str()) || sums.is_empty() || is_summed(path));
+    paths.extend(retired_modules().filter(is_summed));
     // With both of those damaged, the sums count if they list the very files that we would.
     let has_our_sums = sums.len() + 1 == paths.len()
         && paths
@@ -78,6 +80,12 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
         paths.retain(|path| path.as_str() == LOCK_NAME);
     }
     paths
+}
+
+/// What an earlier release wrote and this one does not, so that a refetch clears it away.
+fn retired_modules() -> impl Iterator<Item = RelativePath> {
+    let names = ["removal", "wheel"].into_iter();
+    names.map(|name| RelativePath::fixed(&format!("{INSTALLER}/{name}.py")))
 }
 
 impl InstallData {
@@ -90,6 +98,7 @@ impl InstallData {
         let parts = parts::holding(runtime.map(|file| file.kind));
         let mut paths: BTreeSet<_> = self.files.iter().map(|file| file.path.clone()).collect();
         paths.extend(generated::fixed_paths(&parts, platform));
+        paths.extend(retired_modules());
         if self
             .files
             .iter()

@@ -31,6 +31,14 @@ struct Paths {
     paths: Vec<SiteFile>,
 }
 
+/// What installing a package writes.
+#[derive(Default)]
+pub struct Contents {
+    pub files: Vec<SiteFile>,
+    /// The scripts that the installer makes for a noarch package.
+    pub entry_points: Vec<String>,
+}
+
 /// Hands `read` the tar archive inside a package of either format.
 pub fn read_payload<T>(
     package: &Path,
@@ -43,6 +51,48 @@ pub fn read_payload<T>(
 /// Empty for a package from before 2017, which has no such list.
 pub fn all_files(package: &Path, filename: &str) -> io::Result<Vec<SiteFile>> {
     read_part(package, filename, "info-", listed_files)
+}
+
+/// By its own list, or else by the names in its archive.
+pub fn contents(package: &Path, filename: &str) -> io::Result<Contents> {
+    let mut files = all_files(package, filename)?;
+    if files.is_empty() {
+        files = read_payload(package, filename, archived_files)?;
+    }
+    let mut entry_points = Vec::new();
+    if files
+        .iter()
+        .any(|own| own.path.starts_with("site-packages/"))
+    {
+        let read = |tar: &mut dyn Read| info_file::<serde_json::Value>(tar, "info/link.json");
+        let link = read_part(package, filename, "info-", read)?.unwrap_or_default();
+        let lines = link["noarch"]["entry_points"].as_array().into_iter();
+        let names = lines
+            .flatten()
+            .filter_map(|line| line.as_str()?.split('=').next());
+        entry_points.extend(names.map(|name| name.trim().to_owned()));
+    }
+    Ok(Contents {
+        files,
+        entry_points,
+    })
+}
+
+fn archived_files(tar: &mut dyn Read) -> io::Result<Vec<SiteFile>> {
+    const LARGEST: u64 = 16 * 1024 * MIB;
+    let mut files = Vec::new();
+    for entry in tar::Archive::new(tar.take(LARGEST)).entries()? {
+        let entry = entry?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        if !entry.header().entry_type().is_dir() && !path.starts_with("info/") {
+            files.push(SiteFile {
+                path,
+                sha256: None,
+                size: Some(entry.size()),
+            });
+        }
+    }
+    Ok(files)
 }
 
 /// The package's own record, which is null if it has none.

@@ -33,6 +33,7 @@ impl Part for Conda {
         let mut files = vec![Generated::text("explicit.txt", |draft| {
             explicit(draft.plan)
         })];
+        files.extend(super::conda_install::files());
         for subdir in [platform.conda_subdir(), "noarch"] {
             let path = format!("channel/{subdir}/repodata.json");
             files.push(Generated::text(&path, move |draft| {
@@ -42,21 +43,8 @@ impl Part for Conda {
         files
     }
 
-    /// On Windows, micromamba needs a recent Visual C++ runtime, which a bare machine lacks.
     fn programs(&self, plan: &Plan) -> Vec<Generated> {
-        let is_micromamba =
-            |file: &&Artifact| file.role == Role::Tool && file.kind() == Kind::Conda;
-        let Some(micromamba) = plan.files.iter().find(is_micromamba) else {
-            return Vec::new();
-        };
-        if plan.target.platform != Platform::Windows {
-            return vec![taken_from(micromamba, "micromamba")];
-        }
-        let mut programs = vec![taken_from(micromamba, "micromamba.exe")];
-        if let Some(runtime) = packages(plan).find(|file| is_recent_vc_runtime(file)) {
-            programs.extend(VC_RUNTIME.map(|library| taken_from(runtime, library)));
-        }
-        programs
+        programs(plan)
     }
 
     fn readme(&self, Draft { plan, .. }: &Draft) -> Vec<Section> {
@@ -89,6 +77,22 @@ impl Part for Conda {
     }
 }
 
+/// On Windows, micromamba needs a recent Visual C++ runtime, which a bare machine lacks.
+pub fn programs(plan: &Plan) -> Vec<Generated> {
+    let is_micromamba = |file: &&Artifact| file.role == Role::Tool && file.kind() == Kind::Conda;
+    let Some(micromamba) = plan.files.iter().find(is_micromamba) else {
+        return Vec::new();
+    };
+    if plan.target.platform != Platform::Windows {
+        return vec![taken_from(micromamba, "micromamba")];
+    }
+    let mut programs = vec![taken_from(micromamba, "micromamba.exe")];
+    if let Some(runtime) = packages(plan).find(|file| is_recent_vc_runtime(file)) {
+        programs.extend(VC_RUNTIME.map(|library| taken_from(runtime, library)));
+    }
+    programs
+}
+
 /// Every program that a bundle with micromamba may have, for any target.
 pub fn possible_programs() -> impl Iterator<Item = RelativePath> {
     ["micromamba", "micromamba.exe"]
@@ -97,7 +101,7 @@ pub fn possible_programs() -> impl Iterator<Item = RelativePath> {
         .map(program_path)
 }
 
-fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
+pub fn packages(plan: &Plan) -> impl Iterator<Item = &Artifact> + Clone {
     plan.runtime().filter(|file| file.kind() == Kind::Conda)
 }
 
@@ -154,14 +158,16 @@ fn needs_revision_3(record: &PackageRecord) -> bool {
 /// Relative paths with no hashes, which is the one fixed form that every tool reads in every
 /// folder.
 pub fn explicit(plan: &Plan) -> String {
-    let paths: BTreeMap<_, _> = packages(plan)
+    let heading = "# Written by torchferry. Use it from this folder; README.txt has the command.\n";
+    heading.to_owned() + &explicit_list(packages(plan))
+}
+
+pub fn explicit_list<'a>(files: impl Iterator<Item = &'a Artifact> + Clone) -> String {
+    let paths: BTreeMap<_, _> = (files.clone())
         .map(|file| (file.name(), file.path()))
         .collect();
-    let records = packages(plan).filter_map(Artifact::conda_record).collect();
-    let mut text =
-        "# Written by torchferry. Use it from this folder; README.txt has the command.\n"
-            .to_owned();
-    text += "@EXPLICIT\n";
+    let records = files.filter_map(Artifact::conda_record).collect();
+    let mut text = "@EXPLICIT\n".to_owned();
     for record in PackageRecord::sort_topologically(records) {
         if let Some(path) = paths.get(record.name.as_normalized()) {
             text += &format!("./{path}\n");

@@ -2,6 +2,7 @@
 //! that are generated for it, its sections of README.txt, and its check.
 
 pub mod conda;
+pub mod conda_install;
 mod difference;
 pub mod machine;
 mod models;
