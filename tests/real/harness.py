@@ -10,6 +10,7 @@ import re
 import shlex
 import shutil
 import socket
+import stat
 import subprocess
 import sys
 import time
@@ -60,6 +61,36 @@ def stamps(folder):
     # Python writes bytecode as it runs, under a temporary name that a kill may leave behind.
     files = (own for own in folder.rglob("*") if own.is_file() and own.parent.name != "__pycache__")
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+
+
+def contents(folder):
+    """Every path under a folder, with its mode and with a file's digest or a link's target."""
+    found = {}
+    for top, inner, names in os.walk(folder):
+        for path in (os.path.join(top, name) for name in inner + names):
+            mode = os.lstat(path).st_mode
+            what = sha256(path) if stat.S_ISREG(mode) else stat.S_ISLNK(mode) and os.readlink(path)
+            found[path[len(str(folder)) + 1 :]] = (mode, what)
+    return found
+
+
+def less_bytecode(found):
+    """Any import writes bytecode. What has outlived its source is a leftover, and stays in."""
+    sourced = {path.rpartition("/")[0] for path in found if path.endswith(".py")}
+
+    def is_in_use(path):
+        folder, cache, name = path.partition("/__pycache__")
+        source = f"{folder}{name.partition('.')[0]}.py"
+        return cache and (source in found if name else folder in sourced)
+
+    return {path: own for path, own in found.items() if not is_in_use(path)}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
 
 
 def path_without(folder, word):
@@ -167,6 +198,35 @@ def made_up_wheel(folder, stem, *, requires=(), version=None, files=None):
         for member, content in members.items():
             archive.writestr(member, content)
     return path
+
+
+# A backend of its own builds in no time. It leaves a compiled file among the sources.
+BACKEND = """
+import os, sysconfig, zipfile
+def build_editable(folder, config_settings=None, metadata_directory=None):
+    version = open("VERSION").read()
+    open("kernel.so", "w").write(version)
+    assert not os.path.exists("FAIL"), "no compiler here"
+    info, name = f"paper-{version}.dist-info/", f"paper-{version}-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("paper.pth", os.path.relpath(".", sysconfig.get_path("purelib")))
+        wheel.writestr(info + "METADATA", f"Metadata-Version: 2.1\\nName: paper\\nVersion: {version}")
+        wheel.writestr(info + "WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any")
+        wheel.writestr(info + "RECORD", "")
+    return name
+"""
+
+
+def made_up_project(folder, version, files):
+    """The project `paper`, which can be installed only as editable. A file `FAIL` fails its build."""
+    table = (
+        f'project = {{name = "paper", version = "{version}"}}\n'
+        'build-system = {requires = [], build-backend = "backend", backend-path = ["."]}\n'
+    )
+    shutil.rmtree(folder, ignore_errors=True)
+    return write(
+        folder, {"pyproject.toml": table, "backend.py": BACKEND, "VERSION": version} | files
+    )
 
 
 def record_row(path, content):

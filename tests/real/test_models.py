@@ -120,7 +120,7 @@ def test_weights_alone_join_any_environment_and_a_rerun_touches_only_what_differ
     whole = carried.read_bytes()
     carried.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     assert "model.safetensors is damaged" in install(bundle, "--into", env, code=1)
-    assert set(stamps(env)) - set(before) <= {env / "models/hub/.torchferry"}
+    assert stamps(env) == before
     carried.write_bytes(whole)
 
     install(bundle, "--into", env)
@@ -166,7 +166,7 @@ def test_a_conda_bundle_puts_its_weights_where_it_is_told(site):
     with serving_models(site, RESNET):
         request = "--format conda -c conda-forge joblib --python 3.11 --platform linux"
         bundle, _ = site.fetch(f"{request} --model {RESNET}")
-    assert "copy     timm--resnet18" in install(bundle, "--into", site.folder / "env", "--dry-run")
+    assert f"copy     {RESNET}" in install(bundle, "--into", site.folder / "env", "--dry-run")
     output = install(
         bundle, "--into", "env", "--models-into", "模型 w", cwd=site.folder, HF_HOME="/a"
     )

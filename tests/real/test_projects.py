@@ -22,6 +22,7 @@ from harness import (
     run,
     unpack_source,
     versions,
+    write,
 )
 
 TARGET = f"--python {THIS_PYTHON} --platform linux"
@@ -42,13 +43,6 @@ def commit(folder, tag=None):
     if tag:
         git(folder, "tag", tag)
     return f"git+{folder.as_uri()}" + (f"@{tag}" if tag else "")
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
 
 
 def repositories(top):
@@ -203,7 +197,7 @@ def test_a_snapshot_never_unpacks_outside_its_folder(tmp_path, members):
             archive.addfile(member, io.BytesIO())
     unpack = [sys.executable, ROOT / "src/bundle/templates/unpack.py", "snapshot.tar.gz", "src/p"]
     assert "Cannot unpack" in run(*unpack, cwd=tmp_path, code=1).stderr
-    assert sorted(path.name for path in tmp_path.rglob("*")) == ["p", "snapshot.tar.gz", "src"]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["snapshot.tar.gz"]
 
 
 def test_a_lock_that_uv_wrote_keeps_its_versions(site):

@@ -26,9 +26,9 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "__init__" "assumed" "builds" "common" "conda" "digests" "finder" "harm" "installed"
-    "interpreter" "mending" "models" "packages" "pip" "plan" "progress" "removal" "snapshot" "state"
-    "uv" "versions" "wheel"
+    "__init__" "archives" "assumed" "binaries" "builds" "common" "conda" "digests" "files" "finder"
+    "harm" "installed" "interpreter" "journal" "lock" "mending" "models" "packages" "pip" "plan"
+    "processes" "progress" "room" "snapshot" "spare" "staging" "state" "transaction" "uv" "versions"
 ];
 
 pub struct Script;
@@ -183,6 +183,8 @@ fn install_data(draft: &Draft) -> String {
         "assumed": difference::assumed(draft),
         "models": models::data(plan),
         "assumed_models": plan.spec.have_models,
+        "uses_conda": plan.spec.uses_conda(),
+        "excluded": plan.spec.excludes,
         "limits": known_limits(plan),
         "overridden": plan.spec.overrides.iter().map(|line| &line.name).collect::<Vec<_>>(),
     });

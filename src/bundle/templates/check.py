@@ -12,6 +12,8 @@ import importlib.util
 import json
 import os
 import re
+import signal
+import site
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -201,12 +203,31 @@ def normal(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
-def installed_records() -> Dict[str, Path]:
+def installed_records(path: List[str]) -> Dict[str, Path]:
     """The installer's folder of metadata for each project. Old tools write an `.egg-info`."""
-    folders = [Path(folder) for folder in reversed(sys.path) if os.path.isdir(folder)]
+    folders = [Path(folder) for folder in reversed(path) if os.path.isdir(folder)]
     kinds = ("*.egg-info", "*.dist-info")
     records = [record for kind in kinds for folder in folders for record in folder.glob(kind)]
     return {normal(record.stem.split("-")[0]): record for record in records}
+
+
+def hidden_packages(data: Record) -> List[Tuple[str, str]]:
+    """Those for which Python finds another version first, each with how to mend that."""
+    start = os.path.join(sys.prefix, "")
+    ours = installed_records([folder for folder in sys.path if folder.startswith(start)])
+    seen, hidden = installed_records(sys.path), []
+    for entry in (entry for entry in data["files"] if entry["role"] == "runtime"):
+        for name in entry.get("provides", [entry["name"]]):
+            own, first = ours.get(normal(name)), seen.get(normal(name))
+            if not own or not first or own.stem.split("-")[1:2] == first.stem.split("-")[1:2]:
+                continue
+            remedy = "take that folder out of PYTHONPATH"
+            if str(first.parent) == site.getusersitepackages():
+                remedy = "set PYTHONNOUSERSITE=1, or run `{} -m pip uninstall {}`"
+                remedy = remedy.format(sys.executable, name)
+            text = "FAILED: Python finds {} in {} first; {}"
+            hidden.append((name, text.format(first.stem, first.parent, remedy)))
+    return hidden
 
 
 def installed_files(entry: Record, records: Dict[str, Path]) -> Optional[List[str]]:
@@ -275,7 +296,7 @@ def modules_to_import(entry: Record, files: List[str]) -> List[str]:
 def imports(data: Record) -> Dict[str, str]:
     """The modules to import. A package that has none is there too, with its outcome."""
     found = {}
-    records = installed_records()
+    records = installed_records(sys.path)
     for entry in data["files"]:
         is_core = any(entry["name"] in names for names in CORE.values())
         if entry["role"] != "runtime" or entry["kind"] == "installer" or is_core:
@@ -354,6 +375,7 @@ def check_all(data: Record) -> bool:
     others = imports(data)
     modules = core + sorted(set(others) - set(core), key=str.lower)
     checks = [("import " + name, [name], others.get(name)) for name in modules]
+    checks += [("version of " + name, [], outcome) for name, outcome in hidden_packages(data)]
     checks += [(title, [], None) for title, needs, _ in WORK if needs <= names]
     checks += [("model " + own["id"], [], None) for own in data["models"]]
 
@@ -370,8 +392,9 @@ def check_all(data: Record) -> bool:
 
 
 def main() -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     here = os.path.dirname(os.path.abspath(__file__))
-    with open(os.path.join(here, "tools", "bundle.json"), encoding="ascii") as text:
+    with open(os.path.join(here, "tools", "bundle.json"), encoding="utf-8") as text:
         data = json.load(text)
     # The bundle's folders, such as `build`, would pass for packages.
     sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != here]

@@ -8,12 +8,9 @@ rem Wine's cmd drops a percent sign from that path. From inside the folder it is
 if not exist "%HERE%explicit.txt" set "HERE=."
 set "INTO=%CONDA_PREFIX%"
 set "FLAGS="
-set "DRY_RUN="
-set "CHECK_ALL="
 
 :next_argument
 if "%~1"=="" goto check_machine
-if "%~1"=="--dry-run" set "DRY_RUN=yes"
 if "%~1"=="--dry-run" goto flag
 if "%~1"=="--force" goto flag
 if "%~1"=="--prune" goto flag
@@ -42,92 +39,74 @@ if "%INTO:~-1%"=="\" set "INTO=%INTO:~0,-1%"
 if exist "%HERE%\.torchferry\journal" goto unfinished
 if /i "%PROCESSOR_ARCHITECTURE%%PROCESSOR_ARCHITEW6432%"=="x86" goto wrong_machine
 set "STATE=%INTO%\.torchferry"
-rem The list stays in the environment until conda has installed all of it.
-set "LIST=%STATE%\linking.txt"
-if exist "%INTO%\condabin" goto occupied
-if exist "%INTO%\conda-meta" goto compare
-if exist "%STATE%" goto compare
-if not defined DRY_RUN rmdir "%INTO%" 2>nul
-if not defined DRY_RUN if exist "%INTO%" goto occupied
-
-:compare
-pushd "%HERE%"
 set "OWN_PATH=%INTO%;%INTO%\Library\mingw-w64\bin;%INTO%\Library\bin;%INTO%\Scripts;%PATH%"
-if exist "%LIST%" goto whole
-if exist "%INTO%\python.exe" goto plan
-if not exist tools\assumed.txt goto whole
-findstr /b /c:"python " tools\assumed.txt >nul
-if "%ERRORLEVEL%"=="0" goto another_environment
-goto whole
-:plan
 set "OUTER_PATH=%PATH%"
-set "PATH=%OWN_PATH%"
-"%INTO%\python.exe" -I tools\install.py --stage before --into "%INTO%\." %FLAGS%
-set "STATUS=%ERRORLEVEL%"
-set "PATH=%OUTER_PATH%"
-if not "%STATUS%"=="0" goto done
-if defined DRY_RUN goto done
-if exist "%LIST%" goto install
-goto finish
+pushd "%HERE%"
 
-rem With no Python to compare the environment with the bundle, every package goes in.
-rem certutil counts only if it passes a file that is known to be sound. Either way, the installer
-rem checks every file once Python is there.
-:whole
-set "STATUS=0"
-if defined DRY_RUN echo These would be installed:
-if defined DRY_RUN findstr /b /c:"./" explicit.txt
-if defined DRY_RUN goto done
-set "CHECK_ALL=--check-all"
+rem An install that was killed while it replaced the environment's Python has left a copy of it.
+:find_python
+set "SCRATCH="
+set "TORCHFERRY_CONDA_SCRATCH="
+set "RUNNER=%STATE%\python\python.exe"
+set "PATH=%STATE%\python\Library\bin;%OWN_PATH%"
+if exist "%STATE%\journal" if exist "%RUNNER%" goto run
+set "RUNNER=%INTO%\python.exe"
+set "PATH=%OWN_PATH%"
+if not exist "%RUNNER%" goto unpack_python
+"%RUNNER%" -I -B tools\install.py --help >nul 2>nul
+if "%ERRORLEVEL%"=="0" goto run
+
+rem There is no Python to run the installer, so the bundle's goes into a scratch folder first.
+rem certutil checks only what that takes, and counts only if it passes a file that is known to be sound.
+:unpack_python
+set "PATH=%OUTER_PATH%"
+set "PYTHON_PACKAGE="
+for /f "eol=@" %%p in (tools\conda\python.txt) do set "PYTHON_PACKAGE=%%p"
+if not defined PYTHON_PACKAGE goto another_environment
 set "DAMAGED="
 for /f "tokens=1,2" %%a in ("@EXPLICIT_SHA256@  ./explicit.txt") do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"
-if defined DAMAGED goto begin
-for /f "tokens=1,2" %%a in (SHA256SUMS) do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"
+if defined DAMAGED goto make_scratch
+for /f "tokens=1,2" %%a in (tools\conda\python.sha256) do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"
 if defined DAMAGED goto damaged
-:begin
-mkdir "%STATE%" 2>nul
-if not exist "%INTO%\conda-meta" type nul >"%STATE%\creating"
-rem After a stop, a record may have been cut short.
-if exist "%STATE%\creating" del /q "%INTO%\conda-meta\*.json" 2>nul
-copy /y explicit.txt "%LIST%" >nul
 
 rem micromamba repeats the packages' whole path inside its cache, which soon passes 260 characters.
 rem So they are copied to a short folder on the environment's drive, and unpacked there.
-:install
+:make_scratch
 set "SCRATCH=%INTO:~0,2%\tf%RANDOM%"
-if exist "%SCRATCH%" goto install
+if exist "%SCRATCH%" goto make_scratch
 mkdir "%SCRATCH%" 2>nul
 if not exist "%SCRATCH%" set "SCRATCH=%TEMP%\tf%RANDOM%%RANDOM%"
+echo Unpacking Python 1>&2
 xcopy /e /i /q /y channel "%SCRATCH%\channel" >nul
-copy /y "%LIST%" "%SCRATCH%\explicit.txt" >nul
-mkdir "%INTO%\conda-meta" 2>nul
-type nul >>"%INTO%\conda-meta\history"
-set "MAMBA_LOG_LEVEL=error"
-copy /y tools\*.exe "%SCRATCH%" >nul 2>nul
-copy /y tools\*.dll "%SCRATCH%" >nul 2>nul
+copy /y tools\conda\python.txt "%SCRATCH%\python.txt" >nul
+mkdir "%SCRATCH%\python\conda-meta" "%SCRATCH%\tools"
+type nul >"%SCRATCH%\python\conda-meta\history"
+copy /y tools\*.exe "%SCRATCH%\tools" >nul 2>nul
+copy /y tools\*.dll "%SCRATCH%\tools" >nul 2>nul
 set "CONDA_PKGS_DIRS=%SCRATCH%\p"
 set "MAMBA_ROOT_PREFIX=%SCRATCH%\root"
 rem A conda.bat would end this script, so only a program counts.
 set "TOOL="
 for %%t in ("%CONDA_EXE%") do if /i "%%~xt"==".exe" set "TOOL=%%~t"
 for %%t in (conda.exe mamba.exe micromamba.exe) do if not defined TOOL set "TOOL=%%~$PATH:t"
-if "%TOOL%"=="" set "TOOL=%SCRATCH%\micromamba.exe"
-set "STATUS=none"
-if not exist "%TOOL%" goto tidy
+if "%TOOL%"=="" set "TOOL=%SCRATCH%\tools\micromamba.exe"
+if not exist "%TOOL%" goto no_tool
 pushd "%SCRATCH%"
-"%TOOL%" install --yes --offline --prefix "%INTO%" --file explicit.txt
+"%TOOL%" install --yes --offline --prefix "%SCRATCH%\python" --file python.txt >log.txt 2>&1
 set "STATUS=%ERRORLEVEL%"
 popd
-:tidy
-rmdir /s /q "%SCRATCH%" 2>nul
-if "%STATUS%"=="none" goto no_tool
 if not "%STATUS%"=="0" goto tool_failed
-del /q "%LIST%"
-:finish
-set "PATH=%OWN_PATH%"
-"%INTO%\python.exe" -I tools\install.py --stage after --into "%INTO%\." %CHECK_ALL% %FLAGS%
+set "TORCHFERRY_CONDA_SCRATCH=%SCRATCH%"
+set "RUNNER=%SCRATCH%\python\python.exe"
+set "PATH=%SCRATCH%\python\Library\bin;%OWN_PATH%"
+
+:run
+"%RUNNER%" -I -B tools\install.py --into "%INTO%\." %FLAGS%
 set "STATUS=%ERRORLEVEL%"
 :done
+if defined SCRATCH rmdir /s /q "%SCRATCH%" 2>nul
+rem It has waited for another install, or undone one.
+if "%STATUS%"=="75" goto find_python
 popd
 exit /b %STATUS%
 
@@ -141,10 +120,6 @@ exit /b 1
 :unfinished
 echo error: The bundle is unfinished: torchferry was stopped while it was replacing the files. 1>&2
 echo hint: Run that torchferry fetch again, which finishes it with no network. 1>&2
-exit /b 1
-:occupied
-echo error: "%INTO%" is conda's own base environment, or is not a conda environment. 1>&2
-echo hint: Name a new or empty folder with --into. 1>&2
 exit /b 1
 :another_environment
 echo error: The bundle holds only what another environment lacked. "%INTO%" has no Python, and needs: 1>&2
@@ -160,7 +135,8 @@ echo error: The machine has no conda, mamba or micromamba, and neither has the b
 echo hint: Activate conda, or fetch the bundle again with a conda-forge mirror. 1>&2
 goto failed
 :tool_failed
+type "%SCRATCH%\log.txt" 1>&2
 echo error: "%TOOL%" failed. Its own messages, above, say why. 1>&2
 :failed
-popd
-exit /b 1
+set "STATUS=1"
+goto done

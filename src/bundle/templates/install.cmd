@@ -38,6 +38,11 @@ goto next_argument
 
 rem Any Python 3 can run the installer, which then looks for the right one.
 :find_python
+rem An install that was killed while it replaced a conda environment's Python has left a copy of it.
+set "STATE=%CONDA_PREFIX%\.torchferry"
+if defined INTO set "STATE=%INTO%\.torchferry"
+set "RUNNER=%STATE%\python\python.exe"
+if exist "%STATE%\journal" if exist "%RUNNER%" goto run
 set "RUNNER=%NAMED%"
 if defined NAMED goto run
 set "RUNNER=%INTO%\Scripts\python.exe"
@@ -46,10 +51,10 @@ set "RUNNER=%INTO%\python.exe"
 if defined INTO if exist "%RUNNER%" goto run
 rem Without CALL, a python.bat would end this script.
 set "RUNNER=python"
-call python -I -c "import venv" >nul 2>nul
+call python -I -B -c "import venv" >nul 2>nul
 if "%ERRORLEVEL%"=="0" goto run
 set "RUNNER=py"
-call py -I -c "import venv" >nul 2>nul
+call py -I -B -c "import venv" >nul 2>nul
 if "%ERRORLEVEL%"=="0" goto run
 echo error: No Python was found, and this bundle needs Python @SERIES@. 1>&2
 echo hint: Name it with --python EXE, or fetch the bundle again with --with python. 1>&2
@@ -57,5 +62,7 @@ exit /b 1
 
 rem A batch file takes over from here, and its status is then the script's.
 :run
-"%RUNNER%" -I "%INSTALLER%" --into "%INTO%" --python "%NAMED%" %FLAGS%
+"%RUNNER%" -I -B "%INSTALLER%" --into "%INTO%" --python "%NAMED%" %FLAGS%
+rem It has waited for another install, or undone one.
+if "%ERRORLEVEL%"=="75" goto find_python
 exit /b %ERRORLEVEL%

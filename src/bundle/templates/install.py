@@ -1,9 +1,14 @@
 """Installs the bundle in the folder above, with no network. Runs on Python 3.5 and later."""
 
+import signal
+
+# Until there is something to undo, Ctrl-C ends this with no traceback.
+if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
 import argparse
 import json
 import os
-import subprocess
 import sys
 from typing import List, Optional, Tuple
 
@@ -11,19 +16,16 @@ from typing import List, Optional, Tuple
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
 try:
-    from installer import assumed, conda, digests, harm, packages
-    from installer.common import BUNDLE, Failure, Record, clean_environment, in_bundle, run, say
+    from installer import assumed, conda, digests, harm, interpreter, lock, packages, spare
+    from installer.common import Failure, Record, in_bundle, say
     from installer.installed import Environment
-    from installer.interpreter import (
-        choose_python,
-        describe,
-        is_made,
-        make_environment,
-        require_vacant,
-    )
+    from installer.journal import Journal
     from installer.models import Weights
     from installer.plan import Plan
+    from installer.processes import ROLE, call, catch_interrupts, hand_over, start_again
+    from installer.room import require_room
     from installer.state import State
+    from installer.transaction import Transaction
 except Exception as damage:
     sys.exit("error: The bundle is not whole: {}\nhint: Copy it again".format(damage))
 
@@ -47,113 +49,154 @@ def read_options() -> argparse.Namespace:
         ("--no-check", "do not run check.py"),
     ]:
         parser.add_argument(flag, action="store_true", help=text)
-    # A conda bundle's script runs this before conda's own work, and again after it.
-    parser.add_argument("--stage", choices=["before", "after", "again"], help=argparse.SUPPRESS)
-    parser.add_argument("--check-all", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.into:
         options.into = os.path.abspath(os.path.expanduser(options.into))
     if options.models_into:
         options.models_into = os.path.abspath(os.path.expanduser(options.models_into))
+    options.role = os.environ.pop(ROLE, "")
     return options
 
 
-def make_plan(
-    data: Record, python: Optional[Record], options: argparse.Namespace
-) -> Tuple[Plan, Weights]:
-    """`python` is that of the environment, if there is one yet."""
-    place = python["prefix"] if python else options.into
-    state = State(place)
-    weights = Weights(data, place, options.models_into, options.force, options.prune)
-    plan = Plan(data, Environment(python), state, options.force, options.stage == "before")
-    # A bundle of weights alone says nothing of which packages are wanted.
-    if not data["python"]:
-        plan.left_over = []
-    notes = harm.choose_removals(plan)
-    prunable = ", ".join(str(package) for package in plan.removals)
-    if not options.prune:
-        plan.removals = []
-        notes = ["note: --prune would remove " + prunable] if prunable else []
-    # A new conda environment has no stage before, so the weights are left to the one after.
-    if options.stage == "after":
-        for line in weights.notes():
-            say(line)
-        packages.require_room(plan, place, weights)
-        return plan, weights
+def find_environment(data: Record, options: argparse.Namespace) -> Tuple[str, Optional[Record]]:
+    """Its folder, and the Python that is in it or is to make it. conda's packages bring their own."""
+    if data["uses_conda"]:
+        interpreter.require_conda_environment(options.into)
+        program = interpreter.python_in(options.into)
+        python = interpreter.describe([program]) if program else None
+        return python["prefix"] if python else options.into, python
+    python = interpreter.choose_python(data, options.into, options.python)
+    if is_new(options):
+        interpreter.require_vacant(options.into, "Python")
+        return options.into, python
+    interpreter.require_unmanaged(python)
+    return python["prefix"], python
 
-    assumed.require_assumed(plan, place)
-    lines = (
-        ["Changes to {}:".format(place), plan.summary(options.dry_run)] if data["python"] else []
-    )
-    say("\n".join(lines + weights.summary()), sys.stdout if options.dry_run else sys.stderr)
-    if options.stage != "before" or options.dry_run:
-        notes += weights.notes()
-    for note in notes:
+
+def is_new(options: argparse.Namespace) -> bool:
+    return bool(options.into) and not interpreter.is_made(options.into)
+
+
+def make_plan(
+    data: Record, prefix: str, python: Optional[Record], options: argparse.Namespace
+) -> Tuple[Plan, List[str]]:
+    """Returns the notes on what is left over, too."""
+    if python and not is_new(options):
+        environment = Environment(prefix, dict(python, users_path=interpreter.users_path(python)))
+    else:
+        environment = Environment(prefix, None)
+    plan = Plan(data, environment, State(prefix), options.force)
+    return plan, harm.choose_removals(plan, options.prune)
+
+
+def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights:
+    """Lists the changes, and refuses those that are known to go wrong."""
+    prefix = plan.environment.prefix
+    weights = Weights(plan.data, plan.state, options.models_into, options.force, options.prune)
+    assumed.require_assumed(plan, prefix)
+    lines = ["Changes to {}:".format(prefix), plan.summary(options.dry_run)]
+    lines = lines * bool(plan.data["python"]) + weights.summary()
+    say("\n".join(lines), sys.stdout if options.dry_run else sys.stderr)
+    for note in notes + weights.notes():
         say(note)
     harm.require_harmless(plan)
-    packages.require_room(plan, place, weights)
-    return plan, weights
+    conda.require_tool(plan, prefix)
+    require_room(plan, prefix, weights)
+    return weights
 
 
-def before_conda(data: Record, options: argparse.Namespace) -> None:
-    plan, _ = make_plan(data, describe([sys.executable]), options)
-    if not options.dry_run:
-        digests.verify(packages.files_used(plan))
-        conda.make_way(plan)
-
-
-def install(data: Record, options: argparse.Namespace) -> int:
-    if options.check_all:
-        digests.verify(entry["path"] for entry in data["files"] if entry["kind"] == "conda")
-    python = choose_python(data, options.into, options.python)
-    is_new = bool(options.into) and not is_made(options.into)
-    if is_new:
-        require_vacant(options.into)
-    elif python["executable"] != sys.executable and not options.stage:
-        # Only the environment's own Python can tell which of its packages' markers hold.
-        command = [python["executable"], "-I", __file__, "--stage", "again"] + sys.argv[1:]
-        return subprocess.call(command)
-    if options.stage == "after":
-        conda.settle(data, Environment(python), State(python["prefix"]))
-
-    plan, weights = make_plan(data, None if is_new else python, options)
-    if options.dry_run:
-        return 0
+def carry_out(
+    plan: Plan, weights: Weights, python: Optional[Record], options: argparse.Namespace
+) -> None:
+    data, prefix = plan.data, plan.environment.prefix
     digests.verify(packages.files_used(plan))
+    if python and not data["uses_conda"] and is_new(options):
+        python = interpreter.make_environment(data, python, prefix)
+    folders = ("packages", "compiled_packages", "scripts", "data")
+    roots = [python[name] for name in folders if python]
+    transaction = Transaction(prefix, roots + [os.path.join(prefix, "src"), weights.folder])
+    weights.stage(transaction)
+    if data["uses_conda"] or not python:
+        python = packages.install_conda(plan, transaction)
     if any(entry["kind"] == "wheel" and entry["role"] == "runtime" for entry in data["files"]):
-        subprocess.call([python["executable"], "-I", in_bundle("tools/machine.py")])
-    if is_new:
-        python = make_environment(data, python, options.into)
-    weights.stage()
-    failed = packages.install(plan, python, options.compile_bytecode)
-    weights.finish(python)
+        call([python["executable"], "-I", "-B", in_bundle("tools/machine.py")])
+    failed = packages.install(plan, python, transaction, options.compile_bytecode)
+    weights.install(python, transaction)
+    transaction.write(plan.state.as_file())
+    transaction.commit()
+    if weights.models:
+        say("The weights are in " + weights.folder)
     conclude(python, failed, options)
-    return 0
 
 
 def conclude(python: Record, failed: List[str], options: argparse.Namespace) -> None:
-    check = [python["executable"], "-I", in_bundle("check.py")]
+    # The check is to see what the user's own Python will, so it gets their variables.
+    check = [python["executable"], in_bundle("check.py")]
+    has_passed = options.no_check or call(check, None, dict(os.environ)).returncode == 0
     if failed:
-        if not options.no_check:
-            subprocess.call(check, cwd=BUNDLE, env=clean_environment())
         raise Failure(
             "Everything is installed but {}, which failed to build".format(", ".join(failed)),
             "Supply what its log asks for, and run this again. check.py tests the rest",
         )
-    if not options.no_check:
-        run(check, "The packages are in, but check.py")
+    if not has_passed:
+        raise Failure(
+            "The packages are in, but check.py failed", "Its own messages, above, say why"
+        )
     say("Installed for {}".format(python["executable"]))
+
+
+def install(data: Record, options: argparse.Namespace) -> int:
+    # An install that was killed may have taken the environment's Python away.
+    named = interpreter.named_folder(options.into, options.python)
+    if named and not options.role and must_settle(named, options):
+        return start_again()
+    prefix, python = find_environment(data, options)
+    if python and not options.role and not data["uses_conda"] and not is_new(options):
+        if python["executable"] != sys.executable:
+            # Only the environment's own Python can tell which of its packages' markers hold.
+            return hand_over(python["executable"], "own")
+    if python and options.role == "spare":
+        # The one that started this holds the lock. pip's library is not in the copy.
+        sys.path.append(python["packages"])
+        plan, notes = make_plan(data, prefix, python, options)
+        carry_out(plan, review(plan, notes, options), python, options)
+        return 0
+    if must_settle(prefix, options):
+        return start_again()
+    if options.dry_run:
+        review(*make_plan(data, prefix, python, options), options)
+        return 0
+    with lock.locked(prefix):
+        plan, notes = make_plan(data, prefix, python, options)
+        if spare.is_needed(plan):
+            return hand_over(spare.make(plan), "spare")
+        carry_out(plan, review(plan, notes, options), python, options)
+    return 0
+
+
+def must_settle(prefix: str, options: argparse.Namespace) -> bool:
+    """Waits for another install, or undoes it. Returns whether there was one."""
+    if options.dry_run and Journal(prefix).exists():
+        raise Failure(
+            "An install into {} is running, or was stopped".format(prefix),
+            "A run without --dry-run waits for it, or undoes it",
+        )
+    if options.dry_run or not lock.is_unsettled(prefix):
+        return False
+    lock.settle(prefix)
+    return True
 
 
 def main() -> int:
     options = read_options()
+    catch_interrupts()
     digests.verify_own_files()
     with open(in_bundle("tools/bundle.json"), encoding="utf-8") as text:
         data = json.load(text)
-    if options.stage == "before":
-        before_conda(data, options)
-        return 0
-    return install(data, options)
+    try:
+        return install(data, options)
+    except lock.Busy:
+        return start_again()
 
 
 if __name__ == "__main__":
@@ -163,11 +206,9 @@ if __name__ == "__main__":
         say("error: {}\nhint: {}".format(*failure.args))
         sys.exit(1)
     except OSError as trouble:
-        say(
-            "error: {}\nhint: Check that the bundle is whole and the environment writable, and run this again".format(
-                trouble
-            )
-        )
+        hint = "The install was undone. Check the room, the permissions and the bundle, and retry"
+        say("error: {}\nhint: {}".format(trouble, hint))
         sys.exit(1)
     except KeyboardInterrupt:
+        say("Interrupted. Whatever was unfinished has been undone")
         sys.exit(130)

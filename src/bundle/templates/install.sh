@@ -23,9 +23,13 @@ if [ "$(locale charmap 2>/dev/null || true)" = ANSI_X3.4-1968 ]; then
     export LC_ALL=C.UTF-8
 fi
 
-for python in "$named" "${into:+$into/bin/python}" python3 python python@SERIES@; do
-    if [ -n "$python" ] && "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 5))' 2>/dev/null; then
-        exec "$python" -I "$here/tools/install.py" "$@"
+# An install that was killed while it replaced a conda environment's Python has left a copy of it.
+state=${into:-${CONDA_PREFIX:-}}/.torchferry spare=''
+[ ! -d "$state/journal" ] || spare=$state/python/bin/python
+
+for python in "$spare" "$named" "${into:+$into/bin/python}" python3 python python@SERIES@; do
+    if [ -n "$python" ] && "$python" -I -B -c 'import sys; sys.exit(sys.version_info < (3, 5))' 2>/dev/null; then
+        exec "$python" -I -B "$here/tools/install.py" "$@"
     fi
 done
 echo "error: No Python was found, and this bundle needs Python @SERIES@." >&2

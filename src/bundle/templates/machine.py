@@ -7,6 +7,7 @@ after the install.
 import ctypes
 import json
 import os
+import signal
 import sys
 from typing import Any, Dict, List
 
@@ -74,6 +75,7 @@ def old_libstdcxx(floor: Record) -> List[str]:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     here = os.path.dirname(os.path.abspath(__file__))
     with open(os.path.join(here, "bundle.json"), encoding="utf-8") as text:
         needs = json.load(text)["needs"]

@@ -9,12 +9,26 @@ import tarfile
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
-from installer.snapshot import Refusal, unpack  # noqa: E402
+from installer import lock, snapshot  # noqa: E402
+from installer.common import Failure  # noqa: E402
+from installer.transaction import Transaction  # noqa: E402
+
+
+def unpack(archive: str, top: str) -> None:
+    if lock.is_unsettled(top):
+        lock.settle(top)
+    with lock.locked(top):
+        transaction = Transaction(top, [])
+        snapshot.update(archive, transaction.new_folder(), top, transaction, restores=False)
+        transaction.commit()
+
 
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     try:
-        unpack(sys.argv[1], sys.argv[2])
-    except (Refusal, OSError, ValueError, tarfile.TarError) as trouble:
+        unpack(sys.argv[1], os.path.abspath(sys.argv[2]))
+    except Failure as failure:
+        sys.exit("error: {}\nhint: {}".format(*failure.args))
+    except (lock.Busy, OSError, ValueError, tarfile.TarError) as trouble:
         sys.exit("error: Cannot unpack {}: {}".format(sys.argv[1], trouble))

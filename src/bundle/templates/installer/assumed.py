@@ -1,16 +1,18 @@
 """Whether the environment is the one that a bundle of `--have` was made for."""
 
-from typing import Optional
+from typing import List, Optional
 
 from .common import Failure, Record, key_of, listing, say
+from .installed import Package
 from .plan import Plan
 from .versions import same_version
 
 
-def departure(plan: Plan, assumed: Record) -> Optional[str]:
+def departure(plan: Plan, users: List[Package], assumed: Record) -> Optional[str]:
     """How the environment differs from one line of the listing, if it does."""
     wanted = " ".join(assumed[word] for word in ("name", "version", "build") if assumed[word])
-    found = plan.environment.find(key_of(assumed["manager"], assumed["name"]))
+    key = key_of(assumed["manager"], assumed["name"])
+    found = plan.environment.find(key) + [own for own in users if own.key == key]
     if not found:
         return "{} is missing".format(wanted)
     for package in found:
@@ -24,7 +26,10 @@ def departure(plan: Plan, assumed: Record) -> Optional[str]:
 def require_assumed(plan: Plan, place: str) -> None:
     """A few changes to packages that the bundle does not need leave it the same environment."""
     assumed = sorted(plan.data["assumed"], key=lambda own: not own["needed"])
-    departures = [(own["needed"], departure(plan, own)) for own in assumed]
+    # An earlier run may have swapped one of these out.
+    assumed = [own for own in assumed if own["name"] not in plan.data["excluded"]]
+    users = plan.environment.users_own()
+    departures = [(own["needed"], departure(plan, users, own)) for own in assumed]
     lines = [line for _, line in departures if line]
     is_another = 2 * len(lines) >= len(assumed) or any(
         line for needed, line in departures if needed

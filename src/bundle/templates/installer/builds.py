@@ -1,25 +1,23 @@
 """Builds the sdists and projects."""
 
-import collections
 import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import List, Tuple
+from typing import Iterator, List, Optional, Tuple
 
-from .common import (
-    BUNDLE,
-    Record,
-    clean_environment,
-    in_bundle,
-    is_source,
-    run,
-    say,
-)
+from . import snapshot
+from .common import Failure, Record, clean_environment, in_bundle, is_source, say
 from .pip import Pip
+from .plan import Change, Plan
+from .processes import call, last_lines
 
-LOG_LINES_SHOWN = 25
+# What building an editable project may add to its folder, or rewrite there.
+BUILD_PRODUCTS = (
+    r"(?s)(build|\.eggs|.*\.egg-info|(.*/)?__pycache__)(/.*)?"
+    r"|.*\.(so|pyd|dll|dylib|o|obj)(\.\d+)*|(.*/)?_*version_*\.py"
+)
 
 
 class BuildFailed(Exception):
@@ -29,33 +27,34 @@ class BuildFailed(Exception):
 class Build:
     """Builds one sdist or project. Its output goes to a log, which stays if it fails."""
 
-    def __init__(self, pip: Pip, entry: Record) -> None:
-        self.pip, self.entry = pip, entry
+    def __init__(self, pip: Pip, entry: Record, restores: bool) -> None:
+        self.pip, self.entry, self.restores = pip, entry, restores
         self.step = entry["step"] or {}
         self.log = os.path.join(tempfile.mkdtemp(prefix="torchferry-"), entry["name"] + ".log")
         # setuptools runs a pip of its own for whatever it finds missing.
         self.variables = {"PIP_NO_INDEX": "1"}
 
-    def succeeds(self) -> bool:
+    def stage(self) -> Optional[str]:
+        """Returns the prefix that it has been installed under, or None if it failed."""
         say("Building {name} {version}; its log is {log}".format(log=self.log, **self.entry))
+        stage = self.pip.transaction.new_folder()
         try:
-            self.carry_out()
+            self.carry_out(stage)
         except BuildFailed:
-            with open(self.log, encoding="utf-8", errors="replace") as text:
-                end = "    ".join(collections.deque(text, LOG_LINES_SHOWN))
-            say("error: {} failed to build. Its log ends:\n    {}".format(self.entry["name"], end))
-            return False
+            end = last_lines(Path(self.log).read_bytes())
+            say("error: {} failed to build. Its log ends:{}".format(self.entry["name"], end))
+            return None
         shutil.rmtree(os.path.dirname(self.log), ignore_errors=True)
-        return True
+        return stage
 
     def call(self, action: str, arguments: List[str]) -> None:
         command = self.pip.line(action, arguments)
         environment = dict(clean_environment(), **self.variables)
         with open(self.log, "ab") as log:
-            if subprocess.call(command, cwd=BUNDLE, env=environment, stdout=log, stderr=log) != 0:
+            if call(command, log, environment).returncode != 0:
                 raise BuildFailed()
 
-    def carry_out(self) -> None:
+    def carry_out(self, stage: str) -> None:
         source = self.unpack() if self.entry["kind"] == "project" else "./" + self.entry["path"]
         flags = ["--no-deps"] + self.pip.links
         # pip's own isolation would hide torch, and leave out what the source does not declare.
@@ -65,23 +64,33 @@ class Build:
         if self.entry.get("editable"):
             if self.step.get("is_legacy") and self.pip.has_option("--config-settings"):
                 flags += ["--config-settings", "editable_mode=compat"]
-            self.call("install", flags + ["--force-reinstall", "--editable", source])
+            # An old setuptools writes only where it can see that Python looks.
+            site = os.path.relpath(self.pip.python["packages"], self.pip.python["data"])
+            os.makedirs(os.path.join(stage, site))
+            paths = [self.variables.get("PYTHONPATH"), os.path.join(stage, site)]
+            self.variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+            self.call("install", flags + self.pip.staging_flags(stage) + ["--editable", source])
             return
         output = tempfile.mkdtemp(dir=self.pip.scratch)
         self.call("wheel", flags + ["--wheel-dir", output, source])
         filename = os.listdir(output)[0]
         wheel = os.path.join(self.pip.made, filename)
-        os.replace(os.path.join(output, filename), wheel)
+        shutil.move(os.path.join(output, filename), wheel)
         if self.entry["role"] == "runtime":
-            self.call("install", ["--no-deps", "--force-reinstall", wheel])
+            self.call("install", self.pip.staging_flags(stage) + [wheel])
 
     def unpack(self) -> str:
         """Returns the folder that has the project's pyproject.toml or setup.py."""
-        entry, python = self.entry, self.pip.python
-        parent = os.path.join(python["prefix"], "src") if entry["editable"] else self.pip.scratch
-        top = os.path.join(parent, entry["name"])
-        unpacker = [python["executable"], "-I", in_bundle("tools/unpack.py")]
-        run(unpacker + [in_bundle(entry["path"]), top], "Unpacking " + entry["name"])
+        entry, transaction = self.entry, self.pip.transaction
+        archive = in_bundle(entry["path"])
+        if entry["editable"]:
+            top = snapshot.editable_folder(transaction.prefix, entry["name"])
+            fresh = transaction.new_folder(top)
+            snapshot.update(archive, fresh, top, transaction, self.restores)
+            transaction.guard(top, BUILD_PRODUCTS)
+        else:
+            top = os.path.join(self.pip.scratch, entry["name"])
+            snapshot.extract(archive, top)
         folder = os.path.normpath(os.path.join(top, entry["subdirectory"]))
         if self.step.get("has_version_from_git") and not entry["editable"]:
             list_every_file(folder)
@@ -122,23 +131,51 @@ def sees_gpu() -> bool:
     return program is not None and subprocess.call([program, "-L"], stdout=subprocess.DEVNULL) == 0
 
 
-def build_sources(data: Record, wanted: List[Record], pip: Pip) -> List[str]:
-    """Returns the names of those that failed. One failure does not stop the others."""
-    if not wanted:
-        return []
-    sources = list(wanted)
-    for entry in data["files"]:
-        # pip itself builds a plain sdist that another build needs.
-        if entry["role"] == "build" and entry["step"] and is_source(entry):
-            sources.append(entry)
-        # A build looks among the mended wheels first.
-        elif entry["kind"] == "wheel" and entry["role"] != "tool":
-            pip.prepare(entry)
-    awaited = [name for entry in sources for name in (entry["step"] or {}).get("after", [])]
+class Builds:
+    """In an environment that was not in use, one failure does not stop the others."""
 
-    def turn(entry: Record) -> Tuple[bool, ...]:
+    def __init__(self, plan: Plan, wanted: List[Change], pip: Pip) -> None:
+        self.plan, self.pip = plan, pip
+        self.failed = []  # type: List[str]
+        self.waiting = list(wanted)
+        for entry in plan.data["files"] if wanted else []:
+            # pip itself builds a plain sdist that another build needs.
+            if entry["role"] == "build" and entry["step"] and is_source(entry):
+                self.waiting.append(Change(entry, [], "a build needs it"))
+            # A build looks among the mended wheels first.
+            elif entry["kind"] == "wheel" and entry["role"] != "tool":
+                pip.prepare(entry)
+        steps = [change.entry["step"] or {} for change in self.waiting]
+        self.awaited = [name for step in steps for name in step.get("after", [])]
+        self.waiting.sort(key=self.turn)
+
+    def turn(self, change: Change) -> Tuple[bool, ...]:
+        entry = change.entry
         uses_torch = (entry["step"] or {}).get("uses_torch", False)
-        is_project = entry["kind"] == "project"
-        return entry["role"] == "runtime", entry["name"] not in awaited, uses_torch, is_project
+        is_runtime, is_project = entry["role"] == "runtime", entry["kind"] == "project"
+        return is_runtime, entry["name"] not in self.awaited, uses_torch, is_project
 
-    return [own["name"] for own in sorted(sources, key=turn) if not Build(pip, own).succeeds()]
+    def run_early(self) -> Iterator[Tuple[Change, str]]:
+        """Those that pip builds in isolation need nothing new, so they can fail before any change."""
+        if any(own.entry["role"] == "build" for own in self.waiting):
+            return self.run([])
+        early = [own for own in self.waiting if not own.entry["step"]]
+        self.waiting = [own for own in self.waiting if own.entry["step"]]
+        return self.run(early)
+
+    def run_late(self) -> Iterator[Tuple[Change, str]]:
+        """Each is to be moved in before the next is built."""
+        return self.run(self.waiting)
+
+    def run(self, changes: List[Change]) -> Iterator[Tuple[Change, str]]:
+        for change in changes:
+            stage = Build(self.pip, change.entry, self.plan.force).stage()
+            if stage and change.entry["role"] == "runtime":
+                yield change, stage
+            elif not stage and self.plan.is_in_use():
+                raise Failure(
+                    "The environment is left as it was, since {name} failed".format(**change.entry),
+                    "Supply what its log asks for, and run this again",
+                )
+            elif not stage:
+                self.failed.append(change.entry["name"])

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import subprocess
 import sys
 from typing import Any, Dict, List, Optional, TextIO
 
@@ -81,8 +80,3 @@ def write_whole(path: str, text: str) -> None:
     with open(path + ".new", "w", encoding="utf-8", newline="") as file:
         file.write(text)
     os.replace(path + ".new", path)
-
-
-def run(command: List[str], what: str) -> None:
-    if subprocess.call(command, cwd=BUNDLE, env=clean_environment()) != 0:
-        raise Failure(what + " failed", "Its own messages, above, say why")

@@ -1,61 +1,119 @@
-"""The installer's work around conda's or micromamba's own."""
+"""Has conda, mamba or micromamba install packages, as one step of a transaction."""
 
 import json
 import os
+import re
+import shutil
+import tempfile
+from typing import Iterable, List, Optional
 
-from .common import Record, entry_key, in_bundle, stem_of, write_whole
-from .installed import CondaPackage, Environment, read_text
-from .plan import Plan
-from .removal import remove
-from .state import CREATING, State
+from .archives import Archive
+from .common import BUNDLE, Failure, clean_environment, in_bundle, say, stem_of, write_whole
+from .files import discard, is_within
+from .installed import read_text
+from .plan import Plan, counted
+from .processes import run
+from .transaction import Transaction
 
-# The packages that conda is to install. The shell script removes the file once it has.
-LINKING = "linking.txt"
-
-
-def make_way(plan: Plan) -> None:
-    """Removes the packages that go. Given a list of files, micromamba would leave them there."""
-    changes = [change for change in plan.changes if change.entry["kind"] == "conda"]
-    outgoing = [package for change in changes for package in plan.outgoing(change)]
-    outgoing += [package for package in plan.removals if package.manager == "conda"]
-    if plan.changes:
-        plan.begin()
-    if changes:
-        wanted = {"@EXPLICIT"} | {"./" + change.entry["path"] for change in changes}
-        lines = read_text(in_bundle("explicit.txt")).splitlines()
-        # Python itself may be among what goes, so the list is written first.
-        write_whole(plan.state.path(LINKING), "".join(own + "\n" for own in lines if own in wanted))
-    remove(plan.environment, outgoing)
+# What the tools keep in `conda-meta` besides the packages' records, such as `history`.
+NOT_A_RECORD = r"(?!.*\.json$).*"
+# Where the shell script has unpacked some packages already, to get a Python.
+SCRATCH = os.environ.pop("TORCHFERRY_CONDA_SCRATCH", None)
 
 
-def settle(data: Record, environment: Environment, state: State) -> None:
-    """Records what conda has installed, and drops any other record of the same packages."""
-    entries = [own for own in data["files"] if (own["kind"], own["role"]) == ("conda", "runtime")]
-    stale = []
-    for entry in entries:
-        records = environment.find(entry_key(entry))
-        others = [own for own in records if not is_record_of(own, entry)]
-        if len(others) < len(records):
-            stale += others
-        if state.has(CREATING):
-            state.ours[entry_key(entry)] = entry["version"]
-    remove(environment, stale)
-    mend_conda_records(environment.prefix)
-    state.finish(entries)
-    if state.has(CREATING):
-        os.remove(state.path(CREATING))
+def find_tool(prefix: str) -> Optional[str]:
+    """The machine's own, unless it is in the environment and so may be replaced as it runs."""
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    search = os.pathsep.join(own for own in folders if not is_within(prefix, own))
+    # A conda.bat would need cmd's own quoting, so on Windows only a program counts.
+    ending = ".exe" * (os.name == "nt")
+    found = [shutil.which(own + ending, path=search) for own in ("conda", "mamba", "micromamba")]
+    if ending and os.environ.get("CONDA_EXE", "").lower().endswith(ending):
+        found.insert(0, shutil.which(os.environ["CONDA_EXE"]))
+    return next(filter(None, found), None)
 
 
-def is_record_of(package: object, entry: Record) -> bool:
-    return isinstance(package, CondaPackage) and package.stem == stem_of(entry)
+def bundled_programs() -> List[str]:
+    """micromamba, and on Windows the libraries that it needs."""
+    names = os.listdir(in_bundle("tools"))
+    return [name for name in names if re.match(r"micromamba(\.exe)?$|\w+\.dll$", name)]
 
 
-def mend_conda_records(environment: str) -> None:
+def require_tool(plan: Plan, prefix: str) -> None:
+    is_needed = any(change.entry["kind"] == "conda" for change in plan.changes)
+    if is_needed and not find_tool(prefix) and not bundled_programs():
+        raise Failure(
+            "The machine has no conda, mamba or micromamba, and neither has the bundle",
+            "Activate conda, or fetch the bundle again with a conda-forge mirror",
+        )
+
+
+def link(archives: List[Archive], transaction: Transaction) -> None:
+    """The tools write straight into the environment, since they put its path into the files."""
+    prefix, entries = transaction.prefix, [own.entry for own in archives]
+    say("Installing " + counted(len(archives), "conda package"))
+    records = [os.path.join(prefix, "conda-meta", stem_of(own) + ".json") for own in entries]
+    paths = [os.path.join(prefix, *path.split("/")) for own in archives for path in own.paths]
+    transaction.expect(paths + records)
+    transaction.guard(os.path.join(prefix, "conda-meta"), NOT_A_RECORD)
+    os.makedirs(os.path.join(prefix, "conda-meta"), exist_ok=True)
+    open(os.path.join(prefix, "conda-meta", "history"), "a").close()
+
+    scratch = SCRATCH or (short_folder(prefix) if os.name == "nt" else transaction.new_folder())
+    try:
+        run_tool([entry["path"] for entry in entries], prefix, scratch)
+    finally:
+        if not SCRATCH:
+            discard(scratch)
+    for record in records:
+        mend_record(record)
+
+
+def run_tool(packages: List[str], prefix: str, scratch: str) -> None:
+    """Packages are unpacked on the environment's disk: the bundle may be read-only, or on a file
+    system with no links, and a shared cache may hold other packages of the same names."""
+    wanted = {"@EXPLICIT"} | {"./" + path for path in packages}
+    lines = [own for own in read_text(in_bundle("explicit.txt")).splitlines() if own in wanted]
+    listing = os.path.join(scratch, "explicit.txt")
+    write_whole(listing, "".join(line + "\n" for line in lines))
+    tool = find_tool(prefix)
+    if not tool:
+        copy_out(("tools/" + name for name in bundled_programs()), scratch)
+        tool = os.path.join(scratch, "tools", "micromamba" + ".exe" * (os.name == "nt"))
+        os.chmod(tool, 0o755)
+    # micromamba repeats the packages' whole path inside its cache, which soon passes Windows' limit.
+    if os.name == "nt":
+        copy_out(packages, scratch)
+    variables = dict(
+        clean_environment(),
+        CONDA_PKGS_DIRS=os.path.join(scratch, "p"),
+        MAMBA_ROOT_PREFIX=os.path.join(scratch, "root"),
+        CONDA_ALLOW_SOFTLINKS="false",
+        MAMBA_LOG_LEVEL="error",
+    )
+    command = [tool, "install", "--yes", "--offline", "--prefix", prefix, "--file", listing]
+    run(command, os.path.basename(tool), variables, scratch if os.name == "nt" else BUNDLE)
+
+
+def short_folder(prefix: str) -> str:
+    try:
+        return tempfile.mkdtemp(prefix="tf", dir=os.path.splitdrive(prefix)[0] + os.sep)
+    except OSError:
+        return tempfile.mkdtemp(prefix="tf")
+
+
+def copy_out(paths: Iterable[str], scratch: str) -> None:
+    for path in paths:
+        copy = os.path.join(scratch, *path.split("/"))
+        if not os.path.exists(copy):
+            os.makedirs(os.path.dirname(copy), exist_ok=True)
+            shutil.copyfile(in_bundle(path), copy)
+
+
+def mend_record(path: str) -> None:
     """micromamba records a channel's path unescaped, and fails on its spaces in every later run."""
-    folder = os.path.join(environment, "conda-meta")
-    for name in (name for name in os.listdir(folder) if name.endswith(".json")):
-        with open(os.path.join(folder, name), encoding="utf-8") as text:
-            record = json.load(text)
-        if " " in record.get("channel", "") and record.get("url", "").startswith("file:"):
-            record["channel"] = record["url"].rsplit("/", 2)[0]
-            write_whole(os.path.join(folder, name), json.dumps(record, indent=2))
+    with open(path, encoding="utf-8") as text:
+        record = json.load(text)
+    if " " in record.get("channel", "") and record.get("url", "").startswith("file:"):
+        record["channel"] = record["url"].rsplit("/", 2)[0]
+        write_whole(path, json.dumps(record, indent=2))

@@ -1,36 +1,37 @@
 """What a plan would break."""
 
-import os
 import re
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, List, Optional
 
 from .common import Failure, Record, key_of, listing, say
 from .installed import Package, Project
-from .plan import Plan, is_for_python
+from .plan import Plan, is_for_python, is_module
 from .versions import conda_allows, pip_allows, pip_applies
-
-COMPILED = re.compile(r"\.(so|pyd|dll|dylib)(\.\d+)*$")
 
 
 def needed_key(package: Package, line: str) -> str:
     return key_of(package.manager, re.split(r"[^\w.-]", line.strip())[0])
 
 
-def choose_removals(plan: Plan) -> List[str]:
+def choose_removals(plan: Plan, prunes: bool) -> List[str]:
     """Prunes the left-over packages that nothing needs. Returns a note on each of the others."""
     notes = []
-    plan.removals = list(plan.left_over)
+    plan.removals = plan.swapped + plan.left_over
     # The bundle's own packages are complete without them, or were told to be.
     needers = [own for own in plan.staying() if own.key not in plan.keys]
-    while needers and plan.removals:
+    prunable = list(plan.left_over)
+    while needers and prunable:
         package = needers.pop()
         for line in package.requires():
-            for needed in [own for own in plan.removals if own.key == needed_key(package, line)]:
+            for needed in [own for own in prunable if own.key == needed_key(package, line)]:
                 if package.manager == "conda" or pip_applies(plan.data, line):
                     notes.append("note: Keeping {}, which {} needs".format(needed, package))
-                    plan.removals.remove(needed)
+                    prunable.remove(needed)
                     needers.append(needed)
-    return notes
+    if prunable and not prunes:
+        notes = ["note: --prune would remove " + ", ".join(map(str, prunable))]
+    plan.removals = plan.swapped + prunable * prunes
+    return notes if prunable or prunes else []
 
 
 def allows(plan: Plan, package: Package, line: str, version: str, build: Optional[str]) -> bool:
@@ -71,65 +72,67 @@ def broken_needs(plan: Plan, package: Package, after: Dict[str, Record]) -> List
     return broken
 
 
-def loses_its_torch(plan: Plan, package: Package, after: Dict[str, Record]) -> bool:
-    """What is compiled against torch seldom says that it fits only one series of it."""
-    old, new = plan.environment.find("pip:torch"), after.get("pip:torch")
-    if not old or not new or old[0].version.split(".")[:2] == new["version"].split(".")[:2]:
-        return False
-    if package.manager == "conda" or plan.environment.owner(package):
-        return False
-    lines = [line for line in package.requires() if needed_key(package, line) == "pip:torch"]
-    if not any(pip_applies(plan.data, line) for line in lines):
-        return False
-    return any(links_to_torch(path) for path in package.files() if COMPILED.search(path))
-
-
-def links_to_torch(path: str) -> bool:
-    """Every library that uses torch's C++ interface names c10, whatever the system."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as library:
-        blocks = iter(lambda: library.read(1 << 24), b"")
-        return any(b"libc10." in block or b"c10.dll" in block for block in blocks)
-
-
-def overwritten(plan: Plan, others: List[Package]) -> List[Tuple[str, bool]]:
-    """Other packages' files that a wheel would write over, and whether any is compiled."""
+def overwritten(plan: Plan, others: List[Package]) -> List[str]:
+    """Other packages' modules that the bundle would write over."""
     written = {}
-    for wheel in plan.arriving_wheels():
-        written.update({path: (digest, wheel.entry) for path, digest in wheel.digests.items()})
-    found = []
-    for package in others:
-        listed = package.listed() if written and isinstance(package, Project) else {}
-        paths = sorted(path for path in listed if path in written)
-        paths = [path for path in paths if written[path][0] != listed[path]]
-        compiled = [path for path in paths if COMPILED.search(path)]
-        # Namespace packages each bring a stub of the same `__init__.py`.
-        if any(not path.endswith("/__init__.py") for path in paths):
-            path = (compiled or paths)[0]
-            line = "{name} {version} writes over the files of {}, such as {}"
-            found.append((line.format(package, path, **written[path][1]), bool(compiled)))
-    return found
+    for archive in plan.arriving_archives():
+        written.update({path: (own, archive.entry) for path, own in archive.digests.items()})
+    lines = []
+    for package in filter(plan.environment.holds, others if written else []):
+        listed = package.listed() if isinstance(package, Project) else {}
+        paths = sorted(path for path in listed if path in written and is_module(path))
+        for path in paths:
+            digest, entry = written[path]
+            # Between two of conda's packages, conda's own records have the say.
+            if digest != listed[path] and not (
+                entry["kind"] == "conda" and plan.environment.owner(package)
+            ):
+                line = "{name} {version} writes over the files of {}, such as {}"
+                lines.append(line.format(package, path, **entry))
+                break
+    return lines
+
+
+def breakages(plan: Plan, package: Package, after: Dict[str, Record]) -> List[str]:
+    broken = broken_needs(plan, package, after)
+    if broken:
+        return broken
+    # A conda package and its project have the same files, and only one of them is to be named.
+    owner = plan.environment.owner(package)
+    if owner:
+        return []
+    outdated = plan.moves.outdated_by(package)
+    if outdated:
+        return ["{} is compiled against {}".format(package, outdated)]
+    is_for_this_python = package.manager == "pip" or is_for_python(package)
+    if plan.moves_python and is_for_this_python and plan.environment.holds(package):
+        return ["{} is installed for the Python that is there".format(package)]
+    return []
+
+
+def require_replaceable(plan: Plan) -> None:
+    """distutils kept no list of the files, so the old modules would stay among the new."""
+    old = [own for change in plan.changes for own in change.old]
+    for package in filter(plan.environment.holds, plan.outgoing(old)):
+        is_egg = package.record.endswith(".egg-info")
+        if is_egg and not package.files() and not plan.force:
+            raise Failure(
+                "{} was installed with no list of its files, so it cannot be replaced".format(
+                    package
+                ),
+                "Nothing was changed. Delete its modules and {}, or name a new folder with --into. "
+                "--force installs over it".format(package.record),
+            )
 
 
 def require_harmless(plan: Plan) -> None:
+    require_replaceable(plan)
     after = plan.versions_after()
-    others = [own for own in plan.staying() if own.key not in plan.keys]
+    others = plan.staying() + plan.environment.users_own()
+    others = [own for own in others if own.key not in plan.keys]
     others = [own for own in others if not is_brought_by_conda(plan, own)]
-    lines = []
-    for package in others if after else []:
-        broken = broken_needs(plan, package, after)
-        if not broken and loses_its_torch(plan, package, after):
-            broken = ["{} is compiled against the torch that is there".format(package)]
-        is_pips = package.manager == "pip" and not plan.environment.owner(package)
-        if not broken and plan.moves_python and (is_pips or is_for_python(package)):
-            broken = ["{} is installed for the Python that is there".format(package)]
-        lines += broken
-    for line, is_compiled in overwritten(plan, others):
-        if is_compiled:
-            lines.append(line)
-        else:
-            say("warning: " + line)
+    lines = [line for own in others if after for line in breakages(plan, own, after)]
+    lines += overwritten(plan, others)
     if lines and not plan.force:
         prune = "--prune removes what only an earlier bundle needed, and " * bool(plan.left_over)
         raise Failure(

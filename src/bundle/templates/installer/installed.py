@@ -8,8 +8,10 @@ import os
 import re
 from pathlib import Path
 from typing import Dict, Iterable, List, Optional, Set
+from urllib.parse import unquote, urlsplit
 
 from .common import Record, key_of, sha256_of
+from .files import files_at, is_within, names_in
 
 PROJECT_RECORD = re.compile(r".*site-packages/[^/]+\.(?:dist|egg)-info")
 
@@ -38,6 +40,8 @@ class Package:
     def __init__(self, manager: str, record: str, name: str, version: str) -> None:
         self.manager, self.record, self.name, self.version = manager, record, name, version
         self.key = key_of(manager, name)
+        # The `.egg-link` by which an old editable project is installed.
+        self.link = None  # type: Optional[str]
 
     def __str__(self) -> str:
         return "{} {}".format(self.name, self.version)
@@ -95,8 +99,35 @@ class Project(Package):
 
     def files(self) -> Dict[str, str]:
         site = os.path.dirname(self.record)
-        listed = self.listed().items()
-        return {os.path.normpath(os.path.join(site, path)): digest for path, digest in listed}
+        listed = self.listed() or dict.fromkeys(self.files_of_egg(), "")
+        return {os.path.normpath(os.path.join(site, path)): listed[path] for path in listed}
+
+    def files_of_egg(self) -> List[str]:
+        """As pip finds them: by its own list, or else by the names that the project imports as."""
+
+        def lines(name: str) -> List[str]:
+            return read_text(os.path.join(self.record, name)).splitlines()
+
+        paths = [os.path.join(self.record, line) for line in lines("installed-files.txt") if line]
+        if paths or self.link:
+            return paths
+        names = set(lines("top_level.txt")) - set(lines("namespace_packages.txt"))
+        site = os.path.dirname(self.record)
+        tops = [own for own in names_in(site) if re.sub(r"\.(py|.*so|.*pyd)$", "", own) in names]
+        return [path for own in tops for path in files_at(os.path.join(site, own))]
+
+    def source_folder(self) -> Optional[str]:
+        """Where an editable project's files are."""
+        if self.link:
+            return os.path.dirname(self.record)
+        try:
+            origin = json.loads(read_text(os.path.join(self.record, "direct_url.json")))
+            path = unquote(urlsplit(origin["url"]).path)
+            if origin["dir_info"]["editable"]:
+                return path.lstrip("/") if os.name == "nt" else path
+        except (ValueError, KeyError, TypeError):
+            pass
+        return None
 
 
 class CondaPackage(Package):
@@ -140,18 +171,16 @@ class CondaPackage(Package):
         return {self.in_prefix(own.group()) for own in found if own}
 
 
-def names_in(folder: str) -> List[str]:
-    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-
-
 class Environment:
-    """`python` describes its interpreter, and is None if it is yet to be made."""
+    """`python` describes its interpreter, and is None if it has none."""
 
-    def __init__(self, python: Optional[Record]) -> None:
-        self.prefix = os.path.normpath(python["prefix"]) if python else ""
-        self.projects = projects_on(python["path"] if python else [])
-        folder = os.path.join(self.prefix, "conda-meta")
-        names = names_in(folder) if python else []
+    def __init__(self, prefix: str, python: Optional[Record]) -> None:
+        self.prefix, self.python = prefix, python or {}
+        self.projects = projects_on(self.python.get("path", []))
+        self.sites = {self.python[own] for own in ("packages", "compiled_packages") if python}
+        self.find_links()
+        folder = os.path.join(prefix, "conda-meta")
+        names = names_in(folder)
         self.conda = [
             CondaPackage(os.path.join(folder, name))
             for name in names
@@ -171,9 +200,42 @@ class Environment:
         """The conda package that installed a project."""
         return self.owners.get(package.record)
 
-    def holds(self, path: str) -> bool:
-        """It may also see the packages of the Python that it was made from."""
-        return path.startswith(os.path.join(self.prefix, ""))
+    def find_links(self) -> None:
+        links = {}
+        for site in self.sites:
+            for name in (name for name in names_in(site) if name.endswith(".egg-link")):
+                links[key_of("pip", name[: -len(".egg-link")])] = os.path.join(site, name)
+        for project in self.projects:
+            if not self.holds(project):
+                project.link = links.get(project.key)
+
+    def holds(self, package: Package) -> bool:
+        """Whether it is where we install to. Python also sees its base's packages, and apt's."""
+        if package.manager == "conda":
+            return True
+        site = os.path.realpath(os.path.dirname(package.record))
+        return site in map(os.path.realpath, self.sites)
+
+    def removable(self, package: Package) -> List[str]:
+        """Its files and records, less any that a path or a link leads out of our folders to."""
+        if not self.holds(package):
+            return []
+        # pip writes files of its own beside those of a conda package.
+        records = [record for record, owner in self.owners.items() if owner is package]
+        paths = list(package.files())
+        paths += [path for record in records + [package.record] for path in files_at(record)]
+        tops = self.sites | {self.python.get("data", self.prefix)}
+        real_tops = [os.path.realpath(top) for top in tops]
+        folders = {os.path.dirname(path) for path in paths}
+        reals = {folder: os.path.realpath(folder) for folder in folders}
+        ours = {own for own in folders if any(is_within(top, reals[own]) for top in real_tops)}
+        return [path for path in paths if os.path.dirname(path) in ours] + [package.record]
+
+    def users_own(self) -> List[Package]:
+        """Those of `pip install --user` and PYTHONPATH, which its Python sees and we never change."""
+        own_path = self.python.get("path", [])
+        folders = [own for own in self.python.get("users_path", []) if own not in own_path]
+        return list(projects_on(folders))
 
     def besides(self, leaving: Iterable[Package]) -> List[Package]:
         """The other packages. A project goes with the conda package that installed it."""

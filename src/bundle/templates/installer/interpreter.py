@@ -1,5 +1,6 @@
 """Finds a Python that suits the bundle, and makes an environment with it."""
 
+import ast
 import json
 import os
 import re
@@ -8,16 +9,10 @@ import sys
 import zipfile
 from typing import List, Optional, Tuple
 
-from .common import (
-    Failure,
-    Record,
-    bundled_tool,
-    clean_environment,
-    in_bundle,
-    run,
-    say,
-)
-from .state import CREATING, FOLDER, State
+from .common import Failure, Record, bundled_tool, clean_environment, in_bundle, say
+from .files import names_in
+from .processes import run
+from .state import CREATING, FOLDER
 
 WINDOWS_PATH_LIMIT = 259
 OLD_MANYLINUX = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
@@ -28,6 +23,19 @@ try:
     glibc = os.confstr("CS_GNU_LIBC_VERSION") or ""
 except (AttributeError, ValueError, OSError):
     pass
+paths = {name: sysconfig.get_path(name) for name in ("purelib", "platlib", "scripts", "data")}
+is_virtual = sys.prefix != getattr(sys, "real_prefix", sys.base_prefix)
+is_condas = os.path.isdir(os.path.join(sys.prefix, "conda-meta"))
+# As pip does. Before 3.10, Linux distributions tell only distutils of their /usr/local.
+if sys.version_info < (3, 10) and not is_virtual and not is_condas:
+    try:
+        from distutils.dist import Distribution
+        command = Distribution().get_command_obj("install")
+        command.finalize_options()
+        paths = {name: getattr(command, "install_" + name) for name in paths}
+    except Exception:
+        pass
+marker = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
 print(json.dumps({
     "executable": sys.executable,
     "version": list(sys.version_info[:3]),
@@ -38,8 +46,11 @@ print(json.dumps({
     "bits": struct.calcsize("P") * 8,
     "floor": glibc or platform.mac_ver()[0],
     "prefix": sys.prefix,
-    "packages": sysconfig.get_path("purelib"),
-    "compiled_packages": sysconfig.get_path("platlib"),
+    "packages": paths["purelib"],
+    "compiled_packages": paths["platlib"],
+    "scripts": paths["scripts"],
+    "data": paths["data"],
+    "is_managed": not is_virtual and os.path.isfile(marker),
     "path": sys.path,
 }))
 """
@@ -48,12 +59,24 @@ print(json.dumps({
 def describe(command: List[str]) -> Optional[Record]:
     try:
         output = subprocess.check_output(
-            command + ["-I", "-c", DESCRIBE], stderr=subprocess.DEVNULL, env=clean_environment()
+            command + ["-I", "-B", "-c", DESCRIBE],
+            stderr=subprocess.DEVNULL,
+            env=clean_environment(),
         )
         python = json.loads(output.decode())
     except (OSError, ValueError, subprocess.CalledProcessError):
         return None
     return dict(python)
+
+
+def users_path(python: Record) -> List[str]:
+    """Where it looks for modules when the user starts it, with their variables and user site."""
+    command = [python["executable"], "-B", "-c", "import sys; print(ascii(sys.path))"]
+    try:
+        printed = subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()
+        return list(filter(None, ast.literal_eval(printed[-1].decode())))
+    except (OSError, ValueError, SyntaxError, IndexError, subprocess.CalledProcessError):
+        return []
 
 
 def oldest_system(data: Record) -> Tuple[int, ...]:
@@ -110,7 +133,11 @@ def python_in(folder: str) -> Optional[str]:
 def is_made(folder: str) -> bool:
     """Whether it is an environment. One that we were killed while making is made again."""
     is_condas = os.path.isdir(os.path.join(folder, "conda-meta"))
-    return bool(python_in(folder)) and (is_condas or not State(folder).has(CREATING))
+    return bool(python_in(folder)) and (is_condas or not os.path.exists(creating(folder)))
+
+
+def creating(folder: str) -> str:
+    return os.path.join(folder, FOLDER, CREATING)
 
 
 def first_fit(data: Record, commands: List[List[str]]) -> Record:
@@ -129,10 +156,15 @@ def first_fit(data: Record, commands: List[List[str]]) -> Record:
     )
 
 
+def named_folder(into: Optional[str], named: Optional[str]) -> Optional[str]:
+    """The environment that the flags or an activation name, if they do."""
+    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    return into or (None if named else active)
+
+
 def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Record:
     """The interpreter to install into, or to make the environment with."""
-    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
-    folder = into or (None if named else active)
+    folder = named_folder(into, named)
     # A batch file, such as pyenv-win's, cannot be given a program to run. It has started this one.
     if named and os.name == "nt" and not named.lower().endswith(".exe"):
         named = sys.executable
@@ -145,24 +177,45 @@ def choose_python(data: Record, into: Optional[str], named: Optional[str]) -> Re
     return first_fit(data, commands)
 
 
-def require_vacant(folder: str) -> None:
-    if not os.path.exists(folder) or State(folder).has(CREATING):
+def require_vacant(folder: str, kind: str) -> None:
+    if not os.path.exists(folder) or os.path.exists(creating(folder)):
         return
-    if not os.path.isdir(folder) or set(os.listdir(folder)) - {FOLDER}:
+    if not os.path.isdir(folder) or set(names_in(folder)) - {FOLDER}:
         raise Failure(
-            "{} exists and is not a Python environment".format(folder),
+            "{} exists and is not a {} environment".format(folder, kind),
             "Name a new or empty folder with --into",
+        )
+
+
+def require_conda_environment(folder: str) -> None:
+    if os.path.isdir(os.path.join(folder, "condabin")):
+        raise Failure(
+            "{} is conda's own base environment".format(folder),
+            "Name another folder with --into ENV",
+        )
+    if not os.path.isdir(os.path.join(folder, "conda-meta")):
+        require_vacant(folder, "conda")
+
+
+def require_unmanaged(python: Record) -> None:
+    """PEP 668. No flag overrules it, since the system's own programs may need what is there."""
+    if python["is_managed"]:
+        raise Failure(
+            "{executable} belongs to the system or to another tool, which manages its "
+            "packages".format(**python),
+            "Nothing was changed. Name a new folder for an environment of your own, as in "
+            "--into ~/envs/torch",
         )
 
 
 def make_environment(data: Record, python: Record, folder: str) -> Record:
     say("Creating {}".format(folder))
-    state = State(folder)
-    state.mark(CREATING)
+    open(creating(folder), "w").close()
     # Debian and Ubuntu ship venv without the part that installs pip.
     flags = ["--without-pip"] if bundled_tool(data, "pip") else []
-    run([python["executable"], "-I", "-m", "venv"] + flags + [folder], "Creating the environment")
-    os.remove(state.path(CREATING))
+    command = [python["executable"], "-I", "-B", "-m", "venv"] + flags + [folder]
+    run(command, "Creating the environment")
+    os.remove(creating(folder))
     return first_fit(data, [[python_in(folder) or folder]])
 
 

@@ -3,29 +3,33 @@
 import hashlib
 import json
 import os
-import shutil
-from typing import List, Optional
+from pathlib import Path
+from typing import Dict, List, Optional
 
 from . import digests, finder
 from .common import Record, in_bundle, say, sha256_of, write_whole
 from .installed import read_text
 from .progress import showing, size
+from .snapshot import BESIDE
 from .state import State
+from .transaction import Transaction
 
 IN_BUNDLE = "models/"
 MODULE = "torchferry_models"
 # This is in a cache that we have made. Any other is the user's own.
 MARK = "hub/.torchferry"
-ARRIVING = ".torchferry-part"
+# A script with no journal that was killed left its copies under this ending.
+PARTIAL = ".torchferry-part"
 
 
 class Weights:
     """Paths are below the folder of weights, and have forward slashes."""
 
     def __init__(
-        self, data: Record, prefix: str, into: Optional[str], force: bool, prunes: bool
+        self, data: Record, state: State, into: Optional[str], force: bool, prunes: bool
     ) -> None:
-        self.models, self.prefix, self.state = data["models"], prefix, State(prefix)
+        prefix = os.path.dirname(state.folder)
+        self.models, self.prefix, self.state = data["models"], prefix, state
         earlier = self.state.weights_folder
         into = into if self.models else None
         self.folder = into or os.path.normpath(os.path.join(prefix, earlier or "models"))
@@ -36,7 +40,11 @@ class Weights:
             os.path.isdir(self.place("hub")) or is_users_cache(self.place("hub"))
         )
         self.owners = {path: own["id"] for own in self.models for path in self.paths_of(own)}
-        self.arriving = {path for path in self.owners if not self.is_right(path, force)}
+        self.edited = []  # type: List[str]
+        # Where each file that is to be copied goes.
+        places = {path: self.destination(path, force) for path in sorted(self.owners)}
+        self.arriving = {path: place for path, place in places.items() if place}
+        self.staged = {}  # type: Dict[str, str]
         # A folder elsewhere may serve other environments too.
         is_inside = not os.path.isabs(self.relative_folder())
         others = [path for path in self.known if path not in self.owners and is_inside]
@@ -58,16 +66,23 @@ class Weights:
         start = os.path.join(self.prefix, "")
         return self.folder[len(start) :] if self.folder.startswith(start) else self.folder
 
-    def is_right(self, path: str, force: bool) -> bool:
-        place = self.place(path)
+    def destination(self, path: str, force: bool) -> Optional[str]:
+        """None if it need not be copied. An edited file stays, as in an editable project."""
+        place, wanted = self.place(path), self.sums.get(path)
         if not os.path.isfile(place):
-            return False
-        is_noted = self.known.get(path, ["", ""])[1] == self.sums.get(path)
-        if is_tree(path):
-            return is_noted and not force
-        if os.path.getsize(place) != digests.size_of(IN_BUNDLE + path):
-            return False
-        return (is_noted and not force) or sha256_of(place).hex() == self.sums.get(path)
+            return place
+        noted = self.known.get(path, ["", ""])[1]
+        if noted == wanted and not force:
+            if os.path.getsize(place) != digests.size_of(IN_BUNDLE + path) and not is_index(path):
+                self.edited.append(path)
+            return None
+        found = sha256_of(place).hex()
+        if found == wanted:
+            return None
+        if force or found == noted or is_index(path):
+            return place
+        self.edited.append(path)
+        return place + BESIDE
 
     def bytes_of(self, paths: List[str]) -> int:
         return sum(digests.size_of(IN_BUNDLE + path) for path in paths)
@@ -89,6 +104,9 @@ class Weights:
 
     def notes(self) -> List[str]:
         notes = []
+        for path in self.edited:
+            text = "warning: Kept your {}, which differs from the bundle's. --force replaces it"
+            notes.append(text.format(self.place(path)))
         if self.left_over and not self.removals:
             notes.append("note: --prune would remove " + ", ".join(self.names_of(self.left_over)))
         if self.models and self.missing:
@@ -105,36 +123,26 @@ class Weights:
                     notes.append(text.format(name))
         return notes
 
-    def stage(self) -> None:
-        """Copies each file beside its place, and checks it on the way, so a stick is read once."""
+    def stage(self, transaction: Transaction) -> None:
+        """Copies each file to its disk, and checks it on the way, so a stick is read once."""
         if not self.arriving:
             return
-        if self.is_our_cache and "hub" in parts_of(list(self.arriving)):
-            os.makedirs(self.place("hub"), exist_ok=True)
-            write_whole(self.place(MARK), "")
-        self.drop_staged()
-        copied = [0]
-        try:
-            with showing("Copying the weights", self.bytes_needed(), lambda: copied[0]):
-                for path in sorted(self.arriving):
-                    digests.refuse([self.copy(path, copied)])
-        except BaseException:
-            self.drop_staged()
-            raise
+        copied, folder = [0], transaction.new_folder(self.folder)
+        with showing("Copying the weights", self.bytes_needed(), lambda: copied[0]):
+            for number, path in enumerate(sorted(self.arriving)):
+                self.staged[path] = os.path.join(folder, str(number))
+                digests.refuse([self.copy(path, copied)])
 
     def bytes_needed(self) -> int:
-        staged = [self.place(path) + ARRIVING for path in self.arriving]
-        reused = sum(os.path.getsize(path) for path in staged if os.path.isfile(path))
-        return self.bytes_of(list(self.arriving)) - reused
+        return self.bytes_of(list(self.arriving))
 
     def copy(self, path: str, copied: List[int]) -> Optional[str]:
         """Returns what is wrong with the bundle's file, if anything is."""
         source = in_bundle(IN_BUNDLE + path)
         if not os.path.isfile(source):
             return "{}{} is missing".format(IN_BUNDLE, path)
-        os.makedirs(os.path.dirname(self.place(path)), exist_ok=True)
         digest = hashlib.sha256()
-        with open(source, "rb") as content, open(self.place(path) + ARRIVING, "wb") as copy:
+        with open(source, "rb") as content, open(self.staged[path], "wb") as copy:
             for block in iter(lambda: content.read(1 << 20), b""):
                 digest.update(block)
                 copy.write(block)
@@ -142,48 +150,39 @@ class Weights:
         is_whole = digest.hexdigest() == self.sums.get(path)
         return None if is_whole else "{}{} is damaged".format(IN_BUNDLE, path)
 
-    def drop_staged(self) -> None:
-        for path in self.arriving:
-            if os.path.exists(self.place(path) + ARRIVING):
-                os.remove(self.place(path) + ARRIVING)
-
-    def finish(self, python: Record) -> None:
+    def install(self, python: Record, transaction: Transaction) -> None:
         if not self.models and not self.state.weights:
             return
+        pruned = [self.place(path) for path in self.removals if self.is_unedited(path)]
+        transaction.remove(pruned + [self.place(path) + PARTIAL for path in self.owners])
+        for path in filter(is_tree, [] if self.removals else self.staged):
+            merge_trees(self.place(path), self.staged[path])
+        transaction.place((self.staged[path], self.arriving[path]) for path in sorted(self.staged))
+        if self.is_our_cache and "hub" in parts_of(list(self.arriving)):
+            transaction.write({self.place(MARK): b""})
         for path in self.removals:
-            self.remove(path)
-        for model in self.models:
-            for path in self.paths_of(model):
-                staged = self.place(path) + ARRIVING
-                if path in self.arriving and os.path.exists(staged):
-                    if is_tree(path) and not self.removals:
-                        merge_trees(self.place(path), staged)
-                    os.replace(staged, self.place(path))
-                self.known[path] = [model["id"], self.sums[path]]
-        # The packages' install has changed the state since it was read.
-        state = State(self.prefix)
-        state.weights, state.weights_folder = self.known, self.relative_folder()
-        state.save()
-        self.write_finder(python["packages"])
+            del self.known[path]
+        self.known.update({path: [self.owners[path], self.sums[path]] for path in self.owners})
+        self.state.weights, self.state.weights_folder = self.known, self.relative_folder()
+        transaction.write(self.finder_files(python["packages"]))
 
-    def remove(self, path: str) -> None:
-        del self.known[path]
-        if os.path.exists(self.place(path)):
-            os.remove(self.place(path))
-        folder = os.path.dirname(self.place(path))
-        while folder != self.folder and os.path.isdir(folder) and not os.listdir(folder):
-            os.rmdir(folder)
-            folder = os.path.dirname(folder)
+    def is_unedited(self, path: str) -> bool:
+        place = self.place(path)
+        if (
+            is_index(path)
+            or not os.path.isfile(place)
+            or sha256_of(place).hex() == self.known[path][1]
+        ):
+            return True
+        say("note: Keeping {}, which you have edited".format(place))
+        return False
 
-    def write_finder(self, packages: str) -> None:
+    def finder_files(self, packages: str) -> Dict[str, bytes]:
         """Python runs an `import` line of a .pth file as it starts."""
-        os.makedirs(packages, exist_ok=True)
-        shutil.copyfile(finder.__file__, os.path.join(packages, MODULE + ".py"))
         arguments = ascii(self.relative_folder()), ascii(parts_of(list(self.known)))
         line = "import {0}; {0}.point_at({1}, {2})\n".format(MODULE, *arguments)
-        write_whole(os.path.join(packages, MODULE + ".pth"), line)
-        if self.models:
-            say("The weights are in " + self.folder)
+        module = os.path.join(packages, MODULE)
+        return {module + ".py": Path(finder.__file__).read_bytes(), module + ".pth": line.encode()}
 
 
 def below(path: str) -> str:
@@ -197,6 +196,11 @@ def parts_of(paths: List[str]) -> List[str]:
 
 def is_tree(path: str) -> bool:
     return path.startswith("hub/") and path.split("/")[2:3] == ["trees"]
+
+
+def is_index(path: str) -> bool:
+    """Whether it is the cache's own record of a repository, which its client rewrites too."""
+    return path.startswith("hub/") and path.split("/")[2:3] != ["snapshots"]
 
 
 def is_users_cache(folder: str) -> bool:

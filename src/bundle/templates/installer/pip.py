@@ -1,27 +1,27 @@
 """Runs pip on the bundle's files."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
 from typing import List
 
-from .common import (
-    Record,
-    bundled_tool,
-    clean_environment,
-    in_bundle,
-    is_source,
-    run,
-)
+from .common import Record, bundled_tool, in_bundle, is_source
 from .mending import mend_wheel
+from .processes import call, run
+from .transaction import Transaction
 
 
 class Pip:
     """pip for one environment, which can see only the bundle and what has been made from it."""
 
-    def __init__(self, data: Record, python: Record, scratch: str, compiles: bool) -> None:
+    def __init__(
+        self, data: Record, python: Record, transaction: Transaction, compiles: bool
+    ) -> None:
+        # Builds make deep paths, for which Windows has no room below the environment.
+        scratch = tempfile.mkdtemp() if os.name == "nt" else transaction.new_folder()
         own = bundled_tool(data, "pip")
         home = in_bundle(own) if own else None
         # From a zip, pip is compiled anew at each start, and an old one cannot start a build.
@@ -32,15 +32,21 @@ class Pip:
         # On Windows, pip will not install pip if its name is `pip`. The final slash hides that.
         program = [os.path.join(home, "pip", "")] if home else ["-m", "pip"]
         self.command = [python["executable"], "-E", "-s"] + program
-        self.python, self.compiles = python, compiles
+        self.python, self.transaction, self.compiles = python, transaction, compiles
         # The folder that holds each list of build tools. Many builds have the same list.
         self.tools = dict.fromkeys([""], tempfile.mkdtemp(dir=scratch))
         self.scratch = scratch
-        self.made = tempfile.mkdtemp(dir=scratch)
+        self.made = transaction.new_folder()
         self.links = ["--find-links", self.made]
         for folder in ("wheels", "build"):
             if os.path.isdir(in_bundle(folder)):
                 self.links += ["--find-links", folder]
+
+    def __enter__(self) -> "Pip":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def line(self, action: str, arguments: List[str]) -> List[str]:
         return self.command + [action, "--no-index", "--no-cache-dir"] + arguments
@@ -58,16 +64,20 @@ class Pip:
             [Path(own).as_uri() if os.path.isabs(own) else "./" + own for own in paths]
         )
 
-    def install(self, arguments: List[str]) -> None:
-        flags = ["--quiet", "--no-deps", "--force-reinstall"] + ["--no-compile"] * (
-            not self.compiles
-        )
-        run(self.line("install", flags + arguments), "pip")
+    def staging_flags(self, stage: str) -> List[str]:
+        """With these, pip leaves the environment alone."""
+        flags = ["--prefix", stage, "--ignore-installed", "--no-deps"]
+        return flags + ["--no-compile"] * (not self.compiles)
+
+    def stage(self, arguments: List[str]) -> str:
+        """Returns the prefix that it has installed under."""
+        stage = self.transaction.new_folder()
+        run(self.line("install", ["--quiet"] + self.staging_flags(stage) + arguments), "pip")
+        return stage
 
     def prepare(self, wheel: Record) -> str:
         """The file to install for a wheel, which may have to be mended first."""
         return mend_wheel(wheel, self.made) if wheel["step"] else str(wheel["path"])
 
     def has_option(self, option: str) -> bool:
-        text = subprocess.check_output(self.line("install", ["--help"]), env=clean_environment())
-        return option.encode() in text
+        return option.encode() in call(self.line("install", ["--help"]), subprocess.PIPE).stdout

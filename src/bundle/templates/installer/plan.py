@@ -5,14 +5,21 @@ import re
 import textwrap
 from typing import Dict, List, Optional, Set
 
+from . import snapshot
+from .archives import Archive, CondaArchive, Wheel, archives_of
+from .binaries import COMPILED, Moves
 from .common import Record, entry_key, is_source, key_of, stem_of
 from .installed import CondaPackage, Environment, Package, Project
 from .state import State
 from .versions import same_version
-from .wheel import Wheel
 
 # More additions than these are counted, and named only by `--dry-run`.
 MOST_NAMED = 30
+TORCH = {"pip:torch", "conda:pytorch"}
+# Careless wheels install these at the top, and nothing imports them.
+LITTER = re.compile(r"(tests?|docs?|examples?|benchmarks?|scripts|samples)/")
+# A new environment has these.
+STOCK = {"pip:pip", "pip:setuptools", "pip:wheel"}
 
 
 class Change:
@@ -32,23 +39,22 @@ class Change:
 
 
 class Plan:
-    """`force` also looks inside the installed files. conda's packages count only `with_conda`."""
+    """`force` also looks inside the installed files."""
 
-    def __init__(
-        self, data: Record, environment: Environment, state: State, force: bool, with_conda: bool
-    ) -> None:
+    def __init__(self, data: Record, environment: Environment, state: State, force: bool) -> None:
         self.data, self.environment, self.state, self.force = data, environment, state, force
         self.entries = [entry for entry in data["files"] if self.is_to_have(entry)]
         self.keys = {entry_key(entry) for entry in self.entries}
-        self.wheels = {own["path"]: Wheel(own) for own in self.entries if own["kind"] == "wheel"}
-        self.moves_python = with_conda and self.brings_another_python()
-        compared = [own for own in self.entries if with_conda or own["kind"] != "conda"]
-        changes = [self.compare(entry) for entry in compared]
+        self.archives = archives_of(self.entries)
+        self.moves_python = self.brings_another_python()
+        changes = [self.compare(entry) for entry in self.entries]
         self.changes = [change for change in changes if change]
+        self.moves = Moves(environment, self.versions_after(), data["variant"])
+        self.swapped = self.find_swapped()
         self.redo_what_depends_on_changes()
-        self.kept = len(compared) - len(self.changes)
-        self.left_over = self.find_left_over(with_conda)
-        self.removals = self.left_over[:0]
+        self.kept = len(self.entries) - len(self.changes)
+        self.left_over = self.find_left_over()
+        self.removals = list(self.swapped)
 
     def is_to_have(self, entry: Record) -> bool:
         if entry["role"] != "tool":
@@ -72,10 +78,14 @@ class Plan:
         why = self.difference(entry, old)
         if not why:
             return None
-        for name in entry.get("provides", []):
+        for name in self.provided_by(entry):
             projects = self.environment.find(key_of("pip", name))
             old = old + [own for own in projects if self.is_displaced_by_conda(own)]
         return Change(entry, old, why)
+
+    def provided_by(self, entry: Record) -> List[str]:
+        archive = self.archives.get(entry["path"])
+        return archive.projects() if isinstance(archive, CondaArchive) else []
 
     def is_displaced_by_conda(self, project: Package) -> bool:
         return not self.environment.owner(project) and project.key not in self.keys
@@ -91,6 +101,11 @@ class Plan:
         if not self.is_same_build(entry, old[0]):
             return "another build"
         edited = old[0].edited_file() if self.force else None
+        if entry.get("editable"):
+            top = snapshot.editable_folder(self.environment.prefix, entry["name"])
+            if not os.path.isdir(top):
+                return "its folder is lost"
+            edited = edited or (snapshot.lost_file(top) if self.force else None)
         if edited:
             return "{} is edited or lost".format(os.path.relpath(edited, self.environment.prefix))
         return None
@@ -98,84 +113,99 @@ class Plan:
     def is_same_build(self, entry: Record, package: Package) -> bool:
         if isinstance(package, CondaPackage):
             return package.stem == stem_of(entry) and bool(package.content)
-        if isinstance(package, Project) and entry["kind"] == "wheel":
-            return self.wheels[entry["path"]].is_installed_as(package)
+        archive = self.archives.get(entry["path"])
+        if isinstance(package, Project) and isinstance(archive, Wheel):
+            return archive.is_installed_as(package)
         built_from = self.state.sources.get(package.key)
         # A project's files change under one version, and its version may be known only once built.
         if entry["kind"] == "project":
-            return bool(built_from == entry["sha256"])
+            is_editable = isinstance(package, Project) and bool(package.source_folder())
+            return bool(built_from == entry["sha256"] and is_editable == entry["editable"])
         is_same_source = built_from in (None, entry["sha256"])
         return is_same_source and same_version(package.version, entry["version"])
 
+    def find_swapped(self) -> List[Package]:
+        """Excluded packages whose files the bundle has too, as opencv's builds have each other's.
+
+        Any other stays, since people also exclude what the machine has already.
+        """
+        swapped = []  # type: List[Package]
+        for name in self.data["excluded"]:
+            for package in self.environment.find(key_of("pip", name)):
+                if isinstance(package, Project) and package.key not in self.keys:
+                    modules = set(filter(is_module, package.listed()))
+                    if any(not modules.isdisjoint(own.digests) for own in self.archives.values()):
+                        swapped.append(package)
+        return [own for own in self.outgoing(swapped) if self.environment.holds(own)]
+
     def redo_what_depends_on_changes(self) -> None:
         changed = {change.key for change in self.changes}
-        written = {path for wheel in self.arriving_wheels() for path in wheel.digests}
+        written = {path for own in self.arriving_archives() for path in own.digests}
+        # The wheels come after conda's packages, and after the removals.
+        lost = {path for own in self.arriving_archives() if own.paths for path in own.digests}
+        lost.update(
+            path for own in self.swapped if isinstance(own, Project) for path in own.listed()
+        )
         for entry in self.entries:
-            why = None
+            old, why = self.environment.find(entry_key(entry)), None
             if entry_key(entry) in changed:
                 continue
-            if entry["path"] in self.data["install_last"]:
-                own = self.wheels[entry["path"]].digests
-                if not written.isdisjoint(own):
+            if entry["kind"] == "wheel":
+                own = self.archives[entry["path"]].digests
+                is_last = entry["path"] in self.data["install_last"]
+                if not lost.isdisjoint(own) or (is_last and not written.isdisjoint(own)):
                     why = "another package writes over its files"
                     written.update(own)
-            elif (entry["step"] or {}).get("uses_torch") and changed & {
-                "pip:torch",
-                "conda:pytorch",
-            }:
+            elif (entry["step"] or {}).get("uses_torch") and changed & TORCH:
                 why = "it is built against torch"
+            elif is_source(entry):
+                outdated = self.moves.outdated_by(old[0])
+                why = outdated and "it is built against " + outdated
             if why:
-                self.changes.append(Change(entry, self.environment.find(entry_key(entry)), why))
+                self.changes.append(Change(entry, old, why))
 
-    def arriving_wheels(self) -> List[Wheel]:
+    def arriving_archives(self) -> List[Archive]:
         paths = [change.entry["path"] for change in self.changes]
-        return [self.wheels[path] for path in paths if path in self.wheels]
+        return [self.archives[path] for path in paths if path in self.archives]
 
-    def find_left_over(self, with_conda: bool) -> List[Package]:
+    def find_left_over(self) -> List[Package]:
         """What a bundle of ours installed, and this one lacks."""
+        # A bundle of weights alone says nothing of which packages are wanted.
+        if not self.data["python"]:
+            return []
         wanted = {entry_key(entry) for entry in self.data["files"] if entry["role"] != "build"}
         wanted.update(key_of(own["manager"], own["name"]) for own in self.data["assumed"])
         wanted.update(own.key for change in self.changes for own in change.old)
+        wanted.update(own.key for own in self.swapped)
         left_over = []
         for package in self.environment.packages:
-            is_in_reach = with_conda if package.manager == "conda" else True
+            is_in_reach = self.data["uses_conda"] or package.manager != "conda"
             is_own_record = not self.environment.owner(package)
             if is_in_reach and is_own_record and package.key not in wanted:
                 if self.state.is_ours(package):
                     left_over.append(package)
         return left_over
 
-    def outgoing(self, change: Change) -> List[Package]:
-        """What to remove before a package goes in. A source is built first, and pip replaces it."""
-        if is_source(change.entry):
-            return []
-        packages = []
-        for package in change.old:
-            owner = self.environment.owner(package)
-            if owner is None:
-                packages.append(package)
-            elif owner.key not in self.keys:
-                # Its record would go on claiming files that are the wheel's.
-                packages.append(owner)
-        return packages
+    def outgoing(
+        self, old: List[Package], environment: Optional[Environment] = None
+    ) -> List[Package]:
+        """What to remove so as to replace some packages.
+
+        A conda package goes with its project, or its record would claim files that are a wheel's.
+        """
+        owners = map((environment or self.environment).owner, old)
+        pairs = zip(old, owners)
+        return [owner if owner and owner.key not in self.keys else own for own, owner in pairs]
 
     def staying(self) -> List[Package]:
-        leaving = list(self.removals)
-        for change in self.changes:
-            leaving += change.old + self.outgoing(change)
-        return self.environment.besides(leaving)
+        old = [own for change in self.changes for own in change.old]
+        return self.environment.besides(self.removals + old + self.outgoing(old))
 
-    def begin(self) -> None:
-        """Records the plan before anything changes, so that the next run can finish it."""
-        state = self.state
-        for change in self.changes:
-            was_ours = change.key in state.pending and change.key in state.ours
-            is_ours = was_ours or all(state.is_ours(own) for own in change.old)
-            state.ours.pop(change.key, None)
-            if is_ours and change.entry["role"] == "runtime":
-                state.ours[change.key] = change.entry["version"]
-            state.pending.add(change.key)
-        state.save()
+    def is_in_use(self) -> bool:
+        """Whether a part of the bundle could leave the environment worse than it is."""
+        old = {own.key for change in self.changes for own in change.old}
+        projects = {own.key for own in self.environment.projects if self.environment.holds(own)}
+        return bool(self.removals or (old | projects) - STOCK)
 
     def summary(self, in_full: bool) -> str:
         added = [str(change) for change in self.changes if not change.old]
@@ -203,7 +233,7 @@ class Plan:
 
     def other_keys(self, change: Change) -> Set[str]:
         """The names under which the other installer knows what a change replaces."""
-        keys = {key_of("pip", name) for name in change.entry.get("provides", [])}
+        keys = {key_of("pip", name) for name in self.provided_by(change.entry)}
         for package in change.old:
             owner = self.environment.owner(package)
             if owner:
@@ -215,8 +245,14 @@ def is_for_python(package: Package) -> bool:
     return isinstance(package, CondaPackage) and package.is_for_python()
 
 
-def counted(number: int) -> str:
-    return "{} package{}".format(number, "" if number == 1 else "s")
+def is_module(path: str) -> bool:
+    """Namespace packages each bring a stub of the same `__init__.py`, so that does not count."""
+    is_code = path.endswith(".py") or bool(COMPILED.search(path))
+    return is_code and not path.endswith("/__init__.py") and not LITTER.match(path)
+
+
+def counted(number: int, noun: str = "package") -> str:
+    return "{} {}{}".format(number, noun, "" if number == 1 else "s")
 
 
 def wrapped(names: str) -> List[str]:

@@ -1,36 +1,34 @@
 """Unpacks a project's snapshot into a folder, and keeps what has been edited there."""
 
-import hashlib
 import json
 import os
 import shutil
-import sys
 import tarfile
-import tempfile
-from typing import IO, Dict, List, Optional
+from typing import Dict, List, Optional
+
+from .common import Failure, say, sha256_of
+from .files import is_folder, walk
+from .transaction import Transaction
 
 # What the last snapshot had at each path. A file that differs from it has been edited.
 RECORD = ".torchferry-snapshot.json"
 BESIDE = ".from-bundle"
 
 
-class Refusal(Exception):
-    """Why a snapshot cannot be unpacked."""
+def refusal(what: str, name: str) -> Failure:
+    why = "Cannot unpack the snapshot: the {} {!r} leads out of the project".format(what, name)
+    return Failure(why, "Fetch the bundle again")
 
 
-def digest_of(content: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    for block in iter(lambda: content.read(1 << 20), b""):
-        digest.update(block)
-    return digest.hexdigest()
+def editable_folder(prefix: str, name: str) -> str:
+    return os.path.join(prefix, "src", name)
 
 
 def state_of(path: str) -> Optional[str]:
     if os.path.islink(path):
         return "link " + os.readlink(path)
     if os.path.isfile(path):
-        with open(path, "rb") as content:
-            return digest_of(content)
+        return sha256_of(path).hex()
     return "folder" if os.path.exists(path) else None
 
 
@@ -42,13 +40,13 @@ def place_for(top: str, name: str) -> str:
     parts = name.split("/")
     is_odd = os.name == "nt" and any(mark in name for mark in "\\:")
     if is_odd or any(part in ("", ".", "..") for part in parts):
-        raise Refusal("the path {!r} leads out of the project".format(name))
+        raise refusal("path", name)
     return os.path.join(top, *parts)
 
 
 def extract(snapshot: str, top: str) -> List[str]:
     """Fills an empty folder, and returns the paths. Links come last, so none is written through."""
-    names, links = [], {}
+    names, links, top = [], {}, os.path.realpath(top)
     with tarfile.open(snapshot, "r|gz", encoding="utf-8") as archive:
         for member in archive:
             name = member.name.partition("/")[2]
@@ -68,7 +66,7 @@ def extract(snapshot: str, top: str) -> List[str]:
         names += make_link(top, name, target)
     for name in links:
         if not is_inside(top, place_for(top, name)):
-            raise Refusal("the link {!r} leads out of the project".format(name))
+            raise refusal("link", name)
     return names
 
 
@@ -77,7 +75,7 @@ def make_link(top: str, name: str, target: str) -> List[str]:
     path = place_for(top, name)
     real = os.path.join(os.path.dirname(path), target)
     if not is_inside(top, real):
-        raise Refusal("the link {!r} leads out of the project".format(name))
+        raise refusal("link", name)
     try:
         os.symlink(target.replace("/", os.sep), path, os.path.isdir(real))
         return [name]
@@ -110,38 +108,42 @@ def is_direct(top: str, path: str) -> bool:
     return True
 
 
-def merge(fresh: str, names: List[str], top: str) -> List[str]:
-    """Brings in what the snapshot has changed. Returns the paths that the user has changed too."""
+def lost_file(top: str) -> Optional[str]:
+    """One that the last snapshot had, and the folder lacks."""
+    paths = (place_for(top, name) for name in sorted(read_record(top)))
+    return next((path for path in paths if not os.path.lexists(path)), None)
+
+
+def update(snapshot: str, fresh: str, top: str, transaction: Transaction, restores: bool) -> None:
+    """Brings in what the snapshot has changed, by way of the empty folder `fresh`.
+
+    With `restores`, files that the user has deleted come back too.
+    """
     before = read_record(top)
-    after = {name: state_of(place_for(fresh, name)) for name in names}
-    for name in set(before) - set(after):
+    after = {name: state_of(place_for(fresh, name)) for name in extract(snapshot, fresh)}
+    dropped = {place_for(top, name): before[name] for name in set(before) - set(after)}
+    paths = [path for path in dropped if is_direct(top, path) and state_of(path) == dropped[path]]
+    transaction.remove(paths + [own for name in after for own in empty(place_for(top, name))])
+    moves = []
+    for name in sorted(after):
         path = place_for(top, name)
-        if is_direct(top, path) and state_of(path) == before[name]:
-            os.remove(path)
-    clashes = []
-    for name in sorted(name for name in after if after[name] != before.get(name)):
-        path = place_for(top, name)
+        if after[name] == before.get(name) and (os.path.lexists(path) or not restores):
+            continue
         if not is_direct(top, path):
-            clashes.append(name)
+            say("warning: Left {!a} out of {!a}: your file or link is in its way".format(name, top))
             continue
         if state_of(path) not in (None, before.get(name), after[name]):
-            clashes.append(name)
-            path += BESIDE
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        os.replace(place_for(fresh, name), path)
-    with open(os.path.join(fresh, RECORD), "w", encoding="utf-8") as text:
-        json.dump(after, text, sort_keys=True)
-    os.replace(os.path.join(fresh, RECORD), os.path.join(top, RECORD))
-    return clashes
-
-
-def unpack(snapshot: str, folder: str) -> None:
-    os.makedirs(folder, exist_ok=True)
-    top = os.path.realpath(folder)
-    fresh = tempfile.mkdtemp(prefix=".unpacking-", dir=os.path.dirname(top))
-    try:
-        for name in merge(fresh, extract(snapshot, fresh), top):
             message = "warning: Kept your {!a} in {!a}; the bundle's is beside it, ending in {}"
-            print(message.format(name, folder, BESIDE), file=sys.stderr)
-    finally:
-        shutil.rmtree(fresh, ignore_errors=True)
+            say(message.format(name, top, BESIDE))
+            path += BESIDE
+        moves.append((place_for(fresh, name), path))
+    transaction.place(moves)
+    transaction.write({os.path.join(top, RECORD): json.dumps(after, sort_keys=True).encode()})
+
+
+def empty(path: str) -> List[str]:
+    """The folders at and below a path, if they hold no file."""
+    below = list(walk(path)) if is_folder(path) else [("", False)]
+    if not all(is_inner for _, is_inner in below):
+        return []
+    return [path] + [os.path.join(path, own) for own, _ in below]

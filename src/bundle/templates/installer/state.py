@@ -2,15 +2,15 @@
 
 import json
 import os
-import shutil
-from typing import Iterable
+from typing import Dict, List
 
-from .common import Record, entry_key, write_whole
+from .common import Record, entry_key, is_source
 from .installed import Package, read_text
 from .versions import same_version
 
 FOLDER = ".torchferry"
-# This file exists from before we make an environment until it is whole.
+INSTALLED = "installed.json"
+# This file exists from before we make a virtual environment until it is whole.
 CREATING = "creating"
 
 
@@ -18,14 +18,14 @@ class State:
     def __init__(self, prefix: str) -> None:
         self.folder = os.path.join(prefix, FOLDER)
         try:
-            saved = dict(json.loads(read_text(self.path("installed.json"))))
+            saved = dict(json.loads(read_text(self.path(INSTALLED))))
         except ValueError:
             saved = {}
         # The version of each package that a bundle added. Only these may be pruned.
         self.ours = dict(saved.get("ours", {}))
         # The SHA-256 of the source that each built package came from.
         self.sources = dict(saved.get("sources", {}))
-        # Packages that an install began on, and that are done again unless it finished.
+        # Packages that a script with no journal was stopped in. They are installed again.
         self.pending = set(saved.get("pending", []))
         # Where the weights are, and for each of their files its model and its SHA-256.
         self.weights_folder = str(saved.get("weights_folder", ""))
@@ -34,27 +34,26 @@ class State:
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def has(self, name: str) -> bool:
-        return os.path.exists(self.path(name))
-
-    def mark(self, name: str) -> None:
-        os.makedirs(self.folder, exist_ok=True)
-        write_whole(self.path(name), "")
-
     def is_ours(self, package: Package) -> bool:
         """One that the user has moved to another version since is theirs."""
         return package.key in self.ours and same_version(self.ours[package.key], package.version)
 
-    def finish(self, entries: Iterable[Record]) -> None:
-        for entry in entries:
-            self.pending.discard(entry_key(entry))
-            self.sources.pop(entry_key(entry), None)
-            if entry["kind"] in ("sdist", "project"):
-                self.sources[entry_key(entry)] = entry["sha256"]
-        self.save()
+    def note_installed(self, entry: Record, replaced: List[Package]) -> None:
+        key = entry_key(entry)
+        was_ours = key in self.pending and key in self.ours
+        is_ours = was_ours or all(self.is_ours(own) for own in replaced)
+        self.forget(key)
+        if is_ours and entry["role"] == "runtime":
+            self.ours[key] = entry["version"]
+        if is_source(entry):
+            self.sources[key] = entry["sha256"]
 
-    def save(self) -> None:
-        os.makedirs(self.folder, exist_ok=True)
+    def forget(self, key: str) -> None:
+        self.ours.pop(key, None)
+        self.sources.pop(key, None)
+        self.pending.discard(key)
+
+    def as_file(self) -> Dict[str, bytes]:
         saved = {
             "version": 1,
             "ours": self.ours,
@@ -63,11 +62,4 @@ class State:
             "weights_folder": self.weights_folder,
             "weights": self.weights,
         }
-        write_whole(self.path("installed.json"), json.dumps(saved, indent=1, sort_keys=True))
-
-    def scratch(self) -> str:
-        """An empty folder on the environment's disk. It replaces what a killed run left."""
-        folder = self.path("tmp")
-        shutil.rmtree(folder, ignore_errors=True)
-        os.makedirs(folder, exist_ok=True)
-        return folder
+        return {self.path(INSTALLED): json.dumps(saved, indent=1, sort_keys=True).encode()}

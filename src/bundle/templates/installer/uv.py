@@ -7,48 +7,54 @@ import subprocess
 import zipfile
 from typing import List, Optional
 
-from .common import BUNDLE, Record, bundled_tool, clean_environment, in_bundle, say
+from .common import Record, bundled_tool, clean_environment, in_bundle, say
+from .files import discard
+from .processes import call
+from .transaction import Transaction
 
 
 class Uv:
-    def __init__(self, data: Record, python: Record, scratch: str) -> None:
-        self.python, self.scratch = python, scratch
-        wheel = bundled_tool(data, "uv")
-        self.program = take_program(wheel, scratch) if wheel else None
+    def __init__(self, data: Record, python: Record, transaction: Transaction) -> None:
+        self.python, self.transaction = python, transaction
+        self.wheel, self.scratch = bundled_tool(data, "uv"), transaction.new_folder()
 
-    def installs(self, arguments: List[str], compiles: bool) -> bool:
-        """False if pip must do it: this machine cannot run uv, or uv refuses a wheel."""
-        if not self.program:
-            return False
+    def stage(self, arguments: List[str], compiles: bool) -> Optional[str]:
+        """Returns the prefix, or None if pip must do it: uv cannot run here, or refuses a wheel."""
+        if not self.wheel:
+            return None
+        stage = self.transaction.new_folder()
         # The cache is on the environment's disk and is then removed, which leaves each file once.
-        command = [self.program, "pip", "install", "--python", self.python["executable"]]
-        command += ["--cache-dir", os.path.join(self.scratch, "cache"), "--link-mode", "hardlink"]
-        command += ["--quiet", "--no-config", "--offline", "--no-index", "--no-deps", "--reinstall"]
-        command += ["--compile-bytecode"] * compiles + arguments
+        flags = ["--python", self.python["executable"], "--prefix", stage]
+        flags += ["--cache-dir", os.path.join(self.scratch, "cache"), "--link-mode", "hardlink"]
+        flags += ["--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
+        flags += ["--compile-bytecode"] * compiles + arguments
         # The version in the name of some of torch's wheels lacks its label.
         variables = dict(clean_environment(), UV_SKIP_WHEEL_FILENAME_CHECK="1")
         try:
-            done = subprocess.run(command, cwd=BUNDLE, env=variables, stderr=subprocess.PIPE)
+            program = take_program(self.wheel, self.scratch)
+            done = call([program, "pip", "install"] + flags, subprocess.PIPE, variables)
             if done.returncode == 0:
-                return True
-            words = " ".join(done.stderr.decode("utf-8", "replace").split())
+                return stage
+            words = " ".join(done.stdout.decode("utf-8", "replace").split())
             trouble = words[:300] or "status {}".format(done.returncode)
         except OSError as error:
-            trouble = str(error.strerror)
+            trouble = str(error.strerror or error)
         say("note: Going on with pip, since uv failed: " + trouble)
-        shutil.rmtree(os.path.join(self.scratch, "cache"), ignore_errors=True)
-        self.program = None
-        return False
+        self.wheel = None
+        for path in [stage] + [os.path.join(self.scratch, own) for own in os.listdir(self.scratch)]:
+            discard(path)
+        return None
 
 
-def take_program(wheel: str, folder: str) -> Optional[str]:
+def take_program(wheel: str, folder: str) -> str:
     """The stick may allow no program to run, so it is copied out."""
     with zipfile.ZipFile(in_bundle(wheel)) as archive:
         for name in archive.namelist():
             if re.match(r"[^/]+\.data/scripts/uv(\.exe)?$", name):
                 path = os.path.join(folder, name.rpartition("/")[2])
-                with archive.open(name) as content, open(path, "wb") as copy:
-                    shutil.copyfileobj(content, copy, 1 << 20)
-                os.chmod(path, 0o755)
+                if not os.path.exists(path):
+                    with archive.open(name) as content, open(path, "wb") as copy:
+                        shutil.copyfileobj(content, copy, 1 << 20)
+                    os.chmod(path, 0o755)
                 return path
-    return None
+    raise FileNotFoundError("its wheel holds no program")

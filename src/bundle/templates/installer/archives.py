@@ -1,24 +1,49 @@
-"""What a wheel in the bundle would put into an environment."""
+"""What a wheel or a conda package of the bundle would put into an environment."""
 
+import json
 import re
 import zipfile
 import zlib
-from typing import Dict
+from typing import Dict, List
 
 from .common import Record, in_bundle
-from .installed import Project, digests_in
+from .installed import Project, digests_in, read_text
 from .versions import same_version
 
 IN_SITE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 ELSEWHERE = re.compile(r"[^/]+\.data/|.*\.pyc$")
+PROJECT_RECORD = re.compile(r"([^/-]+)-[^/]+\.(?:dist|egg)-info")
 
 
-class Wheel:
+class Archive:
+    def __init__(self, entry: Record) -> None:
+        self.entry, self.size = entry, 0
+        # Its files below site-packages, each with its recorded digest or with nothing.
+        self.digests = {}  # type: Dict[str, str]
+        # A conda package's files, below the environment.
+        self.paths = []  # type: List[str]
+
+
+class CondaArchive(Archive):
+    """Python cannot open one, so `fetch` has listed its files."""
+
+    def __init__(self, entry: Record, listed: Record) -> None:
+        super().__init__(entry)
+        self.size, self.paths = listed["size"], listed["paths"]
+        below = (path.partition("site-packages/")[2] for path in self.paths)
+        self.digests = dict.fromkeys(filter(None, below), "")
+
+    def projects(self) -> List[str]:
+        found = (PROJECT_RECORD.match(path) for path in self.digests if "-info" in path)
+        return sorted({own.group(1) for own in found if own}.union(self.entry["provides"]))
+
+
+class Wheel(Archive):
     """One that cannot be read holds nothing. The check of its digest then reports it."""
 
     def __init__(self, entry: Record) -> None:
-        self.entry = entry
-        self.size, self.folder = 0, ""
+        super().__init__(entry)
+        self.folder = ""
         try:
             self.digests = self.read()
         except (OSError, ValueError, EOFError, StopIteration, zipfile.BadZipFile, zlib.error):
@@ -52,3 +77,11 @@ class Wheel:
             if path not in listed or (digest and listed[path] != digest):
                 return False
         return bool(listed)
+
+
+def archives_of(entries: List[Record]) -> Dict[str, Archive]:
+    """By their paths in the bundle."""
+    listed = json.loads(read_text(in_bundle("tools/conda/files.json")) or "{}")
+    archives = [CondaArchive(own, listed[own["path"]]) for own in entries if own["kind"] == "conda"]
+    wheels = [Wheel(own) for own in entries if own["kind"] == "wheel"]
+    return {own.entry["path"]: own for own in [*archives, *wheels]}

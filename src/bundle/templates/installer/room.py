@@ -1,0 +1,37 @@
+"""Refuses early an install that cannot fit. The old files stay until the new are all in."""
+
+import os
+import shutil
+
+from .common import Failure
+from .digests import size_of
+from .files import nearest_folder
+from .models import Weights
+from .plan import Plan
+from .progress import size
+
+
+def require_room(plan: Plan, prefix: str, weights: Weights) -> None:
+    folder, weights_folder = nearest_folder(prefix), nearest_folder(weights.folder)
+    needed = bytes_needed(plan)
+    if os.stat(folder).st_dev == os.stat(weights_folder).st_dev:
+        needed += weights.bytes_needed()
+    else:
+        refuse_shortage(weights.bytes_needed(), weights_folder, "--models-into")
+    refuse_shortage(needed, folder, "--into" + " or --models-into" * bool(weights.models))
+
+
+def bytes_needed(plan: Plan) -> int:
+    """A wheel that must be mended is first copied, with no compression."""
+    needed = sum(own.size * (2 if own.entry["step"] else 1) for own in plan.arriving_archives())
+    projects = [change.entry for change in plan.changes if change.entry["kind"] == "project"]
+    return needed + sum(size_of(entry["path"]) for entry in projects)
+
+
+def refuse_shortage(needed: int, folder: str, flag: str) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise Failure(
+            "The install needs {}, and {} has room for {}".format(size(needed), folder, size(free)),
+            "Nothing was changed. Make room, or name a folder on another disk with " + flag,
+        )
