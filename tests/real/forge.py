@@ -1,10 +1,13 @@
 """conda-forge's real packages and repodata, got with micromamba."""
 
+import hashlib
+import io
 import json
 import os
 import shutil
+import tarfile
 
-from harness import DATA, alone, run
+from harness import DATA, alone, run, sha256
 
 MICROMAMBA = shutil.which("micromamba")
 ROOT = DATA / "mamba"
@@ -58,3 +61,36 @@ def serve(site, *solutions):
         for section in ("packages", "packages.conda"):
             repodata[section] = {k: v for k, v in repodata.get(section, {}).items() if k in own}
         (folder / "repodata.json").write_text(json.dumps(repodata))
+
+
+def add_made_up(site, stem, files, depends=(), entry_points=None):
+    """Adds a small noarch package to what `serve` has served. With entry points it is Python's."""
+    name, version = stem.split("-")
+    record = {"name": name, "version": version, "build": "0", "build_number": 0, "subdir": "noarch"}
+    record.update(depends=list(depends), noarch="generic" if entry_points is None else "python")
+    paths = [
+        {
+            "_path": path,
+            "path_type": "hardlink",
+            "size_in_bytes": len(text.encode()),
+            "sha256": hashlib.sha256(text.encode()).hexdigest(),
+        }
+        for path, text in files.items()
+    ]
+    noarch = {"type": record["noarch"], "entry_points": entry_points or []}
+    info = {
+        "info/index.json": json.dumps(record),
+        "info/paths.json": json.dumps({"paths_version": 1, "paths": paths}),
+        "info/link.json": json.dumps({"package_metadata_version": 1, "noarch": noarch}),
+    }
+    folder = site.root / "conda-forge/noarch"
+    package = folder / f"{stem}-0.tar.bz2"
+    with tarfile.open(package, "w:bz2") as archive:
+        for path, text in {**info, **files}.items():
+            member = tarfile.TarInfo(path)
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    repodata = json.loads((folder / "repodata.json").read_text())
+    record.update(size=package.stat().st_size, sha256=sha256(package))
+    repodata["packages"][package.name] = record
+    (folder / "repodata.json").write_text(json.dumps(repodata))
