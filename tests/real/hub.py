@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from harness import DATA, alone, run, sha256
+from harness import DATA, alone, run, sha256, write
 
 CACHE = DATA / "hub"
 DOWNLOAD = "import sys, huggingface_hub as hub; print(hub.snapshot_download(sys.argv[1], cache_dir=sys.argv[2]))"
@@ -106,11 +106,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving_models(site, *names):
-    """Adds the stand-in to the site's mirrors, and yields its address. Large files are on a second port."""
-    models = {}
-    for name in names:
-        folder = snapshot(name)
+def serving_models(site, *names, made_up=None):
+    """Adds the stand-in to the site's mirrors, and yields its address. Large files are on a second port.
+
+    `made_up` holds the files of one more model, `lab/tiny`.
+    """
+    models, folders = {}, {name: snapshot(name) for name in names}
+    if made_up:
+        folders["lab/tiny"] = write(site.folder / ("c" * 40), made_up)
+    for name, folder in folders.items():
         entries = [entry_of(folder, own) for own in sorted(folder.rglob("*")) if own.is_file()]
         models[name] = folder, {entry["path"]: entry for entry in entries}
     servers = [ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in range(2)]
