@@ -349,6 +349,7 @@ def test_an_environment_of_format_2_takes_a_new_bundle_and_keeps_its_edits_and_w
 def test_a_real_torch_is_put_back_when_a_real_project_fails_to_build_on_its_successor(site):
     target = "--python 3.7 --platform linux"
     site.add(download("3.7", LINUX, "torch==1.2.0", "pip", "setuptools", "wheel"), "cu100")
+    site.add(download("3.7", LINUX, "pytest-runner", "numpy"))
     site.add(download("3.7", LINUX, "torch==1.4.0"), "cu101")
     unpack_source("torch-scatter==1.4.0", site.folder / "scatter")
     env = site.folder / "env"

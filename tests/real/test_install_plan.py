@@ -83,7 +83,8 @@ def test_the_environment_outlives_the_stick_whichever_installs_it(site, installe
         site.add([made_up_wheel(site.folder, "uv-0.9", files=unrunnable)])
     bundle, _ = site.fetch(f"tqdm markupsafe {TARGET}")
     env = site.folder / "env"
-    output = install(bundle, "--into", env, "--python", sys.executable)
+    output = install(bundle, "--into", env, "--python", sys.executable, "--compile-bytecode")
+    assert list(env.glob("lib/*/site-packages/tqdm/__pycache__/keras.*.pyc"))
     assert ("Going on with pip" in output) == (installer == "pip")
     (record,) = env.glob("lib/*/site-packages/tqdm-*/INSTALLER")
     assert record.read_text().strip() == installer

@@ -161,6 +161,13 @@ def test_an_editable_project_installs_on_python_3_5(site):
     assert "import docopt         ok 0.6.2" in output
     found = offline(env, env / "bin/python", "-c", "import docopt, six; print(docopt.__file__)")
     assert found == f"{env}/src/docopt/docopt.py\n"
+    # Its setuptools installs by an egg-link, which must go when the project is no longer editable.
+    assert "Nothing to change" in offline(env, "sh", bundle / "install.sh", "--into", env)
+    site.torchferry("fetch ./docopt ./six --python 3.5 --platform linux -o plain")
+    offline(env, "sh", site.folder / "plain/install.sh", "--into", env)
+    packages = env / "lib/python3.5/site-packages"
+    assert (packages / "docopt.py").exists() and not (packages / "site.py").exists()
+    assert not list(packages.glob("*.egg-link")) and not (packages / "easy-install.pth").read_text()
 
 
 def test_projects_install_on_top_of_conda(site):

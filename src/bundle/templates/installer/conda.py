@@ -9,7 +9,7 @@ from typing import Iterable, List, Optional
 
 from .archives import Archive
 from .common import BUNDLE, Failure, clean_environment, in_bundle, say, stem_of, write_whole
-from .files import discard, is_within
+from .files import discard, is_within, make_folder_in
 from .installed import read_text
 from .plan import Plan, counted
 from .processes import run
@@ -97,9 +97,9 @@ def run_tool(packages: List[str], prefix: str, scratch: str) -> None:
 
 def short_folder(prefix: str) -> str:
     try:
-        return tempfile.mkdtemp(prefix="tf", dir=os.path.splitdrive(prefix)[0] + os.sep)
+        return make_folder_in(os.path.splitdrive(prefix)[0] + os.sep, "tf")
     except OSError:
-        return tempfile.mkdtemp(prefix="tf")
+        return make_folder_in(tempfile.gettempdir(), "tf")
 
 
 def copy_out(paths: Iterable[str], scratch: str) -> None:

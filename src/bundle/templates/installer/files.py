@@ -54,6 +54,15 @@ def nearest_folder(path: str) -> str:
     return path
 
 
+def make_folder_in(parent: str, start: str = "") -> str:
+    """`mkdtemp` would make it private, and on Windows files stay so when they are moved out."""
+    while True:
+        folder = os.path.join(parent, start + os.urandom(3).hex())
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(folder)
+            return folder
+
+
 def bytecode_of(paths: Iterable[str]) -> Set[str]:
     """What Python has compiled from these files, or has begun to under a temporary name."""
     sources = {path for path in paths if path.endswith(".py")}

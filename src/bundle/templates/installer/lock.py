@@ -74,8 +74,10 @@ def settle(prefix: str) -> None:
         descriptor = os.open(lock_path(prefix), os.O_RDWR | os.O_CREAT, 0o666)
     except FileNotFoundError:
         return
-    # Or the script would start again and again, and never get rid of it.
-    if not os.access(os.path.dirname(lock_path(prefix)), os.W_OK):
+    except OSError as error:
+        raise unwritable(prefix, error.strerror) from None
+    # Or the script would start again and again, and never get rid of the file.
+    if exists(lock_path(prefix)) and not os.access(os.path.dirname(lock_path(prefix)), os.W_OK):
         raise unwritable(prefix, "its {} folder is another user's".format(FOLDER))
     if acquire(descriptor, prefix):
         if Journal(prefix).exists():

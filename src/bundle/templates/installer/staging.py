@@ -67,6 +67,9 @@ def join_easy_install(site: str, packages: str) -> None:
     """Other projects have their lines in the same file."""
     staged = os.path.join(site, EASY_INSTALL)
     if os.path.exists(staged):
+        # Before 49, setuptools also patches `site` in a folder that is no real site-packages.
+        for name in ("site.py", "__pycache__"):
+            discard(os.path.join(site, name))
         old = read_text(os.path.join(packages, EASY_INSTALL)).splitlines()
         new = [line for line in read_text(staged).splitlines() if line not in old]
         write_whole(staged, "".join(line + "\n" for line in old + new))

@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 import stat
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Dict, Iterable, Iterator, List, Set, Tuple
@@ -22,9 +21,9 @@ from .files import (
     exists,
     is_folder,
     is_within,
+    make_folder_in,
     names_in,
     nearest_folder,
-    remove_if_empty,
     unlimited,
     walk,
 )
@@ -71,7 +70,7 @@ class Transaction:
 
     def new_folder(self, near: str = "") -> str:
         """An empty one that lasts until the end, on the same disk as `near`."""
-        return tempfile.mkdtemp(prefix="", dir=self.scratch_for(near or self.prefix))
+        return make_folder_in(self.scratch_for(near or self.prefix))
 
     def remove(self, paths: Iterable[str]) -> None:
         """Their bytecode goes too, and each folder left empty, which Python takes for a package."""
@@ -107,7 +106,8 @@ class Transaction:
             if exists(path):
                 os.rename(unlimited(path), unlimited(aside))
         for folder in reversed(folders):
-            remove_if_empty(folder)
+            if not names_in(folder) and exists(folder) and not os.path.ismount(folder):
+                os.rmdir(unlimited(folder))
         return moves
 
     def place(self, moves: Iterable[Move]) -> None:
