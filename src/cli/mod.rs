@@ -135,8 +135,10 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
                 Err(crash) => std::panic::resume_unwind(crash.into_panic()),
             },
             Ok(()) = tokio::signal::ctrl_c() => Ending::Interrupted,
+            Some(()) = terminated() => Ending::Interrupted,
         }
     });
+    crate::project::git::children::end_all();
     // An interrupted download needs a moment to save its ledger.
     let grace = if matches!(ending, Ending::Interrupted) {
         Duration::from_secs(2)
@@ -145,6 +147,18 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
     };
     runtime.shutdown_timeout(grace);
     ending
+}
+
+/// `kill`, `timeout` and CI services stop a program with this signal.
+#[cfg(unix)]
+async fn terminated() -> Option<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    signal(SignalKind::terminate()).ok()?.recv().await
+}
+
+#[cfg(not(unix))]
+async fn terminated() -> Option<()> {
+    None
 }
 
 /// Ends with clap's own message, and with a document too if one was asked for.

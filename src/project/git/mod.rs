@@ -1,6 +1,7 @@
 //! A commit's files, read from git's objects. Nothing is checked out, so no filter, hook or
 //! setting for line endings has a say.
 
+pub mod children;
 mod program;
 mod remote;
 
@@ -11,8 +12,7 @@ use std::process::Stdio;
 
 use url::Url;
 
-pub use self::program::Git;
-use self::program::Trouble;
+pub use self::program::{Git, Trouble};
 pub use self::remote::{Remote, Revision, is_commit};
 use super::listing::{Listing, Member};
 use super::origin::repository_at;
@@ -76,7 +76,8 @@ impl Lister<'_> {
         self.add_files(&remote.git, &files)
             .map_err(|trouble| unreadable(&trouble))?;
 
-        let addresses = submodule_addresses(&remote.git, commit);
+        let addresses =
+            submodule_addresses(&remote.git, ["--blob", &format!("{commit}:.gitmodules")]);
         for Entry { object, path, .. } in submodules {
             // A repository that was committed by mistake has no address, and git leaves it empty.
             if let Some(address) = addresses.get(&path[prefix.len()..]) {
@@ -166,10 +167,10 @@ fn entry<'a>(line: &'a str, prefix: &str) -> Option<Entry<'a>> {
 }
 
 /// The address of each submodule that git would fetch, by its path.
-fn submodule_addresses(git: &Git, commit: &str) -> HashMap<String, String> {
-    let blob = format!("{commit}:.gitmodules");
+/// The last argument tells `git config` where .gitmodules is.
+pub fn submodule_addresses(git: &Git, [kind, place]: [&str; 2]) -> HashMap<String, String> {
     let text = git
-        .text(&["config", "--no-includes", "--blob", &blob, "-z", "--list"])
+        .text(&["config", "--no-includes", kind, place, "-z", "--list"])
         .unwrap_or_default();
     let settings: HashMap<_, _> = text
         .split('\0')

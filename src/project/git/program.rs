@@ -3,9 +3,11 @@
 
 use std::io::{self, IsTerminal, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use super::children::Running;
+use crate::base::address::{Address, decode};
 use crate::base::secrets::redact;
 use crate::base::text::{MIB, join, read_limited};
 use crate::mirror::Connection;
@@ -20,13 +22,20 @@ const OTHER_REPOSITORY: [&str; 6] = [
     "GIT_NAMESPACE",
 ];
 
-/// The first two keep a repository from naming a program, and the rest keep git in the foreground.
-const SETTINGS: [&str; 4] = [
+/// The first two keep a repository from naming a program, and the next keep git in the foreground.
+/// With the last, even a small fetch reports its progress.
+const SETTINGS: [&str; 5] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",
     "gc.auto=0",
     "maintenance.auto=false",
+    "fetch.unpackLimit=1",
 ];
+
+/// Answers git from two variables. Any local user can read a command line, and not a process's
+/// environment.
+const LOGIN_HELPER: &str =
+    r#"!printf 'username=%s\npassword=%s\n' "$TORCHFERRY_GIT_USER" "$TORCHFERRY_GIT_PASSWORD"; :"#;
 
 /// The listing of as many files as a project may have fits in this.
 const OUTPUT_LIMIT: u64 = 256 * MIB;
@@ -38,6 +47,8 @@ pub enum Trouble {
     /// In git's own words, less any secret.
     #[error("{0}")]
     Failed(String),
+    #[error("no answer in {} s", .0.as_secs_f32())]
+    Silent(Duration),
 }
 
 impl From<io::Error> for Trouble {
@@ -47,8 +58,11 @@ impl From<io::Error> for Trouble {
 }
 
 /// Git, in one folder.
+#[derive(Clone)]
 pub struct Git {
     folder: PathBuf,
+    settings: Vec<String>,
+    pub may_prompt: bool,
     variables: Vec<(String, String)>,
 }
 
@@ -56,6 +70,8 @@ impl Git {
     pub fn local(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
+            settings: Vec::from(SETTINGS.map(str::to_owned)),
+            may_prompt: false,
             // A partial clone would fetch what it lacks, by whatever command its settings name.
             variables: vec![("GIT_ALLOW_PROTOCOL".to_owned(), "none".to_owned())],
         }
@@ -79,8 +95,28 @@ impl Git {
             );
             git.set("no_proxy", &proxy.except);
         }
-        if !io::stdin().is_terminal() {
+        git.may_prompt = io::stdin().is_terminal();
+        if !git.may_prompt {
             git.forbid_prompts();
+        }
+        git
+    }
+
+    /// Hands over the login in an address, for its server alone.
+    pub fn logged_in(&self, address: &Address) -> Self {
+        let (mut git, url) = (self.clone(), address.exposed());
+        if address.without_login() != *address {
+            git.set("TORCHFERRY_GIT_USER", &decode(url.username()));
+            git.set(
+                "TORCHFERRY_GIT_PASSWORD",
+                &decode(url.password().unwrap_or_default()),
+            );
+            // The empty one puts the user's own helpers aside, which would save the password.
+            let key = format!(
+                "credential.{}.helper",
+                address.origin().ascii_serialization()
+            );
+            (git.settings).extend(["", LOGIN_HELPER].map(|helper| format!("{key}={helper}")));
         }
         git
     }
@@ -105,7 +141,7 @@ impl Git {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        for setting in SETTINGS {
+        for setting in &self.settings {
             command.args(["-c", setting]);
         }
         for name in OTHER_REPOSITORY {
@@ -121,6 +157,7 @@ impl Git {
     }
 
     /// What a command prints. Its output goes to files, which a stray child cannot hold open.
+    /// `patience` is how long it may write nothing.
     pub fn text_within(
         &self,
         arguments: &[&str],
@@ -131,42 +168,53 @@ impl Git {
         command
             .stdout(output.try_clone()?)
             .stderr(errors.try_clone()?);
-        let mut child = command.spawn().map_err(|error| {
+        let mut child = Running::start(&mut command).map_err(|error| {
             if error.kind() == io::ErrorKind::NotFound {
                 Trouble::NotInstalled
             } else {
                 error.into()
             }
         })?;
-        if let Some(patience) = patience {
-            stop_after(&mut child, patience)?;
-        }
-        if child.wait()?.success() {
+        let written = || Ok(output.metadata()?.len() + errors.metadata()?.len());
+        if succeeds(&mut child, patience, written)? {
             return Ok(read_back(output)?);
         }
         let said = read_back(errors)?;
         let lines = said
             .lines()
+            .filter(|line| !is_progress(line))
             .map(|line| line.trim_start_matches("fatal: ").trim());
         let first = join(lines.filter(|line| !line.is_empty()).take(2), "; ");
         Err(Trouble::Failed(format!("{:.400}", redact(&first))))
     }
 }
 
-fn stop_after(child: &mut Child, patience: Duration) -> Result<(), Trouble> {
-    let start = Instant::now();
-    while child.try_wait()?.is_none() {
-        if start.elapsed() > patience {
-            child.kill()?;
-            child.wait()?;
-            return Err(Trouble::Failed(format!(
-                "no answer in {} s",
-                patience.as_secs()
-            )));
+fn succeeds(
+    child: &mut Running,
+    patience: Option<Duration>,
+    written: impl Fn() -> io::Result<u64>,
+) -> Result<bool, Trouble> {
+    let (start, mut last_heard) = (Instant::now(), (0, Instant::now()));
+    loop {
+        if let Some(status) = child.status()? {
+            return Ok(status.success());
         }
-        std::thread::sleep(Duration::from_millis(10));
+        if written()? != last_heard.0 {
+            last_heard = (written()?, Instant::now());
+        }
+        if let Some(patience) = patience.filter(|own| last_heard.1.elapsed() > *own) {
+            return Err(Trouble::Silent(patience));
+        }
+        // Most commands end within milliseconds.
+        let pause =
+            (start.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(50));
+        std::thread::sleep(pause);
     }
-    Ok(())
+}
+
+fn is_progress(line: &str) -> bool {
+    let line = line.trim_end();
+    line.contains('\r') || line.ends_with(", done.") || line.starts_with("remote: Total ")
 }
 
 fn read_back(mut file: impl Read + Seek) -> io::Result<String> {

@@ -1,12 +1,13 @@
 //! Asks a repository, or its mirrors in turn, for a revision.
 
 use std::path::Path;
+use std::time::Duration;
 
 use tempfile::TempDir;
 use url::Url;
 
 use super::program::{Git, Trouble};
-use crate::base::address::Address;
+use crate::base::address::{Address, is_web};
 use crate::base::secrets::MASK;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror::Network;
@@ -17,6 +18,42 @@ pub struct Remote<'a> {
     pub network: &'a Network,
     pub git: Git,
     _folder: TempDir,
+}
+
+/// One address of a repository, and the git that may ask there.
+struct Server {
+    git: Git,
+    /// It has no login.
+    address: String,
+    /// How long a list of branches, and then a fetch, may show no progress.
+    list_patience: Option<Duration>,
+    fetch_patience: Option<Duration>,
+}
+
+impl Server {
+    fn fetch(&self, flags: &[&str], wanted: &[&str]) -> Result<(), Trouble> {
+        let arguments = [
+            &["fetch", "--progress"],
+            flags,
+            &["--", &self.address],
+            wanted,
+        ]
+        .concat();
+        self.git
+            .text_within(&arguments, self.fetch_patience)
+            .map(drop)
+    }
+
+    fn fetch_all(&self, reference: Option<&str>) -> Result<(), Trouble> {
+        let is_shallow = self.git.text(&["rev-parse", "--is-shallow-repository"])?;
+        let flags = Vec::from_iter((is_shallow.trim() == "true").then_some("--unshallow"));
+        let mut wanted = vec![
+            "+refs/heads/*:refs/remotes/origin/*",
+            "+refs/tags/*:refs/tags/*",
+        ];
+        wanted.extend(reference);
+        self.fetch(&flags, &wanted)
+    }
 }
 
 /// What a revision stands for.
@@ -61,8 +98,29 @@ impl<'a> Remote<'a> {
         })
     }
 
+    fn server(&self, address: &Address, has_others: bool) -> Server {
+        let (url, timeout) = (address.exposed(), self.network.connection.timeout);
+        // A person may be typing a password, unless there is a mirror to fall back on.
+        let may_wait = url.scheme() == "file" || (self.git.may_prompt && url.scheme() != "git");
+        let (git, plain) = if is_web(url) {
+            (self.git.logged_in(address), address.without_login())
+        } else {
+            (self.git.clone(), address.clone())
+        };
+        Server {
+            git,
+            address: plain.exposed().to_string(),
+            list_patience: (has_others || !may_wait).then_some(2 * timeout),
+            // Over HTTP git has a limit of its own. A server is silent while it packs.
+            fetch_patience: (!may_wait && !is_web(url)).then_some(4 * timeout),
+        }
+    }
+
     /// Tries each address until one gives an answer. `None` if all that answered lack the thing.
-    fn ask<T>(&self, question: impl Fn(&str) -> Result<Option<T>, Trouble>) -> Result<Option<T>> {
+    fn ask<T>(
+        &self,
+        question: impl Fn(&Server) -> Result<Option<T>, Trouble>,
+    ) -> Result<Option<T>> {
         if self.network.connection.offline && self.repository.scheme() != "file" {
             let message = format!("That revision of {} is not in the cache", self.repository);
             return Err(Error::network(message).hint("Run once without `--offline`"));
@@ -73,7 +131,7 @@ impl<'a> Remote<'a> {
             self.network
                 .reporter
                 .detail(format!("Asking git for {address}"));
-            match question(address.exposed().as_str()) {
+            match question(&self.server(address, addresses.len() > 1)) {
                 Ok(Some(answer)) => return Ok(Some(answer)),
                 Ok(None) => {}
                 Err(trouble) => {
@@ -97,13 +155,10 @@ impl<'a> Remote<'a> {
             format!("refs/tags/{name}"),
             name.to_owned(),
         ];
-        // With a mirror to fall back on, an address that swallows packets is not waited for.
-        let has_others = self.network.repository_addresses(self.repository).len() > 1;
-        let patience = has_others.then_some(2 * self.network.connection.timeout);
-        let found = self.ask(|address| {
-            let mut arguments = vec!["ls-remote", "--", address];
+        let found = self.ask(|server| {
+            let mut arguments = vec!["ls-remote", "--", &server.address];
             arguments.extend(wanted.iter().map(String::as_str));
-            let listed = self.git.text_within(&arguments, patience)?;
+            let listed = server.git.text_within(&arguments, server.list_patience)?;
             let lines: Vec<_> = listed
                 .lines()
                 .filter_map(|line| line.split_once('\t'))
@@ -128,18 +183,12 @@ impl<'a> Remote<'a> {
     /// Fetches one commit, alone if the server allows. Returns its whole name.
     pub fn fetch(&self, revision: &Revision) -> Result<String> {
         let commit = &revision.commit;
-        let fetched = self.ask(|address| {
-            let alone = [
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--depth=1",
-                "--",
-                address,
-                commit,
-            ];
-            if !is_commit(commit) || self.git.text(&alone).is_err() {
-                self.fetch_all(address, revision.reference.as_deref())?;
+        let fetched = self.ask(|server| {
+            let alone =
+                is_commit(commit).then(|| server.fetch(&["--no-tags", "--depth=1"], &[commit]));
+            match alone {
+                Some(outcome @ (Ok(()) | Err(Trouble::Silent(_)))) => outcome?,
+                _ => server.fetch_all(revision.reference.as_deref())?,
             }
             let whole = [
                 "rev-parse",
@@ -158,28 +207,8 @@ impl<'a> Remote<'a> {
 
     /// Fetches the tags and all that leads to them.
     pub fn fetch_history(&self) -> Result<()> {
-        self.ask(|address| self.fetch_all(address, None).map(Some))?;
+        self.ask(|server| server.fetch_all(None).map(Some))?;
         Ok(())
-    }
-
-    fn fetch_all(&self, address: &str, reference: Option<&str>) -> Result<(), Trouble> {
-        let mut arguments = vec!["fetch", "--quiet"];
-        if self
-            .git
-            .text(&["rev-parse", "--is-shallow-repository"])?
-            .trim()
-            == "true"
-        {
-            arguments.push("--unshallow");
-        }
-        arguments.extend([
-            "--",
-            address,
-            "+refs/heads/*:refs/remotes/origin/*",
-            "+refs/tags/*:refs/tags/*",
-        ]);
-        arguments.extend(reference);
-        self.git.text(&arguments).map(drop)
     }
 
     fn unknown(&self, revision: &str) -> Error {
@@ -220,7 +249,7 @@ fn failure(repository: &Url, troubles: Vec<(Url, Trouble)>) -> Error {
                 ))
                 .hint("Install git, or name the project's archive or a folder that holds it");
             }
-            Trouble::Failed(why) => lines.push(format!("{address}: {why}")),
+            Trouble::Failed(_) | Trouble::Silent(_) => lines.push(format!("{address}: {trouble}")),
         }
     }
     Error::list(

@@ -1,0 +1,75 @@
+//! The git programs that are running, so that none outlives its use.
+//!
+//! They stay in our process group, where a terminal lets them ask for a password. So the helpers
+//! that they start, such as ssh, are found by their parents.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Mutex;
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::base::sync::lock;
+
+/// `None` once the program is ending.
+static RUNNING: Mutex<Option<Vec<u32>>> = Mutex::new(Some(Vec::new()));
+
+/// It is killed when this is dropped, if it has not ended.
+pub struct Running(Child);
+
+impl Running {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let mut running = lock(&RUNNING);
+        let running = running.as_mut().ok_or(io::ErrorKind::Interrupted)?;
+        let child = command.spawn()?;
+        running.push(child.id());
+        Ok(Self(child))
+    }
+
+    pub fn status(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(running) = lock(&RUNNING).as_mut() {
+            running.retain(|id| *id != self.0.id());
+        }
+        if let Ok(None) = self.0.try_wait() {
+            kill_with_descendants(&[self.0.id()]);
+            let _ = self.0.kill();
+            let _ = self.0.wait();
+        }
+    }
+}
+
+/// Ends them all, and lets no more begin.
+pub fn end_all() {
+    let running = lock(&RUNNING).take().unwrap_or_default();
+    if !running.is_empty() {
+        kill_with_descendants(&running);
+    }
+}
+
+fn kill_with_descendants(ids: &[u32]) {
+    let mut system = System::new();
+    let only_parents = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_parents);
+    let mut doomed: Vec<_> = (ids.iter())
+        .filter_map(|id| system.process(Pid::from_u32(*id)))
+        .collect();
+    let mut next = 0;
+    while let Some(&parent) = doomed.get(next) {
+        for process in system.processes().values() {
+            // On Windows a process keeps naming a dead parent, whose number may be used again.
+            let is_child = process.parent() == Some(parent.pid())
+                && process.start_time() >= parent.start_time();
+            if is_child && doomed.iter().all(|own| own.pid() != process.pid()) {
+                doomed.push(process);
+            }
+        }
+        parent.kill();
+        next += 1;
+    }
+}
