@@ -59,7 +59,7 @@ impl Lister {
         let mut archive = zip::ZipArchive::new(archive)?;
         for index in 0..archive.len() {
             let entry = archive.by_index(index)?;
-            let path = entry.name()?.replace('\\', "/");
+            let path = text_of(entry.name_raw()).replace('\\', "/");
             let (mode, size) = (entry.unix_mode().unwrap_or(0), entry.size());
             self.count(size)?;
             if mode & KIND == LINK {

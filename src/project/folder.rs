@@ -1,15 +1,17 @@
 //! The files of a project's folder: those that git would not ignore, as they are now.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ignore::{DirEntry, WalkBuilder};
+use ignore::WalkBuilder;
 
-use super::git::{Git, LINK_MODE, PROGRAM_MODE, SUBMODULE_MODE};
-use super::listing::{Content, File, Listing, Member};
+use super::git::{LINK_MODE, PROGRAM_MODE};
+use super::listing::{Content, DiskFile, File, Listing, Member};
+use super::sensitive;
 use super::sizes::Sizes;
+use super::tracked::{Index, Tracked, is_direct};
 use crate::base::text::{MIB, read_limited};
 use crate::error::{Error, Result};
 
@@ -34,78 +36,168 @@ const SIGNS: [&str; 4] = [
     "tools/bundle.json",
 ];
 
-/// What git's index says of a file.
-struct Tracked {
-    mode: String,
-    /// It has `\n` in the repository, and a checkout has made that `\r\n`.
-    was_converted: bool,
+/// People commit such files in spite of a pattern, as under `data` in a package.
+const SOURCE_ENDINGS: [&str; 15] = [
+    "py", "pyi", "pyx", "pxd", "c", "cc", "cpp", "cu", "cuh", "h", "hpp", "rs", "f90", "sh",
+    "cmake",
+];
+
+/// At the top, these hold a build's stale copies of the source.
+const BUILD_FOLDERS: [&str; 4] = ["build", "dist", ".eggs", "node_modules"];
+
+/// The files of a folder, by their paths in it.
+struct Finder<'a> {
+    top: &'a Path,
+    ours: &'a [PathBuf],
+    found: BTreeMap<String, (PathBuf, Metadata)>,
+    sizes: Sizes,
 }
 
 /// `ours` are the cache, the bundle and the lock, which may lie inside the folder.
 pub fn list(folder: &Path, ours: &[PathBuf], scratch: &Path) -> Result<Listing> {
     let top = dunce::canonicalize(folder)?;
-    let unreadable = |error: &dyn std::fmt::Display| {
+    let unreadable = |error: io::Error| {
         Error::input(format!(
             "Cannot read the project `{}`: {error}",
             folder.display()
         ))
         .hint("Check its permissions, or list that part in .gitignore")
     };
-    let tracked = tracked_files(&top);
-    let mut sizes = Sizes::default();
-    let mut found = BTreeMap::new();
-    for entry in walk(&top, ours, !tracked.is_empty()) {
-        let entry = entry.map_err(|error| unreadable(&error))?;
-        let details = entry.metadata().map_err(|error| unreadable(&error))?;
-        if details.is_file() || details.is_symlink() {
-            let path = inside(&top, entry.path());
-            sizes.add(&path, details.len());
-            found.insert(path, (entry.into_path(), details));
-        }
-        if sizes.has_too_many() {
-            break;
-        }
-    }
+    let index = Index::of(&top)?;
+    let mut finder = Finder {
+        top: &top,
+        ours,
+        found: BTreeMap::new(),
+        sizes: Sizes::default(),
+    };
+    let ignored = finder
+        .add_unignored(index.is_in_repository)
+        .map_err(unreadable)?;
     // A pattern in .gitignore does not hide a file that is committed.
-    for path in tracked.keys() {
-        if !found.contains_key(path)
-            && let Some(file) = tracked_file(&top, path, ours)
-        {
-            sizes.add(path, file.1.len());
-            found.insert(path.clone(), file);
+    finder.add_tracked(&index);
+    let mut listing = Listing::new(scratch);
+    for path in ignored {
+        let lacking = if index.files.is_empty() {
+            finder.add_sources_in(&path)
+        } else {
+            !finder.found.contains_key(&inside(&top, &path))
+        };
+        if lacking {
+            let slash = if path.is_dir() { "/" } else { "" };
+            listing.ignored.push(inside(&top, &path) + slash);
         }
     }
-    sizes.check(format!("`{}`", folder.display()))?;
+    finder.sizes.check(format!("`{}`", folder.display()))?;
 
-    let mut listing = Listing::new(scratch);
-    for (path, (real, details)) in found {
-        add(&mut listing, &path, real, &details, tracked.get(&path))
-            .map_err(|error| unreadable(&error))?;
+    for (path, (real, details)) in finder.found {
+        let tracked = index.files.get(&path);
+        if tracked.is_none()
+            && details.is_file()
+            && sensitive::is_on_disk(&path, &real, details.len())
+        {
+            listing.withheld.push(path);
+        } else {
+            add(&mut listing, &path, real, &details, tracked).map_err(unreadable)?;
+        }
     }
     listing.settle_links();
     Ok(listing)
 }
 
-/// The settings of a repository around the folder count only if the folder is a part of it.
-fn walk(top: &Path, ours: &[PathBuf], is_in_repository: bool) -> ignore::Walk {
-    let ours = ours.to_vec();
-    WalkBuilder::new(top)
-        .hidden(false)
-        .ignore(false)
-        .require_git(is_in_repository)
-        .parents(is_in_repository)
-        .git_global(is_in_repository)
-        .filter_entry(move |entry| entry.depth() == 0 || !stays_behind(entry, &ours))
-        .build()
+impl Finder<'_> {
+    fn add(&mut self, real: PathBuf, details: Metadata) {
+        let path = inside(self.top, &real);
+        if (details.is_file() || details.is_symlink()) && !self.found.contains_key(&path) {
+            self.sizes.add(&path, details.len());
+            self.found.insert(path, (real, details));
+        }
+    }
+
+    fn walker(&self, start: &Path) -> WalkBuilder {
+        let (ours, mut walker) = (self.ours.to_vec(), WalkBuilder::new(start));
+        walker.filter_entry(move |entry| entry.depth() == 0 || !stays_behind(entry.path(), &ours));
+        walker
+    }
+
+    /// Returns the outermost paths that are ignored. The settings of a repository around the folder
+    /// count only if the folder is a part of it.
+    fn add_unignored(&mut self, is_in_repository: bool) -> io::Result<BTreeSet<PathBuf>> {
+        let mut walker = self.walker(self.top);
+        walker
+            .hidden(false)
+            .ignore(false)
+            .require_git(is_in_repository)
+            .parents(is_in_repository)
+            .git_global(is_in_repository);
+        let mut unseen = BTreeSet::new();
+        for entry in walker.build() {
+            let entry = entry.map_err(io::Error::other)?;
+            let details = entry.metadata().map_err(io::Error::other)?;
+            unseen.remove(entry.path());
+            if details.is_dir() {
+                for inner in fs_err::read_dir(entry.path())? {
+                    unseen.insert(inner?.path());
+                }
+            }
+            self.add(entry.into_path(), details);
+            if self.sizes.has_too_many() {
+                return Ok(BTreeSet::new());
+            }
+        }
+        unseen.retain(|path| !stays_behind(path, self.ours));
+        Ok(unseen)
+    }
+
+    /// The files of the index that are still there, with no link on the way to them.
+    fn add_tracked(&mut self, index: &Index) {
+        for path in index.files.keys() {
+            let real = self.top.join(path);
+            if !self.found.contains_key(path)
+                && let Ok(details) = real.symlink_metadata()
+                && real.parent().is_some_and(is_direct)
+                && !is_ours(&real, self.ours)
+            {
+                self.add(real, details);
+            }
+        }
+    }
+
+    /// For an ignored path, where git cannot say what is tracked. Returns whether any of it is left.
+    fn add_sources_in(&mut self, ignored: &Path) -> bool {
+        let is_built = BUILD_FOLDERS.contains(&&*inside(self.top, ignored));
+        if ignored.is_symlink() || (is_built && !ignored.join("__init__.py").exists()) {
+            return true;
+        }
+        let mut is_any_left = false;
+        // What is ignored need not be readable.
+        for entry in self
+            .walker(ignored)
+            .standard_filters(false)
+            .build()
+            .flatten()
+        {
+            let ending = entry.path().extension().unwrap_or_default();
+            let is_source = SOURCE_ENDINGS.iter().any(|own| ending == *own);
+            match entry.file_type() {
+                Some(kind) if kind.is_dir() => {}
+                Some(kind) if kind.is_file() && is_source && !self.sizes.has_too_many() => {
+                    if let Ok(details) = entry.metadata() {
+                        self.add(entry.into_path(), details);
+                    }
+                }
+                _ => is_any_left = true,
+            }
+        }
+        is_any_left
+    }
 }
 
-fn stays_behind(entry: &DirEntry, ours: &[PathBuf]) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+fn stays_behind(path: &Path, ours: &[PathBuf]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     MADE_BY_TOOLS.contains(&&*name)
         || name.ends_with(".egg-info")
-        || is_ours(entry.path(), ours)
-        || (is_folder && SIGNS.iter().any(|sign| entry.path().join(sign).exists()))
+        || is_ours(path, ours)
+        || (path.is_dir() && SIGNS.iter().any(|sign| path.join(sign).exists()))
 }
 
 /// A lock cannot hold the digest of a snapshot that holds the lock.
@@ -121,54 +213,6 @@ fn inside(top: &Path, path: &Path) -> String {
         .join("/")
 }
 
-/// Nothing, if the folder is in no repository or there is no git.
-fn tracked_files(top: &Path) -> HashMap<String, Tracked> {
-    let mut tracked = HashMap::new();
-    // `--recurse-submodules` would not give the line endings of a submodule's files.
-    let mut prefixes = vec![String::new()];
-    while let Some(prefix) = prefixes.pop() {
-        let text = Git::local(&top.join(&prefix)).text(&["ls-files", "-z", "--stage", "--eol"]);
-        for line in text.unwrap_or_default().split('\0') {
-            let [staged, endings, path] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else {
-                continue;
-            };
-            let (path, mode) = (
-                format!("{prefix}{path}"),
-                staged.split(' ').next().unwrap_or_default(),
-            );
-            if mode != SUBMODULE_MODE {
-                let has = |word| endings.split_whitespace().any(|own| own == word);
-                let was_converted = has("i/lf") && has("w/crlf") && !has("eol=crlf");
-                tracked.insert(
-                    path,
-                    Tracked {
-                        mode: mode.to_owned(),
-                        was_converted,
-                    },
-                );
-            } else if is_direct(&top.join(&path)) && top.join(&path).join(".git").exists() {
-                prefixes.push(path + "/");
-            }
-        }
-    }
-    tracked
-}
-
-/// Whether no link lies on the way to a folder.
-fn is_direct(folder: &Path) -> bool {
-    dunce::canonicalize(folder).is_ok_and(|real| real == folder)
-}
-
-/// A file of the index, if it is still there and no link lies on the way to it.
-fn tracked_file(top: &Path, path: &str, ours: &[PathBuf]) -> Option<(PathBuf, Metadata)> {
-    let real = top.join(path);
-    let details = real
-        .symlink_metadata()
-        .ok()
-        .filter(|own| own.is_file() || own.is_symlink())?;
-    (is_direct(real.parent()?) && !is_ours(&real, ours)).then_some((real, details))
-}
-
 fn add(
     listing: &mut Listing,
     path: &str,
@@ -179,13 +223,14 @@ fn add(
     /// Line endings are restored in memory.
     const LARGEST_TEXT: u64 = 64 * MIB;
     let has_mode = |mode| tracked.map(|own| own.mode == mode);
-    let content = || read_limited(fs_err::File::open(&real)?, LARGEST_TEXT);
     if details.is_symlink() {
         let target = fs_err::read_link(&real)?
             .to_string_lossy()
             .replace('\\', "/");
         return listing.add(path, Member::Link(target));
     }
+    let on_disk = DiskFile::new(real, details);
+    let content = || on_disk.read(|file| read_limited(file, LARGEST_TEXT));
     // Where links cannot be made, git writes the target into a plain file.
     if has_mode(LINK_MODE) == Some(true) && details.len() < 256 {
         return listing.add(
@@ -204,7 +249,7 @@ fn add(
     let file = File {
         size: details.len(),
         is_executable,
-        content: Content::Disk(real),
+        content: Content::Disk(on_disk),
     };
     listing.add(path, Member::File(file))
 }

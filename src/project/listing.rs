@@ -1,10 +1,12 @@
 //! The files of a project, whether they came from a folder, a commit or an archive.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use tempfile::SpooledTempFile;
 
@@ -30,15 +32,46 @@ pub struct File {
 pub enum Content {
     /// At this offset of the listing's own store.
     Held(u64),
-    Disk(PathBuf),
+    Disk(DiskFile),
     /// Passed over by a reader that wants only what the project declares.
     Skipped,
+}
+
+/// A file of a folder, as it was when it was listed.
+pub struct DiskFile {
+    path: PathBuf,
+    stamp: (u64, Option<SystemTime>),
+}
+
+impl DiskFile {
+    pub fn new(path: PathBuf, details: &Metadata) -> Self {
+        let stamp = (details.len(), details.modified().ok());
+        Self { path, stamp }
+    }
+
+    /// Fails if the file has been written to since, as what was read may be torn.
+    pub fn read<T>(&self, work: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> io::Result<T> {
+        let mut file = fs_err::File::open(&self.path)?;
+        let outcome = work(&mut file)?;
+        let details = file.metadata()?;
+        if (details.len(), details.modified().ok()) != self.stamp {
+            let path = self.path.display();
+            return Err(io::Error::other(format!(
+                "{path} changed while it was read"
+            )));
+        }
+        Ok(outcome)
+    }
 }
 
 pub struct Listing {
     pub members: BTreeMap<String, Member>,
     /// What was passed over because it leads out of the project, or has no usable name.
     pub left_out: Vec<String>,
+    /// The outermost paths of which .gitignore keeps something out. A folder's ends with a slash.
+    pub ignored: Vec<String>,
+    /// Keys and passwords that git does not track.
+    pub withheld: Vec<String>,
     store: Mutex<SpooledTempFile>,
 }
 
@@ -48,6 +81,8 @@ impl Listing {
         Self {
             members: BTreeMap::new(),
             left_out: Vec::new(),
+            ignored: Vec::new(),
+            withheld: Vec::new(),
             store: Mutex::new(tempfile::spooled_tempfile_in(16 << 20, scratch)),
         }
     }
@@ -101,7 +136,7 @@ impl Listing {
                 store.seek(SeekFrom::Start(*offset))?;
                 work(&mut (&mut *store).take(file.size))
             }
-            Content::Disk(path) => work(&mut fs_err::File::open(path)?),
+            Content::Disk(on_disk) => on_disk.read(work),
             Content::Skipped => Err(io::ErrorKind::NotFound.into()),
         }
     }
@@ -194,7 +229,7 @@ impl Listing {
         rest.map_while(move |(path, _)| path.strip_prefix(&start))
     }
 
-    fn is_folder(&self, path: &str) -> bool {
+    pub fn is_folder(&self, path: &str) -> bool {
         self.below(path).next().is_some()
     }
 }

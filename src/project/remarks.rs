@@ -4,13 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{Entry, Files, split};
 use super::listing::Listing;
+use super::sensitive;
 use super::sizes::Sizes;
 use crate::base::text::{MIB, join};
 
-const SECRET_NAMES: &str = ".env .git-credentials .netrc _netrc .npmrc .pypirc credentials \
-    credentials.json id_dsa id_ecdsa id_ed25519 id_rsa kaggle.json secrets.json secrets.toml \
-    secrets.yaml secrets.yml token token.txt";
-const SECRET_ENDINGS: &str = "env jks key p12 pem pfx ppk";
 const DATA_ENDINGS: &str = "7z arrow bin ckpt csv flac gz h5 hdf5 jpeg jpg jsonl lmdb mat mdb mp3 \
     mp4 npy npz onnx parquet pickle pkl png pt pth safetensors tar tfrecord tif tiff tsv wav zip";
 
@@ -32,7 +29,7 @@ pub fn about(listing: &Listing) -> Remarks {
     for (path, file) in listing.files() {
         let name = split(path).1.to_lowercase();
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-        if is_in(SECRET_NAMES, &name) || is_in(SECRET_ENDINGS, ending) || name == ".env.local" {
+        if sensitive::is_by_name(path, file.size) {
             secrets.push(path);
         }
         if is_in(DATA_ENDINGS, ending) || file.size >= MUCH_DATA {
@@ -50,6 +47,18 @@ pub fn about(listing: &Listing) -> Remarks {
             some_of(&secrets)
         ));
     }
+    if !listing.withheld.is_empty() {
+        remarks.notes.push(format!(
+            "leaves behind what looks like a secret: {}. It travels if you `git add` it",
+            some_of(&listing.withheld)
+        ));
+    }
+    if !listing.ignored.is_empty() {
+        remarks.notes.push(format!(
+            "leaves behind what .gitignore names: {}",
+            some_of(&listing.ignored)
+        ));
+    }
     let data = data.largest(MUCH_DATA);
     if !data.is_empty() {
         remarks.notes.push(format!(
@@ -63,6 +72,14 @@ pub fn about(listing: &Listing) -> Remarks {
             "travels without these, which lead out of it or nowhere: {paths}"
         ));
     }
+    let lacking = lacking_submodules(listing);
+    if !lacking.is_empty() {
+        remarks.doubts.push(format!(
+            "travels without these submodules: {}. To carry them, name its repository or a clone \
+             made with `--recursive`",
+            some_of(&lacking)
+        ));
+    }
     if !pointers.is_empty() {
         remarks.doubts.push(format!(
             "has Git LFS pointers in place of these files: {}. To carry them, run `git lfs pull` \
@@ -73,6 +90,27 @@ pub fn about(listing: &Listing) -> Remarks {
     remarks
 }
 
+/// A forge's archive has none of them.
+fn lacking_submodules(listing: &Listing) -> Vec<String> {
+    let Entry::Text(text) = listing.entry(".gitmodules") else {
+        return Vec::new();
+    };
+    let mut paths = Vec::new();
+    for section in text.split("[submodule") {
+        let settings = || section.lines().filter_map(|line| line.split_once('='));
+        let value = |key| {
+            settings()
+                .find(|own| own.0.trim() == key)
+                .map(|own| own.1.trim())
+        };
+        if value("update") != Some("none") {
+            paths.extend(value("path").map(|path| path.trim_matches(['"', '/']).to_owned()));
+        }
+    }
+    paths.retain(|path| !listing.is_folder(path) && !listing.members.contains_key(path));
+    paths
+}
+
 fn is_pointer(listing: &Listing, path: &str) -> bool {
     let Entry::Text(text) = listing.entry(path) else {
         return false;
@@ -80,7 +118,7 @@ fn is_pointer(listing: &Listing, path: &str) -> bool {
     text.starts_with("version https://") && text.contains("\noid sha256:")
 }
 
-fn some_of(paths: &[impl AsRef<str>]) -> String {
+pub fn some_of(paths: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 5;
     let first = join(paths.iter().take(SHOWN).map(AsRef::as_ref), ", ");
     match paths.len().saturating_sub(SHOWN) {

@@ -10,9 +10,9 @@ use uv_pep440::Version;
 use super::declared::{self, Declared};
 use super::files::{Root, normalise};
 use super::listing::Listing;
-use super::pack;
 use super::remarks::{self, Remarks};
 use super::scm::Described;
+use super::{names, pack};
 use crate::base::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::store::Store;
@@ -48,6 +48,7 @@ impl Maker<'_> {
         mut listing: Listing,
         describe: impl FnOnce() -> Result<Option<Described>>,
     ) -> Result<Snapshot> {
+        names::require_unicode(&listing)?;
         let root = Root {
             files: &listing,
             folder: self.subdirectory,

@@ -20,15 +20,15 @@ use crate::error::{Error, Result};
 use crate::mirror::{Location, Network};
 use crate::plan::{Artifact, Detail, Source, job};
 use crate::project::archive::{self, Keep};
-use crate::project::folder;
 use crate::project::git::{self, Git, Remote, Revision, is_commit};
 use crate::project::origin::{Origin, Tree};
 use crate::project::remarks::Remarks;
 use crate::project::scm::Described;
 use crate::project::snapshot::{Maker, Snapshot};
+use crate::project::{folder, names};
 use crate::request::{Packed, Place, Request, url_of};
 use crate::store::{Category, Store};
-use crate::target::{Environment, Host};
+use crate::target::{Environment, Host, Platform};
 
 /// So many repositories are fetched at a time.
 const AT_ONCE: usize = 4;
@@ -40,6 +40,7 @@ pub struct Projects {
     ours: Vec<PathBuf>,
     /// A failure is kept too, so that a dead server is waited for once.
     taken: Memo<Url, Result<Arc<Snapshot>>>,
+    name_faults: Memo<Sha256, Option<String>>,
 }
 
 /// What a request and its lock say about its projects.
@@ -95,6 +96,7 @@ impl Projects {
             network,
             store,
             taken: Memo::default(),
+            name_faults: Memo::default(),
         }
     }
 
@@ -112,6 +114,29 @@ impl Projects {
     pub async fn take(&self, url: &Url, wanted: &Wanted) -> Result<Arc<Snapshot>> {
         let take = async { Ok::<_, Error>(self.take_anew(url, wanted).await.map(Arc::new)) };
         self.taken.get(url.clone(), take).await?
+    }
+
+    /// Refuses a snapshot that would not unpack whole on Windows or macOS.
+    pub async fn require_portable(
+        &self,
+        snapshot: &Snapshot,
+        name: &PackageName,
+        Host { platform, .. }: Host,
+    ) -> Result<()> {
+        if platform != Platform::Windows && !platform.is_macos() {
+            return Ok(());
+        }
+        let (store, digest) = (self.store.clone(), snapshot.sha256);
+        let read = blocking(move || {
+            let file = BufReader::new(fs_err::File::open(store.file(digest))?);
+            let listing = archive::list(file, Keep::Declarations, &store.scratch()?)?;
+            Ok(names::fault_on(platform, &listing))
+        });
+        let Some(fault) = self.name_faults.get(digest, read).await? else {
+            return Ok(());
+        };
+        let message = format!("{name} cannot be unpacked on {platform}: {fault}");
+        Err(Error::input(message).hint("Rename or delete that file, in a folder of your own"))
     }
 
     /// Gives the lines that came with no name their projects' own.

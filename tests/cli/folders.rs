@@ -85,13 +85,14 @@ fn a_snapshot_holds_the_work_and_not_what_lies_around_it() {
             .ok(&format!("fetch -e p {LINUX} -o p/usb --upgrade"))
             .says("paper (editable)")
             .notes_are(expect![[r#"
-                paper carries what looks like a secret: .env
+                paper leaves behind what looks like a secret: .env. It travels if you `git add` it
+                paper leaves behind what .gitignore names: runs/, x.log
                 paper carries what looks like a data set or weights: data/ (17.83 MB, 1 file)
                 No mirror supplied pip, so the install script will use the target's own
             "#]]);
         assert_eq!(
             sandbox.snapshot("p/usb/projects/paper-1.tar.gz"),
-            ".env .gitignore a.py data/train.npy kept.log pyproject.toml"
+            ".gitignore a.py data/train.npy kept.log pyproject.toml"
         );
     }
     sandbox.ok("verify p/usb");

@@ -102,6 +102,10 @@ pub async fn project_file(
             .hint("Correct the name before `@`");
         return Err(scope.wanted.blame(name, error));
     }
+    let fit = scope
+        .projects
+        .require_portable(&snapshot, name, scope.wanted.host);
+    fit.await.map_err(|error| scope.wanted.blame(name, error))?;
     let source = match (origin.tree, snapshot.commit.clone()) {
         (Tree::Folder(_), _) => Source::Folder,
         (_, Some(commit)) => Source::Git {

@@ -1,0 +1,58 @@
+//! Telling the files that hold a key or a password.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::files::split;
+
+const NAMES: &str = ".envrc .git-credentials .htpasswd .netrc _netrc .npmrc .pgpass .pypirc \
+    credentials credentials.json id_dsa id_ecdsa id_ed25519 id_rsa kaggle.json local_settings.py \
+    secrets.json secrets.py secrets.toml secrets.yaml secrets.yml token token.txt";
+const ENDINGS: &str = "env jks key keystore p12 pfx ppk";
+const FOLDERS: &str = ".aws .docker .gnupg .kube .ssh";
+/// After `.env.`, these mark a file that only shows which settings there are.
+const SAMPLES: &str = "default defaults dist example examples sample template";
+
+/// A larger file of such a name is something else, such as a vocabulary.
+const LARGEST: u64 = 64 * 1024;
+
+fn is_in(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|own| own == word)
+}
+
+pub fn is_by_name(path: &str, size: u64) -> bool {
+    let path = path.to_lowercase();
+    let (folder, name) = split(&path);
+    let mut words = name.split('.');
+    let is_sample = words.clone().any(|word| is_in(SAMPLES, word));
+    let has_ending = name.contains('.') && words.next_back().is_some_and(|own| is_in(ENDINGS, own));
+    let is_named = is_in(NAMES, name) || ((has_ending || name.starts_with(".env.")) && !is_sample);
+    (1..=LARGEST).contains(&size) && (is_named || folder.split('/').any(|own| is_in(FOLDERS, own)))
+}
+
+/// A private key may have any name, and a `.pem` may hold only certificates.
+pub fn is_on_disk(path: &str, real: &Path, size: u64) -> bool {
+    let holds_key = || {
+        let mut text = Vec::new();
+        let read =
+            fs_err::File::open(real).and_then(|own| own.take(LARGEST).read_to_end(&mut text));
+        read.is_ok() && has_private_key(&String::from_utf8_lossy(&text), path)
+    };
+    is_by_name(path, size) || (size <= LARGEST && may_be_key(path) && holds_key())
+}
+
+/// Source code and pictures are not opened for this.
+fn may_be_key(path: &str) -> bool {
+    let name = split(path).1.trim_start_matches('.');
+    let ending = name.rsplit_once('.').map(|(_, own)| own.to_lowercase());
+    ending.is_none_or(|own| is_in("asc bak json old p8 pem priv txt", &own))
+}
+
+/// Google's service accounts have theirs inside a JSON string.
+fn has_private_key(text: &str, path: &str) -> bool {
+    let mut lines = text.lines().map(|line| line.trim_start_matches('\u{feff}'));
+    lines.any(|line| {
+        let is_heading = line.starts_with("-----BEGIN ") || path.ends_with(".json");
+        is_heading && (line.contains("PRIVATE KEY-----") || line.contains("PRIVATE KEY BLOCK-----"))
+    })
+}
