@@ -35,7 +35,9 @@ pub(super) fn masked(url: &Url) -> Url {
     let filename = segments.last().copied().unwrap_or_default();
     for index in 1..segments.len() {
         let segment = segments[index];
-        if is_token(segments[index - 1], segment) && !is_folder_of(segment, filename) {
+        let is_hidden = is_token(segments[index - 1], segment)
+            || is_hexadecimal_token(segments[index - 1], segment, &segments[index + 1..]);
+        if is_hidden && !is_folder_of(segment, filename) {
             segments[index] = MASK;
         }
     }
@@ -78,8 +80,23 @@ fn is_token(before: &str, segment: &str) -> bool {
         || segment.split(['-', '_']).any(looks_random)
 }
 
-/// Whether a word keeps switching between capitals, small letters and digits. Hexadecimal does not
-/// count, as digests and commits are in many public paths.
+/// Digests and commits are in many public paths, so hexadecimal is a token only where it can be
+/// neither. A digest names a file or its folder, often below two of its own digits.
+fn is_hexadecimal_token(before: &str, segment: &str, after: &[&str]) -> bool {
+    const COMMIT: usize = 40;
+    let is_hexadecimal = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if after.first() == Some(&"simple") {
+        return segment.len() >= 16 && is_hexadecimal(&segment.replace('-', ""));
+    }
+    let names_a_file = match after {
+        [] => true,
+        [last] => last.contains('.'),
+        _ => before.len() == 2 && is_hexadecimal(before),
+    };
+    segment.len() >= 24 && segment.len() != COMMIT && is_hexadecimal(segment) && !names_a_file
+}
+
+/// Whether a word keeps switching between capitals, small letters and digits.
 fn looks_random(word: &str) -> bool {
     let bytes = word.as_bytes();
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
