@@ -1,10 +1,13 @@
 //! A request as it is typed.
 
+use std::fmt;
 use std::path::PathBuf;
+
+use crate::base::secrets::redact;
 
 /// The request flags of `torchferry fetch`, as text. [`Request::new`](super::Request::new)
 /// validates them.
-#[derive(Debug, Clone, Default, PartialEq, Eq, clap::Args)]
+#[derive(Clone, Default, PartialEq, Eq, clap::Args)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub struct Options {
@@ -215,5 +218,19 @@ pub struct Options {
 impl Options {
     pub(crate) fn states_hardware(&self) -> bool {
         !self.gpus.is_empty() || self.driver.is_some() || self.driver_cuda.is_some()
+    }
+}
+
+/// Many fields may hold an address with a password in it, so only a few are shown.
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let requirements = Vec::from_iter(self.requirements.iter().map(|line| redact(line)));
+        f.debug_struct("Options")
+            .field("requirements", &requirements)
+            .field("torch", &self.torch)
+            .field("cuda", &self.cuda)
+            .field("python", &self.python)
+            .field("platform", &self.platform)
+            .finish_non_exhaustive()
     }
 }

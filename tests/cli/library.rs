@@ -104,7 +104,9 @@ async fn debug_text_holds_no_secret() {
         .prepare(&request, &Destination::new(sandbox.path("out")))
         .await
         .unwrap();
-    let text = format!("{ferry:?} {request:?} {fetch:?}");
+    options.indexes = vec!["https://me:hunter2@example.org/simple".into()];
+    (options.requirements).push("git+https://me:hunter2@example.org/lib".into());
+    let text = format!("{ferry:?} {request:?} {fetch:?} {options:?}");
     assert!(
         text.contains("mirror.test") && text.contains("app-1"),
         "{text}"
