@@ -204,3 +204,43 @@ fn a_listing_that_cannot_be_read_is_named_by_file_and_line() {
         .says("save its `pip freeze`");
     assert!(server.requests().is_empty());
 }
+
+#[test]
+fn what_was_built_for_numpy_1_moves_with_it() {
+    let (server, sandbox) = beside("numpy==1.26.4\npandas==1.5.3\n");
+    let needing = |stem| wheel(stem).requires(&["numpy"]);
+    server.pypi(&[wheel("numpy-1.26.4"), wheel("numpy-2.1")]);
+    server.pypi(&[needing("pandas-1.5.3"), needing("pandas-2.2.3")]);
+    for wanted in ["numpy>=2", "--upgrade-package numpy"] {
+        sandbox
+            .plan(&request(wanted))
+            .chose("numpy-2.1 pandas-2.2.3");
+    }
+}
+
+#[test]
+fn what_was_compiled_against_a_torch_that_moves_is_built_again_or_refused() {
+    let (server, sandbox) = beside("torch==2.4.0+cpu\nkernels==1\n");
+    let script = "from setuptools import setup\nimport torch\nsetup(name='kernels', version='1', ext_modules=[1])";
+    server.torch("cpu", &["torch-2.4.0+cpu", "torch-2.5.1+cpu"].map(wheel));
+    server.pypi(&[wheel("setuptools-70"), wheel("wheel-1")]);
+    server.pypi(&[sdist("kernels-1")
+        .member("setup.py", script)
+        .member("k.cpp", "")]);
+    sandbox.plan(&request("helper")).chose("helper-1");
+    sandbox
+        .plan(&request("torch==2.5.1"))
+        .chose("kernels-1 torch-2.5.1+cpu");
+
+    sandbox.write("own/setup.py", script);
+    sandbox.write("own/k.cpp", "");
+    sandbox.ok(&format!(
+        "fetch torch==2.4.0 ./own --cuda cpu {LINUX} -o first"
+    ));
+    sandbox
+        .fails("resolve --have first torch==2.5.1")
+        .says("kernels 1 on the machine is compiled against torch 2.4.0");
+    sandbox
+        .plan("--have first torch==2.5.1 ./own")
+        .chose("kernels-1 torch-2.5.1+cpu");
+}

@@ -18,7 +18,7 @@ use super::solver::problem::{Present, Problem};
 use super::solver::solve::Solution;
 use crate::base::sync::blocking;
 use crate::compat::publishers;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
 use crate::plan::Plan;
@@ -72,11 +72,13 @@ pub async fn survey(
         });
         try_join_all(unread.map(async |(name, own)| {
             own.metadata = Box::pin(on_index(resolver, catalog, name, &own.version)).await?;
-            Ok::<_, crate::error::Error>(())
+            Ok::<_, Error>(())
         }))
         .await?;
     }
     for own in present.values_mut() {
+        own.is_moving |=
+            !own.is_private && is_torch_moving(scope) && own.is_compiled_against_torch();
         let amend = |metadata: Arc<Metadata>| metadata.amended(&scope.spec.amendments());
         own.metadata = own.metadata.take().map(amend);
     }
@@ -135,10 +137,14 @@ fn is_moving(scope: &Scope, name: &PackageName, version: &Version) -> bool {
     scope.spec.have.moves(name.as_str()) || may_be_wrong || is_built_for_moving_torch(scope, name)
 }
 
+fn is_torch_moving(scope: &Scope) -> bool {
+    scope.spec.have.moves("torch")
+}
+
 fn is_built_for_moving_torch(scope: &Scope, name: &PackageName) -> bool {
     let platform = scope.environment.target.platform;
     let has_publisher = |variant| !publishers::of(name, platform, variant).is_empty();
-    scope.spec.have.moves("torch") && scope.variant.is_some_and(has_publisher)
+    is_torch_moving(scope) && scope.variant.is_some_and(has_publisher)
 }
 
 /// A solution whose chosen files are only those that the machine lacks.
@@ -170,6 +176,7 @@ pub async fn solve_beside(
         }
     }
     leave_what_is_there(&mut fitted.solution, scope, problem);
+    require_same_torch(&fitted.solution, scope)?;
     Ok(fitted)
 }
 
@@ -212,6 +219,38 @@ fn relied_on<'a>(solution: &'a Solution, problem: &'a Problem) -> HashSet<&'a Pa
     names
 }
 
+/// What came from a folder or a private index cannot be carried again unless the request names it.
+fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
+    let series = |version: &Version| {
+        version
+            .release()
+            .iter()
+            .take(2)
+            .copied()
+            .collect::<Vec<_>>()
+    };
+    let (Some(old), Some(new)) = (scope.spec.have.torch(), solution.version_of("torch")) else {
+        return Ok(());
+    };
+    if scope.spec.allow_incompatible
+        || (series(&old) == series(&new) && !scope.spec.changes_variant())
+    {
+        return Ok(());
+    }
+    let mut staying = solution.staying.iter();
+    let Some((name, own)) = staying.find(|(_, own)| own.is_compiled_against_torch()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "{name} {} on the machine is compiled against torch {old}, and would not load on {new}",
+        own.version
+    );
+    Err(Error::unsatisfiable(message).hint(
+        "Name its folder or address too, so that it is built again; `--allow-incompatible` goes on \
+         without",
+    ))
+}
+
 /// A package that was free to move may turn out to be the newest already.
 fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
     let is_same = |solution: &Solution, name: &str, own: &Present| {
@@ -224,6 +263,7 @@ fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem
     for (name, own) in &problem.present {
         let is_rebuilt = !keeps_torch
             && (is_built_for_moving_torch(scope, name)
+                || own.is_compiled_against_torch()
                 || (scope.spec.changes_variant() && own.is_moving));
         if !is_rebuilt && is_same(solution, name.as_str(), own) {
             solution.chosen.remove(name);

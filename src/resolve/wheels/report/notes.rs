@@ -1,5 +1,7 @@
 //! What the user should know about a solution.
 
+use std::collections::HashSet;
+
 use uv_normalize::ExtraName;
 use uv_pep440::Version;
 
@@ -77,8 +79,16 @@ impl Notes<'_> {
             ));
         }
         if !spec.no_fixes {
+            // Many packages may hold one back, and the first is reason enough.
+            let mut told = HashSet::new();
             for limit in limits(Some(Format::Pip), platform) {
-                self.lines.extend(limit.note(version_of));
+                if let Some(note) = limit.note(version_of) {
+                    let version = version_of(limit.package.as_str());
+                    let is_met = version.is_some_and(|own| limit.allowed.contains(&own));
+                    if !is_met || told.insert(&limit.package) {
+                        self.lines.push(note);
+                    }
+                }
             }
         }
         self.lines.extend(cautions(platform, *variant, version_of));

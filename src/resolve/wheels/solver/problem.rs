@@ -9,8 +9,10 @@ use uv_pep440::{Operator, Version};
 
 use super::decisions::Decisions;
 use crate::compat::limits::Limit;
+use crate::compat::pairs;
 use crate::package::metadata::Metadata;
 use crate::plan::Artifact;
+use crate::project::declared::Torch;
 use crate::request::{Place, Requirement, names_url, range_of, specifiers};
 use crate::resolve::wheels::index::catalog::Listing;
 use crate::resolve::wheels::index::file::File;
@@ -55,6 +57,13 @@ pub struct Present {
 }
 
 impl Present {
+    /// By its label, or by the source that it was built from.
+    pub fn is_compiled_against_torch(&self) -> bool {
+        let build = self.metadata.as_ref().and_then(|own| own.build.as_ref());
+        build.is_some_and(|own| own.needs_compiler && own.torch == Torch::Required)
+            || pairs::torch_by_label(&self.version).is_some()
+    }
+
     pub fn requires(&self) -> &[Requirement] {
         self.metadata.as_ref().map_or(&[], |own| &own.requires)
     }
@@ -95,10 +104,14 @@ impl Problem {
         let is_kept = |limit: &&Limit| {
             let allowed: Ranges<Version> = limit.allowed.clone().into();
             let has_url = self.lines(&limit.package).any(names_url);
+            // A pin does not win over a package on the machine, which the script would not break.
+            let is_overruled = self.user_range(&limit.package).is_disjoint(&allowed)
+                && (self.staying(&limit.when))
+                    .is_none_or(|own| !limit.when_versions.contains(&own.version));
             !has_url
                 && !self.defies(limit)
                 && !self.provided.contains_key(&limit.package)
-                && !self.user_range(&limit.package).is_disjoint(&allowed)
+                && !is_overruled
         };
         self.limits = limits.into_iter().filter(is_kept).collect();
         self
