@@ -315,6 +315,16 @@ impl Network {
         !self.credentials.hub_tokens.is_empty()
     }
 
+    /// Whether a Hub is told who the user is, and so may list a private model.
+    pub fn is_logged_in_at(&self, hub: &Endpoint) -> bool {
+        self.credentials.hub_tokens.contains_key(&hub.base.origin())
+            || self.has_credentials_for(&hub.base)
+    }
+
+    pub fn may_know_private_models(&self, hub: &Endpoint) -> bool {
+        hub.host.origin || self.is_logged_in_at(hub)
+    }
+
     pub fn has_credentials_for(&self, url: &Url) -> bool {
         self.credentials.login_for(&url.into()).is_some() || url.as_str().contains(MASK)
     }

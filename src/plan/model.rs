@@ -35,6 +35,9 @@ pub struct Model {
     /// It lies where torch looked for checkpoints before 1.6.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub old_layout: bool,
+    /// The Hub lists it as private, so no other host is told its name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     /// It depends on the mirror that listed the repository, so it is not locked.
     #[serde(skip)]
     pub left_out: LeftOut,
@@ -73,6 +76,7 @@ impl Model {
             code_from: Vec::new(),
             code_only: false,
             old_layout: false,
+            private: false,
             left_out: LeftOut::default(),
         }
     }

@@ -11,7 +11,7 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::{Channel, Requirement};
-use crate::base::name::FileName;
+use crate::base::name::{FileName, PortablePath};
 use crate::base::text::{pattern, serde_as_text};
 use crate::compat::conda_names;
 use crate::error::{Error, Result};
@@ -40,6 +40,13 @@ pub struct Have {
     pub pip: BTreeMap<PackageName, Version>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub conda: BTreeMap<FileName, CondaBuild>,
+}
+
+/// The files of one commit of a model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HaveFiles {
+    pub commit: FileName,
+    pub paths: BTreeSet<PortablePath>,
 }
 
 /// `VERSION=BUILD`, or the version alone where a listing leaves the builds out.

@@ -33,7 +33,7 @@ pub use self::addition::{Addition, Thing};
 pub use self::amendments::Amendments;
 pub use self::build::OpenPython;
 pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
-pub use self::have::{CondaBuild, Have, is_same_release};
+pub use self::have::{CondaBuild, Have, HaveFiles, is_same_release};
 pub use self::model::{ModelGlob, ModelId, Repository, Site, checkpoint_name};
 pub use self::options::Options;
 #[cfg(any(test, fuzzing))]

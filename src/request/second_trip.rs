@@ -74,6 +74,7 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
     }
     wants.spec.have = Have::default();
     wants.spec.have_models.clear();
+    wants.spec.have_model_files.clear();
     let mut format = None;
     for path in &options.have {
         let named = options.base.join(path);
@@ -88,7 +89,7 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
             let earlier = Earlier::parse(&text, &path)?;
             format = Some(earlier.request.format);
             merge(&mut wants.spec.have, earlier.have());
-            wants.spec.have_models.extend(earlier.models());
+            earlier.add_models(&mut wants.spec);
             wants.spec.excludes.extend(earlier.request.excludes);
             wants.known = Known::of_lock(&earlier.target, &path);
             wants.access.earlier_locks.push(path);
@@ -212,6 +213,11 @@ fn likely_variant(have: &Have, platform: Platform) -> Option<Variant> {
 
 /// Runs once all else is known. What is there stays, but for what the request asks to have moved.
 pub fn settle(wants: &mut Wants, options: &Options, target: &Target) -> Result<()> {
+    // The files of a whole model matter only to a request that picks other files of it.
+    let spec = &mut wants.spec;
+    spec.have_model_files.retain(|id, _| {
+        !spec.have_models.contains(id) || (spec.models.contains(id) && !spec.model_files.is_empty())
+    });
     if wants.spec.have.is_empty() {
         return Ok(());
     }

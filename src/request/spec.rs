@@ -11,7 +11,8 @@ use uv_pep440::Version;
 
 use super::requirement::{self, Requirement, range_of, url_of};
 use super::{
-    Addition, Amendments, Channel, CondaSpec, Format, Have, ModelGlob, ModelId, Pin, Shelf, Thing,
+    Addition, Amendments, Channel, CondaSpec, Format, Have, HaveFiles, ModelGlob, ModelId, Pin,
+    Shelf, Thing,
 };
 use crate::base::digest::Sha256;
 use crate::project::origin::Origin;
@@ -82,9 +83,12 @@ pub struct Spec {
     pub models: BTreeSet<ModelId>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub model_files: BTreeSet<ModelGlob>,
-    /// Those of the bundles that `--have` names.
+    /// Those that the bundles of `--have` hold with their usual files.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub have_models: BTreeSet<ModelId>,
+    /// What those bundles hold of a repository, where other files of it may be wanted.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub have_model_files: BTreeMap<ModelId, HaveFiles>,
     #[serde(skip_serializing_if = "Have::is_empty")]
     pub have: Have,
 }

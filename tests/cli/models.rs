@@ -196,6 +196,27 @@ fn an_adapter_brings_its_base_and_an_auto_map_only_the_code() {
 }
 
 #[test]
+fn a_second_trip_carries_the_files_of_a_model_that_the_first_did_not() {
+    let bert = bert();
+    let (server, sandbox) = hub_with(&[&bert]);
+    sandbox.ok("fetch --model org/bert --model-files '!*.safetensors' --model-files '!*.bin' --model-files '!*.onnx' --model-files '!*.h5' -o first");
+    // The branch moves on, and the rest must still be of the first trip's commit.
+    server.models(&[&bert.clone().text("new.txt", "")]);
+    for _ in 0..2 {
+        sandbox.ok("fetch --have first --model org/bert -o out --strict");
+        assert_eq!(files_in(&sandbox, &bert), "model.safetensors");
+    }
+    sandbox.ok("verify out");
+    std::fs::rename(sandbox.path("out"), sandbox.path("second")).unwrap();
+    assert_eq!(
+        sandbox.plan("--have second --model org/bert").json()["files"],
+        json!([])
+    );
+    sandbox.ok("fetch --have second --model org/bert --model-files '*.onnx' -o out");
+    assert_eq!(files_in(&sandbox, &bert), "onnx/model.onnx");
+}
+
+#[test]
 fn a_base_that_the_machine_has_stays_behind_and_one_that_is_a_folder_is_a_doubt() {
     let adapter = |name: &str, base: &str| {
         let config = json!({"base_model_name_or_path": base}).to_string();

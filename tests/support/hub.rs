@@ -20,6 +20,7 @@ pub struct Model {
     branch: String,
     files: BTreeMap<String, File>,
     is_gated: bool,
+    is_private: bool,
 }
 
 #[derive(Clone)]
@@ -37,6 +38,7 @@ pub fn model(name: &str) -> Model {
         branch: branch.to_owned(),
         files: BTreeMap::new(),
         is_gated: false,
+        is_private: false,
     };
     (empty.text("README.md", "---\nlicense: mit\n---\n")).text("config.json", "{}")
 }
@@ -70,6 +72,13 @@ impl Model {
     pub fn gated(self) -> Self {
         Self {
             is_gated: true,
+            ..self
+        }
+    }
+
+    pub fn private(self) -> Self {
+        Self {
+            is_private: true,
             ..self
         }
     }
@@ -156,7 +165,8 @@ impl Server {
         let hosted = self.state.models.lock().unwrap();
         let find = |org: &str, name: &str, revision: &str| {
             let namesakes = || (hosted.iter()).filter(|own| own.0.name == format!("{org}/{name}"));
-            namesakes().next().ok_or((401, "RepoNotFound"))?;
+            let mut visible = namesakes().filter(|own| has_token || !own.0.is_private);
+            visible.next().ok_or((401, "RepoNotFound"))?;
             let revision = revision.replace("master", "main");
             let found = namesakes().find(|own| own.0.branch == revision || own.1 == revision);
             found.ok_or((404, "RevisionNotFound"))
@@ -249,7 +259,7 @@ fn info((model, commit): &Hosted) -> Response {
     } else {
         json!(false)
     };
-    as_json(&json!({"id": model.name, "sha": commit, "gated": gated}))
+    as_json(&json!({"id": model.name, "sha": commit, "gated": gated, "private": model.is_private}))
 }
 
 /// Its link to the next page leads nowhere, as a mirror's does behind a firewall.

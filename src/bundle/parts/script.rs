@@ -10,7 +10,7 @@ use crate::base::text::crlf;
 use crate::bundle::readme::Section;
 use crate::compat::limits::limits;
 use crate::plan::{Artifact, Plan};
-use crate::request::Spec;
+use crate::request::{ModelId, Spec};
 use crate::target::{Accelerator, Platform};
 
 /// What the scripts read, so that no name from an index is ever pasted into code.
@@ -182,13 +182,18 @@ fn install_data(draft: &Draft) -> String {
         "install_last": install_last,
         "assumed": difference::assumed(draft),
         "models": models::data(plan),
-        "assumed_models": plan.spec.have_models,
+        "assumed_models": assumed_models(&plan.spec),
         "uses_conda": plan.spec.uses_conda(),
         "excluded": plan.spec.excludes,
         "limits": known_limits(plan),
         "overridden": plan.spec.overrides.iter().map(|line| &line.name).collect::<Vec<_>>(),
     });
     format!("{data:#}\n")
+}
+
+fn assumed_models(spec: &Spec) -> BTreeSet<&ModelId> {
+    let partial = spec.have_model_files.keys();
+    spec.have_models.iter().chain(partial).collect()
 }
 
 /// So that the script can tell what would break a package that does not declare it.

@@ -94,6 +94,8 @@ def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights
     prefix = plan.environment.prefix
     weights = Weights(plan.data, plan.state, options.models_into, options.force, options.prune)
     assumed.require_assumed(plan, prefix)
+    if not options.force:
+        weights.require_assumed()
     lines = ["Changes to {}:".format(prefix), plan.summary(options.dry_run)]
     lines = lines * bool(plan.data["python"]) + weights.summary()
     say("\n".join(lines), sys.stdout if options.dry_run else sys.stderr)

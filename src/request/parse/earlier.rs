@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use uv_normalize::PackageName;
 
-use crate::base::name::{FileName, LOCK_FORMAT, LOCK_NAME};
+use crate::base::name::{FileName, LOCK_FORMAT, LOCK_NAME, PortablePath};
 use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Reason, Result};
 use crate::project::origin::name_like;
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::access::Packed;
-use crate::request::{Access, Channel, CondaBuild, Have, ModelId, Spec};
+use crate::request::{Access, Channel, CondaBuild, Have, HaveFiles, ModelId, Spec};
 use crate::target::{Target, Variant};
 
 #[derive(Deserialize)]
@@ -47,6 +47,14 @@ struct Model {
     also: Vec<ModelId>,
     #[serde(default)]
     code_only: bool,
+    version: FileName,
+    #[serde(rename = "file")]
+    files: Vec<ModelFile>,
+}
+
+#[derive(Deserialize)]
+struct ModelFile {
+    path: PortablePath,
 }
 
 #[derive(Deserialize)]
@@ -121,14 +129,26 @@ impl Earlier {
         have
     }
 
-    /// The models whose weights its machine then has.
-    pub fn models(&self) -> Vec<ModelId> {
-        let mut ids = Vec::from_iter(self.request.have_models.clone());
-        for model in self.models.iter().filter(|model| !model.code_only) {
-            ids.push(model.id.clone());
-            ids.extend_from_slice(&model.also);
+    /// Adds the models that its machine then has. Patterns may have chosen any part of a repository.
+    pub fn add_models(&self, spec: &mut Spec) {
+        spec.have_models.extend(self.request.have_models.clone());
+        (spec.have_model_files).extend(self.request.have_model_files.clone());
+        for model in &self.models {
+            let is_whole = self.request.model_files.is_empty() && !model.code_only;
+            for id in std::iter::once(&model.id).chain(&model.also) {
+                if is_whole || id.repository().is_none() {
+                    spec.have_models.insert(id.clone());
+                }
+                if id.repository().is_some() {
+                    let earlier = spec.have_model_files.remove(id);
+                    let earlier = earlier.filter(|own| own.commit == model.version);
+                    let mut paths = earlier.map(|own| own.paths).unwrap_or_default();
+                    paths.extend(model.files.iter().map(|file| file.path.clone()));
+                    let commit = model.version.clone();
+                    (spec.have_model_files).insert(id.clone(), HaveFiles { commit, paths });
+                }
+            }
         }
-        ids
     }
 
     /// Lets the bundle supply the local files and folders that its request does not locate.

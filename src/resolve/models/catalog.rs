@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 
@@ -16,6 +17,9 @@ use crate::store::{Category, Store};
 
 /// The path of each file that a mirror has, by its SHA-256 and size.
 type Contents = HashMap<(Sha256, u64), String>;
+
+/// How long the Hub may be silent before a model's name goes to mirrors that have no token.
+const HUB_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Catalog {
     network: Arc<Network>,
@@ -49,15 +53,41 @@ impl Catalog {
             {
                 return Ok(Arc::new(listing));
             }
-            let mirrors = self.network.endpoints(&repository.site.tree());
-            let list = |mirror| self.lister(mirror, repository).list(commit);
-            let listing = ask::first(&self.network, mirrors, Wanted::Page, list).await?;
+            let listing = self.list(repository, commit).await?;
             if let Ok(entry) = serde_json::to_vec(&listing) {
                 self.store.put(Category::Pages, &key, &entry);
             }
             Ok(Arc::new(listing))
         };
         self.listings.get(key.clone(), load).await
+    }
+
+    /// With a token the model may be private, so the mirrors that get the token are asked alone first.
+    async fn list(
+        &self,
+        repository: &Repository,
+        commit: Option<&str>,
+    ) -> Result<Listing, Failures> {
+        let (network, site) = (&*self.network, repository.site);
+        let mirrors = network.endpoints(&site.tree());
+        let list = |mirror| self.lister(mirror, repository).list(commit);
+        let mut trusted = mirrors.to_vec();
+        trusted.retain(|own| site == Site::Hub && network.is_logged_in_at(own));
+        if trusted.len() < mirrors.len() {
+            trusted.retain(|own| !own.health.is_demoted() || own.health.is_proven());
+            let answers = ask::each(network, &trusted, HUB_PATIENCE, list).await;
+            let is_busy = answers
+                .iter()
+                .any(|own| own.as_ref().is_err_and(Fault::is_transient));
+            if let Some(listing) = answers.into_iter().flatten().next() {
+                return Ok(listing);
+            }
+            if is_busy && let Ok(listing) = ask::first(network, &trusted, Wanted::Page, list).await
+            {
+                return Ok(listing);
+            }
+        }
+        ask::first(network, mirrors, Wanted::Page, list).await
     }
 
     fn lister<'a>(&'a self, mirror: Arc<Endpoint>, repository: &'a Repository) -> Lister<'a> {
@@ -83,12 +113,16 @@ impl Catalog {
             file.sha256 = file.sha256.or(Some(Sha256::of("")));
             let _ = self.store.add(std::io::empty());
         }
+        let is_private = file.model().is_some_and(|own| own.model.private);
         let mut locations = Vec::new();
         let mut sites = Site::ALL;
         sites.sort_by_key(|site| *site != repository.site);
         for site in sites {
             let is_own = site == repository.site;
             for mirror in self.network.endpoints(&site.tree()) {
+                if is_private && !(is_own && self.network.may_know_private_models(mirror)) {
+                    continue;
+                }
                 let at = |revision| file_url(&mirror.base, repository, revision, path.as_str());
                 // A branch may have moved, and the other site has commits of its own.
                 locations.push(match (is_own, site, file.sha256.zip(file.size)) {

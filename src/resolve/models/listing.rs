@@ -32,6 +32,8 @@ pub struct Listing {
     pub files: BTreeMap<String, Listed>,
     /// The mirror that it came from.
     pub lister: String,
+    #[serde(default)]
+    pub private: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,6 +81,8 @@ struct HubRevision {
     /// `false`, or a word for how access is granted.
     #[serde(default)]
     gated: Value,
+    #[serde(default)]
+    private: bool,
     #[serde(default, rename = "cardData")]
     card: Value,
 }
@@ -153,6 +157,7 @@ impl Lister<'_> {
         }
         let mut listing = Listing {
             commit: info.sha,
+            private: info.private && self.network.may_know_private_models(&self.mirror),
             license: super::configs::license_in(&info.card),
             ..Listing::default()
         };

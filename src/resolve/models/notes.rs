@@ -25,7 +25,8 @@ pub fn add_to(plan: &mut Plan) {
                  `trust_remote_code=True`, and the packages that it imports are not added"
             ));
         }
-        if !carried.model.code_only && !paths().any(is_weights) {
+        let is_part = carried.model.code_only || plan.spec.have_model_files.contains_key(id);
+        if !is_part && !paths().any(is_weights) {
             notes.push(format!("No weights of {id} are carried"));
         }
         let quantised = paths().filter(|path| path.ends_with(".gguf") && !path.contains("-of-"));

@@ -52,7 +52,26 @@ impl Models<'_> {
                 found.extend(self.follow(&by, &needed, purpose).await?);
             }
         }
+        self.leave_what_is_there(&mut found);
         Ok(found)
+    }
+
+    fn leave_what_is_there(&self, found: &mut Found) {
+        for Taken { model, files } in &mut found.taken {
+            let there = self.spec.have_model_files.get(&model.id);
+            if let Some(there) = there.filter(|own| own.commit == model.version) {
+                files.retain(|file| {
+                    file.model()
+                        .is_none_or(|own| !there.paths.contains(&own.path))
+                });
+                let id = &model.id;
+                found.notes.push(match files.len() {
+                    0 => format!("The machine has {id}, so it is not carried"),
+                    _ => format!("The machine has a part of {id}, so only the rest is carried"),
+                });
+            }
+        }
+        found.taken.retain(|own| !own.files.is_empty());
     }
 
     async fn follow(&self, by: &ModelId, needed: &Repository, purpose: Purpose) -> Result<Found> {
@@ -94,6 +113,14 @@ impl Models<'_> {
         }
         let commit = locked.filter(|_| repository.site == Site::Hub);
         let commit = commit.map(|own| own.model.version.as_str());
+        // Files of two commits make no model.
+        let there = self
+            .spec
+            .have_model_files
+            .get(&id)
+            .filter(|_| !self.previous.upgrade);
+        let there = there.filter(|_| repository.site == Site::Hub);
+        let commit = commit.or(there.map(|own| own.commit.as_str()));
         let listing = self.catalog.listing(repository, commit).await?;
         Ok(self.choose(repository, &listing, purpose).await)
     }
@@ -103,6 +130,10 @@ impl Models<'_> {
             return false;
         };
         let was_asked = lock.spec.models.contains(id);
+        // The lock lacks the files that the machine was to have.
+        if lock.spec.have_model_files.contains_key(id) {
+            return false;
+        }
         let has_same_patterns = lock.spec.model_files == self.spec.model_files
             && (self.spec.model_files.is_empty() || was_asked == (purpose == Purpose::Asked));
         has_same_patterns && locked.model.code_only == (purpose == Purpose::Code)
@@ -146,6 +177,7 @@ impl Models<'_> {
 
         let id = ModelId::Repository(repository.clone());
         let mut model = Model::new(id, listing.commit.parse()?);
+        model.private = listing.private;
         let draft = Arc::new(model.clone());
         let files = |paths: &BTreeSet<&str>| self.files(&draft, listing, paths);
         let mut telling = choice.clone().finish();

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Dict, List, Optional
 
 from . import digests, finder
-from .common import Record, in_bundle, say, sha256_of, write_whole
+from .common import Failure, Record, in_bundle, say, sha256_of, write_whole
 from .installed import read_text
 from .progress import showing, size
 from .snapshot import BESIDE
@@ -102,6 +102,17 @@ class Weights:
         carried = set(self.owners.values())
         return sorted("other files of " + own if own in carried else own for own in ids)
 
+    def require_assumed(self) -> None:
+        """The rest of a model is of no use without the part that an earlier bundle brought."""
+        halves = sorted(set(self.missing).intersection(self.owners.values()))
+        if halves:
+            raise Failure(
+                "The bundle holds only a part of {}, and the rest is not in {}".format(
+                    ", ".join(halves), self.folder
+                ),
+                "Nothing was changed. Install the earlier bundle first. --force installs anyway",
+            )
+
     def notes(self) -> List[str]:
         notes = []
         for path in self.edited:
@@ -155,8 +166,10 @@ class Weights:
             return
         pruned = [self.place(path) for path in self.removals if self.is_unedited(path)]
         transaction.remove(pruned + [self.place(path) + PARTIAL for path in self.owners])
-        for path in filter(is_tree, [] if self.removals else self.staged):
-            merge_trees(self.place(path), self.staged[path])
+        thinned = {self.known[path][0] for path in self.removals}
+        for path in filter(is_tree, self.staged):
+            if self.owners[path] not in thinned:
+                merge_trees(self.place(path), self.staged[path])
         transaction.place((self.staged[path], self.arriving[path]) for path in sorted(self.staged))
         if self.is_our_cache and "hub" in parts_of(list(self.arriving)):
             transaction.write({self.place(MARK): b""})
