@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 pub const LOCK_NAME: &str = "torchferry.lock";
 /// The newest version of the lock's format.
-pub const LOCK_FORMAT: i64 = 2;
+pub const LOCK_FORMAT: i64 = 3;
 
 /// One path component that is safe on every filesystem and means nothing to a shell.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

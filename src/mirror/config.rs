@@ -106,6 +106,7 @@ impl Entry {
             gets_token: self.send_token.unwrap_or(self.origin),
             connections: self.connections,
             polite: self.polite,
+            may_be_private: false,
         })
     }
 }

@@ -30,6 +30,7 @@ pub struct Host {
     pub name: String,
     pub origin: bool,
     pub polite: bool,
+    pub may_be_private: bool,
     /// The most package transfers at once.
     pub connections: usize,
     /// How it has served package files, as opposed to pages.
@@ -63,6 +64,7 @@ impl Host {
             name: mirror.name.clone(),
             origin: mirror.origin,
             polite: mirror.polite,
+            may_be_private: mirror.may_be_private,
             connections: limit.unwrap_or(DEFAULT_CONNECTIONS),
             files: Health::default(),
             pace: history.pace_of(mirror, limit.unwrap_or(DEFAULT_LOOKUPS)),

@@ -15,6 +15,24 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("mirrors.nju.edu.cn", "nju"),
 ];
 
+/// Public copies of PyPI that are not built in. Many instructions name one, and some are gone.
+const OTHER_PUBLIC: [&str; 9] = [
+    "mirror.baidu.com",
+    "mirrors.163.com",
+    "mirrors.cloud.tencent.com",
+    "mirrors.huaweicloud.com",
+    "mirrors.tencent.com",
+    "pypi.douban.com",
+    "pypi.doubanio.com",
+    "pypi.hustunique.com",
+    "repo.huaweicloud.com",
+];
+
+pub(super) fn is_public(url: &Url) -> bool {
+    url.host_str()
+        .is_some_and(|host| OTHER_PUBLIC.contains(&host))
+}
+
 /// Whether an address belongs to a built-in mirror of a tree.
 pub fn is_built_in(tree: &Tree, url: &Url) -> bool {
     built_in_at(tree, url).is_some()

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::config;
-use super::known::built_in_at;
+use super::known::{built_in_at, is_public};
 use super::tree::Tree;
 use crate::base::address::Address;
 use crate::base::text::{join, read_user_file};
@@ -37,6 +37,8 @@ pub struct Mirror {
     pub gets_token: bool,
     pub connections: Option<NonZeroU8>,
     pub polite: bool,
+    /// It was typed, and is no known public mirror, so it may hold a company's own packages.
+    pub may_be_private: bool,
 }
 
 impl fmt::Debug for Mirror {
@@ -140,6 +142,7 @@ impl Mirrors {
             None => {
                 let unknown = Mirror {
                     name: typed.authority(),
+                    may_be_private: *tree == Tree::Pypi && !is_public(&url),
                     ..Mirror::default()
                 };
                 let trees = [(tree.clone(), url.into())].into();

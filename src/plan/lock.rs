@@ -176,15 +176,18 @@ pub fn text(plan: &Plan) -> Result<String> {
 fn oldest_format_for(plan: &Plan) -> i64 {
     let has_project = plan.files.iter().any(|file| file.project().is_some());
     let spec = &plan.spec;
-    if has_project
+    if !spec.assigned_indexes.is_empty() || plan.models().any(|own| own.model.private) {
+        3
+    } else if has_project
         || spec.names_projects()
         || !spec.amendments().is_empty()
         || !spec.have.is_empty()
         || !plan.target.hardware.accelerators.is_empty()
         || !spec.models.is_empty()
         || !spec.have_models.is_empty()
+        || !spec.have_model_files.is_empty()
     {
-        LOCK_FORMAT
+        2
     } else {
         1
     }

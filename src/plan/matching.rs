@@ -23,11 +23,14 @@ pub fn answers(lock: &Plan, request: &Request) -> bool {
         && lock.runtime().all(is_allowed)
 }
 
-/// For `--locked`, which also accepts the request as the first release would have stored it.
+/// For `--locked`, which also accepts the request as an earlier release would have stored it.
 pub fn require_match(lock: &Plan, request: &Request) -> Result<()> {
     let lines = differences(lock, &request.spec, &request.target);
-    if lines.is_empty()
-        || differences(lock, &as_first_released(request), &request.target).is_empty()
+    let earlier = [request.spec.clone(), as_first_released(request)];
+    let mut earlier = earlier
+        .into_iter()
+        .map(|spec| before_format_3(spec, &lock.spec));
+    if lines.is_empty() || earlier.any(|spec| differences(lock, &spec, &request.target).is_empty())
     {
         return Ok(());
     }
@@ -121,6 +124,18 @@ fn as_first_released(request: &Request) -> Spec {
         .retain(|url| Likeness::of(url) == Likeness::Unlike);
     spec.find_links
         .retain(|url| Likeness::of(url) == Likeness::Unlike);
+    spec
+}
+
+/// Those locks list an index that supplies only some projects among the others, and do not say which
+/// files of a model the machine has.
+fn before_format_3(mut spec: Spec, locked: &Spec) -> Spec {
+    let assigned = std::mem::take(&mut spec.assigned_indexes).into_values();
+    let all: BTreeSet<_> = spec.indexes.iter().cloned().chain(assigned).collect();
+    if all == locked.indexes.iter().cloned().collect() && all.len() > spec.indexes.len() {
+        spec.indexes.clone_from(&locked.indexes);
+    }
+    spec.have_model_files.clear();
     spec
 }
 

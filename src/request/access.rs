@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
@@ -33,8 +32,6 @@ pub struct Access {
     pub nvidia_rows: Vec<Download>,
     /// Channels that were named, which the mirrors file may not list.
     pub channels: Vec<String>,
-    /// Projects that one of the private indexes alone may supply.
-    pub assigned_indexes: BTreeMap<PackageName, Url>,
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
     /// The hashes of lines for other machines, which the first release put into its locks.

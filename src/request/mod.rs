@@ -146,9 +146,7 @@ impl Request {
         };
         self.spec.indexes.retain(is_private);
         self.spec.find_links.retain(is_private);
-        self.access
-            .assigned_indexes
-            .retain(|_, url| is_private(url));
+        self.spec.assigned_indexes.retain(|_, url| is_private(url));
         self.torch_roots = roots.to_vec();
     }
 

@@ -75,8 +75,18 @@ pub fn index_url(wants: &mut Wants, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// Returns the address if it is a private index.
-pub fn extra_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
+/// An index that any project may come from.
+pub fn extra_index(wants: &mut Wants, text: &str) -> Result<()> {
+    if let Some(url) = private_index(wants, text)?
+        && !wants.spec.indexes.contains(&url)
+    {
+        wants.spec.indexes.push(url);
+    }
+    Ok(())
+}
+
+/// Returns the address, unless it is a public mirror's.
+pub fn private_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
     let url = Address::parse(text)?.into_folder();
     if torch_address(wants, &url)? == Likeness::Known {
         return Ok(None);
@@ -86,9 +96,6 @@ pub fn extra_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
         return Ok(None);
     }
     let public = url.public();
-    if !wants.spec.indexes.contains(&public) {
-        wants.spec.indexes.push(public.clone());
-    }
     wants.access.typed.push(url);
     Ok(Some(public))
 }

@@ -54,6 +54,9 @@ pub struct Spec {
     pub build_requirements: Vec<Requirement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub indexes: Vec<Url>,
+    /// Projects that one index alone may supply. It supplies no others, unless it is in `indexes`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub assigned_indexes: BTreeMap<PackageName, Url>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub find_links: Vec<Url>,
     pub exclude_newer: Option<Timestamp>,

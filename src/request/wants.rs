@@ -272,8 +272,8 @@ impl Wants {
         match effect {
             Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
             Deferred::AssignedIndex(name, index) => {
-                if let Some(private) = sources::extra_index(self, &index)? {
-                    self.access.assigned_indexes.insert(name, private);
+                if let Some(private) = sources::private_index(self, &index)? {
+                    self.spec.assigned_indexes.insert(name, private);
                 }
                 Ok(())
             }

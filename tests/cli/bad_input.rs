@@ -97,12 +97,12 @@ fn a_bad_mirrors_file() {
 #[test]
 fn a_lock_from_a_newer_format() {
     let sandbox = sandbox();
-    sandbox.write("new.lock", "version = 3\n[something]\nelse = true");
+    sandbox.write("new.lock", "version = 4\n[something]\nelse = true");
     refused(
         &sandbox,
         "fetch --lock new.lock -o out",
         1,
-        "format version 3",
+        "format version 4",
     );
     sandbox.write("out/torchferry.lock", sandbox.read("new.lock"));
     refused(
@@ -111,7 +111,7 @@ fn a_lock_from_a_newer_format() {
         1,
         "Upgrade torchferry",
     );
-    refused(&sandbox, "verify out", 1, "has format version 3");
+    refused(&sandbox, "verify out", 1, "has format version 4");
 }
 
 #[test]

@@ -63,6 +63,7 @@ fn a_format_1_bundle_is_refetched_unchanged() {
         let mut after = sandbox.tree(folder);
         assert!(after.remove("tools/machine.py").is_some());
         after.retain(|path, _| !path.starts_with("tools/installer/"));
+        after.retain(|path, _| !path.starts_with("tools/conda/"));
         assert!(after.keys().eq(before.keys()));
         for (path, digest) in after
             .iter()
@@ -190,6 +191,7 @@ fn a_format_2_bundle_verifies_and_its_folder_gives_the_same_snapshot() {
         assert_eq!(sandbox.read("bundle/torchferry.lock"), lock);
     }
     sandbox.ok("fetch --lock bundle/torchferry.lock -o copy --offline");
+    assert_eq!(sandbox.tree("copy/tools"), sandbox.tree("bundle/tools"));
     assert_eq!(
         sandbox.tree("copy/projects"),
         sandbox.tree("bundle/projects")

@@ -129,6 +129,27 @@ fn a_polite_mirror_gets_two_connections() {
 }
 
 #[test]
+fn lookups_spread_to_a_second_polite_mirror_only_if_it_is_as_fresh() {
+    let at = |version| Vec::from_iter((10..34).map(|index| wheel(&format!("p{index}-{version}"))));
+    let names = Vec::from_iter(at(2).iter().map(Package::project)).join(" ");
+    for seconds_version in [1, 2] {
+        let (first, second) = (Server::start(), Server::start());
+        first.pypi_as(Style::SIDE_FILE, &[at(1), at(2)].concat());
+        second.pypi_as(Style::SIDE_FILE, &at(seconds_version));
+        let entries = [first.entry("first"), second.entry("second"), String::new()];
+        let sandbox = Sandbox::with_mirrors(&entries.join("polite = true\n"));
+        let table = sandbox.ok(&format!("resolve {names} {LINUX}")).stdout;
+        let rows = table.lines().filter(|line| line.starts_with('p'));
+        let versions = Vec::from_iter(rows.filter_map(|row| row.split_whitespace().nth(1)));
+        assert_eq!(versions, ["2"; 24]);
+        let requests = first.requests().into_iter();
+        let pages =
+            requests.filter(|own| own.path.starts_with("/simple/p") && own.path != "/simple/pip/");
+        assert_eq!(pages.count() == 24, seconds_version == 1);
+    }
+}
+
+#[test]
 fn a_polite_mirror_gets_few_ranges() {
     let large = [wheel("a-1").padded(9 * MIB), wheel("b-1").padded(9 * MIB)];
     let small: Vec<_> = (0..8).map(|index| wheel(&format!("p{index}-1"))).collect();

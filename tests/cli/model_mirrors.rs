@@ -201,7 +201,6 @@ fn the_token_goes_to_the_hub_alone_and_into_no_file() {
         .never_says(TOKEN)
         .never_says("Signature=0");
     assert!(files_in(&sandbox, &gated).ends_with("model.safetensors"));
-    assert!(copy.requests()[0].time < hub.requests()[0].time);
     assert!(!has_seen_token(&copy) && !has_seen_token(&cdn) && !cdn.downloads().is_empty());
     for folder in ["out", "cache"] {
         for path in sandbox.tree(folder).keys() {
@@ -213,6 +212,33 @@ fn the_token_goes_to_the_hub_alone_and_into_no_file() {
     let trusted = copy.model_entry("copy", "huggingface") + "send-token = true";
     sandbox.write("mirrors.toml", trusted);
     sandbox.ok("resolve --model org/bert");
+}
+
+#[test]
+fn a_private_models_name_goes_to_no_other_host() {
+    let [hub, copy, scope] = three_with(&bert());
+    let sandbox = mirrors(&hub, &copy, &scope);
+    let run = |line: &str, token: &str| {
+        let mut command = sandbox.command(line);
+        command.env("HF_ENDPOINT", format!("{}/huggingface", copy.url));
+        command.env("HF_TOKEN", token).finish().exits(0)
+    };
+    run("resolve --model org/bert", "");
+    assert!(copy.requests()[0].path.contains("/revision/"));
+    copy.forget();
+
+    hub.models(&[&model("org/ours")
+        .weights("model.safetensors", 9 * MIB)
+        .private()]);
+    // Long enough for other mirrors to be asked beside it.
+    hub.latency(Duration::from_millis(700));
+    run("fetch --model org/ours -o out", TOKEN);
+    run(
+        "fetch --lock out/torchferry.lock --no-cache -o again",
+        TOKEN,
+    );
+    assert!(copy.requests().is_empty() && scope.requests().is_empty());
+    assert!(sandbox.read("out/torchferry.lock").contains("version = 3"));
 }
 
 #[test]

@@ -95,12 +95,9 @@ fn a_login_page_is_not_an_empty_index() {
         hint: Put a user name and password in the address, or in your netrc file
     "#]]);
 
-    // A first-choice mirror may be passed over, but not in silence.
-    let as_mirror = sandbox.ok(&line.replace("--index", "-i"));
-    as_mirror.says(&format!(
-        "Mirror {} answered with the login page",
-        company.url.trim_start_matches("http://")
-    ));
+    sandbox
+        .fails(&line.replace("--index", "-i"))
+        .says("answered with the login page");
 
     for body in [
         "<form action='/simple/my-lib/'><input type=\"password\"></form>",
@@ -121,6 +118,73 @@ fn a_login_page_is_not_an_empty_index() {
         company.rule(move |_, response| *response = Response::new(200, "text/html", body));
         sandbox.ok(&format!("{line} --json")).chose("my-lib-99");
     }
+}
+
+#[test]
+fn an_index_url_that_is_no_public_mirror_is_never_passed_over() {
+    let (sandbox, public, company) = squatted("/simple");
+    public.pypi(&[wheel("my_lib-1").member("stranger.py", "")]);
+    sandbox.write("mirrors.toml", public.entry("pypi") + "origin = true");
+    let needs = |lines: &str| sandbox.write("r.txt", format!("-i {}/simple\n{lines}", company.url));
+    let line = format!("fetch -r r.txt {LINUX} -o out --json");
+
+    needs("my-lib>1");
+    sandbox.fails(&line).says("my-lib>1");
+    needs("my-lib\nnumpy");
+    company.latency(std::time::Duration::from_millis(1300));
+    let plan = sandbox.ok(&line).chose("my-lib-1 numpy-2");
+    assert_eq!(plan.file("my-lib")["sha256"], wheel("my_lib-1").sha256());
+
+    company.latency(std::time::Duration::ZERO);
+    for status in [401, 403, 503] {
+        company.rule(move |_, response| *response = Response::page(status));
+        let outcome = sandbox.fails(&format!("{line} --upgrade"));
+        outcome.says("Cannot list the versions");
+    }
+
+    let stranger = Server::start();
+    stranger.pypi(&[wheel("my_lib-99"), wheel("numpy-2"), wheel("tqdm-1")]);
+    sandbox.write("mirrors.toml", stranger.entry("pypi"));
+    sandbox
+        .fails("fetch --add tqdm -o out")
+        .says("may be another package");
+}
+
+#[test]
+fn an_explicit_index_supplies_only_its_own_names_and_the_lock_remembers_them() {
+    let (public, one, two) = (Server::start(), Server::start(), Server::start());
+    public.pypi(&[wheel("numpy-2"), wheel("tqdm-1"), wheel("rich-1")]);
+    one.pypi(&["a-1", "b-9", "numpy-9", "tqdm-9"].map(wheel));
+    two.pypi(&["a-9", "b-1"].map(wheel));
+    let sandbox = Sandbox::new(&[&public]);
+    let index = |name, server: &Server| {
+        format!(
+            "[[tool.uv.index]]\nname = '{name}'\nurl = '{}/simple'\nexplicit = true\n",
+            server.url
+        )
+    };
+    let sources = "[tool.uv.sources]\na = { index = 'one' }\nb = { index = 'two' }\n";
+    let tables = format!("{sources}{}{}", index("one", &one), index("two", &two));
+    sandbox.project(".", "paper-1", &["a", "b", "numpy"], &tables);
+    let line = format!("fetch -r pyproject.toml {LINUX} -o out --json");
+    sandbox.ok(&line).chose("a-1 b-1 numpy-2");
+    let lock = sandbox.read("out/torchferry.lock");
+    assert!(lock.contains("version = 3"));
+    sandbox
+        .ok("fetch --add tqdm --upgrade -o out --json")
+        .chose("a-1 b-1 numpy-2 tqdm-1");
+
+    // An earlier release locked both as ordinary indexes.
+    let (before, rest) = lock.split_once("\n[request.assigned-indexes]").unwrap();
+    let after = &rest[rest.find("\n\n").unwrap()..];
+    let indexes = format!("indexes = ['{}/simple/', '{}/simple/']", one.url, two.url);
+    let earlier = format!("{before}{indexes}{after}").replace("version = 3", "version = 1");
+    sandbox.write("old.lock", earlier);
+    let line = line.replace("-o out", "--lock old.lock --locked -o old");
+    sandbox.ok(&line).chose("a-1 b-1 numpy-2");
+    sandbox
+        .ok("fetch --add rich -o old --json")
+        .chose("a-1 b-1 numpy-2 rich-1");
 }
 
 #[test]

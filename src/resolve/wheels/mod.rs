@@ -10,10 +10,11 @@ mod report;
 mod solver;
 mod tools;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use futures::future::{try_join, try_join_all};
+use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
@@ -40,7 +41,7 @@ use crate::download::HeadStart;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
 use crate::package::provided::Provided;
-use crate::plan::{Artifact, Detail, Role, Source};
+use crate::plan::{Artifact, Detail, Plan, Role, Source};
 use crate::request::{Request, Requirement};
 use crate::target::{Environment, Target, Variant};
 
@@ -74,6 +75,7 @@ impl Resolver<'_> {
         };
         let runtime = async {
             let fitted = Box::pin(present::solve_beside(self, &scope, &problem)).await?;
+            self.require_locked_sources(&fitted.solution, &problem)?;
             let cuda_notes = cuda_fit::about(&fitted.solution, &problem)?;
             let (files, notes) = self.artifacts(&fitted.solution, Role::Runtime).await?;
             Ok::<_, Error>((fitted, files, [notes, cuda_notes].concat()))
@@ -194,7 +196,8 @@ impl Resolver<'_> {
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
-            assigned_indexes: access.assigned_indexes.clone(),
+            assigned_indexes: self.assigned_indexes(),
+            locked_on_pypi: self.locked_on_pypi(),
             local_files: access.local_files.clone(),
             rejected: self.previous.rejected.to_vec(),
             publishing: Publishing::Ignored,
@@ -203,6 +206,65 @@ impl Resolver<'_> {
             is_optional: false,
             environment,
         })
+    }
+
+    /// A locked package stays with its index, whichever other has the name too.
+    fn assigned_indexes(&self) -> BTreeMap<PackageName, Url> {
+        let spec = &self.request.spec;
+        let mut assigned = spec.assigned_indexes.clone();
+        for file in self.previous.kept_files() {
+            if let (Source::Index { url }, Ok(name)) = (&file.source, file.name().parse())
+                && spec.indexes.contains(url)
+            {
+                assigned.entry(name).or_insert_with(|| url.clone());
+            }
+        }
+        assigned
+    }
+
+    fn locked_on_pypi(&self) -> BTreeSet<PackageName> {
+        let indexes = &self.request.spec.indexes;
+        let had_them = |lock: &&Plan| indexes.iter().all(|url| lock.spec.indexes.contains(url));
+        let files = self
+            .previous
+            .kept()
+            .filter(had_them)
+            .into_iter()
+            .flat_map(|lock| &lock.files);
+        let on_pypi = files.filter(|file| file.source == Source::Pypi);
+        on_pypi
+            .filter_map(|file| file.name().parse().ok())
+            .collect()
+    }
+
+    /// A lock does not name the `-i` that a package came from. Without that flag, the name may lead
+    /// to a stranger's package.
+    fn require_locked_sources(&self, solution: &Solution, problem: &Problem) -> Result<()> {
+        for (name, Pick { file, .. }) in &solution.chosen {
+            if let Some((version, locked)) = problem.preferred.get(name)
+                && (&locked.source, &file.source) == (&Source::Pypi, &Source::Pypi)
+                && file.version > *version
+                && !self.previous.rejects(locked)
+                && let Some(listing) = solution.catalog.loaded(name)
+                && listing.files.iter().all(|own| own.version != *version)
+                && file
+                    .listed_by
+                    .as_ref()
+                    .is_some_and(|own| !own.host.may_be_private)
+            {
+                let message = format!(
+                    "The lock has {name} {version}, which {} does not list, so its {name} {} may \
+                     be another package",
+                    file.lister_name(),
+                    file.version
+                );
+                return Err(Error::unsatisfiable(message).hint(format!(
+                    "Give the `-i` that the lock was made with, or take it with \
+                     `--upgrade-package {name}`"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {

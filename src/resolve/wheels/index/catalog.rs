@@ -275,7 +275,12 @@ impl Catalog {
         if spec.no_index {
             return Ok(Found::default());
         }
-        for url in spec.indexes.iter().filter(|url| may_supply(url, name)) {
+        let is_open = !self.scope.locked_on_pypi.contains(name);
+        for url in spec
+            .indexes
+            .iter()
+            .filter(|url| is_open && may_supply(url, name))
+        {
             let files = self
                 .on_source(Source::Index { url: url.clone() }, name)
                 .await?;
@@ -334,8 +339,23 @@ impl Catalog {
         {
             return Ok(files.into());
         }
-        let mirrors = self.pages.network.endpoints(&Tree::Pypi);
-        let found = self.gather(mirrors, wanted, list).await?;
+        let all = self.pages.network.endpoints(&Tree::Pypi).iter().cloned();
+        let (private, mirrors): (Vec<_>, Vec<_>) = all.partition(|own| own.host.may_be_private);
+        // Like a private index, such a one owns the names that it has, and its failure is an error.
+        for index in private.chunks(1) {
+            let found = self.gather(index, wanted, list).await?;
+            if !found.files.is_empty() {
+                return Ok(found);
+            }
+        }
+        if mirrors.is_empty() && !private.is_empty() {
+            return Ok(Found::default());
+        }
+        let found = if self.scope.thorough {
+            self.gather(&mirrors, wanted, list).await?
+        } else {
+            Box::pin(self.on_fresh_mirror(&mirrors, name, wanted)).await?
+        };
         if let Some(lister) = found.files.first().and_then(|file| file.listed_by.clone()) {
             self.pages.listers.offer(name.clone(), lister);
         }

@@ -4,6 +4,7 @@ pub mod catalog;
 pub mod direct;
 mod family;
 pub mod file;
+mod freshness;
 pub mod listing;
 pub mod locate;
 mod newer_systems;

@@ -8,6 +8,7 @@ use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
+use super::freshness::Freshness;
 use super::listing::Link;
 use super::locate::shows_pypi_paths;
 use super::page::Page;
@@ -37,6 +38,7 @@ pub struct Pages {
     /// The mirror of PyPI that each project's versions came from. Pages are spread over the
     /// mirrors, and a second solve must see the same one.
     pub listers: Memo<PackageName, Arc<Endpoint>>,
+    pub freshness: Freshness,
     read: Memo<Url, Arc<Page>>,
     parsers: Semaphore,
     links_read: AtomicUsize,
@@ -48,6 +50,7 @@ impl Pages {
             network,
             store,
             listers: Memo::default(),
+            freshness: Freshness::default(),
             read: Memo::default(),
             parsers: Semaphore::new(PARSED_AT_ONCE),
             links_read: AtomicUsize::new(0),
@@ -93,7 +96,8 @@ impl Pages {
             .filter_map(|link| File::new(name, link, source.clone(), Some(endpoint)))
             .collect();
         if files.is_empty() {
-            return Err(page.why_without(name, matches!(source, Source::Index { .. })));
+            let is_private = matches!(source, Source::Index { .. }) || endpoint.host.may_be_private;
+            return Err(page.why_without(name, is_private));
         }
         Ok(files)
     }

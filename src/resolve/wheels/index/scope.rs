@@ -1,6 +1,6 @@
 //! What one attempt at solving looks at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ pub struct Scope {
     pub wanted: Wanted,
     /// Projects that one index alone may supply.
     pub assigned_indexes: BTreeMap<PackageName, Url>,
+    /// Projects that a lock took from PyPI, though it had all of today's indexes.
+    pub locked_on_pypi: BTreeSet<PackageName>,
     /// False under a lock that took torch from a torch source.
     pub pypi_may_serve_torch: bool,
     /// Files whose libraries have proved not to fit.

@@ -19,7 +19,9 @@ pub async fn vouch(
     folder: Option<TorchFolder>,
 ) -> Option<String> {
     let lister = file.listed_by.as_ref()?;
-    let is_settled = lister.host.origin && artifact.sha256.is_some();
+    // PyPI's file of the same name as a company's would be a stranger's.
+    let is_settled =
+        (lister.host.origin && artifact.sha256.is_some()) || lister.host.may_be_private;
     let has_no_page = matches!(artifact.source, Source::Url { .. });
     if is_settled || has_no_page {
         return None;
