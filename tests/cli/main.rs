@@ -42,10 +42,14 @@ mod reruns;
 mod resolving;
 mod sdists;
 mod second_trip;
+#[cfg(unix)]
+mod secrets;
 mod serve;
 mod shapes;
 mod show;
 mod slow_link;
+#[cfg(unix)]
+mod snapshots;
 #[cfg(target_os = "linux")]
 mod swaps;
 mod systems;
