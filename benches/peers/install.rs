@@ -60,6 +60,22 @@ pub fn table() {
         print_row(title, &ours, &theirs);
     }
 
+    if let Ok(earlier) = std::env::var("TORCHFERRY_EARLIER") {
+        ok(&format!(
+            "{earlier} fetch --lock first/torchferry.lock -o earlier"
+        ));
+        // In turns, since the disk's speed drifts.
+        for _ in 0..5 {
+            ok("rm -rf env uv-cache");
+            let before = run(&sandbox, 900, &script("earlier", ""));
+            print_row(
+                "First, beside the earlier release's script",
+                &ours_anew(""),
+                &before,
+            );
+        }
+    }
+
     let ours = median(3, || {
         ok(&script("first", "--prune"));
         run(&sandbox, 900, &script("second", "--prune"))
