@@ -36,7 +36,7 @@ pub fn is_on_disk(path: &str, real: &Path, size: u64) -> bool {
         let mut text = Vec::new();
         let read =
             fs_err::File::open(real).and_then(|own| own.take(LARGEST).read_to_end(&mut text));
-        read.is_ok() && has_private_key(&String::from_utf8_lossy(&text), path)
+        read.is_ok() && has_private_key(&encoding_rs::UTF_8.decode(&text).0, path)
     };
     is_by_name(path, size) || (size <= LARGEST && may_be_key(path) && holds_key())
 }
@@ -50,8 +50,7 @@ fn may_be_key(path: &str) -> bool {
 
 /// Google's service accounts have theirs inside a JSON string.
 fn has_private_key(text: &str, path: &str) -> bool {
-    let mut lines = text.lines().map(|line| line.trim_start_matches('\u{feff}'));
-    lines.any(|line| {
+    text.lines().map(str::trim_start).any(|line| {
         let is_heading = line.starts_with("-----BEGIN ") || path.ends_with(".json");
         is_heading && (line.contains("PRIVATE KEY-----") || line.contains("PRIVATE KEY BLOCK-----"))
     })

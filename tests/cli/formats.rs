@@ -213,3 +213,19 @@ fn a_format_2_lock_of_models_and_an_amd_card_still_meets_its_request() {
     );
     sandbox.ok("verify out");
 }
+
+#[test]
+fn a_format_3_lock_still_meets_its_request() {
+    let sandbox = with_fixtures("format-3");
+    sandbox.write("mirrors.toml", Server::start().entry("empty"));
+    let request = sandbox.read("request.txt");
+    let line = format!("fetch {request} --lock torchferry.lock --locked -o out --offline --json");
+    let plan = sandbox.ok(&line);
+    assert_eq!(plan.file("ours")["version"], "1");
+    assert_eq!(plan.json()["models"][0]["id"], "lab/tiny");
+    assert_eq!(
+        sandbox.read("out/torchferry.lock"),
+        sandbox.read("torchferry.lock")
+    );
+    sandbox.ok("verify out");
+}

@@ -93,7 +93,8 @@ def test_debians_own_python_is_left_alone_and_so_is_what_apt_installed(site):
 
     before = contents(usr)
     for flags in ([], ["--dry-run"], ["--force"]):
-        assert "--into" in install(bundle, *flags, path=path, code=1)
+        output = install(bundle, *flags, path=path, code=1)
+        assert "belongs to the system" in output and "--into" in output
     assert contents(usr) == before
 
     (usr / "lib" / name / "EXTERNALLY-MANAGED").unlink()
@@ -288,6 +289,9 @@ def test_a_conda_environment_with_no_python_is_compared_and_the_check_sees_the_u
     target, path = f"{CONDA_TARGET} --python 3.11", path_with(site.folder / "path", None)
     output = refusal(fetched(site, "moving", "base=2", target), env, path=path)
     assert "tool 1 needs base <2" in output
+    # Until there is a Python, the shell script checks what it runs.
+    write(site.folder, {"moving/tools/micromamba": "cut short"})
+    assert "tools/micromamba: FAILED" in refusal(site.folder / "moving", env, path=path)
 
     user_site = home / ".local/lib/python3.11/site-packages"
     shutil.unpack_archive(site.folder / "alpha-1-py3-none-any.whl", user_site, "zip")
