@@ -141,6 +141,22 @@ def test_an_upgrade_on_a_nearly_full_disk_succeeds_or_changes_nothing(site):
     assert "old at 1" in output and "new at" in output
 
 
+def test_scripts_that_start_together_make_one_new_environment(site):
+    bundle = fetched(with_uv(site, "alpha-1"), "bundle", "alpha")
+    base = site.folder / "base"
+    run(sys.executable, "-m", "venv", "--without-pip", base)
+    before, env = files(base), site.folder / "env"
+    command = ["sh", bundle / "install.sh", "--into", env, "--python", base / "bin/python"]
+    scripts = []
+    for _ in range(6):
+        scripts.append(subprocess.Popen(command, env=isolated(site.folder), stderr=subprocess.PIPE))
+        time.sleep(0.05)
+    outputs = [script.communicate()[1].decode() for script in scripts]
+    assert [script.returncode for script in scripts] == [0] * 6, outputs
+    assert sum("Nothing to change" in output for output in outputs) == 5
+    assert files(base) == before and python(env, "import alpha; print(alpha.__version__)") == "1"
+
+
 def test_weights_and_packages_may_lie_on_other_disks(site):
     with_uv(site, "alpha-1", "alpha-2")
     for version in "12":

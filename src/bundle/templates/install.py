@@ -10,7 +10,7 @@ import argparse
 import json
 import os
 import sys
-from typing import List, Optional, Tuple
+from typing import List, Tuple
 
 # Isolated mode keeps this folder off the path, and the bundle must stay as it was written.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
@@ -58,35 +58,33 @@ def read_options() -> argparse.Namespace:
     return options
 
 
-def find_environment(data: Record, options: argparse.Namespace) -> Tuple[str, Optional[Record]]:
-    """Its folder, and the Python that is in it or is to make it. conda's packages bring their own."""
-    if data["uses_conda"]:
-        interpreter.require_conda_environment(options.into)
-        program = interpreter.python_in(options.into)
-        python = interpreter.describe([program]) if program else None
-        return python["prefix"] if python else options.into, python
-    python = interpreter.choose_python(data, options.into, options.python)
-    if is_new(options):
-        interpreter.require_vacant(options.into, "Python")
-        return options.into, python
-    interpreter.require_unmanaged(python)
-    return python["prefix"], python
+class Destination:
+    """The environment, and the Python that is in it or is to make it. conda's brings its own."""
 
+    def __init__(self, data: Record, options: argparse.Namespace) -> None:
+        into = options.into
+        # Another script may be making it, so this is asked once, and again under the lock.
+        self.is_new = bool(into) and not interpreter.is_made(into)
+        if data["uses_conda"]:
+            interpreter.require_conda_environment(into)
+            program = interpreter.python_in(into)
+            self.python = interpreter.describe([program]) if program else None
+        else:
+            self.python = interpreter.choose_python(data, into, options.python)
+            if self.is_new:
+                interpreter.require_vacant(into, "Python")
+            else:
+                interpreter.require_unmanaged(self.python)
+        self.own_python = None if self.is_new else self.python
+        self.prefix = str(self.own_python["prefix"] if self.own_python else into)
 
-def is_new(options: argparse.Namespace) -> bool:
-    return bool(options.into) and not interpreter.is_made(options.into)
-
-
-def make_plan(
-    data: Record, prefix: str, python: Optional[Record], options: argparse.Namespace
-) -> Tuple[Plan, List[str]]:
-    """Returns the notes on what is left over, too."""
-    if python and not is_new(options):
-        environment = Environment(prefix, dict(python, users_path=interpreter.users_path(python)))
-    else:
-        environment = Environment(prefix, None)
-    plan = Plan(data, environment, State(prefix), options.force)
-    return plan, harm.choose_removals(plan, options.prune)
+    def plan(self, data: Record, options: argparse.Namespace) -> Tuple[Plan, List[str]]:
+        """Returns the notes on what is left over, too."""
+        python = self.own_python
+        if python:
+            python = dict(python, users_path=interpreter.users_path(python))
+        plan = Plan(data, Environment(self.prefix, python), State(self.prefix), options.force)
+        return plan, harm.choose_removals(plan, options.prune)
 
 
 def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights:
@@ -108,11 +106,12 @@ def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights
 
 
 def carry_out(
-    plan: Plan, weights: Weights, python: Optional[Record], options: argparse.Namespace
+    plan: Plan, notes: List[str], destination: Destination, options: argparse.Namespace
 ) -> None:
-    data, prefix = plan.data, plan.environment.prefix
+    data, prefix, python = plan.data, destination.prefix, destination.python
+    weights = review(plan, notes, options)
     digests.verify(packages.files_used(plan))
-    if python and not data["uses_conda"] and is_new(options):
+    if python and destination.is_new and not data["uses_conda"]:
         python = interpreter.make_environment(data, python, prefix)
     folders = ("packages", "compiled_packages", "scripts", "data")
     roots = [python[name] for name in folders if python]
@@ -152,27 +151,34 @@ def install(data: Record, options: argparse.Namespace) -> int:
     named = interpreter.named_folder(options.into, options.python)
     if named and not options.role and must_settle(named, options):
         return start_again()
-    prefix, python = find_environment(data, options)
-    if python and not options.role and not data["uses_conda"] and not is_new(options):
-        if python["executable"] != sys.executable:
-            # Only the environment's own Python can tell which of its packages' markers hold.
-            return hand_over(python["executable"], "own")
+    try:
+        destination = Destination(data, options)
+    except Failure:
+        if named and lock.is_unsettled(named) and not (options.role or options.dry_run):
+            return start_again()
+        raise
+    prefix, python = destination.prefix, destination.own_python
     if python and options.role == "spare":
         # The one that started this holds the lock. pip's library is not in the copy.
         sys.path.append(python["packages"])
-        plan, notes = make_plan(data, prefix, python, options)
-        carry_out(plan, review(plan, notes, options), python, options)
+        carry_out(*destination.plan(data, options), destination, options)
         return 0
+    if python and python["executable"] != sys.executable:
+        # Only the environment's own Python can tell which of its packages' markers hold.
+        if not options.role and not data["uses_conda"]:
+            return hand_over(python["executable"], "own")
     if must_settle(prefix, options):
         return start_again()
     if options.dry_run:
-        review(*make_plan(data, prefix, python, options), options)
+        review(*destination.plan(data, options), options)
         return 0
     with lock.locked(prefix):
-        plan, notes = make_plan(data, prefix, python, options)
+        if options.into and destination.is_new == interpreter.is_made(options.into):
+            raise lock.Busy("another install has made the environment")
+        plan, notes = destination.plan(data, options)
         if spare.is_needed(plan):
             return hand_over(spare.make(plan), "spare")
-        carry_out(plan, review(plan, notes, options), python, options)
+        carry_out(plan, notes, destination, options)
     return 0
 
 
