@@ -27,6 +27,8 @@ def test_the_wheel_gives_the_command_to_pip_and_uvx(site):
     serve_torch(site)
     dist, env = site.folder / "dist", site.folder / "env"
     profile = ["--profile", os.environ["TORCHFERRY_PROFILE"]]
+    if os.environ["TORCHFERRY_FEATURES"]:
+        profile += ["--features", os.environ["TORCHFERRY_FEATURES"]]
     run(UV, "tool", "run", "maturin", "build", *profile, "--out", dist, cwd=ROOT)
     run(sys.executable, "-m", "venv", env)
     run(env / "bin/pip", "install", "--no-index", "--find-links", dist, "torchferry")
