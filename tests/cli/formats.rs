@@ -198,34 +198,31 @@ fn a_format_2_bundle_verifies_and_its_folder_gives_the_same_snapshot() {
     );
 }
 
-#[test]
-fn a_format_2_lock_of_models_and_an_amd_card_still_meets_its_request() {
-    let sandbox = with_fixtures("format-2-models");
-    sandbox.write("mirrors.toml", Server::start().entry("empty"));
-    let request = sandbox.read("request.txt");
-    let line = format!("fetch {request} --lock torchferry.lock --locked -o out --offline --json");
-    let plan = sandbox.ok(&line).json();
-    assert_eq!(plan["models"].as_array().unwrap().len(), 3);
-    assert_eq!(plan["target"]["accelerators"][0]["gfx"], "gfx1100");
-    assert_eq!(
-        sandbox.read("out/torchferry.lock"),
-        sandbox.read("torchferry.lock")
-    );
-    sandbox.ok("verify out");
-}
-
-#[test]
-fn a_format_3_lock_still_meets_its_request() {
-    let sandbox = with_fixtures("format-3");
+/// Fetches a fixture's request under its lock, which must not change. Returns the plan.
+fn fetch_locked(fixture: &str) -> Outcome {
+    let sandbox = with_fixtures(fixture);
     sandbox.write("mirrors.toml", Server::start().entry("empty"));
     let request = sandbox.read("request.txt");
     let line = format!("fetch {request} --lock torchferry.lock --locked -o out --offline --json");
     let plan = sandbox.ok(&line);
-    assert_eq!(plan.file("ours")["version"], "1");
-    assert_eq!(plan.json()["models"][0]["id"], "lab/tiny");
     assert_eq!(
         sandbox.read("out/torchferry.lock"),
         sandbox.read("torchferry.lock")
     );
     sandbox.ok("verify out");
+    plan
+}
+
+#[test]
+fn a_format_2_lock_of_models_and_an_amd_card_still_meets_its_request() {
+    let plan = fetch_locked("format-2-models").json();
+    assert_eq!(plan["models"].as_array().unwrap().len(), 3);
+    assert_eq!(plan["target"]["accelerators"][0]["gfx"], "gfx1100");
+}
+
+#[test]
+fn a_format_3_lock_of_an_explicit_index_and_a_private_model_still_meets_its_request() {
+    let plan = fetch_locked("format-3");
+    assert_eq!(plan.file("ours")["version"], "1");
+    assert_eq!(plan.json()["models"][0]["id"], "lab/tiny");
 }
