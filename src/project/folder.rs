@@ -77,14 +77,16 @@ pub fn list(folder: &Path, ours: &[PathBuf], scratch: &Path) -> Result<Listing> 
     finder.add_tracked(&index);
     let mut listing = Listing::new(scratch);
     for path in ignored {
-        let lacking = if index.files.is_empty() {
+        let lacking = if index.files.is_empty() && !is_environment(&path) {
             finder.add_sources_in(&path)
         } else {
             !finder.found.contains_key(&inside(&top, &path))
         };
-        if lacking {
-            let slash = if path.is_dir() { "/" } else { "" };
-            listing.ignored.push(inside(&top, &path) + slash);
+        let name = inside(&top, &path) + if path.is_dir() { "/" } else { "" };
+        if lacking && index.files.is_empty() && path.join("__init__.py").is_file() {
+            listing.partly_ignored.push(name);
+        } else if lacking {
+            listing.ignored.push(name);
         }
     }
     finder.sizes.check(format!("`{}`", folder.display()))?;
@@ -119,7 +121,7 @@ impl Finder<'_> {
         walker
     }
 
-    /// Returns the outermost paths that are ignored. The settings of a repository around the folder
+    /// Returns the outermost paths that are left out. The settings of a repository around the folder
     /// count only if the folder is a part of it.
     fn add_unignored(&mut self, is_in_repository: bool) -> io::Result<BTreeSet<PathBuf>> {
         let mut walker = self.walker(self.top);
@@ -144,7 +146,7 @@ impl Finder<'_> {
                 return Ok(BTreeSet::new());
             }
         }
-        unseen.retain(|path| !stays_behind(path, self.ours));
+        unseen.retain(|path| !is_made_by_tools(path) && !is_ours(path, self.ours));
         Ok(unseen)
     }
 
@@ -193,11 +195,16 @@ impl Finder<'_> {
 }
 
 fn stays_behind(path: &Path, ours: &[PathBuf]) -> bool {
+    is_made_by_tools(path) || is_ours(path, ours) || is_environment(path)
+}
+
+fn is_made_by_tools(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    MADE_BY_TOOLS.contains(&&*name)
-        || name.ends_with(".egg-info")
-        || is_ours(path, ours)
-        || (path.is_dir() && SIGNS.iter().any(|sign| path.join(sign).exists()))
+    MADE_BY_TOOLS.contains(&&*name) || name.ends_with(".egg-info")
+}
+
+fn is_environment(path: &Path) -> bool {
+    path.is_dir() && SIGNS.iter().any(|sign| path.join(sign).exists())
 }
 
 /// A lock cannot hold the digest of a snapshot that holds the lock.

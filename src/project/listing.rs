@@ -68,8 +68,10 @@ pub struct Listing {
     pub members: BTreeMap<String, Member>,
     /// What was passed over because it leads out of the project, or has no usable name.
     pub left_out: Vec<String>,
-    /// The outermost paths of which .gitignore keeps something out. A folder's ends with a slash.
+    /// Environments, and the outermost paths of which .gitignore keeps something out.
     pub ignored: Vec<String>,
+    /// Packages that .gitignore names, of which only the source code is here.
+    pub partly_ignored: Vec<String>,
     /// Keys and passwords that git does not track.
     pub withheld: Vec<String>,
     store: Mutex<SpooledTempFile>,
@@ -82,6 +84,7 @@ impl Listing {
             members: BTreeMap::new(),
             left_out: Vec::new(),
             ignored: Vec::new(),
+            partly_ignored: Vec::new(),
             withheld: Vec::new(),
             store: Mutex::new(tempfile::spooled_tempfile_in(16 << 20, scratch)),
         }

@@ -55,7 +55,7 @@ pub fn about(listing: &Listing) -> Remarks {
     }
     if !listing.ignored.is_empty() {
         remarks.notes.push(format!(
-            "leaves behind what .gitignore names: {}",
+            "leaves behind what is ignored or is an environment: {}",
             some_of(&listing.ignored)
         ));
     }
@@ -70,6 +70,13 @@ pub fn about(listing: &Listing) -> Remarks {
         let paths = some_of(&listing.left_out);
         remarks.doubts.push(format!(
             "travels without these, which lead out of it or nowhere: {paths}"
+        ));
+    }
+    if !listing.partly_ignored.is_empty() {
+        remarks.doubts.push(format!(
+            "travels with only the source code of these packages, which .gitignore names: {}. To \
+             carry their other files, delete that pattern",
+            some_of(&listing.partly_ignored)
         ));
     }
     let lacking = lacking_submodules(listing);

@@ -86,7 +86,7 @@ fn a_snapshot_holds_the_work_and_not_what_lies_around_it() {
             .says("paper (editable)")
             .notes_are(expect![[r#"
                 paper leaves behind what looks like a secret: .env. It travels if you `git add` it
-                paper leaves behind what .gitignore names: runs/, x.log
+                paper leaves behind what is ignored or is an environment: conda/, runs/, venv/, x.log
                 paper carries what looks like a data set or weights: data/ (17.83 MB, 1 file)
                 No mirror supplied pip, so the install script will use the target's own
             "#]]);

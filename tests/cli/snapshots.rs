@@ -62,10 +62,15 @@ fn source_outlives_a_pattern_where_git_cannot_say_what_is_tracked() {
         ("build/lib/stale.py", "x"),
         ("run.log", "x"),
     ];
-    let (outcome, paths) = carried(&with("p", &files), "p");
+    let sandbox = with("p", &files);
+    let (outcome, paths) = carried(&sandbox, "p");
     let sources = ".gitignore pkg/data/__init__.py pkg/data/tools/kernel.cu pyproject.toml";
     assert_eq!(paths, sources);
-    outcome.says("leaves behind what .gitignore names: build/, data/, run.log\n");
+    outcome.says("leaves behind what is ignored or is an environment: build/, data/, run.log\n");
+    sandbox.write("p/pkg/data/vocabulary.txt", "x");
+    sandbox
+        .fails(&format!("resolve ./p {LINUX} --strict"))
+        .says("only the source code of these packages, which .gitignore names: pkg/data/");
 }
 
 #[test]
