@@ -8,7 +8,19 @@ import time
 
 import forge
 import pytest
-from harness import BINARY, ROOT, Site, download, isolated, made_up_wheel, nginx, run
+from harness import (
+    BINARY,
+    ROOT,
+    Site,
+    contents,
+    download,
+    isolated,
+    less_bytecode,
+    made_up_project,
+    made_up_wheel,
+    nginx,
+    run,
+)
 
 AWKWARD = "My USB & 100%/离线 包"
 TARGET = "--python 3.10 --platform windows"
@@ -98,6 +110,49 @@ def test_a_conda_bundle_installs_with_nothing_on_the_machine(site):
     assert "variant               ok cpu" in install(site, "--into", windows_path(env) + "\\")
     wine(site, env / "python.exe", "-c", "import markupsafe._speedups")
     assert "Nothing to change" in install(site, "--into", windows_path(env), "--no-check")
+
+    # Python needs tzdata, so this runs on a copy of it. The build fails after conda's part.
+    forge.add_made_up(site, "tzdata-3001", {"share/zones": ""})
+    made_up_project(site.folder / "paper", "1", {"FAIL": ""})
+    shutil.rmtree(site.folder / AWKWARD)
+    torchferry(
+        site, request.replace("forge pip", "forge pip tzdata=3001 -e paper") + " -o", AWKWARD
+    )
+    shutil.copy(site.folder / "ucrt/ucrtbase.dll", site.folder / AWKWARD / "tools")
+    before = packages_in(env)
+    assert "left as it was" in install(site, "--into", windows_path(env), code=1)
+    assert packages_in(env) == before
+
+
+def packages_in(env):
+    """What Windows had open stays in the script's own folder until the next run."""
+    found = less_bytecode(contents(env)).items()
+    return {path: own for path, own in found if not path.startswith(".torchferry/")}
+
+
+def test_a_killed_upgrade_is_undone_by_the_next_script(site):
+    site.add([made_up_wheel(site.folder, f"alpha-{version}") for version in "12"])
+    site.add(download("3.10", ["win_amd64"], "pip"))
+    env = site.folder / "env"
+    flags = ["--into", windows_path(env), "--no-check"]
+    torchferry(site, f"fetch alpha==1 {TARGET} -o", AWKWARD)
+    install(site, *flags, "--python", windows_path(windows_python(site) / "python.exe"))
+    before = packages_in(env)
+
+    backend = f"import time\nopen(r'{windows_path(site.folder)}/building', 'w')\ntime.sleep(600)"
+    made_up_project(site.folder / "paper", "1", {"backend.py": backend})
+    torchferry(site, f"fetch alpha==2 -e paper {TARGET} -o second")
+    command = ["wine", "cmd", "/c", "install.cmd", *flags]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    script = subprocess.Popen(command, cwd=site.folder / "second", env=environment(site), **pipes)
+    while not (site.folder / "building").exists():
+        assert script.poll() is None, script.communicate()
+        time.sleep(0.1)
+    run("wineserver", "--kill", env=environment(site))
+    script.wait()
+    assert packages_in(env) != before
+    assert "Undoing" in install(site, *flags)
+    assert packages_in(env) == before
 
 
 def windows_python(site):

@@ -42,8 +42,6 @@ set "STATE=%INTO%\.torchferry"
 set "OWN_PATH=%INTO%;%INTO%\Library\mingw-w64\bin;%INTO%\Library\bin;%INTO%\Scripts;%PATH%"
 set "OUTER_PATH=%PATH%"
 pushd "%HERE%"
-set "PYTHON_PACKAGE="
-for /f "eol=@" %%p in (tools\conda\python.txt) do set "PYTHON_PACKAGE=%%p"
 
 rem An install that was killed while it replaced the environment's Python has left a copy of it.
 :find_python
@@ -52,8 +50,6 @@ set "TORCHFERRY_CONDA_SCRATCH="
 set "RUNNER=%STATE%\python\python.exe"
 set "PATH=%STATE%\python\Library\bin;%OWN_PATH%"
 if exist "%STATE%\journal" if exist "%RUNNER%" goto run
-rem Undoing a first install removes its Python, which Windows refuses while that runs.
-if exist "%STATE%\journal" if defined PYTHON_PACKAGE goto unpack_python
 set "RUNNER=%INTO%\python.exe"
 set "PATH=%OWN_PATH%"
 if not exist "%RUNNER%" goto unpack_python
@@ -64,6 +60,8 @@ rem There is no Python to run the installer, so the bundle's goes into a scratch
 rem certutil checks only what that takes, and counts only if it passes a file that is known to be sound.
 :unpack_python
 set "PATH=%OUTER_PATH%"
+set "PYTHON_PACKAGE="
+for /f "eol=@" %%p in (tools\conda\python.txt) do set "PYTHON_PACKAGE=%%p"
 if not defined PYTHON_PACKAGE goto another_environment
 set "DAMAGED="
 for /f "tokens=1,2" %%a in ("@EXPLICIT_SHA256@  ./explicit.txt") do certutil -hashfile "%%b" SHA256 2>nul | findstr /i "%%a" >nul || set "DAMAGED=%%b"

@@ -16,12 +16,13 @@ from .files import (
     bytecode_of,
     exists,
     is_folder,
+    make_folder_in,
     names_in,
     remove_if_empty,
     unlimited,
     walk,
 )
-from .state import FOLDER
+from .state import FOLDER, SCRATCH
 
 VERSION = 1
 
@@ -87,11 +88,27 @@ class Journal:
         elif step["kind"] == "added":
             stamps = {self.whole(path): stamp for path, stamp in step["files"].items()}
             files = [path for path in stamps if is_as_added(path, stamps[path])]
-            take_away(files, [self.whole(path) for path in step["folders"]])
+            self.take_away(files, [self.whole(path) for path in step["folders"]])
         else:
             paths = matching(self.whole(step["folder"]), step["pattern"])
             folders = [path for path in paths if is_folder(path)]
-            take_away(list(set(paths) - set(folders)), folders)
+            self.take_away(list(set(paths) - set(folders)), folders)
+
+    def take_away(self, files: List[str], folders: List[str]) -> None:
+        # The bytecode goes first, as only its source shows that it is ours.
+        bytecode = bytecode_of(files)
+        for path in filter(exists, list(bytecode) + files):
+            try:
+                os.remove(unlimited(path))
+            except PermissionError:
+                if os.name != "nt":
+                    raise
+                # Windows lets a library that is in use be renamed, and not removed.
+                trash = make_folder_in(os.path.join(self.prefix, FOLDER, SCRATCH))
+                os.rename(unlimited(path), os.path.join(trash, "in-use"))
+        caches = {os.path.join(os.path.dirname(own), "__pycache__") for own in files}
+        for folder in sorted(caches.union(folders), reverse=True):
+            remove_if_empty(folder)
 
     def put_back(self, step: Record) -> None:
         for path, mode, owner, group in step["folders"]:
@@ -108,17 +125,6 @@ class Journal:
 def is_as_added(path: str, stamp: Optional[List[int]]) -> bool:
     """One that has changed since is the user's. What another tool was to write has no stamp."""
     return exists(path) and not is_folder(path) and stamp in (None, stamp_of(path))
-
-
-def take_away(files: List[str], folders: List[str]) -> None:
-    # The bytecode goes first, as only its source shows that it is ours.
-    bytecode = bytecode_of(files)
-    for path in list(bytecode) + [own for own in files if own not in bytecode]:
-        if exists(path):
-            os.remove(unlimited(path))
-    caches = {os.path.join(os.path.dirname(own), "__pycache__") for own in files}
-    for folder in sorted(caches.union(folders), reverse=True):
-        remove_if_empty(folder)
 
 
 def remake_folder(path: str, mode: int, owner: int, group: int) -> None:

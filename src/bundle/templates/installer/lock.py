@@ -16,8 +16,8 @@ from .common import Failure, say
 from .files import discard, exists, names_in, remove_if_empty
 from .journal import Journal
 from .processes import uninterrupted
-from .state import CREATING, FOLDER, INSTALLED
-from .transaction import SCRATCH, drop_scratch, lacking_folders
+from .state import CREATING, FOLDER, INSTALLED, SCRATCH
+from .transaction import drop_scratch, lacking_folders
 
 LOCK = "lock"
 # A conda bundle's shell script keeps the Python that it starts with in `start.HOST.PID`.
@@ -52,11 +52,15 @@ def locked(prefix: str) -> Iterator[None]:
         raise unwritable(prefix, error.strerror) from None
     if not acquire(descriptor, prefix):
         raise Busy("another install has begun")
+    cause = ""
     try:
         yield
+    except (Failure, OSError) as trouble:
+        cause = str(trouble.args[0] if isinstance(trouble, Failure) else trouble) + "\n"
+        raise
     finally:
         with uninterrupted():
-            release(descriptor, prefix)
+            release(descriptor, prefix, cause)
             for folder in reversed(made):
                 remove_if_empty(folder)
 
@@ -118,12 +122,12 @@ def try_to_lock(descriptor: int) -> bool:
     return True
 
 
-def release(descriptor: int, prefix: str) -> None:
+def release(descriptor: int, prefix: str, cause: str = "") -> None:
     try:
         Journal(prefix).undo()
     except OSError as error:
         raise Failure(
-            "The install could not be undone: {}".format(error),
+            "{}The install could not be undone: {}".format(cause, error),
             "The old files are safe in {}. Close whatever uses the environment, and run this "
             "again".format(os.path.join(prefix, FOLDER)),
         ) from None

@@ -11,6 +11,8 @@ from .transaction import Transaction
 
 # Where setuptools before 64 lists the folders of editable projects.
 EASY_INSTALL = "easy-install.pth"
+# How far site-packages lies below a prefix.
+SITE_DEPTH = 2 if os.name == "nt" else 3
 
 
 def sites_in(stage: str) -> List[str]:
@@ -42,11 +44,11 @@ def place_stage(transaction: Transaction, stage: str, python: Record, is_editabl
         join_easy_install(site, packages)
         apart = os.path.join(transaction.new_folder(), "s")
         os.rename(site, apart)
-        for levels in (1, 2):
+        for levels in range(1, SITE_DEPTH):
             remove_if_empty(above(site, levels))
         moves.append((apart, packages))
     # The rest are scripts, headers and data. They lie beside `lib`, as in the environment.
-    top = above(sites[0], 2 if os.name == "nt" else 3) if sites else stage
+    top = above(sites[0], SITE_DEPTH) if sites else stage
     discard(os.path.join(top, ".lock"))
     moves.append((top, python["data"]))
     for move in moves:

@@ -9,6 +9,7 @@ from .installed import Package, read_text
 from .versions import same_version
 
 FOLDER = ".torchferry"
+SCRATCH = "tmp"
 INSTALLED = "installed.json"
 # This file exists from before we make a virtual environment until it is whole.
 CREATING = "creating"

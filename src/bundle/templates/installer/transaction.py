@@ -29,9 +29,8 @@ from .files import (
 )
 from .installed import read_text
 from .journal import Journal, matching, stamp_of
-from .state import FOLDER
+from .state import FOLDER, SCRATCH
 
-SCRATCH = "tmp"
 # It lists the scratch folders on other disks.
 ELSEWHERE = "elsewhere.json"
 FLUSHED_AT_ONCE = 16
