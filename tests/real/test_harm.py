@@ -247,6 +247,8 @@ def test_what_is_compiled_against_torch_stops_it_from_moving(site):
         output = refusal(fetched(site, name, f"torch=={request}"), env)
         assert "ext 1 is compiled against the torch that is there" in output
     install(fetched(site, "patch", "torch==2.4.1 --cuda cpu"), "--into", env, "--no-check")
+    bundle = fetched(with_uv(site, "other-1"), "other", "other")
+    assert "Keeping torch 2.4.1+cpu, which ext 1" in install(bundle, "--into", env, "--prune")
 
 
 def test_what_is_compiled_against_numpy_1_stops_it_from_moving(site):
@@ -290,6 +292,21 @@ def test_an_excluded_package_makes_way_only_for_one_with_its_files(site):
     names = [own.name.split("-")[0] for own in (env / PACKAGES).glob("opencv*")]
     assert sorted(names) == ["opencv_python_headless", "opencv_python_headless.libs"]
     python(env, "import cv2, mine")
+
+
+def test_a_fork_may_not_write_over_a_package_though_namespaces_share_their_stub(site):
+    stub = "__path__ = __import__('pkgutil').extend_path(__path__, __name__)"
+    for stem, own in {
+        "one-1": {"cloud/__init__.py": stub, "tests/conftest.py": "a = 1"},
+        "two-1": {"cloud/__init__.py": "", "tests/conftest.py": "a = 2"},
+        "lib-1": {"lib/__init__.py": "NAME = 'lib'"},
+        "fork-1": {"lib/__init__.py": "NAME = 'fork'"},
+    }.items():
+        with_uv(site).add([made_up_wheel(site.folder, stem, files=own)])
+    env = environment(site, "one lib")
+    assert "--exclude lib" in refusal(fetched(site, "blind", "two fork"), env)
+    install(fetched(site, "swap", "two fork --exclude lib --exclude one"), "--into", env)
+    assert pip(env, "freeze").split() == ["fork==1", "one==1", "two==1"]
 
 
 def test_a_conda_environment_with_no_python_is_compared_and_the_check_sees_the_user_site(site):

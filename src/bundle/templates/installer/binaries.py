@@ -36,19 +36,11 @@ class Moves:
 
     def outdated_by(self, package: Package) -> Optional[str]:
         """What the package is compiled against, if that moves from under it."""
-        if not (self.torch or self.numpy) or package.name.startswith("nvidia-"):
-            return None
-        paths = list(compiled_files(package))
-        # conda has torch's own libraries in a package apart.
-        if any(TORCH_ITSELF.search(path) for path in paths):
-            return None
-        for path in paths:
-            with open(path, "rb") as file:
-                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                    if self.torch and self.loses_torch(content):
-                        return "the torch that is there"
-                    if self.numpy and needs_numpy_1(content):
-                        return "NumPy 1"
+        for content in libraries_of(package) if self.torch or self.numpy else []:
+            if self.torch and self.loses_torch(content):
+                return "the torch that is there"
+            if self.numpy and needs_numpy_1(content):
+                return "NumPy 1"
         return None
 
     def loses_torch(self, content: mmap.mmap) -> bool:
@@ -57,6 +49,20 @@ class Moves:
             return False
         is_stable = has_any(content, [b"aoti_torch_"]) and not has_any(content, TORCH_SYMBOLS)
         return not (is_stable and self.torch_is_newer)
+
+
+def links_to_torch(package: Package) -> bool:
+    return any(has_any(content, TORCH_LIBRARIES) for content in libraries_of(package))
+
+
+def libraries_of(package: Package) -> Iterator[mmap.mmap]:
+    """None of NVIDIA's, which are large, nor of the package in which conda has torch's own."""
+    paths = [] if package.name.startswith("nvidia-") else list(compiled_files(package))
+    if not any(TORCH_ITSELF.search(path) for path in paths):
+        for path in paths:
+            with open(path, "rb") as file:
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                    yield content
 
 
 def needs_numpy_1(content: mmap.mmap) -> bool:

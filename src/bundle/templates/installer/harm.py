@@ -3,9 +3,10 @@
 import re
 from typing import Dict, List, Optional
 
+from .binaries import links_to_torch
 from .common import Failure, Record, key_of, listing, say
 from .installed import Package, Project
-from .plan import Plan, is_for_python, is_module
+from .plan import Plan, is_for_python, shared_modules
 from .versions import conda_allows, pip_allows, pip_applies
 
 
@@ -22,7 +23,9 @@ def choose_removals(plan: Plan, prunes: bool) -> List[str]:
     prunable = list(plan.left_over)
     while needers and prunable:
         package = needers.pop()
-        for line in package.requires():
+        has_torch = any(own.key == "pip:torch" for own in prunable)
+        is_extension = has_torch and package.manager == "pip" and links_to_torch(package)
+        for line in package.requires() + ["torch"] * is_extension:
             for needed in [own for own in prunable if own.key == needed_key(package, line)]:
                 if package.manager == "conda" or pip_applies(plan.data, line):
                     notes.append("note: Keeping {}, which {} needs".format(needed, package))
@@ -79,15 +82,15 @@ def overwritten(plan: Plan, others: List[Package]) -> List[str]:
         written.update({path: (own, archive.entry) for path, own in archive.digests.items()})
     lines = []
     for package in filter(plan.environment.holds, others if written else []):
-        listed = package.listed() if isinstance(package, Project) else {}
-        paths = sorted(path for path in listed if path in written and is_module(path))
-        for path in paths:
+        if not isinstance(package, Project):
+            continue
+        listed, is_condas = package.listed(), bool(plan.environment.owner(package))
+        for path in shared_modules(package, written):
             digest, entry = written[path]
             # Between two of conda's packages, conda's own records have the say.
-            if digest != listed[path] and not (
-                entry["kind"] == "conda" and plan.environment.owner(package)
-            ):
-                line = "{name} {version} writes over the files of {}, such as {}"
+            if digest != listed[path] and not (is_condas and entry["kind"] == "conda"):
+                line = "{name} {version} writes over the files of {0}, such as {1}; a bundle "
+                line += "fetched with --exclude {0.name} takes its place"
                 lines.append(line.format(package, path, **entry))
                 break
     return lines

@@ -3,13 +3,13 @@
 import os
 import re
 import textwrap
-from typing import Dict, List, Optional, Set
+from typing import Container, Dict, List, Optional, Set
 
 from . import snapshot
 from .archives import Archive, CondaArchive, Wheel, archives_of
 from .binaries import COMPILED, Moves
 from .common import Record, entry_key, is_source, key_of, stem_of
-from .installed import CondaPackage, Environment, Package, Project
+from .installed import CondaPackage, Environment, Package, Project, read_text
 from .state import State
 from .versions import same_version
 
@@ -18,6 +18,8 @@ MOST_NAMED = 30
 TORCH = {"pip:torch", "conda:pytorch"}
 # Careless wheels install these at the top, and nothing imports them.
 LITTER = re.compile(r"(tests?|docs?|examples?|benchmarks?|scripts|samples)/")
+CODE = re.compile(r"(?m)^(?:\w[\w.]* *[=(]|(?:import|from|def|class) )")
+NAMESPACE_STUB = re.compile(r"extend_path|declare_namespace")
 # A new environment has these.
 STOCK = {"pip:pip", "pip:setuptools", "pip:wheel"}
 
@@ -133,8 +135,8 @@ class Plan:
         for name in self.data["excluded"]:
             for package in self.environment.find(key_of("pip", name)):
                 if isinstance(package, Project) and package.key not in self.keys:
-                    modules = set(filter(is_module, package.listed()))
-                    if any(not modules.isdisjoint(own.digests) for own in self.archives.values()):
+                    paths = {path for own in self.archives.values() for path in own.digests}
+                    if shared_modules(package, paths):
                         swapped.append(package)
         return [own for own in self.outgoing(swapped) if self.environment.holds(own)]
 
@@ -205,7 +207,7 @@ class Plan:
         """Whether a part of the bundle could leave the environment worse than it is."""
         old = {own.key for change in self.changes for own in change.old}
         projects = {own.key for own in self.environment.projects if self.environment.holds(own)}
-        return bool(self.removals or (old | projects) - STOCK)
+        return bool(self.removals or self.environment.conda or (old | projects) - STOCK)
 
     def summary(self, in_full: bool) -> str:
         added = [str(change) for change in self.changes if not change.old]
@@ -245,10 +247,17 @@ def is_for_python(package: Package) -> bool:
     return isinstance(package, CondaPackage) and package.is_for_python()
 
 
-def is_module(path: str) -> bool:
-    """Namespace packages each bring a stub of the same `__init__.py`, so that does not count."""
-    is_code = path.endswith(".py") or bool(COMPILED.search(path))
-    return is_code and not path.endswith("/__init__.py") and not LITTER.match(path)
+def shared_modules(project: Project, paths: Container[str]) -> List[str]:
+    """Its modules among some paths. Namespace packages each bring a stub, which does not count."""
+
+    def is_module(path: str) -> bool:
+        if path.endswith("/__init__.py"):
+            text = read_text(os.path.join(os.path.dirname(project.record), path))
+            return bool(CODE.search(text)) and not NAMESPACE_STUB.search(text)
+        return path.endswith(".py") or bool(COMPILED.search(path))
+
+    shared = (path for path in project.listed() if path in paths and not LITTER.match(path))
+    return sorted(filter(is_module, shared))
 
 
 def counted(number: int, noun: str = "package") -> str:
