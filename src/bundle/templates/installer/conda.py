@@ -8,7 +8,7 @@ import tempfile
 from typing import Iterable, List, Optional
 
 from .archives import Archive
-from .common import BUNDLE, Failure, clean_environment, in_bundle, say, stem_of, write_whole
+from .common import BUNDLE, Failure, Record, clean_environment, in_bundle, say, stem_of, write_whole
 from .files import discard, is_within, make_folder_in
 from .installed import read_text
 from .plan import Plan, counted
@@ -66,7 +66,7 @@ def link(archives: List[Archive], transaction: Transaction) -> None:
         if not SCRATCH:
             discard(scratch)
     for record in records:
-        mend_record(record)
+        mend_record(record, require_record(record))
 
 
 def run_tool(packages: List[str], prefix: str, scratch: str) -> None:
@@ -110,10 +110,19 @@ def copy_out(paths: Iterable[str], scratch: str) -> None:
             shutil.copyfile(in_bundle(path), copy)
 
 
-def mend_record(path: str) -> None:
+def require_record(path: str) -> Record:
+    """On a full disk micromamba leaves files empty, its records among them, and reports success."""
+    try:
+        return dict(json.loads(read_text(path)))
+    except ValueError:
+        raise Failure(
+            "{} was not written whole, so the disk may be full".format(path),
+            "The install was undone. Make room, and run this again",
+        ) from None
+
+
+def mend_record(path: str, record: Record) -> None:
     """micromamba records a channel's path unescaped, and fails on its spaces in every later run."""
-    with open(path, encoding="utf-8") as text:
-        record = json.load(text)
     if " " in record.get("channel", "") and record.get("url", "").startswith("file:"):
         record["channel"] = record["url"].rsplit("/", 2)[0]
         write_whole(path, json.dumps(record, indent=2))
