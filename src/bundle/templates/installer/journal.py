@@ -88,7 +88,9 @@ class Journal:
         elif step["kind"] == "added":
             stamps = {self.whole(path): stamp for path, stamp in step["files"].items()}
             files = [path for path in stamps if is_as_added(path, stamps[path])]
-            self.take_away(files, [self.whole(path) for path in step["folders"]])
+            # Also for files that are gone, as an earlier undoing may have been killed after those.
+            caches = {os.path.join(os.path.dirname(path), "__pycache__") for path in stamps}
+            self.take_away(files, list(caches) + [self.whole(path) for path in step["folders"]])
         else:
             paths = matching(self.whole(step["folder"]), step["pattern"])
             folders = [path for path in paths if is_folder(path)]
@@ -106,8 +108,7 @@ class Journal:
                 # Windows lets a library that is in use be renamed, and not removed.
                 trash = make_folder_in(os.path.join(self.prefix, FOLDER, SCRATCH))
                 os.rename(unlimited(path), os.path.join(trash, "in-use"))
-        caches = {os.path.join(os.path.dirname(own), "__pycache__") for own in files}
-        for folder in sorted(caches.union(folders), reverse=True):
+        for folder in sorted(folders, reverse=True):
             remove_if_empty(folder)
 
     def put_back(self, step: Record) -> None:
