@@ -19,7 +19,6 @@ from pathlib import Path
 
 from harness import contents, less_bytecode, run
 
-FAULTS = ["error", "full disk", "SIGINT", "SIGKILL", "SIGKILL twice", "second script"]
 LINE = 512
 # Of the steps in the installer's own scratch folders, which may be thousands, so many are taken.
 SCRATCH_STEPS = 12
@@ -159,13 +158,13 @@ def comparable(found):
     return {path: None if WRITTEN_ANEW.fullmatch(path) else found[path] for path in kept}
 
 
-def main(folder, seed, most):
+def main(folder, seed, most, *faults):
     upgrade, choices = Upgrade(Path(folder)), random.Random(int(seed))
     numbers = range(1, len(upgrade.steps) + 1)
     in_scratch = [own for own in numbers if IN_SCRATCH.search(upgrade.steps[own - 1])]
     steps = sorted(set(numbers) - set(in_scratch)) + choices.sample(in_scratch, SCRATCH_STEPS)
-    counts = {fault: collections.Counter() for fault in FAULTS}
-    for fault in FAULTS:
+    counts = {fault: collections.Counter() for fault in faults}
+    for fault in faults:
         for step in choices.sample(steps, min(int(most), len(steps))):
             print(fault, step, upgrade.steps[step - 1], file=sys.stderr)
             counts[fault][upgrade.break_at(step, fault, choices)] += 1

@@ -11,6 +11,7 @@ import pytest
 from harness import THIS_PYTHON, download, isolated, made_up_project, made_up_wheel, write
 
 TARGET = f"--python {THIS_PYTHON} --platform linux"
+FAULTS = ["error", "full disk", "SIGINT", "SIGKILL", "SIGKILL twice", "second script"]
 
 
 def alpha_files(version, top=""):
@@ -61,9 +62,14 @@ def conda_bundles(site):
     site.torchferry("fetch same --python 3.11 --platform linux -o idle")
 
 
-@pytest.mark.parametrize("most", [2, pytest.param(1000, marks=pytest.mark.slow, id="every")])
+@pytest.mark.parametrize(
+    ("most", "faults"),
+    [(2, FAULTS), *(pytest.param(1000, [own], marks=pytest.mark.slow, id=own) for own in FAULTS)],
+)
 @pytest.mark.parametrize("bundles", [pip_bundles, conda_bundles])
-def test_an_upgrade_that_is_broken_at_any_step_leaves_the_old_files_or_the_new(site, bundles, most):
+def test_an_upgrade_that_is_broken_at_any_step_leaves_the_old_files_or_the_new(
+    site, bundles, most, faults
+):
     bundles(site)
     seed = os.environ.get("SEED", "1")
     unshare = ["unshare", "-mn"] + (["-r"] if os.geteuid() else [])
@@ -77,7 +83,9 @@ def test_an_upgrade_that_is_broken_at_any_step_leaves_the_old_files_or_the_new(s
     ]
     ours = {name: value for name, value in os.environ.items() if name.startswith("TORCHFERRY_")}
     variables = isolated(site.folder, TMPDIR=str(site.folder), **ours)
-    done = subprocess.run([*unshare, *driver], env=variables, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [*unshare, *driver, *faults], env=variables, stdout=subprocess.PIPE, check=True
+    )
     counts = json.loads(done.stdout)
     print(counts)
     assert counts["steps"] > 50
