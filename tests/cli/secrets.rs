@@ -3,7 +3,6 @@
 
 use std::io::Read;
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::LINUX;
 use crate::folders::index;
@@ -58,20 +57,6 @@ fn company(sandbox: &Sandbox) -> Server {
         }
     });
     server
-}
-
-/// Puts a `git` on the path that notes its arguments. Git's own trace has those of its children.
-fn spied_path(sandbox: &Sandbox) -> String {
-    let path = std::env::var("PATH").unwrap();
-    let log = sandbox.path("arguments/ours");
-    let script = format!(
-        "#!/bin/sh\necho \"$@\" >>'{}'\nPATH='{path}' exec git \"$@\"\n",
-        log.display()
-    );
-    sandbox.write("bin/git", script);
-    sandbox.write("arguments/ours", "");
-    std::fs::set_permissions(sandbox.path("bin/git"), PermissionsExt::from_mode(0o755)).unwrap();
-    format!("{}:{path}", sandbox.path("bin").display())
 }
 
 #[test]
@@ -138,7 +123,10 @@ fn a_secret_in_any_place_is_found_nowhere_afterwards() {
         "--have freeze.txt dep".to_owned(),
         "-e p".to_owned(),
     ];
-    let path = spied_path(&sandbox);
+    // Git's own trace has the arguments of its children.
+    sandbox.write("arguments/ours", "");
+    let log = sandbox.path("arguments/ours");
+    let path = sandbox.path_with_git_after(&format!("echo \"$@\" >>'{}'", log.display()));
     let run = |line: &str| {
         let mut command = sandbox.command(&line.replace(" --netrc", ""));
         command.envs([("PATH", &*path), ("SECRET", PASSWORD), ("HF_TOKEN", TOKEN)]);

@@ -2,9 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::folders::index;
 use crate::support::*;
@@ -159,25 +157,13 @@ fn a_name_that_the_target_cannot_hold_is_refused() {
 
 #[test]
 fn a_file_that_is_rewritten_in_place_does_not_travel_torn() {
-    let sandbox = with("p", &[]);
-    sandbox.write("p/model.bin", vec![0; 24 * MIB]);
-    let has_ended = AtomicBool::new(false);
-    let mut file = fs::File::options()
-        .write(true)
-        .open(sandbox.path("p/model.bin"))
-        .unwrap();
-    let outcome = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !has_ended.load(Ordering::Relaxed) {
-                file.rewind()
-                    .and_then(|()| file.write_all(b"torn"))
-                    .unwrap();
-                std::thread::yield_now();
-            }
-        });
-        let outcome = sandbox.run(&format!("resolve ./p {LINUX}"));
-        has_ended.store(true, Ordering::Relaxed);
-        outcome
-    });
-    outcome.exits(1).says("changed while it was read");
+    let table = "[project]\nname = 'paper'\ndynamic = ['version']\n[tool.setuptools_scm]";
+    let sandbox = with("p", &[("pyproject.toml", table), ("model.bin", "old")]);
+    sandbox.commit("p");
+    // Git is asked for the version after the files are listed, and before they are read.
+    let path =
+        sandbox.path_with_git_after(r#"case "$*" in *describe*) printf new >model.bin; esac"#);
+    let mut command = sandbox.command(&format!("resolve ./p {LINUX}"));
+    let outcome = command.env("PATH", path).finish().exits(1);
+    outcome.says("model.bin changed while it was read");
 }

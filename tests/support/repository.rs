@@ -42,6 +42,20 @@ impl Sandbox {
         self.git(folder, "rev-parse HEAD")
     }
 
+    /// A PATH whose `git` first runs a line of shell.
+    #[cfg(unix)]
+    pub fn path_with_git_after(&self, line: &str) -> String {
+        let path = std::env::var("PATH").unwrap();
+        self.write(
+            "bin/git",
+            format!("#!/bin/sh\n{line}\nPATH='{path}' exec git \"$@\"\n"),
+        );
+        // Another test's fork may hold a new file open, and then it cannot be run. A child's copy is safe.
+        let copy = "cp bin/git bin/copy && chmod +x bin/copy && mv bin/copy bin/git";
+        self.program("sh").args(["-c", copy]).finish().exits(0);
+        format!("{}:{path}", self.path("bin").display())
+    }
+
     pub fn file_url(&self, folder: &str) -> Url {
         Url::from_file_path(self.path(folder)).unwrap()
     }
