@@ -52,20 +52,18 @@ pub fn table() {
             &uv("install", "first", &format!("{flags} -r")),
         )
     };
-    for (title, flags) in [
-        ("First", ""),
-        ("First, with bytecode", "--compile-bytecode"),
-    ] {
+    let first_install = |title: &str, flags: &str| {
         let (theirs, ours) = (median(3, || uv_anew(flags)), median(3, || ours_anew(flags)));
         print_row(title, &ours, &theirs);
-    }
+    };
+    first_install("First", "");
 
     if let Ok(earlier) = std::env::var("TORCHFERRY_EARLIER") {
         ok(&format!(
             "{earlier} fetch --lock first/torchferry.lock -o earlier"
         ));
         // In turns, since the disk's speed drifts.
-        for _ in 0..5 {
+        for _ in 0..3 {
             ok("rm -rf env uv-cache");
             let before = run(&sandbox, 900, &script("earlier", ""));
             print_row(
@@ -86,4 +84,5 @@ pub fn table() {
     });
     print_row("Three small changes", &ours, &theirs);
     (ours.outcome.says("tqdm 4.66.5 -> 4.67.1")).says("remove   tabulate");
+    first_install("First, with bytecode", "--compile-bytecode");
 }
