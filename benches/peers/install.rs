@@ -62,16 +62,23 @@ pub fn table() {
         ok(&format!(
             "{earlier} fetch --lock first/torchferry.lock -o earlier"
         ));
-        // In turns, since the disk's speed drifts.
-        for _ in 0..3 {
+        // In turns, and each first half of the time, since the disk's speed drifts.
+        let mut runs = [Vec::new(), Vec::new()];
+        for side in [0, 1, 1, 0].repeat(3) {
             ok("rm -rf env uv-cache");
-            let before = run(&sandbox, 900, &script("earlier", ""));
-            print_row(
-                "First, beside the earlier release's script",
-                &ours_anew(""),
-                &before,
-            );
+            let install = run(&sandbox, 900, &script(["earlier", "first"][side], ""));
+            install.outcome.exits(0);
+            runs[side].push(install.seconds);
         }
+        let [before, ours] = runs.map(|mut seconds| {
+            seconds.sort_by(f64::total_cmp);
+            (seconds[2] + seconds[3]) / 2.0
+        });
+        let title = "First, beside the earlier release's script";
+        println!(
+            "| {title} | {ours:.2} s | {before:.2} s | {:.2} |",
+            ours / before
+        );
     }
 
     let ours = median(3, || {

@@ -110,8 +110,9 @@ def carry_out(
 ) -> None:
     data, prefix, python = plan.data, destination.prefix, destination.python
     weights = review(plan, notes, options)
-    digests.verify(packages.files_used(plan))
-    if python and destination.is_new and not data["uses_conda"]:
+    digests.verify(packages.files_to_check_first(plan))
+    makes_venv = destination.is_new and not data["uses_conda"]
+    if python and makes_venv:
         python = interpreter.make_environment(data, python, prefix)
     folders = ("packages", "compiled_packages", "scripts", "data")
     roots = [python[name] for name in folders if python]
@@ -121,7 +122,12 @@ def carry_out(
         python = packages.install_conda(plan, transaction)
     if any(entry["kind"] == "wheel" and entry["role"] == "runtime" for entry in data["files"]):
         call([python["executable"], "-I", "-B", in_bundle("tools/machine.py")])
-    failed = packages.install(plan, python, transaction, options.compile_bytecode)
+    try:
+        failed = packages.install(plan, python, transaction, options.compile_bytecode)
+    except digests.Damage:
+        if makes_venv:
+            interpreter.remove_environment(prefix)
+        raise
     weights.install(python, transaction)
     transaction.write(plan.state.as_file())
     transaction.commit()

@@ -1,8 +1,9 @@
 """Checks the bundle's files against SHA256SUMS."""
 
+import contextlib
 import os
-from concurrent.futures import ThreadPoolExecutor
-from typing import Dict, Iterable, List, Optional
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Dict, Iterable, Iterator, List, Optional
 
 from .common import Failure, in_bundle, sha256_of
 from .progress import showing
@@ -14,6 +15,10 @@ REPAIR = (
     "Copy it again, or repair it on a connected machine with "
     "`torchferry fetch --lock torchferry.lock -o .`"
 )
+
+
+class Damage(Failure):
+    """Some of the bundle's files are not what SHA256SUMS says."""
 
 
 def sums() -> Dict[str, str]:
@@ -37,6 +42,13 @@ def verify_own_files() -> None:
 
 
 def verify(paths: Iterable[str]) -> None:
+    with verifying(paths):
+        pass
+
+
+@contextlib.contextmanager
+def verifying(paths: Iterable[str]) -> Iterator[None]:
+    """Checks files while the block runs. Damage is reported in place of an error that it caused."""
     expected = sums()
     sizes = {path: size_of(path) for path in paths}
     checked = [0]
@@ -46,11 +58,24 @@ def verify(paths: Iterable[str]) -> None:
         checked.append(sizes[path])
         return fault
 
-    if sizes:
-        with showing("Checking the files", sum(sizes.values()), lambda: sum(checked)):
-            with ThreadPoolExecutor(AT_ONCE) as pool:
-                faults = list(pool.map(check, sorted(sizes, key=lambda path: -sizes[path])))
-        refuse(faults)
+    def conclude() -> None:
+        if not all(own.done() for own in checks):
+            with showing("Checking the files", sum(sizes.values()), lambda: sum(checked)):
+                wait(checks)
+        refuse([own.result() for own in checks])
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        checks = [pool.submit(check, path) for path in sorted(sizes, key=lambda own: -sizes[own])]
+        try:
+            yield
+        except Exception:
+            conclude()
+            raise
+        else:
+            conclude()
+        finally:
+            for pending in checks:
+                pending.cancel()
 
 
 def size_of(path: str) -> int:
@@ -68,4 +93,4 @@ def fault_of(path: str, digest: str) -> Optional[str]:
 def refuse(faults: List[Optional[str]]) -> None:
     lines = sorted("\n  " + fault for fault in faults if fault)
     if lines:
-        raise Failure("The bundle is not whole:" + "".join(lines), REPAIR)
+        raise Damage("The bundle is not whole:" + "".join(lines), REPAIR)

@@ -10,7 +10,7 @@ import zipfile
 from typing import List, Optional, Tuple
 
 from .common import Failure, Record, bundled_tool, clean_environment, in_bundle, say
-from .files import names_in
+from .files import discard, names_in
 from .processes import run
 from .state import CREATING, FOLDER
 
@@ -217,6 +217,15 @@ def make_environment(data: Record, python: Record, folder: str) -> Record:
     run(command, "Creating the environment")
     os.remove(creating(folder))
     return first_fit(data, [[python_in(folder) or folder]])
+
+
+def remove_environment(folder: str) -> None:
+    """For one that this run has made in a vacant folder. The lock's own files go with the lock."""
+    open(creating(folder), "w").close()
+    for name in names_in(folder):
+        if name != FOLDER:
+            discard(os.path.join(folder, name))
+    os.remove(creating(folder))
 
 
 def long_paths_enabled() -> bool:

@@ -1,9 +1,10 @@
 """Carries out a plan's changes to packages: conda's, then wheels, and then sources."""
 
+import itertools
 import shutil
 from typing import List
 
-from . import conda
+from . import conda, digests
 from .builds import Builds
 from .common import Record, is_source
 from .installed import Environment, Package
@@ -16,12 +17,14 @@ from .transaction import Transaction
 from .uv import Uv
 
 
-def files_used(plan: Plan) -> List[str]:
-    """A build may take any of the bundle's wheels."""
+def files_to_check_first(plan: Plan) -> List[str]:
+    """All that is used, but the wheels to install: those are checked while they are unpacked."""
     entries = [change.entry for change in plan.changes]
+    unpacked = {entry["path"] for entry in entries if entry["kind"] == "wheel"}
+    # A build may take any of the bundle's wheels.
     if any(is_source(entry) for entry in entries):
         entries += [own for own in plan.data["files"] if own["kind"] in ("wheel", "sdist")]
-    return [entry["path"] for entry in entries]
+    return [entry["path"] for entry in entries if entry["path"] not in unpacked]
 
 
 def remove(environment: Environment, packages: List[Package], transaction: Transaction) -> None:
@@ -54,8 +57,6 @@ def install(plan: Plan, python: Record, transaction: Transaction, compiles: bool
     sources = [change for change in plan.changes if is_source(change.entry)]
     if not wheels and not sources and not plan.removals:
         return []
-    if not long_paths_enabled():
-        warn_of_long_paths([own.entry["path"] for own in wheels], python["packages"])
 
     def replace(changes: List[Change], stages: List[str], removals: List[Package]) -> None:
         # The steps before this one may have changed what is there.
@@ -71,12 +72,12 @@ def install(plan: Plan, python: Record, transaction: Transaction, compiles: bool
 
     with Pip(plan.data, python, transaction, compiles) as pip:
         builds = Builds(plan, sources, pip)
-        stages = stage_wheels(plan, wheels, pip)
+        # Staging runs none of their code, and leaves the environment as it is.
+        with digests.verifying(change.entry["path"] for change in wheels):
+            stages = stage_wheels(plan, wheels, pip)
         built = list(builds.run_early())
         replace(wheels, stages, plan.removals)
-        for change, stage in built:
-            replace([change], [stage], [])
-        for change, stage in builds.run_late():
+        for change, stage in itertools.chain(built, builds.run_late()):
             replace([change], [stage], [])
     return builds.failed
 
@@ -91,6 +92,8 @@ def stage_wheels(plan: Plan, changes: List[Change], pip: Pip) -> List[str]:
     wheels = {own.entry["path"]: plan.archives[own.entry["path"]] for own in changes}
     if not wheels:
         return []
+    if not long_paths_enabled():
+        warn_of_long_paths(list(wheels), pip.python["packages"])
     # These write over another package's files, and theirs are the ones to keep.
     last = [[path] for path in plan.data["install_last"] if path in wheels]
     first = sorted(set(wheels) - set(plan.data["install_last"]))
