@@ -14,19 +14,24 @@ mod models;
 mod proof;
 mod real_index;
 mod resolving;
+mod same_locks;
+mod search;
 mod slow_link;
 mod small;
 
 const TARGET: &str = "--python 3.11 --platform linux";
 
 fn main() {
-    let sections: [(&str, fn()); 15] = [
+    let sections: [(&str, fn()); 18] = [
         ("mirrors", mirrors::table),
         ("slow-link", slow_link::table),
         ("manners", slow_link::manners),
         ("breaks", breaks::short),
         ("outages", breaks::long),
         ("backtracking", backtracking::table),
+        ("search", search::table),
+        ("installed", search::installed),
+        ("same-locks", same_locks::compare),
         ("large", large::table),
         ("resolve", resolving::table),
         ("dead-hosts", resolving::dead_hosts),

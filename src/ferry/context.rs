@@ -7,7 +7,6 @@ use tempfile::TempDir;
 
 use super::Ferry;
 use super::fetch::Fetch;
-use super::second_thoughts::SecondThoughts;
 use crate::base::files;
 use crate::base::sync::blocking;
 use crate::base::text::{count, size};
@@ -17,7 +16,7 @@ use crate::error::{Error, Reason, Result};
 use crate::mirror::{History, Mirrors, Network};
 use crate::plan::{LOCK_NAME, Plan, Source, job, lock, matching};
 use crate::request::{Access, Request};
-use crate::resolve::{Previous, Resolver, Sample, changed_folder, has_changed, sample_mirrors};
+use crate::resolve::{Resolver, Sample, Search, changed_folder, has_changed, sample_mirrors};
 use crate::store::Store;
 
 /// One job: a single request, or all of a manifest's.
@@ -58,7 +57,9 @@ impl Context {
     pub async fn resolve(&self, request: &Request, urls: Urls) -> Result<Plan> {
         let (_temporary, resolver) = self.resolver_without_bundle(&request.access, None)?;
         let request = request.beside(&self.ferry.mirrors);
-        let plan = resolver.resolve(&request, Previous::default()).await?;
+        let plan = resolver
+            .resolve(&Search::new(&request, None, false)?)
+            .await?;
         if urls == Urls::All {
             resolver.find_urls(&plan).await;
         }
@@ -90,7 +91,7 @@ impl Context {
         refuse_own_lock(&request, path)?;
         let request = request.with_python_of(lock.as_ref().map(|lock| &lock.target))?;
         let (_temporary, resolver) = self.resolver_without_bundle(&request.access, Some(path))?;
-        let mut plan = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
+        let (mut plan, _) = plan_over(lock.as_ref(), &request, policy, &resolver).await?;
         complete_digests(&mut plan, &resolver).await?;
         files::replace(
             &std::path::absolute(path)?,
@@ -107,7 +108,7 @@ impl Context {
         refuse_own_lock(&request, &destination.folder.join(LOCK_NAME))?;
         folder.check_request(&request.spec, &request.target)?;
         let scratch = self.scratch_in(destination)?;
-        let mut begun = None;
+        let (mut begun, mut search) = (None, None);
         let planned = async {
             let mut resolver = self.resolver(
                 &request.access,
@@ -123,7 +124,8 @@ impl Context {
                 let session = begun.insert(Session::start(resolver.network(), resolver.store()));
                 resolver.head_start = Some(session.head_start());
             }
-            let plan =
+            let plan;
+            (plan, search) =
                 plan_over(folder.previous.as_ref(), &request, destination, &resolver).await?;
             folder.check_plan(&plan)?;
             Ok((resolver, plan))
@@ -135,10 +137,12 @@ impl Context {
             let _ = session.finish(Vec::new()).await;
         }
         let fetch = Fetch::new(planned, destination, scratch)?.tells_notes(!self.is_eager);
-        Ok(fetch.with(
-            SecondThoughts::new(request, folder.previous.clone(), destination.upgrade),
-            begun,
-        ))
+        let mut fetch = fetch.with(search, begun);
+        // The plan that is shown is then the one that will be fetched.
+        if self.is_eager {
+            fetch.settle_extensions().await?;
+        }
+        Ok(fetch)
     }
 
     pub fn prepare_lock(
@@ -271,16 +275,16 @@ fn refuse_own_lock(request: &Request, lock: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A plan that knows which lock it takes the place of.
+/// A plan that knows which lock it takes the place of, with the search that found it if one did.
 async fn plan_over(
     lock: Option<&Plan>,
     request: &Request,
     policy: &Destination,
     resolver: &Resolver,
-) -> Result<Plan> {
-    let mut plan = Box::pin(keep_or_resolve(lock, request, policy, resolver)).await?;
+) -> Result<(Plan, Option<Search>)> {
+    let (mut plan, search) = Box::pin(keep_or_resolve(lock, request, policy, resolver)).await?;
     plan.earlier = lock.map(|lock| lock.files.clone());
-    Ok(plan)
+    Ok((plan, search))
 }
 
 /// The lock itself if it still answers the request, which takes no network; else a new plan.
@@ -289,7 +293,7 @@ async fn keep_or_resolve(
     request: &Request,
     policy: &Destination,
     resolver: &Resolver,
-) -> Result<Plan> {
+) -> Result<(Plan, Option<Search>)> {
     if policy.locked {
         if !request.access.upgraded.is_empty() {
             return Err(Error::usage(
@@ -313,31 +317,21 @@ async fn keep_or_resolve(
         match resolver.changed_folder(lock, request).await? {
             Some(path) if policy.locked => return Err(changed_folder(&path)),
             Some(path) => notes.push(format!("{}, and is taken as it is now", has_changed(&path))),
-            // A lock does not keep its doubts, so they are found by resolving over it.
-            None if request.access.is_strict => {
-                let previous = Previous {
-                    lock: Some(lock),
-                    ..Previous::default()
-                };
-                resolver.resolve(request, previous).await?;
-                return kept(lock, request, policy, resolver);
+            None => {
+                // A lock does not keep its doubts, so they are found by resolving over it.
+                if request.access.is_strict {
+                    resolver
+                        .resolve(&Search::new(request, Some(lock), false)?)
+                        .await?;
+                }
+                return Ok((kept(lock, request, policy, resolver)?, None));
             }
-            None => return kept(lock, request, policy, resolver),
         }
     }
-    let lock = lock
-        .filter(|lock| lock.spec.has_only_models() || lock.target.is_same_machine(&request.target));
-    let lock = lock
-        .map(|lock| lock.without_upgraded(request))
-        .transpose()?;
-    let previous = Previous {
-        lock: lock.as_ref(),
-        upgrade: policy.upgrade,
-        rejected: &[],
-    };
-    let mut plan = resolver.resolve(request, previous).await?;
+    let search = Search::new(request, lock, policy.upgrade)?;
+    let mut plan = resolver.resolve(&search).await?;
     plan.notes.extend(notes);
-    Ok(plan)
+    Ok((plan, Some(search)))
 }
 
 fn kept(lock: &Plan, request: &Request, policy: &Destination, resolver: &Resolver) -> Result<Plan> {

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use super::second_thoughts::SecondThoughts;
 use crate::base::sync::blocking;
 use crate::bundle::{self, Destination, Scratch};
 use crate::download::{Session, Summary};
 use crate::error::Result;
-use crate::package::proof::{Proof, refusal};
+use crate::package::proof::{Misfit, Proof, refusal};
 use crate::plan::Plan;
-use crate::resolve::{Resolver, gpu_lists};
+use crate::resolve::{Resolver, Search, gpu_lists};
 
 /// A plan and its destination, ready to be downloaded.
 pub struct Fetch {
@@ -20,7 +19,7 @@ pub struct Fetch {
     /// The downloads that began while it was being planned.
     begun: Option<Session>,
     /// `None` where a lock has chosen the files.
-    second_thoughts: Option<SecondThoughts>,
+    search: Option<Search>,
     /// The notes that the plan gains are sent as events too. The command prints them itself.
     tells_notes: bool,
 }
@@ -39,7 +38,7 @@ impl Fetch {
                 destination: destination.clone(),
                 scratch,
                 begun: None,
-                second_thoughts: None,
+                search: None,
                 tells_notes: true,
             }),
             Err(error) => {
@@ -51,11 +50,8 @@ impl Fetch {
         }
     }
 
-    pub(super) fn with(mut self, second_thoughts: SecondThoughts, begun: Option<Session>) -> Self {
-        self.begun = begun;
-        if !self.plan.is_locked {
-            self.second_thoughts = Some(second_thoughts);
-        }
+    pub(super) fn with(mut self, search: Option<Search>, begun: Option<Session>) -> Self {
+        (self.search, self.begun) = (search, begun);
         self
     }
 
@@ -77,26 +73,14 @@ impl Fetch {
         let mut summary = Summary::default();
         // The session ends with the first attempt.
         self.resolver.head_start = None;
-        let mut proof = self.write(&mut summary).await?;
-        while !proof.misfits.is_empty() {
-            let Some(second_thoughts) = &mut self.second_thoughts else {
-                return Err(refusal(&proof.misfits).hint(
-                    "The lock chose these files; the request with `--upgrade` chooses anew",
-                ));
-            };
-            let shown = std::mem::take(&mut self.plan.notes);
-            let earlier = self.plan.earlier.take();
-            self.plan = second_thoughts
-                .without(proof.misfits, &self.resolver)
-                .await?;
-            self.plan.earlier = earlier;
-            for note in self.plan.notes.iter().filter(|note| !shown.contains(note)) {
-                if self.tells_notes {
-                    self.resolver.network().reporter.note(note);
-                }
+        let proof = loop {
+            self.settle_extensions().await?;
+            let proof = self.write(&mut summary).await?;
+            if proof.misfits.is_empty() {
+                break proof;
             }
-            proof = self.write(&mut summary).await?;
-        }
+            self.plan_without(proof.misfits).await?;
+        };
         let Self {
             resolver,
             mut plan,
@@ -117,6 +101,34 @@ impl Fetch {
         drop((resolver, scratch));
         blocking(move || Ok(destination.work_folder().tidy()?)).await?;
         Ok((plan, summary))
+    }
+
+    /// Makes sure that no small file will rule the plan's torch out.
+    pub(super) async fn settle_extensions(&mut self) -> Result<()> {
+        loop {
+            let misfits = self.resolver.check_extensions(&self.plan).await?;
+            if misfits.is_empty() {
+                return Ok(());
+            }
+            self.plan_without(misfits).await?;
+        }
+    }
+
+    async fn plan_without(&mut self, misfits: Vec<Misfit>) -> Result<()> {
+        let Some(search) = &mut self.search else {
+            return Err(refusal(&misfits)
+                .hint("The lock chose these files; the request with `--upgrade` chooses anew"));
+        };
+        search.learn(misfits)?;
+        let mut plan = self.resolver.resolve(search).await?;
+        plan.earlier = self.plan.earlier.take();
+        for note in &plan.notes {
+            if self.tells_notes && !self.plan.notes.contains(note) {
+                self.resolver.network().reporter.note(note);
+            }
+        }
+        self.plan = plan;
+        Ok(())
     }
 
     /// One attempt at the bundle, which is written only if the proof has no misfits.

@@ -3,7 +3,6 @@
 mod advice;
 mod context;
 mod fetch;
-mod second_thoughts;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -111,8 +111,8 @@ pub struct Found {
     pub locations: Vec<Location>,
     /// Its last bytes, if they were read for its metadata.
     pub tail: Option<Tail>,
-    /// It is an sdist that must be compiled, and its release has wheels for other targets.
-    pub has_other_wheels: bool,
+    /// It is an extension's wheel for this very torch, so torch may have been chosen for its sake.
+    pub is_prebuilt: bool,
 }
 
 impl Artifact {

@@ -131,7 +131,6 @@ pub fn parse(text: &str) -> Result<Plan> {
         files: lock.files,
         notes: Vec::new(),
         doubts: Vec::new(),
-        unbuilt: Vec::new(),
         earlier: None,
         is_locked: true,
         is_strict: false,

@@ -40,8 +40,6 @@ pub struct Plan {
     pub(crate) notes: Vec<String>,
     /// The notes that say that the bundle may lack something.
     pub(crate) doubts: Vec<String>,
-    /// The projects that are prebuilt for other builds of torch, and not for this one.
-    pub(crate) unbuilt: Vec<PackageName>,
     /// The files of the lock that it takes the place of.
     pub(crate) earlier: Option<Vec<Artifact>>,
     /// It was read from a lock, so nothing in it may change.
@@ -65,7 +63,6 @@ impl Plan {
             files: Vec::new(),
             notes: Vec::new(),
             doubts: Vec::new(),
-            unbuilt: Vec::new(),
             earlier: None,
             is_locked: false,
             is_strict: request.access.is_strict,

@@ -41,7 +41,8 @@ pub use self::parse::listing::read as read_listing;
 pub use self::parse::manifest;
 pub use self::place::Place;
 pub use self::requirement::{
-    Requirement, allows, names_url, parse_leniently, range_of, specifiers, url_of,
+    Requirement, allows, names_url, parse_leniently, range_of, specifiers, torch_requirement,
+    url_of,
 };
 pub use self::sources::Likeness;
 pub use self::spec::Spec;

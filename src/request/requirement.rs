@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use pubgrub::Ranges;
 use regex::Regex;
 use url::Url;
-use uv_pep440::{Version, VersionSpecifiers};
+use uv_pep440::{Version, VersionSpecifier, VersionSpecifiers};
 use uv_pep508::VersionOrUrl;
 use uv_pypi_types::LenientRequirement;
 
@@ -15,6 +15,16 @@ use crate::target::comparable_release;
 
 /// With a plain `Url`, the parser never expands `${VARIABLES}` from the environment.
 pub type Requirement = uv_pep508::Requirement<Url>;
+
+pub fn torch_requirement(
+    specifiers: impl IntoIterator<Item = VersionSpecifier>,
+) -> Option<Requirement> {
+    let specifiers = specifiers.into_iter().collect();
+    Some(Requirement {
+        version_or_url: Some(VersionOrUrl::VersionSpecifier(specifiers)),
+        .."torch".parse().ok()?
+    })
+}
 
 /// Deeper nesting would overflow the marker parser's stack, and longer markers can take
 /// exponential time to normalise.

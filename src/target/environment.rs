@@ -91,6 +91,11 @@ impl Environment {
         limited
     }
 
+    pub fn at_newest_patch(&self) -> Self {
+        let newest = self.newest_patch();
+        self.limited_to(|patch| patch == newest)
+    }
+
     pub fn host(&self) -> Host {
         Host {
             platform: self.target.platform,

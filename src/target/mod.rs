@@ -56,6 +56,10 @@ impl Target {
         self.glibc.unwrap_or(DEFAULT_GLIBC)
     }
 
+    pub fn has_default_glibc(&self) -> bool {
+        self.glibc == Some(DEFAULT_GLIBC)
+    }
+
     pub fn macos(&self) -> MajorMinor {
         self.macos.unwrap_or(DEFAULT_MACOS)
     }

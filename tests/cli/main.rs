@@ -41,6 +41,7 @@ mod repositories;
 mod reruns;
 mod resolving;
 mod sdists;
+mod search;
 mod second_trip;
 #[cfg(unix)]
 mod secrets;

@@ -7,6 +7,7 @@
     reason = "each test crate uses a different part"
 )]
 
+mod builds;
 mod campus;
 mod channel;
 mod hub;
@@ -22,6 +23,7 @@ mod site;
 
 pub use expect_test::expect;
 
+pub use self::builds::{Build, compiled};
 pub use self::campus::{Campus, Load};
 pub use self::channel::{Conda, conda, conda_holding};
 pub use self::hub::{Model, TOKEN, model};

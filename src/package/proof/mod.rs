@@ -144,7 +144,7 @@ pub fn refusal(misfits: &[Misfit]) -> Error {
                 "Take the package's build for this CUDA, or add the `nvidia-*` wheel that has the \
                  library, or `--with cuda-toolkit`"
             }
-            Cause::Glibc => "If the machine has a newer glibc, say so with `--glibc`",
+            Cause::Glibc => "If the machine has a newer glibc, say so with `--os` or `--glibc`",
             Cause::Gpu => "`torchferry advise` lists the builds that run on that card",
         });
     }

@@ -5,15 +5,19 @@ mod eras;
 mod explain;
 mod offer;
 mod present;
+mod provided;
 mod recipe;
 mod repodata;
 mod solve;
 
 use std::collections::BTreeMap;
 
+use rattler_conda_types::Matches;
+
 pub use self::channels::Channels;
 use self::eras::recipes;
 use self::present::Present;
+pub use self::provided::provided;
 use self::recipe::{Builds, Recipe, variant_of};
 use self::repodata::{Package, Repodata, reachable};
 use self::solve::{find, limits_for};
@@ -22,7 +26,7 @@ use crate::base::digest::Digest;
 use crate::base::sync::blocking;
 use crate::base::text::count;
 use crate::compat::limits::cautions;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::event::Reporter;
 use crate::mirror::ask::Wanted;
 use crate::plan::{Artifact, CondaDetail, Detail, Role, Source};
@@ -36,39 +40,78 @@ pub struct Resolved {
     pub variant: Option<Variant>,
 }
 
+/// Why none of a request's recipes has a solution.
+pub struct Conflict {
+    pub error: Error,
+    /// The recipes that failed.
+    recipes: Vec<Unsolved>,
+}
+
+struct Unsolved {
+    error: Error,
+    recipe: Recipe,
+    /// Its specs that no package in its channels matches.
+    unmatched: Vec<CondaSpec>,
+}
+
+impl Conflict {
+    /// Whether each recipe of another request is one that has failed, or asks the same channels for
+    /// something that they lack.
+    pub fn holds_for(&self, channels: &Channels, request: &Request) -> bool {
+        let is_doomed = |other: &Recipe| {
+            self.recipes.iter().any(
+                |Unsolved {
+                     recipe, unmatched, ..
+                 }| {
+                    let is_python_alone = request.spec.format == Format::Pip
+                        && (recipe.python, &recipe.specs) == (other.python, &other.specs);
+                    let lacks_the_same = recipe.python.free_threaded == other.python.free_threaded
+                        && unmatched.iter().any(|spec| other.specs.contains(spec));
+                    recipe.channels == other.channels && (is_python_alone || lacks_the_same)
+                },
+            )
+        };
+        reachable_recipes(channels, request).is_ok_and(|all| all.iter().all(is_doomed))
+    }
+}
+
 /// Tries each recipe on the first mirror's repodata and then on every mirror's, until one is
 /// solved.
 pub async fn resolve(
     channels: &Channels,
     request: &Request,
     previous: Previous<'_>,
-) -> Result<Resolved> {
+) -> Result<Result<Resolved, Conflict>> {
+    let mut recipes = Vec::new();
+    for recipe in &reachable_recipes(channels, request)? {
+        for thorough in [false, true] {
+            match attempt(channels, &request.spec, recipe, previous, thorough).await? {
+                Ok(resolved) => return Ok(Ok(resolved)),
+                Err(unsolved) => recipes.extend(thorough.then_some(*unsolved)),
+            }
+        }
+    }
+    let Some(Unsolved { error, .. }) = recipes.first() else {
+        return Err(Error::unsatisfiable("No channel is named"));
+    };
+    let error = error.clone();
+    Ok(Err(Conflict { error, recipes }))
+}
+
+fn reachable_recipes(channels: &Channels, request: &Request) -> Result<Vec<Recipe>> {
     let has_defaults = channels.has_mirror_of(&Channel::named("main"));
     let mut recipes = recipes(&request.spec, &request.target, has_defaults)?;
     let is_reachable = |recipe: &Recipe| {
-        recipe
-            .channels
-            .first()
-            .is_some_and(|first| channels.has_mirror_of(first))
+        let first = recipe.channels.first();
+        first.is_some_and(|first| channels.has_mirror_of(first))
     };
     if recipes.iter().any(is_reachable) {
         recipes.retain(is_reachable);
     }
-    let mut first_failure = None;
-    for recipe in &recipes {
-        for thorough in [false, true] {
-            match attempt(channels, &request.spec, recipe, previous, thorough).await {
-                Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
-                    if thorough {
-                        first_failure.get_or_insert(error);
-                    }
-                }
-                outcome => return outcome,
-            }
-        }
-    }
-    Err(first_failure.unwrap_or_else(|| Error::unsatisfiable("No channel is named")))
+    Ok(recipes)
 }
+
+type Attempt = Result<Resolved, Box<Unsolved>>;
 
 async fn attempt(
     channels: &Channels,
@@ -76,7 +119,10 @@ async fn attempt(
     recipe: &Recipe,
     previous: Previous<'_>,
     thorough: bool,
-) -> Result<Resolved> {
+) -> Result<Attempt> {
+    let target = recipe.target.with_variant(recipe.variant());
+    let title = format!("Solving conda's packages for {target}");
+    channels.network.reporter.detail(title);
     let locked = previous.kept_files();
     let (loaded, tool) = tokio::join!(
         channels.load_all(recipe, thorough),
@@ -92,8 +138,10 @@ async fn attempt(
         .collect();
     // Only the last attempt's reasoning is worth showing.
     let reporter = thorough.then(|| channels.network.reporter.clone());
-    let mut resolved =
-        blocking(move || choose(&owned_spec, &recipe, all, &preferred, reporter)).await?;
+    let chosen = blocking(move || choose(&owned_spec, &recipe, all, &preferred, reporter)).await?;
+    let Ok(mut resolved) = chosen else {
+        return Ok(chosen);
+    };
     resolved.notes.extend(notes);
 
     match tool.and_then(|tool| artifact(&tool, Role::Tool)) {
@@ -119,7 +167,7 @@ async fn attempt(
             };
         }
     }
-    Ok(resolved)
+    Ok(Ok(resolved))
 }
 
 /// `preferred` names the files to keep. A failure's whole reasoning goes to `reporter`.
@@ -129,7 +177,7 @@ fn choose(
     all: Vec<Repodata>,
     preferred: &[String],
     reporter: Option<Reporter>,
-) -> Result<Resolved> {
+) -> Result<Attempt> {
     let mut roots: Vec<_> = recipe.specs.iter().map(|spec| spec.name.clone()).collect();
     roots.extend_from_slice(&recipe.selectors);
     roots.extend(spec.have.conda.keys().map(ToString::to_string));
@@ -153,13 +201,24 @@ fn choose(
             chosen.retain(|package| !present.has(package));
             let mut resolved = finish(spec, recipe, &chosen)?;
             resolved.notes.extend(present.notes);
-            Ok(resolved)
+            Ok(Ok(resolved))
         }
         Err(tree) => {
             if let Some(reporter) = reporter {
                 reporter.detail(&tree);
             }
-            Err(explain::explain(recipe, &packages, &tree))
+            let mut unmatched = recipe.specs.clone();
+            unmatched.retain(|spec| {
+                let mut named = packages
+                    .iter()
+                    .filter(|package| package.name() == spec.name);
+                !named.any(|package| spec.matcher.matches(&package.record))
+            });
+            Ok(Err(Box::new(Unsolved {
+                error: explain::explain(recipe, &packages, &tree),
+                recipe: recipe.clone(),
+                unmatched,
+            })))
         }
     }
 }
@@ -309,5 +368,5 @@ pub fn solve_for_fuzzing(text: String) -> Option<bool> {
     let recipe = recipes(&spec, &target, false).ok()?.pop()?;
     let forge = Channel::named("conda-forge");
     let repodata = Repodata::parse(text, forge, "linux-64", "mirror".into()).ok()?;
-    Some(choose(&spec, &recipe, vec![repodata], &[], None).is_ok())
+    Some(choose(&spec, &recipe, vec![repodata], &[], None).is_ok_and(|attempt| attempt.is_ok()))
 }

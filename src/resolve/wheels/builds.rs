@@ -3,9 +3,8 @@
 use uv_pep440::Version;
 
 use super::index::file::File;
-use super::index::scope::Scope;
 use super::solver::problem::Problem;
-use super::solver::solve::{Pick, Solution, solve};
+use super::solver::solution::{Pick, Solution};
 use super::{Resolver, preferences};
 use crate::base::name::FileName;
 use crate::error::{Error, ErrorKind, Result};
@@ -20,7 +19,6 @@ impl Resolver<'_> {
     /// pip builds each sdist in an environment of its own, so each gets a solve of its own.
     pub(super) async fn add_build_files(
         &self,
-        scope: &Scope,
         runtime: &Solution,
         torch: Option<&Version>,
         files: &mut Vec<Artifact>,
@@ -48,7 +46,7 @@ impl Resolver<'_> {
                 return Err(Error::unsatisfiable(message).hint("Add `--only-binary`"));
             }
             let solution = self
-                .solve_build(scope, &file, build, torch, files)
+                .solve_build(&file, build, torch, files)
                 .await
                 .map_err(|error| {
                     let error = error.within(format!("To build {} {}", file.name, file.version));
@@ -65,7 +63,7 @@ impl Resolver<'_> {
                     .filter(|pick| is_new(&pick.file.link.filename))
                     .cloned(),
             );
-            let (mut needed, _notes) = self.artifacts(&solution, Role::Build).await?;
+            let (mut needed, _notes) = self.artifacts().of_solution(&solution, Role::Build).await?;
             needed.retain(|file| is_new(&file.filename));
             files.extend(needed);
         }
@@ -75,19 +73,18 @@ impl Resolver<'_> {
     /// `carried` are the files that the bundle holds so far, which are taken again where they fit.
     async fn solve_build(
         &self,
-        scope: &Scope,
         file: &File,
         build: &Build,
         torch: Option<&Version>,
         carried: &[Artifact],
     ) -> Result<Solution> {
         // `--hash`, `--no-binary`, `--override` and `--exclude` are about the runtime set.
-        let mut scope = scope.clone();
+        let mut scope = self.scope.clone();
         scope.spec.hashes.clear();
         scope.spec.no_binary.clear();
         scope.spec.overrides.clear();
         scope.spec.excludes.clear();
-        let mut preferred = self.preferred(Role::Build);
+        let mut preferred = self.setting.preferred(Role::Build);
         preferred.extend(preferences(carried.iter()));
         let mut problem = Problem {
             requirements: [build.tools(torch), scope.spec.build_requirements.clone()].concat(),
@@ -111,12 +108,12 @@ impl Resolver<'_> {
         if !build.undeclared.is_empty() {
             let mut fuller = problem.clone();
             fuller.requirements.extend_from_slice(&build.undeclared);
-            match solve(self.reader, scope.clone(), &fuller).await {
+            match self.solve_alone(&scope, &fuller).await {
                 // That it imports them is only our reading, and no reason to fail.
                 Err(error) if error.kind() == ErrorKind::Unsatisfiable => {}
                 outcome => return outcome,
             }
         }
-        solve(self.reader, scope, &problem).await
+        self.solve_alone(&scope, &problem).await
     }
 }

@@ -8,29 +8,35 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::sleep;
 
-use super::Resolver;
+use super::artifacts::Artifacts;
 use super::index::file::File;
-use super::index::scope::Scope;
 use super::index::torch_folder::TorchFolder;
+use super::read::reader::Reader;
 use super::solver::decisions::Decisions;
-use crate::download::Job;
+use crate::download::{HeadStart, Job};
 use crate::plan::{Role, job};
+use crate::resolve::Previous;
 
 /// A plan that is ready this soon is worth waiting for, since it may yet be refused.
 const DELAY: Duration = Duration::from_secs(1);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// Never ends, and is dropped when resolving does.
-pub async fn follow(resolver: &Resolver<'_>, scope: &Scope, decisions: &Decisions) -> Infallible {
-    let Some(head_start) = resolver.head_start else {
+pub async fn follow(
+    decisions: &Decisions,
+    head_start: Option<&HeadStart>,
+    reader: &Reader,
+    previous: Previous<'_>,
+) -> Infallible {
+    let Some(head_start) = head_start else {
         return std::future::pending().await;
     };
     sleep(DELAY).await;
-    let folder = scope.torch_folder();
+    let artifacts = Artifacts { reader, previous };
     let mut jobs = HashMap::new();
     let mut sent: Vec<Arc<File>> = Vec::new();
     loop {
-        let files = decisions.files();
+        let (files, folder) = decisions.files();
         if !files
             .iter()
             .map(Arc::as_ptr)
@@ -38,7 +44,7 @@ pub async fn follow(resolver: &Resolver<'_>, scope: &Scope, decisions: &Decision
         {
             let key = |file: &File| (file.source.clone(), file.link.filename.clone());
             let new = files.iter().filter(|file| !jobs.contains_key(&key(file)));
-            let lookups = new.map(async |file| (key(file), job_for(resolver, file, folder).await));
+            let lookups = new.map(async |file| (key(file), job_for(artifacts, file, folder).await));
             let looked_up = join_all(lookups).await;
             jobs.extend(looked_up);
             let wanted = files
@@ -52,15 +58,19 @@ pub async fn follow(resolver: &Resolver<'_>, scope: &Scope, decisions: &Decision
 }
 
 /// `None` for a file that is at hand. An error is met again when the plan is made.
-async fn job_for(resolver: &Resolver<'_>, file: &File, folder: Option<TorchFolder>) -> Option<Job> {
-    let (artifact, _note) = resolver.artifact(file, Role::Runtime, folder).await.ok()?;
-    let mut locked = resolver
+async fn job_for(
+    artifacts: Artifacts<'_>,
+    file: &File,
+    folder: Option<TorchFolder>,
+) -> Option<Job> {
+    let (artifact, _note) = artifacts.of_file(file, Role::Runtime, folder).await.ok()?;
+    let mut locked = artifacts
         .previous
         .lock
         .into_iter()
         .flat_map(|lock| &lock.files);
     let is_in_bundle = locked.any(|own| own.filename == artifact.filename);
     let job = job(&artifact);
-    let is_at_hand = is_in_bundle || job.cached(&resolver.reader.pages.store).is_some();
+    let is_at_hand = is_in_bundle || job.cached(&artifacts.reader.pages.store).is_some();
     (!is_at_hand && !job.locations.is_empty()).then_some(job)
 }

@@ -1,10 +1,12 @@
 //! Resolves wheels and sdists for the target: the runtime set, what builds its sdists, and the tools.
 
+mod artifacts;
 mod builds;
-mod head_start;
+pub mod extensions;
+pub mod head_start;
 pub mod index;
-mod prebuilt;
 mod present;
+mod pruning;
 pub mod read;
 mod report;
 mod solver;
@@ -13,104 +15,224 @@ mod tools;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use futures::future::{try_join, try_join_all};
 use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
+use self::artifacts::{Artifacts, mark_misnamed};
+use self::extensions::ExactTorch;
 use self::index::direct;
 use self::index::file::File;
 pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
-use self::index::published::Publishing;
+use self::index::published::{Publishing, Wishes};
 use self::index::scope::Scope;
-use self::index::torch_folder::TorchFolder;
-use self::index::vouch::vouch;
-use self::prebuilt::Fitted;
+pub use self::pruning::Pruner;
 pub use self::read::reader::Reader;
+pub use self::report::explain::explain;
 use self::report::{building, cuda_fit, machine, notes};
+pub use self::solver::conflict::Conflict;
+pub use self::solver::decisions::Decisions;
+pub use self::solver::facts::{Fact, Facts};
 use self::solver::problem::Problem;
-use self::solver::solve::{Pick, Solution};
-use self::tools::STOCK_SETUPTOOLS;
+use self::solver::solution::{Pick, Solution};
+use self::solver::solve::{self, Attempt};
+pub use self::tools::Tools;
+use self::tools::{STOCK_SETUPTOOLS, has_stock_setuptools};
 use super::Previous;
 use super::projects::{Projects, Wanted};
 use crate::compat::Format;
 use crate::compat::cuda_packages::{FLOORS, SERIES};
 use crate::compat::limits::limits;
-use crate::download::HeadStart;
 use crate::error::{Error, Result};
 use crate::package::closure::wheels::{Set, gaps};
 use crate::package::provided::Provided;
-use crate::plan::{Artifact, Detail, Plan, Role, Source};
+use crate::plan::{Artifact, Plan, Role, Source};
 use crate::request::{Request, Requirement};
 use crate::target::{Environment, Target, Variant};
 
-pub struct Resolved {
-    pub files: Vec<Artifact>,
-    pub requires_python: Option<VersionSpecifiers>,
-    pub notes: Vec<String>,
-    pub doubts: Vec<String>,
-    pub unbuilt: Vec<PackageName>,
+/// What is the same for every attempt with one Python and one variant.
+pub struct Setting<'a> {
+    pub reader: &'a Arc<Reader>,
+    pub projects: &'a Arc<Projects>,
+    pub request: Request,
+    pub variant: Option<Variant>,
+    pub previous: Previous<'a>,
+    /// Projects that conda installs.
+    pub provided: Provided,
+    pub decisions: Arc<Decisions>,
 }
 
 pub struct Resolver<'a> {
-    pub reader: &'a Arc<Reader>,
-    pub projects: &'a Arc<Projects>,
-    pub request: &'a Request,
-    pub variant: Option<Variant>,
-    pub previous: Previous<'a>,
-    pub head_start: Option<&'a HeadStart>,
-    /// Projects that conda installs.
-    pub provided: Provided,
+    setting: Setting<'a>,
+    scope: Scope,
+    problem: Problem,
 }
 
-impl Resolver<'_> {
-    pub async fn resolve(&self) -> Result<Resolved> {
-        let Request { spec, target, .. } = self.request;
-        let scope = self.scope()?;
-        let has_stock_setuptools = scope.environment.python.minor < 12 && !spec.no_fixes;
+pub enum Outcome {
+    Solved(Box<Solved>),
+    /// The extensions need one exact torch. These are the ones to try, newest first.
+    Split(Vec<ExactTorch>),
+    /// Try again, knowing this.
+    Learned(Fact),
+    Failed(Arc<Conflict>),
+}
+
+pub struct Solved {
+    solution: Solution,
+    /// The extensions that have no wheel for its torch.
+    unbuilt: Wishes,
+}
+
+impl Solved {
+    pub fn torch(&self) -> Option<Version> {
+        self.solution.version_of("torch")
+    }
+
+    pub fn unbuilt_extensions(&self) -> usize {
+        self.unbuilt.len()
+    }
+
+    /// The other packages that are compiled from source, though some other target has their wheel.
+    pub fn other_source_builds(&self) -> usize {
+        let is_one = |Pick { file, metadata }: &&Pick| {
+            let is_its_wheel =
+                |other: &Arc<File>| other.version == file.version && other.wheel.is_some();
+            let listing = self.solution.catalog.loaded(&file.name);
+            (metadata.build.as_ref()).is_some_and(|build| build.needs_compiler)
+                && !self.unbuilt.contains_key(&file.name)
+                && listing.is_some_and(|listing| listing.files.iter().any(is_its_wheel))
+        };
+        self.solution.chosen.values().filter(is_one).count()
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub async fn new(setting: Setting<'a>) -> Result<Self> {
+        let scope = setting.scope()?;
         let problem = Problem {
-            present: Box::pin(present::survey(self, &scope)).await?,
-            ..self.problem(has_stock_setuptools)
+            present: Box::pin(present::survey(&setting, &scope)).await?,
+            ..setting.problem(&scope)
         };
-        let runtime = async {
-            let fitted = Box::pin(present::solve_beside(self, &scope, &problem)).await?;
-            self.require_locked_sources(&fitted.solution, &problem)?;
-            let cuda_notes = cuda_fit::about(&fitted.solution, &problem)?;
-            let (files, notes) = self.artifacts(&fitted.solution, Role::Runtime).await?;
-            Ok::<_, Error>((fitted, files, [notes, cuda_notes].concat()))
-        };
-        let tools = async { Ok(self.find_tools(&scope, has_stock_setuptools).await) };
-        let both = try_join(Box::pin(runtime), Box::pin(tools));
-        let ((fitted, mut files, mut notes), tools) = tokio::select! {
-            resolved = both => resolved?,
-            never = Box::pin(head_start::follow(self, &scope, &problem.decisions)) => match never {},
-        };
-        let Fitted { solution, unbuilt } = fitted;
-        mark_misnamed(&mut files, &solution);
-        mark_compiled(&mut files, &solution);
-        let torch = self.torch_for_builds(&solution);
-        notes.extend(machine::about(&solution, &problem));
-        let mut doubts = Vec::new();
-        for remarks in [
-            notes::about(&solution, &problem),
-            building::about(&solution, &problem, torch.as_ref()),
-        ] {
-            notes.extend(remarks.notes);
-            doubts.extend(remarks.doubts);
-        }
-        self.add_build_files(&scope, &solution, torch.as_ref(), &mut files)
-            .await?;
-        notes.extend(Box::pin(self.add_tools(tools, &scope, &solution, &mut files)).await);
-        Ok(Resolved {
-            files,
-            requires_python: allowed_patches(target, &problem, &solution),
-            notes,
-            doubts,
-            unbuilt: unbuilt.into_keys().collect(),
+        Ok(Self {
+            setting,
+            scope,
+            problem,
         })
     }
 
+    /// One solve. With no `torch`, extensions are left out until it is known which they must fit.
+    pub async fn attempt(&self, torch: Option<&ExactTorch>, facts: &Facts) -> Result<Outcome> {
+        let (mut scope, mut problem) = (self.scope.clone(), self.problem.clone());
+        match torch {
+            Some(torch) => torch.impose(&mut scope, &mut problem),
+            None if self.takes_prebuilt_extensions() => scope.publishing = Publishing::Postponed,
+            None => {}
+        }
+        let mut solution = match solve::attempt(self.setting.reader, scope, problem, facts).await? {
+            Attempt::Solved(solution) => solution,
+            Attempt::Learned(fact) => return Ok(Outcome::Learned(fact)),
+            Attempt::Failed(conflict) => return Ok(Outcome::Failed(conflict)),
+        };
+        let wanted = extensions::wanted_in(&solution, &self.problem, &facts.known);
+        if matches!(solution.catalog.scope.publishing, Publishing::Postponed) && !wanted.is_empty()
+        {
+            return Ok(Outcome::Split(self.split(solution, wanted).await?));
+        }
+        if let Some(fact) = present::check_needs(&mut solution, &self.problem, &facts.known) {
+            return Ok(Outcome::Learned(fact));
+        }
+        let unbuilt = torch.map_or_else(Wishes::new, |torch| torch.unbuilt(&solution, wanted));
+        Ok(Outcome::Solved(Box::new(Solved { solution, unbuilt })))
+    }
+
+    /// Adds the best solution to a plan, with what builds its sdists and with the tools.
+    pub async fn finish(
+        &self,
+        solved: Solved,
+        torch: Option<&ExactTorch>,
+        tools: Tools,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let Self { scope, problem, .. } = self;
+        let Solved {
+            mut solution,
+            unbuilt,
+        } = solved;
+        if let Some(torch) = torch {
+            let notes = Box::pin(self.notes_on_extensions(torch, &solution, &unbuilt)).await?;
+            solution.notes.extend(notes);
+        }
+        present::leave_what_is_there(&mut solution, scope, problem);
+        present::require_same_torch(&solution, scope)?;
+        self.require_locked_sources(&solution)?;
+        let cuda_notes = cuda_fit::about(&solution, problem)?;
+        let artifacts = self.artifacts();
+        let (mut files, notes) = artifacts.of_solution(&solution, Role::Runtime).await?;
+        mark_misnamed(&mut files, &solution);
+        extensions::mark_prebuilt(&mut files, &solution);
+        plan.notes.extend([notes, cuda_notes].concat());
+        plan.notes.extend(machine::about(&solution, problem));
+        let torch = self.setting.torch_for_builds(&solution);
+        for remarks in [
+            notes::about(&solution, problem),
+            building::about(&solution, problem, torch.as_ref()),
+        ] {
+            plan.notes.extend(remarks.notes);
+            plan.doubts.extend(remarks.doubts);
+        }
+        Box::pin(self.add_build_files(&solution, torch.as_ref(), &mut files)).await?;
+        let note = Box::pin(self.add_tools(tools, &solution, &mut files)).await;
+        plan.notes.extend(note);
+        plan.requires_python = allowed_patches(&self.setting.request.target, problem, &solution);
+        plan.files.extend(files);
+        Ok(())
+    }
+
+    fn artifacts(&self) -> Artifacts<'a> {
+        Artifacts {
+            reader: self.setting.reader,
+            previous: self.setting.previous,
+        }
+    }
+
+    async fn solve_alone(&self, scope: &Scope, problem: &Problem) -> Result<Solution> {
+        let outcome = solve::solve(self.setting.reader, scope, problem).await?;
+        outcome.map_err(|conflict| explain(&conflict))
+    }
+
+    /// A lock does not name the `-i` that a package came from. Without that flag, the name may lead
+    /// to a stranger's package.
+    fn require_locked_sources(&self, solution: &Solution) -> Result<()> {
+        for (name, Pick { file, .. }) in &solution.chosen {
+            if let Some((version, locked)) = self.problem.preferred.get(name)
+                && (&locked.source, &file.source) == (&Source::Pypi, &Source::Pypi)
+                && file.version > *version
+                && !self.setting.previous.rejects(locked)
+                && let Some(listing) = solution.catalog.loaded(name)
+                && listing.files.iter().all(|own| own.version != *version)
+                && file
+                    .listed_by
+                    .as_ref()
+                    .is_some_and(|own| !own.host.may_be_private)
+            {
+                let message = format!(
+                    "The lock has {name} {version}, which {} does not list, so its {name} {} may \
+                     be another package",
+                    file.lister_name(),
+                    file.version
+                );
+                return Err(Error::unsatisfiable(message).hint(format!(
+                    "Give the `-i` that the lock was made with, or take it with \
+                     `--upgrade-package {name}`"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Setting<'_> {
     fn torch_for_builds(&self, solution: &Solution) -> Option<Version> {
         let from_conda = self
             .provided
@@ -123,13 +245,13 @@ impl Resolver<'_> {
         self.request.spec.torch_for_builds(carried)
     }
 
-    fn problem(&self, has_stock_setuptools: bool) -> Problem {
+    fn problem(&self, scope: &Scope) -> Problem {
         let Request {
             spec,
             target,
             access,
             ..
-        } = self.request;
+        } = &self.request;
         let held_torch = spec.have.torch_constraint();
         let upgraded = access.upgraded.iter().chain(&spec.have.moving);
         Problem {
@@ -156,8 +278,9 @@ impl Resolver<'_> {
             places: access.places.clone(),
             prefer_binary: spec.prefer_binary,
             is_build: false,
-            decisions: Arc::default(),
-            favourites: self.favourites(has_stock_setuptools),
+            withdrawn_urls: Vec::new(),
+            decisions: Arc::clone(&self.decisions),
+            favourites: self.favourites(has_stock_setuptools(scope)),
         }
     }
 
@@ -186,20 +309,25 @@ impl Resolver<'_> {
             target,
             access,
             ..
-        } = self.request;
+        } = &self.request;
         let environment = Environment::new(target)?;
         let mut locked = self.previous.lock.into_iter().flat_map(|plan| &plan.files);
         Ok(Scope {
             direct: direct::addresses(spec, &environment)?,
             projects: Arc::clone(self.projects),
-            wanted: Wanted::of(self.request, self.previous)?,
+            wanted: Wanted::of(&self.request, self.previous)?,
             pypi_may_serve_torch: !locked.any(|file| matches!(file.source, Source::Torch { .. })),
             spec: spec.clone(),
             variant: self.variant,
             assigned_indexes: self.assigned_indexes(),
             locked_on_pypi: self.locked_on_pypi(),
             local_files: access.local_files.clone(),
-            rejected: self.previous.rejected.to_vec(),
+            rejected: self
+                .previous
+                .rejected
+                .iter()
+                .map(|misfit| misfit.file.clone())
+                .collect(),
             publishing: Publishing::Ignored,
             thorough: false,
             has_torch: false,
@@ -237,36 +365,6 @@ impl Resolver<'_> {
             .collect()
     }
 
-    /// A lock does not name the `-i` that a package came from. Without that flag, the name may lead
-    /// to a stranger's package.
-    fn require_locked_sources(&self, solution: &Solution, problem: &Problem) -> Result<()> {
-        for (name, Pick { file, .. }) in &solution.chosen {
-            if let Some((version, locked)) = problem.preferred.get(name)
-                && (&locked.source, &file.source) == (&Source::Pypi, &Source::Pypi)
-                && file.version > *version
-                && !self.previous.rejects(locked)
-                && let Some(listing) = solution.catalog.loaded(name)
-                && listing.files.iter().all(|own| own.version != *version)
-                && file
-                    .listed_by
-                    .as_ref()
-                    .is_some_and(|own| !own.host.may_be_private)
-            {
-                let message = format!(
-                    "The lock has {name} {version}, which {} does not list, so its {name} {} may \
-                     be another package",
-                    file.lister_name(),
-                    file.version
-                );
-                return Err(Error::unsatisfiable(message).hint(format!(
-                    "Give the `-i` that the lock was made with, or take it with \
-                     `--upgrade-package {name}`"
-                )));
-            }
-        }
-        Ok(())
-    }
-
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {
         preferences(
             self.previous
@@ -274,86 +372,6 @@ impl Resolver<'_> {
                 .iter()
                 .filter(|file| file.role == role),
         )
-    }
-
-    /// A solution's files with their digests and sizes, and notes on those.
-    async fn artifacts(
-        &self,
-        solution: &Solution,
-        role: Role,
-    ) -> Result<(Vec<Artifact>, Vec<String>)> {
-        let folder = solution.catalog.folder();
-        let lookups = solution
-            .chosen
-            .values()
-            .map(|pick| self.artifact(&pick.file, role, folder));
-        let (files, notes): (_, Vec<_>) = try_join_all(lookups).await?.into_iter().unzip();
-        Ok((files, notes.into_iter().flatten().collect()))
-    }
-
-    async fn artifact(
-        &self,
-        file: &File,
-        role: Role,
-        folder: Option<TorchFolder>,
-    ) -> Result<(Artifact, Option<String>)> {
-        let mut artifact = self.reader.artifact(file).map_err(Error::unsatisfiable)?;
-        artifact.role = role;
-        // What is on this machine can only be what it is now.
-        if artifact.source != Source::Local
-            && file.project.is_none()
-            && let Some(locked) = self.previous.kept_entry(&artifact)
-        {
-            let mut kept = Artifact {
-                role,
-                ..locked.clone()
-            };
-            kept.found.locations = locations(&self.reader.pages, locked);
-            return Ok((kept, None));
-        }
-        let note = vouch(&self.reader.pages, file, &mut artifact, folder).await;
-        if artifact.size.is_none() && note.is_none() {
-            artifact.size = self.reader.size(&artifact).await;
-            artifact.found.size_is_unconfirmed = true;
-        }
-        Ok((artifact, note))
-    }
-}
-
-/// Marks the files whose metadata states another version than their name does.
-fn mark_misnamed(files: &mut [Artifact], solution: &Solution) {
-    for Pick { file, metadata } in solution.chosen.values() {
-        if metadata
-            .version
-            .as_ref()
-            .is_some_and(|stated| *stated != file.version)
-            && let Some(artifact) = files
-                .iter_mut()
-                .find(|own| own.filename == file.link.filename)
-            && let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
-                &mut artifact.detail
-        {
-            *install_by_path = true;
-        }
-    }
-}
-
-/// Marks the sdists that stand in for wheels which other targets have.
-fn mark_compiled(files: &mut [Artifact], solution: &Solution) {
-    for Pick { file, metadata } in solution.chosen.values() {
-        let is_wheel_of_it =
-            |other: &Arc<File>| other.version == file.version && other.wheel.is_some();
-        if metadata
-            .build
-            .as_ref()
-            .is_some_and(|build| build.needs_compiler)
-            && let Some(listing) = solution.catalog.loaded(&file.name)
-            && let Some(artifact) = files
-                .iter_mut()
-                .find(|own| own.filename == file.link.filename)
-        {
-            artifact.found.has_other_wheels = listing.files.iter().any(is_wheel_of_it);
-        }
     }
 }
 

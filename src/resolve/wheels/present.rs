@@ -5,17 +5,17 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::Resolver;
+use super::Setting;
 use super::index::catalog::Catalog;
 use super::index::scope::Scope;
-use super::prebuilt::{Fitted, solve_with_prebuilt};
 use super::read::reader::Effort;
+use super::solver::facts::{Fact, InstalledNeed, Known};
 use super::solver::problem::{Present, Problem};
-use super::solver::solve::Solution;
+use super::solver::solution::Solution;
 use crate::base::sync::blocking;
 use crate::compat::publishers;
 use crate::error::{Error, ErrorKind, Result};
@@ -29,14 +29,18 @@ use crate::target::Host;
 /// `pip freeze` leaves these out, so their absence from a listing means nothing.
 const UNLISTED: [&str; 3] = ["pip", "setuptools", "wheel"];
 
+/// A lookup that waits for a connection still wakes to watch the mirrors, so thousands at once would
+/// cost time in the square of their number.
+const LOOKED_UP_AT_ONCE: usize = 128;
+
 /// Finds out what each package on the machine requires.
 pub async fn survey(
-    resolver: &Resolver<'_>,
+    setting: &Setting<'_>,
     scope: &Scope,
 ) -> Result<BTreeMap<PackageName, Present>> {
     let have = &scope.spec.have;
     let (locks, host) = (
-        resolver.request.access.earlier_locks.clone(),
+        setting.request.access.earlier_locks.clone(),
         scope.environment.host(),
     );
     let mut at_hand = blocking(move || {
@@ -49,7 +53,7 @@ pub async fn survey(
     let mut present = BTreeMap::new();
     for (name, version) in &have.pip {
         let is_replaced =
-            scope.direct.contains_key(name) || resolver.provided.versions.contains_key(name);
+            scope.direct.contains_key(name) || setting.provided.versions.contains_key(name);
         if !is_replaced {
             let own = Present {
                 version: version.clone(),
@@ -66,15 +70,18 @@ pub async fn survey(
             thorough,
             ..scope.clone()
         };
-        let catalog = &Catalog::new(Arc::clone(&resolver.reader.pages), scope);
+        let catalog = &Catalog::new(Arc::clone(&setting.reader.pages), scope);
         let unread = present.iter_mut().filter(|(_, own)| {
             own.metadata.is_none() && !own.is_private && own.version != *UNKNOWN_VERSION
         });
-        try_join_all(unread.map(async |(name, own)| {
-            own.metadata = Box::pin(on_index(resolver, catalog, name, &own.version)).await?;
-            Ok::<_, Error>(())
-        }))
-        .await?;
+        let lookups: Vec<_> = unread
+            .map(async |(name, own)| {
+                own.metadata = Box::pin(on_index(setting, catalog, name, &own.version)).await?;
+                Ok::<_, Error>(())
+            })
+            .collect();
+        let lookups = stream::iter(lookups).buffer_unordered(LOOKED_UP_AT_ONCE);
+        lookups.try_collect::<()>().await?;
     }
     for own in present.values_mut() {
         own.is_moving |=
@@ -103,7 +110,7 @@ fn in_bundle(lock: &Path, host: Host) -> Vec<((PackageName, Version), Arc<Metada
 
 /// Another file of the same release will do, as it is only read.
 async fn on_index(
-    resolver: &Resolver<'_>,
+    setting: &Setting<'_>,
     catalog: &Catalog,
     name: &PackageName,
     version: &Version,
@@ -122,7 +129,7 @@ async fn on_index(
         return Ok(None);
     };
     let host = catalog.scope.environment.host();
-    let reading = resolver.reader.metadata(file, host, Effort::Need).await?;
+    let reading = setting.reader.metadata(file, host, Effort::Need).await?;
     Ok(reading.ok())
 }
 
@@ -147,42 +154,23 @@ fn is_built_for_moving_torch(scope: &Scope, name: &PackageName) -> bool {
     is_torch_moving(scope) && scope.variant.is_some_and(has_publisher)
 }
 
-/// A solution whose chosen files are only those that the machine lacks.
-pub async fn solve_beside(
-    resolver: &Resolver<'_>,
-    scope: &Scope,
-    problem: &Problem,
-) -> Result<Fitted> {
-    let mut fitted = Box::pin(solve_with_prebuilt(resolver, scope, problem)).await?;
-    let mut fuller = problem.clone();
-    loop {
-        let mut lacking = lacking_lines(&fitted.solution, problem);
-        lacking.retain(|(_, line)| !fuller.requirements.contains(line));
-        if lacking.is_empty() {
-            break;
-        }
-        (fuller.requirements).extend(lacking.iter().map(|(_, line)| line.clone()));
-        match Box::pin(solve_with_prebuilt(resolver, scope, &fuller)).await {
-            Ok(better) => fitted = better,
-            Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
-                for (name, line) in lacking {
-                    fitted.solution.doubts.push(format!(
-                        "{name} needs {line}, which the machine lacks and this request cannot bring"
-                    ));
-                }
-                break;
-            }
-            Err(error) => return Err(error),
-        }
+/// The needs to add to the request. Those that could not be met become the solution's doubts.
+pub fn check_needs(solution: &mut Solution, problem: &Problem, known: &Known) -> Option<Fact> {
+    for (name, line) in &known.unmet_needs {
+        solution.doubts.push(format!(
+            "{name} needs {line}, which the machine lacks and this request cannot bring"
+        ));
     }
-    leave_what_is_there(&mut fitted.solution, scope, problem);
-    require_same_torch(&fitted.solution, scope)?;
-    Ok(fitted)
+    let added = known.installed_needs.iter().map(|(_, line)| line);
+    let asked: HashSet<_> = problem.requirements.iter().chain(added).collect();
+    let mut lacking = lacking_lines(solution, problem);
+    lacking.retain(|(_, line)| !asked.contains(line));
+    (known.unmet_needs.is_empty() && !lacking.is_empty()).then_some(Fact::InstalledNeeds(lacking))
 }
 
 /// What a package that stays needs, and the machine lacks. As in pip, that counts where the request
 /// relies on the package. It also counts where something else brings a wrong version.
-fn lacking_lines(solution: &Solution, problem: &Problem) -> Vec<(PackageName, Requirement)> {
+fn lacking_lines(solution: &Solution, problem: &Problem) -> Vec<InstalledNeed> {
     let environment = &solution.catalog.scope.environment;
     let relied_on = relied_on(solution, problem);
     let mut lacking = Vec::new();
@@ -220,7 +208,7 @@ fn relied_on<'a>(solution: &'a Solution, problem: &'a Problem) -> HashSet<&'a Pa
 }
 
 /// What came from a folder or a private index cannot be carried again unless the request names it.
-fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
+pub fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
     let series = |version: &Version| {
         version
             .release()
@@ -252,7 +240,7 @@ fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
 }
 
 /// A package that was free to move may turn out to be the newest already.
-fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
+pub fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
     let is_same = |solution: &Solution, name: &str, own: &Present| {
         let chosen = solution.version_of(name);
         chosen.is_some_and(|chosen| is_same_release(&chosen, &own.version))

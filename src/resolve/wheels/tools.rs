@@ -7,7 +7,7 @@ use uv_pep440::Version;
 use super::Resolver;
 use super::index::scope::Scope;
 use super::solver::problem::Problem;
-use super::solver::solve::{Solution, solve};
+use super::solver::solution::Solution;
 use crate::base::text::MIB;
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Kind, Role};
@@ -30,20 +30,25 @@ const WORTH_UV: u64 = 100 * MIB;
 const RECENT_PIP: [u64; 2] = [20, 3];
 
 /// Each is `None` where the bundle has no use for it.
+#[derive(Clone)]
 pub struct Tools {
     pip: Option<Result<Artifact>>,
     setuptools: Option<Result<Artifact>>,
     uv: Option<Result<Artifact>>,
 }
 
+pub fn has_stock_setuptools(scope: &Scope) -> bool {
+    scope.environment.python.minor < 12 && !scope.spec.no_fixes
+}
+
 impl Resolver<'_> {
     /// The tools that are wanted whatever the solution is, so that they are found beside it.
-    pub(super) async fn find_tools(&self, scope: &Scope, has_stock_setuptools: bool) -> Tools {
-        let spec = &self.request.spec;
+    pub async fn find_tools(&self) -> Tools {
+        let spec = &self.scope.spec;
         let find = async |requirement, is_wanted: bool| {
             // conda installs a pip and a setuptools of its own.
             if is_wanted && !spec.uses_conda() {
-                Some(Box::pin(self.tool(scope, requirement)).await)
+                Some(Box::pin(self.tool(requirement)).await)
             } else {
                 None
             }
@@ -54,7 +59,10 @@ impl Resolver<'_> {
         let is_first_trip = spec.have.is_empty();
         let (pip, setuptools, uv) = tokio::join!(
             find("pip", !has_pip),
-            find(STOCK_SETUPTOOLS, has_stock_setuptools && is_first_trip),
+            find(
+                STOCK_SETUPTOOLS,
+                has_stock_setuptools(&self.scope) && is_first_trip
+            ),
             find(UV, is_first_trip),
         );
         Tools {
@@ -68,16 +76,15 @@ impl Resolver<'_> {
     pub(super) async fn add_tools(
         &self,
         mut tools: Tools,
-        scope: &Scope,
         solution: &Solution,
         files: &mut Vec<Artifact>,
     ) -> Option<String> {
-        if files.is_empty() && !self.request.spec.have.is_empty() {
+        if files.is_empty() && !self.scope.spec.have.is_empty() {
             return None;
         }
         let mut picks = solution.chosen.values();
         if picks.any(|pick| pick.metadata.malformed.is_some())
-            && let Ok(lenient) = self.tool(scope, LENIENT_PIP).await
+            && let Ok(lenient) = self.tool(LENIENT_PIP).await
         {
             tools.pip = Some(Ok(lenient));
         }
@@ -88,7 +95,7 @@ impl Resolver<'_> {
             .filter_map(Artifact::size)
             .fold(0, u64::saturating_add);
         if tools.uv.is_none() && bytes >= WORTH_UV {
-            tools.uv = Some(self.tool(scope, UV).await);
+            tools.uv = Some(self.tool(UV).await);
         }
         if solution.version_of("setuptools").is_none() {
             files.extend(tools.setuptools.and_then(Result::ok));
@@ -100,7 +107,12 @@ impl Resolver<'_> {
                 None
             }
             Err(error) => {
-                self.reader.pages.network.reporter.detail(error.to_string());
+                self.setting
+                    .reader
+                    .pages
+                    .network
+                    .reporter
+                    .detail(error.to_string());
                 Some(
                     "No mirror supplied pip, so the install script will use the target's own"
                         .into(),
@@ -111,25 +123,25 @@ impl Resolver<'_> {
 
     /// The newest version of a tool that the target's Python can run. Old pips refuse today's wheel
     /// tags.
-    async fn tool(&self, scope: &Scope, requirement: &str) -> Result<Artifact> {
+    async fn tool(&self, requirement: &str) -> Result<Artifact> {
         let spec = Spec {
             only_binary: [":all:".to_owned()].into(),
-            exclude_newer: scope.spec.exclude_newer,
+            exclude_newer: self.scope.spec.exclude_newer,
             ..Spec::default()
         };
         let scope = Scope {
             spec,
             direct: BTreeMap::new(),
             is_optional: true,
-            ..scope.clone()
+            ..self.scope.clone()
         };
         let problem = Problem {
             requirements: requirement.parse().into_iter().collect(),
-            preferred: self.preferred(Role::Tool),
+            preferred: self.setting.preferred(Role::Tool),
             ..Problem::default()
         };
-        let solution = solve(self.reader, scope, &problem).await?;
-        let (mut files, _notes) = self.artifacts(&solution, Role::Tool).await?;
+        let solution = self.solve_alone(&scope, &problem).await?;
+        let (mut files, _notes) = self.artifacts().of_solution(&solution, Role::Tool).await?;
         files.retain(|file| problem.asks_for(file.name()).is_some());
         files
             .pop()

@@ -8,7 +8,7 @@ use crate::project::remarks::Remarks;
 use crate::request::Thing;
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::solver::problem::Problem;
-use crate::resolve::wheels::solver::solve::{Pick, Solution};
+use crate::resolve::wheels::solver::solution::{Pick, Solution};
 use crate::target::{Platform, Variant};
 
 /// `torch` is what the sources are built against.

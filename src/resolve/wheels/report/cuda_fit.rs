@@ -7,7 +7,7 @@ use crate::error::{Error, Reason, Result};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
-use crate::resolve::wheels::solver::solve::Solution;
+use crate::resolve::wheels::solver::solution::Solution;
 use crate::target::{MajorMinor, Variant};
 
 /// Notes, or the refusal of a package that has no code for a GPU.

@@ -1,10 +1,10 @@
 //! Turns the solver's proof of failure into a few lines that name the cause.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 
-use pubgrub::{DerivationTree, External, Ranges};
+use pubgrub::{External, Ranges};
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
@@ -12,34 +12,49 @@ use super::diagnose::diagnose;
 use crate::base::text::join;
 use crate::compat::limits::Limit;
 use crate::error::{Error, ErrorKind, Reason};
+use crate::resolve::wheels::index::catalog::Catalog;
+use crate::resolve::wheels::solver::conflict::{Conflict, Premise};
 use crate::resolve::wheels::solver::node::Node;
 use crate::resolve::wheels::solver::prefetch::Prefetch;
-
-pub type Tree = DerivationTree<Node, Ranges<Version>, String>;
-type Fact = External<Node, Ranges<Version>, String>;
 
 const MOST_LINES: usize = 10;
 const MOST_HINTS: usize = 5;
 
-pub fn explain(tree: &Tree, solver: &Prefetch) -> Error {
-    let facts = facts(tree);
+pub fn explain(conflict: &Conflict) -> Error {
+    let Conflict {
+        premises, solver, ..
+    } = conflict;
     let mut account = Account {
         solver,
-        examined: examined(&facts),
+        examined: examined(premises),
         lines: BTreeMap::new(),
         hints: Vec::new(),
     };
-    for fact in &facts {
-        account.add(fact);
+    for premise in premises {
+        account.add(premise);
     }
 
-    let is_only_absence =
-        account.examined.is_empty() && facts.iter().copied().any(is_lack_of_torch);
-    let error = account.into_error();
+    let is_only_absence = account.examined.is_empty() && premises.iter().any(is_lack_of_torch);
+    let mut error = account.into_error();
     if is_only_absence {
-        error.because(Reason::TorchNotListed)
-    } else {
-        error
+        error = error.because(Reason::TorchNotListed);
+    }
+    with_outage(error, &solver.catalog)
+}
+
+/// A conflict proves nothing while the torch sources are out of reach.
+fn with_outage(conflict: Error, catalog: &Catalog) -> Error {
+    match catalog.torch_outage() {
+        Some(outage) if !outage.0.is_empty() => {
+            let heading = format!(
+                "{conflict}\nOnly PyPI's builds of torch could be seen, as no torch source answered"
+            );
+            outage
+                .clone()
+                .into_error(heading)
+                .with_hints(conflict.hints())
+        }
+        _ => conflict,
     }
 }
 
@@ -67,11 +82,20 @@ struct Line {
     newest: Option<Version>,
     text: String,
     is_folded: bool,
+    /// Of a line that says what a project needs.
+    need: Option<Need>,
+}
+
+struct Need {
+    project: PackageName,
+    needed: PackageName,
+    /// The needed project with its versions.
+    wanted: String,
 }
 
 impl Account<'_> {
-    fn add(&mut self, fact: &Fact) {
-        match fact {
+    fn add(&mut self, premise: &Premise) {
+        match premise {
             External::NotRoot(..) => {}
             External::FromDependencyOf(node, versions, other, range) => {
                 self.add_need(node, versions, other, range)
@@ -125,7 +149,14 @@ impl Account<'_> {
             format!("{other}{}", describe(range))
         };
         let text = format!("{} {verb} {wanted}", subject(node, versions));
-        self.say(part, format!("{node} {other}"), versions, text);
+        let line = self.say(part, format!("{node} {other}"), versions, text);
+        if let (Some(line), Some(project), Some(needed)) = (line, node.project(), other.project()) {
+            line.need = Some(Need {
+                project: project.clone(),
+                needed: needed.clone(),
+                wanted,
+            });
+        }
     }
 
     /// A limit has two sides, and is told from that of the project which triggers it.
@@ -179,36 +210,50 @@ impl Account<'_> {
         }
     }
 
-    fn say(&mut self, part: Part, about: String, versions: &Ranges<Version>, text: String) {
-        let newest = upper_end(versions);
+    /// Returns the line, unless one about a newer version stands.
+    fn say(
+        &mut self,
+        part: Part,
+        about: String,
+        versions: &Ranges<Version>,
+        text: String,
+    ) -> Option<&mut Line> {
+        let line = |is_folded| Line {
+            newest: upper_end(versions),
+            text,
+            is_folded,
+            need: None,
+        };
         match self.lines.entry((part, about)) {
-            Entry::Vacant(entry) => {
-                entry.insert(Line {
-                    newest,
-                    text,
-                    is_folded: false,
-                });
+            Entry::Vacant(entry) => Some(entry.insert(line(false))),
+            Entry::Occupied(mut entry) if upper_end(versions) > entry.get().newest => {
+                entry.insert(line(true));
+                Some(entry.into_mut())
             }
-            Entry::Occupied(mut entry) if newest > entry.get().newest => {
-                entry.insert(Line {
-                    newest,
-                    text,
-                    is_folded: true,
-                });
+            Entry::Occupied(mut entry) => {
+                entry.get_mut().is_folded = true;
+                None
             }
-            Entry::Occupied(mut entry) => entry.get_mut().is_folded = true,
         }
     }
 
     fn into_error(mut self) -> Error {
         let catalog = &self.solver.catalog;
+        let is_long = self.lines.len() > MOST_LINES;
         let mut lines = Vec::new();
+        let mut needs = Vec::new();
         for ((part, _), mut line) in self.lines {
             if line.is_folded && !matches!(part, Part::Request | Part::Missing) {
                 line.text += " (and likewise for older ones)";
             }
-            lines.push(line.text);
+            match line.need {
+                Some(need) => needs.push((need, line.text)),
+                None => lines.push((part, line.text)),
+            }
         }
+        lines.extend(in_chains(needs, is_long).map(|text| (Part::Needs, text)));
+        lines.sort_by_key(|(part, _)| *part);
+        let mut lines: Vec<_> = lines.into_iter().map(|(_, text)| text).collect();
         if lines.len() > MOST_LINES {
             catalog.pages.network.reporter.detail(lines.join("\n"));
             let middle = MOST_LINES / 2..lines.len() - MOST_LINES / 2;
@@ -229,35 +274,52 @@ impl Account<'_> {
     }
 }
 
-fn is_lack_of_torch(fact: &Fact) -> bool {
-    matches!(fact, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch")
+/// Orders needs from the request downward. `joins` tells each unbranched chain in one line.
+fn in_chains(needs: Vec<(Need, String)>, joins: bool) -> impl Iterator<Item = String> {
+    let needed: HashSet<_> = needs.iter().map(|(need, _)| need.needed.clone()).collect();
+    let mut pending: Vec<_> = needs
+        .iter()
+        .map(|(need, _)| need.project.clone())
+        .rev()
+        .collect();
+    // Taken from the end: what nothing needs first, and a cycle's members last.
+    pending.sort_by_key(|project| !needed.contains(project));
+    let mut by_project = HashMap::<_, Vec<_>>::new();
+    for (need, text) in needs {
+        by_project
+            .entry(need.project.clone())
+            .or_default()
+            .push((need, text));
+    }
+    let mut lines: Vec<String> = Vec::new();
+    let mut last_needed = None;
+    while let Some(project) = pending.pop() {
+        let needs = by_project.remove(&project).unwrap_or_default();
+        pending.extend(needs.iter().rev().map(|(need, _)| need.needed.clone()));
+        let goes_on = joins && needs.len() == 1 && last_needed.as_ref() == Some(&project);
+        for (need, text) in needs {
+            match lines.last_mut().filter(|_| goes_on) {
+                Some(line) => *line += &format!(", which needs {}", need.wanted),
+                None => lines.push(text),
+            }
+            last_needed = Some(need.needed);
+        }
+    }
+    lines.into_iter()
 }
 
-fn examined<'a>(facts: &[&'a Fact]) -> HashSet<&'a PackageName> {
+fn is_lack_of_torch(premise: &Premise) -> bool {
+    matches!(premise, External::NoVersions(Node::Project(name), _) if name.as_str() == "torch")
+}
+
+fn examined(premises: &[Premise]) -> HashSet<&PackageName> {
     let mut names = HashSet::new();
-    for fact in facts {
-        if let External::FromDependencyOf(node, ..) | External::Custom(node, ..) = fact {
+    for premise in premises {
+        if let External::FromDependencyOf(node, ..) | External::Custom(node, ..) = premise {
             names.extend(node.project());
         }
     }
     names
-}
-
-/// The tree's leaves. It shares subtrees and can be deep, so this neither repeats nor recurses.
-fn facts(tree: &Tree) -> Vec<&Fact> {
-    let mut stack = vec![tree];
-    let mut visited = HashSet::new();
-    let mut facts = Vec::new();
-    while let Some(tree) = stack.pop() {
-        if !visited.insert(std::ptr::from_ref(tree)) {
-            continue;
-        }
-        match tree {
-            DerivationTree::External(fact) => facts.push(fact),
-            DerivationTree::Derived(derived) => stack.extend([&*derived.cause2, &*derived.cause1]),
-        }
-    }
-    facts
 }
 
 fn upper_end(range: &Ranges<Version>) -> Option<Version> {

@@ -5,10 +5,11 @@ use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::allows;
 use crate::resolve::wheels::solver::candidates::acceptable;
 use crate::resolve::wheels::solver::problem::Problem;
-use crate::resolve::wheels::solver::solve::Solution;
+use crate::resolve::wheels::solver::solution::Solution;
 
 /// A long-used environment can have dozens of faults, which would bury the other notes.
 const MOST_FAULTS: usize = 5;
+const MOST_NAMES: usize = 20;
 
 pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
     if problem.present.is_empty() {
@@ -33,6 +34,7 @@ fn taken_as_given(solution: &Solution) -> Option<String> {
             names.push(name.to_string());
         }
     }
+    cut_to(MOST_NAMES, &mut names);
     (!names.is_empty()).then(|| {
         format!(
             "Taken as given, since no index says what they require: {}. The install script checks \
@@ -56,12 +58,16 @@ fn old_faults(solution: &Solution, problem: &Problem) -> Option<String> {
             }
         }
     }
-    if faults.len() > MOST_FAULTS {
-        let more = format!("and {} more", faults.len() - MOST_FAULTS);
-        faults.splice(MOST_FAULTS.., [more]);
-    }
+    cut_to(MOST_FAULTS, &mut faults);
     let faults = join(faults, "; ");
     (!faults.is_empty()).then(|| format!("Left as it is on the machine: {faults}"))
+}
+
+fn cut_to(most: usize, items: &mut Vec<String>) {
+    if items.len() > most {
+        let more = format!("and {} more", items.len() - most);
+        items.splice(most.., [more]);
+    }
 }
 
 /// On each package that is asked for, and is not the newest that the request allows.

@@ -12,10 +12,10 @@ use crate::compat::publishers::TorchBuild;
 use crate::compat::releases::RELEASES;
 use crate::error::Result;
 use crate::resolve::wheels::Resolver;
+use crate::resolve::wheels::extensions::{Lack, unbuilt_in};
 use crate::resolve::wheels::index::catalog::Catalog;
 use crate::resolve::wheels::index::published::{Publishing, Wish, Wishes};
 use crate::resolve::wheels::index::scope::Scope;
-use crate::resolve::wheels::prebuilt::{Lack, unbuilt_in};
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::target::Variant;
 
@@ -30,15 +30,14 @@ impl Resolver<'_> {
         wish: &Wish,
         own: &TorchBuild,
     ) -> Result<String> {
-        let scope = self.scope()?;
         let wishes = Wishes::from([(name.clone(), wish.clone())]);
         let lack_for = async |build: TorchBuild| -> (TorchBuild, Result<Option<Lack>>) {
             let scope = Scope {
                 variant: Some(build.variant),
                 publishing: Publishing::For(build.clone(), wishes.clone()),
-                ..scope.clone()
+                ..self.scope.clone()
             };
-            let catalog = Catalog::new(Arc::clone(&self.reader.pages), scope);
+            let catalog = Catalog::new(Arc::clone(&self.setting.reader.pages), scope);
             let lacks = unbuilt_in(&catalog, &Problem::default(), &wishes).await;
             (build, lacks.map(|mut lacks| lacks.pop()))
         };
@@ -83,7 +82,7 @@ impl Resolver<'_> {
         let question = Question {
             torch: Ranges::full(),
             variant: (own.variant == Variant::Cpu).then_some(Variant::Cpu),
-            ..self.request.question()
+            ..self.setting.request.question()
         };
         let mut builds = Vec::new();
         for choice in question.choices() {

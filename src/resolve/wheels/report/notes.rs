@@ -17,7 +17,7 @@ use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::published::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
-use crate::resolve::wheels::solver::solve::{Pick, Solution};
+use crate::resolve::wheels::solver::solution::{Pick, Solution};
 use crate::target::{Platform, Variant};
 
 pub fn about(solution: &Solution, problem: &Problem) -> Remarks {

@@ -12,6 +12,7 @@ use uv_pep440::Version;
 
 use crate::base::sync::lock;
 use crate::resolve::wheels::index::file::File;
+use crate::resolve::wheels::index::torch_folder::TorchFolder;
 
 #[derive(Default)]
 pub struct Decisions(Mutex<State>);
@@ -24,15 +25,19 @@ struct State {
     latest: Option<(PackageName, Option<Arc<File>>)>,
     /// The only version tried of each project, or `None` once there have been two.
     tried: HashMap<PackageName, Option<Version>>,
+    folder: Option<TorchFolder>,
     is_a_draft: bool,
 }
 
 impl Decisions {
-    pub fn begin_attempt(&self) {
-        *lock(&self.0) = State::default();
+    pub fn begin_attempt(&self, folder: Option<TorchFolder>) {
+        *lock(&self.0) = State {
+            folder,
+            ..State::default()
+        };
     }
 
-    /// This attempt leaves something out, and another will follow it.
+    /// The picks are not worth downloading, as another attempt may follow.
     pub fn call_it_a_draft(&self) {
         lock(&self.0).is_a_draft = true;
     }
@@ -59,12 +64,12 @@ impl Decisions {
         lock(&self.0).settle_latest();
     }
 
-    pub fn files(&self) -> Vec<Arc<File>> {
+    /// With the folder that torch's family comes from.
+    pub fn files(&self) -> (Vec<Arc<File>>, Option<TorchFolder>) {
         let state = lock(&self.0);
-        if state.is_a_draft {
-            return Vec::new();
-        }
-        state.standing.values().flatten().cloned().collect()
+        let standing = state.standing.values().flatten();
+        let files = standing.filter(|_| !state.is_a_draft).cloned().collect();
+        (files, state.folder)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Choosing versions with PubGrub.
 
 pub mod candidates;
+pub mod conflict;
 pub mod decisions;
+mod driver;
+pub mod facts;
 mod needs;
 pub mod node;
 pub mod prefetch;
 pub mod problem;
 mod provider;
-mod search;
+pub mod solution;
 pub mod solve;
 mod table_needs;

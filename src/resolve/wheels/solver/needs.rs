@@ -7,11 +7,11 @@ use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::node::{Edges, Node};
+use super::node::{Edges, Node, Obstacle, Unusable};
 use super::prefetch::Prefetch;
 use super::problem::Present;
 use super::provider::{Provider, Stop};
-use super::solve::Pick;
+use super::solution::Pick;
 use super::table_needs;
 use crate::base::address::{self, Address};
 use crate::base::text::join;
@@ -28,9 +28,15 @@ use crate::resolve::wheels::index::scope::Scope;
 
 /// Why a version has no list of needs.
 pub enum Rejection {
-    /// The solver should try another. The text completes "... cannot be used:".
-    Unusable(String),
+    /// The solver should try another.
+    Unusable(Unusable),
     Stop(Stop),
+}
+
+impl Rejection {
+    pub fn unusable(obstacle: Obstacle, reason: String) -> Self {
+        Self::Unusable(Unusable { reason, obstacle })
+    }
 }
 
 impl From<Error> for Rejection {
@@ -108,7 +114,7 @@ fn of_present(
     let mut pairs = Edges::default();
     let metadata = own.metadata.clone().unwrap_or_default();
     table_needs::add_pairs(prefetch, name, version, &metadata, &mut pairs);
-    for (other, range) in pairs.0 {
+    for (other, range) in pairs.ranges {
         if other
             .project()
             .and_then(there)
@@ -188,7 +194,7 @@ fn usable_metadata(
     let skip = |reason: String| {
         let note = format!("Skipped {name} {version}: {reason}");
         provider.progress.borrow_mut().skipped.push(note);
-        Rejection::Unusable(reason)
+        Rejection::unusable(Obstacle::File, reason)
     };
     let metadata = provider.prefetch.wait_for_metadata(file)?.map_err(skip)?;
     if let Some(line) = metadata.unreadable_for(extra) {
@@ -199,7 +205,8 @@ fn usable_metadata(
     if let Some(required) = &metadata.requires_python
         && !scope.environment.meets(required)
     {
-        return Err(Rejection::Unusable(format!("it needs Python {required}")));
+        let reason = format!("it needs Python {required}");
+        return Err(Rejection::unusable(Obstacle::File, reason));
     }
     // A package that does not use torch may be built for any CUDA.
     if metadata
@@ -219,9 +226,10 @@ fn require_same_variant(scope: &Scope, file: &File) -> Result<(), Rejection> {
         && !family::includes(file.name.as_str())
         && let Some(other) = pairs::other_variant(&file.version, variant)
     {
-        return Err(Rejection::Unusable(format!(
+        let reason = format!(
             "it is built for {other}, not {variant} (`--allow-incompatible` takes it anyway)"
-        )));
+        );
+        return Err(Rejection::unusable(Obstacle::Variant, reason));
     }
     Ok(())
 }
@@ -302,6 +310,7 @@ fn edges_for<'a>(
             && prefetch.problem.staying(&line.name).is_none()
         {
             require_known_url(provider, &line.name, url)?;
+            edges.named_by_url.push(line.name.clone());
         }
         prefetch.follow(line);
     }
@@ -342,8 +351,16 @@ fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Resu
             .all_lines()
             .any(|line| url_of(line) == Some(known))
     };
+    let is_it = |known: &Url| *known == shown || (!is_project && known.path() == shown.path());
+    let mut withdrawn = provider.prefetch.problem.withdrawn_urls.iter();
+    let is_withdrawn = withdrawn.any(|(project, known)| project == name && is_it(known));
+    let unusable = |why: String| {
+        let reason = format!("it needs {name} from {shown}, {why}");
+        Err(Rejection::unusable(Obstacle::Url(name.clone()), reason))
+    };
     match scope.direct.get(name) {
-        Some(known) if *known == shown || (!is_project && known.path() == shown.path()) => Ok(()),
+        _ if is_withdrawn => unusable("with which the request cannot be met".to_owned()),
+        Some(known) if is_it(known) => Ok(()),
         // People clone a dependency in order to change it, and a lock names a branch's commit.
         Some(known) if is_users(known) && Origin::of(known).is_some() => {
             let note = format!("{name} is taken from {known}, and not from {shown}");
@@ -356,13 +373,10 @@ fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Resu
         None if (is_project || is_package_file) && !family::includes(name.as_str()) => Err(
             Rejection::Stop(Stop::NamedByUrl(name.clone(), Box::new(address))),
         ),
-        Some(known) if is_project => Err(Rejection::Unusable(format!(
-            "it needs {name} from {shown}, and another package needs it from {known} \
-             (`--override` chooses)"
-        ))),
-        _ => Err(Rejection::Unusable(format!(
-            "it needs {name} from {shown}, which cannot go into this bundle"
-        ))),
+        Some(known) if is_project => unusable(format!(
+            "and another package needs it from {known} (`--override` chooses)"
+        )),
+        _ => unusable("which cannot go into this bundle".to_owned()),
     }
 }
 
@@ -401,9 +415,9 @@ fn within_constraints(
     }
     if range.is_empty() && !own.is_empty() {
         let limits = join(constraints, " and ");
-        return Err(Rejection::Unusable(format!(
-            "it needs {line}, and the request is limited to {limits}"
-        )));
+        let reason = format!("it needs {line}, and the request is limited to {limits}");
+        let obstacle = Obstacle::Requirement(line.name.clone());
+        return Err(Rejection::unusable(obstacle, reason));
     }
     Ok(range)
 }

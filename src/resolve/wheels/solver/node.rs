@@ -29,6 +29,13 @@ impl Node {
             Self::Root | Self::Limit(_) => None,
         }
     }
+
+    pub fn extra(&self) -> Option<&ExtraName> {
+        match self {
+            Self::Extra(_, extra) => Some(extra),
+            Self::Root | Self::Project(_) | Self::Limit(_) => None,
+        }
+    }
 }
 
 impl fmt::Display for Node {
@@ -42,14 +49,45 @@ impl fmt::Display for Node {
     }
 }
 
+/// Why a version cannot be taken.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unusable {
+    /// Completes "... cannot be used:".
+    pub reason: String,
+    pub obstacle: Obstacle,
+}
+
+/// What would have to change.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Obstacle {
+    /// This very file, or the Python that it is for.
+    File,
+    /// The build of torch.
+    Variant,
+    /// What the request says of this project.
+    Requirement(PackageName),
+    /// The address that this project has.
+    Url(PackageName),
+}
+
+impl fmt::Display for Unusable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.reason)
+    }
+}
+
 /// What one version of a node needs of other nodes.
 #[derive(Default)]
-pub struct Edges(pub BTreeMap<Node, Ranges<Version>>);
+pub struct Edges {
+    pub ranges: BTreeMap<Node, Ranges<Version>>,
+    /// The projects among them that are named by URL.
+    pub named_by_url: Vec<PackageName>,
+}
 
 impl Edges {
     /// Adds a need. Two needs of one node must both be met.
     pub fn require(&mut self, node: Node, range: &Ranges<Version>) {
-        let known = self.0.entry(node).or_insert_with(Ranges::full);
+        let known = self.ranges.entry(node).or_insert_with(Ranges::full);
         *known = known.intersection(range);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use pubgrub::Ranges;
+use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::{Operator, Version};
 
@@ -37,6 +38,8 @@ pub struct Problem {
     pub upgraded: Vec<PackageName>,
     /// The line that asks for each project, where that is in a file.
     pub places: BTreeMap<PackageName, Place>,
+    /// Addresses in metadata that have led to a conflict. What names one cannot be used.
+    pub withdrawn_urls: Vec<(PackageName, Url)>,
     pub prefer_binary: bool,
     /// It is for the environment that builds an sdist.
     pub is_build: bool,

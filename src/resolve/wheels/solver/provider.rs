@@ -12,10 +12,10 @@ use uv_pep440::Version;
 
 use super::candidates::{Policy, Seen};
 use super::needs::{Rejection, needs_of};
-use super::node::{Node, switch};
+use super::node::{Node, Obstacle, Unusable, switch};
 use super::prefetch::Prefetch;
 use super::problem::Present;
-use super::solve::Pick;
+use super::solution::Pick;
 use crate::base::address::Address;
 use crate::compat::pairs;
 use crate::error::Error;
@@ -55,6 +55,8 @@ pub struct Progress {
     pub skipped: Vec<String>,
     /// Notes on needs that could not be learnt.
     pub doubts: Vec<String>,
+    /// The projects that each version names by URL.
+    pub named_by_url: HashMap<(Node, Version), Vec<PackageName>>,
     pub seen: Seen,
     /// Each node's place in the order of discovery.
     pub order: HashMap<Node, usize>,
@@ -84,7 +86,7 @@ impl DependencyProvider for Provider {
     type V = Version;
     type VS = Ranges<Version>;
     type Priority = Priority;
-    type M = String;
+    type M = Unusable;
     type Err = Stop;
 
     fn prioritize(
@@ -157,19 +159,25 @@ impl DependencyProvider for Provider {
         &self,
         node: &Node,
         version: &Version,
-    ) -> Result<Dependencies<Node, Self::VS, String>, Stop> {
+    ) -> Result<Dependencies<Node, Self::VS, Unusable>, Stop> {
         let mut edges = match needs_of(self, node, version) {
-            Ok(edges) => edges.0,
+            Ok(edges) => edges,
             Err(Rejection::Unusable(reason)) => return Ok(Dependencies::Unavailable(reason)),
             Err(Rejection::Stop(stop)) => return Err(stop),
         };
         // PubGrub cannot take an edge from a node to itself.
-        if edges.remove(node).is_some_and(|own| !own.contains(version)) {
-            return Ok(Dependencies::Unavailable(
-                "it needs another version of itself".to_owned(),
-            ));
+        let of_itself = edges.ranges.remove(node);
+        if of_itself.is_some_and(|range| !range.contains(version)) {
+            return Ok(Dependencies::Unavailable(Unusable {
+                reason: "it needs another version of itself".to_owned(),
+                obstacle: Obstacle::File,
+            }));
         }
-        Ok(Dependencies::Available(edges.into_iter().collect()))
+        if !edges.named_by_url.is_empty() {
+            let by_version = &mut self.progress.borrow_mut().named_by_url;
+            by_version.insert((node.clone(), version.clone()), edges.named_by_url);
+        }
+        Ok(Dependencies::Available(edges.ranges.into_iter().collect()))
     }
 
     fn should_cancel(&self) -> Result<(), Stop> {

@@ -5,7 +5,7 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::needs::Rejection;
-use super::node::{Edges, Node, switch};
+use super::node::{Edges, Node, Obstacle, switch};
 use super::prefetch::Prefetch;
 use super::problem::{Problem, pinned_version};
 use crate::compat::releases::{self, COMPANIONS};
@@ -138,10 +138,8 @@ pub fn add_limits(
         let triggers_it = limit.when == *name && limit.when_versions.contains(version);
         let breaks_it = limit.package == *name && !limit.allowed.contains(version);
         if triggers_it && breaks_it {
-            return Err(Rejection::Unusable(format!(
-                "{} (`--no-fixes` allows it)",
-                limit.reason
-            )));
+            let reason = format!("{} (`--no-fixes` allows it)", limit.reason);
+            return Err(Rejection::unusable(Obstacle::File, reason));
         }
         if triggers_it || breaks_it {
             edges.require(Node::Limit(index), &Ranges::singleton(switch(triggers_it)));

@@ -1,15 +1,17 @@
-//! Checks against the GPU a build that the tables had no part in choosing.
+//! How the build in a plan suits the GPU.
 
-use super::{Resolver, gpu_lists};
-use crate::compat::advice::Question;
+use pubgrub::Ranges;
+
+use crate::compat::advice::{Choice, Question};
 use crate::compat::refusal::{objection, refusal};
 use crate::compat::{reasons, releases};
 use crate::error::{Error, Reason, Result};
 use crate::plan::{Artifact, Plan, Source};
-use crate::request::{Format, Request};
-use crate::target::Variant;
+use crate::request::{Format, Request, Spec};
+use crate::resolve::{Resolver, gpu_lists};
+use crate::target::{Accelerator, Variant};
 
-pub fn is_unofficial(plan: &Plan) -> bool {
+fn is_unofficial(plan: &Plan) -> bool {
     let is_unofficial_torch = |file: &Artifact| {
         let Source::Conda { channel, .. } = &file.source else {
             return false;
@@ -19,7 +21,63 @@ pub fn is_unofficial(plan: &Plan) -> bool {
     plan.spec.format == Format::Conda && plan.runtime().any(is_unofficial_torch)
 }
 
-/// A GPU that was only detected warns.
+/// For a build that the tables chose. `passed_over` is a note on a better one.
+pub fn notes_on_choice(
+    spec: &Spec,
+    question: Question,
+    choice: Choice,
+    passed_over: Option<String>,
+    plan: &Plan,
+) -> Vec<String> {
+    let mut notes = reasons::describe_machine(question.target);
+    notes.extend(reasons_for(spec, question, choice, plan));
+    notes.extend(passed_over);
+    notes.extend(missing_device_code(plan));
+    notes
+}
+
+fn reasons_for(spec: &Spec, question: Question, mut choice: Choice, plan: &Plan) -> Vec<String> {
+    if spec.wants_unreleased() {
+        return vec![format!(
+            "GPU support of unreleased builds is unknown; {} suits the newest release",
+            choice.variant
+        )];
+    }
+    // Only now is it known which channel the build came from.
+    let question = Question {
+        is_unofficial: is_unofficial(plan),
+        ..question
+    };
+    if let Ok(judged) = question.judge(choice.release, choice.variant) {
+        choice = Choice {
+            is_inferred: judged.is_inferred || choice.is_inferred,
+            ..judged
+        };
+    }
+    let is_users_choice = spec.variant.is_some() && question.torch != Ranges::full();
+    if is_users_choice {
+        reasons::caveats(&question, &choice)
+    } else {
+        reasons::explain(&question, &choice)
+    }
+}
+
+/// From ROCm 7.14, each card's code is a package of its own.
+fn missing_device_code(plan: &Plan) -> Option<String> {
+    let has = |part: &str| plan.runtime().any(|file| file.name().contains(part));
+    let cards = plan.target.hardware.accelerators.iter();
+    let gfx = cards
+        .filter_map(Accelerator::gfx)
+        .find(|own| !has(own.as_str()))?;
+    has("rocm-sdk-").then(|| {
+        format!(
+            "This ROCm keeps each card's code in a package of its own, and none here is named for \
+             {gfx}. If torch has the extra, add \"torch[device-{gfx}]\""
+        )
+    })
+}
+
+/// For a build that the tables had no part in choosing. A GPU that was only detected warns.
 pub async fn checked(mut plan: Plan, request: &Request, resolver: &Resolver) -> Result<Plan> {
     let mut target = request.target.clone();
     let is_stated = target.hardware.is_known();

@@ -9,12 +9,12 @@ use std::collections::{HashMap, HashSet};
 use pubgrub::{Dependencies, DependencyProvider, Id, State};
 use uv_pep440::Version;
 
+use super::conflict::Derivation;
 use super::node::{Node, switch};
 use super::provider::{Provider, Stop};
-use crate::resolve::wheels::report::explain::Tree;
 
 pub enum Failure {
-    NoSolution(Box<Tree>),
+    NoSolution(Box<Derivation>),
     Stopped(Stop),
 }
 
@@ -24,7 +24,7 @@ impl From<Stop> for Failure {
     }
 }
 
-pub fn search(provider: &Provider) -> Result<Vec<(Node, Version)>, Failure> {
+pub fn drive(provider: &Provider) -> Result<Vec<(Node, Version)>, Failure> {
     let mut state = State::<Provider>::init(Node::Root, switch(true));
     let mut clashes = HashMap::<Id<Node>, u32>::new();
     let mut learnt = HashSet::new();

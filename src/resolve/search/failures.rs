@@ -1,0 +1,188 @@
+//! The candidates that have failed. Their conflicts rule out others, and make the final error.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::FutureExt;
+
+use super::candidate::{Candidate, Shared};
+use crate::base::text::join;
+use crate::error::{Error, ErrorKind, Reason};
+use crate::request::{Format, Request, Spec};
+use crate::resolve::conda;
+use crate::resolve::wheels::{Conflict, Pruner, explain};
+
+#[derive(Default)]
+pub struct Failures<'a> {
+    failed: Vec<Failure<'a>>,
+    /// By age, the Pythons that had no candidate at all.
+    refused_pythons: BTreeMap<usize, Error>,
+}
+
+pub enum Cause {
+    Wheels(Arc<Conflict>),
+    Conda(conda::Conflict),
+    Other(Error),
+}
+
+struct Failure<'a> {
+    candidate: Candidate<'a>,
+    cause: Cause,
+    pruner: Option<Pruner>,
+    /// It has ruled out another candidate, and so says the most about the request.
+    is_general: bool,
+}
+
+impl<'a> Failures<'a> {
+    pub fn add(&mut self, candidate: Candidate<'a>, cause: Cause) {
+        let pruner = match &cause {
+            Cause::Wheels(conflict) => Pruner::of(conflict),
+            Cause::Conda(_) | Cause::Other(_) => None,
+        };
+        self.failed.push(Failure {
+            candidate,
+            cause,
+            pruner,
+            is_general: false,
+        });
+    }
+
+    pub fn refuse_python(&mut self, age: usize, error: Error) {
+        self.refused_pythons.insert(age, error);
+    }
+
+    /// Whether the conflicts so far show that a candidate would fail too.
+    pub async fn rule_out(&mut self, candidate: &Candidate<'a>, shared: &Shared<'a>) -> bool {
+        let mut torches = match &candidate.torch {
+            Some(torch) => torch.version().map(|version| vec![version]),
+            None => candidate.builds.releases(candidate.variant),
+        };
+        let (target, variant) = (&candidate.builds.request.target, candidate.variant);
+        for failure in &mut self.failed {
+            let failed = &failure.candidate;
+            let is_same_request = failed.builds.request.spec == candidate.builds.request.spec;
+            let holds = if let Cause::Conda(conflict) = &failure.cause {
+                conflict.holds_for(&shared.channels, &candidate.builds.request_for(variant))
+            } else if let Some(pruner) = failure.pruner.as_mut().filter(|_| is_same_request)
+                && pruner.holds_for_python(target).boxed().await
+            {
+                !pruner.depends_on_pages()
+                    || pruner
+                        .strike_out(&mut torches, target, variant)
+                        .boxed()
+                        .await
+            } else {
+                false
+            };
+            if holds {
+                failure.is_general = true;
+                let reporter = &shared.resolver.network().reporter;
+                let torch = candidate.torch.as_ref().and_then(|torch| torch.version());
+                reporter.detail(format!(
+                    "Skipping {}{}, where an earlier conflict holds too",
+                    target.with_variant(variant),
+                    torch.map_or_else(String::new, |torch| format!(", torch {torch}")),
+                ));
+                return true;
+            }
+        }
+        false
+    }
+
+    pub async fn into_error(mut self, asked: &Request) -> Error {
+        self.failed.sort_by_key(|failure| {
+            let cost = failure.candidate.cost;
+            let variant_rank = failure
+                .candidate
+                .builds
+                .rank(failure.candidate.variant, None);
+            (variant_rank.unwrap_or(cost.table_rank), cost.torch_age)
+        });
+        let Some(open) = &asked.open_python else {
+            return with_hints_on_machine(self.for_python(0).await, &asked.spec);
+        };
+        // The newest Python and the oldest mostly fail for different reasons, and both are telling.
+        let age_of = |failure: &Failure| failure.candidate.cost.python_age;
+        let general = self.failed.iter().filter(|failure| failure.is_general);
+        let all = self
+            .failed
+            .iter()
+            .map(age_of)
+            .chain(self.refused_pythons.keys().copied());
+        let oldest = general.map(age_of).max().or(all.max()).unwrap_or(0);
+        let mut errors = Vec::new();
+        for age in [0].into_iter().chain((oldest > 0).then_some(oldest)) {
+            let error = self.for_python(age).await;
+            errors.push(error.within(format!("Python {}", open.candidates[age])));
+        }
+        let heading = format!(
+            "The request resolves for none of Python {}",
+            join(&open.candidates, ", ")
+        );
+        let hints: Vec<_> = errors.iter().flat_map(Error::hints).cloned().collect();
+        Error::list(ErrorKind::Unsatisfiable, heading, errors)
+            .hint("`--python` shows what stands in the way of one version")
+            .with_hints(hints)
+    }
+
+    async fn for_python(&self, age: usize) -> Error {
+        let mut errors = Vec::new();
+        for failure in &self.failed {
+            if failure.candidate.cost.python_age == age {
+                errors.push((failure, failure.error()));
+            }
+        }
+        let telling = errors.into_iter().min_by_key(|(failure, error)| {
+            // That a mirror lacks a variant says less than a conflict does.
+            let is_absence = error.reason() == Some(Reason::TorchNotListed);
+            let is_unrunnable = error.reason() == Some(Reason::CannotRun);
+            (!is_unrunnable, !failure.is_general, is_absence)
+        });
+        let Some((
+            Failure {
+                candidate, cause, ..
+            },
+            mut error,
+        )) = telling
+        else {
+            let refusal = self.refused_pythons.get(&age).cloned();
+            return refusal
+                .unwrap_or_else(|| Error::unsatisfiable("No build of torch is left to try"));
+        };
+        let wheels = candidate
+            .base
+            .as_ref()
+            .and_then(|base| base.wheels.as_ref());
+        if let (Cause::Wheels(_), Some(wheels), Some(torch)) = (cause, wheels, &candidate.torch) {
+            error = wheels.with_nearest(error, torch).boxed().await;
+        }
+        candidate.builds.failure(error)
+    }
+}
+
+impl Failure<'_> {
+    fn error(&self) -> Error {
+        match &self.cause {
+            Cause::Wheels(conflict) => explain(conflict),
+            Cause::Conda(conflict) => conflict.error.clone(),
+            Cause::Other(error) => error.clone(),
+        }
+    }
+}
+
+fn with_hints_on_machine(mut error: Error, spec: &Spec) -> Error {
+    if error.kind() != ErrorKind::Unsatisfiable || spec.have.is_empty() {
+        return error;
+    }
+    if let Some(torch) = spec.have.held_torch()
+        && error.to_string().contains("torch")
+    {
+        error = error.hint(format!(
+            "The machine's torch {torch} moves only when asked, with `--torch VERSION`"
+        ));
+    }
+    if spec.format == Format::Conda && spec.have.wheel_of_torch().is_some() {
+        error = error.hint("conda's packages cannot use pip's torch; ask for them with `--pip`");
+    }
+    error.hint("Whatever `--have` lists must go on working, so its needs count too")
+}

@@ -1,0 +1,46 @@
+//! Reads a plan's prebuilt extensions before its torch is downloaded.
+//!
+//! Their names promise nothing about glibc. If one needs a newer one than the target's, torch may
+//! have to move with it, and torch is a hundred times their size.
+
+use std::collections::HashMap;
+
+use super::Resolver;
+use crate::base::sync::blocking;
+use crate::error::Result;
+use crate::package::proof::{Cause, Misfit, Proof};
+use crate::plan::{Artifact, Plan, job};
+
+impl Resolver {
+    /// What this downloads stays in the store for the bundle.
+    pub async fn check_extensions(&self, plan: &Plan) -> Result<Vec<Misfit>> {
+        let mut part = plan.clone();
+        part.files
+            .retain(|file| file.found.is_prebuilt && self.reader.in_bundle(file).is_none());
+        if part.files.is_empty() || !plan.target.platform.is_linux() {
+            return Ok(Vec::new());
+        }
+        let results = self
+            .reader
+            .download(part.files.iter().map(job).collect())
+            .await?;
+        let mut paths = HashMap::new();
+        for (file, result) in part.files.iter().zip(results) {
+            // One that cannot be had fails the fetch later, beside the others.
+            if let Ok(fetched) = result {
+                paths.insert(file.identity(), self.store().file(fetched.sha256));
+            }
+        }
+        part.files
+            .retain(|file| paths.contains_key(&file.identity()));
+        let store = self.store().clone();
+        blocking(move || {
+            let path_of = |file: &Artifact| paths[&file.identity()].clone();
+            let mut misfits = Proof::of(&part, &path_of, Some(&store)).misfits;
+            // The rest of the proof needs the other files.
+            misfits.retain(|misfit| misfit.cause == Cause::Glibc);
+            Ok(misfits)
+        })
+        .await
+    }
+}

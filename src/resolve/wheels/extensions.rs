@@ -1,0 +1,324 @@
+//! Extensions that are prebuilt for one exact torch.
+//!
+//! A publisher has a page for each torch, so its wheels cannot be listed until torch is known. The
+//! request is solved without those projects first, which gives the newest torch that the rest
+//! allows. That torch and each older one is then a candidate of its own.
+
+use std::sync::{Arc, OnceLock};
+
+use futures::future::try_join_all;
+use uv_normalize::PackageName;
+use uv_pep440::{Version, VersionSpecifier};
+
+use super::index::catalog::Catalog;
+use super::index::file::File;
+use super::index::published::{Publishing, Wish, Wishes};
+use super::index::scope::Scope;
+use super::solver::candidates::acceptable;
+use super::solver::facts::Known;
+use super::solver::problem::{Problem, pinned_version};
+use super::solver::solution::{Pick, Solution};
+use super::{Resolver, Solved};
+use crate::base::text::join;
+use crate::compat::publishers::TorchBuild;
+use crate::compat::{family, pairs};
+use crate::error::{Error, Result};
+use crate::plan::Artifact;
+use crate::request::{Requirement, range_of, torch_requirement};
+
+/// The torch that one attempt holds its extensions to.
+#[derive(Clone)]
+pub struct ExactTorch {
+    /// `None` if no torch is listed. The solver then says why, or finds one on another mirror.
+    build: Option<TorchBuild>,
+    /// How many newer ones there are to try.
+    pub age: usize,
+    split: Arc<Split>,
+}
+
+struct Split {
+    wishes: Wishes,
+    /// The solution without the extensions.
+    rest: Solution,
+    /// The newest torch, if it lacks some of them.
+    passed_over: OnceLock<(Version, Vec<Lack>)>,
+}
+
+impl ExactTorch {
+    pub fn version(&self) -> Option<&Version> {
+        self.build.as_ref().map(|build| &build.torch)
+    }
+
+    pub(super) fn impose(&self, scope: &mut Scope, problem: &mut Problem) {
+        let Some(build) = &self.build else { return };
+        scope.publishing = Publishing::For(build.clone(), self.split.wishes.clone());
+        // Many of these wheels do not say that they need torch. `==` would count as the user's pin,
+        // and overrule the tables.
+        problem.requirements.extend(torch_requirement([
+            VersionSpecifier::greater_than_equal_version(build.torch.clone()),
+            VersionSpecifier::less_than_equal_version(build.torch.clone()),
+        ]));
+    }
+
+    /// Those of a solution's extensions that are left to be built.
+    pub(super) fn unbuilt(&self, solution: &Solution, mut wanted: Wishes) -> Wishes {
+        if self.build.is_none() {
+            return self.split.wishes.clone();
+        }
+        let is_ready = |pick: &Pick| is_ready(&solution.catalog, &pick.file);
+        wanted.retain(|name, _| !solution.chosen.get(name).is_some_and(is_ready));
+        wanted
+    }
+
+    /// Going back so far that nothing needs an extension any more is no way to get it.
+    pub fn drops_an_extension(&self, solved: &Solved) -> bool {
+        let mut names = self.split.wishes.keys();
+        self.age > 0 && names.any(|name| !solved.solution.chosen.contains_key(name))
+    }
+}
+
+/// The projects of a solution that are built for each torch, and what is asked of them.
+pub(super) fn wanted_in(solution: &Solution, problem: &Problem, known: &Known) -> Wishes {
+    let mut wishes = Wishes::new();
+    let moving = problem.present.iter().filter(|(_, own)| own.is_moving);
+    let moving: Vec<Requirement> = moving
+        .filter_map(|(name, _)| name.as_str().parse().ok())
+        .collect();
+    let needs = known.installed_needs.iter().map(|(_, line)| line);
+    for line in solution
+        .lines(problem)
+        .into_iter()
+        .chain(&moving)
+        .chain(needs)
+    {
+        let name = &line.name;
+        let has_publisher = !solution.catalog.publishers(name).is_empty();
+        if problem.provided.contains_key(name)
+            || solution.staying.contains_key(name)
+            || !(has_publisher || passes_over_labelled_wheels(solution, name))
+        {
+            continue;
+        }
+        let wish = wishes.entry(name.clone()).or_insert_with(|| Wish {
+            range: problem.user_range(name),
+            named: Vec::from_iter(problem.preferred.get(name).map(|(own, _)| own.clone())),
+        });
+        wish.range = wish.range.intersection(&range_of(line));
+        wish.named.extend(pinned_version(line).cloned());
+    }
+    for (name, wish) in &mut wishes {
+        let favoured = wish.range.intersection(&problem.favoured(name));
+        if !favoured.is_empty() {
+            wish.range = favoured;
+        }
+        for version in &mut wish.named {
+            *version = version.clone().without_local();
+        }
+    }
+    wishes
+}
+
+/// It would be built from source, though a page of the user's has it for some torch.
+fn passes_over_labelled_wheels(solution: &Solution, name: &PackageName) -> bool {
+    let is_source = |pick: &Pick| pick.file.wheel.is_none();
+    let is_labelled = |version: &Version| pairs::torch_by_label(version).is_some();
+    solution.chosen.get(name).is_some_and(is_source)
+        && (solution.catalog.loaded(name))
+            .is_some_and(|listing| listing.usable.keys().any(is_labelled))
+}
+
+impl Resolver<'_> {
+    /// Publishers build for the released wheels of torch, and for no other.
+    pub(super) fn takes_prebuilt_extensions(&self) -> bool {
+        let Scope { spec, variant, .. } = &self.scope;
+        variant.is_some()
+            && !spec.excludes_torch()
+            && !spec.wants_unreleased()
+            && !self.problem.has_torch_from_conda()
+    }
+
+    pub(super) async fn split(&self, rest: Solution, wishes: Wishes) -> Result<Vec<ExactTorch>> {
+        let mut builds = Vec::new();
+        for torch in self.torches(&rest).await? {
+            builds.push(
+                self.scope
+                    .variant
+                    .map(|variant| TorchBuild { torch, variant }),
+            );
+        }
+        if builds.is_empty() {
+            builds.push(None);
+        }
+        let split = Arc::new(Split {
+            wishes,
+            rest,
+            passed_over: OnceLock::new(),
+        });
+        let exact = |(age, build)| ExactTorch {
+            build,
+            age,
+            split: Arc::clone(&split),
+        };
+        Ok(builds.into_iter().enumerate().map(exact).collect())
+    }
+
+    /// The torch that the rest of the request chose, and then the older ones.
+    async fn torches(&self, rest: &Solution) -> Result<Vec<Version>> {
+        let torch = "torch".parse().map_err(Error::usage)?;
+        if let Some(own) = rest.staying.get(&torch) {
+            return Ok(vec![own.version.clone().without_local()]);
+        }
+        let listing = rest.catalog.listing(&torch).await?;
+        let range = self.problem.user_range(&torch);
+        let mut torches = acceptable(&self.problem, &self.scope, &torch, &listing, &range);
+        if let Some(chosen) = rest.version_of("torch") {
+            let is_faulty = |version: &Version| {
+                let mut limits = self.problem.limits.iter();
+                limits.any(|own| own.package == torch && !own.allowed.contains(version))
+            };
+            torches.retain(|other| *other < chosen && !is_faulty(other));
+            torches.insert(0, chosen);
+        }
+        for version in &mut torches {
+            *version = version.clone().without_local();
+        }
+        torches.dedup();
+        Ok(torches)
+    }
+
+    /// The extensions that are not prebuilt for a torch. This reads only pages, where solving would
+    /// download the sdists.
+    pub async fn lacks(&self, torch: &ExactTorch) -> Result<Vec<PackageName>> {
+        let Some(build) = &torch.build else {
+            return Ok(Vec::new());
+        };
+        let Split {
+            wishes,
+            passed_over,
+            ..
+        } = &*torch.split;
+        let catalog = catalog_for(&torch.split.rest.catalog, build, wishes);
+        let lacks = unbuilt_in(&catalog, &self.problem, wishes).await?;
+        let names = lacks.iter().map(|lack| lack.name.clone()).collect();
+        if torch.age == 0 && !lacks.is_empty() {
+            passed_over.get_or_init(|| (build.torch.clone(), lacks));
+        }
+        Ok(names)
+    }
+
+    /// Adds a hint for each extension that a torch lacks.
+    pub async fn with_nearest(&self, mut error: Error, torch: &ExactTorch) -> Error {
+        let Some(build) = &torch.build else {
+            return error;
+        };
+        for name in self.lacks(torch).await.unwrap_or_default() {
+            let note = self.note_on_unbuilt(&name, &torch.split.wishes[&name], build);
+            error = error.with_hints(note.await.ok());
+        }
+        error
+    }
+
+    pub(super) async fn notes_on_extensions(
+        &self,
+        torch: &ExactTorch,
+        taken: &Solution,
+        unbuilt: &Wishes,
+    ) -> Result<Vec<String>> {
+        let Some(build) = &torch.build else {
+            return Ok(Vec::new());
+        };
+        let mut notes = Vec::new();
+        if let Some((newest, lacks)) = torch.split.passed_over.get().filter(|_| torch.age > 0) {
+            notes.push(format!(
+                "Passed over torch {newest} {}, which has no prebuilt wheel of {} for this target; \
+                 `--torch {newest}` insists on it",
+                build.variant,
+                join(lacks.iter().map(|lack| &lack.name), ", ")
+            ));
+            for fault in lacks.iter().filter_map(|lack| lack.fault.as_ref()) {
+                notes.push(format!("For torch {newest} there is only {fault}"));
+            }
+            notes.extend(self.held_back(&torch.split.rest, taken));
+        }
+        for (name, wish) in unbuilt {
+            notes.push(self.note_on_unbuilt(name, wish, build).await?);
+        }
+        Ok(notes)
+    }
+
+    fn held_back(&self, on_newest: &Solution, taken: &Solution) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (name, Pick { file, .. }) in &taken.chosen {
+            if let Some(newer) = on_newest.version_of(name.as_str())
+                && newer > file.version
+                && self.problem.asks_for(name.as_str()).is_some()
+                && !family::includes(name.as_str())
+            {
+                let older = &file.version;
+                notes.push(format!(
+                    "The older torch holds {name} back from {newer} to {older}"
+                ));
+            }
+        }
+        notes
+    }
+}
+
+/// The same sources, with the publishers' pages for one build of torch.
+pub(super) fn catalog_for(other: &Catalog, build: &TorchBuild, wishes: &Wishes) -> Catalog {
+    let scope = Scope {
+        variant: Some(build.variant),
+        publishing: Publishing::For(build.clone(), wishes.clone()),
+        thorough: false,
+        ..other.scope.clone()
+    };
+    Catalog::new(Arc::clone(&other.pages), scope)
+}
+
+pub(super) fn mark_prebuilt(files: &mut [Artifact], solution: &Solution) {
+    for artifact in files {
+        let pick =
+            (artifact.name().parse().ok()).and_then(|name: PackageName| solution.chosen.get(&name));
+        artifact.found.is_prebuilt =
+            pick.is_some_and(|pick| solution.catalog.is_prebuilt(&pick.file));
+    }
+}
+
+/// A project with no prebuilt wheel for some torch.
+pub struct Lack {
+    pub name: PackageName,
+    /// What is wrong with the newest wheel that claims to be one.
+    pub fault: Option<String>,
+}
+
+/// No other torch would have a better file.
+fn is_ready(catalog: &Catalog, file: &File) -> bool {
+    catalog.is_prebuilt(file) || catalog.is_same_for_any_torch(&file.name, &file.version)
+}
+
+/// The wishes that the catalog's torch does not meet, by the pages alone.
+pub async fn unbuilt_in(
+    catalog: &Catalog,
+    problem: &Problem,
+    wishes: &Wishes,
+) -> Result<Vec<Lack>> {
+    let listings = try_join_all(wishes.keys().map(|name| catalog.listing(name))).await?;
+    let mut lacks = Vec::new();
+    for ((name, wish), listing) in wishes.iter().zip(listings) {
+        let versions = acceptable(problem, &catalog.scope, name, &listing, &wish.range);
+        let mut files = versions
+            .iter()
+            .filter_map(|own| problem.file(name, &listing, own));
+        // PyPI may have a newer wheel that suits any torch.
+        let best = files.find(|file| {
+            catalog.is_prebuilt(file) || pairs::torch_by_label(&file.version).is_none()
+        });
+        if !best.is_some_and(|file| is_ready(catalog, &file)) {
+            lacks.push(Lack {
+                name: name.clone(),
+                fault: listing.faults.first().cloned(),
+            });
+        }
+    }
+    Ok(lacks)
+}

@@ -1,0 +1,84 @@
+//! Why a set of requirements has no solution.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use pubgrub::{DerivationTree, External, Ranges};
+use uv_normalize::PackageName;
+use uv_pep440::Version;
+
+use super::node::{Node, Obstacle, Unusable};
+use super::prefetch::Prefetch;
+use super::solution::Pick;
+
+pub type Derivation = DerivationTree<Node, Ranges<Version>, Unusable>;
+
+/// A leaf of the derivation: a requirement, an unusable version, or the lack of any.
+pub type Premise = External<Node, Ranges<Version>, Unusable>;
+
+pub struct Conflict {
+    /// They cannot all hold.
+    pub premises: Vec<Premise>,
+    /// The problem, and the listings as the solver saw them.
+    pub solver: Arc<Prefetch>,
+    /// Every version whose metadata was read, whether or not it is in the premises.
+    pub read: HashMap<(PackageName, Version), Pick>,
+}
+
+impl Conflict {
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.premises.iter().flat_map(|premise| {
+            match premise {
+                External::FromDependencyOf(node, _, other, _) => [Some(node), Some(other)],
+                External::NotRoot(node, _)
+                | External::NoVersions(node, _)
+                | External::Custom(node, ..) => [Some(node), None],
+            }
+            .into_iter()
+            .flatten()
+        })
+    }
+
+    /// What stands in the way of each unusable version.
+    pub fn obstacles(&self) -> impl Iterator<Item = (&Node, &Obstacle)> {
+        self.premises.iter().filter_map(|premise| {
+            let External::Custom(node, _, unusable) = premise else {
+                return None;
+            };
+            Some((node, &unusable.obstacle))
+        })
+    }
+
+    pub fn involves(&self, name: &PackageName) -> bool {
+        let is_its_url = |(_, obstacle): (_, &Obstacle)| *obstacle == Obstacle::Url(name.clone());
+        self.nodes().any(|node| node.project() == Some(name)) || self.obstacles().any(is_its_url)
+    }
+
+    /// Whether some marker holds on only some of the Python patches.
+    pub fn depends_on_patch(&self) -> bool {
+        let environment = &self.solver.catalog.scope.environment;
+        let all = environment.patches().0.len();
+        let met = self.read.values().flat_map(|pick| &pick.metadata.requires);
+        met.chain(&self.solver.problem.requirements).any(|line| {
+            let holding = environment.patches_where(line.marker, &[]).0.len();
+            0 < holding && holding < all
+        })
+    }
+}
+
+/// A derivation shares subtrees and can be deep, so this neither repeats nor recurses.
+pub fn premises_of(derivation: &Derivation) -> Vec<Premise> {
+    let mut stack = vec![derivation];
+    let mut visited = HashSet::new();
+    let mut premises = Vec::new();
+    while let Some(tree) = stack.pop() {
+        if !visited.insert(std::ptr::from_ref(tree)) {
+            continue;
+        }
+        match tree {
+            DerivationTree::External(premise) => premises.push(premise.clone()),
+            DerivationTree::Derived(derived) => stack.extend([&*derived.cause2, &*derived.cause1]),
+        }
+    }
+    premises
+}
