@@ -35,6 +35,7 @@ mod ferry;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod input;
 mod mirror;
 mod package;
 mod plan;

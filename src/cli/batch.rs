@@ -8,7 +8,8 @@ use super::console::Console;
 use super::report;
 use crate::base::text::join;
 use crate::error::{Error, Result};
-use crate::request::{Options, Request, manifest};
+use crate::input::manifest;
+use crate::request::{Options, Request};
 
 /// The named requests of a manifest. `flags` are those of the command line.
 pub fn read(path: &Path, flags: &Options) -> Result<Vec<(String, Options)>> {

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::{Channel, Options, Place, Shelf, Spec, build};
+use super::{Channel, Place, Shelf, Spec};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
 use crate::compat::nvidia::downloads::Download;
-use crate::error::{Error, Result};
 use crate::mirror::Tree;
 
 #[derive(Clone, Default)]
@@ -47,30 +46,6 @@ pub struct Packed {
 }
 
 impl Access {
-    /// Takes only the options that say where files are, for a run that fetches a lock.
-    pub fn for_lock(options: &Options) -> Result<Self> {
-        let Options {
-            index_url,
-            indexes,
-            find_links,
-            ..
-        } = options.clone();
-        if *options
-            != (Options {
-                index_url,
-                indexes,
-                find_links,
-                ..Options::default()
-            })
-        {
-            return Err(Error::usage(
-                "`--lock` fetches exactly the locked files, so it takes no request",
-            )
-            .hint("Drop the request, or add `--locked` to check that the lock still matches it"));
-        }
-        Ok(build::gather(Default::default(), options)?.access)
-    }
-
     pub fn with_channels_of(mut self, spec: &Spec) -> Self {
         self.channels.clear();
         let prefixed = spec.specs.iter().filter_map(|spec| spec.channel.as_ref());

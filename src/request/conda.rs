@@ -8,9 +8,7 @@ use rattler_conda_types::{MatchSpec, ParseStrictness};
 use regex::Regex;
 use url::Url;
 
-use super::Format;
 use super::torch::Pin;
-use super::wants::Wants;
 use crate::base::address::Address;
 use crate::base::name::FileName;
 use crate::base::secrets::redact;
@@ -161,7 +159,7 @@ impl CondaSpec {
             .then(|| number.to_owned())
     }
 
-    fn build(&self) -> String {
+    pub fn build(&self) -> String {
         self.matcher
             .build
             .as_ref()
@@ -241,42 +239,6 @@ pub fn variant_in_build(build: &str) -> Option<Variant> {
     match CUDA.captures(build) {
         Some(found) => found.get(1).or(found.get(2))?.as_str().parse().ok(),
         None => build.contains("cpu").then_some(Variant::Cpu),
-    }
-}
-
-/// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
-pub fn settle_variant(wants: &mut Wants) -> Result<()> {
-    let mut stated = std::mem::take(&mut wants.conda_variants);
-    if wants.spec.takes_torch_as_wheel() && wants.spec.variant.is_some() {
-        // The wheel has its own CUDA, and the toolkit beside it is for something else.
-        stated.clear();
-    }
-    if stated.iter().any(|(variant, ..)| *variant == Variant::Cpu) {
-        stated.retain(|(variant, ..)| *variant == Variant::Cpu);
-    }
-    // An export lists whatever was there, and one environment can hold several toolkits.
-    let is_exported_toolkit = |spec: &CondaSpec| {
-        ["cudatoolkit", "cuda-version"].contains(&spec.name.as_str()) && !spec.build().is_empty()
-    };
-    let is_decided = wants.spec.variant.is_some()
-        || stated.iter().any(|(_, spec, _)| !is_exported_toolkit(spec));
-    if is_decided {
-        stated.retain(|(_, spec, _)| !is_exported_toolkit(spec));
-    }
-    for (variant, _, place) in stated {
-        wants.place = place;
-        wants.state_variant(variant)?;
-    }
-    match wants.spec.variant {
-        Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
-            if wants.spec.format == Format::Conda =>
-        {
-            Err(
-                Error::usage(format!("No conda channel has the {variant} build of torch"))
-                    .hint("Use `--format pip`"),
-            )
-        }
-        _ => Ok(()),
     }
 }
 

@@ -3,27 +3,18 @@
 mod access;
 mod addition;
 mod amendments;
-mod build;
 mod conda;
-mod date;
-mod extension;
 mod have;
+mod likeness;
 mod model;
 mod options;
-mod parse;
 mod place;
-mod python_range;
 mod requirement;
-mod second_trip;
-mod selection;
-mod sources;
 mod spec;
-mod target;
 mod torch;
-mod wants;
 
 use std::fmt;
-use std::path::Path;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use url::Url;
@@ -31,28 +22,23 @@ use url::Url;
 pub use self::access::{Access, Packed};
 pub use self::addition::{Addition, Thing};
 pub use self::amendments::Amendments;
-pub use self::build::OpenPython;
 pub use self::conda::{Channel, CondaSpec, is_free_threaded_build, variant_in_build};
 pub use self::have::{CondaBuild, Have, HaveFiles, is_same_release};
+pub use self::likeness::Likeness;
 pub use self::model::{ModelGlob, ModelId, Repository, Site, checkpoint_name};
 pub use self::options::Options;
-#[cfg(any(test, fuzzing))]
-pub use self::parse::listing::read as read_listing;
-pub use self::parse::manifest;
 pub use self::place::Place;
 pub use self::requirement::{
     Requirement, allows, names_url, parse_leniently, range_of, specifiers, torch_requirement,
     url_of,
 };
-pub use self::sources::Likeness;
 pub use self::spec::Spec;
-pub use self::torch::{Pin, Shelf};
-use self::wants::Wants;
+pub use self::torch::{Pin, Shelf, TorchAddress, split_variant};
 use crate::base::address::Address;
 pub use crate::compat::Format;
 use crate::compat::advice::Question;
 use crate::compat::nvidia::architectures::Architectures;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mirror::{Mirrors, Tree};
 use crate::target::{Hardware, Python, Target};
 
@@ -72,48 +58,23 @@ pub struct Request {
     /// What some wheels of torch have said of their own GPU code.
     pub(crate) gpu_lists: Vec<Architectures>,
     /// The torch sources of the mirrors file, once that is known.
-    torch_roots: Vec<String>,
+    pub(crate) torch_roots: Vec<String>,
+}
+
+pub struct OpenPython {
+    /// Newest first.
+    pub candidates: Vec<Python>,
+    /// What a project's files say may depend on the Python, so each has a request of its own.
+    pub request: Box<dyn Fn(Python) -> Result<Request> + Send + Sync + RefUnwindSafe>,
 }
 
 impl Request {
-    /// Validates options and reads the files that they name. With no platform among them, it
-    /// asks this machine for whatever is not stated.
-    pub fn new(options: &Options) -> Result<Self> {
-        Self::for_advice(options)?.for_fetching()
-    }
-
-    /// The request of a bundle or a lock, extended by these options. The target stays.
-    pub fn adding_to(bundle: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        build::request(extension::begin(bundle.as_ref())?, options)?.for_fetching()
-    }
-
-    fn for_fetching(self) -> Result<Self> {
-        if self.spec.has_packages() {
-            (self.target.require_python()).map_err(|error| {
-                error.with_hints(self.notes.iter().filter(|note| note.contains("Python")))
-            })?;
-        } else if self.spec.with.is_empty() && self.spec.models.is_empty() {
-            let hint = if self.spec.have.is_empty() {
-                "Name a package, or drop `--torch none`"
-            } else {
-                "Name a package to add, or one to move with `--upgrade-package`"
-            };
-            return Err(Error::usage("The request names nothing to fetch").hint(hint));
-        }
-        Ok(self)
-    }
-
-    /// Advice can do without a Python.
-    pub(crate) fn for_advice(options: &Options) -> Result<Self> {
-        build::request(Wants::default(), options)
-    }
-
     /// The request for one of the Pythons that it leaves open, with the same sources.
     pub(crate) fn with_python(&self, python: Python) -> Result<Self> {
         let Some(open) = &self.open_python else {
             return Ok(self.clone());
         };
-        let mut request = open.request(python)?;
+        let mut request = (open.request)(python)?;
         request.drop_sources_inside(&self.torch_roots);
         Ok(request)
     }

@@ -12,10 +12,11 @@ use super::locked::subdirectory;
 use super::{Document, groups};
 use crate::base::text::one_or_many;
 use crate::error::{Error, Result};
+use crate::input::builder::sources;
+use crate::input::builder::{Deferred, Force, Line, Wants};
 use crate::project::declared::poetry;
 use crate::project::lines::{at, name_in, strings, text_at};
-use crate::request::wants::{Deferred, Force, Line, Wants};
-use crate::request::{Place, sources};
+use crate::request::Place;
 
 /// Each tool's list of indexes.
 const INDEX_LISTS: [&str; 3] = ["tool.uv.index", "tool.poetry.source", "tool.pdm.source"];

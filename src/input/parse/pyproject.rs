@@ -10,14 +10,15 @@ use super::groups::Groups;
 use super::line::parse;
 use super::tools::{Chosen, ProjectFile};
 use crate::error::{Error, Result};
+use crate::input::builder::{Force, Line, Wants};
+use crate::input::python_range::PythonRange;
+use crate::input::selection;
 use crate::package::metadata::requires_python;
 use crate::project::declared::{self, Declared};
 use crate::project::files::{OnDisk, Root};
 use crate::project::lines::{Local, at, name_in, under};
 use crate::project::origin::name_like;
-use crate::request::python_range::PythonRange;
-use crate::request::wants::{Force, Line, Wants};
-use crate::request::{Requirement, selection};
+use crate::request::Requirement;
 use crate::target::Host;
 
 /// For `-r`: what a project needs, without the project.

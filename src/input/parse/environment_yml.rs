@@ -7,9 +7,9 @@ use super::Document;
 use super::requirements_txt::Includes;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
+use crate::input::builder::{Force, Wants};
+use crate::input::parse::requirements_txt;
 use crate::request::Format;
-use crate::request::parse::requirements_txt;
-use crate::request::wants::{Force, Wants};
 
 #[derive(Deserialize)]
 struct Environment {

@@ -10,11 +10,11 @@ use super::line::{Parts, parse};
 use super::pyproject;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
+use crate::input::builder::{Line, Wants};
 use crate::project::files::{OnDisk, Root};
 use crate::project::origin::{self, Origin, fragment_value, parse_git};
 use crate::project::snapshot::read_project;
 use crate::request::Requirement;
-use crate::request::wants::{Line, Wants};
 use crate::target::Host;
 
 /// `extras` are in their brackets, or empty.

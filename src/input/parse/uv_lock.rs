@@ -10,11 +10,11 @@ use super::Document;
 use super::line::marker_of;
 use super::locked::{Locked, Origin, follows_variant, list, subdirectory};
 use crate::error::{Error, Result};
+use crate::input::builder::{Force, Line, Wants};
+use crate::input::python_range::PythonRange;
 use crate::package::metadata::requires_python;
 use crate::project::lines::{at, strings, text_at};
 use crate::project::origin::fragment_value;
-use crate::request::python_range::PythonRange;
-use crate::request::wants::{Force, Line, Wants};
 use crate::target::Environment;
 
 pub fn read(wants: &mut Wants, document: Document, table: Toml) -> Result<()> {

@@ -5,16 +5,18 @@ use std::path::Path;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::parse::earlier::{Earlier, is_lock, lock_in};
+use super::builder::Wants;
+use super::earlier::{Earlier, is_lock, lock_in};
 use super::parse::listing;
-use super::wants::Wants;
-use super::{Format, Have, Options, range_of, variant_in_build};
 use crate::base::name::LOCK_NAME;
 use crate::base::text::{join, read_user_file};
 use crate::compat::family::{self, Member};
 use crate::compat::{conda_names, releases};
 use crate::error::{Error, Result};
 use crate::project::snapshot::UNKNOWN_VERSION;
+use crate::request::{
+    Format, Have, Options, is_free_threaded_build, names_url, range_of, variant_in_build,
+};
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 
 /// What a listing or a lock says of the target. A flag may repeat it, and not contradict it.
@@ -149,7 +151,7 @@ fn python_of(have: &Have) -> Option<Python> {
     let own = have.conda_build("python")?;
     let mut python: Python = own.version.as_str().parse().ok()?;
     python.free_threaded =
-        (own.build.as_ref()).is_some_and(|build| super::is_free_threaded_build(build.as_str()));
+        (own.build.as_ref()).is_some_and(|build| is_free_threaded_build(build.as_str()));
     Some(python)
 }
 
@@ -291,8 +293,7 @@ fn settle_torch(wants: &mut Wants, options: &Options, target: &Target) {
 
     let is_latest =
         options.torch.is_some() && spec.torch.as_ref().is_some_and(|own| own.0.is_empty());
-    let names_a_file =
-        (spec.all_lines()).any(|own| own.name.as_str() == "torch" && super::names_url(own));
+    let names_a_file = (spec.all_lines()).any(|own| own.name.as_str() == "torch" && names_url(own));
     let is_other_version = is_latest || names_a_file || !spec.asked_torch_range().contains(&torch);
     if is_other_version || options.nightly {
         set_moving(&mut spec.have, "torch");

@@ -12,8 +12,8 @@ use crate::base::name::FileName;
 use crate::base::secrets::redact;
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
+use crate::input::parse::freeze::{self, Remedy};
 use crate::project::snapshot::UNKNOWN_VERSION;
-use crate::request::parse::freeze::{self, Remedy};
 use crate::request::{Channel, CondaBuild};
 use crate::target::{Platform, Python};
 

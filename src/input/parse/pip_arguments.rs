@@ -8,9 +8,9 @@ use super::requirements_txt::Includes;
 use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
-use crate::request::parse::{line, pyproject, requirements_txt};
-use crate::request::wants::{Force, Line, Wants};
-use crate::request::{date, sources};
+use crate::input::builder::{Force, Line, Wants};
+use crate::input::parse::{line, pyproject, requirements_txt};
+use crate::input::{builder::sources, date};
 
 /// Options that are obeyed. One that takes a value ends with `=`.
 const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \

@@ -1,5 +1,7 @@
 //! Gathers what flags, files and pasted commands ask for into one place.
 
+pub mod sources;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -9,21 +11,19 @@ use uv_distribution_filename::WheelFilename;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep508::{MarkerTree, VersionOrUrl};
 
-use super::extension::Locked;
-use super::place::Place;
+use super::add::Locked;
 use super::python_range::PythonRange;
 use super::second_trip::Known;
 use super::selection::Selection;
-use super::torch::split_variant;
-use super::{Access, CondaSpec, Format, Spec, names_url};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::compat::family;
 use crate::error::{Error, Result};
+use crate::input::parse::line;
+use crate::input::parse::line::marker_of;
 use crate::project::lines::name_in;
-use crate::request::parse::line;
-use crate::request::parse::line::marker_of;
-use crate::request::sources;
+use crate::request::Place;
+use crate::request::{Access, CondaSpec, Format, Spec, names_url, split_variant};
 use crate::target::{Environment, Platform, Target, Variant};
 
 #[derive(Clone, Default)]

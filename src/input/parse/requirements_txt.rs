@@ -11,9 +11,9 @@ use super::freeze::Remedy;
 use crate::base::secrets::redact;
 use crate::base::text::{pattern, read_user_file};
 use crate::error::{Error, Result};
-use crate::request::parse::pip_arguments;
-use crate::request::place::Place;
-use crate::request::wants::{Force, Line, Wants};
+use crate::input::builder::{Force, Line, Wants};
+use crate::input::parse::pip_arguments;
+use crate::request::Place;
 
 const DEEPEST_INCLUDE: usize = 32;
 

@@ -4,40 +4,11 @@ use std::path::Path;
 
 use url::Url;
 
-use super::torch::TorchAddress;
-use super::wants::Wants;
+use super::Wants;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
 use crate::mirror::{Tree, known};
-
-/// How surely an address is a copy of PyTorch's index. A folder named `cpu` proves nothing.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Likeness {
-    /// It is on a built-in mirror, so it holds nothing private.
-    Known,
-    /// It is named like one, and may hold private packages too.
-    Likely,
-    /// It only ends like a variant's folder.
-    Possible,
-    Unlike,
-}
-
-impl Likeness {
-    pub fn of(url: &Url) -> Self {
-        let path = url.path().trim_end_matches('/').to_ascii_lowercase();
-        if TorchAddress::recognise(url).is_none() {
-            Self::Unlike
-        } else if known::is_built_in(&Tree::Torch, url) {
-            Self::Known
-        } else if path.contains("/whl/") || url.as_str().contains("torch") {
-            Self::Likely
-        } else if path.ends_with("/simple") {
-            Self::Unlike
-        } else {
-            Self::Possible
-        }
-    }
-}
+use crate::request::{Likeness, TorchAddress};
 
 /// Takes what an address in a torch index states.
 pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {

@@ -10,7 +10,7 @@ use crate::base::text::{parse_toml, read_user_file};
 use crate::error::{Error, Reason, Result};
 use crate::project::origin::name_like;
 use crate::project::snapshot::UNKNOWN_VERSION;
-use crate::request::access::Packed;
+use crate::request::Packed;
 use crate::request::{Access, Channel, CondaBuild, Have, HaveFiles, ModelId, Spec};
 use crate::target::{Target, Variant};
 

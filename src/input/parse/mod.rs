@@ -2,7 +2,6 @@
 
 pub mod command;
 mod conda_list;
-pub mod earlier;
 mod environment_yml;
 mod freeze;
 mod groups;
@@ -27,11 +26,11 @@ use toml::Value as Toml;
 use self::conda_list::is_export;
 use self::requirements_txt::Includes;
 use self::tools::ProjectFile;
-use super::Format;
-use super::place::Place;
-use super::wants::{Force, Wants};
+use super::builder::{Force, Wants};
 use crate::base::text::{parse_toml, read_user_file};
 use crate::error::Result;
+use crate::request::Format;
+use crate::request::Place;
 
 /// A file's text, for saying where in it something is.
 #[derive(Clone)]

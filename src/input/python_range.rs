@@ -2,11 +2,11 @@
 
 use uv_pep440::VersionSpecifiers;
 
-use super::place::Place;
-use super::wants::Wants;
+use super::builder::Wants;
 use crate::base::text::join;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
+use crate::request::Place;
 use crate::target::Python;
 
 const OLDEST_MINOR: u8 = 5;

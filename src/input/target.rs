@@ -1,11 +1,12 @@
 //! Works out the target. A flag comes first, then what the request implies, then the machine file
 //! or this machine.
 
-use super::wants::Wants;
-use super::{CondaSpec, Options, python_range};
+use super::builder::Wants;
+use super::python_range;
 use crate::compat::distributions::Distribution;
 use crate::compat::{accelerators, cards};
 use crate::error::{Error, Result};
+use crate::request::{CondaSpec, Options};
 use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, Variant, host};
 
 /// The target, and the hardware of this machine if it was detected and plays no part in choosing.
@@ -320,7 +321,7 @@ fn hardware(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::request::build::gather;
+    use crate::input::flags::gather;
 
     #[test]
     fn a_flag_comes_before_what_the_request_implies() {
@@ -361,7 +362,7 @@ mod tests {
                 "`--glibc` does not apply to windows",
             ),
         ] {
-            let options = crate::request::manifest::options(words(flags).iter()).unwrap();
+            let options = crate::input::manifest::options(words(flags).iter()).unwrap();
             let found = match work_out(&mut gather(Wants::default(), &options).unwrap(), &options) {
                 Ok((target, _)) => target.to_string(),
                 Err(error) => error.to_string(),

@@ -9,9 +9,10 @@ use super::requirements_txt::Includes;
 use crate::base::secrets::redact;
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::request::parse::pip_arguments;
-use crate::request::wants::{Force, Wants};
-use crate::request::{Format, parse};
+use crate::input::builder::{Force, Wants};
+use crate::input::parse;
+use crate::input::parse::pip_arguments;
+use crate::request::Format;
 
 const CONDA_FLAGS: &[&str] = &[
     "-y",

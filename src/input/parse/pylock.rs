@@ -7,8 +7,8 @@ use toml::Value as Toml;
 use super::Document;
 use super::locked::{list, subdirectory};
 use crate::error::{Error, Result};
+use crate::input::builder::{Force, Line, Wants};
 use crate::project::lines::text_at as text;
-use crate::request::wants::{Force, Line, Wants};
 
 pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
     if !text(table, "lock-version").is_some_and(|version| version.starts_with("1.")) {

@@ -8,10 +8,10 @@ use regex::Regex;
 use super::requirements_txt::{Includes, logical_lines};
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
+use crate::input::builder::{Force, Wants};
+use crate::input::parse::requirements_txt;
 use crate::request::Format;
-use crate::request::parse::requirements_txt;
-use crate::request::place::Place;
-use crate::request::wants::{Force, Wants};
+use crate::request::Place;
 
 /// `name=version=build`, which is nothing that pip reads.
 static ROW: LazyLock<Regex> =

@@ -13,13 +13,13 @@ use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::compat::family;
 use crate::error::{Error, Result};
+use crate::input::builder::sources;
+use crate::input::builder::{Line, Wants};
 use crate::mirror::known;
 use crate::project::lines::path_at;
 use crate::project::origin::fragment_value;
-use crate::request::requirement::{Requirement, parse_leniently};
-use crate::request::sources;
-use crate::request::sources::Likeness;
-use crate::request::wants::{Line, Wants};
+use crate::request::Likeness;
+use crate::request::{Requirement, parse_leniently};
 
 const OTHER_VERSION_CONTROL: [&str; 3] = ["hg+", "svn+", "bzr+"];
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::parse::earlier::{Earlier, lock_in};
+use super::builder::Wants;
+use super::earlier::{Earlier, lock_in};
 use super::second_trip::Known;
-use super::wants::Wants;
-use super::{CondaSpec, Requirement};
 use crate::error::{Error, Result};
+use crate::request::{CondaSpec, Requirement};
 
 /// The lock's own lines, which wait until the new ones have been read.
 #[derive(Clone)]

@@ -9,10 +9,10 @@ use uv_pep440::Version;
 use crate::base::digest::Sha256;
 use crate::compat::family;
 use crate::error::Result;
+use crate::input::builder::{Deferred, Force, Line, Wants};
+use crate::input::{builder::sources, selection};
 use crate::mirror::{Tree, known};
 use crate::project::lines::{at, text_at};
-use crate::request::wants::{Deferred, Force, Line, Wants};
-use crate::request::{selection, sources};
 
 pub struct Locked<'a> {
     pub name: &'a str,
@@ -62,7 +62,7 @@ impl Locked<'_> {
         }
         let is_pypi = Url::parse(index).is_ok_and(|url| {
             known::is_built_in(&Tree::Pypi, &url)
-                && sources::Likeness::of(&url) == sources::Likeness::Unlike
+                && crate::request::Likeness::of(&url) == crate::request::Likeness::Unlike
         });
         if is_pypi {
             return Ok(());

@@ -10,10 +10,10 @@ use super::locked::{Locked, Origin, follows_variant, list, subdirectory};
 use super::tools::ProjectFile;
 use super::{Document, pyproject};
 use crate::error::Result;
+use crate::input::builder::{Force, Line, Wants};
 use crate::project::declared::poetry;
 use crate::project::lines::{at, strings, text_at};
 use crate::project::origin::name_like;
-use crate::request::wants::{Force, Line, Wants};
 use crate::target::Environment;
 
 pub fn read(wants: &mut Wants, document: Document, table: Toml) -> Result<()> {

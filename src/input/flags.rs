@@ -1,0 +1,204 @@
+//! Reads the flags of a request, and the files that they name.
+
+use super::builder::{Force, Line, Wants, sources};
+use super::parse::requirements_txt::{self, Includes};
+use super::parse::{self, command, line, pip_arguments, pyproject};
+use super::{date, second_trip, selection};
+use crate::base::address::Address;
+use crate::compat::nvidia::downloads;
+use crate::error::{Error, Result};
+use crate::request::{Format, ModelId, Options, Place, Shelf, Spec};
+
+/// Reads everything that does not depend on the target.
+pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
+    wants.working_folder.clone_from(&options.base);
+    if let Some(format) = &options.format {
+        wants.state_format(format.parse()?)?;
+    }
+    if let Some(variant) = &options.cuda {
+        wants.at(Place::Flag("--cuda"), |wants| {
+            wants.state_variant(variant.parse()?)
+        })?;
+    }
+    second_trip::read(&mut wants, options)?;
+    for name in &options.upgrade_packages {
+        let name = selection::name(&name.to_lowercase())?;
+        wants.access.upgraded.push(name);
+    }
+    gather_sources(&mut wants, options)?;
+    gather_selection(&mut wants, options)?;
+    gather_packages(&mut wants, options)?;
+    gather_groups(&mut wants, options)?;
+    wants.access.is_strict = options.strict;
+    gather_policy(&mut wants.spec, options)?;
+    gather_additions(&mut wants, options)?;
+    gather_models(&mut wants, options)?;
+    Ok(wants)
+}
+
+fn gather_sources(wants: &mut Wants, options: &Options) -> Result<()> {
+    for channel in &options.channels {
+        wants.add_channel(channel)?;
+    }
+    if let Some(url) = &options.index_url {
+        sources::index_url(wants, url)?;
+    }
+    for url in &options.indexes {
+        sources::extra_index(wants, url)?;
+    }
+    for place in &options.find_links {
+        sources::find_links(wants, place, &options.base)?;
+    }
+    Ok(())
+}
+
+/// What bears on how the packages are read.
+fn gather_selection(wants: &mut Wants, options: &Options) -> Result<()> {
+    wants.selection.ignores_sources = options.no_sources;
+    for name in &options.extras {
+        wants.selection.extras.ask(name)?;
+    }
+    for name in options.groups.iter().filter(|text| !text.contains(':')) {
+        wants.selection.groups.ask(name)?;
+    }
+    for name in &options.excludes {
+        wants.spec.excludes.insert(selection::name(name)?);
+    }
+    for text in &options.overrides {
+        wants.at(Place::Flag("--override"), |wants| {
+            wants.add(text, Force::Override, &[], &options.base)
+        })?;
+    }
+    wants.overridden_by_flag = wants
+        .spec
+        .overrides
+        .iter()
+        .map(|line| line.name.clone())
+        .collect();
+    Ok(())
+}
+
+/// As in pip, a group with no project to belong to is the current folder's.
+fn gather_groups(wants: &mut Wants, options: &Options) -> Result<()> {
+    let has_project = wants.selection.has_project;
+    if !has_project {
+        wants.selection.groups.all();
+    }
+    for text in options
+        .groups
+        .iter()
+        .filter(|text| text.contains(':') || !has_project)
+    {
+        pyproject::read_group(wants, text, &options.base)?;
+    }
+    Ok(())
+}
+
+fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
+    let base = &options.base;
+    let includes = &mut Includes::default();
+    // A command or a file may settle the format, which decides how the rest is read.
+    for text in &options.from_command {
+        command::read(wants, text, base)?;
+    }
+    for path in &options.requirement_files {
+        parse::read_file(wants, &base.join(path), includes)?;
+    }
+    if wants.spec.format == Format::Pip && !options.channels.is_empty() {
+        return Err(
+            Error::usage("`-c` names a conda channel, and the format is pip").hint(
+                "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
+            ),
+        );
+    }
+    for text in &options.requirements {
+        if wants.spec.format == Format::Conda && !line::is_for_pip(text) {
+            wants.add_conda(text)?;
+        } else {
+            wants.add(text, Force::Requirement, &[], base)?;
+        }
+    }
+    for text in &options.editables {
+        wants.add_line(Line::editable(text, Force::Requirement, base))?;
+    }
+    for text in &options.pip {
+        wants.add(text, Force::Requirement, &[], base)?;
+    }
+    for path in &options.constraint_files {
+        requirements_txt::read_file(wants, &base.join(path), Force::Constraint, includes)?;
+    }
+    for text in &options.build_requirements {
+        wants.spec.build_requirements.push(line::parse(text)?);
+    }
+    Ok(())
+}
+
+/// The flags that say which versions count. They overrule what a file has said.
+fn gather_policy(spec: &mut Spec, options: &Options) -> Result<()> {
+    for list in &options.only_binary {
+        pip_arguments::limit_format(list, &mut spec.only_binary, &mut spec.no_binary)?;
+    }
+    for list in &options.no_binary {
+        pip_arguments::limit_format(list, &mut spec.no_binary, &mut spec.only_binary)?;
+    }
+    if let Some(text) = &options.exclude_newer {
+        spec.exclude_newer = Some(date::end_of(text)?);
+    }
+    if options.nightly {
+        spec.shelf = Some(Shelf::Nightly);
+    }
+    spec.pre |= options.pre;
+    spec.no_fixes |= options.no_fixes;
+    spec.allow_incompatible |= options.allow_incompatible;
+    Ok(())
+}
+
+fn gather_additions(wants: &mut Wants, options: &Options) -> Result<()> {
+    for text in &options.with {
+        wants.spec.with.insert(text.parse()?);
+    }
+    let things: Vec<_> = wants
+        .spec
+        .with
+        .iter()
+        .map(|addition| addition.thing)
+        .collect();
+    if things.windows(2).any(|pair| pair[0] == pair[1]) {
+        return Err(Error::usage("`--with` names one thing twice").hint("Keep one version of each"));
+    }
+    if let Some(path) = &options.nvidia_table {
+        let rows = downloads::read(&options.base.join(path))?;
+        wants
+            .access
+            .typed
+            .extend(rows.iter().map(|row| row.url.clone()));
+        wants.access.nvidia_rows = rows;
+    }
+    Ok(())
+}
+
+fn gather_models(wants: &mut Wants, options: &Options) -> Result<()> {
+    const MOST_MODELS: usize = 1000;
+    let models = &mut wants.spec.models;
+    for text in &options.models {
+        let id = text.parse()?;
+        if let ModelId::Checkpoint(_) = id {
+            wants.access.typed.push(Address::parse(text)?);
+        }
+        models.insert(id);
+    }
+    if models.len() > MOST_MODELS {
+        let message = format!("The request names more than {MOST_MODELS} models");
+        return Err(Error::usage(message).hint("Split it into several bundles"));
+    }
+    for text in &options.model_files {
+        wants.spec.model_files.insert(text.parse()?);
+    }
+    if !options.model_files.is_empty() && models.iter().all(|id| id.repository().is_none()) {
+        return Err(Error::usage(
+            "`--model-files` chooses among a repository's files, and none is named",
+        )
+        .hint("Add `--model ORG/NAME`"));
+    }
+    Ok(())
+}

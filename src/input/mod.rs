@@ -1,0 +1,112 @@
+//! From what people type, paste and save to a [`Request`].
+
+mod add;
+mod builder;
+mod date;
+mod defaults;
+mod earlier;
+mod flags;
+mod parse;
+mod python_range;
+mod second_trip;
+mod selection;
+mod target;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use self::builder::Wants;
+use self::defaults::finish;
+#[cfg(any(test, fuzzing))]
+pub use self::parse::listing::read as read_listing;
+pub use self::parse::manifest;
+use crate::error::{Error, Result};
+use crate::request::{Access, CondaSpec, OpenPython, Options, Request};
+
+impl Request {
+    /// Validates options and reads the files that they name. With no platform among them, it
+    /// asks this machine for whatever is not stated.
+    pub fn new(options: &Options) -> Result<Self> {
+        Self::for_advice(options)?.for_fetching()
+    }
+
+    /// The request of a bundle or a lock, extended by these options. The target stays.
+    pub fn adding_to(bundle: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        request(add::begin(bundle.as_ref())?, options)?.for_fetching()
+    }
+
+    fn for_fetching(self) -> Result<Self> {
+        if self.spec.has_packages() {
+            (self.target.require_python()).map_err(|error| {
+                error.with_hints(self.notes.iter().filter(|note| note.contains("Python")))
+            })?;
+        } else if self.spec.with.is_empty() && self.spec.models.is_empty() {
+            let hint = if self.spec.have.is_empty() {
+                "Name a package, or drop `--torch none`"
+            } else {
+                "Name a package to add, or one to move with `--upgrade-package`"
+            };
+            return Err(Error::usage("The request names nothing to fetch").hint(hint));
+        }
+        Ok(self)
+    }
+
+    /// Advice can do without a Python.
+    pub(crate) fn for_advice(options: &Options) -> Result<Self> {
+        request(Wants::default(), options)
+    }
+}
+
+impl Access {
+    /// Takes only the options that say where files are, for a run that fetches a lock.
+    pub fn for_lock(options: &Options) -> Result<Self> {
+        let Options {
+            index_url,
+            indexes,
+            find_links,
+            ..
+        } = options.clone();
+        if *options
+            != (Options {
+                index_url,
+                indexes,
+                find_links,
+                ..Options::default()
+            })
+        {
+            return Err(Error::usage(
+                "`--lock` fetches exactly the locked files, so it takes no request",
+            )
+            .hint("Drop the request, or add `--locked` to check that the lock still matches it"));
+        }
+        Ok(flags::gather(Default::default(), options)?.access)
+    }
+}
+
+/// `base` is what the options add to.
+fn request(base: Wants, options: &Options) -> Result<Request> {
+    let mut wants = flags::gather(base, options)?;
+    let (target, detected) = target::work_out(&mut wants, options)?;
+    if !target::leaves_python_open(&wants, options, &target)? {
+        return finish(wants, options, target, detected);
+    }
+    let mut candidates = python_range::candidates(&wants)?;
+    if wants.spec.specs.iter().any(CondaSpec::wants_free_threading) {
+        for python in &mut candidates {
+            python.free_threaded = python.minor >= 13;
+        }
+    }
+    let (options, newest) = (options.clone(), candidates[0]);
+    let request = Box::new(move |python| {
+        let mut target = target.clone();
+        target.python = Some(python);
+        finish(wants.clone(), &options, target, detected.clone())
+    });
+    let open = OpenPython {
+        candidates,
+        request,
+    };
+    let mut request = (open.request)(newest)?;
+    request.open_python = Some(Arc::new(open));
+    Ok(request)
+}
