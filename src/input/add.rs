@@ -3,18 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::builder::Wants;
+use super::builder::{Known, Locked, Wants};
 use super::earlier::{Earlier, lock_in};
-use super::second_trip::Known;
 use crate::error::{Error, Result};
-use crate::request::{CondaSpec, Requirement};
-
-/// The lock's own lines, which wait until the new ones have been read.
-#[derive(Clone)]
-pub struct Locked {
-    requirements: Vec<Requirement>,
-    specs: Vec<CondaSpec>,
-}
 
 /// `path` is a bundle or a lock.
 pub fn begin(path: &Path) -> Result<Wants> {

@@ -1,19 +1,19 @@
 //! Reads the flags of a request, and the files that they name.
 
-use super::builder::{Force, Line, Wants, sources};
-use super::parse::requirements_txt::{self, Includes};
-use super::parse::{self, command, line, pip_arguments, pyproject};
+use super::builder::Wants;
+use super::directive::{Directive, Force, Line};
+use super::parse::{command, line};
 use super::{date, second_trip, selection};
 use crate::base::address::Address;
 use crate::compat::nvidia::downloads;
 use crate::error::{Error, Result};
-use crate::request::{Format, ModelId, Options, Place, Shelf, Spec};
+use crate::request::{Format, ModelId, Options, Place, Shelf};
 
 /// Reads everything that does not depend on the target.
 pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
     wants.working_folder.clone_from(&options.base);
     if let Some(format) = &options.format {
-        wants.state_format(format.parse()?)?;
+        wants.apply(Directive::Format(format.parse()?))?;
     }
     if let Some(variant) = &options.cuda {
         wants.at(Place::Flag("--cuda"), |wants| {
@@ -30,26 +30,18 @@ pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
     gather_packages(&mut wants, options)?;
     gather_groups(&mut wants, options)?;
     wants.access.is_strict = options.strict;
-    gather_policy(&mut wants.spec, options)?;
+    gather_policy(&mut wants, options)?;
     gather_additions(&mut wants, options)?;
     gather_models(&mut wants, options)?;
     Ok(wants)
 }
 
 fn gather_sources(wants: &mut Wants, options: &Options) -> Result<()> {
-    for channel in &options.channels {
-        wants.add_channel(channel)?;
-    }
-    if let Some(url) = &options.index_url {
-        sources::index_url(wants, url)?;
-    }
-    for url in &options.indexes {
-        sources::extra_index(wants, url)?;
-    }
-    for place in &options.find_links {
-        sources::find_links(wants, place, &options.base)?;
-    }
-    Ok(())
+    let links = |place: &String| Directive::FindLinks(place.clone(), options.base.clone());
+    wants.fold(options.channels.iter().cloned().map(Directive::Channel))?;
+    wants.fold(options.index_url.clone().map(Directive::IndexUrl))?;
+    wants.fold(options.indexes.iter().cloned().map(Directive::ExtraIndex))?;
+    wants.fold(options.find_links.iter().map(links))
 }
 
 /// What bears on how the packages are read.
@@ -65,9 +57,8 @@ fn gather_selection(wants: &mut Wants, options: &Options) -> Result<()> {
         wants.spec.excludes.insert(selection::name(name)?);
     }
     for text in &options.overrides {
-        wants.at(Place::Flag("--override"), |wants| {
-            wants.add(text, Force::Override, &[], &options.base)
-        })?;
+        let line = Directive::requirement(text, Force::Override, &options.base);
+        wants.apply(line.placed(Place::Flag("--override")))?;
     }
     wants.overridden_by_flag = wants
         .spec
@@ -89,20 +80,19 @@ fn gather_groups(wants: &mut Wants, options: &Options) -> Result<()> {
         .iter()
         .filter(|text| text.contains(':') || !has_project)
     {
-        pyproject::read_group(wants, text, &options.base)?;
+        wants.apply(Directive::Group(text.clone(), options.base.clone()))?;
     }
     Ok(())
 }
 
 fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
     let base = &options.base;
-    let includes = &mut Includes::default();
     // A command or a file may settle the format, which decides how the rest is read.
     for text in &options.from_command {
-        command::read(wants, text, base)?;
+        wants.fold(command::read(text, base)?)?;
     }
     for path in &options.requirement_files {
-        parse::read_file(wants, &base.join(path), includes)?;
+        wants.apply(Directive::File(base.join(path)))?;
     }
     if wants.spec.format == Format::Pip && !options.channels.is_empty() {
         return Err(
@@ -113,19 +103,23 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
     }
     for text in &options.requirements {
         if wants.spec.format == Format::Conda && !line::is_for_pip(text) {
-            wants.add_conda(text)?;
+            wants.apply(Directive::CondaSpec(text.clone()))?;
         } else {
-            wants.add(text, Force::Requirement, &[], base)?;
+            wants.apply(Directive::requirement(text, Force::Requirement, base))?;
         }
     }
     for text in &options.editables {
-        wants.add_line(Line::editable(text, Force::Requirement, base))?;
+        wants.apply(Directive::Requirement(Line::editable(
+            text,
+            Force::Requirement,
+            base,
+        )))?;
     }
     for text in &options.pip {
-        wants.add(text, Force::Requirement, &[], base)?;
+        wants.apply(Directive::requirement(text, Force::Requirement, base))?;
     }
     for path in &options.constraint_files {
-        requirements_txt::read_file(wants, &base.join(path), Force::Constraint, includes)?;
+        wants.apply(Directive::Include(base.join(path), Force::Constraint))?;
     }
     for text in &options.build_requirements {
         wants.spec.build_requirements.push(line::parse(text)?);
@@ -134,13 +128,16 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
 }
 
 /// The flags that say which versions count. They overrule what a file has said.
-fn gather_policy(spec: &mut Spec, options: &Options) -> Result<()> {
-    for list in &options.only_binary {
-        pip_arguments::limit_format(list, &mut spec.only_binary, &mut spec.no_binary)?;
-    }
-    for list in &options.no_binary {
-        pip_arguments::limit_format(list, &mut spec.no_binary, &mut spec.only_binary)?;
-    }
+fn gather_policy(wants: &mut Wants, options: &Options) -> Result<()> {
+    wants.fold(
+        options
+            .only_binary
+            .iter()
+            .cloned()
+            .map(Directive::OnlyBinary),
+    )?;
+    wants.fold(options.no_binary.iter().cloned().map(Directive::NoBinary))?;
+    let spec = &mut wants.spec;
     if let Some(text) = &options.exclude_newer {
         spec.exclude_newer = Some(date::end_of(text)?);
     }

@@ -4,6 +4,8 @@ mod add;
 mod builder;
 mod date;
 mod defaults;
+mod directive;
+mod document;
 mod earlier;
 mod flags;
 mod parse;

@@ -1,28 +1,12 @@
 //! A Python that is given as a range, by `requires-python` or by a conda spec.
 
-use uv_pep440::VersionSpecifiers;
-
-use super::builder::Wants;
+use super::builder::{PythonRange, Wants};
 use crate::base::text::join;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
-use crate::request::Place;
 use crate::target::Python;
 
 const OLDEST_MINOR: u8 = 5;
-
-#[derive(Clone)]
-pub struct PythonRange {
-    pub allowed: VersionSpecifiers,
-    pub place: Place,
-}
-
-impl PythonRange {
-    fn allows(&self, python: Python) -> bool {
-        let mut patches = python.patches().0.into_iter();
-        patches.any(|patch| self.allowed.contains(&python.with_patch(patch)))
-    }
-}
 
 /// Whether anything limits the Python without naming one.
 pub fn is_stated(wants: &Wants) -> bool {

@@ -1,10 +1,10 @@
 //! `--extra` and `--group`, which count for every project file that has such a name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::str::FromStr;
 
-use uv_normalize::{ExtraName, GroupName};
+use uv_normalize::{ExtraName, GroupName, PackageName};
 
 use crate::error::{Error, Result};
 
@@ -15,6 +15,8 @@ pub struct Selection {
     /// The request names a project's folder, its pyproject.toml or its lock.
     pub has_project: bool,
     pub ignores_sources: bool,
+    /// Folders whose own files have been read, each with its extras.
+    pub followed: HashSet<(PackageName, Vec<ExtraName>)>,
 }
 
 impl Selection {

@@ -1,30 +1,30 @@
-//! Gathers what flags, files and pasted commands ask for into one place.
+//! Folds the directives of flags, files and pasted commands into one request.
 
-pub mod sources;
+mod includes;
+mod known;
+mod lines;
+mod sources;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::panic::RefUnwindSafe;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use uv_distribution_filename::WheelFilename;
-use uv_normalize::{ExtraName, PackageName};
-use uv_pep508::{MarkerTree, VersionOrUrl};
+use uv_normalize::PackageName;
+use uv_pep440::VersionSpecifiers;
 
-use super::add::Locked;
-use super::python_range::PythonRange;
-use super::second_trip::Known;
+use self::includes::Includes;
+pub use self::known::Known;
+use super::directive::{Directive, Force};
+use super::document::Document;
+use super::parse::line::marker_of;
+use super::parse::pip_arguments::limit_format;
+use super::parse::{self, pyproject, requirements_txt};
 use super::selection::Selection;
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
-use crate::compat::family;
 use crate::error::{Error, Result};
-use crate::input::parse::line;
-use crate::input::parse::line::marker_of;
-use crate::project::lines::name_in;
-use crate::request::Place;
-use crate::request::{Access, CondaSpec, Format, Spec, names_url, split_variant};
-use crate::target::{Environment, Platform, Target, Variant};
+use crate::request::{Access, CondaSpec, Format, Place, Requirement, Spec};
+use crate::target::{Environment, Platform, Python, Target, Variant};
 
 #[derive(Clone, Default)]
 pub struct Wants {
@@ -35,8 +35,6 @@ pub struct Wants {
     pub doubts: Vec<String>,
     pub selection: Selection,
     pub python_ranges: Vec<PythonRange>,
-    /// Folders whose own files have been read, each with its extras.
-    pub followed: HashSet<(PackageName, Vec<ExtraName>)>,
     /// A project's own overrides give way to these.
     pub overridden_by_flag: Vec<PackageName>,
     /// These replace whatever digests the lines that they override allow.
@@ -57,78 +55,131 @@ pub struct Wants {
     /// Requirements that were taken in place of a path on a packager's machine.
     pub rebuilt: Vec<String>,
     /// pip's options that have been noted as ignored.
-    pub ignored: HashSet<&'static str>,
+    ignored: HashSet<&'static str>,
     /// Where pip would be running: the current folder, or that of an environment.yml.
     pub working_folder: PathBuf,
     /// What is being read at present.
     pub place: Place,
     variant_place: Place,
-    deferred: Vec<(MarkerTree, Deferred, Place)>,
+    includes: Includes,
+    /// What waits until the target is known.
+    deferred: Vec<(Directive, Place)>,
 }
 
-/// Something that counts only where its marker holds, and so waits until the target is known.
+/// The lock's own lines, which wait until the new ones have been read.
 #[derive(Clone)]
-pub enum Deferred {
-    Line(Line),
-    /// What a tool's table gives as the source of a requirement.
-    Source(Line),
-    /// The address of the one index that may supply a project.
-    AssignedIndex(PackageName, String),
-    Refusal(Error),
-    /// Reads something whose very lines depend on the target.
-    Reading(Arc<Reading>),
+pub struct Locked {
+    pub requirements: Vec<Requirement>,
+    pub specs: Vec<CondaSpec>,
 }
-
-type Reading = dyn Fn(&mut Wants, &Environment) -> Result<()> + Send + Sync + RefUnwindSafe;
 
 #[derive(Clone)]
-pub struct Line {
-    pub text: String,
-    pub force: Force,
-    pub hashes: Vec<Sha256>,
-    /// Where relative paths start.
-    pub base: PathBuf,
-    pub is_editable: bool,
-    /// A project or a lock asks for it, so `--extra` and `--group` are not meant for it.
-    pub is_from_project: bool,
+pub struct PythonRange {
+    pub allowed: VersionSpecifiers,
+    pub place: Place,
 }
 
-impl Line {
-    fn new(text: &str, force: Force, base: &Path) -> Self {
-        Self {
-            text: text.to_owned(),
-            force,
-            hashes: Vec::new(),
-            base: base.to_owned(),
-            is_editable: false,
-            is_from_project: false,
-        }
+impl PythonRange {
+    pub fn allows(&self, python: Python) -> bool {
+        let mut patches = python.patches().0.into_iter();
+        patches.any(|patch| self.allowed.contains(&python.with_patch(patch)))
     }
-
-    pub fn editable(text: &str, force: Force, base: &Path) -> Self {
-        Self {
-            is_editable: true,
-            ..Self::new(text, force, base)
-        }
-    }
-
-    pub fn of_project(text: &str, force: Force, base: &Path) -> Self {
-        Self {
-            is_from_project: true,
-            ..Self::new(text, force, base)
-        }
-    }
-}
-
-/// Whether a line adds a package, limits one, or replaces what others ask of one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Force {
-    Requirement,
-    Constraint,
-    Override,
 }
 
 impl Wants {
+    pub fn fold(&mut self, directives: impl IntoIterator<Item = Directive>) -> Result<()> {
+        directives
+            .into_iter()
+            .try_for_each(|directive| self.apply(directive))
+    }
+
+    pub fn apply(&mut self, directive: Directive) -> Result<()> {
+        let (spec, access) = (&mut self.spec, &mut self.access);
+        match directive {
+            Directive::Requirement(line) if marker_of(&line.text).is_true() => {
+                self.add_line(&line)?
+            }
+            Directive::CondaSpec(text) => self.add_conda(&text)?,
+            Directive::Exclude(name) => spec.excludes.extend([name]),
+            Directive::PythonRange(allowed) => {
+                let place = self.place.clone();
+                self.python_ranges.push(PythonRange { allowed, place });
+            }
+            Directive::Format(format) => self.state_format(format)?,
+
+            Directive::IndexUrl(text) => self.add_index_url(&text)?,
+            Directive::ExtraIndex(text) => self.add_extra_index(&text)?,
+            Directive::AssignedIndex(name, text) => self.assign_index(name, &text)?,
+            Directive::FindLinks(text, base) => self.add_find_links(&text, &base)?,
+            Directive::Channel(text) => self.add_channel(&text)?,
+            Directive::LocalFile(path) => access.local_files.push(path),
+
+            Directive::Pre => spec.pre = true,
+            Directive::NoIndex => spec.no_index = true,
+            Directive::PreferBinary => spec.prefer_binary = true,
+            Directive::ExcludeNewer(time) => spec.exclude_newer = Some(time),
+            Directive::OnlyBinary(list) => {
+                limit_format(&list, &mut spec.only_binary, &mut spec.no_binary)?
+            }
+            Directive::NoBinary(list) => {
+                limit_format(&list, &mut spec.no_binary, &mut spec.only_binary)?
+            }
+
+            Directive::File(path) => {
+                let read = parse::file(Document::read(&path)?, spec.format, &mut self.selection);
+                self.fold(read?)?;
+            }
+            Directive::Include(path, force) => self.include(&Document::read(&path)?, force)?,
+            Directive::Requirements(document, force) => self.include(&document, force)?,
+            Directive::Group(text, base) => {
+                self.fold(pyproject::read_group(&text, &base, &self.selection)?)?;
+            }
+
+            Directive::Address(address) => access.typed.push(address),
+            Directive::TorchAddress(address) => self.add_torch_address(&address).map(drop)?,
+            Directive::Digest(name, digest) => {
+                spec.hashes.entry(name).or_default().extend([digest])
+            }
+            Directive::Wheel(wheel) => self.named_wheels.push(wheel),
+            Directive::Folder(name, path) => self.add_folder(&name, &path)?,
+            Directive::Editable(url) => spec.editable.extend([url]),
+            Directive::Unnamed(url) => spec.unnamed.extend([url]),
+            Directive::NamedHere(name) => {
+                access.places.entry(name).or_insert(self.place.clone());
+            }
+
+            Directive::Note(note) => self.notes.push(note),
+            Directive::Doubt(note) => self.doubts.push(note),
+            Directive::Ignored(option, why) => {
+                let is_first = self.ignored.insert(option);
+                self.notes
+                    .extend(is_first.then(|| format!("Ignored `{option}`: {why}")));
+            }
+            Directive::Rebuilt(text) => self.rebuilt.push(text),
+            Directive::ExportedFrom(platform) => self.exported_from = Some(platform),
+            Directive::Refusal(error) => return Err(error),
+
+            Directive::At(place, inner) => self.at(place, |builder| builder.fold(inner))?,
+            Directive::InFolder(folder, inner) => {
+                let outer = std::mem::replace(&mut self.working_folder, folder);
+                self.fold(inner)?;
+                self.working_folder = outer;
+            }
+            Directive::Requirement(_) | Directive::When(..) | Directive::ForTarget(_) => {
+                self.deferred.push((directive, self.place.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, document: &Document, force: Force) -> Result<()> {
+        if self.includes.enter(&document.path, force)? {
+            self.fold(requirements_txt::read(document, force))?;
+            self.includes.leave();
+        }
+        Ok(())
+    }
+
     /// Reads something that is at `place`, which errors and later messages then name.
     pub fn at<T>(&mut self, place: Place, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = std::mem::replace(&mut self.place, place);
@@ -164,7 +215,7 @@ impl Wants {
         Ok(())
     }
 
-    pub fn state_format(&mut self, format: Format) -> Result<()> {
+    fn state_format(&mut self, format: Format) -> Result<()> {
         if self.format_is_stated && self.spec.format != format {
             return Err(Error::usage(
                 "The request holds conda packages, and `--format pip` was given",
@@ -176,24 +227,7 @@ impl Wants {
         Ok(())
     }
 
-    /// Adds a requirement, a URL or a local file. Relative paths start at `base`.
-    pub fn add(&mut self, text: &str, force: Force, hashes: &[Sha256], base: &Path) -> Result<()> {
-        self.add_line(Line {
-            hashes: hashes.to_vec(),
-            ..Line::new(text, force, base)
-        })
-    }
-
-    pub fn add_line(&mut self, line: Line) -> Result<()> {
-        let marker = marker_of(&line.text);
-        if marker.is_true() {
-            return self.take(&line);
-        }
-        self.defer(marker, Deferred::Line(line));
-        Ok(())
-    }
-
-    pub fn add_conda(&mut self, text: &str) -> Result<()> {
+    fn add_conda(&mut self, text: &str) -> Result<()> {
         let spec: CondaSpec = text.parse()?;
         if let Some((channel, _)) = text.rsplit_once("::")
             && let Ok(address) = Address::parse(channel)
@@ -208,7 +242,7 @@ impl Wants {
         Ok(())
     }
 
-    pub fn add_channel(&mut self, text: &str) -> Result<()> {
+    fn add_channel(&mut self, text: &str) -> Result<()> {
         let channel = text.parse()?;
         if let Ok(address) = Address::parse(text) {
             self.access.typed.push(address);
@@ -219,136 +253,36 @@ impl Wants {
         Ok(())
     }
 
-    pub fn defer(&mut self, marker: MarkerTree, effect: Deferred) {
-        self.deferred.push((marker, effect, self.place.clone()));
-    }
-
-    pub fn defer_reading(
-        &mut self,
-        read: impl Fn(&mut Self, &Environment) -> Result<()> + Send + Sync + RefUnwindSafe + 'static,
-    ) {
-        self.defer(MarkerTree::TRUE, Deferred::Reading(Arc::new(read)));
-    }
-
     pub fn settle_deferred(&mut self, target: &Target) -> Result<()> {
         if self.deferred.is_empty() {
             return Ok(());
         }
         // Advice needs no Python, and any will do for what it reads.
         let mut target = target.clone();
-        target.python = target.python.or(Some(crate::target::Python::series(12)));
+        target.python = target.python.or(Some(Python::series(12)));
         let environment = Environment::new(&target)?;
         // One project's files may lead to another's.
         while !self.deferred.is_empty() {
-            for (marker, effect, place) in std::mem::take(&mut self.deferred) {
-                match effect {
-                    Deferred::Reading(read) => self.at(place, |wants| read(wants, &environment))?,
-                    _ if environment.applies(marker, &[]) => {
-                        self.at(place, |wants| wants.apply(effect))?
-                    }
-                    Deferred::Line(line) => self.keep_unused(&line),
-                    Deferred::Source(_) | Deferred::AssignedIndex(..) | Deferred::Refusal(_) => {}
-                }
+            for (directive, place) in std::mem::take(&mut self.deferred) {
+                self.at(place, |builder| builder.settle(directive, &environment))?;
             }
         }
         Ok(())
     }
 
-    /// Puts the overrides in place of the request's own lines, and drops what is excluded.
-    pub fn amend(&mut self) {
-        let before = self.spec.clone();
-        let amendments = before.amendments();
-        let spec = &mut self.spec;
-        spec.requirements = amendments.apply(&before.requirements);
-        spec.constraints
-            .retain(|line| !amendments.touches(&line.name));
-        spec.specs
-            .retain(|own| !before.excludes.iter().any(|name| name.as_str() == own.name));
-        spec.hashes.retain(|name, _| !amendments.touches(name));
-        spec.hashes.append(&mut self.override_hashes);
-    }
-
-    pub fn apply(&mut self, effect: Deferred) -> Result<()> {
-        match effect {
-            Deferred::Line(line) | Deferred::Source(line) => self.take(&line),
-            Deferred::AssignedIndex(name, index) => {
-                if let Some(private) = sources::private_index(self, &index)? {
-                    self.spec.assigned_indexes.insert(name, private);
-                }
-                Ok(())
+    fn settle(&mut self, directive: Directive, target: &Environment) -> Result<()> {
+        if let Directive::Requirement(line) = &directive {
+            if target.applies(marker_of(&line.text), &[]) {
+                return self.add_line(line);
             }
-            Deferred::Refusal(error) => Err(error),
-            reading @ Deferred::Reading(_) => {
-                self.defer(MarkerTree::TRUE, reading);
-                Ok(())
+            self.keep_unused(line);
+        } else if let Directive::When(marker, inner) = directive {
+            if target.applies(marker, &[]) {
+                self.apply(*inner)?;
             }
-        }
-    }
-
-    /// A line for another machine stays in the locked request, and has no other effect. Like pip,
-    /// this does not mind a file that is missing or a source that cannot be used.
-    fn keep_unused(&mut self, line: &Line) {
-        let mut aside = Self::default();
-        if aside.take(line).is_ok() {
-            self.spec.requirements.extend(aside.spec.requirements);
-            self.spec.constraints.extend(aside.spec.constraints);
-            self.spec.overrides.extend(aside.spec.overrides);
-            for (name, hashes) in aside.spec.hashes {
-                self.access
-                    .unused_hashes
-                    .entry(name)
-                    .or_default()
-                    .extend(hashes);
-            }
-        }
-    }
-
-    fn take(&mut self, line: &Line) -> Result<()> {
-        if line.force != Force::Override {
-            return self.record(line);
-        }
-        if name_in(&line.text)
-            .parse()
-            .is_ok_and(|name| line.is_from_project && self.overridden_by_flag.contains(&name))
-        {
-            return Ok(());
-        }
-        std::mem::swap(&mut self.spec.hashes, &mut self.override_hashes);
-        let outcome = self.record(line);
-        std::mem::swap(&mut self.spec.hashes, &mut self.override_hashes);
-        outcome
-    }
-
-    fn record(&mut self, line: &Line) -> Result<()> {
-        let Line { force, hashes, .. } = line;
-        let mut requirement = line::read(self, line)?;
-        let is_replaced =
-            *force != Force::Override && self.spec.amendments().touches(&requirement.name);
-        if let Some(VersionOrUrl::VersionSpecifier(specifiers)) = &mut requirement.version_or_url
-            && family::includes(requirement.name.as_str())
-        {
-            let (plain, variant) = split_variant(specifiers);
-            *specifiers = plain;
-            if let Some(variant) = variant.filter(|_| !is_replaced) {
-                self.state_variant(variant)?;
-            }
-        }
-        if !hashes.is_empty() {
-            self.spec
-                .hashes
-                .entry(requirement.name.clone())
-                .or_default()
-                .extend(hashes);
-        }
-        if (*force == Force::Requirement || names_url(&requirement)) && self.place.is_in_file() {
-            self.access
-                .places
-                .insert(requirement.name.clone(), self.place.clone());
-        }
-        match force {
-            Force::Requirement => self.spec.requirements.push(requirement),
-            Force::Constraint => self.spec.constraints.push(requirement),
-            Force::Override => self.spec.overrides.push(requirement),
+        } else if let Directive::ForTarget(read) = directive {
+            let directives = read(&mut self.selection, target)?;
+            self.fold(directives)?;
         }
         Ok(())
     }

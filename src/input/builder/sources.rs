@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use url::Url;
+use uv_normalize::PackageName;
 
 use super::Wants;
 use crate::base::address::Address;
@@ -10,93 +11,104 @@ use crate::error::{Error, Result};
 use crate::mirror::{Tree, known};
 use crate::request::{Likeness, TorchAddress};
 
-/// Takes what an address in a torch index states.
-pub fn torch_address(wants: &mut Wants, address: &Address) -> Result<Likeness> {
-    let url = address.exposed();
-    let likeness = Likeness::of(url);
-    if likeness == Likeness::Unlike {
-        return Ok(likeness);
+impl Wants {
+    /// Takes what an address in a torch index states.
+    pub(super) fn add_torch_address(&mut self, address: &Address) -> Result<Likeness> {
+        let url = address.exposed();
+        let likeness = Likeness::of(url);
+        if likeness == Likeness::Unlike {
+            return Ok(likeness);
+        }
+        let Some(TorchAddress {
+            root,
+            shelf,
+            variant,
+        }) = TorchAddress::recognise(url)
+        else {
+            return Ok(likeness);
+        };
+        match variant {
+            Some(variant) if likeness == Likeness::Possible => {
+                self.suggested_variant = Some(variant)
+            }
+            Some(variant) => self.state_variant(variant)?,
+            None => {}
+        }
+        self.spec.shelf = shelf.or(self.spec.shelf);
+        self.access.first_choices.push((Tree::Torch, root));
+        Ok(likeness)
     }
-    let Some(TorchAddress {
-        root,
-        shelf,
-        variant,
-    }) = TorchAddress::recognise(url)
-    else {
-        return Ok(likeness);
-    };
-    match variant {
-        Some(variant) if likeness == Likeness::Possible => wants.suggested_variant = Some(variant),
-        Some(variant) => wants.state_variant(variant)?,
-        None => {}
-    }
-    wants.spec.shelf = shelf.or(wants.spec.shelf);
-    wants.access.first_choices.push((Tree::Torch, root));
-    Ok(likeness)
-}
 
-pub fn index_url(wants: &mut Wants, text: &str) -> Result<()> {
-    let url = Address::parse(text)?.into_folder();
-    if Likeness::of(url.exposed()) == Likeness::Unlike {
-        // As in pip, the last one counts most.
-        wants.access.first_choices.insert(0, (Tree::Pypi, url));
-    } else {
-        extra_index(wants, text)?;
+    pub(super) fn add_index_url(&mut self, text: &str) -> Result<()> {
+        let url = Address::parse(text)?.into_folder();
+        if Likeness::of(url.exposed()) == Likeness::Unlike {
+            // As in pip, the last one counts most.
+            self.access.first_choices.insert(0, (Tree::Pypi, url));
+        } else {
+            self.add_extra_index(text)?;
+        }
+        Ok(())
     }
-    Ok(())
-}
 
-/// An index that any project may come from.
-pub fn extra_index(wants: &mut Wants, text: &str) -> Result<()> {
-    if let Some(url) = private_index(wants, text)?
-        && !wants.spec.indexes.contains(&url)
-    {
-        wants.spec.indexes.push(url);
+    /// An index that any project may come from.
+    pub(super) fn add_extra_index(&mut self, text: &str) -> Result<()> {
+        if let Some(url) = self.private_index(text)?
+            && !self.spec.indexes.contains(&url)
+        {
+            self.spec.indexes.push(url);
+        }
+        Ok(())
     }
-    Ok(())
-}
 
-/// Returns the address, unless it is a public mirror's.
-pub fn private_index(wants: &mut Wants, text: &str) -> Result<Option<Url>> {
-    let url = Address::parse(text)?.into_folder();
-    if torch_address(wants, &url)? == Likeness::Known {
-        return Ok(None);
+    pub(super) fn assign_index(&mut self, name: PackageName, text: &str) -> Result<()> {
+        if let Some(private) = self.private_index(text)? {
+            self.spec.assigned_indexes.insert(name, private);
+        }
+        Ok(())
     }
-    if known::is_built_in(&Tree::Pypi, url.exposed()) {
-        wants.access.first_choices.push((Tree::Pypi, url));
-        return Ok(None);
-    }
-    let public = url.public();
-    wants.access.typed.push(url);
-    Ok(Some(public))
-}
 
-pub fn find_links(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
-    if let Ok(url) = Url::parse(text)
-        && url.scheme() == "file"
-        && let Ok(folder) = url.to_file_path()
-    {
-        return add_folder(wants, &folder);
+    /// Returns the address, unless it is a public mirror's.
+    fn private_index(&mut self, text: &str) -> Result<Option<Url>> {
+        let url = Address::parse(text)?.into_folder();
+        if self.add_torch_address(&url)? == Likeness::Known {
+            return Ok(None);
+        }
+        if known::is_built_in(&Tree::Pypi, url.exposed()) {
+            self.access.first_choices.push((Tree::Pypi, url));
+            return Ok(None);
+        }
+        let public = url.public();
+        self.access.typed.push(url);
+        Ok(Some(public))
     }
-    if !text.contains("://") {
-        return add_folder(wants, &base.join(text));
-    }
-    let url = Address::parse(text)?;
-    if torch_address(wants, &url)? != Likeness::Known {
-        wants.spec.find_links.push(url.public());
-        wants.access.typed.push(url);
-    }
-    Ok(())
-}
 
-fn add_folder(wants: &mut Wants, folder: &Path) -> Result<()> {
-    let entries = fs_err::read_dir(folder)
-        .map_err(|error| Error::input(error).hint("`--find-links` takes a folder or a URL"))?;
-    let mut files = Vec::new();
-    for entry in entries {
-        files.push(entry?.path());
+    pub(super) fn add_find_links(&mut self, text: &str, base: &Path) -> Result<()> {
+        if let Ok(url) = Url::parse(text)
+            && url.scheme() == "file"
+            && let Ok(folder) = url.to_file_path()
+        {
+            return self.add_files_in(&folder);
+        }
+        if !text.contains("://") {
+            return self.add_files_in(&base.join(text));
+        }
+        let url = Address::parse(text)?;
+        if self.add_torch_address(&url)? != Likeness::Known {
+            self.spec.find_links.push(url.public());
+            self.access.typed.push(url);
+        }
+        Ok(())
     }
-    files.sort();
-    wants.access.local_files.extend(files);
-    Ok(())
+
+    fn add_files_in(&mut self, folder: &Path) -> Result<()> {
+        let entries = fs_err::read_dir(folder)
+            .map_err(|error| Error::input(error).hint("`--find-links` takes a folder or a URL"))?;
+        let mut files = Vec::new();
+        for entry in entries {
+            files.push(entry?.path());
+        }
+        files.sort();
+        self.access.local_files.extend(files);
+        Ok(())
+    }
 }

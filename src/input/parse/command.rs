@@ -5,13 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::requirements_txt::Includes;
+use super::pip_arguments;
 use crate::base::secrets::redact;
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Wants};
-use crate::input::parse;
-use crate::input::parse::pip_arguments;
+use crate::input::directive::{Directive, Force};
 use crate::request::Format;
 
 const CONDA_FLAGS: &[&str] = &[
@@ -28,7 +26,8 @@ const CONDA_FLAGS: &[&str] = &[
 const CONDA_WITH_VALUE: &[&str] = &["-n", "--name", "-p", "--prefix", "--solver"];
 
 /// Relative paths start at `base`.
-pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
+pub fn read(text: &str, base: &Path) -> Result<Vec<Directive>> {
+    let mut directives = Vec::new();
     let mut has_command = false;
     for line in lines_of(text) {
         let Some((program, words)) = install_command(&line)? else {
@@ -37,17 +36,17 @@ pub fn read(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
         has_command = true;
         match program {
             Format::Pip => {
-                let includes = &mut Includes::default();
-                let rest = pip_arguments::read(wants, &words, Force::Requirement, base, includes)?;
-                for word in &rest.words {
-                    wants.add(word, Force::Requirement, &[], base)?;
+                let arguments = pip_arguments::read(&words, Force::Requirement, base)?;
+                directives.extend(arguments.directives);
+                for word in &arguments.words {
+                    directives.push(Directive::requirement(word, Force::Requirement, base));
                 }
             }
-            Format::Conda => conda_arguments(wants, &words, base)?,
+            Format::Conda => directives.extend(conda_arguments(&words, base)?),
         }
     }
     if has_command {
-        Ok(())
+        Ok(directives)
     } else {
         Err(not_a_command(text))
     }
@@ -115,12 +114,12 @@ fn install_command(line: &str) -> Result<Option<(Format, Vec<String>)>> {
     )))
 }
 
-fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<()> {
-    wants.state_format(Format::Conda)?;
+fn conda_arguments(words: &[String], base: &Path) -> Result<Vec<Directive>> {
+    let mut directives = vec![Directive::Format(Format::Conda)];
     let mut words = words.iter();
     while let Some(word) = words.next() {
         if !word.starts_with('-') {
-            wants.add_conda(word)?;
+            directives.push(Directive::CondaSpec(word.clone()));
             continue;
         }
         let (option, attached) = pip_arguments::split_at_equals(word);
@@ -132,11 +131,9 @@ fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<(
                 })
         };
         match option {
-            "-c" | "--channel" => wants.add_channel(value()?)?,
-            "--override-channels" => wants.add_channel("nodefaults")?,
-            "-f" | "--file" => {
-                parse::read_file(wants, &base.join(value()?), &mut Includes::default())?
-            }
+            "-c" | "--channel" => directives.push(Directive::Channel(value()?.to_owned())),
+            "--override-channels" => directives.push(Directive::Channel("nodefaults".to_owned())),
+            "-f" | "--file" => directives.push(Directive::File(base.join(value()?))),
             _ if CONDA_FLAGS.contains(&option) => {}
             _ if CONDA_WITH_VALUE.contains(&option) => {
                 value()?;
@@ -150,7 +147,7 @@ fn conda_arguments(wants: &mut Wants, words: &[String], base: &Path) -> Result<(
             }
         }
     }
-    Ok(())
+    Ok(directives)
 }
 
 fn not_a_command(text: &str) -> Error {

@@ -5,13 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::requirements_txt::{Includes, logical_lines};
+use super::requirements_txt::{logical_lines, read_line};
 use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Wants};
-use crate::input::parse::requirements_txt;
-use crate::request::Format;
-use crate::request::Place;
+use crate::input::directive::{Directive, Force};
+use crate::input::document::Document;
+use crate::request::{Format, Place};
 
 /// `name=version=build`, which is nothing that pip reads.
 static ROW: LazyLock<Regex> =
@@ -21,39 +20,34 @@ pub fn is_export(text: &str) -> bool {
     ROW.is_match(text)
 }
 
-pub fn read(wants: &mut Wants, path: &Path, text: &str) -> Result<()> {
+pub fn read(Document { path, text }: &Document) -> Vec<Directive> {
     static PLATFORM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)^\s*#\s*platform:\s*(\S+)"));
-    wants
-        .state_format(Format::Conda)
-        .map_err(|error| error.within(path.display()))?;
-    if let Some(found) = PLATFORM.captures(text) {
-        wants.exported_from = found[1].parse().ok();
-    }
-    let path: Arc<Path> = path.into();
+    let mut directives = vec![Directive::Format(Format::Conda)];
+    let platform = PLATFORM
+        .captures(text)
+        .and_then(|found| found[1].parse().ok());
+    directives.extend(platform.map(Directive::ExportedFrom));
     for (number, line) in logical_lines(text) {
-        wants.at(Place::Line(Arc::clone(&path), number), |wants| {
-            conda_row(wants, &line)
-        })?;
+        directives.push(Directive::at(
+            Place::Line(Arc::clone(path), number),
+            conda_row(&line),
+        ));
     }
-    Ok(())
+    directives
 }
 
-fn conda_row(wants: &mut Wants, line: &str) -> Result<()> {
+fn conda_row(line: &str) -> Result<Vec<Directive>> {
+    let as_spec = || Ok(vec![Directive::CondaSpec(line.to_owned())]);
     let Some(row) = ROW.captures(line) else {
-        return wants.add_conda(line);
+        return as_spec();
     };
     let (name, version) = (&row[1], &row[2]);
     match row[3].to_ascii_lowercase().as_str() {
-        "pypi_0" => {
-            let pin = format!("{name}=={version}");
-            requirements_txt::read_line(
-                wants,
-                &pin,
-                Force::Requirement,
-                Path::new(""),
-                &mut Includes::default(),
-            )
-        }
+        "pypi_0" => read_line(
+            &format!("{name}=={version}"),
+            Force::Requirement,
+            Path::new(""),
+        ),
         "dev_0" => Err(Error::input(format!(
             "{name} was installed from a folder, in editable mode"
         ))
@@ -61,6 +55,6 @@ fn conda_row(wants: &mut Wants, line: &str) -> Result<()> {
             "Delete the line; to carry the project, build it with `pip wheel --no-deps` and name \
              the wheel after `--pip`",
         )),
-        _ => wants.add_conda(line),
+        _ => as_spec(),
     }
 }

@@ -3,12 +3,11 @@
 use serde::Deserialize;
 use serde_yaml::Value as Yaml;
 
-use super::Document;
-use super::requirements_txt::Includes;
+use super::requirements_txt;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Wants};
-use crate::input::parse::requirements_txt;
+use crate::input::directive::{Directive, Force};
+use crate::input::document::Document;
 use crate::request::Format;
 
 #[derive(Deserialize)]
@@ -17,14 +16,12 @@ struct Environment {
     dependencies: Vec<Yaml>,
 }
 
-pub fn read(wants: &mut Wants, document: &Document, includes: &mut Includes) -> Result<()> {
+pub fn read(document: &Document) -> Result<Vec<Directive>> {
     let environment =
         parse(&document.text).map_err(|error| error.in_file(document.path.display()))?;
-    wants.state_format(Format::Conda)?;
+    let mut directives = vec![Directive::Format(Format::Conda)];
     for channel in environment.channels.iter().flatten() {
-        wants.at(document.place_of(channel), |wants| {
-            wants.add_channel(channel)
-        })?;
+        directives.push(Directive::Channel(channel.clone()).placed(document.place_of(channel)));
     }
     for entry in environment
         .dependencies
@@ -32,7 +29,7 @@ pub fn read(wants: &mut Wants, document: &Document, includes: &mut Includes) -> 
         .filter(|entry| !entry.is_null())
     {
         if let Some(spec) = entry.as_str() {
-            wants.at(document.place_of(spec), |wants| wants.add_conda(spec))?;
+            directives.push(Directive::CondaSpec(spec.to_owned()).placed(document.place_of(spec)));
             continue;
         }
         let Some(lines) = pip_lines(entry) else {
@@ -40,15 +37,13 @@ pub fn read(wants: &mut Wants, document: &Document, includes: &mut Includes) -> 
             return Err(error.in_file(document.place_of("dependencies")));
         };
         let base = document.folder();
-        let outer = std::mem::replace(&mut wants.working_folder, base.to_owned());
-        for line in lines {
-            wants.at(document.place_of(line), |wants| {
-                requirements_txt::read_line(wants, line, Force::Requirement, base, includes)
-            })?;
-        }
-        wants.working_folder = outer;
+        let lines = lines.into_iter().map(|line| {
+            let read = requirements_txt::read_line(line, Force::Requirement, base);
+            Directive::at(document.place_of(line), read)
+        });
+        directives.push(Directive::InFolder(base.to_owned(), lines.collect()));
     }
-    Ok(())
+    Ok(directives)
 }
 
 fn parse(text: &str) -> Result<Environment> {

@@ -9,10 +9,11 @@ use uv_pep440::Version;
 use crate::base::digest::Sha256;
 use crate::compat::family;
 use crate::error::Result;
-use crate::input::builder::{Deferred, Force, Line, Wants};
-use crate::input::{builder::sources, selection};
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::selection::{self, Selection};
 use crate::mirror::{Tree, known};
 use crate::project::lines::{at, text_at};
+use crate::request::Likeness;
 
 pub struct Locked<'a> {
     pub name: &'a str,
@@ -32,7 +33,8 @@ pub enum Origin {
 
 impl Locked<'_> {
     /// Relative paths start at `base`.
-    pub fn hold(&self, wants: &mut Wants, base: &Path) -> Result<()> {
+    pub fn hold(&self, base: &Path, selection: &Selection) -> Result<Vec<Directive>> {
+        let mut directives = Vec::new();
         let name = self.name;
         let limit = |text: String| Line::of_project(&text, Force::Constraint, base);
         let line = match &self.origin {
@@ -42,35 +44,36 @@ impl Locked<'_> {
                 ..limit(format!("{name} @ {path}"))
             },
             Origin::Index(index) => {
-                if let Some(index) = index.as_ref().filter(|_| !wants.selection.ignores_sources) {
-                    self.take_index(wants, index, base)?;
+                if let Some(index) = index.as_ref().filter(|_| !selection.ignores_sources) {
+                    directives.extend(self.index(index, base)?);
                 }
-                let specifiers = self.specifiers(wants.selection.ignores_sources);
+                let specifiers = self.specifiers(selection.ignores_sources);
                 Line {
                     hashes: self.hashes(),
                     ..limit(format!("{name}{specifiers}"))
                 }
             }
         };
-        wants.add_line(line)
+        directives.push(Directive::Requirement(line));
+        Ok(directives)
     }
 
     /// A lock names PyPI, or its author's mirror of it, for each package. The user's mirrors serve.
-    fn take_index(&self, wants: &mut Wants, index: &str, base: &Path) -> Result<()> {
+    fn index(&self, index: &str, base: &Path) -> Result<Option<Directive>> {
         if !index.contains("://") || index.starts_with("file:") {
-            return sources::find_links(wants, index, base);
+            return Ok(Some(Directive::FindLinks(
+                index.to_owned(),
+                base.to_owned(),
+            )));
         }
         let is_pypi = Url::parse(index).is_ok_and(|url| {
-            known::is_built_in(&Tree::Pypi, &url)
-                && crate::request::Likeness::of(&url) == crate::request::Likeness::Unlike
+            known::is_built_in(&Tree::Pypi, &url) && Likeness::of(&url) == Likeness::Unlike
         });
         if is_pypi {
-            return Ok(());
+            return Ok(None);
         }
-        wants.apply(Deferred::AssignedIndex(
-            selection::name(self.name)?,
-            index.to_owned(),
-        ))
+        let name = selection::name(self.name)?;
+        Ok(Some(Directive::AssignedIndex(name, index.to_owned())))
     }
 
     fn specifiers(&self, is_for_any_variant: bool) -> String {

@@ -4,13 +4,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::requirements_txt::Includes;
+use super::line;
 use crate::base::digest::Sha256;
 use crate::base::secrets::redact;
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Line, Wants};
-use crate::input::parse::{line, pyproject, requirements_txt};
-use crate::input::{builder::sources, date};
+use crate::input::date;
+use crate::input::directive::{Directive, Force, Line};
 
 /// Options that are obeyed. One that takes a value ends with `=`.
 const OBEYED: &str = "-r= --requirement= -c= --constraint= -i= --index-url= --pypi-url= \
@@ -57,9 +56,10 @@ const IGNORED: [(&str, &str); 7] = [
     ),
 ];
 
-/// What is left after the options have been applied.
 #[derive(Default)]
-pub struct Rest {
+pub struct Arguments {
+    pub directives: Vec<Directive>,
+    /// Those that are no options.
     pub words: Vec<String>,
     pub hashes: Vec<Sha256>,
 }
@@ -70,18 +70,12 @@ struct Known {
     why_ignored: Option<&'static str>,
 }
 
-pub fn read(
-    wants: &mut Wants,
-    words: &[String],
-    force: Force,
-    base: &Path,
-    includes: &mut Includes,
-) -> Result<Rest> {
-    let mut rest = Rest::default();
+pub fn read(words: &[String], force: Force, base: &Path) -> Result<Arguments> {
+    let mut arguments = Arguments::default();
     let mut words = words.iter();
     while let Some(word) = words.next() {
         if !word.starts_with('-') {
-            rest.words.push(word.clone());
+            arguments.words.push(word.clone());
             continue;
         }
         let (typed, attached) = split_option(word);
@@ -98,39 +92,32 @@ pub fn read(
                     Error::usage(format!("`{name}` has no value")).hint("Add one after it")
                 })?;
         }
-        let spec = &mut wants.spec;
-        match name {
-            "-r" | "--requirement" => {
-                requirements_txt::read_file(wants, &base.join(value), force, includes)?
+        let text = value.to_owned();
+        arguments.directives.push(match (name, why_ignored) {
+            (_, Some(why)) => Directive::Ignored(name, why),
+            ("-r" | "--requirement", _) => Directive::Include(base.join(value), force),
+            ("-c" | "--constraint", _) => Directive::Include(base.join(value), Force::Constraint),
+            ("-i" | "--index-url" | "--pypi-url" | "--default-index", _) => {
+                Directive::IndexUrl(text)
             }
-            "-c" | "--constraint" => {
-                requirements_txt::read_file(wants, &base.join(value), Force::Constraint, includes)?
+            ("--extra-index-url" | "--index", _) => Directive::ExtraIndex(text),
+            ("-f" | "--find-links", _) => Directive::FindLinks(text, base.to_owned()),
+            ("-e" | "--editable", _) => Directive::Requirement(Line::editable(value, force, base)),
+            ("--group", _) => Directive::Group(text, base.to_owned()),
+            ("--pre", _) => Directive::Pre,
+            ("--no-index", _) => Directive::NoIndex,
+            ("--prefer-binary", _) => Directive::PreferBinary,
+            ("--uploaded-prior-to", _) => Directive::ExcludeNewer(date::start_of(value)?),
+            ("--only-binary", _) => Directive::OnlyBinary(text),
+            ("--no-binary", _) => Directive::NoBinary(text),
+            // `--hash` is the only one left.
+            _ => {
+                arguments.hashes.push(sha256(value)?);
+                continue;
             }
-            "-i" | "--index-url" | "--pypi-url" | "--default-index" => {
-                sources::index_url(wants, value)?
-            }
-            "--extra-index-url" | "--index" => {
-                sources::extra_index(wants, value)?;
-            }
-            "-f" | "--find-links" => sources::find_links(wants, value, base)?,
-            "-e" | "--editable" => wants.add_line(Line::editable(value, force, base))?,
-            "--group" => pyproject::read_group(wants, value, base)?,
-            "--pre" => spec.pre = true,
-            "--no-index" => spec.no_index = true,
-            "--prefer-binary" => spec.prefer_binary = true,
-            "--uploaded-prior-to" => spec.exclude_newer = Some(date::start_of(value)?),
-            "--only-binary" => limit_format(value, &mut spec.only_binary, &mut spec.no_binary)?,
-            "--no-binary" => limit_format(value, &mut spec.no_binary, &mut spec.only_binary)?,
-            "--hash" => rest.hashes.push(sha256(value)?),
-            _ => {}
-        }
-        if let Some(why) = why_ignored
-            && wants.ignored.insert(name)
-        {
-            wants.notes.push(format!("Ignored `{name}`: {why}"));
-        }
+        });
     }
-    Ok(rest)
+    Ok(arguments)
 }
 
 /// An option, and the value that is attached to it, as in `-rFILE` or `--index=URL`.

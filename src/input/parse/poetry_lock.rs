@@ -7,43 +7,42 @@ use uv_normalize::ExtraName;
 
 use super::line::marker_of;
 use super::locked::{Locked, Origin, follows_variant, list, subdirectory};
+use super::pyproject;
 use super::tools::ProjectFile;
-use super::{Document, pyproject};
 use crate::error::Result;
-use crate::input::builder::{Force, Line, Wants};
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
+use crate::input::selection::Selection;
 use crate::project::declared::poetry;
 use crate::project::lines::{at, strings, text_at};
 use crate::project::origin::name_like;
 use crate::target::Environment;
 
-pub fn read(wants: &mut Wants, document: Document, table: Toml) -> Result<()> {
+pub fn read(document: Document, table: Toml, selection: &mut Selection) -> Result<Vec<Directive>> {
     let project = ProjectFile::in_folder(document.folder())?;
     let is_alone = !project.document.path.is_file();
+    let mut directives = Vec::new();
     if !is_alone {
-        pyproject::read(wants, project)?;
+        directives = pyproject::read(project, selection)?;
     }
-    wants.defer_reading(move |wants, target| {
-        let extras = wants.selection.extras.asked();
-        for (name, packages) in by_name(&table, target, &extras) {
+    directives.push(Directive::for_target(move |selection, target| {
+        let mut directives = Vec::new();
+        for (name, packages) in by_name(&table, target, &selection.extras.asked()) {
             let place = document.place_of(&format!("name = \"{name}\""));
-            wants.at(place, |wants| {
-                if is_alone
-                    && packages
-                        .iter()
-                        .any(|package| is_always_needed(package, target))
-                {
-                    wants.add_line(Line::of_project(
-                        &name,
-                        Force::Requirement,
-                        document.folder(),
-                    ))?;
-                }
-                locked(&table, &name, &packages).hold(wants, document.folder())
-            })?;
+            if is_alone
+                && packages
+                    .iter()
+                    .any(|package| is_always_needed(package, target))
+            {
+                let line = Line::of_project(&name, Force::Requirement, document.folder());
+                directives.push(Directive::Requirement(line).placed(place.clone()));
+            }
+            let held = locked(&table, &name, &packages).hold(document.folder(), selection);
+            directives.push(Directive::at(place, held));
         }
-        Ok(())
-    });
-    Ok(())
+        Ok(directives)
+    }));
+    Ok(directives)
 }
 
 /// Each name's packages, less those that are for other machines or other variants of torch.

@@ -3,28 +3,31 @@
 use std::path::Path;
 
 use url::Url;
-use uv_normalize::PackageName;
 use uv_pep508::VersionOrUrl;
 
 use super::line::{Parts, parse};
 use super::pyproject;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
-use crate::input::builder::{Line, Wants};
+use crate::input::directive::{Directive, Line};
+use crate::input::selection::Selection;
 use crate::project::files::{OnDisk, Root};
 use crate::project::origin::{self, Origin, fragment_value, parse_git};
 use crate::project::snapshot::read_project;
 use crate::request::Requirement;
 use crate::target::Host;
 
+/// A requirement, and what else its line shows.
+pub type Parsed = (Requirement, Vec<Directive>);
+
 /// `extras` are in their brackets, or empty.
 pub fn folder(
-    wants: &mut Wants,
     line: &Line,
     parts: &Parts,
     path: &Path,
     extras: &str,
-) -> Result<Requirement> {
+    selection: &mut Selection,
+) -> Result<Parsed> {
     let files = OnDisk::new(path);
     let root = Root {
         files: &files,
@@ -42,45 +45,25 @@ pub fn folder(
         );
         return Err(Error::usage(message).hint("Correct the name before `@`"));
     }
-    remember_folder(wants, &requirement.name, path)?;
-    pyproject::follow_folder(wants, line, path, &declared, &mut requirement)?;
-    Ok(at_url(wants, line, requirement, Origin::folder_url))
+    let mut directives = vec![Directive::Folder(requirement.name.clone(), path.to_owned())];
+    directives.extend(pyproject::follow_folder(
+        line,
+        path,
+        &declared,
+        &mut requirement,
+        selection,
+    )?);
+    let url = Origin::folder_url(&requirement.name);
+    Ok(at_url(line, (requirement, directives), url))
 }
 
-fn remember_folder(wants: &mut Wants, name: &PackageName, path: &Path) -> Result<()> {
-    let path = if path.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        path
-    };
-    let known = wants
-        .access
-        .folders
-        .entry(name.clone())
-        .or_insert_with(|| path.to_owned());
-    if known.canonicalize().ok() == path.canonicalize().ok() {
-        return Ok(());
-    }
-    let message = format!(
-        "Both `{}` and `{}` hold {name}",
-        known.display(),
-        path.display()
-    );
-    Err(Error::usage(message).hint("Keep one"))
-}
-
-pub fn repository(wants: &mut Wants, line: &Line, parts: &Parts) -> Result<Requirement> {
+pub fn repository(line: &Line, parts: &Parts) -> Result<Parsed> {
     let (typed, url) = parse_git(parts.place)?;
-    remote(wants, line, parts, typed, url)
+    remote(line, parts, typed, url)
 }
 
 /// `None` if the address is a package file's.
-pub fn archive(
-    wants: &mut Wants,
-    line: &Line,
-    parts: &Parts,
-    typed: &Address,
-) -> Result<Option<Requirement>> {
+pub fn archive(line: &Line, parts: &Parts, typed: &Address) -> Result<Option<Parsed>> {
     let mut url = origin::public(typed.exposed());
     if let Some(digest) = line
         .hashes
@@ -96,20 +79,15 @@ pub fn archive(
     if Origin::of(&url).is_none() {
         return Ok(None);
     }
-    remote(wants, line, parts, typed.clone(), url).map(Some)
+    remote(line, parts, typed.clone(), url).map(Some)
 }
 
 /// Without a name before `@`, the line goes by a likely one until the project has been fetched.
-fn remote(
-    wants: &mut Wants,
-    line: &Line,
-    parts: &Parts,
-    typed: Address,
-    url: Url,
-) -> Result<Requirement> {
+fn remote(line: &Line, parts: &Parts, typed: Address, url: Url) -> Result<Parsed> {
     let mut name = parts.name.map(str::to_owned);
+    let mut directives = Vec::new();
     if name.is_none() {
-        wants.spec.unnamed.insert(url.clone());
+        directives.push(Directive::Unnamed(url.clone()));
         // Old files put a version after the name, which pip has never heeded.
         let egg = fragment_value(typed.exposed(), "egg");
         name = egg.and_then(|egg| Some(egg.split(['=', '<', '>']).next()?.to_owned()));
@@ -120,20 +98,12 @@ fn remote(
         .or_else(likely)
         .unwrap_or_default();
     let requirement = parse(&format!("{name}{}", parts.marker))?;
-    wants.access.typed.push(typed);
-    Ok(at_url(wants, line, requirement, |_| url))
+    directives.push(Directive::Address(typed));
+    Ok(at_url(line, (requirement, directives), url))
 }
 
-fn at_url(
-    wants: &mut Wants,
-    line: &Line,
-    mut requirement: Requirement,
-    url: impl FnOnce(&PackageName) -> Url,
-) -> Requirement {
-    let url = url(&requirement.name);
-    if line.is_editable {
-        wants.spec.editable.insert(url.clone());
-    }
+fn at_url(line: &Line, (mut requirement, mut directives): Parsed, url: Url) -> Parsed {
+    directives.extend(line.is_editable.then(|| Directive::Editable(url.clone())));
     requirement.version_or_url = Some(VersionOrUrl::Url(url));
-    requirement
+    (requirement, directives)
 }

@@ -4,27 +4,26 @@ use std::path::Path;
 
 use toml::Value as Toml;
 
-use super::Document;
 use super::locked::{list, subdirectory};
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Line, Wants};
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
 use crate::project::lines::text_at as text;
 
-pub fn read(wants: &mut Wants, document: &Document, table: &Toml) -> Result<()> {
+pub fn read(document: &Document, table: &Toml) -> Result<Vec<Directive>> {
     if !text(table, "lock-version").is_some_and(|version| version.starts_with("1.")) {
         let error = Error::input("Only `lock-version` 1 can be read").hint("Upgrade torchferry");
         return Err(error.in_file(document.place_of("lock-version")));
     }
-    for package in list(table, "packages") {
+    let packages = list(table, "packages").iter().map(|package| {
         let name = text(package, "name").unwrap_or_default();
-        wants.at(document.place_of(&format!("\"{name}\"")), |wants| {
-            locked_package(wants, name, package, document.folder())
-        })?;
-    }
-    Ok(())
+        let place = document.place_of(&format!("\"{name}\""));
+        Directive::at(place, locked_package(name, package, document.folder()))
+    });
+    Ok(packages.collect())
 }
 
-fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) -> Result<()> {
+fn locked_package(name: &str, package: &Toml, folder: &Path) -> Result<Vec<Directive>> {
     let marker = text(package, "marker")
         .map(|marker| format!(" ; {marker}"))
         .unwrap_or_default();
@@ -34,10 +33,10 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
             Force::Requirement,
             folder,
         );
-        return wants.add_line(Line {
+        return Ok(vec![Directive::Requirement(Line {
             is_editable,
             ..line
-        });
+        })]);
     }
 
     let wheels = list(package, "wheels").iter();
@@ -45,7 +44,7 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
         .chain(package.get("sdist"))
         .chain(package.get("archive"))
         .collect();
-    let mut hashes = Vec::new();
+    let (mut hashes, mut directives) = (Vec::new(), Vec::new());
     for file in &files {
         if let Some(digest) = file.get("hashes").and_then(|hashes| text(hashes, "sha256")) {
             hashes.push(digest.parse()?);
@@ -53,14 +52,14 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
         if let Some(path) = text(file, "path")
             && folder.join(path).is_file()
         {
-            wants.access.local_files.push(folder.join(path));
+            directives.push(Directive::LocalFile(folder.join(path)));
         }
     }
     if hashes.is_empty() && files.iter().any(|file| file.get("hashes").is_some()) {
-        wants.notes.push(format!(
+        directives.push(Directive::Note(format!(
             "Ignored the hashes of {name}, as none is a SHA-256; its index's digest is checked \
              instead"
-        ));
+        )));
     }
     let archive = package.get("archive");
     let wanted = match archive.and_then(|file| text(file, "url").or(text(file, "path"))) {
@@ -70,12 +69,9 @@ fn locked_package(wants: &mut Wants, name: &str, package: &Toml, folder: &Path) 
         ),
         None => format!("{name}=={}", text(package, "version").unwrap_or_default()),
     };
-    wants.add(
-        &format!("{wanted}{marker}"),
-        Force::Requirement,
-        &hashes,
-        folder,
-    )
+    let line = Line::new(&format!("{wanted}{marker}"), Force::Requirement, folder);
+    directives.push(Directive::Requirement(Line { hashes, ..line }));
+    Ok(directives)
 }
 
 /// The address or path of a package that is a repository or a folder, and whether it is editable.

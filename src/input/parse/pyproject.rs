@@ -10,9 +10,9 @@ use super::groups::Groups;
 use super::line::parse;
 use super::tools::{Chosen, ProjectFile};
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Line, Wants};
-use crate::input::python_range::PythonRange;
-use crate::input::selection;
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
+use crate::input::selection::{self, Selection};
 use crate::package::metadata::requires_python;
 use crate::project::declared::{self, Declared};
 use crate::project::files::{OnDisk, Root};
@@ -22,7 +22,7 @@ use crate::request::Requirement;
 use crate::target::Host;
 
 /// For `-r`: what a project needs, without the project.
-pub fn read(wants: &mut Wants, file: ProjectFile) -> Result<()> {
+pub fn read(file: ProjectFile, selection: &mut Selection) -> Result<Vec<Directive>> {
     let ProjectFile { document, table } = &file;
     let has = |name: &str| document.folder().join(name).is_file();
     let listed = at(table, "project.dependencies").and_then(Toml::as_array);
@@ -39,74 +39,80 @@ pub fn read(wants: &mut Wants, file: ProjectFile) -> Result<()> {
             .in_file(document.path.display())
             .hint("Name the project's requirements.txt instead"));
     }
-    take_settings(wants, &file, &declared_by(&file, Host::ANY)?)?;
+    let mut directives = settings(&file, &declared_by(&file, Host::ANY)?, selection)?;
     // What a setup.py needs may depend on the target. Other lines may help to decide that.
-    if has("setup.py") && (listed.is_none() || !wants.selection.extras.is_empty()) {
-        wants.defer_reading(move |wants, target| take_dependencies(wants, &file, target.host()));
-        return Ok(());
+    if has("setup.py") && (listed.is_none() || !selection.extras.is_empty()) {
+        directives.push(Directive::for_target(move |selection, target| {
+            dependencies(&file, target.host(), selection)
+        }));
+    } else {
+        directives.extend(dependencies(&file, Host::ANY, selection)?);
     }
-    take_dependencies(wants, &file, Host::ANY)
+    Ok(directives)
 }
 
 /// For `--group PATH:NAME`. With no path, it is the pyproject.toml in `base`.
-pub fn read_group(wants: &mut Wants, text: &str, base: &Path) -> Result<()> {
+pub fn read_group(text: &str, base: &Path, selection: &Selection) -> Result<Vec<Directive>> {
     let (path, name) = text.rsplit_once(':').unwrap_or(("pyproject.toml", text));
-    let document = super::Document::read(&base.join(path))?;
+    let document = Document::read(&base.join(path))?;
     let file = ProjectFile {
         table: document.toml()?,
         document,
     };
-    file.read_indexes(wants)?;
-    take_groups(wants, &file, &[selection::name(name)?])
+    let lines = of_groups(&file, &[selection::name(name)?], selection)?;
+    Ok([file.read_indexes(), lines].concat())
 }
 
 /// A folder's snapshot says what it needs. Its tools' tables say where those things are, and so
 /// do its lines that name a path.
 pub fn follow_folder(
-    wants: &mut Wants,
     line: &Line,
     path: &Path,
     declared: &Declared,
     requirement: &mut Requirement,
-) -> Result<()> {
+    selection: &mut Selection,
+) -> Result<Vec<Directive>> {
     let file = ProjectFile::in_folder(path)?;
+    let mut directives = Vec::new();
     if line.force == Force::Requirement && !line.is_from_project {
-        take_settings(wants, &file, declared)?;
+        directives = settings(&file, declared, selection)?;
         let extras = requirement
             .extras
             .iter()
             .cloned()
-            .chain(chosen_extras(wants, declared));
+            .chain(chosen_extras(declared, selection));
         requirement.extras = extras.collect::<BTreeSet<_>>().into_iter().collect();
     }
     let extras = requirement.extras.to_vec();
     // Folders may need each other.
-    if !wants
+    if selection
         .followed
         .insert((requirement.name.clone(), extras.clone()))
     {
-        return Ok(());
+        directives.push(Directive::for_target(move |selection, target| {
+            let needs = Needs::of(&declared_by(&file, target.host())?, &extras);
+            Ok(whereabouts(&file, &needs, selection))
+        }));
     }
-    wants.defer_reading(move |wants, target| {
-        let needs = Needs::of(&declared_by(&file, target.host())?, &extras);
-        for text in needs
-            .lines
-            .iter()
-            .filter(|text| Local::in_line(text).is_some())
-        {
-            add(wants, &file, text, Force::Constraint)?;
-        }
-        for text in needs.lines.iter().filter(|text| text.contains("://")) {
-            let place = || file.place_of_line(text);
-            wants
-                .access
-                .places
-                .entry(name_like(name_in(text)))
-                .or_insert_with(place);
-        }
-        file.read_sources(wants, &needs.lines, &needs.chosen, Force::Constraint)
-    });
-    Ok(())
+    Ok(directives)
+}
+
+/// Where a folder's needs come from.
+fn whereabouts(file: &ProjectFile, needs: &Needs, selection: &Selection) -> Vec<Directive> {
+    let mut directives = Vec::new();
+    for text in needs
+        .lines
+        .iter()
+        .filter(|text| Local::in_line(text).is_some())
+    {
+        directives.push(line_of(file, text, Force::Constraint));
+    }
+    for text in needs.lines.iter().filter(|text| text.contains("://")) {
+        let named = Directive::NamedHere(name_like(name_in(text)));
+        directives.push(named.placed(file.place_of_line(text)));
+    }
+    directives.extend(file.read_sources(&needs.lines, &needs.chosen, Force::Constraint, selection));
+    directives
 }
 
 fn declared_by(file: &ProjectFile, host: Host) -> Result<Declared> {
@@ -123,80 +129,85 @@ fn declared_by(file: &ProjectFile, host: Host) -> Result<Declared> {
 }
 
 /// What counts only in a project that the user has named.
-fn take_settings(wants: &mut Wants, file: &ProjectFile, declared: &Declared) -> Result<()> {
-    wants.selection.has_project = true;
+fn settings(
+    file: &ProjectFile,
+    declared: &Declared,
+    selection: &mut Selection,
+) -> Result<Vec<Directive>> {
+    selection.has_project = true;
+    let mut directives = Vec::new();
     if let Some(allowed) = declared
         .requires_python
         .as_deref()
         .and_then(requires_python)
     {
-        let place = file.place_of_python();
-        wants.python_ranges.push(PythonRange { allowed, place });
+        directives.push(Directive::PythonRange(allowed).placed(file.place_of_python()));
     }
-    file.read_limits(wants)?;
-    let groups = wants
-        .selection
-        .groups
-        .among(Groups::of(&file.table).names());
-    take_groups(wants, file, &groups)?;
-    if wants.selection.ignores_sources {
-        return Ok(());
+    directives.extend(file.read_limits());
+    let groups = selection.groups.among(Groups::of(&file.table).names());
+    directives.extend(of_groups(file, &groups, selection)?);
+    if !selection.ignores_sources {
+        directives.extend(file.read_indexes());
     }
-    file.read_indexes(wants)
+    Ok(directives)
 }
 
-fn chosen_extras(wants: &mut Wants, declared: &Declared) -> Vec<ExtraName> {
+fn chosen_extras(declared: &Declared, selection: &mut Selection) -> Vec<ExtraName> {
     match declared.extras_doubt {
-        Some(_) => wants.selection.extras.all(),
-        None => wants.selection.extras.among(declared.extras.keys()),
+        Some(_) => selection.extras.all(),
+        None => selection.extras.among(declared.extras.keys()),
     }
 }
 
-fn take_dependencies(wants: &mut Wants, file: &ProjectFile, host: Host) -> Result<()> {
+fn dependencies(
+    file: &ProjectFile,
+    host: Host,
+    selection: &mut Selection,
+) -> Result<Vec<Directive>> {
     let declared = declared_by(file, host)?;
-    let needs = Needs::of(&declared, &chosen_extras(wants, &declared));
+    let needs = Needs::of(&declared, &chosen_extras(&declared, selection));
+    let mut directives = requirements(file, &needs, selection);
     if let Some(place) = &needs.doubt {
-        wants.doubts.push(format!(
+        let folder = Path::new(".").join(file.document.folder());
+        directives.push(Directive::Doubt(format!(
             "The dependencies of the project in `{}` could not be proven complete without running \
              its code: see {place}. Name any that are missing",
-            Path::new(".")
-                .join(file.document.folder())
-                .components()
-                .as_path()
-                .display()
-        ));
+            folder.components().as_path().display()
+        )));
     }
-    take_all(wants, file, &needs)
+    Ok(directives)
 }
 
-fn take_groups(wants: &mut Wants, file: &ProjectFile, groups: &[GroupName]) -> Result<()> {
+fn of_groups(
+    file: &ProjectFile,
+    groups: &[GroupName],
+    selection: &Selection,
+) -> Result<Vec<Directive>> {
     if groups.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let found = Groups::of(&file.table).lines(groups);
     let (lines, groups) = found.map_err(|error| error.in_file(file.document.path.display()))?;
     let mut needs = Needs::default();
     needs.chosen.groups = groups;
     needs.extend(&declared_by(file, Host::ANY)?, lines);
-    take_all(wants, file, &needs)
+    Ok(requirements(file, &needs, selection))
 }
 
-fn take_all(wants: &mut Wants, file: &ProjectFile, needs: &Needs) -> Result<()> {
-    for text in &needs.lines {
-        add(wants, file, text, Force::Requirement)?;
-    }
-    file.read_sources(wants, &needs.lines, &needs.chosen, Force::Requirement)
+fn requirements(file: &ProjectFile, needs: &Needs, selection: &Selection) -> Vec<Directive> {
+    let force = Force::Requirement;
+    let lines = needs.lines.iter().map(|text| line_of(file, text, force));
+    let sources = file.read_sources(&needs.lines, &needs.chosen, force, selection);
+    lines.chain(sources).collect()
 }
 
-fn add(wants: &mut Wants, file: &ProjectFile, text: &str, force: Force) -> Result<()> {
+fn line_of(file: &ProjectFile, text: &str, force: Force) -> Directive {
     let place = file.place_of_line(text);
     let text = match Local::in_line(text) {
         Some(Local { name, path, marker }) => format!("{name} @ {path} {marker}"),
         None => text.to_owned(),
     };
-    wants.at(place, |wants| {
-        wants.add_line(Line::of_project(&text, force, file.document.folder()))
-    })
+    Directive::Requirement(Line::of_project(&text, force, file.document.folder())).placed(place)
 }
 
 /// A project's lines with some of its extras.

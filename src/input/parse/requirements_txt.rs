@@ -1,89 +1,30 @@
 //! `requirements.txt`, as pip reads it.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::freeze;
-use super::freeze::Remedy;
+use super::freeze::{self, Remedy};
+use super::pip_arguments::{self, Arguments};
 use crate::base::secrets::redact;
-use crate::base::text::{pattern, read_user_file};
+use crate::base::text::pattern;
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Line, Wants};
-use crate::input::parse::pip_arguments;
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
 use crate::request::Place;
 
-const DEEPEST_INCLUDE: usize = 32;
-
-/// Files being read and already read, so that includes can neither loop nor multiply.
-#[derive(Default)]
-pub struct Includes {
-    open: Vec<PathBuf>,
-    done: HashSet<(PathBuf, Force)>,
-}
-
-impl Includes {
-    /// False if the file has been read with that force before.
-    fn enter(&mut self, path: &Path, force: Force) -> Result<bool> {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if self.open.contains(&identity) {
-            return Err(
-                Error::input(format!("`{}` includes itself", path.display()))
-                    .hint("Remove the `-r` or `-c` line that closes the loop"),
-            );
-        }
-        if self.open.len() > DEEPEST_INCLUDE {
-            let message = format!("Includes are nested more than {DEEPEST_INCLUDE} deep");
-            return Err(Error::input(message).hint("Merge some of the files"));
-        }
-        let is_new = self.done.insert((identity.clone(), force));
-        if is_new {
-            self.open.push(identity);
-        }
-        Ok(is_new)
-    }
-}
-
-pub fn read_file(
-    wants: &mut Wants,
-    path: &Path,
-    force: Force,
-    includes: &mut Includes,
-) -> Result<()> {
-    read_text(wants, path, &read_user_file(path)?, force, includes)
-}
-
-pub fn read_text(
-    wants: &mut Wants,
-    path: &Path,
-    text: &str,
-    force: Force,
-    includes: &mut Includes,
-) -> Result<()> {
-    if !includes.enter(path, force)? {
-        return Ok(());
-    }
-    let base = path.parent().unwrap_or(Path::new(""));
-    let path: Arc<Path> = path.into();
-    for (number, line) in logical_lines(text) {
-        wants.at(Place::Line(Arc::clone(&path), number), |wants| {
-            read_line(wants, &line, force, base, includes)
-        })?;
-    }
-    includes.open.pop();
-    Ok(())
+pub fn read(document: &Document, force: Force) -> impl Iterator<Item = Directive> {
+    logical_lines(&document.text)
+        .into_iter()
+        .map(move |(number, line)| {
+            let place = Place::Line(Arc::clone(&document.path), number);
+            Directive::at(place, read_line(&line, force, document.folder()))
+        })
 }
 
 /// One line: a requirement, options, or a requirement with options.
-pub fn read_line(
-    wants: &mut Wants,
-    line: &str,
-    force: Force,
-    base: &Path,
-    includes: &mut Includes,
-) -> Result<()> {
+pub fn read_line(line: &str, force: Force, base: &Path) -> Result<Vec<Directive>> {
     static FIRST_OPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\s)-"));
     static TABLE_HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^Package\s+Version\b"));
     if TABLE_HEADING.is_match(line) {
@@ -93,13 +34,10 @@ pub fn read_line(
         .hint("Save the output of `pip list --format=freeze` instead"));
     }
     match freeze::recognise(line) {
-        Some(Remedy::Skip(note)) => {
-            wants.notes.push(note);
-            return Ok(());
-        }
-        Some(Remedy::Replace(requirement)) => {
-            wants.rebuilt.push(requirement.clone());
-            return wants.add(&requirement, force, &[], base);
+        Some(Remedy::Skip(note)) => return Ok(vec![Directive::Note(note)]),
+        Some(Remedy::Replace(text)) => {
+            let requirement = Directive::requirement(&text, force, base);
+            return Ok(vec![Directive::Rebuilt(text), requirement]);
         }
         None => {}
     }
@@ -111,7 +49,9 @@ pub fn read_line(
         .captures(&line)
         .filter(|found| !found[1].starts_with(['"', '\'']))
     {
-        return wants.add_line(Line::editable(&found[1], force, base));
+        return Ok(vec![Directive::Requirement(Line::editable(
+            &found[1], force, base,
+        ))]);
     }
     let (requirement, options) = line.split_at(
         FIRST_OPTION
@@ -121,15 +61,20 @@ pub fn read_line(
     // Backslashes are path separators here, not escapes.
     let words = shlex::split(&options.replace('\\', "/"))
         .ok_or_else(|| Error::input("A quote is not closed").hint("Add the missing quote"))?;
-    let rest = pip_arguments::read(wants, &words, force, base, includes)?;
-    if let Some(stray) = rest.words.first() {
+    let Arguments {
+        mut directives,
+        words,
+        hashes,
+    } = pip_arguments::read(&words, force, base)?;
+    if let Some(stray) = words.first() {
         let message = format!("`{}` follows an option", redact(stray));
         return Err(Error::input(message).hint("Put each requirement at the start of its own line"));
     }
-    if requirement.trim().is_empty() {
-        return Ok(());
+    if !requirement.trim().is_empty() {
+        let line = Line::new(requirement, force, base);
+        directives.push(Directive::Requirement(Line { hashes, ..line }));
     }
-    wants.add(requirement, force, &rest.hashes, base)
+    Ok(directives)
 }
 
 /// Lines with comments removed and continuations joined, each with the number of its first line.

@@ -7,13 +7,14 @@ use toml::Value as Toml;
 use uv_normalize::{ExtraName, GroupName, PackageName};
 use uv_pep508::MarkerTree;
 
+use super::groups;
 use super::line::{self, marker_of};
 use super::locked::subdirectory;
-use super::{Document, groups};
 use crate::base::text::one_or_many;
 use crate::error::{Error, Result};
-use crate::input::builder::sources;
-use crate::input::builder::{Deferred, Force, Line, Wants};
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
+use crate::input::selection::Selection;
 use crate::project::declared::poetry;
 use crate::project::lines::{at, name_in, strings, text_at};
 use crate::request::Place;
@@ -84,8 +85,8 @@ impl ProjectFile {
         self.document.place_of(needles[0])
     }
 
-    /// Takes the indexes that any dependency may come from.
-    pub fn read_indexes(&self, wants: &mut Wants) -> Result<()> {
+    /// The indexes that any dependency may come from.
+    pub fn read_indexes(&self) -> Vec<Directive> {
         let Self { document, table } = self;
         let mut open = strings(at(table, "tool.uv.extra-index-url"));
         for index in self.indexes() {
@@ -95,26 +96,23 @@ impl ProjectFile {
                 open.extend(strings(index.get("url")));
             }
         }
+        let mut directives = Vec::new();
         for url in &open {
-            wants.at(document.place_of(url), |wants| {
-                sources::extra_index(wants, url)
-            })?;
+            directives.push(Directive::ExtraIndex(url.clone()).placed(document.place_of(url)));
         }
         if let Some(url) = text_at(table, "tool.uv.index-url") {
-            wants.at(document.place_of(url), |wants| {
-                sources::index_url(wants, url)
-            })?;
+            directives.push(Directive::IndexUrl(url.to_owned()).placed(document.place_of(url)));
         }
         for place in &strings(at(table, "tool.uv.find-links")) {
-            wants.at(document.place_of(place), |wants| {
-                sources::find_links(wants, place, document.folder())
-            })?;
+            let links = Directive::FindLinks(place.clone(), document.folder().to_owned());
+            directives.push(links.placed(document.place_of(place)));
         }
-        Ok(())
+        directives
     }
 
-    /// Takes uv's overrides, constraints and exclusions.
-    pub fn read_limits(&self, wants: &mut Wants) -> Result<()> {
+    /// uv's overrides, constraints and exclusions.
+    pub fn read_limits(&self) -> Vec<Directive> {
+        let mut directives = Vec::new();
         let list = |key: &str| strings(at(&self.table, &format!("tool.uv.{key}-dependencies")));
         for (key, force) in [
             ("override", Force::Override),
@@ -122,25 +120,26 @@ impl ProjectFile {
         ] {
             for text in list(key) {
                 let line = Line::of_project(&text, force, self.document.folder());
-                wants.at(self.document.place_of(&text), |wants| wants.add_line(line))?;
+                directives.push(Directive::Requirement(line).placed(self.document.place_of(&text)));
             }
         }
         for text in list("exclude") {
-            let excluded = wants.at(self.document.place_of(&text), |_| line::parse(&text))?;
-            wants.spec.excludes.insert(excluded.name);
+            let excluded = line::parse(&text).map(|line| vec![Directive::Exclude(line.name)]);
+            directives.push(Directive::at(self.document.place_of(&text), excluded));
         }
-        Ok(())
+        directives
     }
 
-    /// Adds what the tools say of the origin of these lines. A member of a workspace inherits from
+    /// What the tools say of the origin of these lines. A member of a workspace inherits from
     /// its root.
     pub fn read_sources(
         &self,
-        wants: &mut Wants,
         lines: &[String],
         chosen: &Chosen,
         force: Force,
-    ) -> Result<()> {
+        selection: &Selection,
+    ) -> Vec<Directive> {
+        let mut directives = Vec::new();
         let root = self.workspace_root();
         let mut known = root
             .as_ref()
@@ -151,7 +150,7 @@ impl ProjectFile {
             let name = name_in(line).parse().ok();
             for source in name.and_then(|name| known.get(&name)).into_iter().flatten() {
                 let is_own_member = source.table.get("workspace").is_some();
-                if wants.selection.ignores_sources && !is_own_member {
+                if selection.ignores_sources && !is_own_member {
                     continue;
                 }
                 // A key with a dot in it has quotes, and then the line of the dependency has to do.
@@ -161,15 +160,14 @@ impl ProjectFile {
                     format!("{} =", source.key)
                 };
                 let workspace = root.as_ref().unwrap_or(self);
-                wants.at(source.file.document.place_of(&needle), |wants| {
-                    if let Some(effect) = source.effect(line, force, workspace) {
-                        wants.defer(source.marker(line)?, effect);
-                    }
-                    Ok(())
-                })?;
+                if let Some(effect) = source.effect(line, force, workspace) {
+                    let when = |marker| vec![Directive::When(marker, Box::new(effect))];
+                    let place = source.file.document.place_of(&needle);
+                    directives.push(Directive::at(place, source.marker(line).map(when)));
+                }
             }
         }
-        Ok(())
+        directives
     }
 
     fn sources(&self, chosen: &Chosen) -> HashMap<PackageName, Vec<Source<'_>>> {
@@ -269,20 +267,20 @@ impl Source<'_> {
         Ok(marker_of(line).and(line::parse(&format!("{} ; {own}", self.key))?.marker))
     }
 
-    fn effect(&self, line: &str, force: Force, workspace: &ProjectFile) -> Option<Deferred> {
+    fn effect(&self, line: &str, force: Force, workspace: &ProjectFile) -> Option<Directive> {
         let Self { file, key, table } = self;
         let text = |key: &str| text_at(table, key);
         let flag = |key: &str| table.get(key).and_then(Toml::as_bool);
         if let Some(index) = text("index").or(text("source")) {
             return match file.index_named(index).or(workspace.index_named(index)) {
-                Some(url) => Some(Deferred::AssignedIndex(key.parse().ok()?, url.to_owned())),
+                Some(url) => Some(Directive::AssignedIndex(key.parse().ok()?, url.to_owned())),
                 None if index.eq_ignore_ascii_case("pypi") => None,
                 None => {
                     let message = format!(
                         "{key} comes from the index `{index}`, which the file does not define"
                     );
                     let hint = "Give the index a `name` and a `url` in the tool's list of indexes";
-                    Some(Deferred::Refusal(Error::input(message).hint(hint)))
+                    Some(Directive::Refusal(Error::input(message).hint(hint)))
                 }
             };
         }
@@ -290,7 +288,7 @@ impl Source<'_> {
         let place = if flag("workspace") == Some(true) {
             let Some(folder) = workspace.member_named(key) else {
                 let message = format!("{key} is no member of the workspace");
-                return Some(Deferred::Refusal(
+                return Some(Directive::Refusal(
                     Error::input(message).hint("Check `members` under `[tool.uv.workspace]`"),
                 ));
             };
@@ -310,7 +308,7 @@ impl Source<'_> {
         let extras = extras
             .filter(|_| !line::is_package_file(&place))
             .unwrap_or_default();
-        Some(Deferred::Source(Line {
+        Some(Directive::Requirement(Line {
             is_editable: is_editable == Some(true) && !line::is_package_file(&place),
             ..Line::of_project(
                 &format!("{key}{extras} @ {place}"),

@@ -6,27 +6,28 @@ use toml::Value as Toml;
 use url::Url;
 use uv_normalize::ExtraName;
 
-use super::Document;
 use super::line::marker_of;
 use super::locked::{Locked, Origin, follows_variant, list, subdirectory};
 use crate::error::{Error, Result};
-use crate::input::builder::{Force, Line, Wants};
-use crate::input::python_range::PythonRange;
+use crate::input::directive::{Directive, Force, Line};
+use crate::input::document::Document;
+use crate::input::selection::Selection;
 use crate::package::metadata::requires_python;
 use crate::project::lines::{at, strings, text_at};
 use crate::project::origin::fragment_value;
 use crate::target::Environment;
 
-pub fn read(wants: &mut Wants, document: Document, table: Toml) -> Result<()> {
+pub fn read(document: Document, table: Toml, selection: &mut Selection) -> Result<Vec<Directive>> {
     if table.get("version").and_then(Toml::as_integer) != Some(1) {
         let error = Error::input("Only version 1 of uv.lock can be read")
             .hint("Run `uv export`, and name its output");
         return Err(error.in_file(document.place_of("version")));
     }
-    wants.selection.has_project = true;
+    selection.has_project = true;
+    let mut directives = Vec::new();
     if let Some(allowed) = text_at(&table, "requires-python").and_then(requires_python) {
         let place = document.place_of("requires-python");
-        wants.python_ranges.push(PythonRange { allowed, place });
+        directives.push(Directive::PythonRange(allowed).placed(place));
     }
     for entry in list(&table, "manifest.overrides") {
         let text = |key: &str| text_at(entry, key).unwrap_or_default();
@@ -34,17 +35,16 @@ pub fn read(wants: &mut Wants, document: Document, table: Toml) -> Result<()> {
             .map(|own| format!(" ; {own}"))
             .unwrap_or_default();
         let line = format!("{}{}{marker}", text("name"), text("specifier"));
-        wants.at(document.place_of("overrides"), |wants| {
-            wants.add_line(Line::of_project(&line, Force::Override, document.folder()))
-        })?;
+        let line = Line::of_project(&line, Force::Override, document.folder());
+        directives.push(Directive::Requirement(line).placed(document.place_of("overrides")));
     }
     let excluded = strings(at(&table, "manifest.excludes"));
-    wants
-        .spec
-        .excludes
-        .extend(excluded.iter().filter_map(|name| name.parse().ok()));
-    wants.defer_reading(move |wants, target| Walk::new(&document, &table, target).run(wants));
-    Ok(())
+    let names = excluded.iter().filter_map(|name| name.parse().ok());
+    directives.extend(names.map(Directive::Exclude));
+    directives.push(Directive::for_target(move |selection, target| {
+        Walk::new(&document, &table, target).run(selection)
+    }));
+    Ok(directives)
 }
 
 /// One lock serves many machines, so its graph is followed as the target's markers say.
@@ -72,10 +72,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn run(mut self, wants: &mut Wants) -> Result<()> {
+    fn run(mut self, selection: &mut Selection) -> Result<Vec<Directive>> {
+        let mut directives = Vec::new();
         let roots = self.roots();
         let mut pending = Vec::new();
-        for edge in self.first_edges(wants, &roots) {
+        for edge in self.first_edges(selection, &roots) {
             pending.push((edge, true));
         }
         let mut visited = HashSet::new();
@@ -93,10 +94,9 @@ impl<'a> Walk<'a> {
                 continue;
             }
             if !is_root {
-                wants.at(
-                    self.document.place_of(&format!("name = \"{name}\"")),
-                    |wants| self.take(wants, package, &extras, is_direct),
-                )?;
+                let place = self.document.place_of(&format!("name = \"{name}\""));
+                let held = self.hold(package, &extras, is_direct, selection);
+                directives.push(Directive::at(place, held));
             }
             let of_extras = extras
                 .iter()
@@ -107,7 +107,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        Ok(())
+        Ok(directives)
     }
 
     /// The project beside the lock. A workspace may have none.
@@ -120,21 +120,18 @@ impl<'a> Walk<'a> {
         list(self.table, "package").iter().filter(is_here).collect()
     }
 
-    fn first_edges(&mut self, wants: &mut Wants, roots: &[&'a Toml]) -> Vec<&'a Toml> {
+    fn first_edges(&mut self, selection: &mut Selection, roots: &[&'a Toml]) -> Vec<&'a Toml> {
         let mut edges = Vec::new();
         for root in roots {
             let name = name_of(root);
             edges.extend(list(root, "dependencies"));
-            let extras = wants
-                .selection
-                .extras
-                .among(keys(root, "optional-dependencies"));
+            let extras = selection.extras.among(keys(root, "optional-dependencies"));
             for extra in extras {
                 edges.extend(entries(root, "optional-dependencies", extra.as_str()));
                 self.switches
                     .extend(format!("extra-{}-{name}-{extra}", name.len()).parse());
             }
-            for group in wants.selection.groups.among(keys(root, "dev-dependencies")) {
+            for group in selection.groups.among(keys(root, "dev-dependencies")) {
                 edges.extend(entries(root, "dev-dependencies", group.as_str()));
                 self.switches
                     .extend(format!("group-{}-{name}-{group}", name.len()).parse());
@@ -170,17 +167,17 @@ impl<'a> Walk<'a> {
             })
     }
 
-    fn take(
+    fn hold(
         &self,
-        wants: &mut Wants,
         package: &Toml,
         extras: &[String],
         is_direct: bool,
-    ) -> Result<()> {
+        selection: &Selection,
+    ) -> Result<Vec<Directive>> {
         let (name, folder) = (name_of(package), self.document.folder());
         let source = |key: &str| text_at(package, &format!("source.{key}"));
         if source("virtual").is_some() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let origin = if let Some(address) = source("git") {
             Origin::Place(git_address(address).unwrap_or_default())
@@ -201,20 +198,17 @@ impl<'a> Walk<'a> {
                 .collect(),
             origin,
         };
-        locked.hold(wants, folder)?;
+        let mut directives = locked.hold(folder, selection)?;
         if is_direct {
             let extras = if extras.is_empty() {
                 String::new()
             } else {
                 format!("[{}]", extras.join(","))
             };
-            wants.add_line(Line::of_project(
-                &format!("{name}{extras}"),
-                Force::Requirement,
-                folder,
-            ))?;
+            let line = Line::of_project(&format!("{name}{extras}"), Force::Requirement, folder);
+            directives.push(Directive::Requirement(line));
         }
-        Ok(())
+        Ok(directives)
     }
 }
 

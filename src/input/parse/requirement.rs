@@ -1,0 +1,173 @@
+//! One requirement: a name, an address, or a path.
+
+use std::path::Path;
+
+use url::Url;
+use uv_distribution_filename::DistFilename;
+use uv_pep440::VersionSpecifier;
+use uv_pep508::VersionOrUrl;
+
+use super::line::{Parts, parse};
+use super::project_line::{self, Parsed};
+use crate::base::address::Address;
+use crate::base::digest::Sha256;
+use crate::base::secrets::redact;
+use crate::compat::family;
+use crate::error::{Error, Result};
+use crate::input::directive::{Directive, Line};
+use crate::input::selection::Selection;
+use crate::mirror::known;
+use crate::request::Likeness;
+
+const OTHER_VERSION_CONTROL: [&str; 3] = ["hg+", "svn+", "bzr+"];
+
+/// A file becomes a pin of its version, or its public address. pip would be running in
+/// `working_folder`.
+pub fn read(line: &Line, working_folder: &Path, selection: &mut Selection) -> Result<Parsed> {
+    let text = line.text.trim();
+    let parts = Parts::of(text);
+    if OTHER_VERSION_CONTROL
+        .iter()
+        .any(|scheme| parts.place.starts_with(scheme))
+    {
+        return Err(
+            Error::usage("Of the version-control systems, only git can be carried")
+                .hint("Check the project out, and name its folder"),
+        );
+    }
+    if parts.is_git() {
+        return project_line::repository(line, &parts);
+    }
+    let mut path = parts.path(line, &line.base);
+    // pip starts from where it runs, and so `requirements/dev.txt` can say `-e .`.
+    if !line.is_from_project && !path.as_ref().is_some_and(|(path, _)| is_installable(path)) {
+        let from_there = parts.path(line, working_folder);
+        path = from_there.filter(|(path, _)| is_installable(path)).or(path);
+    }
+    if let Some((path, extras)) = &path
+        && Path::new(".").join(path).is_dir()
+    {
+        return project_line::folder(line, &parts, path, extras, selection);
+    }
+    if let Some((path, _)) = &path {
+        require_present(path)?;
+    }
+    if line.is_editable {
+        let message = format!("`{}` cannot be editable", redact(text));
+        return Err(
+            Error::usage(message).hint("`-e` takes a project's folder, or a `git+` address")
+        );
+    }
+    if let Some((path, extras)) = &path {
+        return of_file(&parts, extras, local_file(path)?);
+    }
+    if !parts.is_web() {
+        return Ok((parse(text)?, Vec::new()));
+    }
+    let address = Address::parse(parts.place)?;
+    if let Some(project) = project_line::archive(line, &parts, &address)? {
+        return Ok(project);
+    }
+    of_file(&parts, "", remote_file(&address)?)
+}
+
+/// A package file, and how a requirement names it.
+struct Named {
+    file: DistFilename,
+    version: VersionOrUrl<Url>,
+    directives: Vec<Directive>,
+}
+
+fn of_file(parts: &Parts, extras: &str, named: Named) -> Result<Parsed> {
+    let Named {
+        file,
+        version,
+        mut directives,
+    } = named;
+    let Parts { name, marker, .. } = parts;
+    let name = name.unwrap_or(file.name().as_str());
+    let mut requirement = parse(&format!("{name}{extras}{marker}"))?;
+    if requirement.name != *file.name() {
+        let message = format!("`{file}` is not a file of `{}`", requirement.name);
+        return Err(Error::usage(message).hint("Correct the name before `@`"));
+    }
+    requirement.version_or_url = Some(version);
+    if requirement.marker.is_true()
+        && let DistFilename::WheelFilename(wheel) = file
+    {
+        directives.push(Directive::Wheel(wheel));
+    }
+    Ok((requirement, directives))
+}
+
+fn remote_file(url: &Address) -> Result<Named> {
+    let file = distribution(&url.filename())?;
+    let is_family = family::member(file.name().as_str()).is_some();
+    let is_in_torch_index = is_family
+        && matches!(
+            Likeness::of(url.exposed()),
+            Likeness::Known | Likeness::Likely
+        );
+    let mut directives = vec![Directive::Address(url.clone())];
+    directives.extend(is_in_torch_index.then(|| Directive::TorchAddress(url.clone())));
+    // Such a file can come from any mirror, so only its version is kept.
+    let names_a_source = is_in_torch_index || known::is_pypi_file(url.exposed());
+    let version = if names_a_source {
+        pinned(&file)
+    } else {
+        VersionOrUrl::Url(url.public())
+    };
+    Ok(Named {
+        file,
+        version,
+        directives,
+    })
+}
+
+fn is_installable(path: &Path) -> bool {
+    path.is_file()
+        || ["pyproject.toml", "setup.py"]
+            .iter()
+            .any(|name| path.join(name).is_file())
+}
+
+fn require_present(path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "`{}` does not exist",
+        redact(&path.to_string_lossy())
+    ))
+    .hint(
+        "Check the path; if `pip freeze` wrote the line on another machine, write `name==version` \
+         in its place, or delete it",
+    ))
+}
+
+fn local_file(path: &Path) -> Result<Named> {
+    let file = distribution(&path.file_name().unwrap_or_default().to_string_lossy())?;
+    let digest =
+        Sha256::of_file(path).map_err(|error| Error::input(error).hint("Check the path"))?;
+    Ok(Named {
+        directives: vec![
+            Directive::Digest(file.name().clone(), digest),
+            Directive::LocalFile(path.to_owned()),
+        ],
+        version: pinned(&file),
+        file,
+    })
+}
+
+fn distribution(filename: &str) -> Result<DistFilename> {
+    DistFilename::try_from_normalized_filename(filename).ok_or_else(|| {
+        Error::usage(format!(
+            "`{filename}` is not named like a wheel or an sdist"
+        ))
+        .hint("If it is a project's archive, unpack it and name the folder")
+    })
+}
+
+fn pinned(file: &DistFilename) -> VersionOrUrl<Url> {
+    VersionOrUrl::VersionSpecifier(VersionSpecifier::equals_version(file.version().clone()).into())
+}
