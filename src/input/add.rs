@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::builder::{Known, Locked, Wants};
-use super::earlier::{Earlier, lock_in};
+use super::earlier::{lend_files, lock_in};
 use crate::error::{Error, Result};
+use crate::plan::Plan;
 
 /// `path` is a bundle or a lock.
 pub fn begin(path: &Path) -> Result<Wants> {
@@ -14,11 +15,11 @@ pub fn begin(path: &Path) -> Result<Wants> {
         let message = format!("`{}` has no request to add to", path.display());
         return Err(Error::input(message).hint("Check the path, or drop `--add`"));
     }
-    let earlier = Earlier::read(&lock)?;
+    let earlier = Plan::from_lock(&lock)?;
     let mut wants = Wants::default();
-    earlier.lend_files(&mut wants.access);
+    lend_files(&earlier, lock.parent().unwrap_or(path), &mut wants.access);
     wants.known = Known::of_lock(&earlier.target, &lock);
-    wants.spec = earlier.request;
+    wants.spec = earlier.spec;
     wants.format_is_stated = true;
     wants.locked = Some(Locked {
         requirements: std::mem::take(&mut wants.spec.requirements),

@@ -6,13 +6,14 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::builder::{Known, Wants};
-use super::earlier::{Earlier, is_lock, lock_in};
+use super::earlier::{self, is_lock, lock_in};
 use super::parse::listing;
 use crate::base::name::LOCK_NAME;
 use crate::base::text::{join, read_user_file};
 use crate::compat::family::{self, Member};
 use crate::compat::{conda_names, releases};
 use crate::error::{Error, Result};
+use crate::plan::lock;
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::{
     Format, Have, Options, is_free_threaded_build, names_url, range_of, variant_in_build,
@@ -38,12 +39,12 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
         }
         let text = read_user_file(&path)?;
         if is_lock(&text) {
-            let earlier = Earlier::parse(&text, &path)?;
-            format = Some(earlier.request.format);
-            merge(&mut wants.spec.have, earlier.have());
-            earlier.add_models(&mut wants.spec);
-            wants.spec.excludes.extend(earlier.request.excludes);
-            wants.known = Known::of_lock(&earlier.target, &path);
+            let lock = lock::parse(&text).map_err(|error| error.in_file(path.display()))?;
+            format = Some(lock.spec.format);
+            merge(&mut wants.spec.have, earlier::have(&lock));
+            earlier::add_models(&lock, &mut wants.spec);
+            wants.spec.excludes.extend(lock.spec.excludes);
+            wants.known = Known::of_lock(&lock.target, &path);
             wants.access.earlier_locks.push(path);
         } else {
             read_listing(wants, &text, &path)?;
