@@ -11,7 +11,7 @@ use super::global::Global;
 use super::{models, report};
 use crate::base::text::{join, size};
 use crate::error::{Error, Result};
-use crate::plan::{Artifact, Kind, Model, Role};
+use crate::plan::{Artifact, Model, Role};
 use crate::show::{Inventory, sbom};
 
 const MOST_NEEDERS: usize = 3;
@@ -112,7 +112,7 @@ fn licence(inventory: &Inventory, index: usize) -> String {
 fn other_reason(inventory: &Inventory, file: &Artifact) -> &'static str {
     if file.role == Role::Tool {
         "the install script"
-    } else if file.kind() == Kind::Installer || inventory.plan.spec.have.is_empty() {
+    } else if file.kind().manager().is_none() || inventory.plan.spec.have.is_empty() {
         "the request"
     } else {
         "what is on the machine"

@@ -67,7 +67,7 @@ impl Mirrors {
     }
 
     /// Keeps only the named mirrors, in the order given.
-    pub fn only(self, names: &[String]) -> Result<Self> {
+    pub(crate) fn only(self, names: &[String]) -> Result<Self> {
         let mut seen = HashSet::new();
         let mut kept = Vec::new();
         for name in names {

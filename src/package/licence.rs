@@ -40,6 +40,7 @@ impl Licence {
                 )
             }
             Kind::Installer => Self::named("NVIDIA's licence agreement, inside the file"),
+            Kind::File => None,
             Kind::Model => Self::named(file.model()?.model.license.as_ref()?),
         }
     }

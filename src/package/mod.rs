@@ -38,7 +38,9 @@ pub fn read_local(
             source::read_snapshot(file, folder, artifact.source == Source::Folder, host)
         }
         Kind::Wheel => Metadata::parse(&read_from_wheel(file, name)?, name),
-        Kind::Conda | Kind::Installer | Kind::Model => Err("it is not a Python package".to_owned()),
+        Kind::Conda | Kind::Installer | Kind::Model | Kind::File => {
+            Err("it is not a Python package".to_owned())
+        }
     }
 }
 

@@ -6,7 +6,6 @@ use uv_normalize::PackageName;
 
 use super::model::ModelFile;
 use super::source::Source;
-use super::wire::ArtifactWire;
 use crate::base::checksum::Checksum;
 use crate::base::digest::{Md5, Sha256};
 use crate::base::name::{FileName, RelativePath};
@@ -33,6 +32,8 @@ pub enum Kind {
     Project,
     /// One file of a model's repository, or a checkpoint.
     Model,
+    /// Any other file, which is only fetched and put into the bundle.
+    File,
 }
 
 /// Why a file is in the plan.
@@ -48,9 +49,27 @@ pub enum Role {
     Tool,
 }
 
-/// One file to fetch. It is serialised as in a lock.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "ArtifactWire", into = "ArtifactWire")]
+/// What installs a package on the target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Manager {
+    Pip,
+    Conda,
+}
+
+impl Kind {
+    /// `None` for what is only fetched and placed.
+    pub(crate) fn manager(self) -> Option<Manager> {
+        match self {
+            Self::Wheel | Self::Sdist | Self::Project => Some(Manager::Pip),
+            Self::Conda => Some(Manager::Conda),
+            Self::Installer | Self::Model | Self::File => None,
+        }
+    }
+}
+
+/// One file to fetch.
+#[derive(Debug, Clone)]
 pub struct Artifact {
     pub(crate) name: FileName,
     pub(crate) version: FileName,
@@ -76,7 +95,10 @@ pub enum Detail {
         install_by_path: bool,
     },
     Conda(CondaDetail),
-    Installer {
+    /// Nothing reads inside it.
+    File {
+        /// It is one of NVIDIA's, which have a folder of their own.
+        is_installer: bool,
         /// No digest is published for it, so the lock's is only that of what was downloaded.
         unvouched: bool,
     },
@@ -176,7 +198,10 @@ impl Artifact {
             Detail::Wheel { .. } => Kind::Wheel,
             Detail::Sdist { .. } => Kind::Sdist,
             Detail::Conda(_) => Kind::Conda,
-            Detail::Installer { .. } => Kind::Installer,
+            Detail::File {
+                is_installer: true, ..
+            } => Kind::Installer,
+            Detail::File { .. } => Kind::File,
             Detail::Project(_) => Kind::Project,
             Detail::Model(_) => Kind::Model,
         }
@@ -274,33 +299,16 @@ impl Artifact {
     }
 
     pub(crate) fn is_python_package(&self) -> bool {
-        match self.kind() {
-            Kind::Wheel | Kind::Sdist | Kind::Project => true,
-            Kind::Conda | Kind::Installer | Kind::Model => false,
-        }
+        self.kind().manager() == Some(Manager::Pip)
     }
 
     pub(crate) fn is_installed_by_path(&self) -> bool {
-        match self.detail {
-            Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
-                install_by_path
-            }
-            Detail::Conda(_) | Detail::Installer { .. } | Detail::Project(_) | Detail::Model(_) => {
-                false
-            }
-        }
+        matches!(self.detail, Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } if install_by_path)
     }
 
     /// Whether the lock itself says that no digest is published for it.
     pub(crate) fn is_locked_as_unvouched(&self) -> bool {
-        match self.detail {
-            Detail::Installer { unvouched } => unvouched,
-            Detail::Wheel { .. }
-            | Detail::Sdist { .. }
-            | Detail::Conda(_)
-            | Detail::Project(_)
-            | Detail::Model(_) => false,
-        }
+        matches!(self.detail, Detail::File { unvouched, .. } if unvouched)
     }
 
     pub(crate) fn has_digest(&self) -> bool {
@@ -334,6 +342,7 @@ impl Artifact {
                 Kind::Wheel | Kind::Sdist => &["wheels"],
                 Kind::Conda => &["channel", self.source.conda_subdir().unwrap_or("noarch")],
                 Kind::Installer => &["installers"],
+                Kind::File => &["files"],
                 Kind::Project => &["projects"],
                 Kind::Model => &["models"],
             },

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uv_pep440::VersionSpecifiers;
 
+use super::wire::ArtifactWire;
 use super::{Artifact, Carried, Kind, Model, Plan, ProjectDetail, Role, Source};
 use crate::base::digest::Sha256;
 use crate::base::name::{LOCK_FORMAT, PortablePath};
@@ -30,7 +31,7 @@ struct Lock {
     request: Spec,
     target: Target,
     #[serde(rename = "file")]
-    files: Vec<Artifact>,
+    files: Vec<ArtifactWire>,
     #[serde(rename = "model", default, skip_serializing_if = "Vec::is_empty")]
     models: Vec<LockedModel>,
 }
@@ -95,17 +96,19 @@ pub fn parse(text: &str) -> Result<Plan> {
              torchferry reads"
         )));
     }
-    let mut lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {
+    let lock: Lock = toml::from_str(text).map_err(|error| match newer_word(text) {
         Some(word) => too_new(format!(
             "The lock was written by a newer torchferry: this one does not know {word}"
         )),
         None => damaged(error.message()),
     })?;
-    for model in std::mem::take(&mut lock.models) {
-        lock.files.extend(model.into_files().map_err(damaged)?);
+    let files = lock.files.into_iter().map(Artifact::try_from);
+    let mut files = files.collect::<Result<Vec<_>, _>>().map_err(damaged)?;
+    for model in lock.models {
+        files.extend(model.into_files().map_err(damaged)?);
     }
     let mut paths = HashSet::new();
-    for file in &mut lock.files {
+    for file in &mut files {
         // A missing size is let through, since the first release could leave one out.
         if file.sha256.is_none() {
             return Err(damaged(format!("`{}` lacks its SHA-256", file.title())));
@@ -128,7 +131,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         target: lock.target,
         variant: lock.variant,
         requires_python: lock.requires_python,
-        files: lock.files,
+        files,
         notes: Vec::new(),
         doubts: Vec::new(),
         earlier: None,
@@ -160,7 +163,7 @@ pub fn text(plan: &Plan) -> Result<String> {
         requires_python,
         request,
         target,
-        files,
+        files: files.into_iter().map(ArtifactWire::from).collect(),
         models: plan.models().map(LockedModel::of).collect(),
     };
     let text = HEADING.to_owned() + &toml::to_string_pretty(&lock).map_err(unwritable)?;
@@ -175,7 +178,11 @@ pub fn text(plan: &Plan) -> Result<String> {
 fn oldest_format_for(plan: &Plan) -> i64 {
     let has_project = plan.files.iter().any(|file| file.project().is_some());
     let spec = &plan.spec;
-    if !spec.assigned_indexes.is_empty() || plan.models().any(|own| own.model.private) {
+    let has_plain_file = plan.files.iter().any(|file| file.kind() == Kind::File);
+    if has_plain_file
+        || !spec.assigned_indexes.is_empty()
+        || plan.models().any(|own| own.model.private)
+    {
         3
     } else if has_project
         || spec.names_projects()

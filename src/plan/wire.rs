@@ -2,15 +2,12 @@
 //!
 //! The names and the order of the fields are part of the lock's format.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::artifact::{Artifact, CondaDetail, Detail, Found, Kind, ProjectDetail, Role};
-use super::model::{Model, ModelFile};
 use super::source::Source;
 use crate::base::digest::{Md5, Sha256};
-use crate::base::name::{FileName, PortablePath};
+use crate::base::name::FileName;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -35,9 +32,6 @@ pub(super) struct ArtifactWire {
     subdirectory: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     editable: bool,
-    /// Only a model's file that is serialised by itself has these. A lock lists it under its model.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    model: Option<(Arc<Model>, PortablePath)>,
 }
 
 impl From<Artifact> for ArtifactWire {
@@ -58,7 +52,6 @@ impl From<Artifact> for ArtifactWire {
             unvouched: false,
             subdirectory: String::new(),
             editable: false,
-            model: None,
         };
         match file.detail {
             Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } => {
@@ -68,12 +61,13 @@ impl From<Artifact> for ArtifactWire {
                 wire.record = conda.record;
                 wire.base_url = conda.base_url;
             }
-            Detail::Installer { unvouched } => wire.unvouched = unvouched,
+            Detail::File { unvouched, .. } => wire.unvouched = unvouched,
             Detail::Project(project) => {
                 wire.subdirectory = project.subdirectory;
                 wire.editable = project.is_editable;
             }
-            Detail::Model(file) => wire.model = Some((file.model, file.path)),
+            // A lock lists these under their model.
+            Detail::Model(_) => {}
         }
         wire
     }
@@ -94,17 +88,15 @@ impl TryFrom<ArtifactWire> for Artifact {
                 record: wire.record,
                 base_url: wire.base_url,
             }),
-            Kind::Installer => Detail::Installer {
+            Kind::Installer | Kind::File => Detail::File {
+                is_installer: wire.kind == Kind::Installer,
                 unvouched: wire.unvouched,
             },
             Kind::Project => Detail::Project(ProjectDetail {
                 subdirectory: wire.subdirectory,
                 is_editable: wire.editable,
             }),
-            Kind::Model => {
-                let (model, path) = wire.model.ok_or("a model's file lacks its model")?;
-                Detail::Model(ModelFile { model, path })
-            }
+            Kind::Model => return Err("a model's file lacks its model"),
         };
         Ok(Self {
             name: wire.name,
@@ -150,6 +142,11 @@ mod tests {
                 "installers/f",
             ),
             (
+                "kind = \"file\"\nrole = \"runtime\"\nsource = \"local\"",
+                "unvouched = true",
+                "files/f",
+            ),
+            (
                 "kind = \"project\"\nrole = \"runtime\"\nsource = \"folder\"",
                 "subdirectory = \"p\"\neditable = true",
                 "projects/f",
@@ -159,8 +156,11 @@ mod tests {
                 "name = \"n\"\nversion = \"1\"\nfilename = \"f\"\n{fields}\nsize = \
                  1\n{own_fields}\n"
             );
-            let file: Artifact = toml::from_str(&text).unwrap();
-            assert_eq!(toml::to_string(&file).unwrap(), text);
+            let file = Artifact::try_from(toml::from_str::<ArtifactWire>(&text).unwrap()).unwrap();
+            assert_eq!(
+                toml::to_string(&ArtifactWire::from(file.clone())).unwrap(),
+                text
+            );
             assert_eq!(file.path().as_str(), path);
         }
     }

@@ -263,7 +263,10 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
         thing.name().parse()?,
         row.version.to_string().parse()?,
         filename.parse()?,
-        Detail::Installer { unvouched },
+        Detail::File {
+            is_installer: true,
+            unvouched,
+        },
         source,
     );
     file.sha256 = row.sha256;

@@ -65,7 +65,7 @@ impl Site {
                     Kind::Wheel | Kind::Sdist => site.add_python_package(plan, file, &local)?,
                     Kind::Conda => site.add_conda_package(plan, file, &local)?,
                     // No index lists a person's own work. It is only among its bundle's files.
-                    Kind::Project | Kind::Model => {}
+                    Kind::Project | Kind::Model | Kind::File => {}
                     Kind::Installer => site.file(installer_path(file), file, &local)?,
                 }
             }

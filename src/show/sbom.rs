@@ -60,8 +60,13 @@ pub fn document(Inventory { plan, items }: &Inventory) -> Value {
 }
 
 fn component((file, item): (&Artifact, &Item)) -> Value {
+    let kind = match file.kind().manager() {
+        Some(_) => "library",
+        None if file.kind() == Kind::Installer => "application",
+        None => "file",
+    };
     let mut component = json!({
-        "type": if file.kind() == Kind::Installer { "application" } else { "library" },
+        "type": kind,
         "bom-ref": file.path(),
         "name": file.name,
         "version": file.version,

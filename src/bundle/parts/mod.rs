@@ -98,6 +98,7 @@ pub fn holding(kinds: impl Iterator<Item = Kind>) -> Vec<&'static dyn Part> {
             Kind::Conda => &[&conda::Conda],
             Kind::Installer => &[&nvidia::Nvidia],
             Kind::Model => &[&models::Models],
+            Kind::File => &[],
         });
     }
     parts

@@ -154,6 +154,7 @@ fn install_data(draft: &Draft) -> String {
             "version": file.version,
             "path": file.path(),
             "kind": file.kind(),
+            "manager": file.kind().manager(),
             "role": file.role,
             "asked": asked.contains(file.name()),
             "sha256": file.sha256,

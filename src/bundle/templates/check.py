@@ -299,7 +299,7 @@ def imports(data: Record) -> Dict[str, str]:
     records = installed_records(sys.path)
     for entry in data["files"]:
         is_core = any(entry["name"] in names for names in CORE.values())
-        if entry["role"] != "runtime" or entry["kind"] == "installer" or is_core:
+        if entry["role"] != "runtime" or not entry["manager"] or is_core:
             continue
         files = installed_files(entry, records)
         is_compiled = any(COMPILED.search(path) for path in files or [])

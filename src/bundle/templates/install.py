@@ -207,6 +207,8 @@ def main() -> int:
     digests.verify_own_files()
     with open(in_bundle("tools/bundle.json"), encoding="utf-8") as text:
         data = json.load(text)
+    # The others stay in the bundle.
+    data["files"] = [entry for entry in data["files"] if entry["manager"]]
     try:
         return install(data, options)
     except lock.Busy:

@@ -49,11 +49,10 @@ fn is_nvidias(file: &Artifact) -> bool {
 }
 
 fn is_torch(file: &Artifact) -> bool {
-    match file.kind() {
-        Kind::Conda => python_name(file.name()) == "torch" || file.name() == "libtorch",
-        Kind::Wheel | Kind::Sdist | Kind::Project | Kind::Installer | Kind::Model => {
-            file.name() == "torch"
-        }
+    if file.kind() == Kind::Conda {
+        python_name(file.name()) == "torch" || file.name() == "libtorch"
+    } else {
+        file.is_python_package() && file.name() == "torch"
     }
 }
 

@@ -59,7 +59,7 @@ def key_of(manager: str, name: str) -> str:
 
 
 def entry_key(entry: Record) -> str:
-    return key_of("conda" if entry["kind"] == "conda" else "pip", entry["name"])
+    return key_of(entry["manager"], entry["name"])
 
 
 def stem_of(entry: Record) -> str:

@@ -60,7 +60,7 @@ class Plan:
 
     def is_to_have(self, entry: Record) -> bool:
         if entry["role"] != "tool":
-            return bool(entry["role"] == "runtime" and entry["kind"] != "installer")
+            return bool(entry["role"] == "runtime")
         # A stock environment has these two. One that has its own, or that was listed, is let be.
         if entry["name"] not in ("pip", "setuptools") or self.data["assumed"]:
             return False
