@@ -1,7 +1,7 @@
 //! conda's `environment.yml`.
 
 use serde::Deserialize;
-use serde_yaml::Value as Yaml;
+use serde_json::Value as Yaml;
 
 use super::requirements_txt;
 use crate::base::secrets::redact;
@@ -47,12 +47,10 @@ pub fn read(document: &Document) -> Result<Vec<Directive>> {
 }
 
 fn parse(text: &str) -> Result<Environment> {
-    // The YAML scanner takes time in the square of the depth of brackets.
-    const MOST_BRACKETS: usize = 10_000;
-    if text.matches(['[', '{']).count() >= MOST_BRACKETS {
-        return Err(malformed("it nests too deeply"));
-    }
-    serde_yaml::from_str(text).map_err(|error| malformed(&error.to_string()))
+    // A snippet would quote the line, which may hold a password. `y` and `no` can be packages.
+    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| malformed(&error.to_string()))
 }
 
 fn pip_lines(entry: &Yaml) -> Option<Vec<&str>> {
@@ -60,7 +58,7 @@ fn pip_lines(entry: &Yaml) -> Option<Vec<&str>> {
     if lines.is_null() {
         return Some(Vec::new());
     }
-    lines.as_sequence()?.iter().map(Yaml::as_str).collect()
+    lines.as_array()?.iter().map(Yaml::as_str).collect()
 }
 
 fn malformed(cause: &str) -> Error {

@@ -80,7 +80,7 @@ pub fn license_in_card(card: &str) -> Option<String> {
             yaml += &format!("{line}\n");
         }
     }
-    license_in(&serde_yaml::from_str(&yaml).ok()?)
+    license_in(&serde_saphyr::from_str(&yaml).ok()?)
 }
 
 pub fn license_in(card: &Value) -> Option<String> {
