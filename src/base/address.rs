@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 use url::{Origin, Url};
 
@@ -152,6 +152,23 @@ pub fn decode(text: &str) -> String {
 /// `host` or `host:port`.
 pub fn authority(url: &Url) -> String {
     url[url::Position::BeforeHost..url::Position::AfterPort].to_owned()
+}
+
+/// `base/path`, with `+` and anything else unsafe encoded.
+pub fn child(base: &Url, path: &str) -> Url {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    let mut url = base.clone();
+    url.set_path(&format!(
+        "{}/{}",
+        base.path().trim_end_matches('/'),
+        utf8_percent_encode(path, UNSAFE)
+    ));
+    url
 }
 
 #[cfg(test)]

@@ -1,37 +1,22 @@
-//! Mirrors: their configuration, the HTTP client, and asking several for one thing.
+//! Mirrors, in three layers. Each uses only those before it: `config`, `http` and `select`.
 
-pub mod ask;
-mod client;
 mod config;
-mod connection;
-mod contender;
-mod credentials;
-mod fault;
-mod gate;
-mod history;
-mod host;
-pub mod known;
-mod link;
-mod list;
-mod location;
-mod network;
-pub mod outage;
-mod pace;
-mod race;
-mod reply;
-mod throttle;
-mod tree;
-mod trust;
-mod witnesses;
+mod http;
+mod select;
 
-pub use self::client::{Query, Span};
-pub use self::connection::{Connection, Proxy};
-pub use self::credentials::HubToken;
-pub use self::fault::{Failures, Fault, Withheld};
-pub use self::history::History;
-pub use self::host::{Endpoint, Host};
-pub use self::list::{Layout, Mirror, Mirrors};
-pub use self::location::{Location, child};
-pub use self::network::Network;
-pub use self::reply::Reply;
-pub use self::tree::Tree;
+pub use self::config::entry::{Layout, Mirror};
+pub use self::config::known;
+pub use self::config::list::Mirrors;
+pub use self::config::tree::{Tree, channel_spelling};
+pub use self::http::connection::{Connection, Proxy};
+pub use self::http::credentials::HubToken;
+pub use self::http::failures::Failures;
+pub use self::http::fault::{Fault, Withheld};
+pub use self::http::history::History;
+pub use self::http::host::{Endpoint, Host};
+pub use self::http::location::Location;
+pub use self::http::network::Network;
+pub use self::http::query::{Query, Span, Wanted};
+pub use self::http::reply::Reply;
+pub use self::select::{ask, outage};
+pub use crate::base::address::child;

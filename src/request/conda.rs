@@ -67,7 +67,7 @@ impl FromStr for Channel {
                 None => Self::At(url),
             });
         }
-        let name = &known::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
+        let name = &crate::mirror::channel_spelling(text.strip_prefix("pkgs/").unwrap_or(text));
         if name
             .split('/')
             .any(|part| part.parse::<FileName>().is_err())

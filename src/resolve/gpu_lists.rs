@@ -7,7 +7,7 @@ use super::wheels::read::remote_wheel;
 use crate::base::sync::blocking;
 use crate::compat::nvidia::architectures::Architectures;
 use crate::mirror::Location;
-use crate::mirror::ask::{self, Wanted};
+use crate::mirror::{Wanted, ask};
 use crate::package::binary::gpu_list;
 use crate::plan::{Artifact, Kind, Plan, Source};
 use crate::store::{Category, Store};

@@ -1,6 +1,6 @@
 //! Sizes that no listing states, and whether a file with no digest is still the cached one.
 
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::mirror::{Fault, Location, Network, Query, ask};
 use crate::plan::{Artifact, PLAUSIBLE_SIZES, job};
 use crate::store::{Category, Store};

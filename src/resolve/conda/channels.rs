@@ -9,8 +9,8 @@ use super::offer::Offer;
 use super::recipe::Recipe;
 use super::repodata::Repodata;
 use crate::error::{Error, ErrorKind, Result};
-use crate::mirror::ask::{self, Wanted};
 use crate::mirror::{Failures, Network};
+use crate::mirror::{Wanted, ask};
 use crate::request::Channel;
 use crate::store::Store;
 

@@ -28,7 +28,7 @@ use crate::base::text::count;
 use crate::compat::limits::cautions;
 use crate::error::{Error, Result};
 use crate::event::Reporter;
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::plan::{Artifact, CondaDetail, Detail, Role, Source};
 use crate::request::{Channel, CondaSpec, Format, Request, Spec};
 use crate::target::Variant;

@@ -24,7 +24,7 @@ use crate::base::sync::{Memo, blocking};
 use crate::compat::family;
 use crate::compat::family::Member;
 use crate::error::Result;
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::mirror::{Endpoint, Failures, Fault, Tree, ask};
 use crate::plan::Source;
 use crate::project::origin::Origin;

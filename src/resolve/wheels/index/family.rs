@@ -15,7 +15,7 @@ use super::file::File;
 use super::torch_folder::TorchFolder;
 use crate::compat::family::Member;
 use crate::compat::releases::{self, RELEASES, Release};
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::mirror::outage::despite_breaks;
 use crate::mirror::{Failures, Fault, Tree};
 use crate::target::{Platform, Variant};

@@ -13,7 +13,8 @@ use uv_normalize::PackageName;
 
 use super::catalog::{Catalog, Found};
 use crate::base::sync::{Memo, lock};
-use crate::mirror::ask::{self, PROMPT, Wanted};
+use crate::mirror::Wanted;
+use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Endpoint, Failures};
 use crate::plan::Source;
 

@@ -13,7 +13,7 @@ use super::file::File;
 use crate::compat::pairs;
 use crate::compat::publishers::{self, Publisher, TorchBuild};
 use crate::error::{Error, Result};
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::mirror::{Endpoint, Failures, Fault};
 use crate::plan::Source;
 

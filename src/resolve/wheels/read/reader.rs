@@ -14,7 +14,7 @@ use crate::base::sync::{Memo, blocking, lock};
 use crate::base::text::MIB;
 use crate::download::{Fetched, Job, Summary, Tail, download, failure};
 use crate::error::{Error, Result};
-use crate::mirror::ask::Wanted;
+use crate::mirror::Wanted;
 use crate::mirror::{Fault, Location, Query, ask};
 use crate::package::metadata::{Doubt, METADATA_LIMIT, Metadata};
 use crate::package::read_local;

@@ -2,8 +2,9 @@
 
 use url::Url;
 
-use super::list::{Mirror, Mirrors};
-use super::tree::Tree;
+use super::entry::Mirror;
+use super::file;
+use super::tree::{Tree, channel_spelling};
 use crate::base::address;
 
 /// Other host names of the built-in mirrors.
@@ -59,19 +60,6 @@ pub fn channel_at(url: &Url) -> Option<String> {
     (has_copy && is_plain).then(|| channel_spelling(name))
 }
 
-/// A channel's name is part of a path, so its case matters. These are known to be in lower case.
-pub fn channel_spelling(name: &str) -> String {
-    const LOWER_CASE: &str = "anaconda bioconda conda-forge defaults dglteam fastai free \
-        huggingface intel main msys2 nodefaults nvidia pyg pytorch pytorch-lts pytorch-nightly \
-        pytorch3d r rapidsai xformers";
-    let lower = name.to_ascii_lowercase();
-    if LOWER_CASE.split(' ').any(|known| known == lower) {
-        lower
-    } else {
-        name.to_owned()
-    }
-}
-
 /// Matches by host alone: people type `http`, and each mirror has had several paths.
 pub(super) fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
     let host = url.host_str()?;
@@ -79,7 +67,7 @@ pub(super) fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
         .iter()
         .find(|(spelling, _)| *spelling == host)
         .map(|(_, name)| *name);
-    Mirrors::built_in().ok()?.0.into_iter().find(|mirror| {
+    file::built_in().ok()?.into_iter().find(|mirror| {
         let own = mirror.trees.get(tree);
         own.is_some_and(|own| {
             own.exposed().host_str() == Some(host) || respelt == Some(mirror.name.as_str())

@@ -5,18 +5,18 @@
 //! dropped, to be made again once a probe gets through. No task is kept for this: one of the
 //! requests that are waiting keeps the watch.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::{join, join_all};
 use indicatif::HumanDuration;
-use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::host::Endpoint;
-use super::network::Network;
 use super::witnesses::Witnesses;
 use crate::base::sync::lock;
+use crate::mirror::http::host::Endpoint;
+use crate::mirror::http::network::Network;
+use crate::mirror::http::watch::{Condition, Watch};
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 /// The least time that a probe is given. A little less silence casts doubt on the link.
@@ -26,72 +26,6 @@ const PROBE_EVERY: Duration = Duration::from_millis(500);
 /// Work that has been dropped this often is left to fail in the usual way.
 const MOST_RESTARTS: usize = 20;
 const RESTART_SPREAD: Duration = Duration::from_millis(100);
-/// False alarms this far apart have nothing to do with each other.
-const FALSE_ALARM_LASTS: Duration = Duration::from_secs(60);
-
-#[derive(Default)]
-pub struct Watch {
-    condition: watch::Sender<Condition>,
-    /// Held by whoever is keeping the watch.
-    duty: tokio::sync::Mutex<()>,
-    /// Written while silence is being looked into. A new request could get through a link that has
-    /// just come back, and hide that the older connections are lost.
-    inquiry: tokio::sync::RwLock<()>,
-    record: Mutex<Record>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Condition {
-    #[default]
-    Up,
-    /// Since about when.
-    Down(Instant),
-    /// It was down for all of `--wait`.
-    GivenUp,
-}
-
-#[derive(Default)]
-struct Record {
-    /// When a connection last failed.
-    alarm: Option<Instant>,
-    last_outage: Option<Instant>,
-    /// Whether the user has been told of this outage.
-    is_told: bool,
-    /// When requests were last dropped for a link that then answered at once, and how often in a
-    /// row. A mirror that is slow on all of its connections has none left for a probe, and looks
-    /// like this.
-    false_alarms: Option<(Instant, u32)>,
-}
-
-impl Watch {
-    /// A connection has failed, so the link is checked without waiting for silence.
-    pub(super) fn raise_alarm(&self) {
-        lock(&self.record).alarm = Some(Instant::now());
-    }
-
-    pub(super) async fn wait_for_inquiry(&self) {
-        drop(self.inquiry.read().await);
-    }
-
-    fn condition(&self) -> Condition {
-        *self.condition.borrow()
-    }
-
-    pub(super) fn is_down(&self) -> bool {
-        matches!(self.condition(), Condition::Down(_))
-    }
-
-    pub(super) fn is_given_up(&self) -> bool {
-        self.condition() == Condition::GivenUp
-    }
-
-    fn recent_false_alarms(&self) -> u32 {
-        match lock(&self.record).false_alarms {
-            Some((time, count)) if time.elapsed() < FALSE_ALARM_LASTS => count,
-            _ => 0,
-        }
-    }
-}
 
 /// Does some work, and begins it again whenever the link has broken under it. `is_suspect` picks
 /// the outcomes that a break could explain.

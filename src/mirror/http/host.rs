@@ -8,13 +8,12 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use url::Url;
 
-use super::ask::Wanted;
 use super::fault::Fault;
 use super::gate::Gate;
-use super::history::History;
-use super::list::{Layout, Mirror};
 use super::pace::Pace;
+use super::query::Wanted;
 use crate::base::sync::lock;
+use crate::mirror::config::entry::{Layout, Mirror};
 
 const DEFAULT_CONNECTIONS: usize = 8;
 const POLITE_CONNECTIONS: usize = 2;
@@ -46,7 +45,8 @@ impl Host {
     /// A longer Retry-After counts as a refusal.
     pub const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
-    pub(super) fn new(mirror: &Mirror, history: &History) -> Self {
+    /// `pace_for` takes the most requests at once.
+    pub(super) fn new(mirror: &Mirror, pace_for: impl FnOnce(usize) -> Arc<Pace>) -> Self {
         let stated = mirror.connections.map(|limit| usize::from(limit.get()));
         let limit = if mirror.polite {
             Some(stated.unwrap_or(usize::MAX).min(POLITE_CONNECTIONS))
@@ -67,14 +67,14 @@ impl Host {
             may_be_private: mirror.may_be_private,
             connections: limit.unwrap_or(DEFAULT_CONNECTIONS),
             files: Health::default(),
-            pace: history.pace_of(mirror, limit.unwrap_or(DEFAULT_LOOKUPS)),
+            pace: pace_for(limit.unwrap_or(DEFAULT_LOOKUPS)),
             page_seats: seats(POLITE_PAGES),
             read_seats: seats(POLITE_READS),
         }
     }
 
     /// A lookup holds a seat from its first request to its last.
-    pub(super) fn seats(&self, wanted: Wanted) -> &Semaphore {
+    pub(in crate::mirror) fn seats(&self, wanted: Wanted) -> &Semaphore {
         match wanted {
             Wanted::Page | Wanted::OptionalPage => &self.page_seats,
             Wanted::Bytes => &self.read_seats,
@@ -82,13 +82,13 @@ impl Host {
     }
 
     /// The least is the likeliest to read a file soon.
-    pub(super) fn busyness(&self) -> impl Ord + use<> {
+    pub(in crate::mirror) fn busyness(&self) -> impl Ord + use<> {
         let reads = POLITE_READS.saturating_sub(self.read_seats.available_permits());
         (self.polite, reads, !self.pace.has_range_to_spare())
     }
 
     /// How long its quotas alone can keep every request waiting.
-    pub(super) fn idle_spell(&self) -> Duration {
+    pub(in crate::mirror) fn idle_spell(&self) -> Duration {
         if self.polite {
             Self::RANGE_INTERVAL / 2
         } else {
@@ -106,11 +106,11 @@ pub struct Endpoint {
     pub health: Health,
     /// One of its pages has shown that it keeps PyPI's files under PyPI's own paths.
     pub has_pypi_paths: AtomicBool,
-    pub(super) gate: Gate,
+    pub(in crate::mirror) gate: Gate,
 }
 
 impl Endpoint {
-    pub(super) fn new(host: &Arc<Host>, base: Url, layout: Layout) -> Arc<Self> {
+    pub(in crate::mirror) fn new(host: &Arc<Host>, base: Url, layout: Layout) -> Arc<Self> {
         Arc::new(Self {
             host: Arc::clone(host),
             base,
@@ -167,32 +167,32 @@ impl Health {
         lock(&self.0).heard
     }
 
-    pub(super) fn hear(&self) {
+    pub(in crate::mirror) fn hear(&self) {
         lock(&self.0).heard = Some(Instant::now());
     }
 
-    pub(super) fn set_late(&self, late: bool) {
+    pub(in crate::mirror) fn set_late(&self, late: bool) {
         let mut record = lock(&self.0);
         record.late = late.then(|| record.late.unwrap_or_else(Instant::now));
     }
 
     /// Returns whether it had been asked before.
-    pub(super) fn set_asked(&self) -> bool {
+    pub(in crate::mirror) fn set_asked(&self) -> bool {
         std::mem::replace(&mut lock(&self.0).asked, true)
     }
 
-    pub(super) fn was_asked(&self) -> bool {
+    pub(in crate::mirror) fn was_asked(&self) -> bool {
         lock(&self.0).asked
     }
 
     /// Takes back what has been held against it since the link went down.
-    pub(super) fn forgive_since(&self, outage: Instant) {
+    pub(in crate::mirror) fn forgive_since(&self, outage: Instant) {
         let mut record = lock(&self.0);
         record.late.take_if(|found| *found >= outage);
         record.trouble.take_if(|(found, _)| *found >= outage);
     }
 
-    pub(super) fn record(&self, fault: Option<&Fault>) {
+    pub(in crate::mirror) fn record(&self, fault: Option<&Fault>) {
         let mut record = lock(&self.0);
         match fault {
             None | Some(Fault::Absent | Fault::Withheld(_)) => {

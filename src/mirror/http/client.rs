@@ -12,54 +12,14 @@ use super::connection::Connection;
 use super::credentials::Credentials;
 use super::fault::{Fault, Withheld};
 use super::host::Host;
+use super::query::{Query, Span};
 use super::reply::{Reply, header};
 use super::trust;
 use crate::base::address::Address;
 use crate::base::sync::lock;
 use crate::error::{Error, Result};
 
-/// Part of a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Span {
-    /// From the first offset up to, but not including, the second.
-    Between(u64, u64),
-    Last(u64),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Query {
-    pub head: bool,
-    pub span: Option<Span>,
-    /// Set for pages, which may also come compressed.
-    pub accept: Option<&'static str>,
-    /// The server is a storage bucket, where a 403 that is not a web page means "absent".
-    pub bucket: bool,
-    /// It does not wait behind the lookups that are queued for its server.
-    pub is_urgent: bool,
-}
-
-impl Query {
-    pub const WHOLE: Self = Self {
-        head: false,
-        span: None,
-        accept: None,
-        bucket: false,
-        is_urgent: false,
-    };
-    pub const HEAD: Self = Self {
-        head: true,
-        ..Self::WHOLE
-    };
-
-    pub fn part(span: Span) -> Self {
-        Self {
-            span: Some(span),
-            ..Self::WHOLE
-        }
-    }
-}
-
-pub(super) struct Client {
+pub(in crate::mirror) struct Client {
     http: Mutex<reqwest::Client>,
     trust: rustls::ClientConfig,
     connection: Connection,

@@ -35,12 +35,12 @@ pub struct Reply {
     share: MemoryShare,
 }
 
-pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
+pub(in crate::mirror) fn header(response: &Response, name: HeaderName) -> Option<&str> {
     response.headers().get(name)?.to_str().ok()
 }
 
 impl Reply {
-    pub(super) fn new(
+    pub(in crate::mirror) fn new(
         response: Response,
         turn: Option<Turn>,
         in_flight: InFlight,

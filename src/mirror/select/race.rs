@@ -11,11 +11,13 @@ use futures::{FutureExt, StreamExt};
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep};
 
-use super::ask::{PROMPT, Wanted};
 use super::contender::Contender;
-use super::fault::Fault;
-use super::link::{Link, Mark, Room, Trial};
+use crate::mirror::http::fault::Fault;
+use crate::mirror::http::link::{Link, Mark, Room, Trial};
+use crate::mirror::http::query::Wanted;
 
+/// How long a mirror may be silent before it counts as late.
+pub const PROMPT: Duration = Duration::from_secs(1);
 const LOOK_EVERY: Duration = Duration::from_millis(40);
 /// A mirror that keeps talking without finishing may get company after this long.
 const TRICKLE: Duration = Duration::from_secs(4);

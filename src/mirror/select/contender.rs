@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::host::{Endpoint, Health, Host};
-use super::location::Location;
+use crate::mirror::http::host::{Endpoint, Health, Host};
+use crate::mirror::http::location::Location;
 
 pub trait Contender: Clone + Send + Sync {
     fn host(&self) -> &Host;

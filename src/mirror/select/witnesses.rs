@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::client::Query;
-use super::host::Endpoint;
-use super::network::Network;
+use crate::mirror::http::host::Endpoint;
+use crate::mirror::http::network::Network;
+use crate::mirror::http::query::Query;
 
 #[derive(Clone, Copy)]
 pub struct Witnesses<'a>(pub &'a Network);

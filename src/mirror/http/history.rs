@@ -9,14 +9,14 @@ use std::sync::{Arc, Mutex};
 
 use url::Url;
 
-use super::host::Endpoint;
+use super::host::{Endpoint, Host};
 use super::link::Link;
-use super::list::Mirror;
 use super::pace::Pace;
 use crate::base::sync::lock;
+use crate::mirror::config::entry::Mirror;
 
 pub struct History {
-    pub(super) link: Arc<Link>,
+    pub(in crate::mirror) link: Arc<Link>,
     /// The latest endpoint at each address.
     endpoints: Mutex<HashMap<Url, Arc<Endpoint>>>,
     /// By a mirror's name and number of connections.
@@ -33,14 +33,16 @@ impl History {
     }
 
     /// A mirror's limits hold across the requests.
-    pub(super) fn pace_of(&self, mirror: &Mirror, connections: usize) -> Arc<Pace> {
-        let mut paces = lock(&self.paces);
-        let pace = paces.entry((mirror.name.clone(), connections));
-        Arc::clone(pace.or_insert_with(|| Pace::new(connections, mirror.polite)))
+    pub(super) fn host_for(&self, mirror: &Mirror) -> Arc<Host> {
+        Arc::new(Host::new(mirror, |connections| {
+            let mut paces = lock(&self.paces);
+            let pace = paces.entry((mirror.name.clone(), connections));
+            Arc::clone(pace.or_insert_with(|| Pace::new(connections, mirror.polite)))
+        }))
     }
 
     /// Passes on to a new endpoint what is held against the last one at its address.
-    pub(super) fn continue_with(&self, endpoint: &Arc<Endpoint>) {
+    pub(in crate::mirror) fn continue_with(&self, endpoint: &Arc<Endpoint>) {
         let earlier = lock(&self.endpoints).insert(endpoint.base.clone(), Arc::clone(endpoint));
         let Some(earlier) = earlier else { return };
         if earlier.health.is_demoted() {

@@ -6,30 +6,19 @@ use futures::future::join_all;
 use tokio::time::{sleep, timeout};
 
 use super::contender::Contender;
-use super::fault::{Failures, Fault};
-use super::network::Network;
 use super::outage::despite_breaks;
+pub use super::race::PROMPT;
 use super::race::Race;
+use crate::mirror::http::failures::Failures;
+use crate::mirror::http::fault::Fault;
+use crate::mirror::http::network::Network;
+use crate::mirror::http::query::Wanted;
 
-/// How long a mirror may be silent before it counts as late.
-pub const PROMPT: Duration = Duration::from_secs(1);
 const RETRY_PAUSES: [Duration; 3] = [
     Duration::from_millis(100),
     Duration::from_millis(500),
     Duration::from_secs(2),
 ];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
-    /// A page that the run needs. Mirrors' pages differ, so the listed order is kept where it can
-    /// be.
-    Page,
-    /// A page that the run can do without, so late mirrors are not waited for once another lacks
-    /// it.
-    OptionalPage,
-    /// Bytes that are the same everywhere, so the quickest answer wins.
-    Bytes,
-}
 
 /// An outcome, and whether a connection failed on the way to a bad one.
 struct Asked<T> {

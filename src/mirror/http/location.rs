@@ -5,18 +5,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::future::BoxFuture;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::Url;
 
-use super::client::Query;
 use super::fault::Fault;
 use super::gate::Manner;
 use super::host::{Endpoint, Host};
 use super::network::Network;
+use super::query::Query;
 use super::reply::Reply;
-use crate::base::address::Address;
+use crate::base::address::{Address, child};
 use crate::base::sync::lock;
 
 type Lookup = BoxFuture<'static, Result<Vec<Address>, Fault>>;
@@ -46,23 +45,6 @@ enum Custom {
     Bucket,
     /// It redirects to an address that works for a while, and limits how often it is asked for one.
     Signs,
-}
-
-/// `base/path`, with `+` and anything else unsafe encoded.
-pub fn child(base: &Url, path: &str) -> Url {
-    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'-')
-        .remove(b'_')
-        .remove(b'.')
-        .remove(b'~');
-    let mut url = base.clone();
-    url.set_path(&format!(
-        "{}/{}",
-        base.path().trim_end_matches('/'),
-        utf8_percent_encode(path, UNSAFE)
-    ));
-    url
 }
 
 impl Location {
@@ -146,7 +128,7 @@ impl Location {
     }
 
     /// When looking up the addresses ended, or last seemed to move.
-    pub(super) fn last_lookup_progress(&self) -> Option<Instant> {
+    pub(in crate::mirror) fn last_lookup_progress(&self) -> Option<Instant> {
         if self.0.urls.initialized() {
             self.0.found_at.get().copied()
         } else {
@@ -286,5 +268,14 @@ fn as_callers_know_it(fault: Fault) -> Fault {
         Fault::NoRanges
     } else {
         fault
+    }
+}
+
+impl Network {
+    /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
+    pub fn routes(&self, address: &Address) -> Vec<Location> {
+        let copies = self.copies(address).into_iter();
+        let location = |(endpoint, url): (_, Url)| Location::at(&endpoint, vec![url.into()]);
+        copies.map(location).collect()
     }
 }

@@ -74,7 +74,7 @@ impl Proxy {
     }
 
     /// Whether requests for an address go through it. reqwest decides with the same matcher.
-    pub(super) fn serves(&self, address: &Address) -> bool {
+    pub(in crate::mirror) fn serves(&self, address: &Address) -> bool {
         let matcher = Matcher::builder()
             .all(self.address.exposed().as_str())
             .no(self.except.as_str())

@@ -39,7 +39,7 @@ impl Tree {
             Self::Conda(channel) => {
                 let config =
                     rattler_conda_types::ChannelConfig::default_with_root_dir(PathBuf::new());
-                Some(super::location::child(&config.channel_alias, channel))
+                Some(crate::base::address::child(&config.channel_alias, channel))
             }
             Self::Torch
             | Self::Nvidia
@@ -62,5 +62,18 @@ impl fmt::Display for Tree {
             Self::Conda(channel) => write!(f, "conda.{channel}"),
             Self::Publisher(start) => write!(f, "urls.{}", address::authority(start)),
         }
+    }
+}
+
+/// A channel's name is part of a path, so its case matters. These are known to be in lower case.
+pub fn channel_spelling(name: &str) -> String {
+    const LOWER_CASE: &str = "anaconda bioconda conda-forge defaults dglteam fastai free \
+        huggingface intel main msys2 nodefaults nvidia pyg pytorch pytorch-lts pytorch-nightly \
+        pytorch3d r rapidsai xformers";
+    let lower = name.to_ascii_lowercase();
+    if LOWER_CASE.split(' ').any(|known| known == lower) {
+        lower
+    } else {
+        name.to_owned()
     }
 }

@@ -1,54 +1,16 @@
 //! The list of mirrors, and the changes that a request makes to it.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fmt;
-use std::num::NonZeroU8;
+use std::collections::HashSet;
 use std::path::Path;
 use std::str::FromStr;
 
-use serde::Deserialize;
-
-use super::config;
+use super::entry::Mirror;
+use super::file;
 use super::known::{built_in_at, is_public};
 use super::tree::Tree;
-use crate::base::address::Address;
+use crate::base::address::{Address, child};
 use crate::base::text::{join, read_user_file};
 use crate::error::{Error, Result};
-
-/// How a torch source lists its files.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layout {
-    /// A page for each project.
-    #[default]
-    Index,
-    /// One page for each variant.
-    Flat,
-}
-
-#[derive(Clone, Default)]
-pub struct Mirror {
-    pub name: String,
-    /// Each address ends with a slash.
-    pub trees: BTreeMap<Tree, Address>,
-    pub layout: Layout,
-    pub origin: bool,
-    /// Its `huggingface` source is sent the user's token for the Hub.
-    pub gets_token: bool,
-    pub connections: Option<NonZeroU8>,
-    pub polite: bool,
-    /// It was typed, and is no known public mirror, so it may hold a company's own packages.
-    pub may_be_private: bool,
-}
-
-impl fmt::Debug for Mirror {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Mirror")
-            .field("name", &self.name)
-            .field("trees", &self.trees)
-            .finish_non_exhaustive()
-    }
-}
 
 /// A list of mirrors, in the order they are asked.
 #[derive(Debug, Clone)]
@@ -57,7 +19,7 @@ pub struct Mirrors(pub(crate) Vec<Mirror>);
 impl Mirrors {
     /// The list that ships with torchferry.
     pub fn built_in() -> Result<Self> {
-        Self::from_str(include_str!("../../mirrors.toml"))
+        file::built_in().map(Self)
     }
 
     /// Reads a `mirrors.toml`.
@@ -106,7 +68,7 @@ impl Mirrors {
                 && url.path().ends_with("/conda-forge/")
                 && let Ok(parent) = url.join("..")
             {
-                let beside = super::child(&parent, &format!("{name}/"));
+                let beside = child(&parent, &format!("{name}/"));
                 mirror.trees.insert(tree.clone(), beside.into());
             }
         }
@@ -161,6 +123,6 @@ impl FromStr for Mirrors {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        config::parse(text).map(Self)
+        file::parse(text).map(Self)
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::outage::Watch;
 use super::throttle::Throttle;
+use super::watch::Watch;
 use crate::base::sync::lock;
 
 /// A second source has found room if the link then carries this many times as much.
@@ -16,8 +16,8 @@ const FULL_FOR: Duration = Duration::from_secs(30);
 const ROOMY_FOR: Duration = Duration::from_secs(3);
 
 pub struct Link {
-    pub(super) throttle: Throttle,
-    pub(super) watch: Watch,
+    pub(in crate::mirror) throttle: Throttle,
+    pub(in crate::mirror) watch: Watch,
     traffic: Mutex<Traffic>,
     /// Trials would spoil each other's measure, so there is one at a time.
     trial: tokio::sync::Mutex<()>,
@@ -89,23 +89,23 @@ impl Link {
         lock(&self.traffic).latency.unwrap_or_default()
     }
 
-    pub(super) fn last_heard(&self) -> Option<Instant> {
+    pub(in crate::mirror) fn last_heard(&self) -> Option<Instant> {
         lock(&self.traffic).last_heard
     }
 
     /// How long bytes that were under way may go on arriving after a break.
-    pub(super) fn afterglow(&self) -> Duration {
+    pub(in crate::mirror) fn afterglow(&self) -> Duration {
         self.latency() + Duration::from_millis(200)
     }
 
-    pub(super) fn has_been_up_since(&self, time: Instant) -> bool {
+    pub(in crate::mirror) fn has_been_up_since(&self, time: Instant) -> bool {
         let afterglow = self.afterglow();
         let traffic = lock(&self.traffic);
         traffic.last_answered > Some(time) || traffic.last_heard > Some(time + afterglow)
     }
 
     /// How long requests have been in flight with nothing arriving.
-    pub(super) fn silence(&self) -> Duration {
+    pub(in crate::mirror) fn silence(&self) -> Duration {
         let traffic = lock(&self.traffic);
         match traffic.last_heard.max(traffic.busy_since) {
             Some(since) if traffic.requests > 0 => since.elapsed(),
@@ -113,7 +113,7 @@ impl Link {
         }
     }
 
-    pub(super) fn begin_request(self: &Arc<Self>) -> InFlight {
+    pub(in crate::mirror) fn begin_request(self: &Arc<Self>) -> InFlight {
         let mut traffic = lock(&self.traffic);
         if traffic.requests == 0 {
             traffic.busy_since = Some(Instant::now());
@@ -123,7 +123,7 @@ impl Link {
     }
 
     /// A reply has begun, to a request that was `sent` at some time.
-    pub(super) fn observe_reply(&self, sent: Instant) {
+    pub(in crate::mirror) fn observe_reply(&self, sent: Instant) {
         let sample = sent.elapsed();
         let mut traffic = lock(&self.traffic);
         traffic.last_answered = traffic.last_answered.max(Some(sent));
@@ -134,18 +134,18 @@ impl Link {
     }
 
     /// Counts bytes that have arrived, and waits for as long as `--limit-rate` asks.
-    pub(super) async fn carry(&self, bytes: usize) {
+    pub(in crate::mirror) async fn carry(&self, bytes: usize) {
         self.hear(bytes);
         self.throttle.pass(bytes).await;
     }
 
-    pub(super) fn hear(&self, bytes: usize) {
+    pub(in crate::mirror) fn hear(&self, bytes: usize) {
         let mut traffic = lock(&self.traffic);
         traffic.bytes += bytes as u64;
         traffic.last_heard = Some(Instant::now());
     }
 
-    pub(super) fn mark(&self) -> Mark {
+    pub(in crate::mirror) fn mark(&self) -> Mark {
         Mark(Instant::now(), self.carried())
     }
 
@@ -154,7 +154,7 @@ impl Link {
     }
 
     /// Judges by what the link has carried `since` a mark.
-    pub(super) fn room(&self, since: Mark) -> Room<'_> {
+    pub(in crate::mirror) fn room(&self, since: Mark) -> Room<'_> {
         let rate = self.rate_since(since);
         match lock(&self.traffic).last_trial {
             Some((time, Finding::Room)) if time.elapsed() < ROOMY_FOR => return Room::Yes,

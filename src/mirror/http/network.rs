@@ -8,23 +8,24 @@ use reqwest::Response;
 use reqwest::header::LOCATION;
 use url::Url;
 
-use super::client::{Client, Query};
+use super::client::Client;
 use super::connection::Connection;
 use super::credentials::Credentials;
 use super::fault::Fault;
 use super::history::History;
 use super::host::{Endpoint, Host};
 use super::link::{InFlight, Link};
-use super::list::{Layout, Mirror, Mirrors};
-use super::location::Location;
 use super::pace::Turn;
+use super::query::Query;
 use super::reply::{Reply, header};
-use super::tree::Tree;
 use crate::base::address::{self, Address};
 use crate::base::secrets::MASK;
 use crate::base::sync::lock;
 use crate::error::Result;
 use crate::event::Reporter;
+use crate::mirror::config::entry::{Layout, Mirror};
+use crate::mirror::config::list::Mirrors;
+use crate::mirror::config::tree::Tree;
 
 const MOST_REDIRECTS: usize = 10;
 /// About the size of a reply's headers.
@@ -72,7 +73,7 @@ impl Network {
 
         let mut trees = BTreeMap::<Tree, Vec<_>>::new();
         for mirror in &mirrors.0 {
-            let host = Arc::new(Host::new(mirror, history));
+            let host = history.host_for(mirror);
             for (tree, address) in &mirror.trees {
                 let endpoint = Endpoint::new(&host, address.public(), mirror.layout);
                 // How a server treats one request's credentials says nothing of another's.
@@ -149,7 +150,7 @@ impl Network {
     }
 
     /// One request, as far as the reply's headers. The turn comes back if a body is to follow.
-    pub(super) async fn exchange(
+    pub(in crate::mirror) async fn exchange(
         &self,
         host: &Host,
         address: &Address,
@@ -183,13 +184,13 @@ impl Network {
         self.link.carried() - self.carried_before
     }
 
-    pub(super) fn forget_connections(&self) {
+    pub(in crate::mirror) fn forget_connections(&self) {
         if let Some(client) = &self.client {
             client.forget_connections();
         }
     }
 
-    pub(super) fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
+    pub(in crate::mirror) fn all_endpoints(&self) -> Vec<Arc<Endpoint>> {
         let mut all: Vec<_> = self.trees.values().flatten().cloned().collect();
         all.extend(lock(&self.others).values().cloned());
         all
@@ -201,13 +202,6 @@ impl Network {
             .iter()
             .find(|(own, _)| own.is_like(tree))
             .map_or(&[], |(_, endpoints)| endpoints)
-    }
-
-    /// Where the mirrors keep another publisher's file, by their `[mirror.urls]` lines.
-    pub fn routes(&self, address: &Address) -> Vec<Location> {
-        let copies = self.copies(address).into_iter();
-        let location = |(endpoint, url): (_, Url)| Location::at(&endpoint, vec![url.into()]);
-        copies.map(location).collect()
     }
 
     /// Each mirror whose `[mirror.urls]` covers an address, and the address on that mirror.
@@ -246,12 +240,8 @@ impl Network {
         if !address::is_web(repository) {
             return vec![repository.into()];
         }
-        let routes = self.routes(&repository.into());
-        let mut urls: Vec<Url> = routes
-            .iter()
-            .flat_map(Location::known_urls)
-            .map(|url| url.public())
-            .collect();
+        let copies = self.copies(&repository.into()).into_iter();
+        let mut urls: Vec<Url> = copies.map(|(_, url)| Address::from(url).public()).collect();
         if urls.is_empty() {
             urls.push(repository.clone());
         }
@@ -268,7 +258,7 @@ impl Network {
         address.public()
     }
 
-    pub(super) fn mirrors_by_tree(&self) -> impl Iterator<Item = &Vec<Arc<Endpoint>>> {
+    pub(in crate::mirror) fn mirrors_by_tree(&self) -> impl Iterator<Item = &Vec<Arc<Endpoint>>> {
         self.trees.values()
     }
 
@@ -295,14 +285,11 @@ impl Network {
             Some(known) => Arc::clone(&known.host),
             None => {
                 let name = address::authority(&url);
-                Arc::new(Host::new(
-                    &Mirror {
-                        name,
-                        origin: true,
-                        ..Mirror::default()
-                    },
-                    &self.history,
-                ))
+                self.history.host_for(&Mirror {
+                    name,
+                    origin: true,
+                    ..Mirror::default()
+                })
             }
         };
         let endpoint = Endpoint::new(&host, url.clone(), Layout::Index);

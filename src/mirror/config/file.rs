@@ -5,9 +5,8 @@ use std::num::NonZeroU8;
 
 use serde::Deserialize;
 
-use super::known::channel_spelling;
-use super::list::{Layout, Mirror};
-use super::tree::Tree;
+use super::entry::{Layout, Mirror};
+use super::tree::{Tree, channel_spelling};
 use crate::base::address::Address;
 use crate::base::text::parse_toml;
 use crate::error::{Error, Result};
@@ -41,6 +40,10 @@ struct Entry {
     conda: BTreeMap<String, String>,
     #[serde(default)]
     urls: BTreeMap<String, String>,
+}
+
+pub fn built_in() -> Result<Vec<Mirror>> {
+    parse(include_str!("../../../mirrors.toml"))
 }
 
 pub fn parse(text: &str) -> Result<Vec<Mirror>> {

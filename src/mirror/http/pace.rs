@@ -11,7 +11,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 
-use super::client::Query;
+use super::query::Query;
 use crate::base::sync::lock;
 
 const POLITE_REQUESTS_A_SECOND: usize = 10;
@@ -69,7 +69,7 @@ impl Pace {
         })
     }
 
-    pub(super) async fn wait_for_turn(self: &Arc<Self>, query: Query) -> Turn {
+    pub(in crate::mirror) async fn wait_for_turn(self: &Arc<Self>, query: Query) -> Turn {
         let is_ranged = query.span.is_some();
         let mut _first_in_line = None;
         if !query.is_urgent {
@@ -103,7 +103,7 @@ impl Pace {
         self.ranges.as_ref().is_none_or(|pool| pool.has_one_ready())
     }
 
-    pub(super) fn pause(&self, time: Duration) {
+    pub(in crate::mirror) fn pause(&self, time: Duration) {
         let mut times = lock(&self.times);
         times.not_before = times.not_before.max(Some(Instant::now() + time));
     }
@@ -119,7 +119,7 @@ impl Pace {
     }
 
     /// When a lookup was last sent or heard from, which shows that the lines are moving.
-    pub(super) fn last_lookup(&self) -> Option<Instant> {
+    pub(in crate::mirror) fn last_lookup(&self) -> Option<Instant> {
         lock(&self.times).last_lookup
     }
 

@@ -22,7 +22,7 @@ pub struct Login {
 
 /// A token for the Hugging Face Hub, as the header that carries it. Its `Debug` text hides it.
 #[derive(Debug, Clone)]
-pub struct HubToken(pub(super) HeaderValue);
+pub struct HubToken(pub(in crate::mirror) HeaderValue);
 
 impl HubToken {
     pub fn new(text: &str) -> Result<Self> {
