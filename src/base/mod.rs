@@ -6,6 +6,7 @@ pub mod digest;
 pub mod files;
 pub mod flock;
 pub mod name;
+pub mod read;
 pub mod secrets;
 pub mod sync;
 pub mod text;

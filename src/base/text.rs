@@ -1,77 +1,12 @@
-//! Reading the files that users give, and wording shared by messages.
+//! Patterns, and wording that messages share.
 
 use std::fmt::Display;
-use std::io::{self, Read};
-use std::path::Path;
 
 use regex::Regex;
-
-use crate::base::secrets::redact;
-use crate::error::{Error, Result};
-
-pub const MIB: u64 = 1 << 20;
-pub const USER_FILE_LIMIT: u64 = 32 * MIB;
-
-/// Reads a user's file. A byte-order mark selects UTF-16; bytes that are not UTF-8, such as a GBK
-/// comment, become replacement characters. Line endings become `\n`, and the no-break spaces of web
-/// pages become spaces.
-pub fn read_user_file(path: &Path) -> Result<String> {
-    let bytes = fs_err::File::open(path)
-        .and_then(|file| read_limited(file, USER_FILE_LIMIT))
-        .map_err(|error| {
-            Error::input(format!("Cannot read `{}`: {error}", path.display()))
-                .hint("Check that the path names the right file")
-        })?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    if text.contains('\0') {
-        let message = format!(
-            "`{}` is not text, or is UTF-16 with no byte-order mark",
-            path.display()
-        );
-        return Err(Error::input(message).hint("Save it as UTF-8"));
-    }
-    Ok(text
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace('\u{a0}', " "))
-}
-
-/// The parser's own rendering of an error quotes the line, which may hold a password.
-pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    toml::from_str(text).map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        Error::input(format!("line {line}: {}", redact(error.message())))
-    })
-}
-
-/// The items of a TOML list, or a lone value as the only one.
-pub fn one_or_many(value: &toml::Value) -> &[toml::Value] {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-}
 
 /// Compiles a pattern that is written in the source.
 pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
-}
-
-/// Reads to the end, but refuses to hold more than `limit` bytes.
-pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
-        return Err(io::Error::new(
-            io::ErrorKind::FileTooLarge,
-            over_limit(limit),
-        ));
-    }
-    Ok(bytes)
-}
-
-pub fn over_limit(limit: u64) -> String {
-    format!("larger than the limit of {} MiB", limit / MIB)
 }
 
 pub fn crlf(text: &str) -> String {

@@ -15,7 +15,7 @@ use super::parts::{self, conda, conda_install};
 use super::{generated, readme};
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::plan::{Artifact, Kind, LOCK_NAME, Plan, Role};
 use crate::target::Platform;
 

@@ -1,5 +1,6 @@
 //! `README.txt`, in English and Chinese.
 
+use super::parts::section::Section;
 use super::parts::{self, Draft};
 use crate::base::text::{count, crlf, size};
 use crate::plan::Plan;
@@ -7,39 +8,6 @@ use crate::target::Platform;
 
 /// How every README.txt of ours begins.
 pub const HEADING: &str = "An offline bundle made by torchferry";
-
-/// A paragraph in both languages, and the commands that follow it.
-pub struct Section {
-    english: String,
-    chinese: String,
-    commands: Vec<String>,
-}
-
-impl Section {
-    pub fn new(english: impl Into<String>, chinese: impl Into<String>) -> Self {
-        Self {
-            english: english.into(),
-            chinese: chinese.into(),
-            commands: Vec::new(),
-        }
-    }
-
-    pub fn command(mut self, command: impl Into<String>) -> Self {
-        self.commands.push(command.into());
-        self
-    }
-
-    fn with_commands(&self, paragraph: &str) -> String {
-        let mut text = format!("{paragraph}\n");
-        if !self.commands.is_empty() {
-            text += "\n";
-        }
-        for command in &self.commands {
-            text += &format!("    {command}\n");
-        }
-        text
-    }
-}
 
 pub fn text(draft: &Draft) -> String {
     let mut sections = vec![heading(draft.plan)];

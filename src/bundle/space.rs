@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{DiskRefreshKind, Disks};
 
-use crate::base::text::{MIB, size};
+use crate::base::read::MIB;
+use crate::base::text::size;
 use crate::download::Job;
 use crate::error::{Error, ErrorKind, Reason, Result};
 use crate::store::Store;

@@ -9,11 +9,11 @@ use serde::Serialize;
 use super::building::Recipe;
 use super::overlap;
 use super::overlap::Overlap;
-use super::parts::PathOf;
 use crate::base::name::FileName;
 use crate::package::metadata::Metadata;
 use crate::package::read_local;
 use crate::package::wheel::misnamed_folder;
+use crate::plan::PathOf;
 use crate::plan::{Artifact, Kind, Plan};
 use crate::target::Environment;
 

@@ -11,7 +11,7 @@ use super::steps::Steps;
 use super::work::WorkFolder;
 use crate::base::digest::Sha256;
 use crate::base::name::{PlainPath, RelativePath};
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
 use crate::package::proof::{Proof, refusal};
 use crate::plan::{Artifact, LOCK_NAME, Plan};

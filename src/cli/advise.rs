@@ -5,7 +5,6 @@ use uv_pep440::Version;
 
 use super::console::{Console, wrapped};
 use super::global::Global;
-use super::report;
 use crate::compat::advice::{Choice, Question};
 use crate::compat::publishers::TorchBuild;
 use crate::error::Result;
@@ -45,7 +44,7 @@ impl Args {
         let mut text = wrapped(&advice.notes().join("\n"), &console::Term::stdout());
         if builds.len() > 1 {
             let rows = builds[1..].iter().take(SHOWN).map(build_row);
-            text += &format!("\n\nNext best:\n{}", report::table(rows, &[]));
+            text += &format!("\n\nNext best:\n{}", super::table::table(rows, &[]));
         }
         console.data(format!("{text}\n\n{}", commands.join("\n")))
     }

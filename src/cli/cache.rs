@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use super::global::Global;
-use super::{report, units};
+use super::units;
 use crate::base::digest::Sha256;
 use crate::base::text::{count, size};
 use crate::error::Result;
@@ -100,7 +100,7 @@ fn info(store: &Store, folder: &str) -> Result<(Value, String)> {
     }
     let text = format!(
         "{folder}\n{}\nTotal: {}",
-        report::table(rows, &[1, 2]),
+        super::table::table(rows, &[1, 2]),
         size(bytes)
     );
     let parts = BTreeMap::from_iter(parts);

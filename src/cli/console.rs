@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex};
 use console::{Style, Term};
 use textwrap::{WordSeparator, WordSplitter};
 
-use super::global::Global;
 use super::progress::Progress;
 use crate::base::sync::lock;
 use crate::base::text::{join, size};
@@ -26,12 +25,12 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(global: &Global) -> Arc<Self> {
+    pub fn new(quiet: bool, verbose: bool) -> Arc<Self> {
         let is_terminal = io::stderr().is_terminal() && !console::is_dumb();
         let progress = Mutex::new(Progress::new(is_terminal));
         Arc::new(Self {
-            quiet: global.quiet,
-            verbose: global.verbose > 0,
+            quiet,
+            verbose,
             is_terminal,
             progress,
             closed: AtomicBool::new(false),

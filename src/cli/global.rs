@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 use super::console::Console;
 use super::units;
 use crate::base::address::Address;
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::error::{Error, Result};
 use crate::ferry::Ferry;
 use crate::mirror::{Connection, HubToken, Mirrors, Proxy};

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::console::Console;
 use super::global::Global;
-use super::report;
 use super::settings::{Tool, settings};
 use crate::base::text::{join, size};
 use crate::error::{Error, Result};
@@ -127,7 +126,7 @@ fn measurements(samples: &[Sample]) -> String {
     let heading = ["Mirror", "Source", "Latency", "Speed"]
         .map(str::to_owned)
         .to_vec();
-    report::table(
+    super::table::table(
         [heading].into_iter().chain(samples.iter().map(row)),
         &[2, 3],
     )

@@ -16,6 +16,7 @@ mod resolve;
 mod serve;
 mod settings;
 mod show;
+mod table;
 mod units;
 mod verify;
 
@@ -79,7 +80,7 @@ pub fn main() -> ExitCode {
     let as_json = global.json;
     // macOS allows only 256 by default. If this fails, so few are enough for most runs.
     let _ = rlimit::increase_nofile_limit(4096);
-    let console = Console::new(&global);
+    let console = Console::new(global.quiet, global.verbose > 0);
     let downloads = matches!(command, Command::Fetch(_));
     let ending = run_to_end(command, global, &console);
     console.close();

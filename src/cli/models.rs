@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::report;
 use crate::base::text::{count, join, size};
 use crate::plan::{Carried, LeftOut, Model, Plan};
 use crate::request::ModelId;
@@ -32,7 +31,7 @@ pub fn table(plan: &Plan) -> Option<String> {
             left_out(&model.left_out),
         ]);
     }
-    Some(report::table(rows, &[2]))
+    Some(super::table::table(rows, &[2]))
 }
 
 fn title(model: &Model) -> String {

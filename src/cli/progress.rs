@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::base::text::{MIB, size};
+use crate::base::read::MIB;
+use crate::base::text::size;
 use crate::event::Event;
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(5);

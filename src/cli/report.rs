@@ -2,30 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
 
 use super::console::Console;
 use super::models;
+use super::table::table;
 use crate::base::text::{count, join, size};
 use crate::download::Summary;
 use crate::error::Error;
 use crate::plan::{Artifact, Change, Plan, Role, Source};
-
-/// Borderless columns. Those listed in `numeric` align right.
-pub fn table(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if numeric.contains(&index) {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
-    }
-    table.trim_fmt()
-}
 
 pub fn plan_table(plan: &Plan) -> String {
     let heading = ["Package", "Version", "Size", "Source"]

@@ -140,7 +140,7 @@ fn table(inventory: &Inventory, shown: &[usize]) -> String {
         row.push(needers.join(", "));
         rows.push(row);
     }
-    report::between_target_and_total(plan, &report::table(rows, &[2]))
+    report::between_target_and_total(plan, &super::table::table(rows, &[2]))
 }
 
 fn account(inventory: &Inventory, index: usize) -> String {

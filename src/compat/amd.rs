@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use uv_pep440::Version;
 
-use super::cards::{alike, plain_words, unknown};
+use super::card_names::{alike, plain_words, unknown};
 use super::table::{self, Confidence, words};
 use crate::error::{Error, Result};
 use crate::target::{Accelerator, Chip, Gfx, Variant};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::cards::alike;
+use super::card_names::alike;
 use super::table::{self, Confidence, words};
 use crate::base::text::{join, pattern};
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use uv_pep440::Version;
 
-use super::cards::{plain_words, unknown};
+use super::card_names::{plain_words, unknown};
 use super::table::{self, Confidence, words};
 use crate::base::name::FileName;
 use crate::base::text::pattern;

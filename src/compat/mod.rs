@@ -3,6 +3,7 @@
 pub mod accelerators;
 pub mod advice;
 mod amd;
+mod card_names;
 pub mod cards;
 pub mod conda_names;
 pub mod cuda_packages;

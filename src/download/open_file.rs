@@ -5,7 +5,7 @@ use std::io;
 use super::Job;
 use super::hasher::{Hashed, Hasher, Progress};
 use crate::base::digest::Sha256;
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::store::Partial;
 
 /// Fewer new bytes are not worth waking a thread for.

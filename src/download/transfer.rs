@@ -8,7 +8,7 @@ use tokio::sync::mpsc::Sender;
 use super::Job;
 use super::hasher::Hashed;
 use super::scheduler::{FileId, LeaseId};
-use crate::base::text::{MIB, over_limit};
+use crate::base::read::{MIB, over_limit};
 use crate::mirror::outage::unless_broken;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 

@@ -3,6 +3,7 @@
 mod advice;
 mod context;
 mod fetch;
+mod over_lock;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toml::Value as Toml;
 
-use crate::base::text::{parse_toml, read_user_file};
+use crate::base::read::{parse_toml, read_user_file};
 use crate::error::Result;
 use crate::request::Place;
 

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::digest::Sha256;
-use crate::base::text::{MIB, pattern};
+use crate::base::read::MIB;
+use crate::base::text::pattern;
 
 /// The `info` folder comes first in a package, so the rest is never unpacked to find it.
 const INFO_LIMIT: u64 = 64 * MIB;

@@ -9,7 +9,7 @@ use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::{Version, VersionSpecifiers};
 use uv_pypi_types::LenientVersionSpecifiers;
 
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::compat::family;
 use crate::project::declared::Torch;
 use crate::request::{Amendments, Requirement, parse_leniently};

@@ -14,7 +14,8 @@ use uv_pep440::Version;
 
 use super::conda::{python_name, read_payload};
 use super::metadata::{Headers, METADATA_LIMIT, Metadata};
-use crate::base::text::{MIB, pattern, read_limited};
+use crate::base::read::{MIB, read_limited};
+use crate::base::text::pattern;
 use crate::compat::conda_names;
 use crate::plan::{Artifact, Plan};
 use crate::project::origin::Origin;

@@ -7,7 +7,7 @@ use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
 use super::metadata::{Build, Doubt, Headers, Metadata, Part, requires_python};
-use crate::base::text::{over_limit, read_limited};
+use crate::base::read::{over_limit, read_limited};
 use crate::project::archive::{self, Keep, PKG_INFO_LIMIT};
 use crate::project::declared::{self, Building, Declared};
 use crate::project::files::{Root, split};

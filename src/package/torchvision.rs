@@ -11,8 +11,9 @@ use url::Url;
 
 use super::wheel;
 use crate::base::address::is_web;
+use crate::base::read::{MIB, read_limited};
 use crate::base::sync::on_large_stack;
-use crate::base::text::{MIB, join, pattern, read_limited};
+use crate::base::text::{join, pattern};
 use crate::error::{Error, Result};
 
 const FOLDER: &str = "torchvision/models/";

@@ -8,7 +8,7 @@ use uv_pep440::Version;
 use zip::ZipArchive;
 
 use super::metadata::{METADATA_LIMIT, Metadata};
-use crate::base::text::{over_limit, read_limited};
+use crate::base::read::{over_limit, read_limited};
 
 /// Left at the top of many wheels by mistake, and imported by none.
 const LITTER: [&str; 8] = [

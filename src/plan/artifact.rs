@@ -350,3 +350,6 @@ impl Artifact {
         RelativePath::new(folders, &self.filename)
     }
 }
+
+/// Says where a locked file is at present: in the bundle, or still in its work folder.
+pub type PathOf<'a> = &'a dyn Fn(&Artifact) -> std::path::PathBuf;

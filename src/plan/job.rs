@@ -6,7 +6,7 @@ use std::path::Path;
 use zip::result::ZipError;
 
 use super::Artifact;
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::download::Job;
 
 const LARGEST_UNSIZED: u64 = 16 * 1024 * MIB;

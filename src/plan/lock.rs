@@ -12,7 +12,7 @@ use super::wire::ArtifactWire;
 use super::{Artifact, Carried, Kind, Model, Plan, ProjectDetail, Role, Source};
 use crate::base::digest::Sha256;
 use crate::base::name::{LOCK_FORMAT, PortablePath};
-use crate::base::text::{USER_FILE_LIMIT, one_or_many, over_limit};
+use crate::base::read::{USER_FILE_LIMIT, one_or_many, over_limit};
 use crate::error::{Error, Reason, Result};
 use crate::project::files::normalise;
 use crate::project::git::is_commit;

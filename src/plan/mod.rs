@@ -14,13 +14,13 @@ use std::path::Path;
 use uv_normalize::PackageName;
 use uv_pep440::{Version, VersionSpecifiers};
 
-pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, ProjectDetail, Role};
+pub use self::artifact::{Artifact, CondaDetail, Detail, Kind, PathOf, ProjectDetail, Role};
 pub use self::changes::Change;
 pub use self::job::job;
 pub use self::model::{Carried, LeftOut, Model};
 pub use self::source::Source;
 pub use crate::base::name::LOCK_NAME;
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::error::{Error, ErrorKind, Result};
 use crate::request::{Request, Requirement, Spec};
 use crate::target::{Target, Variant};

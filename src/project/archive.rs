@@ -7,7 +7,7 @@ use tar::EntryType;
 
 use super::files::{TEXT_LIMIT, split};
 use super::listing::{Content, File, Listing, MOST_BYTES, Member};
-use crate::base::text::{MIB, over_limit, read_limited};
+use crate::base::read::{MIB, over_limit, read_limited};
 
 /// The most that a long name, a link or an extended header may take.
 const HEADER_LIMIT: u64 = MIB;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::text::{MIB, read_user_file};
+use crate::base::read::{MIB, read_user_file};
 
 /// A larger file is not read for what it declares.
 pub const TEXT_LIMIT: u64 = MIB;

@@ -12,7 +12,7 @@ use super::listing::{Content, DiskFile, File, Listing, Member};
 use super::sensitive;
 use super::sizes::Sizes;
 use super::tracked::{Index, Tracked, is_direct};
-use crate::base::text::{MIB, read_limited};
+use crate::base::read::{MIB, read_limited};
 use crate::error::{Error, Result};
 
 /// Tools make these again, and their content changes from run to run.

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use url::Url;
 
-use super::setup_py::TOP;
 use crate::base::address::decode;
-use crate::base::text::one_or_many;
+use crate::base::read::one_or_many;
 
 /// The requirements in a text as setuptools reads it: no comments, and continuations joined.
 pub fn requirement_lines(text: &str) -> Vec<String> {
@@ -115,3 +114,6 @@ pub fn at<'a>(document: &'a toml::Value, path: &str) -> Option<&'a toml::Value> 
 pub fn text_at<'a>(document: &'a toml::Value, path: &str) -> Option<&'a str> {
     at(document, path)?.as_str()
 }
+
+/// The top of the tree has this path, as far as the script can tell.
+pub const TOP: &str = "/project";

@@ -11,8 +11,8 @@ use std::time::SystemTime;
 use tempfile::SpooledTempFile;
 
 use super::files::{Entry, Files, TEXT_LIMIT, normalise, split};
+use crate::base::read::{MIB, read_limited};
 use crate::base::sync::lock;
-use crate::base::text::{MIB, read_limited};
 
 pub const MOST_BYTES: u64 = 2048 * MIB;
 pub const MOST_FILES: usize = 200_000;

@@ -6,7 +6,8 @@ use super::files::{Entry, Files, split};
 use super::listing::Listing;
 use super::sensitive;
 use super::sizes::Sizes;
-use crate::base::text::{MIB, join};
+use crate::base::read::MIB;
+use crate::base::text::join;
 
 const DATA_ENDINGS: &str = "7z arrow bin ckpt csv flac gz h5 hdf5 jpeg jpg jsonl lmdb mat mdb mp3 \
     mp4 npy npz onnx parquet pickle pkl png pt pth safetensors tar tfrecord tif tiff tsv wav zip";

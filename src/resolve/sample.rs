@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::wheels::index::file::File;
 use super::wheels::index::torch_folder::TorchFolder;
 use super::wheels::{Pages, locations};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::compat::releases::RELEASES;
 use crate::mirror::{Endpoint, Fault, Location, Network, Query, Reply, Span, Tree, child};
 use crate::plan::Source;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use html_escape::encode_text as escape;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::site::torch_index;
 use crate::base::name::{FileName, RelativePath};
 use crate::base::text::{count, size};
 use crate::compat::cuda_packages;
+use crate::compat::family;
 use crate::plan::{Kind, Plan, Role};
 use crate::target::Platform;
 
@@ -202,4 +202,18 @@ fn conda_pins(plan: &Plan) -> Vec<String> {
         }
     }
     pins
+}
+
+/// The folder of the index that has a bundle's torch, and with it all the rest of the bundle.
+pub fn torch_index(plan: &Plan) -> Option<String> {
+    let shelf = plan
+        .spec
+        .shelf
+        .map(|shelf| format!("{shelf}/"))
+        .unwrap_or_default();
+    let has_family = plan
+        .runtime()
+        .any(|file| file.is_python_package() && family::includes(file.name()));
+    let variant = plan.variant?;
+    has_family.then(|| format!("whl/{shelf}{variant}"))
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::front_page;
+use super::front_page::torch_index;
 use super::hub::Hub;
 use super::index::{Index, Listed};
 use super::package::Package;
@@ -238,18 +239,4 @@ fn installer_path(file: &Artifact) -> String {
     } else {
         format!("installers/{}", file.filename)
     }
-}
-
-/// The folder of the index that has a bundle's torch, and with it all the rest of the bundle.
-pub fn torch_index(plan: &Plan) -> Option<String> {
-    let shelf = plan
-        .spec
-        .shelf
-        .map(|shelf| format!("{shelf}/"))
-        .unwrap_or_default();
-    let has_family = plan
-        .runtime()
-        .any(|file| file.is_python_package() && family::includes(file.name()));
-    let variant = plan.variant?;
-    has_family.then(|| format!("whl/{shelf}{variant}"))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Driver, Gfx, MajorMinor, Maker, Platform, Python, description};
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::error::{Error, Result};
 
 const FORMAT: u32 = 1;

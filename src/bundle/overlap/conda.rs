@@ -8,10 +8,10 @@ use uv_normalize::PackageName;
 
 use super::{Overlap, Reason, place_on};
 use crate::base::digest::Sha256;
-use crate::bundle::parts::PathOf;
 use crate::package::conda::{SiteFile, site_files};
 use crate::package::provided::python_packages;
 use crate::package::wheel::{LONGEST_NAMESPACE_STUB, installed_files, is_namespace_stub, open};
+use crate::plan::PathOf;
 use crate::plan::{Artifact, Plan};
 
 struct Package<'a> {

@@ -5,9 +5,9 @@ mod conda;
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::parts::PathOf;
 use crate::base::text::count;
 use crate::package::wheel::{Member, installed_files, is_namespace_stub};
+use crate::plan::PathOf;
 use crate::plan::{Artifact, Kind, Plan};
 use crate::target::{Environment, Platform};
 

@@ -8,10 +8,11 @@ use rattler_conda_types::PackageRecord;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::section::Section;
 use super::{Draft, Generated, Part, PathOf};
 use crate::base::name::RelativePath;
-use crate::base::text::{MIB, pattern, read_limited};
-use crate::bundle::readme::Section;
+use crate::base::read::{MIB, read_limited};
+use crate::base::text::pattern;
 use crate::error::{Error, Result};
 use crate::package::closure;
 use crate::package::conda::read_payload;

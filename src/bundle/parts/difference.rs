@@ -4,16 +4,17 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::script::asked_for;
+use super::section::Section;
 use super::{Draft, Generated, Part};
 use crate::base::text::count;
-use crate::bundle::readme::Section;
 use crate::package::read_local;
 use crate::plan::Artifact;
+use crate::plan::Plan;
 use crate::project::lines::name_in;
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::Spec;
 use crate::target::{Environment, Platform};
+use std::collections::BTreeSet;
 
 const ASSUMED: &str = "tools/assumed.txt";
 
@@ -110,4 +111,10 @@ fn needs_of(file: &Artifact, draft: &Draft) -> Option<Vec<String>> {
     let lines = metadata.requires.iter();
     let lines = lines.filter(|line| environment.applies(line.marker, &[]));
     Some(lines.map(|line| line.name.to_string()).collect())
+}
+
+pub fn asked_for(plan: &Plan) -> BTreeSet<String> {
+    let wheels = plan.roots().into_iter().map(|line| line.name.to_string());
+    let conda = plan.spec.specs.iter().map(|spec| spec.name.to_string());
+    wheels.chain(conda).collect()
 }

@@ -1,8 +1,8 @@
 //! What the machine must supply, and the script's check of it.
 
+use super::section::Section;
 use super::{Draft, Generated, Part};
 use crate::base::text::join;
-use crate::bundle::readme::Section;
 use crate::package::proof::machine::Need;
 use crate::request::Spec;
 use crate::target::Platform;

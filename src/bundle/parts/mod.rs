@@ -10,15 +10,14 @@ mod nvidia;
 pub mod projects;
 mod python;
 pub mod script;
+pub mod section;
 
-use std::path::PathBuf;
-
-use super::readme::Section;
+use self::section::Section;
 use super::steps::Steps;
 use crate::base::name::RelativePath;
 use crate::error::Result;
 use crate::package::proof::machine::MachineNeeds;
-use crate::plan::{Artifact, Kind, Plan};
+use crate::plan::{Kind, PathOf, Plan};
 use crate::request::Spec;
 use crate::target::Platform;
 
@@ -33,9 +32,6 @@ const ALL: [&dyn Part; 8] = [
     &models::Models,
     &nvidia::Nvidia,
 ];
-
-/// Says where a locked file is at present: in the bundle, or still in its work folder.
-pub type PathOf<'a> = &'a dyn Fn(&Artifact) -> PathBuf;
 
 pub trait Part {
     fn is_asked_for(&self, spec: &Spec) -> bool;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::section::Section;
 use super::{Draft, Generated, Part};
 use crate::base::name::{PortablePath, RelativePath};
-use crate::bundle::readme::Section;
 use crate::plan::{Artifact, Carried, Plan};
 use crate::request::Spec;
 use crate::target::Platform;

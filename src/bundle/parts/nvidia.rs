@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use super::section::Section;
 use super::{Draft, Part};
 use crate::base::name::PlainPath;
-use crate::bundle::readme::Section;
 use crate::plan::{Artifact, Kind};
 use crate::request::{Spec, Thing};
 use crate::target::{MajorMinor, Platform, Variant};

@@ -1,10 +1,10 @@
 //! The sources that stock pip cannot install from a list: editable projects, those in a
 //! subdirectory, and whatever is built against torch.
 
+use super::section::Section;
 use super::{Draft, Generated, Part};
 use crate::base::text::join;
 use crate::bundle::building::Recipe;
-use crate::bundle::readme::Section;
 use crate::plan::{Artifact, Plan};
 use crate::request::Spec;
 

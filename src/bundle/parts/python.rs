@@ -2,9 +2,9 @@
 
 use toml::{Table, toml};
 
+use super::section::Section;
 use super::{Draft, Generated, Part, PathOf};
 use crate::base::text::join;
-use crate::bundle::readme::Section;
 use crate::error::Result;
 use crate::package::closure;
 use crate::package::provided::Provided;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::section::Section;
 use super::{Draft, Generated, Part, conda, difference, models};
 use crate::base::digest::Sha256;
 use crate::base::text::crlf;
-use crate::bundle::readme::Section;
 use crate::compat::limits::limits;
 use crate::plan::{Artifact, Plan};
 use crate::request::{ModelId, Spec};
@@ -28,7 +28,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = modules![
     "__init__" "archives" "assumed" "binaries" "builds" "common" "conda" "digests" "files" "finder"
     "harm" "installed" "interpreter" "journal" "lock" "mending" "models" "packages" "pip" "plan"
-    "processes" "progress" "room" "snapshot" "spare" "staging" "state" "transaction" "uv" "versions"
+    "processes" "progress" "pruning" "room" "snapshot" "spare" "staging" "state" "transaction" "uv" "versions"
 ];
 
 pub struct Script;
@@ -146,7 +146,7 @@ fn install_data(draft: &Draft) -> String {
     let Draft { plan, steps, .. } = draft;
     let (system, machine) = plan.target.platform.python_names();
     let hardware = &plan.target.hardware;
-    let asked = asked_for(plan);
+    let asked = difference::asked_for(plan);
     let mut files = Vec::new();
     for file in plan.packages() {
         let mut entry = json!({
@@ -210,12 +210,6 @@ fn known_limits(plan: &Plan) -> Vec<Value> {
         }
     }
     rows
-}
-
-pub fn asked_for(plan: &Plan) -> BTreeSet<String> {
-    let wheels = plan.roots().into_iter().map(|line| line.name.to_string());
-    let conda = plan.spec.specs.iter().map(|spec| spec.name.to_string());
-    wheels.chain(conda).collect()
 }
 
 fn python_data(plan: &Plan) -> Option<Value> {

@@ -16,7 +16,7 @@ from typing import List, Tuple
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
 try:
-    from installer import assumed, conda, digests, harm, interpreter, lock, packages, spare
+    from installer import assumed, conda, digests, harm, interpreter, lock, packages, pruning, spare
     from installer.common import Failure, Record, in_bundle, say
     from installer.installed import Environment
     from installer.journal import Journal
@@ -84,7 +84,7 @@ class Destination:
         if python:
             python = dict(python, users_path=interpreter.users_path(python))
         plan = Plan(data, Environment(self.prefix, python), State(self.prefix), options.force)
-        return plan, harm.choose_removals(plan, options.prune)
+        return plan, pruning.choose_removals(plan, options.prune)
 
 
 def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights:

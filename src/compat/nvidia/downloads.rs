@@ -8,8 +8,9 @@ use uv_pep440::Version;
 
 use crate::base::address::Address;
 use crate::base::digest::{Md5, Sha256};
+use crate::base::read::read_user_file;
 use crate::base::secrets::redact;
-use crate::base::text::{join, read_user_file};
+use crate::base::text::join;
 use crate::compat::table;
 use crate::error::{Error, Result};
 use crate::target::MajorMinor;

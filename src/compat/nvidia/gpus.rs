@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::base::text::pattern;
-use crate::compat::cards::{alike, with_matches};
+use crate::compat::card_names::{alike, with_matches};
 use crate::compat::table;
 use crate::compat::table::Confidence;
 use crate::error::{Error, Result};

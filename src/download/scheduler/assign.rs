@@ -8,7 +8,7 @@ use super::file::{Phase, Source, UNKNOWN};
 use super::host::Host;
 use super::lease::Lease;
 use super::{FileId, HostId, Order, Scheduler, Time};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::mirror;
 use crate::mirror::Span;
 use crate::store::Stretch;

@@ -6,7 +6,7 @@
 
 use super::file::{Phase, UNKNOWN};
 use super::{FileId, HostId, LeaseId, Order, Scheduler, Time};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::mirror::Fault;
 
 /// A file's speed is judged after this long, and only if it has this long still to go.

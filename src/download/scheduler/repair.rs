@@ -6,7 +6,7 @@
 
 use super::file::{Phase, Source, Supplier, UNKNOWN};
 use super::{FileId, HostId, Scheduler};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::mirror::Fault;
 
 /// Up to this size, the last host is asked for a second copy in case the damage was done in

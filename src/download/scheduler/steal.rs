@@ -6,7 +6,7 @@ use super::file::UNKNOWN;
 use super::host::Host;
 use super::lease::Lease;
 use super::{HostId, LeaseId, Scheduler, Time};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::mirror::Span;
 use crate::store::Stretch;
 

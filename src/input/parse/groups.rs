@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::Value as Toml;
 use uv_normalize::GroupName;
 
-use crate::base::text::one_or_many;
+use crate::base::read::one_or_many;
 use crate::error::{Error, Result};
 use crate::project::declared::poetry;
 use crate::project::lines::{at, text_at};

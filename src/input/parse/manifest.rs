@@ -8,8 +8,8 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::base::name::FileName;
+use crate::base::read::{one_or_many, parse_toml, read_user_file};
 use crate::base::secrets::redact;
-use crate::base::text::{one_or_many, parse_toml, read_user_file};
 use crate::error::{Error, Result};
 use crate::request::Options;
 use crate::target::Variant;

@@ -10,7 +10,7 @@ use uv_pep508::MarkerTree;
 use super::groups;
 use super::line::{self, marker_of};
 use super::locked::subdirectory;
-use crate::base::text::one_or_many;
+use crate::base::read::one_or_many;
 use crate::error::{Error, Result};
 use crate::input::directive::{Directive, Force, Line};
 use crate::input::document::Document;

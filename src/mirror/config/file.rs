@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::entry::{Layout, Mirror};
 use super::tree::{Tree, channel_spelling};
 use crate::base::address::Address;
-use crate::base::text::parse_toml;
+use crate::base::read::parse_toml;
 use crate::error::{Error, Result};
 
 #[derive(Deserialize)]

@@ -9,7 +9,8 @@ use super::file;
 use super::known::{built_in_at, is_public};
 use super::tree::Tree;
 use crate::base::address::{Address, child};
-use crate::base::text::{join, read_user_file};
+use crate::base::read::read_user_file;
+use crate::base::text::join;
 use crate::error::{Error, Result};
 
 /// A list of mirrors, in the order they are asked.

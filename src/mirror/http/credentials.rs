@@ -9,9 +9,9 @@ use reqwest::header::HeaderValue;
 use url::{Origin, Url};
 
 use crate::base::address::{Address, decode};
+use crate::base::read::read_user_file;
 use crate::base::secrets::MASK;
 use crate::base::sync::lock;
-use crate::base::text::read_user_file;
 use crate::error::{Error, Result};
 
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use super::host::Health;
 use super::link::InFlight;
 use super::pace::Turn;
 use crate::base::address::Address;
-use crate::base::text::{MIB, over_limit};
+use crate::base::read::{MIB, over_limit};
 
 /// How many bodies may be past each size at once, which bounds the memory of all of them together.
 /// Every body passes the tiers in order, so none can wait on another for ever.

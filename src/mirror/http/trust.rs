@@ -11,7 +11,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
 
-use crate::base::text::read_user_file;
+use crate::base::read::read_user_file;
 use crate::error::{Error, Result};
 
 #[derive(Debug)]

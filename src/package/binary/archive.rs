@@ -8,7 +8,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::names::{is_library, printable};
 use super::{Image, Library, gpu_list, malformed};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::package::conda::read_payload;
 use crate::package::wheel;
 use crate::target::{MajorMinor, Platform};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::names::stem;
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::target::MajorMinor;
 
 pub const LARGEST_HOLDER: u64 = 256 * MIB;

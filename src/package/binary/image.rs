@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use super::malformed;
-use crate::base::text::{MIB, over_limit};
+use crate::base::read::{MIB, over_limit};
 
 const BLOCK: u64 = 256 * 1024;
 const BLOCKS_KEPT: usize = 48;

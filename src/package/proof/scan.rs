@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
 
+use crate::base::read::MIB;
 use crate::base::sync::lock;
-use crate::base::text::MIB;
 use crate::package::binary::archive::{Contents, Member, libraries_in_wheel, read_conda_package};
 use crate::package::binary::{Library, names};
 use crate::package::conda::{all_files, python_name};

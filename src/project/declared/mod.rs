@@ -18,7 +18,7 @@ use super::lines::{Local, at, name_in, under};
 use super::origin::{Origin, name_like};
 use super::scm::Scheme;
 use super::setup_py::{self, Lines, Setup};
-use crate::base::text::parse_toml;
+use crate::base::read::parse_toml;
 use crate::target::Host;
 
 #[derive(Debug, Default)]

@@ -8,7 +8,8 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::Declared;
-use crate::base::text::{join, one_or_many, pattern};
+use crate::base::read::one_or_many;
+use crate::base::text::{join, pattern};
 use crate::project::lines::{at, name_in, strings, text_at, under};
 use crate::project::setup_py::Lines;
 

@@ -19,7 +19,7 @@ use super::origin::repository_at;
 use super::scm::Described;
 use super::sizes::Sizes;
 use crate::base::address::Address;
-use crate::base::text::{MIB, read_limited};
+use crate::base::read::{MIB, read_limited};
 use crate::error::{Error, Result};
 
 pub const LINK_MODE: &str = "120000";

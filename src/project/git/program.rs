@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use super::children::Running;
 use crate::base::address::{Address, decode};
+use crate::base::read::{MIB, read_limited};
 use crate::base::secrets::redact;
-use crate::base::text::{MIB, join, read_limited};
+use crate::base::text::join;
 use crate::mirror::Connection;
 
 /// Set inside a hook or an alias, these would point git at another repository.

@@ -31,9 +31,9 @@ use std::collections::BTreeSet;
 
 pub use self::outcome::{Lines, Setup};
 use self::script::Script;
-pub use self::script::TOP;
 use self::value::Value;
 use super::files::Root;
+use super::lines::TOP;
 use crate::base::sync::on_large_stack;
 use crate::target::Host;
 

@@ -6,9 +6,10 @@ use ruff_python_ast::{StmtImport, StmtImportFrom};
 
 use super::flow::Flow;
 use super::library::is_always_there;
-use super::script::{Frame, Script, TOP};
+use super::script::{Frame, Script};
 use super::value::{Arguments, Dict, DictId, Value};
 use crate::project::files::{Entry, split};
+use crate::project::lines::TOP;
 
 impl Script<'_> {
     pub fn import(&mut self, import: &StmtImport) {

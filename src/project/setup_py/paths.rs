@@ -1,10 +1,11 @@
 //! `open`, `os.path` and `pathlib`, over the project's own files and nothing else.
 
 use super::memory::BYTES_A_STEP;
-use super::script::{Script, TOP};
+use super::script::Script;
 use super::text::pieces;
 use super::value::{Arguments, Shape, Value};
 use crate::project::files::{Entry, normalise, split};
+use crate::project::lines::TOP;
 
 /// `os.path.join`.
 pub fn join<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<String> {

@@ -11,10 +11,8 @@ use super::memory::{BYTES_A_STEP, Memory};
 use super::outcome::Setup;
 use super::value::{Dict, DictId, Shape, Spot, Value};
 use crate::project::files::Root;
+use crate::project::lines::TOP;
 use crate::target::{Platform, Python};
-
-/// The top of the tree has this path, as far as the script can tell.
-pub const TOP: &str = "/project";
 
 /// Calls, blocks and expressions, one inside another.
 const DEEPEST_CODE: usize = 400;

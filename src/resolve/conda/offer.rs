@@ -10,8 +10,8 @@ use url::Url;
 
 use super::repodata::{REPODATA_LIMIT, Repodata};
 use crate::base::digest::Sha256;
+use crate::base::read::over_limit;
 use crate::base::sync::blocking;
-use crate::base::text::over_limit;
 use crate::download::{Job, Summary, download};
 use crate::error::{Error, Result};
 use crate::mirror::{Endpoint, Fault, Location, Network, Query, child};

@@ -16,7 +16,7 @@ use url::Url;
 
 use crate::base::address::Address;
 use crate::base::name::FileName;
-use crate::base::text::{MIB, over_limit};
+use crate::base::read::{MIB, over_limit};
 use crate::mirror::child;
 use crate::package::conda::drop_own_constraints;
 use crate::request::Channel;

@@ -11,7 +11,7 @@ use url::Url;
 
 use crate::base::checksum::Checksum;
 use crate::base::digest::Sha256;
-use crate::base::text::{MIB, read_limited};
+use crate::base::read::{MIB, read_limited};
 use crate::mirror::{Endpoint, Fault, Network, Query, Reply, Withheld, child};
 use crate::plan::PLAUSIBLE_SIZES;
 use crate::project::git::is_commit;

@@ -12,7 +12,7 @@ use uv_pep440::{Version, VersionSpecifier};
 
 use super::index::catalog::Catalog;
 use super::index::file::File;
-use super::index::published::{Publishing, Wish, Wishes};
+use super::index::publishing::{Publishing, Wish, Wishes};
 use super::index::scope::Scope;
 use super::solver::candidates::acceptable;
 use super::solver::facts::Known;

@@ -25,7 +25,7 @@ use self::index::direct;
 use self::index::file::File;
 pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
-use self::index::published::{Publishing, Wishes};
+use self::index::publishing::{Publishing, Wishes};
 use self::index::scope::Scope;
 pub use self::pruning::Pruner;
 pub use self::read::reader::Reader;

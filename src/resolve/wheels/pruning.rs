@@ -15,7 +15,7 @@ use uv_pep440::Version;
 
 use super::index::catalog::{Catalog, Listing};
 use super::index::file::File;
-use super::index::published::Publishing;
+use super::index::publishing::Publishing;
 use super::index::scope::Scope;
 use super::read::reader::Effort;
 use super::solver::conflict::Conflict;

@@ -8,7 +8,7 @@ use super::Resolver;
 use super::index::scope::Scope;
 use super::solver::problem::Problem;
 use super::solver::solution::Solution;
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Kind, Role};
 use crate::request::Spec;

@@ -9,10 +9,10 @@ import shutil
 from typing import List
 
 from .files import discard
-from .harm import needed_key
 from .installed import CondaPackage
 from .interpreter import python_in
 from .plan import Plan
+from .pruning import needed_key
 
 FOLDER = "python"
 NOT_NEEDED = re.compile(r"(Library/)?(share|include|man|ssl)/|.*site-packages/")

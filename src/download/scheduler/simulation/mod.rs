@@ -7,7 +7,7 @@ use fastrand::Rng;
 use self::world::Character::{self, *};
 use self::world::{CHARACTERS, World, scheduler_for};
 use super::{HostId, LeaseId, Order, Scheduler, Time};
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::mirror::Fault;
 
 const RUNS: u64 = 3000;

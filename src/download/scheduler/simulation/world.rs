@@ -7,7 +7,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::super::*;
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 
 const RETRIES: u32 = 5;
 const TIMEOUT: Time = 15.0;

@@ -3,49 +3,19 @@
 //! Lookups spread to a later mirror while an earlier one is busy. The first few projects that it
 //! answers for are asked of the earlier one too, and all its answers wait for that comparison.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures::future::join_all;
-use url::Url;
 use uv_normalize::PackageName;
 
 use super::catalog::{Catalog, Found};
-use crate::base::sync::{Memo, lock};
+use crate::base::sync::lock;
 use crate::mirror::Wanted;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Endpoint, Failures};
 use crate::plan::Source;
-
-const PAGES_COMPARED: usize = 3;
-
-/// Each mirror is known by its address.
-#[derive(Default)]
-pub struct Freshness {
-    samples: Mutex<HashMap<Url, Vec<PackageName>>>,
-    /// Whether the mirror lacks a file of that project.
-    comparisons: Memo<(Url, PackageName), bool>,
-    lagging: Mutex<HashSet<Url>>,
-}
-
-impl Freshness {
-    /// The projects that a mirror is judged by, now that it has answered for one more.
-    fn samples_with(&self, mirror: &Endpoint, name: &PackageName) -> Vec<PackageName> {
-        let mut samples = lock(&self.samples);
-        let names = samples.entry(mirror.base.clone()).or_default();
-        if names.len() < PAGES_COMPARED && !names.contains(name) {
-            names.push(name.clone());
-        }
-        names.clone()
-    }
-
-    fn fresh_among(&self, mirrors: &[Arc<Endpoint>]) -> Vec<Arc<Endpoint>> {
-        let lagging = lock(&self.lagging);
-        let fresh = mirrors.iter().filter(|own| !lagging.contains(&own.base));
-        fresh.cloned().collect()
-    }
-}
 
 impl Catalog {
     /// A mirror that lags is asked only when no other gives the project.

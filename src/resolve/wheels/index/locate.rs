@@ -1,15 +1,15 @@
 //! Where the mirrors keep a file whose address only their pages give.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, LazyLock};
 
 use futures::FutureExt;
-use regex::Regex;
 use url::Url;
 
 use super::pages::Pages;
-use crate::base::address::{self, Address};
-use crate::mirror::{Endpoint, Fault, Location, child};
+use super::pypi_paths::{beside_index, is_pypi_path};
+use crate::base::address::Address;
+use crate::mirror::{Endpoint, Fault, Location};
 use crate::plan::Artifact;
 
 /// One location for each mirror of the file's source. This makes no request.
@@ -103,26 +103,6 @@ fn addresses_to_try(index: &Url, is_origin: bool, link: Address) -> Vec<Address>
         addresses.dedup();
     }
     addresses
-}
-
-/// Whether a link on a mirror's page shows that the mirror has PyPI's own paths.
-pub fn shows_pypi_paths(mirror: &Endpoint, link: &Address) -> bool {
-    is_pypi_path(link)
-        && beside_index(&mirror.base, link).is_some_and(|own| own.exposed() == link.exposed())
-}
-
-fn is_pypi_path(link: &Address) -> bool {
-    static BY_DIGEST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("/packages/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/[^/]+$")
-            .expect("the pattern is valid")
-    });
-    BY_DIGEST.is_match(link.exposed().path())
-}
-
-/// Mirrors of PyPI keep `packages/` beside `simple/`, with the same paths below it.
-fn beside_index(index: &Url, link: &Address) -> Option<Address> {
-    let (_, below) = link.exposed().path().split_once("/packages/")?;
-    Some(child(&index.join("../packages").ok()?, &address::decode(below)).into())
 }
 
 #[cfg(test)]

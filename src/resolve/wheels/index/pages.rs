@@ -8,14 +8,14 @@ use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
-use super::freshness::Freshness;
+use super::lag::Freshness;
 use super::listing::Link;
-use super::locate::shows_pypi_paths;
 use super::page::Page;
+use super::pypi_paths::shows_pypi_paths;
 use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
+use crate::base::read::{MIB, read_limited};
 use crate::base::sync::{Memo, blocking};
-use crate::base::text::{MIB, read_limited};
 use crate::mirror::{Endpoint, Fault, Network, Query, child};
 use crate::plan::{Artifact, Source};
 use crate::request::Likeness;

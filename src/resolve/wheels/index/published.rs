@@ -1,15 +1,14 @@
 //! Listing the wheels that a project's own publisher has built for one torch.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pubgrub::Ranges;
 use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::catalog::{Catalog, Found};
 use super::file::File;
+use super::publishing::{Publishing, Wish};
 use crate::compat::pairs;
 use crate::compat::publishers::{self, Publisher, TorchBuild};
 use crate::error::{Error, Result};
@@ -19,26 +18,6 @@ use crate::plan::Source;
 
 /// Each release's page costs one of few requests, so a row is given up after this many in vain.
 const MOST_MISSES: usize = 3;
-
-/// What one attempt at solving does about the projects that have a publisher.
-#[derive(Clone)]
-pub enum Publishing {
-    /// They are like any other.
-    Ignored,
-    /// They are left out, as it is not yet known which torch they must fit.
-    Postponed,
-    For(TorchBuild, Wishes),
-}
-
-pub type Wishes = BTreeMap<PackageName, Wish>;
-
-/// Which releases of a project are worth asking for.
-#[derive(Debug, Clone)]
-pub struct Wish {
-    pub range: Ranges<Version>,
-    /// Locked or pinned, and so asked for first, whatever the table expects.
-    pub named: Vec<Version>,
-}
 
 impl Catalog {
     /// The table's rows for a project, unless the request takes it from elsewhere.

@@ -8,7 +8,7 @@ use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
-use super::published::Publishing;
+use super::publishing::Publishing;
 use super::torch_folder::TorchFolder;
 use crate::compat::family;
 use crate::plan::{Artifact, Source};

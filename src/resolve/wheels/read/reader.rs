@@ -9,9 +9,9 @@ use uv_normalize::PackageName;
 
 use super::remote_wheel::{Peeked, peek};
 use crate::base::digest::Sha256;
+use crate::base::read::MIB;
 use crate::base::secrets::redact;
 use crate::base::sync::{Memo, blocking, lock};
-use crate::base::text::MIB;
 use crate::download::{Fetched, Job, Summary, Tail, download, failure};
 use crate::error::{Error, Result};
 use crate::mirror::Wanted;

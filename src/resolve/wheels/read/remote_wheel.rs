@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use uv_normalize::PackageName;
 
-use crate::base::text::MIB;
+use crate::base::read::MIB;
 use crate::download::Tail;
 use crate::mirror::{Fault, Location, Network, Query, Reply, Span};
 use crate::package::binary::archive::Member;

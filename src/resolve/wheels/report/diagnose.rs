@@ -7,7 +7,7 @@ use pubgrub::Ranges;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::explain::describe;
+use super::ranges::describe;
 use crate::base::text::join;
 use crate::compat::family;
 use crate::compat::releases::RELEASES;

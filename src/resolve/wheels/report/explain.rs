@@ -9,7 +9,7 @@ use uv_normalize::PackageName;
 use uv_pep440::Version;
 
 use super::diagnose::diagnose;
-use crate::base::text::join;
+use super::ranges::describe;
 use crate::compat::limits::Limit;
 use crate::error::{Error, ErrorKind, Reason};
 use crate::resolve::wheels::index::catalog::Catalog;
@@ -333,48 +333,5 @@ fn subject(node: &Node, versions: &Ranges<Version>) -> String {
     match upper_end(versions) {
         Some(newest) if *node != Node::Root => format!("{node} {newest}"),
         _ => node.to_string(),
-    }
-}
-
-/// A range as specifiers, such as `>=2.1,<2.2`. Any version is the empty text.
-pub fn describe(range: &Ranges<Version>) -> String {
-    // The solver marks the ends of a range with suffixes that nobody typed.
-    let plain = |version: &Version| {
-        version
-            .to_string()
-            .trim_end_matches(['+'])
-            .trim_end_matches(".dev0")
-            .to_owned()
-    };
-    let bound = |bound: Bound<&Version>, sign: char| match bound {
-        Bound::Included(version) => Some(format!("{sign}={}", plain(version))),
-        Bound::Excluded(version) => Some(format!("{sign}{}", plain(version))),
-        Bound::Unbounded => None,
-    };
-    let stripped = uv_pep440::strip_local_version_sentinels(range);
-    let segments = stripped.iter().map(|segment| match segment {
-        (Bound::Included(low), Bound::Included(high)) if low == high => format!("=={}", plain(low)),
-        (low, high) => join(bound(low, '>').into_iter().chain(bound(high, '<')), ","),
-    });
-    join(segments, " or ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::request::range_of;
-
-    #[test]
-    fn a_range_reads_as_it_was_typed() {
-        for (typed, expected) in [
-            ("", ""),
-            ("==1.2", "==1.2"),
-            (">=1,<2", ">=1,<2"),
-            ("==2.5.*", ">=2.5,<2.6"),
-            ("!=3", "<3 or >3"),
-        ] {
-            let range = range_of(&format!("a{typed}").parse().unwrap());
-            assert_eq!(describe(&range), expected);
-        }
     }
 }

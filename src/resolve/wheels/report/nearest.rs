@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::resolve::wheels::Resolver;
 use crate::resolve::wheels::extensions::{Lack, unbuilt_in};
 use crate::resolve::wheels::index::catalog::Catalog;
-use crate::resolve::wheels::index::published::{Publishing, Wish, Wishes};
+use crate::resolve::wheels::index::publishing::{Publishing, Wish, Wishes};
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::target::Variant;

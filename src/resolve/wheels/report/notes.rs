@@ -14,7 +14,7 @@ use crate::plan::Source;
 use crate::project::remarks::Remarks;
 use crate::request::{Requirement, Shelf};
 use crate::resolve::wheels::index::file::File;
-use crate::resolve::wheels::index::published::Publishing;
+use crate::resolve::wheels::index::publishing::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::resolve::wheels::solver::solution::{Pick, Solution};

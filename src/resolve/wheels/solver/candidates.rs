@@ -7,7 +7,6 @@ use pubgrub::Ranges;
 use uv_normalize::PackageName;
 use uv_pep440::{Operator, Version};
 
-use super::prefetch::Prefetch;
 use super::problem::{Problem, pinned_version};
 use crate::compat::limits::Limit;
 use crate::compat::releases;
@@ -67,17 +66,7 @@ pub struct Policy<'a> {
 }
 
 impl<'a> Policy<'a> {
-    pub fn of(
-        prefetch: &'a Prefetch,
-        name: &'a PackageName,
-        listing: &'a Listing,
-        seen: &'a Seen,
-    ) -> Self {
-        let allows_pre = prefetch.catalog.scope.allows_pre(name);
-        Self::new(&prefetch.problem, name, listing, seen, allows_pre)
-    }
-
-    fn new(
+    pub fn new(
         problem: &'a Problem,
         name: &'a PackageName,
         listing: &'a Listing,

@@ -11,7 +11,8 @@ use uv_pep440::Version;
 
 use super::conflict::Derivation;
 use super::node::{Node, switch};
-use super::provider::{Provider, Stop};
+use super::provider::Provider;
+use super::rejection::Stop;
 
 pub enum Failure {
     NoSolution(Box<Derivation>),

@@ -10,6 +10,7 @@ pub mod node;
 pub mod prefetch;
 pub mod problem;
 mod provider;
+mod rejection;
 pub mod solution;
 pub mod solve;
 mod table_needs;

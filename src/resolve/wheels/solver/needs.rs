@@ -7,10 +7,11 @@ use url::Url;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::node::{Edges, Node, Obstacle, Unusable};
+use super::node::{Edges, Node, Obstacle};
 use super::prefetch::Prefetch;
 use super::problem::Present;
-use super::provider::{Provider, Stop};
+use super::provider::Provider;
+use super::rejection::{Rejection, Stop};
 use super::solution::Pick;
 use super::table_needs;
 use crate::base::address::{self, Address};
@@ -25,25 +26,6 @@ use crate::request::{Requirement, allows, names_url, range_of, url_of};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::listing::Link;
 use crate::resolve::wheels::index::scope::Scope;
-
-/// Why a version has no list of needs.
-pub enum Rejection {
-    /// The solver should try another.
-    Unusable(Unusable),
-    Stop(Stop),
-}
-
-impl Rejection {
-    pub fn unusable(obstacle: Obstacle, reason: String) -> Self {
-        Self::Unusable(Unusable { reason, obstacle })
-    }
-}
-
-impl From<Error> for Rejection {
-    fn from(error: Error) -> Self {
-        Self::Stop(error.into())
-    }
-}
 
 pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<Edges, Rejection> {
     let problem = &provider.prefetch.problem;

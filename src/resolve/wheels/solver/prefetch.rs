@@ -50,6 +50,16 @@ impl Prefetch {
         })
     }
 
+    pub fn policy<'a>(
+        &'a self,
+        name: &'a PackageName,
+        listing: &'a Listing,
+        seen: &'a Seen,
+    ) -> Policy<'a> {
+        let allows_pre = self.catalog.scope.allows_pre(name);
+        Policy::new(&self.problem, name, listing, seen, allows_pre)
+    }
+
     pub fn stop(&self) {
         let tasks = lock(&self.tasks).take();
         drop(tasks);
@@ -157,7 +167,7 @@ impl Prefetch {
         let mut seen = self.likely_torch(name).await.unwrap_or_default();
         seen.add(&requirement);
         let range = range_of(&requirement).intersection(&self.problem.user_range(name));
-        let version = Policy::of(&self, name, &listing, &seen).best(&range)?;
+        let version = self.policy(name, &listing, &seen).best(&range)?;
         let guesses = self.count_guess(name, &version, &requirement.extras)?;
 
         let file = self.problem.file(name, &listing, &version)?;
@@ -195,7 +205,7 @@ impl Prefetch {
         let listing = self.catalog.listing(torch).await.ok()?;
         let mut seen = Seen::default();
         let range = self.problem.user_range(torch);
-        let best = Policy::of(self, torch, &listing, &seen).best(&range)?;
+        let best = self.policy(torch, &listing, &seen).best(&range)?;
         if let Some(release) = releases::find(&best) {
             seen.picks
                 .insert("torchvision".to_owned(), release.torchvision.clone());

@@ -10,13 +10,13 @@ use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ran
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::candidates::{Policy, Seen};
-use super::needs::{Rejection, needs_of};
+use super::candidates::Seen;
+use super::needs::needs_of;
 use super::node::{Node, Obstacle, Unusable, switch};
 use super::prefetch::Prefetch;
 use super::problem::Present;
+use super::rejection::{Rejection, Stop};
 use super::solution::Pick;
-use crate::base::address::Address;
 use crate::compat::pairs;
 use crate::error::Error;
 use crate::event::Event;
@@ -31,16 +31,6 @@ const TRIES_BEFORE_READING_AHEAD: usize = 3;
 const MOST_AHEAD: usize = 48;
 const MOST_AHEAD_IF_POLITE: usize = 6;
 const TRIES_BEFORE_WIDENING: usize = 8;
-
-/// Why solving stopped early.
-#[derive(Debug, thiserror::Error)]
-pub enum Stop {
-    #[error(transparent)]
-    Failed(#[from] Error),
-    /// Metadata names a project by URL, so solving must start again with that file.
-    #[error("{0} is named by URL")]
-    NamedByUrl(PackageName, Box<Address>),
-}
 
 pub struct Provider {
     pub prefetch: Arc<Prefetch>,
@@ -135,7 +125,7 @@ impl DependencyProvider for Provider {
         let tries = progress.tries.entry(name.clone()).or_default();
         *tries += usize::from(is_project);
         let tries = *tries;
-        let policy = Policy::of(&self.prefetch, name, &listing, &progress.seen);
+        let policy = self.prefetch.policy(name, &listing, &progress.seen);
         let Some(best) = policy.best(range) else {
             return Ok(None);
         };

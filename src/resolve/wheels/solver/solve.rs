@@ -12,7 +12,8 @@ use super::facts::{Fact, Facts, Known};
 use super::node::Node;
 use super::prefetch::Prefetch;
 use super::problem::Problem;
-use super::provider::{Progress, Provider, Stop};
+use super::provider::{Progress, Provider};
+use super::rejection::Stop;
 use super::solution::Solution;
 use crate::base::address::Address;
 use crate::base::sync::blocking;
@@ -20,7 +21,7 @@ use crate::error::Result;
 use crate::mirror::Network;
 use crate::project::origin::{self, Origin, Tree};
 use crate::resolve::wheels::index::catalog::Catalog;
-use crate::resolve::wheels::index::published::Publishing;
+use crate::resolve::wheels::index::publishing::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::read::reader::Reader;
 

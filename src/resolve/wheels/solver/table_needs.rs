@@ -4,10 +4,10 @@ use pubgrub::Ranges;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::needs::Rejection;
 use super::node::{Edges, Node, Obstacle, switch};
 use super::prefetch::Prefetch;
 use super::problem::{Problem, pinned_version};
+use super::rejection::Rejection;
 use crate::compat::releases::{self, COMPANIONS};
 use crate::compat::{cuda_packages, limits, pairs};
 use crate::error::Result;
