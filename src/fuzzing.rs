@@ -19,7 +19,7 @@ use crate::plan::{Plan, lock};
 use crate::request::{ModelGlob, ModelId, Options, Request};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
-use crate::store::Ledger;
+use crate::store::ResumeState;
 use crate::target::{Hardware, Host, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
@@ -51,7 +51,9 @@ pub fn feed(parser: &str, bytes: &[u8]) -> bool {
         "requirements" => is_confined(&text) && requirement_files(bytes),
         "nvidia-smi" => machine(&text),
         "lock" => lock_file(&text),
-        "ledger" => Ledger::parse(bytes, u64::MAX).is_some_and(|ledger| ledger.bytes() > 0),
+        "ledger" => {
+            ResumeState::parse(bytes, u64::MAX).is_some_and(|resume_state| resume_state.bytes() > 0)
+        }
         "sdist" => source_package(bytes, &text),
         "manifest" => manifest::parse(&text, "".as_ref()).is_ok(),
         "mirrors" => text.parse::<Mirrors>().is_ok(),

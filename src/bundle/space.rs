@@ -24,7 +24,7 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
     for job in jobs {
         let bytes = job.size.unwrap_or(0);
         if job.cached(store).is_none() {
-            let arrived = store.ledger(job.key()).bytes();
+            let arrived = store.resume_state(job.key()).bytes();
             for_cache = for_cache.saturating_add(bytes.saturating_sub(arrived));
         }
         if let Some(copy) = &job.copy_to {

@@ -116,10 +116,10 @@ async fn keep_whole_files(
 /// A file is copied as it arrives, unless it can be moved out of the store afterwards.
 fn job_for(file: &Artifact, store: &Store, work: &WorkFolder) -> Job {
     let mut job = job(file);
-    let is_borrowed = job
+    let is_in_fallback = job
         .cached(store)
-        .is_some_and(|entry| store.is_borrowed(entry.sha256));
-    if !store.is_disposable || is_borrowed {
+        .is_some_and(|entry| store.is_in_fallback(entry.sha256));
+    if !store.is_disposable || is_in_fallback {
         job.copy_to = Some(work.staged(&file.path()));
     }
     job
@@ -180,7 +180,7 @@ fn places_of(arrivals: &[Arrival], store: &Store, work: &WorkFolder) -> Result<S
     for Arrival { path, digest, copy } in arrivals {
         let place = if let Some(copy) = copy {
             copy.clone()
-        } else if !store.is_borrowed(*digest) && taken.insert(digest) {
+        } else if !store.is_in_fallback(*digest) && taken.insert(digest) {
             store.file(*digest)
         } else {
             // One file may be wanted twice, as pip can be, and only one of them can be moved.

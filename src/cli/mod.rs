@@ -140,7 +140,7 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
         }
     });
     crate::project::git::children::end_all();
-    // An interrupted download needs a moment to save its ledger.
+    // An interrupted download needs a moment to save its resume state.
     let grace = if matches!(ending, Ending::Interrupted) {
         Duration::from_secs(2)
     } else {

@@ -21,7 +21,7 @@ use crate::base::digest::Sha256;
 use crate::error::Result;
 use crate::event::Event;
 use crate::mirror::{Failures, Host, Location, Network, Span};
-use crate::store::{Category, Ledger, Store, Stretch};
+use crate::store::{Category, ResumeState, Store, Stretch};
 
 /// The most work that `kill -9` can lose.
 const SAVE_EVERY: Duration = Duration::from_millis(500);
@@ -41,7 +41,7 @@ pub struct Driver {
     hosts: Vec<Arc<Host>>,
     jobs: Vec<Arc<Job>>,
     /// What was on disk when the scheduler was told about each file.
-    ledgers: Vec<Ledger>,
+    resume_states: Vec<ResumeState>,
     open: BTreeMap<FileId, OpenFile>,
     transfers: HashMap<LeaseId, (AbortHandle, FileId, HostId)>,
     served_by: HashMap<HostId, String>,
@@ -65,7 +65,7 @@ impl Driver {
             scheduler: Scheduler::new(network.connection.retries),
             hosts: Vec::new(),
             jobs: Vec::new(),
-            ledgers: Vec::new(),
+            resume_states: Vec::new(),
             results: Vec::new(),
             live: HashMap::new(),
             wanted: None,
@@ -158,11 +158,11 @@ impl Driver {
             Message::Expect(jobs) if self.wanted.is_none() => drop(self.take_list(jobs)?),
             Message::Expect(_) => {}
             Message::Finish(jobs) => {
-                // A file that failed during the head start gets its full chance now.
+                // A file that failed as an early download gets its full chance now.
                 self.live
                     .retain(|_, file| self.scheduler.is_unfinished(*file));
                 self.wanted = Some(self.take_list(jobs)?);
-                self.scheduler.end_head_start(now);
+                self.scheduler.end_early_download(now);
                 if !self.open.is_empty() {
                     self.announce();
                 }
@@ -199,10 +199,12 @@ impl Driver {
             .iter()
             .map(|location| self.host_id(location))
             .collect();
-        let ledger = self.store.ledger(job.key());
-        let file = self.scheduler.add_file(file_spec(&job, &ledger, hosts));
+        let resume_state = self.store.resume_state(job.key());
+        let file = self
+            .scheduler
+            .add_file(file_spec(&job, &resume_state, hosts));
         self.jobs.push(Arc::new(job));
-        self.ledgers.push(ledger);
+        self.resume_states.push(resume_state);
         self.results.push(None);
         file
     }
@@ -333,9 +335,9 @@ impl Driver {
         let Some(partial) = self.store.claim(job.key())? else {
             return Ok(false);
         };
-        let ledger = self.store.ledger(job.key());
-        if ledger != self.ledgers[file] || job.cached(&self.store).is_some() {
-            partial.set_aside(&ledger)?;
+        let resume_state = self.store.resume_state(job.key());
+        if resume_state != self.resume_states[file] || job.cached(&self.store).is_some() {
+            partial.set_aside(&resume_state)?;
             return Ok(false);
         }
         self.announce();
@@ -377,29 +379,29 @@ impl Driver {
         }
     }
 
-    /// Reports a file's progress, keeps its hasher going, and saves its ledger if asked.
+    /// Reports a file's progress, keeps its hasher going, and saves its resume state if asked.
     fn tend(&mut self, file: FileId, save: bool) -> Result<()> {
         let Some(open) = self.open.get(&file) else {
             return Ok(());
         };
-        let ledger = self.ledger(file);
+        let resume_state = self.resume_state(file);
         if self.is_announced {
             self.network.reporter.send(Event::FileProgress {
                 name: &self.jobs[file].name,
-                done: ledger.bytes(),
-                size: ledger.size,
+                done: resume_state.bytes(),
+                size: resume_state.size,
             });
         }
-        if save && ledger != self.ledgers[file] {
-            open.partial.save(&ledger)?;
-            self.ledgers[file] = ledger;
+        if save && resume_state != self.resume_states[file] {
+            open.partial.save(&resume_state)?;
+            self.resume_states[file] = resume_state;
         }
         self.hash(file)
     }
 
-    fn ledger(&self, file: FileId) -> Ledger {
+    fn resume_state(&self, file: FileId) -> ResumeState {
         let (host, validator) = self.scheduler.pinned(file).unzip();
-        Ledger {
+        ResumeState {
             size: self.scheduler.size(file),
             done: self.scheduler.stretches_but_the_tail(file),
             mirror: host.map(|host| self.hosts[host].name.clone()),
@@ -471,9 +473,9 @@ impl Driver {
     }
 
     fn set_aside(&mut self, file: FileId) -> Result<()> {
-        let ledger = self.ledger(file);
+        let resume_state = self.resume_state(file);
         if let Some(open) = self.open.remove(&file) {
-            open.partial.set_aside(&ledger)?;
+            open.partial.set_aside(&resume_state)?;
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 
-pub use self::session::{HeadStart, Session};
+pub use self::session::{EarlyDownload, Session};
 pub use self::summary::{Share, Summary};
 use crate::base::checksum::Checksum;
 use crate::base::digest::Sha256;
@@ -149,7 +149,7 @@ pub async fn download(
     download_after(None, network, store, jobs, summary).await
 }
 
-/// The same, going on from a session that has had a head start.
+/// The same, going on from a session that has made early downloads.
 pub async fn download_after(
     mut begun: Option<Session>,
     network: &Arc<Network>,
@@ -167,8 +167,8 @@ pub async fn download_after(
             summary.reused += found.iter().map(|file| file.size).sum::<u64>();
             return Ok(results.into_iter().flatten().collect());
         }
-        // A file of the head start may end just after the cache was looked at.
-        let had_head_start = begun.is_some();
+        // An early download may end just after the cache was looked at.
+        let began_early = begun.is_some();
         let session = begun
             .take()
             .unwrap_or_else(|| Session::start(network, store));
@@ -179,7 +179,7 @@ pub async fn download_after(
         for (index, result) in batch.into_iter().zip(outcome.results) {
             results[index] = result;
         }
-        if is_waiting && !had_head_start {
+        if is_waiting && !began_early {
             if !has_said_so {
                 has_said_so = true;
                 network

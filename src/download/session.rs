@@ -28,7 +28,7 @@ pub struct Session {
 
 /// Tells a session which files are likely to be needed.
 #[derive(Clone)]
-pub struct HeadStart(mpsc::Sender<Message>);
+pub struct EarlyDownload(mpsc::Sender<Message>);
 
 /// Stops the driver when dropped. It needs no running task, since the runtime may be shutting down.
 struct Stopper {
@@ -60,8 +60,8 @@ impl Session {
         Self { stopper, outcome }
     }
 
-    pub fn head_start(&self) -> HeadStart {
-        HeadStart(self.stopper.driver.clone())
+    pub fn early_download(&self) -> EarlyDownload {
+        EarlyDownload(self.stopper.driver.clone())
     }
 
     /// Gets these files and no others, going on with those that have begun.
@@ -72,7 +72,7 @@ impl Session {
     }
 }
 
-impl HeadStart {
+impl EarlyDownload {
     /// Replaces the earlier list. What has arrived of a file that is no longer on it is kept.
     pub async fn on(&self, jobs: Vec<Job>) {
         let _ = self.0.send(Message::Expect(jobs)).await;

@@ -4,29 +4,29 @@ use std::collections::HashSet;
 
 use super::Job;
 use super::scheduler::{FileSpec, HostId, Resume};
-use crate::store::{Ledger, Stretch};
+use crate::store::{ResumeState, Stretch};
 
-/// `hosts` has one entry for each of the job's locations. As much of the ledger and the tail is
+/// `hosts` has one entry for each of the job's locations. As much of the resume state and the tail is
 /// used as still applies.
-pub fn file_spec(job: &Job, ledger: &Ledger, mut hosts: Vec<HostId>) -> FileSpec {
+pub fn file_spec(job: &Job, resume_state: &ResumeState, mut hosts: Vec<HostId>) -> FileSpec {
     let has_digest = job.has_digest();
     let supplier = job
         .locations
         .iter()
-        .position(|location| Some(&location.host().name) == ledger.mirror.as_ref());
+        .position(|location| Some(&location.host().name) == resume_state.mirror.as_ref());
     let is_usable =
-        (has_digest || supplier.is_some()) && (job.size.is_none() || job.size == ledger.size);
-    let pinned = supplier.map(|index| (hosts[index], ledger.validator.clone()));
+        (has_digest || supplier.is_some()) && (job.size.is_none() || job.size == resume_state.size);
+    let pinned = supplier.map(|index| (hosts[index], resume_state.validator.clone()));
     let resume = if is_usable {
         Resume {
-            done: ledger.done.clone(),
+            done: resume_state.done.clone(),
             pinned,
         }
     } else {
         Resume::default()
     };
     let size = if is_usable {
-        job.size.or(ledger.size)
+        job.size.or(resume_state.size)
     } else {
         job.size
     };

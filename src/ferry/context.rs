@@ -122,7 +122,7 @@ impl Context {
             }
             if self.is_eager {
                 let session = begun.insert(Session::start(resolver.network(), resolver.store()));
-                resolver.head_start = Some(session.head_start());
+                resolver.early_download = Some(session.early_download());
             }
             let plan;
             (plan, search) =
@@ -242,7 +242,7 @@ impl Context {
                     "The cache `{}` cannot be written to, so nothing is added to it",
                     cache.display()
                 ));
-                Store::disposable(scratch).borrowing_from(Store::lasting(cache))
+                Store::disposable(scratch).falling_back_on(Store::lasting(cache))
             }
         }
     }

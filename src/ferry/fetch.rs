@@ -72,7 +72,7 @@ impl Fetch {
     pub async fn run(mut self) -> Result<(Plan, Summary)> {
         let mut summary = Summary::default();
         // The session ends with the first attempt.
-        self.resolver.head_start = None;
+        self.resolver.early_download = None;
         let proof = loop {
             self.settle_extensions().await?;
             let proof = self.write(&mut summary).await?;

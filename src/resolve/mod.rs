@@ -33,7 +33,7 @@ pub use self::sample::{Sample, sample_mirrors};
 pub use self::search::Search;
 use self::wheels::{Pages, Reader, locations};
 use crate::base::sync::lock;
-use crate::download::{HeadStart, Summary};
+use crate::download::{EarlyDownload, Summary};
 use crate::error::Result;
 use crate::mirror::ask::{self, PROMPT};
 use crate::mirror::{Location, Network};
@@ -47,7 +47,7 @@ pub struct Resolver {
     projects: Arc<Projects>,
     catalog: Arc<Catalog>,
     /// Where to send the files that a plan will have, while it is being made.
-    pub head_start: Option<HeadStart>,
+    pub early_download: Option<EarlyDownload>,
 }
 
 impl Resolver {
@@ -57,7 +57,7 @@ impl Resolver {
             projects: Arc::new(Projects::new(Arc::clone(&network), store.clone(), output)),
             catalog: Catalog::new(Arc::clone(&network), store.clone()),
             reader: Reader::new(Pages::new(network, store)),
-            head_start: None,
+            early_download: None,
         }
     }
 

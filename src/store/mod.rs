@@ -14,7 +14,7 @@ use std::time::SystemTime;
 
 use fs_err as fs;
 
-pub use self::partial::{Ledger, Partial, Stretch};
+pub use self::partial::{Partial, ResumeState, Stretch};
 pub use self::prune::{Policy, prune, usage};
 use crate::base::digest::Sha256;
 use crate::base::files::{
@@ -27,13 +27,13 @@ pub struct Store {
     root: PathBuf,
     /// Thrown away after the run, so its files may be moved out instead of copied.
     pub is_disposable: bool,
-    lender: Option<Arc<Lender>>,
+    fallback_cache: Option<Arc<FallbackCache>>,
     is_closed: Arc<RwLock<bool>>,
 }
 
 /// A cache that cannot be written to. It supplies what the store itself lacks.
 #[derive(Debug)]
-struct Lender {
+struct FallbackCache {
     store: Store,
     /// Entries that would have been removed.
     damaged: Mutex<HashSet<Sha256>>,
@@ -55,7 +55,7 @@ impl Store {
         Self {
             root,
             is_disposable: false,
-            lender: None,
+            fallback_cache: None,
             is_closed: Arc::default(),
         }
     }
@@ -89,9 +89,9 @@ impl Store {
     }
 
     #[must_use]
-    pub fn borrowing_from(self, store: Self) -> Self {
+    pub fn falling_back_on(self, store: Self) -> Self {
         Self {
-            lender: Some(Arc::new(Lender {
+            fallback_cache: Some(Arc::new(FallbackCache {
                 store,
                 damaged: Mutex::default(),
             })),
@@ -123,22 +123,22 @@ impl Store {
     }
 
     /// The read-only cache, if that is where an entry has to come from.
-    fn lender_of(&self, digest: Sha256) -> Option<&Lender> {
-        let lender = self.lender.as_deref()?;
+    fn fallback_for(&self, digest: Sha256) -> Option<&FallbackCache> {
+        let fallback_cache = self.fallback_cache.as_deref()?;
         let lends = !self.own_file(digest).is_file()
-            && lender.store.size(digest).is_some()
-            && !lock(&lender.damaged).contains(&digest);
-        lends.then_some(lender)
+            && fallback_cache.store.size(digest).is_some()
+            && !lock(&fallback_cache.damaged).contains(&digest);
+        lends.then_some(fallback_cache)
     }
 
-    pub fn is_borrowed(&self, digest: Sha256) -> bool {
-        self.lender_of(digest).is_some()
+    pub fn is_in_fallback(&self, digest: Sha256) -> bool {
+        self.fallback_for(digest).is_some()
     }
 
     /// Where to read an entry.
     pub fn file(&self, digest: Sha256) -> PathBuf {
-        match self.lender_of(digest) {
-            Some(lender) => lender.store.own_file(digest),
+        match self.fallback_for(digest) {
+            Some(fallback_cache) => fallback_cache.store.own_file(digest),
             None => self.own_file(digest),
         }
     }
@@ -179,10 +179,10 @@ impl Store {
     }
 
     pub fn discard(&self, digest: Sha256) -> io::Result<()> {
-        let Some(lender) = self.lender_of(digest) else {
+        let Some(fallback_cache) = self.fallback_for(digest) else {
             return remove(&self.own_file(digest));
         };
-        lock(&lender.damaged).insert(digest);
+        lock(&fallback_cache.damaged).insert(digest);
         Ok(())
     }
 
@@ -197,8 +197,8 @@ impl Store {
     }
 
     /// What an earlier run left of a download.
-    pub fn ledger(&self, key: Sha256) -> Ledger {
-        Ledger::of(&self.partial_path(key)).unwrap_or_default()
+    pub fn resume_state(&self, key: Sha256) -> ResumeState {
+        ResumeState::of(&self.partial_path(key)).unwrap_or_default()
     }
 
     /// Takes over a download. `None` while another process has it.
@@ -241,7 +241,7 @@ impl Store {
     /// Reads an entry. Each begins with the digest of the rest, so a damaged one reads as absent.
     pub fn get(&self, category: Category, key: &str) -> Option<Vec<u8>> {
         let Ok(mut entry) = std::fs::read(self.entry_path(category, key)) else {
-            return self.lender.as_ref()?.store.get(category, key);
+            return self.fallback_cache.as_ref()?.store.get(category, key);
         };
         let (digest, content) = entry.split_first_chunk()?;
         if Sha256::of(content).0 != *digest {
@@ -263,8 +263,8 @@ impl Store {
 
     pub fn forget(&self, category: Category, key: &str) -> io::Result<()> {
         let path = self.entry_path(category, key);
-        // An empty file reads as absent, and hides the lender's entry.
-        if self.lender.is_some() {
+        // An empty file reads as absent, and hides the fallback cache's entry.
+        if self.fallback_cache.is_some() {
             replace(&path, &[])
         } else {
             remove(&path)

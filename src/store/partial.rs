@@ -1,4 +1,4 @@
-//! Unfinished downloads: the bytes, a ledger of which are there, and a lock between processes.
+//! Unfinished downloads: the bytes, a resume state of which are there, and a lock between processes.
 
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::base::flock::Guard;
 
 /// What an unfinished download holds.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct ResumeState {
     pub size: Option<u64>,
     /// Ascending and apart.
     pub done: Vec<Stretch>,
@@ -26,7 +26,7 @@ pub struct Ledger {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stretch(pub u64, pub u64);
 
-impl Ledger {
+impl ResumeState {
     pub fn bytes(&self) -> u64 {
         self.done
             .iter()
@@ -34,20 +34,20 @@ impl Ledger {
             .sum()
     }
 
-    /// Reads a ledger, unless it cannot describe a file of `length` bytes.
+    /// Reads a resume state, unless it cannot describe a file of `length` bytes.
     pub fn parse(text: &[u8], length: u64) -> Option<Self> {
-        let ledger: Self = serde_json::from_slice(text).ok()?;
+        let resume_state: Self = serde_json::from_slice(text).ok()?;
         let mut reached = 0;
-        for &Stretch(start, end) in &ledger.done {
+        for &Stretch(start, end) in &resume_state.done {
             if start < reached || end <= start {
                 return None;
             }
             reached = end;
         }
-        (reached <= length && reached <= ledger.size?).then_some(ledger)
+        (reached <= length && reached <= resume_state.size?).then_some(resume_state)
     }
 
-    /// The ledger beside a partial file.
+    /// The resume state beside a partial file.
     pub(super) fn of(partial: &Path) -> Option<Self> {
         let text = std::fs::read(partial.with_extension("ledger")).ok()?;
         Self::parse(&text, partial.metadata().ok()?.len())
@@ -88,10 +88,10 @@ impl Partial {
         self.file.write_all(bytes)
     }
 
-    pub fn save(&self, ledger: &Ledger) -> io::Result<()> {
+    pub fn save(&self, resume_state: &ResumeState) -> io::Result<()> {
         replace(
             &self.path.with_extension("ledger"),
-            &[&serde_json::to_vec(ledger)?],
+            &[&serde_json::to_vec(resume_state)?],
         )
     }
 
@@ -103,9 +103,9 @@ impl Partial {
     }
 
     /// Leaves the bytes for a later run, or tidies up if there are none.
-    pub fn set_aside(self, ledger: &Ledger) -> io::Result<()> {
-        if !ledger.done.is_empty() {
-            return self.save(ledger);
+    pub fn set_aside(self, resume_state: &ResumeState) -> io::Result<()> {
+        if !resume_state.done.is_empty() {
+            return self.save(resume_state);
         }
         drop(self.file);
         remove(&self.path.with_extension("ledger"))?;
@@ -118,7 +118,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_ledger_must_fit_its_file() {
+    fn a_resume_state_must_fit_its_file() {
         for (size, done, length, expected) in [
             ("9", "[0, 2], [2, 5]", 5, Some(5)),
             ("9", "[0, 5]", 4, None),
@@ -128,8 +128,12 @@ mod tests {
             ("9", "[3, 3]", 5, None),
         ] {
             let text = format!(r#"{{"size": {size}, "done": [{done}]}}"#);
-            let ledger = Ledger::parse(text.as_bytes(), length);
-            assert_eq!(ledger.map(|ledger| ledger.bytes()), expected, "{text}");
+            let resume_state = ResumeState::parse(text.as_bytes(), length);
+            assert_eq!(
+                resume_state.map(|resume_state| resume_state.bytes()),
+                expected,
+                "{text}"
+            );
         }
     }
 }

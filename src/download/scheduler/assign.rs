@@ -15,7 +15,7 @@ use crate::store::Stretch;
 
 /// More would only starve each other on a slow line.
 const MOST_LEASES: usize = 32;
-/// These mostly fill a link. A head start takes no more, which leaves room for the lookups.
+/// These mostly fill a link. Early downloads take no more, which leaves room for the lookups.
 const ENOUGH_LEASES: usize = 4;
 /// Each open file holds several descriptors.
 const MOST_OPEN_FILES: usize = 48;
@@ -65,7 +65,7 @@ impl Scheduler {
         if is_needless {
             return false;
         }
-        if self.is_head_start {
+        if self.is_early {
             let Host { active, spec, .. } = self.hosts[host];
             let has_room = 2 * active < spec.connections && self.leases.len() < ENOUGH_LEASES;
             return has_room && !self.hosts[host].is_in_trouble() && self.take_gap(now, host);
@@ -209,7 +209,7 @@ impl Scheduler {
         if is_ranged && !self.hosts[host].can_range(now) {
             // An idle link costs more than fetching a tail twice.
             let has_room = self.leases.len() < ENOUGH_LEASES;
-            let is_one_request = end == gap.1 || self.is_head_start;
+            let is_one_request = end == gap.1 || self.is_early;
             return has_room
                 && is_one_request
                 && self.is_all_but_the_tail(id, gap)

@@ -56,8 +56,8 @@ pub struct Host {
     /// The connections that it may have at present, which is fewer after it has said it is busy.
     limit: usize,
     doubt: Option<Doubt>,
-    strikes: u32,
-    last_strike: Time,
+    backoffs: u32,
+    last_backoff: Time,
     paused_until: Time,
     /// The part of the pause that the host asked for.
     busy_until: Time,
@@ -81,16 +81,16 @@ impl Host {
             has_range_to_spare: true,
             limit: spec.connections,
             doubt: None,
-            strikes: 0,
-            last_strike: Time::MIN,
+            backoffs: 0,
+            last_backoff: Time::MIN,
             busy_until: 0.0,
             paused_until: 0.0,
         }
     }
 
-    /// A host gets one connection until it has answered, and again after a strike.
+    /// A host gets one connection until it has answered, and again after a backoff.
     pub fn has_room(&self, now: Time) -> bool {
-        let slots = if self.latency.is_none() || self.strikes > 0 {
+        let slots = if self.latency.is_none() || self.backoffs > 0 {
             1
         } else {
             self.limit
@@ -108,7 +108,7 @@ impl Host {
     }
 
     pub fn is_in_trouble(&self) -> bool {
-        self.strikes > 0 || (self.spec.demoted && self.latency.is_none())
+        self.backoffs > 0 || (self.spec.demoted && self.latency.is_none())
     }
 
     pub fn observe_latency(&mut self, sample: Time) {
@@ -124,13 +124,13 @@ impl Host {
     pub fn succeed(&mut self, lease: &Lease, now: Time) {
         self.forgive();
         self.observe_rate(lease.rate(now));
-        if now - self.last_strike > 10.0 * FIRST_PAUSE {
+        if now - self.last_backoff > 10.0 * FIRST_PAUSE {
             self.limit = self.spec.connections.min(self.limit + 1);
         }
     }
 
     pub fn forgive(&mut self) {
-        self.strikes = 0;
+        self.backoffs = 0;
         self.failures = 0;
     }
 
@@ -153,7 +153,7 @@ impl Host {
         self.doubt.take_if(|doubt| doubt.since <= sent);
     }
 
-    /// Takes back what an outage explains: blame that was in doubt, and the strikes of a host that
+    /// Takes back what an outage explains: blame that was in doubt, and the backoffs of a host that
     /// has answered, with the pause that they brought.
     pub fn pardon(&mut self) {
         if let Some(doubt) = self.doubt.take()
@@ -173,15 +173,15 @@ impl Host {
     }
 
     /// Pauses the host, for twice as long each time. A request that `started` before the last
-    /// strike is no news, and false comes back.
-    pub fn strike(&mut self, now: Time, started: Time) -> bool {
-        if started <= self.last_strike {
+    /// backoff is no news, and false comes back.
+    pub fn back_off(&mut self, now: Time, started: Time) -> bool {
+        if started <= self.last_backoff {
             return false;
         }
-        let pause = FIRST_PAUSE * f64::from(1 << self.strikes.min(10));
+        let pause = FIRST_PAUSE * f64::from(1 << self.backoffs.min(10));
         self.paused_until = self.paused_until.max(now + pause.min(LONGEST_PAUSE));
-        self.strikes += 1;
-        self.last_strike = now;
+        self.backoffs += 1;
+        self.last_backoff = now;
         true
     }
 

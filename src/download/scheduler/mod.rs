@@ -75,7 +75,7 @@ pub struct Scheduler {
     /// The size of the files that are not open yet.
     waiting_bytes: f64,
     /// Files are still being looked up, over the same connections.
-    is_head_start: bool,
+    is_early: bool,
     gauge: Gauge,
     trials: Trials,
     retries: u32,
@@ -84,7 +84,7 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// It begins with a head start, which lasts until [`Self::end_head_start`].
+    /// It begins with early downloads, which last until [`Self::end_head_start`].
     pub fn new(retries: u32) -> Self {
         Self {
             hosts: Vec::new(),
@@ -93,7 +93,7 @@ impl Scheduler {
             open: BTreeSet::new(),
             unfinished: 0,
             waiting_bytes: 0.0,
-            is_head_start: true,
+            is_early: true,
             gauge: Gauge::default(),
             trials: Trials::default(),
             retries,
@@ -129,8 +129,8 @@ impl Scheduler {
     }
 
     /// No more files will come, and no connections need be left for looking them up.
-    pub fn end_head_start(&mut self, now: Time) {
-        self.is_head_start = false;
+    pub fn end_early_download(&mut self, now: Time) {
+        self.is_early = false;
         for host in self.hosts.iter_mut().filter(|host| host.is_in_trouble()) {
             host.hold_back(now);
         }
@@ -142,7 +142,7 @@ impl Scheduler {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.unfinished == 0 && !self.is_head_start
+        self.unfinished == 0 && !self.is_early
     }
 
     /// The orders that earlier reports led to.
@@ -231,7 +231,7 @@ impl Scheduler {
         })
     }
 
-    /// Takes back the last placement, so that the ledger of a run that ends here is true.
+    /// Takes back the last placement, so that the resume state of a run that ends here is true.
     pub fn not_written(&mut self, place: Placement) {
         self.files[place.file].unmark(place.offset);
     }
@@ -331,7 +331,7 @@ impl Scheduler {
             source.dropped = source.failures > self.retries;
         }
         let host = &mut self.hosts[lease.host];
-        let is_new = host.strike(now, lease.started);
+        let is_new = host.back_off(now, lease.started);
         if is_new {
             host.failures += 1;
         }

@@ -8,8 +8,8 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use url::Url;
 
+use super::circuit_breaker::CircuitBreaker;
 use super::fault::Fault;
-use super::gate::Gate;
 use super::pace::Pace;
 use super::query::Wanted;
 use crate::base::sync::lock;
@@ -35,8 +35,8 @@ pub struct Host {
     /// How it has served package files, as opposed to pages.
     pub files: Health,
     pub pace: Arc<Pace>,
-    page_seats: Semaphore,
-    read_seats: Semaphore,
+    page_permits: Semaphore,
+    read_permits: Semaphore,
 }
 
 impl Host {
@@ -53,7 +53,7 @@ impl Host {
         } else {
             stated
         };
-        let seats = |if_polite| {
+        let permits = |if_polite| {
             Semaphore::new(if mirror.polite {
                 if_polite
             } else {
@@ -68,22 +68,22 @@ impl Host {
             connections: limit.unwrap_or(DEFAULT_CONNECTIONS),
             files: Health::default(),
             pace: pace_for(limit.unwrap_or(DEFAULT_LOOKUPS)),
-            page_seats: seats(POLITE_PAGES),
-            read_seats: seats(POLITE_READS),
+            page_permits: permits(POLITE_PAGES),
+            read_permits: permits(POLITE_READS),
         }
     }
 
-    /// A lookup holds a seat from its first request to its last.
-    pub(in crate::mirror) fn seats(&self, wanted: Wanted) -> &Semaphore {
+    /// A lookup holds a permit from its first request to its last.
+    pub(in crate::mirror) fn permits(&self, wanted: Wanted) -> &Semaphore {
         match wanted {
-            Wanted::Page | Wanted::OptionalPage => &self.page_seats,
-            Wanted::Bytes => &self.read_seats,
+            Wanted::Page | Wanted::OptionalPage => &self.page_permits,
+            Wanted::Bytes => &self.read_permits,
         }
     }
 
     /// The least is the likeliest to read a file soon.
     pub(in crate::mirror) fn busyness(&self) -> impl Ord + use<> {
-        let reads = POLITE_READS.saturating_sub(self.read_seats.available_permits());
+        let reads = POLITE_READS.saturating_sub(self.read_permits.available_permits());
         (self.polite, reads, !self.pace.has_range_to_spare())
     }
 
@@ -106,7 +106,7 @@ pub struct Endpoint {
     pub health: Health,
     /// One of its pages has shown that it keeps PyPI's files under PyPI's own paths.
     pub has_pypi_paths: AtomicBool,
-    pub(in crate::mirror) gate: Gate,
+    pub(in crate::mirror) circuit_breaker: CircuitBreaker,
 }
 
 impl Endpoint {
@@ -117,7 +117,7 @@ impl Endpoint {
             layout,
             health: Health::default(),
             has_pypi_paths: AtomicBool::new(false),
-            gate: Gate::default(),
+            circuit_breaker: CircuitBreaker::default(),
         })
     }
 }

@@ -9,8 +9,8 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::Url;
 
+use super::circuit_breaker::Manner;
 use super::fault::Fault;
-use super::gate::Manner;
 use super::host::{Endpoint, Host};
 use super::network::Network;
 use super::query::Query;
@@ -167,10 +167,13 @@ impl Location {
         } else {
             Manner::Whole
         };
-        let gate = &self.endpoint().gate;
-        let _turn = gate.enter(manner).await.map_err(as_callers_know_it)?;
+        let circuit_breaker = &self.endpoint().circuit_breaker;
+        let _turn = circuit_breaker
+            .enter(manner)
+            .await
+            .map_err(as_callers_know_it)?;
         let outcome = self.try_each(network, query, suffix).await;
-        gate.record(manner, outcome.as_ref().err());
+        circuit_breaker.record(manner, outcome.as_ref().err());
         if outcome.is_ok() {
             self.host().files.hear();
         }
@@ -262,7 +265,7 @@ impl fmt::Debug for Location {
     }
 }
 
-/// Only the gate tells a refused range from one that is not served.
+/// Only the circuit breaker tells a refused range from one that is not served.
 fn as_callers_know_it(fault: Fault) -> Fault {
     if fault == Fault::RangeRefused {
         Fault::NoRanges

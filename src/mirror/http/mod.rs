@@ -1,11 +1,11 @@
 //! One request to one server, under that server's limits and the link's.
 
+mod circuit_breaker;
 pub mod client;
 pub mod connection;
 pub mod credentials;
 pub mod failures;
 pub mod fault;
-mod gate;
 pub mod history;
 pub mod host;
 pub mod link;

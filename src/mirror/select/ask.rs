@@ -5,10 +5,10 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::{sleep, timeout};
 
-use super::contender::Contender;
 use super::outage::despite_breaks;
 pub use super::race::PROMPT;
 use super::race::Race;
+use super::request_target::RequestTarget;
 use crate::mirror::http::failures::Failures;
 use crate::mirror::http::fault::Fault;
 use crate::mirror::http::network::Network;
@@ -27,31 +27,31 @@ struct Asked<T> {
 }
 
 /// The answer of the first listed mirror to give one promptly, else the first to come.
-pub async fn first<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
+pub async fn first<C: RequestTarget, T, F: Future<Output = Result<T, Fault>>>(
     network: &Network,
-    contenders: &[C],
+    targets: &[C],
     wanted: Wanted,
     ask: impl Fn(C) -> F,
 ) -> Result<T, Failures> {
-    let work = || with_retries(network, contenders, wanted, &ask);
+    let work = || with_retries(network, targets, wanted, &ask);
     let asked = despite_breaks(network, work, |asked| asked.is_suspect).await;
     asked.outcome
 }
 
-async fn with_retries<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
+async fn with_retries<C: RequestTarget, T, F: Future<Output = Result<T, Fault>>>(
     network: &Network,
-    contenders: &[C],
+    targets: &[C],
     wanted: Wanted,
     ask: &impl Fn(C) -> F,
 ) -> Asked<Result<T, Failures>> {
-    let written_off: Vec<_> = contenders
+    let written_off: Vec<_> = targets
         .iter()
-        .map(|contender| contender.health().written_off())
+        .map(|target| target.health().written_off())
         .collect();
     let mut faults = written_off.clone();
     let mut pauses = RETRY_PAUSES.iter();
     loop {
-        let race = Race::new(&network.link, contenders, wanted, &mut faults);
+        let race = Race::new(&network.link, targets, wanted, &mut faults);
         if let Some(answer) = race.run(ask).await {
             return Asked {
                 outcome: Ok(answer),
@@ -69,7 +69,7 @@ async fn with_retries<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
     for (index, fault) in faults.into_iter().enumerate() {
         if let Some(fault) = fault {
             is_suspect |= written_off[index].is_none() && fault.may_be_the_links();
-            failures.add(&contenders[index].host().name, fault);
+            failures.add(&targets[index].host().name, fault);
         }
     }
     Asked {
@@ -78,33 +78,33 @@ async fn with_retries<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
     }
 }
 
-/// Every contender's answer, in listed order. One that has not answered within `patience` is late.
-pub async fn each<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
+/// Every target's answer, in listed order. One that has not answered within `patience` is late.
+pub async fn each<C: RequestTarget, T, F: Future<Output = Result<T, Fault>>>(
     network: &Network,
-    contenders: &[C],
+    targets: &[C],
     patience: Duration,
     ask: impl Fn(C) -> F,
 ) -> Vec<Result<T, Fault>> {
     let patience = patience.max(4 * network.link.latency());
-    let work = || join_all(contenders.iter().map(|one| patiently(one, patience, &ask)));
+    let work = || join_all(targets.iter().map(|one| patiently(one, patience, &ask)));
     let is_suspect = |all: &Vec<Asked<_>>| all.iter().any(|asked| asked.is_suspect);
     let all = despite_breaks(network, work, is_suspect).await;
     all.into_iter().map(|asked| asked.outcome).collect()
 }
 
-async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
-    contender: &C,
+async fn patiently<C: RequestTarget, T, F: Future<Output = Result<T, Fault>>>(
+    target: &C,
     patience: Duration,
     ask: &impl Fn(C) -> F,
 ) -> Asked<Result<T, Fault>> {
-    let health = contender.health();
+    let health = target.health();
     if let Some(fault) = health.written_off() {
         return Asked {
             outcome: Err(fault),
             is_suspect: false,
         };
     }
-    let mut attempt = Box::pin(ask(contender.clone()));
+    let mut attempt = Box::pin(ask(target.clone()));
     let outcome = loop {
         if let Ok(result) = timeout(patience, &mut attempt).await {
             health.record(result.as_ref().err());
@@ -112,8 +112,8 @@ async fn patiently<C: Contender, T, F: Future<Output = Result<T, Fault>>>(
         }
         // Queueing behind this run's other requests to a mirror that is answering them is not
         // lateness.
-        let last_sign = contender.last_sign_of_work();
-        if last_sign.is_none_or(|time| time.elapsed() >= patience + contender.host().idle_spell()) {
+        let last_sign = target.last_sign_of_work();
+        if last_sign.is_none_or(|time| time.elapsed() >= patience + target.host().idle_spell()) {
             health.set_late(true);
             break Err(Fault::silent_for(patience));
         }

@@ -1,7 +1,7 @@
 //! Asking several mirrors for one thing, and telling their failures from the link's.
 
 pub mod ask;
-mod contender;
+mod link_health;
 pub mod outage;
 mod race;
-mod witnesses;
+mod request_target;

@@ -12,7 +12,7 @@ use futures::future::{join, join_all};
 use indicatif::HumanDuration;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::witnesses::Witnesses;
+use super::link_health::LinkHealth;
 use crate::base::sync::lock;
 use crate::mirror::http::host::Endpoint;
 use crate::mirror::http::network::Network;
@@ -61,7 +61,7 @@ pub async fn unless_broken<T>(
     }
     let confirmed = async {
         let outcome = work.await;
-        if is_suspect(&outcome) && Witnesses(network).has_any_answered() {
+        if is_suspect(&outcome) && LinkHealth(network).has_any_answered() {
             let failed = Instant::now();
             keeper.watch().raise_alarm();
             keeper.sign_of_life(failed).await;
@@ -91,8 +91,8 @@ impl Keeper<'_> {
         &self.0.link.watch
     }
 
-    fn witnesses(&self) -> Witnesses<'_> {
-        Witnesses(self.0)
+    fn link_health(&self) -> LinkHealth<'_> {
+        LinkHealth(self.0)
     }
 
     fn patience(&self) -> Duration {
@@ -112,7 +112,7 @@ impl Keeper<'_> {
             sleep(LOOK_EVERY).await;
             // A run that has reached no host has no link to wait for.
             if let Some(since) = self.in_doubt_since()
-                && self.witnesses().has_any_answered()
+                && self.link_health().has_any_answered()
                 && !self.does_anyone_answer(since).await
             {
                 self.0.forget_connections();
@@ -142,12 +142,12 @@ impl Keeper<'_> {
         }
         let delay = self.0.link.latency() + 4 * LOOK_EVERY;
         let mut probes = Vec::new();
-        for (index, mirror) in self.witnesses().list().into_iter().enumerate() {
+        for (index, mirror) in self.link_health().list().into_iter().enumerate() {
             probes.push(async move {
                 if index > 0 {
                     sleep(delay).await;
                 }
-                self.witnesses().probe(&mirror).await;
+                self.link_health().probe(&mirror).await;
             });
         }
         // A server that refuses a probe may still be sending on its other connections.
@@ -165,11 +165,11 @@ impl Keeper<'_> {
         let Condition::Down(since) = self.watch().condition() else {
             return;
         };
-        let witnesses = self.witnesses().list();
+        let mirrors = self.link_health().list();
         let mut probers = Vec::new();
-        for (index, mirror) in witnesses.iter().enumerate() {
+        for (index, mirror) in mirrors.iter().enumerate() {
             // Short probes notice the return soon, and long ones get through on any link.
-            let delay = self.patience() * index as u32 / witnesses.len() as u32;
+            let delay = self.patience() * index as u32 / mirrors.len() as u32;
             probers.push(self.keep_probing(mirror, delay, self.patience()));
             if index == 0 {
                 probers.push(self.keep_probing(mirror, PROBE_EVERY, self.0.connection.timeout));
@@ -182,7 +182,7 @@ impl Keeper<'_> {
             _ = join_all(probers) => Condition::GivenUp,
         };
         let earliest = since.checked_sub(self.0.link.afterglow());
-        self.witnesses().forgive_since(earliest.unwrap_or(since));
+        self.link_health().forgive_since(earliest.unwrap_or(since));
         if condition == Condition::Up {
             self.tell_of_return(since);
         }
@@ -193,7 +193,7 @@ impl Keeper<'_> {
         sleep(delay).await;
         loop {
             let next = Instant::now() + PROBE_EVERY;
-            let is_answered = timeout(patience, self.witnesses().probe(mirror)).await == Ok(true);
+            let is_answered = timeout(patience, self.link_health().probe(mirror)).await == Ok(true);
             // A mirror that never answered says nothing of the link by failing again.
             if !is_answered && mirror.host.pace.last_reply().is_some() {
                 self.tell_of_outage();

@@ -1,6 +1,6 @@
 //! One round of asking mirrors for one thing.
 //!
-//! It begins with one contender, and asks another when those before have failed or stalled. What is
+//! It begins with one target, and asks another when those before have failed or stalled. What is
 //! arriving gets a rival only where the link has room for one.
 
 use std::time::Duration;
@@ -11,7 +11,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep};
 
-use super::contender::Contender;
+use super::request_target::RequestTarget;
 use crate::mirror::http::fault::Fault;
 use crate::mirror::http::link::{Link, Mark, Room, Trial};
 use crate::mirror::http::query::Wanted;
@@ -25,15 +25,15 @@ const TRICKLE: Duration = Duration::from_secs(4);
 const UNTRIED_FOR_BYTES: Duration = Duration::from_millis(200);
 const UNTRIED_FOR_PAGE: Duration = Duration::from_millis(400);
 
-/// A contender's place in the order of preference. Lower is better.
+/// A target's place in the order of preference. Lower is better.
 type Rank = usize;
-type Seat<'a> = Option<SemaphorePermit<'a>>;
+type Permit<'a> = Option<SemaphorePermit<'a>>;
 
 pub struct Race<'a, C, T> {
     link: &'a Link,
-    contenders: &'a [C],
+    targets: &'a [C],
     wanted: Wanted,
-    /// The last fault of each contender, in listed order.
+    /// The last fault of each target, in listed order.
     faults: &'a mut [Option<Fault>],
     /// For each rank, the index in the two lists above.
     order: Vec<usize>,
@@ -63,20 +63,20 @@ enum Rivalry<'a> {
     OnTrial(Trial<'a>, Option<Rank>),
 }
 
-impl<'a, C: Contender, T> Race<'a, C, T> {
-    /// Only the contenders that have no lasting fault take part.
+impl<'a, C: RequestTarget, T> Race<'a, C, T> {
+    /// Only the targets that have no lasting fault take part.
     pub fn new(
         link: &'a Link,
-        contenders: &'a [C],
+        targets: &'a [C],
         wanted: Wanted,
         faults: &'a mut [Option<Fault>],
     ) -> Self {
-        let mut order: Vec<usize> = (0..contenders.len()).collect();
+        let mut order: Vec<usize> = (0..targets.len()).collect();
         order.retain(|&index| faults[index].as_ref().is_none_or(Fault::is_transient));
-        order.sort_by_key(|&index| contenders[index].is_demoted());
+        order.sort_by_key(|&index| targets[index].is_demoted());
         Self {
             link,
-            contenders,
+            targets,
             wanted,
             faults,
             unasked: (0..order.len()).collect(),
@@ -94,14 +94,14 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
         ask: &impl Fn(C) -> F,
     ) -> Option<T> {
         let mut running = FuturesUnordered::new();
-        let mut seating = None;
-        let mut to_ask: Vec<(Rank, Seat)> = Vec::new();
+        let mut acquiring = None;
+        let mut to_ask: Vec<(Rank, Permit)> = Vec::new();
         loop {
-            for (rank, seat) in to_ask.drain(..) {
+            for (rank, permit) in to_ask.drain(..) {
                 let asking = Box::pin(ask(self.at(rank).clone()));
                 let (handle, registration) = AbortHandle::new_pair();
                 let attempt = async move {
-                    let _seat = seat;
+                    let _permit = permit;
                     (rank, asking.await)
                 };
                 running.push(Abortable::new(attempt, registration));
@@ -111,9 +111,9 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
                 return self.finish();
             }
             if !self.needs_another() {
-                seating = None;
-            } else if seating.is_none() {
-                seating = Some(self.first_free_seat());
+                acquiring = None;
+            } else if acquiring.is_none() {
+                acquiring = Some(self.first_free_permit());
             }
             tokio::select! {
                 biased;
@@ -122,9 +122,9 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
                         self.on_answer(rank, result);
                     }
                 }
-                Some((rank, seat)) = OptionFuture::from(seating.as_mut()) => {
-                    seating = None;
-                    to_ask = self.with_scouts(rank, seat);
+                Some((rank, permit)) = OptionFuture::from(acquiring.as_mut()) => {
+                    acquiring = None;
+                    to_ask = self.with_probes(rank, permit);
                 }
                 () = sleep(LOOK_EVERY), if !self.pending.is_empty() => self.review(),
             }
@@ -132,7 +132,7 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     }
 
     fn at(&self, rank: Rank) -> &'a C {
-        &self.contenders[self.order[rank]]
+        &self.targets[self.order[rank]]
     }
 
     fn is_hopeful(&self, rank: Rank) -> bool {
@@ -183,8 +183,8 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     }
 
     fn is_stalled(&self, attempt: &Attempt) -> bool {
-        let contender = self.at(attempt.rank);
-        let (host, health) = (contender.host(), contender.health());
+        let target = self.at(attempt.rank);
+        let (host, health) = (target.host(), target.health());
         // An origin's files may be on another server than its pages.
         let is_untried = match self.wanted {
             _ if host.polite => host.pace.last_reply().is_none(),
@@ -197,13 +197,13 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
             Wanted::Bytes => UNTRIED_FOR_BYTES.max(two_replies),
             Wanted::Page | Wanted::OptionalPage => UNTRIED_FOR_PAGE.max(two_replies),
         };
-        let last_sign = contender.last_sign_of_work().unwrap_or(attempt.asked);
+        let last_sign = target.last_sign_of_work().unwrap_or(attempt.asked);
         last_sign.max(attempt.asked).elapsed() >= patience
     }
 
-    /// The best contender that has a seat, as soon as there is one. This is what spreads lookups
+    /// The best target that has a permit, as soon as there is one. This is what spreads lookups
     /// over polite mirrors.
-    fn first_free_seat(&self) -> BoxFuture<'a, (Rank, Seat<'a>)> {
+    fn first_free_permit(&self) -> BoxFuture<'a, (Rank, Permit<'a>)> {
         let mut ranks = self.unasked.clone();
         ranks.retain(|&rank| self.is_hopeful(rank));
         if ranks.is_empty() {
@@ -212,21 +212,21 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
         if self.wanted == Wanted::Bytes {
             ranks.sort_by_cached_key(|&rank| self.at(rank).host().busyness());
         }
-        let mut seats = Vec::new();
+        let mut permits = Vec::new();
         for rank in ranks {
-            let seat = self.at(rank).host().seats(self.wanted).acquire();
-            seats.push(seat.map(move |seat| (rank, seat.ok())).boxed());
+            let permit = self.at(rank).host().permits(self.wanted).acquire();
+            permits.push(permit.map(move |permit| (rank, permit.ok())).boxed());
         }
-        select_all(seats).map(|(first, ..)| first).boxed()
+        select_all(permits).map(|(first, ..)| first).boxed()
     }
 
-    /// Who is to be asked, now that `rank` has a seat.
-    fn with_scouts(&self, rank: Rank, seat: Seat<'a>) -> Vec<(Rank, Seat<'a>)> {
-        // It may have been found out while the seat was waited for.
+    /// Who is to be asked, now that `rank` has a permit.
+    fn with_probes(&self, rank: Rank, permit: Permit<'a>) -> Vec<(Rank, Permit<'a>)> {
+        // It may have been found out while the permit was waited for.
         if !self.is_hopeful(rank) && self.unasked.iter().any(|&other| self.is_hopeful(other)) {
             return Vec::new();
         }
-        let mut to_ask = vec![(rank, seat)];
+        let mut to_ask = vec![(rank, permit)];
         let is_unheard = |attempt: &Attempt| self.at(attempt.rank).last_heard().is_none();
         if self.wanted != Wanted::Bytes && self.pending.last().is_some_and(is_unheard) {
             // Most of the network may be out of reach, so every mirror gets one request at once.
@@ -261,7 +261,7 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     }
 
     fn review(&mut self) {
-        self.drop_needless_scouts();
+        self.drop_needless_probes();
         if self.best.is_some() {
             return;
         }
@@ -277,11 +277,11 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     }
 
     /// Once a mirror that was asked beside others is sending, those after it only send copies.
-    fn drop_needless_scouts(&mut self) {
+    fn drop_needless_probes(&mut self) {
         for index in 0..self.pending.len() {
             let attempt = &mut self.pending[index];
-            let (rank, contender) = (attempt.rank, &self.contenders[self.order[attempt.rank]]);
-            if attempt.is_first_contact && contender.health().last_heard().is_some() {
+            let (rank, target) = (attempt.rank, &self.targets[self.order[attempt.rank]]);
+            if attempt.is_first_contact && target.health().last_heard().is_some() {
                 attempt.is_first_contact = false;
                 return self.withdraw(|other| other > rank);
             }
@@ -291,10 +291,8 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
     fn weigh_rival(&mut self) {
         // A read is small, so the first one that a mirror is slow over is worth a trial at once.
         let is_first_read = |attempt: &Attempt| {
-            let contender = self.at(attempt.rank);
-            self.wanted == Wanted::Bytes
-                && !contender.host().polite
-                && !contender.health().is_proven()
+            let target = self.at(attempt.rank);
+            self.wanted == Wanted::Bytes && !target.host().polite && !target.health().is_proven()
         };
         let patience = if self.pending.iter().all(is_first_read) {
             UNTRIED_FOR_BYTES.max(4 * self.link.latency())
@@ -319,7 +317,7 @@ impl<'a, C: Contender, T> Race<'a, C, T> {
         };
     }
 
-    /// Drops some attempts. Their contenders may be asked again.
+    /// Drops some attempts. Their targets may be asked again.
     fn withdraw(&mut self, goes: impl Fn(Rank) -> bool) {
         for attempt in self.pending.extract_if(.., |attempt| goes(attempt.rank)) {
             attempt.handle.abort();

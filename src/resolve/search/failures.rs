@@ -68,7 +68,7 @@ impl<'a> Failures<'a> {
             {
                 !pruner.depends_on_pages()
                     || pruner
-                        .strike_out(&mut torches, target, variant)
+                        .cross_off(&mut torches, target, variant)
                         .boxed()
                         .await
             } else {

@@ -11,7 +11,7 @@ use futures::FutureExt;
 
 use self::candidate::Shared;
 use self::queue::Queue;
-use super::wheels::head_start;
+use super::wheels::early_download;
 use super::{Previous, Resolver};
 use crate::error::{Error, ErrorKind, Result};
 use crate::package::proof::{Cause, Misfit, refusal};
@@ -80,10 +80,10 @@ impl Search {
     pub(super) async fn best(&self, resolver: &Resolver) -> Result<(Request, Plan)> {
         let previous = self.previous();
         let shared = Shared::new(resolver, previous);
-        let (early, reader) = (resolver.head_start.as_ref(), &resolver.reader);
+        let (early, reader) = (resolver.early_download.as_ref(), &resolver.reader);
         let outcome = tokio::select! {
             outcome = Queue::new(&shared, &self.request).best().boxed() => outcome,
-            never = head_start::follow(&shared.decisions, early, reader, previous).boxed() => match never {},
+            never = early_download::follow(&shared.decisions, early, reader, previous).boxed() => match never {},
         };
         let Some(refusal) = self.refusal.clone() else {
             return outcome;

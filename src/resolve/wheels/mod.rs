@@ -2,8 +2,8 @@
 
 mod artifacts;
 mod builds;
+pub mod early_download;
 pub mod extensions;
-pub mod head_start;
 pub mod index;
 mod present;
 mod pruning;

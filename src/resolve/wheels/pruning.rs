@@ -232,7 +232,7 @@ impl Pruner {
 
     /// Takes the releases that it holds for out of a variant's `torches`, if those are known. Returns
     /// whether none is left.
-    pub async fn strike_out(
+    pub async fn cross_off(
         &mut self,
         torches: &mut Option<Vec<&Version>>,
         target: &Target,

@@ -131,7 +131,7 @@ pub fn scheduler_for(mirrors: &[Mirror], files: Vec<FileSpec>) -> Scheduler {
     for file in files {
         scheduler.add_file(file);
     }
-    scheduler.end_head_start(0.0);
+    scheduler.end_early_download(0.0);
     scheduler
 }
 
@@ -237,7 +237,7 @@ impl World {
         }
     }
 
-    /// Starts again from what a ledger would hold.
+    /// Starts again from what a resume state would hold.
     fn crash(&mut self) {
         let resumed = |(file, spec): (FileId, &FileSpec)| {
             let resume = Resume {

@@ -34,7 +34,7 @@ impl Manner {
 
 /// One lane for each manner of asking.
 #[derive(Default)]
-pub struct Gate([Lane; 4]);
+pub struct CircuitBreaker([Lane; 4]);
 
 struct Lane {
     /// Closed once the mirror has served something or is given up, which lets everyone go on.
@@ -59,7 +59,7 @@ impl Default for Lane {
     }
 }
 
-impl Gate {
+impl CircuitBreaker {
     /// Waits for a turn, which lasts until the outcome is recorded.
     pub async fn enter(&self, manner: Manner) -> Result<Option<SemaphorePermit<'_>>, Fault> {
         self.verdict(manner)?;

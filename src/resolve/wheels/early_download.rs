@@ -13,7 +13,7 @@ use super::index::file::File;
 use super::index::torch_folder::TorchFolder;
 use super::read::reader::Reader;
 use super::solver::decisions::Decisions;
-use crate::download::{HeadStart, Job};
+use crate::download::{EarlyDownload, Job};
 use crate::plan::{Role, job};
 use crate::resolve::Previous;
 
@@ -24,11 +24,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// Never ends, and is dropped when resolving does.
 pub async fn follow(
     decisions: &Decisions,
-    head_start: Option<&HeadStart>,
+    early_download: Option<&EarlyDownload>,
     reader: &Reader,
     previous: Previous<'_>,
 ) -> Infallible {
-    let Some(head_start) = head_start else {
+    let Some(early_download) = early_download else {
         return std::future::pending().await;
     };
     sleep(DELAY).await;
@@ -50,7 +50,7 @@ pub async fn follow(
             let wanted = files
                 .iter()
                 .filter_map(|file| jobs.get(&key(file))?.clone());
-            head_start.on(wanted.collect()).await;
+            early_download.on(wanted.collect()).await;
             sent = files;
         }
         sleep(LOOK_EVERY).await;

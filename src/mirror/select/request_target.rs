@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::mirror::http::host::{Endpoint, Health, Host};
 use crate::mirror::http::location::Location;
 
-pub trait Contender: Clone + Send + Sync {
+pub trait RequestTarget: Clone + Send + Sync {
     fn host(&self) -> &Host;
     fn health(&self) -> &Health;
     fn is_demoted(&self) -> bool;
@@ -24,7 +24,7 @@ pub trait Contender: Clone + Send + Sync {
     }
 }
 
-impl Contender for Arc<Endpoint> {
+impl RequestTarget for Arc<Endpoint> {
     fn host(&self) -> &Host {
         &self.host
     }
@@ -42,7 +42,7 @@ impl Contender for Arc<Endpoint> {
     }
 }
 
-impl Contender for Location {
+impl RequestTarget for Location {
     fn host(&self) -> &Host {
         Self::host(self)
     }

@@ -11,9 +11,9 @@ use crate::mirror::http::network::Network;
 use crate::mirror::http::query::Query;
 
 #[derive(Clone, Copy)]
-pub struct Witnesses<'a>(pub &'a Network);
+pub struct LinkHealth<'a>(pub &'a Network);
 
-impl Witnesses<'_> {
+impl LinkHealth<'_> {
     /// Whether a mirror answers at all, with any status.
     pub async fn probe(&self, mirror: &Endpoint) -> bool {
         let mut url = mirror.base.clone();
@@ -37,18 +37,18 @@ impl Witnesses<'_> {
     /// The mirrors that can show the link to be up, the last to answer first: all that have
     /// answered, and those that could take their place.
     pub fn list(&self) -> Vec<Arc<Endpoint>> {
-        let mut witnesses = Vec::new();
+        let mut mirrors = Vec::new();
         for endpoints in self.0.mirrors_by_tree() {
             if endpoints.iter().any(|one| one.health.was_asked()) {
-                witnesses.extend(endpoints.iter().cloned());
+                mirrors.extend(endpoints.iter().cloned());
             }
         }
         let has_answered = |one: &Arc<Endpoint>| one.host.pace.last_reply().is_some();
-        witnesses.extend(self.0.all_endpoints().into_iter().filter(has_answered));
+        mirrors.extend(self.0.all_endpoints().into_iter().filter(has_answered));
         let mut names = HashSet::new();
-        witnesses.retain(|one| names.insert(one.host.name.clone()));
-        witnesses.sort_by_cached_key(|one| Reverse(one.host.pace.last_reply()));
-        witnesses
+        mirrors.retain(|one| names.insert(one.host.name.clone()));
+        mirrors.sort_by_cached_key(|one| Reverse(one.host.pace.last_reply()));
+        mirrors
     }
 
     pub fn forgive_since(&self, outage: Instant) {
