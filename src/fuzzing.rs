@@ -20,7 +20,7 @@ use crate::request::{ModelGlob, ModelId, Options, Request};
 use crate::resolve::wheels::index::listing;
 use crate::resolve::wheels::read::remote_wheel;
 use crate::store::ResumeState;
-use crate::target::{Hardware, Host, Machine, Platform, Python};
+use crate::target::{BuildHost, Hardware, Machine, Platform, Python};
 use crate::{bundle, resolve};
 
 /// The parsers' names. Each has a folder of cases in `fuzz/cases`.
@@ -166,7 +166,7 @@ fn source_package(bytes: &[u8], text: &str) -> bool {
         .into_inner()
         .and_then(GzEncoder::finish)
         .expect("memory is writable");
-    let host = Host {
+    let host = BuildHost {
         platform: Platform::Linux,
         python: Python::series(12),
     };

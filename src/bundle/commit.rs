@@ -17,7 +17,7 @@ use crate::package::proof::Proof;
 use crate::plan::{Artifact, Plan};
 use crate::store::Store;
 
-/// Returns what only the files themselves could show. Nothing is committed if that has misfits.
+/// Returns what only the files themselves could show. Nothing is committed if that has incompatible files.
 pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged, store: &Store) -> Result<Proof> {
     let path_of = |file: &Artifact| match staged.get(&file.path()) {
         Some(place) => place.clone(),
@@ -32,10 +32,10 @@ pub fn commit(folder: &Folder, plan: &Plan, staged: &Staged, store: &Store) -> R
         ));
     }
     let mut proof = Proof::of(plan, &path_of, Some(store));
-    if !proof.misfits.is_empty() {
+    if !proof.incompatible.is_empty() {
         return Ok(proof);
     }
-    plan.require_no_doubts(&proof.doubts)?;
+    plan.require_no_warnings(&proof.warnings)?;
     let steps = Steps::of(plan, &path_of);
     let generated = generated::write(&Draft {
         plan,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use fs_err as fs;
 
 use super::ownership::written_by_us;
-use super::swap::{Swap, refuse_stranger};
+use super::swap::{Swap, refuse_foreign_file};
 use super::work::WorkFolder;
 use super::{generated, parts};
 use crate::base::flock::Guard;
@@ -163,7 +163,7 @@ impl Folder {
                 .because(Reason::OtherTarget)
                 .hint("Choose another folder, or add `--replace`"));
         }
-        self.refuse_strangers(generated::fixed_paths(
+        self.refuse_foreign_files(generated::fixed_paths(
             &parts::asked_for(spec),
             target.platform,
         ))
@@ -189,16 +189,16 @@ impl Folder {
                  difference, name it with `--have` and write to another folder",
             ));
         }
-        self.refuse_strangers(
+        self.refuse_foreign_files(
             generated::paths(plan)
                 .into_iter()
                 .chain(plan.files.iter().map(Artifact::path)),
         )
     }
 
-    fn refuse_strangers(&self, paths: impl IntoIterator<Item = RelativePath>) -> Result<()> {
+    fn refuse_foreign_files(&self, paths: impl IntoIterator<Item = RelativePath>) -> Result<()> {
         for path in paths {
-            refuse_stranger(self.root(), &path, self.ours.contains(&path))?;
+            refuse_foreign_file(self.root(), &path, self.ours.contains(&path))?;
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ use crate::store::Store;
 /// Fills a bundle, and records in the plan each digest and size that was unknown.
 ///
 /// Files gather in a hidden folder until all are there and checked, so a failure leaves an older
-/// bundle as it was. So does a proof that has misfits.
+/// bundle as it was. So does a proof that has incompatible files.
 pub async fn write(
     network: &Arc<Network>,
     store: &Store,

@@ -99,7 +99,7 @@ impl Move {
         if !from.exists() {
             return Ok(());
         }
-        refuse_stranger(work.bundle(), &self.to, self.replaces)?;
+        refuse_foreign_file(work.bundle(), &self.to, self.replaces)?;
         files::create_parent(&to)?;
         Ok(fs::rename(from, to)?)
     }
@@ -124,12 +124,12 @@ fn remove(work: &WorkFolder, path: &RelativePath) -> Result<()> {
 }
 
 /// Fails if writing `path` would touch something that is not ours.
-pub fn refuse_stranger(root: &Path, path: &RelativePath, is_ours: bool) -> Result<()> {
+pub fn refuse_foreign_file(root: &Path, path: &RelativePath, is_ours: bool) -> Result<()> {
     match obstacle(root, path, is_ours) {
         None => Ok(()),
-        Some(stranger) => Err(Error::input(format!(
+        Some(foreign_file) => Err(Error::input(format!(
             "`{}` exists and was not written by torchferry",
-            stranger.display()
+            foreign_file.display()
         ))
         .because(Reason::ForeignFile)
         .hint("Choose an empty folder with `-o`, or move that file away")),

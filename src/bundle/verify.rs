@@ -50,8 +50,8 @@ pub fn verify_with(root: &Path, cache: Option<&Store>) -> Result<Plan> {
     }
 
     let proof = Proof::of(&plan, &path_of, cache);
-    if !proof.misfits.is_empty() {
-        return Err(refusal(&proof.misfits));
+    if !proof.incompatible.is_empty() {
+        return Err(refusal(&proof.incompatible));
     }
     plan.notes = Steps::of(&plan, &path_of).notes;
     let data = read_user_file(&root.join(INSTALL_DATA)).unwrap_or_default();
@@ -62,7 +62,7 @@ pub fn verify_with(root: &Path, cache: Option<&Store>) -> Result<Plan> {
         ));
     }
     plan.notes.extend(proof.notes);
-    for path in strangers(root, &packages) {
+    for path in foreign_files(root, &packages) {
         plan.notes.push(format!(
             "{path} is not in the lock, and the install script ignores it"
         ));
@@ -138,11 +138,11 @@ fn check(root: &Path, path: &RelativePath, expected: Sha256) -> Result<(), Strin
 
 /// Packages that someone has added. Whatever else a system scatters on a stick, such as `._*` and
 /// `Thumbs.db`, is passed over.
-fn strangers(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> {
+fn foreign_files(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> {
     let Ok(entries) = root.join("wheels").read_dir() else {
         return Vec::new();
     };
-    let mut strangers = Vec::new();
+    let mut foreign_files = Vec::new();
     for entry in entries.flatten() {
         if let Some(path) = RelativePath::between(root, &entry.path())
             && [".whl", ".tar.gz"]
@@ -151,8 +151,8 @@ fn strangers(root: &Path, locked: &BTreeSet<RelativePath>) -> Vec<RelativePath> 
             && path.as_str().parse::<PlainPath>().is_ok()
             && !locked.contains(&path)
         {
-            strangers.push(path);
+            foreign_files.push(path);
         }
     }
-    strangers
+    foreign_files
 }

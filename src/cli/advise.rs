@@ -143,14 +143,14 @@ fn pip_line(
         release, variant, ..
     }: &Choice,
 ) -> String {
-    let shelf = release
+    let release_channel = release
         .folder
         .as_ref()
         .map(|folder| format!("{folder}/"))
         .unwrap_or_default();
     format!(
         "pip install torch=={} torchvision=={} --index-url \
-         https://download.pytorch.org/whl/{shelf}{variant}",
+         https://download.pytorch.org/whl/{release_channel}{variant}",
         release.torch, release.torchvision
     )
 }

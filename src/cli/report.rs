@@ -132,7 +132,7 @@ pub fn file_json(file: &Artifact) -> Value {
         "sha256": file.sha256,
         "urls": file.urls(),
         "path": file.path(),
-        "digest_from": file.found.vouched_by,
+        "digest_from": file.found.digest_source,
     });
     if file.project().is_some() {
         entry["editable"] = json!(file.is_editable());
@@ -179,7 +179,7 @@ fn digests(plan: &Plan) -> String {
     let mut by_source = BTreeMap::<_, usize>::new();
     for file in &plan.files {
         *by_source
-            .entry(file.found.vouched_by.as_deref())
+            .entry(file.found.digest_source.as_deref())
             .or_default() += 1;
     }
     let parts = by_source

@@ -96,7 +96,7 @@ impl Question<'_> {
         })
     }
 
-    /// A release that is kept on a shelf of its own, or that has a known fault, is never advised.
+    /// A release that is kept on a release channel of its own, or that has a known fault, is never advised.
     fn is_only_on_request(&self, release: &Release) -> bool {
         let rules_it_out = |limit: &Limit| {
             limit.package.as_str() == "torch" && !limit.allowed.contains(&release.torch)

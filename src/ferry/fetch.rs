@@ -6,7 +6,7 @@ use crate::base::sync::blocking;
 use crate::bundle::{self, Destination, Scratch};
 use crate::download::{Session, Summary};
 use crate::error::Result;
-use crate::package::proof::{Misfit, Proof, refusal};
+use crate::package::proof::{IncompatibleFile, Proof, refusal};
 use crate::plan::Plan;
 use crate::resolve::{Resolver, Search, gpu_lists};
 
@@ -76,10 +76,10 @@ impl Fetch {
         let proof = loop {
             self.settle_extensions().await?;
             let proof = self.write(&mut summary).await?;
-            if proof.misfits.is_empty() {
+            if proof.incompatible.is_empty() {
                 break proof;
             }
-            self.plan_without(proof.misfits).await?;
+            self.plan_without(proof.incompatible).await?;
         };
         let Self {
             resolver,
@@ -106,20 +106,20 @@ impl Fetch {
     /// Makes sure that no small file will rule the plan's torch out.
     pub(super) async fn settle_extensions(&mut self) -> Result<()> {
         loop {
-            let misfits = self.resolver.check_extensions(&self.plan).await?;
-            if misfits.is_empty() {
+            let incompatible = self.resolver.check_extensions(&self.plan).await?;
+            if incompatible.is_empty() {
                 return Ok(());
             }
-            self.plan_without(misfits).await?;
+            self.plan_without(incompatible).await?;
         }
     }
 
-    async fn plan_without(&mut self, misfits: Vec<Misfit>) -> Result<()> {
+    async fn plan_without(&mut self, incompatible: Vec<IncompatibleFile>) -> Result<()> {
         let Some(search) = &mut self.search else {
-            return Err(refusal(&misfits)
+            return Err(refusal(&incompatible)
                 .hint("The lock chose these files; the request with `--upgrade` chooses anew"));
         };
-        search.learn(misfits)?;
+        search.learn(incompatible)?;
         let mut plan = self.resolver.resolve(search).await?;
         plan.earlier = self.plan.earlier.take();
         for note in &plan.notes {
@@ -131,7 +131,7 @@ impl Fetch {
         Ok(())
     }
 
-    /// One attempt at the bundle, which is written only if the proof has no misfits.
+    /// One attempt at the bundle, which is written only if the proof has no incompatible files.
     async fn write(&mut self, summary: &mut Summary) -> Result<Proof> {
         let (resolver, destination) = (&self.resolver, &self.destination);
         resolver

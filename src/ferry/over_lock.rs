@@ -65,7 +65,7 @@ async fn keep_or_resolve(
             Some(path) if policy.locked => return Err(changed_folder(&path)),
             Some(path) => notes.push(format!("{}, and is taken as it is now", has_changed(&path))),
             None => {
-                // A lock does not keep its doubts, so they are found by resolving over it.
+                // A lock does not keep its warnings, so they are found by resolving over it.
                 if request.access.is_strict {
                     resolver
                         .resolve(&Search::new(request, Some(lock), false)?)

@@ -3,37 +3,37 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::builder::{Known, Locked, Wants};
+use super::builder::{Known, Locked, RequestBuilder};
 use super::earlier::{lend_files, lock_in};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 
 /// `path` is a bundle or a lock.
-pub fn begin(path: &Path) -> Result<Wants> {
+pub fn begin(path: &Path) -> Result<RequestBuilder> {
     let lock = lock_in(path);
     if !lock.is_file() {
         let message = format!("`{}` has no request to add to", path.display());
         return Err(Error::input(message).hint("Check the path, or drop `--add`"));
     }
     let earlier = Plan::from_lock(&lock)?;
-    let mut wants = Wants::default();
-    lend_files(&earlier, lock.parent().unwrap_or(path), &mut wants.access);
-    wants.known = Known::of_lock(&earlier.target, &lock);
-    wants.spec = earlier.spec;
-    wants.format_is_stated = true;
-    wants.locked = Some(Locked {
-        requirements: std::mem::take(&mut wants.spec.requirements),
-        specs: std::mem::take(&mut wants.spec.specs),
+    let mut builder = RequestBuilder::default();
+    lend_files(&earlier, lock.parent().unwrap_or(path), &mut builder.access);
+    builder.known = Known::of_lock(&earlier.target, &lock);
+    builder.spec = earlier.spec;
+    builder.format_is_stated = true;
+    builder.locked = Some(Locked {
+        requirements: std::mem::take(&mut builder.spec.requirements),
+        specs: std::mem::take(&mut builder.spec.specs),
     });
-    Ok(wants)
+    Ok(builder)
 }
 
 /// A new line that gives a version or an address takes the place of the lock's for that package.
-pub fn finish(wants: &mut Wants) {
-    let Some(locked) = wants.locked.clone() else {
+pub fn finish(builder: &mut RequestBuilder) {
+    let Some(locked) = builder.locked.clone() else {
         return;
     };
-    let spec = &mut wants.spec;
+    let spec = &mut builder.spec;
     let restated = spec
         .requirements
         .iter()

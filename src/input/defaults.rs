@@ -1,52 +1,52 @@
 //! Completes a request once its target is known: torch, the variant, and one normal form.
 
-use super::builder::Wants;
+use super::builder::RequestBuilder;
 use super::{add, python_range, second_trip};
 use crate::base::text::join;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
 use crate::request::{
-    CondaSpec, Format, Options, Pin, Request, Requirement, Shelf, Spec, split_variant,
+    CondaSpec, Format, Options, Pin, ReleaseChannel, Request, Requirement, Spec, split_variant,
 };
 use crate::target::{Hardware, Target, Variant};
 
 /// Reads what waited for the target, and applies the defaults.
 pub fn finish(
-    mut wants: Wants,
+    mut builder: RequestBuilder,
     options: &Options,
     mut target: Target,
     mut detected: Hardware,
 ) -> Result<Request> {
-    wants.settle_deferred(&target)?;
-    add::finish(&mut wants);
-    wants.selection.require_found()?;
+    builder.settle_deferred(&target)?;
+    add::finish(&mut builder);
+    builder.selection.require_found()?;
     if let Some(python) = target.python {
-        python_range::check(&wants, python)?;
+        python_range::check(&builder, python)?;
     }
-    add_torch(&mut wants, options)?;
-    wants.amend();
-    settle_conda_variant(&mut wants)?;
-    second_trip::settle(&mut wants, options, &target)?;
+    add_torch(&mut builder, options)?;
+    builder.amend();
+    settle_conda_variant(&mut builder)?;
+    second_trip::settle(&mut builder, options, &target)?;
     // The torch that is there has settled the build, so this machine's GPU can only warn.
-    if wants.spec.have.held_torch().is_some() && target.hardware.detected {
+    if builder.spec.have.held_torch().is_some() && target.hardware.detected {
         detected = std::mem::take(&mut target.hardware);
     }
-    settle_variant(&mut wants, &target)?;
-    settle_shelf(&mut wants.spec)?;
-    if !wants.rebuilt.is_empty() {
-        wants.notes.push(format!(
+    settle_variant(&mut builder, &target)?;
+    settle_release_channel(&mut builder.spec)?;
+    if !builder.rebuilt.is_empty() {
+        builder.notes.push(format!(
             "These are taken by name, since their lines give a path on the machine that built \
              them: {}. `pip list --format=freeze` writes every version",
-            join(&wants.rebuilt, ", ")
+            join(&builder.rebuilt, ", ")
         ));
     }
-    let Wants {
+    let RequestBuilder {
         mut spec,
         access,
         notes,
-        doubts,
+        warnings,
         ..
-    } = wants;
+    } = builder;
     sort_lists(&mut spec);
     Ok(Request {
         access: access.with_channels_of(&spec),
@@ -54,7 +54,7 @@ pub fn finish(
         target,
         detected,
         notes,
-        doubts,
+        warnings,
         open_python: None,
         gpu_lists: Vec::new(),
         torch_roots: Vec::new(),
@@ -62,14 +62,14 @@ pub fn finish(
 }
 
 /// A request with no packages or models, or with a flag that only makes sense for torch, is for torch.
-fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
-    let spec = &wants.spec;
+fn add_torch(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
+    let spec = &builder.spec;
     let names_packages = !spec.requirements.is_empty()
         || !spec.specs.is_empty()
         || !options.requirement_files.is_empty()
         || !options.groups.is_empty()
         || !spec.have.is_empty()
-        || wants.locked.is_some();
+        || builder.locked.is_some();
     let has_torch_flag = options.cuda.is_some()
         || options.states_hardware()
         || options.nightly
@@ -92,19 +92,19 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     };
     let (torchvision, torchaudio) = (follow(&spec.torchvision), follow(&spec.torchaudio));
     let torch = spec.torch.clone().or(is_implied.then(Pin::latest));
-    wants.spec.torch = pin(wants, options.torch.as_deref(), torch)?;
+    builder.spec.torch = pin(builder, options.torch.as_deref(), torch)?;
     let brings_torchvision =
-        wants.spec.torch.is_some() && !had_torch && !is_there && (is_asked || !names_packages);
+        builder.spec.torch.is_some() && !had_torch && !is_there && (is_asked || !names_packages);
     let torchvision = torchvision.or(brings_torchvision.then(Pin::latest));
-    wants.spec.torchvision = pin(wants, options.torchvision.as_deref(), torchvision)?;
-    wants.spec.torchaudio = pin(wants, options.torchaudio.as_deref(), torchaudio)?;
+    builder.spec.torchvision = pin(builder, options.torchvision.as_deref(), torchvision)?;
+    builder.spec.torchaudio = pin(builder, options.torchaudio.as_deref(), torchaudio)?;
     let Spec {
         torch,
         torchvision,
         torchaudio,
         excludes,
         ..
-    } = &mut wants.spec;
+    } = &mut builder.spec;
     for (name, pin) in [
         ("torch", torch),
         ("torchvision", torchvision),
@@ -115,7 +115,11 @@ fn add_torch(wants: &mut Wants, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn pin(wants: &mut Wants, flag: Option<&str>, otherwise: Option<Pin>) -> Result<Option<Pin>> {
+fn pin(
+    builder: &mut RequestBuilder,
+    flag: Option<&str>,
+    otherwise: Option<Pin>,
+) -> Result<Option<Pin>> {
     let Some(text) = flag else {
         return Ok(otherwise);
     };
@@ -124,15 +128,15 @@ fn pin(wants: &mut Wants, flag: Option<&str>, otherwise: Option<Pin>) -> Result<
     }
     let (specifiers, variant) = split_variant(&text.parse::<Pin>()?.0);
     if let Some(variant) = variant {
-        wants.state_variant(variant)?;
+        builder.state_variant(variant)?;
     }
     Ok(Some(Pin(specifiers)))
 }
 
 /// Takes the variant from the specs. `cpuonly` beside a toolkit still means the CPU build.
-fn settle_conda_variant(wants: &mut Wants) -> Result<()> {
-    let mut stated = std::mem::take(&mut wants.conda_variants);
-    if wants.spec.takes_torch_as_wheel() && wants.spec.variant.is_some() {
+fn settle_conda_variant(builder: &mut RequestBuilder) -> Result<()> {
+    let mut stated = std::mem::take(&mut builder.conda_variants);
+    if builder.spec.takes_torch_as_wheel() && builder.spec.variant.is_some() {
         // The wheel has its own CUDA, and the toolkit beside it is for something else.
         stated.clear();
     }
@@ -143,18 +147,18 @@ fn settle_conda_variant(wants: &mut Wants) -> Result<()> {
     let is_exported_toolkit = |spec: &CondaSpec| {
         ["cudatoolkit", "cuda-version"].contains(&spec.name.as_str()) && !spec.build().is_empty()
     };
-    let is_decided = wants.spec.variant.is_some()
+    let is_decided = builder.spec.variant.is_some()
         || stated.iter().any(|(_, spec, _)| !is_exported_toolkit(spec));
     if is_decided {
         stated.retain(|(_, spec, _)| !is_exported_toolkit(spec));
     }
     for (variant, _, place) in stated {
-        wants.place = place;
-        wants.state_variant(variant)?;
+        builder.place = place;
+        builder.state_variant(variant)?;
     }
-    match wants.spec.variant {
+    match builder.spec.variant {
         Some(variant @ (Variant::Rocm(..) | Variant::Xpu))
-            if wants.spec.format == Format::Conda =>
+            if builder.spec.format == Format::Conda =>
         {
             Err(
                 Error::usage(format!("No conda channel has the {variant} build of torch"))
@@ -165,10 +169,10 @@ fn settle_conda_variant(wants: &mut Wants) -> Result<()> {
     }
 }
 
-fn settle_variant(wants: &mut Wants, target: &Target) -> Result<()> {
-    let variant = &mut wants.spec.variant;
+fn settle_variant(builder: &mut RequestBuilder, target: &Target) -> Result<()> {
+    let variant = &mut builder.spec.variant;
     if variant.is_none() && !target.hardware.is_known() {
-        *variant = wants.suggested_variant;
+        *variant = builder.suggested_variant;
     }
     if target.platform.is_macos() {
         let variant = *variant.get_or_insert(Variant::Cpu);
@@ -183,16 +187,16 @@ fn settle_variant(wants: &mut Wants, target: &Target) -> Result<()> {
 }
 
 /// The long-term release is kept apart from the others, and needs no flag of its own.
-fn settle_shelf(spec: &mut Spec) -> Result<()> {
+fn settle_release_channel(spec: &mut Spec) -> Result<()> {
     let wanted = spec.torch_range();
     let allowed: Vec<_> = RELEASES
         .iter()
         .filter(|release| wanted.contains(&release.torch))
         .collect();
     if !allowed.is_empty() && allowed.iter().all(|release| release.folder.is_some()) {
-        spec.shelf.get_or_insert(Shelf::Lts);
+        spec.release_channel.get_or_insert(ReleaseChannel::Lts);
     }
-    if spec.format == Format::Conda && spec.shelf == Some(Shelf::Nightly) {
+    if spec.format == Format::Conda && spec.release_channel == Some(ReleaseChannel::Nightly) {
         return Err(
             Error::usage("PyTorch publishes no nightly conda packages").hint("Use `--format pip`")
         );

@@ -72,7 +72,7 @@ pub enum Directive {
     // For the user.
     Note(String),
     /// The request may lack something.
-    Doubt(String),
+    Warning(String),
     /// One of pip's options, and why it is ignored.
     Ignored(&'static str, &'static str),
     /// A requirement that stands for a path on a packager's machine.

@@ -1,66 +1,66 @@
 //! Reads the flags of a request, and the files that they name.
 
-use super::builder::Wants;
+use super::builder::RequestBuilder;
 use super::directive::{Directive, Force, Line};
 use super::parse::{command, line};
 use super::{date, second_trip, selection};
 use crate::base::address::Address;
 use crate::compat::nvidia::downloads;
 use crate::error::{Error, Result};
-use crate::request::{Format, ModelId, Options, Place, Shelf};
+use crate::request::{Format, ModelId, Options, Place, ReleaseChannel};
 
 /// Reads everything that does not depend on the target.
-pub fn gather(mut wants: Wants, options: &Options) -> Result<Wants> {
-    wants.working_folder.clone_from(&options.base);
+pub fn gather(mut builder: RequestBuilder, options: &Options) -> Result<RequestBuilder> {
+    builder.working_folder.clone_from(&options.base);
     if let Some(format) = &options.format {
-        wants.apply(Directive::Format(format.parse()?))?;
+        builder.apply(Directive::Format(format.parse()?))?;
     }
     if let Some(variant) = &options.cuda {
-        wants.at(Place::Flag("--cuda"), |wants| {
-            wants.state_variant(variant.parse()?)
+        builder.at(Place::Flag("--cuda"), |builder| {
+            builder.state_variant(variant.parse()?)
         })?;
     }
-    second_trip::read(&mut wants, options)?;
+    second_trip::read(&mut builder, options)?;
     for name in &options.upgrade_packages {
         let name = selection::name(&name.to_lowercase())?;
-        wants.access.upgraded.push(name);
+        builder.access.upgraded.push(name);
     }
-    gather_sources(&mut wants, options)?;
-    gather_selection(&mut wants, options)?;
-    gather_packages(&mut wants, options)?;
-    gather_groups(&mut wants, options)?;
-    wants.access.is_strict = options.strict;
-    gather_policy(&mut wants, options)?;
-    gather_additions(&mut wants, options)?;
-    gather_models(&mut wants, options)?;
-    Ok(wants)
+    gather_sources(&mut builder, options)?;
+    gather_selection(&mut builder, options)?;
+    gather_packages(&mut builder, options)?;
+    gather_groups(&mut builder, options)?;
+    builder.access.is_strict = options.strict;
+    gather_policy(&mut builder, options)?;
+    gather_additions(&mut builder, options)?;
+    gather_models(&mut builder, options)?;
+    Ok(builder)
 }
 
-fn gather_sources(wants: &mut Wants, options: &Options) -> Result<()> {
+fn gather_sources(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     let links = |place: &String| Directive::FindLinks(place.clone(), options.base.clone());
-    wants.fold(options.channels.iter().cloned().map(Directive::Channel))?;
-    wants.fold(options.index_url.clone().map(Directive::IndexUrl))?;
-    wants.fold(options.indexes.iter().cloned().map(Directive::ExtraIndex))?;
-    wants.fold(options.find_links.iter().map(links))
+    builder.fold(options.channels.iter().cloned().map(Directive::Channel))?;
+    builder.fold(options.index_url.clone().map(Directive::IndexUrl))?;
+    builder.fold(options.indexes.iter().cloned().map(Directive::ExtraIndex))?;
+    builder.fold(options.find_links.iter().map(links))
 }
 
 /// What bears on how the packages are read.
-fn gather_selection(wants: &mut Wants, options: &Options) -> Result<()> {
-    wants.selection.ignores_sources = options.no_sources;
+fn gather_selection(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
+    builder.selection.ignores_sources = options.no_sources;
     for name in &options.extras {
-        wants.selection.extras.ask(name)?;
+        builder.selection.extras.ask(name)?;
     }
     for name in options.groups.iter().filter(|text| !text.contains(':')) {
-        wants.selection.groups.ask(name)?;
+        builder.selection.groups.ask(name)?;
     }
     for name in &options.excludes {
-        wants.spec.excludes.insert(selection::name(name)?);
+        builder.spec.excludes.insert(selection::name(name)?);
     }
     for text in &options.overrides {
         let line = Directive::requirement(text, Force::Override, &options.base);
-        wants.apply(line.placed(Place::Flag("--override")))?;
+        builder.apply(line.placed(Place::Flag("--override")))?;
     }
-    wants.overridden_by_flag = wants
+    builder.overridden_by_flag = builder
         .spec
         .overrides
         .iter()
@@ -70,31 +70,31 @@ fn gather_selection(wants: &mut Wants, options: &Options) -> Result<()> {
 }
 
 /// As in pip, a group with no project to belong to is the current folder's.
-fn gather_groups(wants: &mut Wants, options: &Options) -> Result<()> {
-    let has_project = wants.selection.has_project;
+fn gather_groups(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
+    let has_project = builder.selection.has_project;
     if !has_project {
-        wants.selection.groups.all();
+        builder.selection.groups.all();
     }
     for text in options
         .groups
         .iter()
         .filter(|text| text.contains(':') || !has_project)
     {
-        wants.apply(Directive::Group(text.clone(), options.base.clone()))?;
+        builder.apply(Directive::Group(text.clone(), options.base.clone()))?;
     }
     Ok(())
 }
 
-fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
+fn gather_packages(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     let base = &options.base;
     // A command or a file may settle the format, which decides how the rest is read.
     for text in &options.from_command {
-        wants.fold(command::read(text, base)?)?;
+        builder.fold(command::read(text, base)?)?;
     }
     for path in &options.requirement_files {
-        wants.apply(Directive::File(base.join(path)))?;
+        builder.apply(Directive::File(base.join(path)))?;
     }
-    if wants.spec.format == Format::Pip && !options.channels.is_empty() {
+    if builder.spec.format == Format::Pip && !options.channels.is_empty() {
         return Err(
             Error::usage("`-c` names a conda channel, and the format is pip").hint(
                 "For a constraints file use `--constraint FILE`; for conda add `--format conda`",
@@ -102,47 +102,47 @@ fn gather_packages(wants: &mut Wants, options: &Options) -> Result<()> {
         );
     }
     for text in &options.requirements {
-        if wants.spec.format == Format::Conda && !line::is_for_pip(text) {
-            wants.apply(Directive::CondaSpec(text.clone()))?;
+        if builder.spec.format == Format::Conda && !line::is_for_pip(text) {
+            builder.apply(Directive::CondaSpec(text.clone()))?;
         } else {
-            wants.apply(Directive::requirement(text, Force::Requirement, base))?;
+            builder.apply(Directive::requirement(text, Force::Requirement, base))?;
         }
     }
     for text in &options.editables {
-        wants.apply(Directive::Requirement(Line::editable(
+        builder.apply(Directive::Requirement(Line::editable(
             text,
             Force::Requirement,
             base,
         )))?;
     }
     for text in &options.pip {
-        wants.apply(Directive::requirement(text, Force::Requirement, base))?;
+        builder.apply(Directive::requirement(text, Force::Requirement, base))?;
     }
     for path in &options.constraint_files {
-        wants.apply(Directive::Include(base.join(path), Force::Constraint))?;
+        builder.apply(Directive::Include(base.join(path), Force::Constraint))?;
     }
     for text in &options.build_requirements {
-        wants.spec.build_requirements.push(line::parse(text)?);
+        builder.spec.build_requirements.push(line::parse(text)?);
     }
     Ok(())
 }
 
 /// The flags that say which versions count. They overrule what a file has said.
-fn gather_policy(wants: &mut Wants, options: &Options) -> Result<()> {
-    wants.fold(
+fn gather_policy(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
+    builder.fold(
         options
             .only_binary
             .iter()
             .cloned()
             .map(Directive::OnlyBinary),
     )?;
-    wants.fold(options.no_binary.iter().cloned().map(Directive::NoBinary))?;
-    let spec = &mut wants.spec;
+    builder.fold(options.no_binary.iter().cloned().map(Directive::NoBinary))?;
+    let spec = &mut builder.spec;
     if let Some(text) = &options.exclude_newer {
         spec.exclude_newer = Some(date::end_of(text)?);
     }
     if options.nightly {
-        spec.shelf = Some(Shelf::Nightly);
+        spec.release_channel = Some(ReleaseChannel::Nightly);
     }
     spec.pre |= options.pre;
     spec.no_fixes |= options.no_fixes;
@@ -150,11 +150,11 @@ fn gather_policy(wants: &mut Wants, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn gather_additions(wants: &mut Wants, options: &Options) -> Result<()> {
+fn gather_additions(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     for text in &options.with {
-        wants.spec.with.insert(text.parse()?);
+        builder.spec.with.insert(text.parse()?);
     }
-    let things: Vec<_> = wants
+    let things: Vec<_> = builder
         .spec
         .with
         .iter()
@@ -165,22 +165,22 @@ fn gather_additions(wants: &mut Wants, options: &Options) -> Result<()> {
     }
     if let Some(path) = &options.nvidia_table {
         let rows = downloads::read(&options.base.join(path))?;
-        wants
+        builder
             .access
             .typed
             .extend(rows.iter().map(|row| row.url.clone()));
-        wants.access.nvidia_rows = rows;
+        builder.access.nvidia_rows = rows;
     }
     Ok(())
 }
 
-fn gather_models(wants: &mut Wants, options: &Options) -> Result<()> {
+fn gather_models(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     const MOST_MODELS: usize = 1000;
-    let models = &mut wants.spec.models;
+    let models = &mut builder.spec.models;
     for text in &options.models {
         let id = text.parse()?;
         if let ModelId::Checkpoint(_) = id {
-            wants.access.typed.push(Address::parse(text)?);
+            builder.access.typed.push(Address::parse(text)?);
         }
         models.insert(id);
     }
@@ -189,7 +189,7 @@ fn gather_models(wants: &mut Wants, options: &Options) -> Result<()> {
         return Err(Error::usage(message).hint("Split it into several bundles"));
     }
     for text in &options.model_files {
-        wants.spec.model_files.insert(text.parse()?);
+        builder.spec.model_files.insert(text.parse()?);
     }
     if !options.model_files.is_empty() && models.iter().all(|id| id.repository().is_none()) {
         return Err(Error::usage(

@@ -17,7 +17,7 @@ mod target;
 use std::path::Path;
 use std::sync::Arc;
 
-use self::builder::Wants;
+use self::builder::RequestBuilder;
 use self::defaults::finish;
 #[cfg(any(test, fuzzing))]
 pub use self::parse::listing::read as read_listing;
@@ -55,7 +55,7 @@ impl Request {
 
     /// Advice can do without a Python.
     pub(crate) fn for_advice(options: &Options) -> Result<Self> {
-        request(Wants::default(), options)
+        request(RequestBuilder::default(), options)
     }
 }
 
@@ -86,14 +86,19 @@ impl Access {
 }
 
 /// `base` is what the options add to.
-fn request(base: Wants, options: &Options) -> Result<Request> {
-    let mut wants = flags::gather(base, options)?;
-    let (target, detected) = target::work_out(&mut wants, options)?;
-    if !target::leaves_python_open(&wants, options, &target)? {
-        return finish(wants, options, target, detected);
+fn request(base: RequestBuilder, options: &Options) -> Result<Request> {
+    let mut builder = flags::gather(base, options)?;
+    let (target, detected) = target::work_out(&mut builder, options)?;
+    if !target::leaves_python_open(&builder, options, &target)? {
+        return finish(builder, options, target, detected);
     }
-    let mut candidates = python_range::candidates(&wants)?;
-    if wants.spec.specs.iter().any(CondaSpec::wants_free_threading) {
+    let mut candidates = python_range::candidates(&builder)?;
+    if builder
+        .spec
+        .specs
+        .iter()
+        .any(CondaSpec::wants_free_threading)
+    {
         for python in &mut candidates {
             python.free_threaded = python.minor >= 13;
         }
@@ -102,7 +107,7 @@ fn request(base: Wants, options: &Options) -> Result<Request> {
     let request = Box::new(move |python| {
         let mut target = target.clone();
         target.python = Some(python);
-        finish(wants.clone(), &options, target, detected.clone())
+        finish(builder.clone(), &options, target, detected.clone())
     });
     let open = OpenPython {
         candidates,

@@ -1,6 +1,6 @@
 //! A Python that is given as a range, by `requires-python` or by a conda spec.
 
-use super::builder::{PythonRange, Wants};
+use super::builder::{PythonRange, RequestBuilder};
 use crate::base::text::join;
 use crate::compat::releases::RELEASES;
 use crate::error::{Error, Result};
@@ -9,14 +9,14 @@ use crate::target::Python;
 const OLDEST_MINOR: u8 = 5;
 
 /// Whether anything limits the Python without naming one.
-pub fn is_stated(wants: &Wants) -> bool {
-    let mut specs = wants.spec.specs.iter();
-    !wants.python_ranges.is_empty()
+pub fn is_stated(builder: &RequestBuilder) -> bool {
+    let mut specs = builder.spec.specs.iter();
+    !builder.python_ranges.is_empty()
         || specs.any(|spec| spec.name == "python" && spec.matcher.version.is_some())
 }
 
 /// The series that every range allows, from the newest that torch has a build for down.
-pub fn candidates(wants: &Wants) -> Result<Vec<Python>> {
+pub fn candidates(builder: &RequestBuilder) -> Result<Vec<Python>> {
     let newest = RELEASES
         .iter()
         .map(|release| release.python_max.1)
@@ -24,19 +24,23 @@ pub fn candidates(wants: &Wants) -> Result<Vec<Python>> {
         .unwrap_or(OLDEST_MINOR);
     let mut series: Vec<_> = (OLDEST_MINOR..=newest).rev().map(Python::series).collect();
     series.retain(|python| {
-        wants
+        builder
             .python_ranges
             .iter()
             .all(|range| range.allows(*python))
-            && wants
+            && builder
                 .spec
                 .specs
                 .iter()
                 .all(|spec| spec.allows_python(*python))
     });
     if series.is_empty() {
-        let specs = wants.spec.specs.iter().filter(|spec| spec.name == "python");
-        let ranges = wants
+        let specs = builder
+            .spec
+            .specs
+            .iter()
+            .filter(|spec| spec.name == "python");
+        let ranges = builder
             .python_ranges
             .iter()
             .map(|own| format!("{} ({})", own.allowed, own.place));
@@ -49,8 +53,8 @@ pub fn candidates(wants: &Wants) -> Result<Vec<Python>> {
     Ok(series)
 }
 
-pub fn check(wants: &Wants, python: Python) -> Result<()> {
-    let Some(PythonRange { allowed, place }) = wants
+pub fn check(builder: &RequestBuilder, python: Python) -> Result<()> {
+    let Some(PythonRange { allowed, place }) = builder
         .python_ranges
         .iter()
         .find(|range| !range.allows(python))

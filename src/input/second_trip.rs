@@ -5,7 +5,7 @@ use std::path::Path;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::builder::{Known, Wants};
+use super::builder::{Known, RequestBuilder};
 use super::earlier::{self, is_lock, lock_in};
 use super::parse::listing;
 use crate::base::name::LOCK_NAME;
@@ -22,13 +22,13 @@ use crate::request::{
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 
 /// Reads each `--have` in turn. A later one overrules an earlier.
-pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
+pub fn read(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     if options.have.is_empty() {
         return Ok(());
     }
-    wants.spec.have = Have::default();
-    wants.spec.have_models.clear();
-    wants.spec.have_model_files.clear();
+    builder.spec.have = Have::default();
+    builder.spec.have_models.clear();
+    builder.spec.have_model_files.clear();
     let mut format = None;
     for path in &options.have {
         let named = options.base.join(path);
@@ -42,37 +42,37 @@ pub fn read(wants: &mut Wants, options: &Options) -> Result<()> {
         if is_lock(&text) {
             let lock = lock::parse(&text).map_err(|error| error.in_file(path.display()))?;
             format = Some(lock.spec.format);
-            merge(&mut wants.spec.have, earlier::have(&lock));
-            earlier::add_models(&lock, &mut wants.spec);
-            wants.spec.excludes.extend(lock.spec.excludes);
-            wants.known = Known::of_lock(&lock.target, &path);
-            wants.access.earlier_locks.push(path);
+            merge(&mut builder.spec.have, earlier::have(&lock));
+            earlier::add_models(&lock, &mut builder.spec);
+            builder.spec.excludes.extend(lock.spec.excludes);
+            builder.known = Known::of_lock(&lock.target, &path);
+            builder.access.earlier_locks.push(path);
         } else {
-            read_listing(wants, &text, &path)?;
+            read_listing(builder, &text, &path)?;
         }
     }
-    let have = &mut wants.spec.have;
+    let have = &mut builder.spec.have;
     have.variant = stated_variant(have).or(have.variant);
     // A file or a command says for itself what it is.
     let has_own_format = !options.requirement_files.is_empty() || !options.from_command.is_empty();
     // conda's packages cannot use a torch that pip installed.
     let is_condas = !have.conda.is_empty() && have.wheel_of_torch().is_none();
-    if !wants.format_is_stated && !has_own_format && is_condas {
-        wants.spec.format = format.unwrap_or(Format::Conda);
+    if !builder.format_is_stated && !has_own_format && is_condas {
+        builder.spec.format = format.unwrap_or(Format::Conda);
     }
     Ok(())
 }
 
-fn read_listing(wants: &mut Wants, text: &str, path: &Path) -> Result<()> {
+fn read_listing(builder: &mut RequestBuilder, text: &str, path: &Path) -> Result<()> {
     let listing = listing::read(text, path)?;
-    let (have, known) = (listing.have, &mut wants.known);
+    let (have, known) = (listing.have, &mut builder.known);
     let (platform, system) = platform_by_packages(&have);
     known.platform = listing.platform.or(platform).or(known.platform);
     known.system = system.or(known.system);
     known.python = python_of(&have).or(listing.python).or(known.python);
     known.source = path.display().to_string();
-    wants.notes.extend(listing.notes);
-    merge(&mut wants.spec.have, have);
+    builder.notes.extend(listing.notes);
+    merge(&mut builder.spec.have, have);
     Ok(())
 }
 
@@ -166,30 +166,30 @@ fn likely_variant(have: &Have, platform: Platform) -> Option<Variant> {
 }
 
 /// Runs once all else is known. What is there stays, but for what the request asks to have moved.
-pub fn settle(wants: &mut Wants, options: &Options, target: &Target) -> Result<()> {
+pub fn settle(builder: &mut RequestBuilder, options: &Options, target: &Target) -> Result<()> {
     // The files of a whole model matter only to a request that picks other files of it.
-    let spec = &mut wants.spec;
+    let spec = &mut builder.spec;
     spec.have_model_files.retain(|id, _| {
         !spec.have_models.contains(id) || (spec.models.contains(id) && !spec.model_files.is_empty())
     });
-    if wants.spec.have.is_empty() {
+    if builder.spec.have.is_empty() {
         return Ok(());
     }
-    let named: Vec<_> = wants.spec.python_requirements();
-    (wants.spec.excludes).retain(|name| {
+    let named: Vec<_> = builder.spec.python_requirements();
+    (builder.spec.excludes).retain(|name| {
         options.excludes.iter().any(|own| own == name.as_str())
             || named.iter().all(|line| line.name != *name)
     });
-    for name in wants.access.upgraded.clone() {
-        let have = &wants.spec.have;
+    for name in builder.access.upgraded.clone() {
+        let have = &builder.spec.have;
         let is_there = have.conda_build(name.as_str()).is_some()
             || (name.as_str().parse()).is_ok_and(|own| have.projects().contains_key(&own));
         if is_there {
-            set_moving(&mut wants.spec.have, name.as_str());
+            set_moving(&mut builder.spec.have, name.as_str());
         }
     }
-    settle_torch(wants, options, target);
-    let spec = &mut wants.spec;
+    settle_torch(builder, options, target);
+    let spec = &mut builder.spec;
     if spec.uses_conda() && spec.have.conda.is_empty() {
         return Err(
             Error::usage("The request has conda packages, and `--have` lists none")
@@ -213,7 +213,7 @@ pub fn settle(wants: &mut Wants, options: &Options, target: &Target) -> Result<(
         |name: &&PackageName| have.pip[*name] == *UNKNOWN_VERSION && !have.private.contains(*name);
     let unknown = join(have.pip.keys().filter(is_unknown), ", ");
     if !unknown.is_empty() {
-        wants.doubts.push(format!(
+        builder.warnings.push(format!(
             "The listing gives no version of {unknown:.400}, so each is taken to suit. \
              `conda list` and `pip list` give every version"
         ));
@@ -233,8 +233,8 @@ fn set_moving(have: &mut Have, name: &str) {
     (have.moving).extend(names.iter().filter_map(|name| name.parse().ok()));
 }
 
-fn settle_torch(wants: &mut Wants, options: &Options, target: &Target) {
-    let spec = &mut wants.spec;
+fn settle_torch(builder: &mut RequestBuilder, options: &Options, target: &Target) {
+    let spec = &mut builder.spec;
     let Some(torch) = spec.have.torch() else {
         return;
     };

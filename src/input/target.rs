@@ -1,7 +1,7 @@
 //! Works out the target. A flag comes first, then what the request implies, then the machine file
 //! or this machine.
 
-use super::builder::Wants;
+use super::builder::RequestBuilder;
 use super::python_range;
 use crate::compat::distributions::Distribution;
 use crate::compat::{accelerators, cards};
@@ -10,25 +10,25 @@ use crate::request::{CondaSpec, Options};
 use crate::target::{Gpu, Hardware, Machine, MajorMinor, Platform, Python, Target, Variant, host};
 
 /// The target, and the hardware of this machine if it was detected and plays no part in choosing.
-pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardware)> {
-    let python = stated_python(wants, options)?;
-    let (stated, stated_floor) = stated_platform(wants, options)?;
+pub fn work_out(builder: &mut RequestBuilder, options: &Options) -> Result<(Target, Hardware)> {
+    let python = stated_python(builder, options)?;
+    let (stated, stated_floor) = stated_platform(builder, options)?;
     let is_here = stated.is_none() && options.machine.is_none() && options.os.is_none();
     let is_detected = is_here && !options.states_hardware();
     let mut machine = if let Some(path) = &options.machine {
         Machine::from_file(&options.base.join(path))?
     } else if is_here {
-        let may_use_gpu = wants.spec.variant != Some(Variant::Cpu);
+        let may_use_gpu = builder.spec.variant != Some(Variant::Cpu);
         host::probe(python.is_none(), is_detected && may_use_gpu)?
     } else {
         Machine::default()
     };
-    wants.notes.extend(machine.trouble.clone());
+    builder.notes.extend(machine.trouble.clone());
     let system = distribution(options, &machine)?;
     let is_processor_open = system.is_none_or(|own| own.platform.is_none());
     if let Some(system) = system {
         apply(system, &mut machine, stated, options)?;
-        wants.notes.push(system.note());
+        builder.notes.push(system.note());
     }
     let stated = match (stated, system.and_then(|own| own.platform)) {
         (Some(_), Some(own)) if is_bare_linux(options) => Some(own),
@@ -36,11 +36,11 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
     };
 
     // A fault in the platform is the one to report first, so the hardware's waits.
-    let hardware = hardware(options, &machine, &mut wants.notes, is_detected);
+    let hardware = hardware(options, &machine, &mut builder.notes, is_detected);
     let mut platform = stated.or(machine.platform);
     if !is_detected && let Ok(hardware) = &hardware {
         let is_open = is_processor_open && (stated.is_none() || is_bare_linux(options));
-        wants
+        builder
             .notes
             .extend(fit_processor(&mut platform, is_open, &hardware.gpus));
     }
@@ -48,7 +48,7 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
         return Err(Error::usage("The machine file does not show the platform")
             .hint("Add `--platform windows` or `--platform linux`"));
     };
-    let earlier = wants.known.target.clone();
+    let earlier = builder.known.target.clone();
     let own_floor = if platform.is_macos() {
         machine.macos
     } else {
@@ -58,8 +58,8 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
         .or(stated_floor)
         .or(own_floor)
         .or(earlier.as_ref().and_then(Target::floor));
-    let mut target = Target::new(platform, final_python(wants, python, &machine), floor);
-    wants.known.check(&target)?;
+    let mut target = Target::new(platform, final_python(builder, python, &machine), floor);
+    builder.known.check(&target)?;
     if let Some(earlier) = earlier
         && !options.states_hardware()
         && options.machine.is_none()
@@ -70,7 +70,7 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
 
     let mut hardware = match hardware {
         Err(error) if is_detected => {
-            wants
+            builder
                 .notes
                 .push(format!("This machine's GPU was not recognised: {error}"));
             Hardware::default()
@@ -81,7 +81,7 @@ pub fn work_out(wants: &mut Wants, options: &Options) -> Result<(Target, Hardwar
         let message = format!("torch has no {} build for macOS", maker.runtime());
         return Err(Error::usage(message).hint("Drop the GPU and driver flags"));
     }
-    if is_detected && states_variant(wants, options) {
+    if is_detected && states_variant(builder, options) {
         return Ok((target, hardware));
     }
     hardware.detected = is_detected && hardware.is_known();
@@ -135,18 +135,20 @@ fn apply(
 
 /// Whether the bundle brings a Python that a range, or an environment file that has none, leaves
 /// to be chosen.
-pub fn leaves_python_open(wants: &Wants, options: &Options, target: &Target) -> Result<bool> {
+pub fn leaves_python_open(
+    builder: &RequestBuilder,
+    options: &Options,
+    target: &Target,
+) -> Result<bool> {
     let has_file = !options.requirement_files.is_empty();
-    let is_range = python_range::is_stated(wants) || (target.python.is_none() && has_file);
-    Ok(
-        is_range
-            && wants.spec.takes_python_from_conda()
-            && stated_python(wants, options)?.is_none(),
-    )
+    let is_range = python_range::is_stated(builder) || (target.python.is_none() && has_file);
+    Ok(is_range
+        && builder.spec.takes_python_from_conda()
+        && stated_python(builder, options)?.is_none())
 }
 
-fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {
-    let added = wants
+fn stated_python(builder: &RequestBuilder, options: &Options) -> Result<Option<Python>> {
+    let added = builder
         .spec
         .python_addition()
         .and_then(|addition| addition.version.as_ref());
@@ -167,24 +169,34 @@ fn stated_python(wants: &Wants, options: &Options) -> Result<Option<Python>> {
     if let Some(python) = added.or(flag) {
         return Ok(Some(python));
     }
-    if let Some(by_spec) = wants.spec.specs.iter().find_map(CondaSpec::python) {
+    if let Some(by_spec) = builder.spec.specs.iter().find_map(CondaSpec::python) {
         return by_spec.map(Some);
     }
-    if wants.known.python.is_some() {
-        return Ok(wants.known.python);
+    if builder.known.python.is_some() {
+        return Ok(builder.known.python);
     }
     // A named wheel was built for one Python, such as `cp37m`.
-    let mut wheels = wants.named_wheels.iter();
+    let mut wheels = builder.named_wheels.iter();
     Ok(wheels.find_map(|wheel| wheel.abi_tags().first()?.to_string().parse().ok()))
 }
 
-fn final_python(wants: &Wants, stated: Option<Python>, machine: &Machine) -> Option<Python> {
+fn final_python(
+    builder: &RequestBuilder,
+    stated: Option<Python>,
+    machine: &Machine,
+) -> Option<Python> {
     let mut python = stated.or(machine.python)?;
     // A channel need not have the machine's very patch.
-    if stated.is_none() && wants.spec.takes_python_from_conda() {
+    if stated.is_none() && builder.spec.takes_python_from_conda() {
         python.patch = None;
     }
-    if python.minor >= 13 && wants.spec.specs.iter().any(CondaSpec::wants_free_threading) {
+    if python.minor >= 13
+        && builder
+            .spec
+            .specs
+            .iter()
+            .any(CondaSpec::wants_free_threading)
+    {
         python.free_threaded = true;
     }
     Some(python)
@@ -192,18 +204,18 @@ fn final_python(wants: &Wants, stated: Option<Python>, machine: &Machine) -> Opt
 
 /// With the glibc or macOS version that the flag's spelling states.
 fn stated_platform(
-    wants: &Wants,
+    builder: &RequestBuilder,
     options: &Options,
 ) -> Result<(Option<Platform>, Option<MajorMinor>)> {
     if let Some(text) = &options.platform {
         let (platform, floor) = Platform::parse_with_floor(text)?;
         return Ok((Some(platform), floor));
     }
-    let mut wheels = wants.named_wheels.iter();
+    let mut wheels = builder.named_wheels.iter();
     let mut platform =
         wheels.find_map(|wheel| wheel.platform_tags().first()?.to_string().parse().ok());
     if platform.is_none() && options.machine.is_none() {
-        platform = wants.known.platform.or(wants.exported_from);
+        platform = builder.known.platform.or(builder.exported_from);
     }
     Ok((platform, None))
 }
@@ -249,9 +261,13 @@ fn floor_flag(options: &Options, platform: Platform) -> Result<Option<MajorMinor
     Ok(floor)
 }
 
-fn states_variant(wants: &Wants, options: &Options) -> bool {
-    wants.spec.variant.is_some()
-        || wants.spec.specs.iter().any(|spec| spec.variant().is_some())
+fn states_variant(builder: &RequestBuilder, options: &Options) -> bool {
+    builder.spec.variant.is_some()
+        || builder
+            .spec
+            .specs
+            .iter()
+            .any(|spec| spec.variant().is_some())
         || options
             .torch
             .as_ref()
@@ -363,7 +379,10 @@ mod tests {
             ),
         ] {
             let options = crate::input::manifest::options(words(flags).iter()).unwrap();
-            let found = match work_out(&mut gather(Wants::default(), &options).unwrap(), &options) {
+            let found = match work_out(
+                &mut gather(RequestBuilder::default(), &options).unwrap(),
+                &options,
+            ) {
                 Ok((target, _)) => target.to_string(),
                 Err(error) => error.to_string(),
             };

@@ -19,14 +19,14 @@ use uv_normalize::PackageName;
 use self::metadata::Metadata;
 use self::wheel::read_from_wheel;
 use crate::plan::{Artifact, Kind, Source};
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// The metadata of a wheel, an sdist or a snapshot on disk.
 pub fn read_local(
     path: &Path,
     artifact: &Artifact,
     name: &PackageName,
-    host: Host,
+    host: BuildHost,
 ) -> Result<Metadata, String> {
     let file = BufReader::new(fs_err::File::open(path).map_err(|error| error.to_string())?);
     match artifact.kind() {

@@ -12,16 +12,16 @@ use crate::project::archive::{self, Keep, PKG_INFO_LIMIT};
 use crate::project::declared::{self, Building, Declared};
 use crate::project::files::{Root, split};
 use crate::project::lines::{name_in, under};
-use crate::project::listing::{Listing, Member};
+use crate::project::listing::{Member, ProjectFiles};
 use crate::request::{Requirement, parse_leniently};
-use crate::target::Host;
+use crate::target::BuildHost;
 
 const COMPILED_SOURCES: [&str; 9] = ["c", "cc", "cpp", "cxx", "cu", "pyx", "rs", "f", "f90"];
 
 pub fn read_sdist(
     archive: impl Read + Seek,
     project: &PackageName,
-    host: Host,
+    host: BuildHost,
 ) -> Result<Metadata, String> {
     let listing = list(archive)?;
     let root = Root {
@@ -64,7 +64,7 @@ pub fn read_snapshot(
     archive: impl Read + Seek,
     folder: &str,
     was_folder: bool,
-    host: Host,
+    host: BuildHost,
 ) -> Result<Metadata, String> {
     let listing = list(archive)?;
     let mut declared = declared::read(
@@ -109,13 +109,13 @@ pub fn descriptions(archive: impl Read + Seek, folder: &str) -> Result<(String, 
     ))
 }
 
-fn list(archive: impl Read + Seek) -> Result<Listing, String> {
+fn list(archive: impl Read + Seek) -> Result<ProjectFiles, String> {
     archive::list(archive, Keep::Declarations, &std::env::temp_dir())
         .map_err(|error| format!("its archive is unreadable: {error}"))
 }
 
 /// One that is missing is empty.
-fn pkg_info(listing: &Listing) -> Result<String, String> {
+fn pkg_info(listing: &ProjectFiles) -> Result<String, String> {
     let Some(Member::File(file)) = listing.members.get("PKG-INFO") else {
         return Ok(String::new());
     };
@@ -189,7 +189,7 @@ fn fill_doubts(metadata: &mut Metadata, guess: Metadata, doubts: &[Doubt]) {
     metadata.malformed = metadata.malformed.take().or(guess.malformed);
 }
 
-fn egg_info(listing: &Listing, root: Root, project: &PackageName) -> String {
+fn egg_info(listing: &ProjectFiles, root: Root, project: &PackageName) -> String {
     let is_own = |path: &&str| {
         let folder = path
             .strip_suffix(".egg-info/requires.txt")
@@ -203,7 +203,7 @@ fn egg_info(listing: &Listing, root: Root, project: &PackageName) -> String {
     path.and_then(|path| root.text(path)).unwrap_or_default()
 }
 
-fn build_of(listing: &Listing, folder: &str, building: &Building) -> Build {
+fn build_of(listing: &ProjectFiles, folder: &str, building: &Building) -> Build {
     let is_aside = |part: &str| {
         ["test", "example", "doc"]
             .iter()

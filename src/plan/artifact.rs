@@ -129,7 +129,7 @@ pub struct Found {
     /// The size came from one server's headers and not with the digest, so it may be wrong.
     pub size_is_unconfirmed: bool,
     /// Who supplied the digest.
-    pub vouched_by: Option<String>,
+    pub digest_source: Option<String>,
     pub locations: Vec<Location>,
     /// Its last bytes, if they were read for its metadata.
     pub tail: Option<Tail>,

@@ -123,7 +123,7 @@ pub fn parse(text: &str) -> Result<Plan> {
             )));
         }
         if !file.is_locked_as_unvouched() {
-            file.found.vouched_by = Some("the lock".to_owned());
+            file.found.digest_source = Some("the lock".to_owned());
         }
     }
     Ok(Plan {
@@ -133,7 +133,7 @@ pub fn parse(text: &str) -> Result<Plan> {
         requires_python: lock.requires_python,
         files,
         notes: Vec::new(),
-        doubts: Vec::new(),
+        warnings: Vec::new(),
         earlier: None,
         is_locked: true,
         is_strict: false,

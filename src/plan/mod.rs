@@ -39,7 +39,7 @@ pub struct Plan {
     pub(crate) files: Vec<Artifact>,
     pub(crate) notes: Vec<String>,
     /// The notes that say that the bundle may lack something.
-    pub(crate) doubts: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     /// The files of the lock that it takes the place of.
     pub(crate) earlier: Option<Vec<Artifact>>,
     /// It was read from a lock, so nothing in it may change.
@@ -62,7 +62,7 @@ impl Plan {
             requires_python: None,
             files: Vec::new(),
             notes: Vec::new(),
-            doubts: Vec::new(),
+            warnings: Vec::new(),
             earlier: None,
             is_locked: false,
             is_strict: request.access.is_strict,
@@ -146,14 +146,14 @@ impl Plan {
     }
 
     /// Only `--strict` makes an error of them.
-    pub(crate) fn require_no_doubts(&self, doubts: &[String]) -> Result<()> {
-        if !self.is_strict || doubts.is_empty() {
+    pub(crate) fn require_no_warnings(&self, warnings: &[String]) -> Result<()> {
+        if !self.is_strict || warnings.is_empty() {
             return Ok(());
         }
         Err(Error::list(
             ErrorKind::Unsatisfiable,
             "The bundle may be incomplete",
-            doubts,
+            warnings,
         )
         .hint("Drop `--strict` once you have checked these"))
     }

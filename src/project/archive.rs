@@ -6,7 +6,7 @@ use std::path::Path;
 use tar::EntryType;
 
 use super::files::{TEXT_LIMIT, split};
-use super::listing::{Content, File, Listing, MOST_BYTES, Member};
+use super::listing::{Content, File, MOST_BYTES, Member, ProjectFiles};
 use crate::base::read::{MIB, over_limit, read_limited};
 
 /// The most that a long name, a link or an extended header may take.
@@ -24,16 +24,16 @@ pub enum Keep {
 }
 
 struct Lister {
-    listing: Listing,
+    listing: ProjectFiles,
     keep: Keep,
     /// A compression bomb stops when this reaches the limit.
     bytes: u64,
     kept_bytes: u64,
 }
 
-pub fn list(mut archive: impl Read + Seek, keep: Keep, scratch: &Path) -> io::Result<Listing> {
+pub fn list(mut archive: impl Read + Seek, keep: Keep, scratch: &Path) -> io::Result<ProjectFiles> {
     let mut lister = Lister {
-        listing: Listing::new(scratch),
+        listing: ProjectFiles::new(scratch),
         keep,
         bytes: 0,
         kept_bytes: 0,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use super::git::{LINK_MODE, PROGRAM_MODE};
-use super::listing::{Content, DiskFile, File, Listing, Member};
+use super::listing::{Content, DiskFile, File, Member, ProjectFiles};
 use super::sensitive;
 use super::sizes::Sizes;
 use super::tracked::{Index, Tracked, is_direct};
@@ -54,7 +54,7 @@ struct Finder<'a> {
 }
 
 /// `ours` are the cache, the bundle and the lock, which may lie inside the folder.
-pub fn list(folder: &Path, ours: &[PathBuf], scratch: &Path) -> Result<Listing> {
+pub fn list(folder: &Path, ours: &[PathBuf], scratch: &Path) -> Result<ProjectFiles> {
     let top = dunce::canonicalize(folder)?;
     let unreadable = |error: io::Error| {
         Error::input(format!(
@@ -75,7 +75,7 @@ pub fn list(folder: &Path, ours: &[PathBuf], scratch: &Path) -> Result<Listing> 
         .map_err(unreadable)?;
     // A pattern in .gitignore does not hide a file that is committed.
     finder.add_tracked(&index);
-    let mut listing = Listing::new(scratch);
+    let mut listing = ProjectFiles::new(scratch);
     for path in ignored {
         let lacking = if index.files.is_empty() && !is_environment(&path) {
             finder.add_sources_in(&path)
@@ -221,7 +221,7 @@ fn inside(top: &Path, path: &Path) -> String {
 }
 
 fn add(
-    listing: &mut Listing,
+    listing: &mut ProjectFiles,
     path: &str,
     real: PathBuf,
     details: &Metadata,

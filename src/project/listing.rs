@@ -64,7 +64,7 @@ impl DiskFile {
     }
 }
 
-pub struct Listing {
+pub struct ProjectFiles {
     pub members: BTreeMap<String, Member>,
     /// What was passed over because it leads out of the project, or has no usable name.
     pub left_out: Vec<String>,
@@ -77,7 +77,7 @@ pub struct Listing {
     store: Mutex<SpooledTempFile>,
 }
 
-impl Listing {
+impl ProjectFiles {
     /// Contents that are too large for memory wait in `scratch`.
     pub fn new(scratch: &Path) -> Self {
         Self {
@@ -253,7 +253,7 @@ fn relative(folder: &str, target: &str) -> String {
     }
 }
 
-impl Files for Listing {
+impl Files for ProjectFiles {
     fn entry(&self, path: &str) -> Entry {
         let Some(path) = self.follow(path) else {
             return Entry::Unread;

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::listing::Listing;
+use super::listing::ProjectFiles;
 use super::remarks::some_of;
 use crate::base::name::PortablePath;
 use crate::error::{Error, Result};
 use crate::target::Platform;
 
 /// A name in another encoding has had its bytes replaced by now, and two may have become one.
-pub fn require_unicode(listing: &Listing) -> Result<()> {
+pub fn require_unicode(listing: &ProjectFiles) -> Result<()> {
     let paths = listing.members.keys();
     let mangled = Vec::from_iter(paths.filter(|path| path.contains(char::REPLACEMENT_CHARACTER)));
     if mangled.is_empty() {
@@ -23,7 +23,7 @@ pub fn require_unicode(listing: &Listing) -> Result<()> {
 }
 
 /// The first of a project's paths that Windows or macOS cannot hold, and why.
-pub fn fault_on(platform: Platform, listing: &Listing) -> Option<String> {
+pub fn fault_on(platform: Platform, listing: &ProjectFiles) -> Option<String> {
     let is_windows = platform == Platform::Windows;
     let mut seen = HashMap::new();
     for path in listing.members.keys() {

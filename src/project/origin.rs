@@ -16,13 +16,13 @@ use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Origin {
-    pub tree: Tree,
+    pub tree: SourceTree,
     /// The project's folder in the tree, which is empty for the top.
     pub subdirectory: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Tree {
+pub enum SourceTree {
     /// A lock holds no path, so a folder goes by its project's name.
     Folder(PackageName),
     Git {
@@ -46,13 +46,13 @@ impl Origin {
         let mut plain = url.clone();
         plain.set_fragment(None);
         let tree = if url.scheme() == "folder" {
-            Tree::Folder(url.path().parse().ok()?)
+            SourceTree::Folder(url.path().parse().ok()?)
         } else if address::is_web(url) {
             if subdirectory.is_empty() && is_package_file(url) {
                 return None;
             }
             let sha256 = fragment_value(url, "sha256").and_then(|digest| digest.parse().ok());
-            Tree::Archive { url: plain, sha256 }
+            SourceTree::Archive { url: plain, sha256 }
         } else {
             git_tree(plain)?
         };
@@ -62,12 +62,12 @@ impl Origin {
     /// A name for a project whose own cannot be read.
     pub fn likely_name(&self) -> PackageName {
         let path = match &self.tree {
-            Tree::Folder(name) => return name.clone(),
+            SourceTree::Folder(name) => return name.clone(),
             _ if !self.subdirectory.is_empty() => &self.subdirectory,
-            Tree::Git {
+            SourceTree::Git {
                 repository: url, ..
             }
-            | Tree::Archive { url, .. } => url.path(),
+            | SourceTree::Archive { url, .. } => url.path(),
         };
         let path = path.split("/archive/").next().unwrap_or_default();
         name_like(
@@ -78,7 +78,7 @@ impl Origin {
     }
 }
 
-fn git_tree(mut url: Url) -> Option<Tree> {
+fn git_tree(mut url: Url) -> Option<SourceTree> {
     if !url.scheme().starts_with("git") {
         return None;
     }
@@ -96,7 +96,7 @@ fn git_tree(mut url: Url) -> Option<Tree> {
         revision = Some(after);
     }
     let repository = repository_at(url.as_str().trim_start_matches("git+"))?;
-    Some(Tree::Git {
+    Some(SourceTree::Git {
         repository,
         revision,
     })

@@ -7,12 +7,12 @@ use std::io::{self, Read, Write};
 use flate2::Crc;
 use tar::{Builder, EntryType, Header};
 
-use super::listing::{Listing, Member};
+use super::listing::{Member, ProjectFiles};
 
 /// Zip files, and so wheels, cannot hold a time before 1980.
 const START_OF_2000: u64 = 946_684_800;
 
-pub fn write(listing: &Listing, top: &str, output: impl Write) -> io::Result<()> {
+pub fn write(listing: &ProjectFiles, top: &str, output: impl Write) -> io::Result<()> {
     let mut archive = Builder::new(Stored::new(output)?);
     for (path, member) in &listing.members {
         let name = format!("{top}/{path}");

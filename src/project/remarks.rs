@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::{Entry, Files, split};
-use super::listing::Listing;
+use super::listing::ProjectFiles;
 use super::sensitive;
 use super::sizes::Sizes;
 use crate::base::read::MIB;
@@ -19,11 +19,11 @@ const MUCH_DATA: u64 = 16 * MIB;
 pub struct Remarks {
     pub notes: Vec<String>,
     /// Signs that something is missing.
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Each remark completes a sentence that begins with the project's name.
-pub fn about(listing: &Listing) -> Remarks {
+pub fn about(listing: &ProjectFiles) -> Remarks {
     let is_in = |words: &str, word: &str| words.split(' ').any(|own| own == word);
     let (mut secrets, mut pointers) = (Vec::new(), Vec::new());
     let mut data = Sizes::default();
@@ -69,12 +69,12 @@ pub fn about(listing: &Listing) -> Remarks {
     }
     if !listing.left_out.is_empty() {
         let paths = some_of(&listing.left_out);
-        remarks.doubts.push(format!(
+        remarks.warnings.push(format!(
             "travels without these, which lead out of it or nowhere: {paths}"
         ));
     }
     if !listing.partly_ignored.is_empty() {
-        remarks.doubts.push(format!(
+        remarks.warnings.push(format!(
             "travels with only the source code of these packages, which .gitignore names: {}. To \
              carry their other files, delete that pattern",
             some_of(&listing.partly_ignored)
@@ -82,14 +82,14 @@ pub fn about(listing: &Listing) -> Remarks {
     }
     let lacking = lacking_submodules(listing);
     if !lacking.is_empty() {
-        remarks.doubts.push(format!(
+        remarks.warnings.push(format!(
             "travels without these submodules: {}. To carry them, name its repository or a clone \
              made with `--recursive`",
             some_of(&lacking)
         ));
     }
     if !pointers.is_empty() {
-        remarks.doubts.push(format!(
+        remarks.warnings.push(format!(
             "has Git LFS pointers in place of these files: {}. To carry them, run `git lfs pull` \
              in a clone and name that folder",
             some_of(&pointers)
@@ -99,7 +99,7 @@ pub fn about(listing: &Listing) -> Remarks {
 }
 
 /// A forge's archive has none of them.
-fn lacking_submodules(listing: &Listing) -> Vec<String> {
+fn lacking_submodules(listing: &ProjectFiles) -> Vec<String> {
     let Entry::Text(text) = listing.entry(".gitmodules") else {
         return Vec::new();
     };
@@ -119,7 +119,7 @@ fn lacking_submodules(listing: &Listing) -> Vec<String> {
     paths
 }
 
-fn is_pointer(listing: &Listing, path: &str) -> bool {
+fn is_pointer(listing: &ProjectFiles, path: &str) -> bool {
     let Entry::Text(text) = listing.entry(path) else {
         return false;
     };

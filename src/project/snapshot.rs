@@ -9,14 +9,14 @@ use uv_pep440::Version;
 
 use super::declared::{self, Declared};
 use super::files::{Root, normalise};
-use super::listing::Listing;
+use super::listing::ProjectFiles;
 use super::remarks::{self, Remarks};
 use super::scm::Described;
 use super::{names, pack};
 use crate::base::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::store::Store;
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// The version of a project whose own only its code could tell. It meets every requirement.
 pub static UNKNOWN_VERSION: LazyLock<Version> =
@@ -35,7 +35,7 @@ pub struct Snapshot {
 
 pub struct Maker<'a> {
     pub store: &'a Store,
-    pub host: Host,
+    pub host: BuildHost,
     pub subdirectory: &'a str,
     /// The version that a lock gives. Tags may have come or gone since.
     pub locked_version: Option<&'a Version>,
@@ -45,7 +45,7 @@ impl Maker<'_> {
     /// `describe` is asked only if the version comes from git's tags.
     pub fn make(
         &self,
-        mut listing: Listing,
+        mut listing: ProjectFiles,
         describe: impl FnOnce() -> Result<Option<Described>>,
     ) -> Result<Snapshot> {
         names::require_unicode(&listing)?;
@@ -109,7 +109,7 @@ impl Maker<'_> {
         Ok(by_tags.or(released).or(fallback))
     }
 
-    fn save(&self, listing: &Listing, top: &str) -> Result<Sha256> {
+    fn save(&self, listing: &ProjectFiles, top: &str) -> Result<Sha256> {
         let (reader, writer) = io::pipe()?;
         std::thread::scope(|scope| {
             let saving = scope.spawn(|| self.store.add(reader));
@@ -127,7 +127,7 @@ impl Maker<'_> {
     }
 }
 
-pub fn read_project(root: Root, host: Host) -> Result<Declared> {
+pub fn read_project(root: Root, host: BuildHost) -> Result<Declared> {
     if !declared::is_project(root) {
         let place = match root.folder {
             "" => String::new(),

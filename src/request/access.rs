@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::{Channel, Place, Shelf, Spec};
+use super::{Channel, Place, ReleaseChannel, Spec};
 use crate::base::address::Address;
 use crate::base::digest::Sha256;
 use crate::base::name::FileName;
@@ -35,7 +35,7 @@ pub struct Access {
     pub places: BTreeMap<PackageName, Place>,
     /// The hashes of lines for other machines, which the first release put into its locks.
     pub unused_hashes: BTreeMap<PackageName, BTreeSet<Sha256>>,
-    /// A doubt is an error.
+    /// A warning is an error.
     pub is_strict: bool,
 }
 
@@ -58,7 +58,7 @@ impl Access {
                 self.channels.push(name.clone());
             }
         }
-        if spec.shelf == Some(Shelf::Lts) {
+        if spec.release_channel == Some(ReleaseChannel::Lts) {
             self.channels.push("pytorch-lts".to_owned());
         }
         self

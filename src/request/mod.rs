@@ -33,7 +33,7 @@ pub use self::requirement::{
     url_of,
 };
 pub use self::spec::Spec;
-pub use self::torch::{Pin, Shelf, TorchAddress, split_variant};
+pub use self::torch::{Pin, ReleaseChannel, TorchAddress, split_variant};
 use crate::base::address::Address;
 pub use crate::compat::Format;
 use crate::compat::advice::Question;
@@ -52,7 +52,7 @@ pub struct Request {
     pub(crate) access: Access,
     pub(crate) notes: Vec<String>,
     /// Notes that say that the request may lack something.
-    pub(crate) doubts: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     /// Set if the bundle brings a Python that is yet to be chosen. The target has the newest.
     pub(crate) open_python: Option<Arc<OpenPython>>,
     /// What some wheels of torch have said of their own GPU code.

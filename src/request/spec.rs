@@ -12,7 +12,7 @@ use uv_pep440::Version;
 use super::requirement::{self, Requirement, range_of, url_of};
 use super::{
     Addition, Amendments, Channel, CondaSpec, Format, Have, HaveFiles, ModelGlob, ModelId, Pin,
-    Shelf, Thing,
+    ReleaseChannel, Thing,
 };
 use crate::base::digest::Sha256;
 use crate::project::origin::Origin;
@@ -27,7 +27,8 @@ pub struct Spec {
     pub torchvision: Option<Pin>,
     pub torchaudio: Option<Pin>,
     pub variant: Option<Variant>,
-    pub shelf: Option<Shelf>,
+    #[serde(rename = "shelf")]
+    pub release_channel: Option<ReleaseChannel>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub specs: Vec<CondaSpec>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -213,7 +214,10 @@ impl Spec {
 
     /// Whether torch is to be a nightly build or a release candidate.
     pub fn wants_unreleased(&self) -> bool {
-        matches!(self.shelf, Some(Shelf::Nightly | Shelf::Test))
+        matches!(
+            self.release_channel,
+            Some(ReleaseChannel::Nightly | ReleaseChannel::Test)
+        )
     }
 
     /// Whether conda packages make the environment.

@@ -17,7 +17,7 @@ use crate::target::Variant;
 /// The acceptable versions of torch or of a companion. No specifiers means the latest that fits.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pin(pub VersionSpecifiers);
-serde_as_text!(Pin, Shelf);
+serde_as_text!(Pin, ReleaseChannel);
 
 impl Pin {
     pub fn latest() -> Self {
@@ -88,13 +88,13 @@ pub fn split_variant(specifiers: &VersionSpecifiers) -> (VersionSpecifiers, Opti
 
 /// A part of PyTorch's index that has variant folders of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Shelf {
+pub enum ReleaseChannel {
     Nightly,
     Test,
     Lts,
 }
 
-impl Shelf {
+impl ReleaseChannel {
     const ALL: [Self; 3] = [Self::Nightly, Self::Test, Self::Lts];
 
     pub fn folder(self) -> &'static str {
@@ -106,16 +106,18 @@ impl Shelf {
     }
 }
 
-impl FromStr for Shelf {
+impl FromStr for ReleaseChannel {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|shelf| shelf.folder() == text);
+        let found = Self::ALL
+            .into_iter()
+            .find(|release_channel| release_channel.folder() == text);
         found.ok_or_else(|| Error::input(format!("`{text}` is no part of PyTorch's index")))
     }
 }
 
-impl fmt::Display for Shelf {
+impl fmt::Display for ReleaseChannel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.folder())
     }
@@ -125,12 +127,12 @@ impl fmt::Display for Shelf {
 pub struct TorchAddress {
     /// What stands for `/whl`.
     pub root: Address,
-    pub shelf: Option<Shelf>,
+    pub release_channel: Option<ReleaseChannel>,
     pub variant: Option<Variant>,
 }
 
 impl TorchAddress {
-    /// Peels the path from its end: a page or file, then a variant, then a shelf. The rest is the
+    /// Peels the path from its end: a page or file, then a variant, then a release channel. The rest is the
     /// root.
     pub fn recognise(url: &Url) -> Option<Self> {
         let mut path = url.path().trim_end_matches('/');
@@ -145,10 +147,10 @@ impl TorchAddress {
         if variant.is_some() {
             path = parent;
         }
-        let mut shelf = None;
-        for known in Shelf::ALL {
+        let mut release_channel = None;
+        for known in ReleaseChannel::ALL {
             if let Some(parent) = path.strip_suffix(&format!("/{known}")) {
-                shelf = Some(known);
+                release_channel = Some(known);
                 path = parent;
                 break;
             }
@@ -160,7 +162,7 @@ impl TorchAddress {
         root.set_fragment(None);
         (variant.is_some() || is_legacy_page || is_root).then_some(Self {
             root: root.into(),
-            shelf,
+            release_channel,
             variant,
         })
     }
@@ -188,26 +190,27 @@ mod tests {
     }
 
     #[test]
-    fn an_address_gives_the_root_the_shelf_and_the_variant() {
+    fn an_address_gives_the_root_the_channel_and_the_variant() {
         for (path, expected) in [
             ("whl/cu121", Some(("/whl/", None, Some("cu121")))),
             (
                 "whl/nightly/cpu/torch/",
-                Some(("/whl/", Some(Shelf::Nightly), Some("cpu"))),
+                Some(("/whl/", Some(ReleaseChannel::Nightly), Some("cpu"))),
             ),
             (
                 "whl/lts/1.8/torch_lts.html",
-                Some(("/whl/", Some(Shelf::Lts), None)),
+                Some(("/whl/", Some(ReleaseChannel::Lts), None)),
             ),
             ("pytorch-wheels/", Some(("/pytorch-wheels/", None, None))),
             ("pypi/simple/", None),
         ] {
             let found = TorchAddress::recognise(&format!("http://m/{path}").parse().unwrap());
-            let found = found.map(|found| (found.root.to_string(), found.shelf, found.variant));
-            let expected = expected.map(|(root, shelf, variant)| {
+            let found =
+                found.map(|found| (found.root.to_string(), found.release_channel, found.variant));
+            let expected = expected.map(|(root, release_channel, variant)| {
                 (
                     format!("http://m{root}"),
-                    shelf,
+                    release_channel,
                     variant.and_then(Variant::from_label),
                 )
             });

@@ -13,7 +13,7 @@ use crate::project::files::{OnDisk, Root};
 use crate::project::origin::{Origin, name_like};
 use crate::request::{Access, Request};
 use crate::store::Store;
-use crate::target::{Environment, Host};
+use crate::target::{BuildHost, Environment};
 
 impl Resolver {
     /// The first of a request's folders that no longer is what the lock has.
@@ -151,7 +151,7 @@ fn likely_folders(access: &Access) -> Vec<PathBuf> {
     [access.local_files.clone(), vec![PathBuf::from(".")], below].concat()
 }
 
-fn holds(path: &Path, file: &Artifact, host: Host) -> bool {
+fn holds(path: &Path, file: &Artifact, host: BuildHost) -> bool {
     let files = OnDisk::new(path);
     let root = Root {
         files: &files,

@@ -86,17 +86,17 @@ impl Resolver {
         let ((request, mut plan), repositories) =
             tokio::try_join!(packages, models.repositories().boxed())?;
         let request = &request;
-        plan.doubts.splice(0..0, request.doubts.clone());
+        plan.warnings.splice(0..0, request.warnings.clone());
         nvidia::add_installers(self.pages(), request, previous, &mut plan).await?;
         models.add_to(&mut plan, repositories).boxed().await?;
-        plan.require_no_doubts(&plan.doubts)?;
+        plan.require_no_warnings(&plan.warnings)?;
         let machine_needs = machine::foreseen(&plan);
         plan.notes = [
             search.notes(&plan),
             request.notes.clone(),
             plan.notes,
             machine_needs,
-            plan.doubts.clone(),
+            plan.warnings.clone(),
             changed_local_files(&plan.files, previous),
             self.network().troubles(),
             unvouched_files(&plan.files),
@@ -179,7 +179,10 @@ fn changed_local_files(files: &[Artifact], previous: Previous<'_>) -> Vec<String
 
 fn unvouched_files(files: &[Artifact]) -> Vec<String> {
     let mut notes = Vec::new();
-    for file in files.iter().filter(|file| file.found.vouched_by.is_none()) {
+    for file in files
+        .iter()
+        .filter(|file| file.found.digest_source.is_none())
+    {
         notes.push(format!(
             "{} is unvouched: no digest is published for it, so it comes from one host and only \
              its archive is checked",

@@ -274,7 +274,7 @@ fn artifact(thing: Thing, row: &Download, platform: Platform) -> Result<Artifact
         file.md5 = row.md5;
     }
     if !unvouched {
-        file.found.vouched_by = Some("the table of NVIDIA's files".to_owned());
+        file.found.digest_source = Some("the table of NVIDIA's files".to_owned());
     }
     Ok(file)
 }

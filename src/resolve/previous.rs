@@ -1,6 +1,6 @@
 //! What came before a request: the lock that it is resolved over, and the files found wanting.
 
-use crate::package::proof::Misfit;
+use crate::package::proof::IncompatibleFile;
 use crate::plan::{Artifact, Plan};
 
 #[derive(Clone, Copy, Default)]
@@ -9,7 +9,7 @@ pub struct Previous<'a> {
     /// Look for newer versions instead of keeping the lock's.
     pub upgrade: bool,
     /// Files whose libraries have proved not to fit.
-    pub rejected: &'a [Misfit],
+    pub rejected: &'a [IncompatibleFile],
 }
 
 impl<'a> Previous<'a> {
@@ -25,7 +25,7 @@ impl<'a> Previous<'a> {
     pub fn rejects(self, file: &Artifact) -> bool {
         self.rejected
             .iter()
-            .any(|misfit| misfit.file.is_same_file(file))
+            .any(|fault| fault.file.is_same_file(file))
     }
 
     /// The entry to keep for a file. It binds, even if the source now lists other bytes by that

@@ -21,14 +21,14 @@ use crate::mirror::{Location, Network};
 use crate::plan::{Artifact, Detail, Source, job};
 use crate::project::archive::{self, Keep};
 use crate::project::git::{self, Git, Remote, Revision, is_commit};
-use crate::project::origin::{Origin, Tree};
+use crate::project::origin::{Origin, SourceTree};
 use crate::project::remarks::Remarks;
 use crate::project::scm::Described;
 use crate::project::snapshot::{Maker, Snapshot};
 use crate::project::{folder, names};
 use crate::request::{Packed, Place, Request, url_of};
 use crate::store::{Category, Store};
-use crate::target::{Environment, Host, Platform};
+use crate::target::{BuildHost, Environment, Platform};
 
 /// So many repositories are fetched at a time.
 const AT_ONCE: usize = 4;
@@ -46,7 +46,7 @@ pub struct Projects {
 /// What a request and its lock say about its projects.
 #[derive(Clone)]
 pub struct Wanted {
-    pub host: Host,
+    pub host: BuildHost,
     pub folders: BTreeMap<PackageName, PathBuf>,
     pub packed: BTreeMap<PackageName, Packed>,
     /// Repositories that stay at their locked commit.
@@ -83,7 +83,7 @@ pub struct Task {
     network: Arc<Network>,
     store: Store,
     ours: Vec<PathBuf>,
-    host: Host,
+    host: BuildHost,
     subdirectory: String,
     locked_version: Option<Version>,
 }
@@ -100,7 +100,7 @@ impl Projects {
         }
     }
 
-    pub fn task(&self, host: Host, subdirectory: &str, locked: Option<&Artifact>) -> Task {
+    pub fn task(&self, host: BuildHost, subdirectory: &str, locked: Option<&Artifact>) -> Task {
         Task {
             network: Arc::clone(&self.network),
             store: self.store.clone(),
@@ -121,7 +121,7 @@ impl Projects {
         &self,
         snapshot: &Snapshot,
         name: &PackageName,
-        Host { platform, .. }: Host,
+        BuildHost { platform, .. }: BuildHost,
     ) -> Result<()> {
         if platform != Platform::Windows && !platform.is_macos() {
             return Ok(());
@@ -183,7 +183,7 @@ impl Projects {
             .find(|file| file.source.project_url() == Some(url));
         let task = self.task(wanted.host, &subdirectory, locked);
         match tree {
-            Tree::Folder(name) => {
+            SourceTree::Folder(name) => {
                 if !wanted.folders.contains_key(&name)
                     && let Some(packed) = wanted.packed.get(&name).cloned()
                 {
@@ -195,7 +195,7 @@ impl Projects {
                 })?;
                 blocking(move || task.of_folder(&path)).await
             }
-            Tree::Git {
+            SourceTree::Git {
                 repository,
                 revision,
             } => {
@@ -205,7 +205,7 @@ impl Projects {
                 blocking(move || task.of_repository(&repository, commit.or(revision).as_deref()))
                     .await
             }
-            Tree::Archive { url, sha256 } => {
+            SourceTree::Archive { url, sha256 } => {
                 let digest = self.download(&url, sha256).await?;
                 blocking(move || {
                     task.of_archive(&url, digest)
@@ -284,7 +284,7 @@ impl Task {
             commit: None,
             remarks: Remarks {
                 notes: vec![note],
-                doubts: Vec::new(),
+                warnings: Vec::new(),
             },
         })
     }

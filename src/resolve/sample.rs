@@ -117,7 +117,7 @@ async fn sample_file(
                 .torch(
                     endpoint,
                     &TorchFolder {
-                        shelf: None,
+                        release_channel: None,
                         variant,
                     },
                     &named("torch")?,

@@ -8,12 +8,12 @@ use std::collections::HashMap;
 use super::Resolver;
 use crate::base::sync::blocking;
 use crate::error::Result;
-use crate::package::proof::{Cause, Misfit, Proof};
+use crate::package::proof::{Cause, IncompatibleFile, Proof};
 use crate::plan::{Artifact, Plan, job};
 
 impl Resolver {
     /// What this downloads stays in the store for the bundle.
-    pub async fn check_extensions(&self, plan: &Plan) -> Result<Vec<Misfit>> {
+    pub async fn check_extensions(&self, plan: &Plan) -> Result<Vec<IncompatibleFile>> {
         let mut part = plan.clone();
         part.files
             .retain(|file| file.found.is_prebuilt && self.reader.in_bundle(file).is_none());
@@ -36,10 +36,10 @@ impl Resolver {
         let store = self.store().clone();
         blocking(move || {
             let path_of = |file: &Artifact| paths[&file.identity()].clone();
-            let mut misfits = Proof::of(&part, &path_of, Some(&store)).misfits;
+            let mut incompatible = Proof::of(&part, &path_of, Some(&store)).incompatible;
             // The rest of the proof needs the other files.
-            misfits.retain(|misfit| misfit.cause == Cause::Glibc);
-            Ok(misfits)
+            incompatible.retain(|fault| fault.cause == Cause::Glibc);
+            Ok(incompatible)
         })
         .await
     }

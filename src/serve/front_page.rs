@@ -206,14 +206,14 @@ fn conda_pins(plan: &Plan) -> Vec<String> {
 
 /// The folder of the index that has a bundle's torch, and with it all the rest of the bundle.
 pub fn torch_index(plan: &Plan) -> Option<String> {
-    let shelf = plan
+    let release_channel = plan
         .spec
-        .shelf
-        .map(|shelf| format!("{shelf}/"))
+        .release_channel
+        .map(|release_channel| format!("{release_channel}/"))
         .unwrap_or_default();
     let has_family = plan
         .runtime()
         .any(|file| file.is_python_package() && family::includes(file.name()));
     let variant = plan.variant?;
-    has_family.then(|| format!("whl/{shelf}{variant}"))
+    has_family.then(|| format!("whl/{release_channel}{variant}"))
 }

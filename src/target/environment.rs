@@ -10,12 +10,12 @@ use crate::error::{Error, Result};
 
 /// All that a build script is taken to know of the machine that it runs on.
 #[derive(Debug, Clone, Copy)]
-pub struct Host {
+pub struct BuildHost {
     pub platform: Platform,
     pub python: Python,
 }
 
-impl Host {
+impl BuildHost {
     /// For reading what does not depend on the target, before that is known.
     pub const ANY: Self = Self {
         platform: Platform::Linux,
@@ -96,8 +96,8 @@ impl Environment {
         self.limited_to(|patch| patch == newest)
     }
 
-    pub fn host(&self) -> Host {
-        Host {
+    pub fn host(&self) -> BuildHost {
+        BuildHost {
             platform: self.target.platform,
             python: self.python,
         }

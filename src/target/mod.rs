@@ -17,7 +17,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::accelerator::{Accelerator, Chip, Gfx};
-pub use self::environment::{Environment, Host, comparable_release};
+pub use self::environment::{BuildHost, Environment, comparable_release};
 pub use self::hardware::{Driver, Gpu, Hardware};
 pub use self::machine::{Card, Machine};
 pub use self::maker::Maker;

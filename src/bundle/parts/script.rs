@@ -26,9 +26,10 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules![
-    "__init__" "archives" "assumed" "binaries" "builds" "common" "conda" "digests" "files" "finder"
-    "harm" "installed" "interpreter" "journal" "lock" "mending" "models" "packages" "pip" "plan"
-    "processes" "progress" "pruning" "room" "snapshot" "spare" "staging" "state" "transaction" "uv" "versions"
+    "__init__" "archives" "assumed" "binaries" "builds" "common" "conda" "conflicts" "digests"
+    "files" "finder" "installed" "interpreter" "journal" "lock" "models" "packages" "patch_wheel"
+    "pip" "plan" "processes" "progress" "pruning" "room" "snapshot" "spare" "staging" "state"
+    "transaction" "uv" "versions"
 ];
 
 pub struct Script;

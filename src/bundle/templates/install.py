@@ -16,7 +16,17 @@ from typing import List, Tuple
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
 try:
-    from installer import assumed, conda, digests, harm, interpreter, lock, packages, pruning, spare
+    from installer import (
+        assumed,
+        conda,
+        conflicts,
+        digests,
+        interpreter,
+        lock,
+        packages,
+        pruning,
+        spare,
+    )
     from installer.common import Failure, Record, in_bundle, say
     from installer.installed import Environment
     from installer.journal import Journal
@@ -99,7 +109,7 @@ def review(plan: Plan, notes: List[str], options: argparse.Namespace) -> Weights
     say("\n".join(lines), sys.stdout if options.dry_run else sys.stderr)
     for note in notes + weights.notes():
         say(note)
-    harm.require_harmless(plan)
+    conflicts.require_no_conflicts(plan)
     conda.require_tool(plan, prefix)
     require_room(plan, prefix, weights)
     return weights

@@ -5,7 +5,7 @@ use std::path::Path;
 use uv_normalize::PackageName;
 use uv_pep508::VersionOrUrl;
 
-use super::Wants;
+use super::RequestBuilder;
 use crate::compat::family;
 use crate::error::{Error, Result};
 use crate::input::directive::{Force, Line};
@@ -13,7 +13,7 @@ use crate::input::parse::requirement;
 use crate::project::lines::name_in;
 use crate::request::{names_url, split_variant};
 
-impl Wants {
+impl RequestBuilder {
     /// Puts the overrides in place of the request's own lines, and drops what is excluded.
     pub fn amend(&mut self) {
         let before = self.spec.clone();

@@ -27,12 +27,12 @@ use crate::request::{Access, CondaSpec, Format, Place, Requirement, Spec};
 use crate::target::{Environment, Platform, Python, Target, Variant};
 
 #[derive(Clone, Default)]
-pub struct Wants {
+pub struct RequestBuilder {
     pub spec: Spec,
     pub access: Access,
     pub notes: Vec<String>,
     /// Notes that say that the request may lack something.
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
     pub selection: Selection,
     pub python_ranges: Vec<PythonRange>,
     /// A project's own overrides give way to these.
@@ -86,7 +86,7 @@ impl PythonRange {
     }
 }
 
-impl Wants {
+impl RequestBuilder {
     pub fn fold(&mut self, directives: impl IntoIterator<Item = Directive>) -> Result<()> {
         directives
             .into_iter()
@@ -149,7 +149,7 @@ impl Wants {
             }
 
             Directive::Note(note) => self.notes.push(note),
-            Directive::Doubt(note) => self.doubts.push(note),
+            Directive::Warning(note) => self.warnings.push(note),
             Directive::Ignored(option, why) => {
                 let is_first = self.ignored.insert(option);
                 self.notes

@@ -5,13 +5,13 @@ use std::path::Path;
 use url::Url;
 use uv_normalize::PackageName;
 
-use super::Wants;
+use super::RequestBuilder;
 use crate::base::address::Address;
 use crate::error::{Error, Result};
 use crate::mirror::{Tree, known};
 use crate::request::{Likeness, TorchAddress};
 
-impl Wants {
+impl RequestBuilder {
     /// Takes what an address in a torch index states.
     pub(super) fn add_torch_address(&mut self, address: &Address) -> Result<Likeness> {
         let url = address.exposed();
@@ -21,7 +21,7 @@ impl Wants {
         }
         let Some(TorchAddress {
             root,
-            shelf,
+            release_channel,
             variant,
         }) = TorchAddress::recognise(url)
         else {
@@ -34,7 +34,7 @@ impl Wants {
             Some(variant) => self.state_variant(variant)?,
             None => {}
         }
-        self.spec.shelf = shelf.or(self.spec.shelf);
+        self.spec.release_channel = release_channel.or(self.spec.release_channel);
         self.access.first_choices.push((Tree::Torch, root));
         Ok(likeness)
     }

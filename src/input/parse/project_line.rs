@@ -15,7 +15,7 @@ use crate::project::files::{OnDisk, Root};
 use crate::project::origin::{self, Origin, fragment_value, parse_git};
 use crate::project::snapshot::read_project;
 use crate::request::Requirement;
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// A requirement, and what else its line shows.
 pub type Parsed = (Requirement, Vec<Directive>);
@@ -33,7 +33,8 @@ pub fn folder(
         files: &files,
         folder: "",
     };
-    let declared = read_project(root, Host::ANY).map_err(|error| error.within(path.display()))?;
+    let declared =
+        read_project(root, BuildHost::ANY).map_err(|error| error.within(path.display()))?;
     let own_name = declared.name_in(path);
     let name = parts.name.unwrap_or(own_name.as_str());
     let mut requirement = parse(&format!("{name}{extras}{}", parts.marker))?;

@@ -19,7 +19,7 @@ use crate::project::files::{OnDisk, Root};
 use crate::project::lines::{Local, at, name_in, under};
 use crate::project::origin::name_like;
 use crate::request::Requirement;
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// For `-r`: what a project needs, without the project.
 pub fn read(file: ProjectFile, selection: &mut Selection) -> Result<Vec<Directive>> {
@@ -39,14 +39,14 @@ pub fn read(file: ProjectFile, selection: &mut Selection) -> Result<Vec<Directiv
             .in_file(document.path.display())
             .hint("Name the project's requirements.txt instead"));
     }
-    let mut directives = settings(&file, &declared_by(&file, Host::ANY)?, selection)?;
+    let mut directives = settings(&file, &declared_by(&file, BuildHost::ANY)?, selection)?;
     // What a setup.py needs may depend on the target. Other lines may help to decide that.
     if has("setup.py") && (listed.is_none() || !selection.extras.is_empty()) {
         directives.push(Directive::for_target(move |selection, target| {
             dependencies(&file, target.host(), selection)
         }));
     } else {
-        directives.extend(dependencies(&file, Host::ANY, selection)?);
+        directives.extend(dependencies(&file, BuildHost::ANY, selection)?);
     }
     Ok(directives)
 }
@@ -115,7 +115,7 @@ fn whereabouts(file: &ProjectFile, needs: &Needs, selection: &Selection) -> Vec<
     directives
 }
 
-fn declared_by(file: &ProjectFile, host: Host) -> Result<Declared> {
+fn declared_by(file: &ProjectFile, host: BuildHost) -> Result<Declared> {
     let files = OnDisk::new(file.document.folder());
     let root = Root {
         files: &files,
@@ -161,7 +161,7 @@ fn chosen_extras(declared: &Declared, selection: &mut Selection) -> Vec<ExtraNam
 
 fn dependencies(
     file: &ProjectFile,
-    host: Host,
+    host: BuildHost,
     selection: &mut Selection,
 ) -> Result<Vec<Directive>> {
     let declared = declared_by(file, host)?;
@@ -169,7 +169,7 @@ fn dependencies(
     let mut directives = requirements(file, &needs, selection);
     if let Some(place) = &needs.doubt {
         let folder = Path::new(".").join(file.document.folder());
-        directives.push(Directive::Doubt(format!(
+        directives.push(Directive::Warning(format!(
             "The dependencies of the project in `{}` could not be proven complete without running \
              its code: see {place}. Name any that are missing",
             folder.components().as_path().display()
@@ -190,7 +190,7 @@ fn of_groups(
     let (lines, groups) = found.map_err(|error| error.in_file(file.document.path.display()))?;
     let mut needs = Needs::default();
     needs.chosen.groups = groups;
-    needs.extend(&declared_by(file, Host::ANY)?, lines);
+    needs.extend(&declared_by(file, BuildHost::ANY)?, lines);
     Ok(requirements(file, &needs, selection))
 }
 

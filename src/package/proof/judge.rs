@@ -66,7 +66,7 @@ impl<'a> Judge<'a> {
             if self.machine_has_torch() {
                 proof.notes.push(note);
             } else {
-                proof.doubts.push(note);
+                proof.warnings.push(note);
             }
         } else if let Some(lack) = cuda_lack(&required) {
             if self.is_useless_without_cuda(roles) && !self.machine_has_cuda() {

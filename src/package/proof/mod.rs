@@ -26,10 +26,10 @@ use crate::target::MajorMinor;
 
 #[derive(Default)]
 pub struct Proof {
-    pub misfits: Vec<Misfit>,
+    pub incompatible: Vec<IncompatibleFile>,
     pub notes: Vec<String>,
     /// The notes that say what could not be checked.
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
     pub needs: MachineNeeds,
     /// The GPUs that torch says that it has code for. Empty if it says nothing.
     pub gpu_list: Vec<MajorMinor>,
@@ -38,7 +38,7 @@ pub struct Proof {
 
 /// A file that will not work on the target.
 #[derive(Clone)]
-pub struct Misfit {
+pub struct IncompatibleFile {
     pub file: Artifact,
     pub cause: Cause,
     pub text: String,
@@ -72,7 +72,7 @@ impl Proof {
 
         let mut proof = Self::default();
         for (package, nodes) in packages.iter().zip(nodes_of) {
-            proof.doubts.extend(unreadable(package));
+            proof.warnings.extend(unreadable(package));
             if package.is_torch() {
                 proof.check_gpus(package, plan);
             }
@@ -84,11 +84,13 @@ impl Proof {
         }
         proof.needs.leave_to_conda(&packages);
         if plan.spec.allow_incompatible {
-            let misfits = std::mem::take(&mut proof.misfits);
-            proof.notes.extend(misfits.into_iter().map(|own| own.text));
+            let incompatible = std::mem::take(&mut proof.incompatible);
+            proof
+                .notes
+                .extend(incompatible.into_iter().map(|own| own.text));
         }
         proof.notes.extend(proof.needs.notes(plan));
-        proof.notes.extend_from_slice(&proof.doubts);
+        proof.notes.extend_from_slice(&proof.warnings);
         proof.time = started.elapsed();
         proof
     }
@@ -117,7 +119,8 @@ impl Proof {
 
     fn refuse(&mut self, file: &Artifact, cause: Cause, text: String) {
         let file = file.clone();
-        self.misfits.push(Misfit { file, cause, text });
+        self.incompatible
+            .push(IncompatibleFile { file, cause, text });
     }
 }
 
@@ -133,12 +136,12 @@ fn unreadable(package: &Package) -> Option<String> {
     Some(note)
 }
 
-pub fn refusal(misfits: &[Misfit]) -> Error {
+pub fn refusal(incompatible: &[IncompatibleFile]) -> Error {
     let heading = "The compiled libraries would not work on the target";
-    let texts = misfits.iter().map(|misfit| &misfit.text);
+    let texts = incompatible.iter().map(|fault| &fault.text);
     let mut error = Error::list(ErrorKind::Unsatisfiable, heading, texts).because(Reason::Misfit);
-    for misfit in misfits {
-        error = error.hint(match misfit.cause {
+    for fault in incompatible {
+        error = error.hint(match fault.cause {
             Cause::Torch => "Take the package's version that goes with this torch, or its torch",
             Cause::Cuda => {
                 "Take the package's build for this CUDA, or add the `nvidia-*` wheel that has the \

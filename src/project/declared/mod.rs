@@ -19,7 +19,7 @@ use super::origin::{Origin, name_like};
 use super::scm::Scheme;
 use super::setup_py::{self, Lines, Setup};
 use crate::base::read::parse_toml;
-use crate::target::Host;
+use crate::target::BuildHost;
 
 #[derive(Debug, Default)]
 pub struct Declared {
@@ -36,7 +36,7 @@ pub struct Declared {
 }
 
 /// The error says why this is not a project that pip could build.
-pub fn read(root: Root, host: Host) -> Result<Declared, String> {
+pub fn read(root: Root, host: BuildHost) -> Result<Declared, String> {
     let document: Toml = match root.entry("pyproject.toml") {
         Entry::Text(text) => parse_toml(&text)
             .map_err(|error| format!("its pyproject.toml is malformed, at {error}"))?,
@@ -47,7 +47,7 @@ pub fn read(root: Root, host: Host) -> Result<Declared, String> {
 }
 
 /// The same, where `document` is the pyproject.toml.
-pub fn read_beside(root: Root, document: &Toml, host: Host) -> Result<Declared, String> {
+pub fn read_beside(root: Root, document: &Toml, host: BuildHost) -> Result<Declared, String> {
     let backend = build::backend(document);
     let mut declared = Declared::default();
     let mut script = setup_py::Reading::default();

@@ -6,9 +6,9 @@ use super::pyproject::from_files;
 use crate::project::files::Root;
 use crate::project::lines::requirement_lines;
 use crate::project::setup_py::{self, Lines, Setup};
-use crate::target::Host;
+use crate::target::BuildHost;
 
-pub fn read(root: Root, host: Host) -> Result<Setup, String> {
+pub fn read(root: Root, host: BuildHost) -> Result<Setup, String> {
     let Some(text) = root.text("setup.cfg") else {
         return Ok(Setup::default());
     };

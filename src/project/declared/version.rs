@@ -11,9 +11,9 @@ use crate::project::files::Root;
 use crate::project::lines::{at, strings, text_at};
 use crate::project::scm::Scheme;
 use crate::project::setup_py;
-use crate::target::Host;
+use crate::target::BuildHost;
 
-pub fn read(root: Root, host: Host, document: &Toml, declared: &mut Declared) {
+pub fn read(root: Root, host: BuildHost, document: &Toml, declared: &mut Declared) {
     if at(document, "project.version").is_some() {
         declared.scheme = None;
         return;
@@ -28,7 +28,7 @@ pub fn read(root: Root, host: Host, document: &Toml, declared: &mut Declared) {
         .map(|version| version.trim().to_owned());
 }
 
-fn from_file(root: Root, host: Host, document: &Toml, name: Option<&str>) -> Option<String> {
+fn from_file(root: Root, host: BuildHost, document: &Toml, name: Option<&str>) -> Option<String> {
     if let Some(dotted) = text_at(document, "tool.setuptools.dynamic.version.attr") {
         let folders = at(document, "tool.setuptools.package-dir").and_then(|table| table.get(""));
         let mut folders = strings(folders.or(at(document, "tool.setuptools.packages.find.where")));

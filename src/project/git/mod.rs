@@ -14,7 +14,7 @@ use url::Url;
 
 pub use self::program::{Git, Trouble};
 pub use self::remote::{Remote, Revision, is_commit};
-use super::listing::{Listing, Member};
+use super::listing::{Member, ProjectFiles};
 use super::origin::repository_at;
 use super::scm::Described;
 use super::sizes::Sizes;
@@ -36,16 +36,16 @@ struct Entry<'a> {
 }
 
 struct Lister<'a> {
-    listing: Listing,
+    listing: ProjectFiles,
     sizes: Sizes,
     submodules: usize,
     scratch: &'a Path,
 }
 
 /// The files of a commit that has been fetched, and those of its submodules.
-pub fn list(remote: &Remote, commit: &str, scratch: &Path) -> Result<Listing> {
+pub fn list(remote: &Remote, commit: &str, scratch: &Path) -> Result<ProjectFiles> {
     let mut lister = Lister {
-        listing: Listing::new(scratch),
+        listing: ProjectFiles::new(scratch),
         sizes: Sizes::default(),
         submodules: 0,
         scratch,

@@ -35,7 +35,7 @@ use self::value::Value;
 use super::files::Root;
 use super::lines::TOP;
 use crate::base::sync::on_large_stack;
-use crate::target::Host;
+use crate::target::BuildHost;
 
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -44,7 +44,7 @@ pub struct Reading {
     pub imports: BTreeSet<String>,
 }
 
-pub fn read(root: Root, host: Host) -> Reading {
+pub fn read(root: Root, host: BuildHost) -> Reading {
     let reading = with_script(root, host, |script| {
         let path = format!("{TOP}/{}/setup.py", root.folder).replace("//", "/");
         let text = root.text("setup.py")?;
@@ -79,7 +79,7 @@ fn no_call() -> Setup {
 }
 
 /// The text of a variable such as `package.module.__version__`, looked for in `folders`.
-pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Option<String> {
+pub fn attribute(root: Root, host: BuildHost, dotted: &str, folders: &[&str]) -> Option<String> {
     let (module, name) = dotted.trim().rsplit_once('.')?;
     with_script(root, host, |script| {
         script.search_path = folders
@@ -102,7 +102,7 @@ pub fn attribute(root: Root, host: Host, dotted: &str, folders: &[&str]) -> Opti
 
 fn with_script<T: Send>(
     root: Root,
-    host: Host,
+    host: BuildHost,
     work: impl FnOnce(&mut Script) -> Option<T> + Send,
 ) -> Option<T> {
     on_large_stack(|| work(&mut Script::new(root, host.platform, host.python)))?

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use super::*;
-use crate::project::listing::Listing;
+use crate::project::listing::ProjectFiles;
 use crate::target::{Platform, Python};
 
 const FILES: [(&str, &str); 6] = [
@@ -17,7 +17,7 @@ const FILES: [(&str, &str); 6] = [
 ];
 
 fn reading(script: &str, platform: Platform) -> Reading {
-    let mut listing = Listing::new(Path::new(""));
+    let mut listing = ProjectFiles::new(Path::new(""));
     let script = format!("import os, re, sys; from setuptools import setup\n{script}");
     for (path, text) in FILES.into_iter().chain([("setup.py", script.as_str())]) {
         listing.hold(path, false, text.as_bytes()).unwrap();
@@ -28,7 +28,7 @@ fn reading(script: &str, platform: Platform) -> Reading {
     };
     read(
         root,
-        Host {
+        BuildHost {
             platform,
             python: Python::series(10),
         },

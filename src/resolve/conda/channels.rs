@@ -31,7 +31,7 @@ impl Channels {
     pub async fn load_all(
         &self,
         recipe: &Recipe,
-        thorough: bool,
+        all_mirrors: bool,
     ) -> Result<(Vec<Repodata>, Vec<String>)> {
         // Beside `main`, the other parts of `defaults` can be done without.
         let has_main = recipe.has_channel("main");
@@ -48,13 +48,13 @@ impl Channels {
             if is_lesser(channel) {
                 // `free` is old and loosely pinned, so as in conda it counts only when nothing else
                 // will do.
-                if !self.has_mirror_of(channel) || (channel.is("free") && !thorough) {
+                if !self.has_mirror_of(channel) || (channel.is("free") && !all_mirrors) {
                     continue;
                 }
                 wanted = Wanted::OptionalPage;
             }
             asked.push(channel);
-            loads.push(self.load_with_noarch(channel, subdir, wanted, thorough));
+            loads.push(self.load_with_noarch(channel, subdir, wanted, all_mirrors));
         }
 
         let mut all = Vec::new();
@@ -86,24 +86,24 @@ impl Channels {
         channel: &Channel,
         subdir: &'static str,
         wanted: Wanted,
-        thorough: bool,
+        all_mirrors: bool,
     ) -> Result<Vec<Repodata>> {
         let (mut copies, noarch) = tokio::try_join!(
-            self.load(channel, subdir, wanted, thorough),
-            self.load(channel, "noarch", wanted, thorough)
+            self.load(channel, subdir, wanted, all_mirrors),
+            self.load(channel, "noarch", wanted, all_mirrors)
         )?;
         copies.extend(noarch);
         Ok(copies)
     }
 
-    /// One subdir's repodata, or none if the channel has no such subdir. When `thorough`, other
+    /// One subdir's repodata, or none if the channel has no such subdir. With `all_mirrors`, other
     /// mirrors' copies come too, in case the first is behind.
     pub async fn load(
         &self,
         channel: &Channel,
         subdir: &'static str,
         wanted: Wanted,
-        thorough: bool,
+        all_mirrors: bool,
     ) -> Result<Vec<Repodata>> {
         let Self { network, store } = self;
         let mut mirrors = channel.mirrors(network);
@@ -129,8 +129,8 @@ impl Channels {
             let host = &offer.endpoint.host;
             let is_same_copy = offer.size.is_some_and(|size| sizes_read.contains(&size));
             if !is_same_copy {
-                // A thorough search wants this very mirror's copy.
-                let mut stand_ins = if thorough {
+                // When all mirrors are asked, each is wanted for this very mirror's copy.
+                let mut stand_ins = if all_mirrors {
                     Vec::new()
                 } else {
                     mirrors.clone()
@@ -155,7 +155,7 @@ impl Channels {
                 }
             }
             // No copy can be ahead of the origin's.
-            if !thorough || host.origin {
+            if !all_mirrors || host.origin {
                 break;
             }
             sizes_read.extend(offer.size);

@@ -9,7 +9,7 @@ use uv_pep440::Version;
 use super::recipe::{Builds, CORE, Recipe, in_conda_terms};
 use crate::compat::releases::{RELEASES, Release};
 use crate::error::Result;
-use crate::request::{Channel, CondaSpec, Format, Pin, Shelf, Spec, specifiers};
+use crate::request::{Channel, CondaSpec, Format, Pin, ReleaseChannel, Spec, specifiers};
 use crate::target::{MajorMinor, Platform, Python, Target, Variant};
 
 /// The recipes to try, best first. `has_defaults` is whether any mirror has Anaconda's channels.
@@ -245,7 +245,7 @@ impl<'a> Era<'a> {
     fn official_channels(&self) -> Vec<Channel> {
         const NOT_ON_DEFAULTS: [MajorMinor; 3] =
             [MajorMinor(11, 1), MajorMinor(11, 5), MajorMinor(11, 6)];
-        let is_lts = self.spec.shelf == Some(Shelf::Lts);
+        let is_lts = self.spec.release_channel == Some(ReleaseChannel::Lts);
         let mut names = vec![if is_lts { "pytorch-lts" } else { "pytorch" }];
         if self.needs_nvidia_channel() {
             names.push("nvidia");

@@ -3,8 +3,8 @@
 mod channels;
 mod eras;
 mod explain;
+mod installed;
 mod offer;
-mod present;
 mod provided;
 mod recipe;
 mod repodata;
@@ -16,7 +16,7 @@ use rattler_conda_types::Matches;
 
 pub use self::channels::Channels;
 use self::eras::recipes;
-use self::present::Present;
+use self::installed::Installed;
 pub use self::provided::provided;
 use self::recipe::{Builds, Recipe, variant_of};
 use self::repodata::{Package, Repodata, reachable};
@@ -84,10 +84,10 @@ pub async fn resolve(
 ) -> Result<Result<Resolved, Conflict>> {
     let mut recipes = Vec::new();
     for recipe in &reachable_recipes(channels, request)? {
-        for thorough in [false, true] {
-            match attempt(channels, &request.spec, recipe, previous, thorough).await? {
+        for all_mirrors in [false, true] {
+            match attempt(channels, &request.spec, recipe, previous, all_mirrors).await? {
                 Ok(resolved) => return Ok(Ok(resolved)),
-                Err(unsolved) => recipes.extend(thorough.then_some(*unsolved)),
+                Err(unsolved) => recipes.extend(all_mirrors.then_some(*unsolved)),
             }
         }
     }
@@ -118,14 +118,14 @@ async fn attempt(
     spec: &Spec,
     recipe: &Recipe,
     previous: Previous<'_>,
-    thorough: bool,
+    all_mirrors: bool,
 ) -> Result<Attempt> {
     let target = recipe.target.with_variant(recipe.variant());
     let title = format!("Solving conda's packages for {target}");
     channels.network.reporter.detail(title);
     let locked = previous.kept_files();
     let (loaded, tool) = tokio::join!(
-        channels.load_all(recipe, thorough),
+        channels.load_all(recipe, all_mirrors),
         micromamba_apart(channels, recipe, locked)
     );
     let (all, notes) = loaded?;
@@ -137,7 +137,7 @@ async fn attempt(
         .map(|file| file.filename.to_string())
         .collect();
     // Only the last attempt's reasoning is worth showing.
-    let reporter = thorough.then(|| channels.network.reporter.clone());
+    let reporter = all_mirrors.then(|| channels.network.reporter.clone());
     let chosen = blocking(move || choose(&owned_spec, &recipe, all, &preferred, reporter)).await?;
     let Ok(mut resolved) = chosen else {
         return Ok(chosen);
@@ -190,17 +190,17 @@ fn choose(
     });
     // The repodata is far larger than what the solver needs of it.
     drop(all);
-    let present = Present::among(&mut packages, &spec.have);
+    let installed = Installed::among(&mut packages, &spec.have);
     let outcome = if spec.have.is_empty() {
         solve::solve(recipe, &packages, !spec.no_fixes, preferred)
     } else {
-        present.solve(spec, recipe, &packages, preferred)
+        installed.solve(spec, recipe, &packages, preferred)
     };
     match outcome {
         Ok(mut chosen) => {
-            chosen.retain(|package| !present.has(package));
+            chosen.retain(|package| !installed.has(package));
             let mut resolved = finish(spec, recipe, &chosen)?;
-            resolved.notes.extend(present.notes);
+            resolved.notes.extend(installed.notes);
             Ok(Ok(resolved))
         }
         Err(tree) => {
@@ -349,7 +349,7 @@ fn artifact(package: &Package, role: Role) -> Option<Artifact> {
         file.md5 = record.md5.map(|digest| Digest(digest.into()));
     }
     if file.has_digest() {
-        file.found.vouched_by = Some(package.listed_by.clone());
+        file.found.digest_source = Some(package.listed_by.clone());
     }
     Some(file)
 }

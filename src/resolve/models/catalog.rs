@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 
-use super::listing::{Lister, Listing, file_url};
+use super::listing::{Lister, RepositoryFiles, file_url};
 use crate::base::digest::Sha256;
 use crate::base::sync::Memo;
 use crate::mirror::{Endpoint, Failures, Fault, Location, Network};
@@ -24,7 +24,7 @@ const HUB_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Catalog {
     network: Arc<Network>,
     store: Store,
-    listings: Memo<String, Arc<Listing>>,
+    listings: Memo<String, Arc<RepositoryFiles>>,
     /// By mirror.
     contents: Memo<(String, Repository), Arc<Contents>>,
 }
@@ -44,7 +44,7 @@ impl Catalog {
         &self,
         repository: &Repository,
         commit: Option<&str>,
-    ) -> Result<Arc<Listing>, Failures> {
+    ) -> Result<Arc<RepositoryFiles>, Failures> {
         let key = format!("model {repository} {}", commit.unwrap_or_default());
         let load = async {
             if self.network.connection.offline
@@ -67,7 +67,7 @@ impl Catalog {
         &self,
         repository: &Repository,
         commit: Option<&str>,
-    ) -> Result<Listing, Failures> {
+    ) -> Result<RepositoryFiles, Failures> {
         let (network, site) = (&*self.network, repository.site);
         let mirrors = network.endpoints(&site.tree());
         let list = |mirror| self.lister(mirror, repository).list(commit);
@@ -180,7 +180,7 @@ impl Catalog {
     }
 }
 
-fn contents_of(listing: &Listing) -> Arc<Contents> {
+fn contents_of(listing: &RepositoryFiles) -> Arc<Contents> {
     let mut contents = Contents::new();
     for (path, file) in &listing.files {
         if let Some(digest) = file.sha256 {

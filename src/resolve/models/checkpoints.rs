@@ -78,7 +78,7 @@ impl Models<'_> {
         if let Some((checksum, by)) = stated {
             file.sha256 = checksum.sha256();
             file.found.checksum = Some(checksum);
-            file.found.vouched_by = Some(by.to_owned());
+            file.found.digest_source = Some(by.to_owned());
         }
         if let Some(locked) = self.previous.kept_entry(&file)
             && file.sha256.is_none_or(|own| Some(own) == locked.sha256)

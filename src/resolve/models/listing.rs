@@ -25,7 +25,7 @@ const PAGE_LIMIT: u64 = 32 * MIB;
 const MODELSCOPE_CAP: usize = 3000;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Listing {
+pub struct RepositoryFiles {
     pub commit: String,
     pub license: Option<String>,
     /// The paths are the mirror's text.
@@ -129,13 +129,13 @@ struct ModelScopeEntry {
 
 impl Lister<'_> {
     /// `commit` pins a repository of the Hub.
-    pub async fn list(self, commit: Option<&str>) -> Result<Listing, Fault> {
+    pub async fn list(self, commit: Option<&str>) -> Result<RepositoryFiles, Fault> {
         let listed = match self.repository.site {
             Site::Hub => self.on_hub(commit).await,
             Site::ModelScope => self.on_modelscope().await,
         };
         match listed {
-            Ok(listing) => Ok(Listing {
+            Ok(listing) => Ok(RepositoryFiles {
                 lister: self.mirror.host.name.clone(),
                 ..listing
             }),
@@ -145,7 +145,7 @@ impl Lister<'_> {
         }
     }
 
-    async fn on_hub(&self, commit: Option<&str>) -> Result<Listing, Fault> {
+    async fn on_hub(&self, commit: Option<&str>) -> Result<RepositoryFiles, Fault> {
         let (base, name) = (&self.mirror.base, self.repository.name());
         let revision = commit.unwrap_or(self.repository.revision());
         let url = at_revision(base, &format!("api/models/{name}/revision"), revision);
@@ -155,11 +155,11 @@ impl Lister<'_> {
                 "a commit that is not the revision's".into(),
             ));
         }
-        let mut listing = Listing {
+        let mut listing = RepositoryFiles {
             commit: info.sha,
             private: info.private && self.network.may_know_private_models(&self.mirror),
             license: super::configs::license_in(&info.card),
-            ..Listing::default()
+            ..RepositoryFiles::default()
         };
         let mut url = child(base, &format!("api/models/{name}/tree/{}", listing.commit));
         let mut query = Some("recursive=true".to_owned());
@@ -182,7 +182,7 @@ impl Lister<'_> {
     }
 
     /// Anyone may list a gated model, so only one of its files can tell.
-    async fn require_access(&self, listing: &Listing) -> Result<(), Fault> {
+    async fn require_access(&self, listing: &RepositoryFiles) -> Result<(), Fault> {
         let Some((path, _)) = listing.files.iter().max_by_key(|(_, own)| own.size) else {
             return Ok(());
         };
@@ -197,8 +197,8 @@ impl Lister<'_> {
         }
     }
 
-    async fn on_modelscope(&self) -> Result<Listing, Fault> {
-        let mut listing = Listing::default();
+    async fn on_modelscope(&self) -> Result<RepositoryFiles, Fault> {
+        let mut listing = RepositoryFiles::default();
         let mut folders = vec![String::new()];
         for _ in 0..MOST_PAGES {
             let Some(folder) = folders.pop() else {
@@ -254,7 +254,7 @@ impl Lister<'_> {
     }
 }
 
-impl Listing {
+impl RepositoryFiles {
     fn add_from_hub(&mut self, entries: Vec<HubEntry>) -> Result<(), Fault> {
         for entry in entries.into_iter().filter(|entry| entry.kind == "file") {
             // Someone without access is shown asterisks.

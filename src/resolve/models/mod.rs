@@ -27,7 +27,7 @@ pub struct Models<'a> {
     pub reader: &'a Reader,
     pub spec: &'a Spec,
     pub previous: Previous<'a>,
-    /// A lock does not keep its doubts, so each repository is read again for them.
+    /// A lock does not keep its warnings, so each repository is read again for them.
     pub is_strict: bool,
 }
 
@@ -35,7 +35,7 @@ pub struct Models<'a> {
 pub struct Found {
     taken: Vec<Taken>,
     notes: Vec<String>,
-    doubts: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// A model that may still change. Its files know only a draft of it.
@@ -48,7 +48,7 @@ impl Found {
     fn extend(&mut self, other: Self) {
         self.taken.extend(other.taken);
         self.notes.extend(other.notes);
-        self.doubts.extend(other.doubts);
+        self.warnings.extend(other.warnings);
     }
 }
 
@@ -76,7 +76,7 @@ impl Models<'_> {
         }
         refuse_clashes(plan)?;
         plan.notes.extend(found.notes);
-        plan.doubts.extend(found.doubts);
+        plan.warnings.extend(found.warnings);
         notes::add_to(plan);
         Ok(())
     }
@@ -178,7 +178,7 @@ fn version_on_machine(plan: &Plan, project: &str) -> Option<Version> {
 /// Whether the bytes are a list of files, or any kind of config.
 #[cfg(any(test, fuzzing))]
 pub fn read_for_fuzzing(data: &[u8]) -> bool {
-    let listing = listing::Listing::of_page(data);
+    let listing = listing::RepositoryFiles::of_page(data);
     let sizes = listing.files.iter().map(|(path, own)| (&**path, own.size));
     let sizes = sizes.collect();
     let carried = choice::Choice::new(&sizes, &[]).finish();

@@ -12,7 +12,7 @@ const WARY_TRANSFORMERS: [u64; 2] = [4, 52];
 const MENDED_TORCH: [u64; 2] = [2, 6];
 
 pub fn add_to(plan: &mut Plan) {
-    let (mut notes, mut doubts) = (Vec::new(), Vec::new());
+    let (mut notes, mut warnings) = (Vec::new(), Vec::new());
     for carried in plan.models() {
         let id = &carried.model.id;
         if id.repository().is_none() {
@@ -36,13 +36,13 @@ pub fn add_to(plan: &mut Plan) {
             ));
         }
         match refusal_of_pickles(plan, carried) {
-            Some(Refusal::Certain(text)) => doubts.push(text),
+            Some(Refusal::Certain(text)) => warnings.push(text),
             Some(Refusal::Possible(text)) => notes.push(text),
             None => {}
         }
     }
     plan.notes.extend(notes);
-    plan.doubts.extend(doubts);
+    plan.warnings.extend(warnings);
 }
 
 enum Refusal {

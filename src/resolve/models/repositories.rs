@@ -7,7 +7,7 @@ use futures::future::join_all;
 
 use super::choice::{self, Choice};
 use super::configs::{self, ADAPTER_CONFIG, CARD};
-use super::listing::Listing;
+use super::listing::RepositoryFiles;
 use super::{Found, Models, Taken};
 use crate::base::name::PortablePath;
 use crate::base::read::{MIB, over_limit};
@@ -91,7 +91,7 @@ impl Models<'_> {
                 found = outcome?;
                 found.notes.push(format!("{reason}, which is carried too"));
             }
-            Err(failures) if is_unknown(&failures) => found.doubts.push(format!(
+            Err(failures) if is_unknown(&failures) => found.warnings.push(format!(
                 "{reason}, which no mirror knows. It may be private, or a folder of its author's"
             )),
             Err(failures) => return Err(self.unlisted(needed, failures).within(reason)),
@@ -156,7 +156,7 @@ impl Models<'_> {
     async fn choose(
         &self,
         repository: &Repository,
-        listing: &Listing,
+        listing: &RepositoryFiles,
         purpose: Purpose,
     ) -> Result<Found> {
         let (barred, globs): (Vec<_>, Vec<_>) =
@@ -198,7 +198,7 @@ impl Models<'_> {
                 return Err(Error::input(message).hint("Name the weights with `--model-files`"));
             };
             if let Some(lacking) = choice.follow(index, &shards) {
-                found.doubts.push(format!(
+                found.warnings.push(format!(
                     "{index} of {repository} lists {lacking:?}, which is not there"
                 ));
             }
@@ -214,7 +214,7 @@ impl Models<'_> {
         model.code_only = purpose == Purpose::Code;
         if !model.code_only {
             found
-                .doubts
+                .warnings
                 .extend(note_needs(&mut model, repository, &texts));
         }
         let files = files(&carried)?;
@@ -225,7 +225,7 @@ impl Models<'_> {
     fn files(
         &self,
         model: &Arc<Model>,
-        listing: &Listing,
+        listing: &RepositoryFiles,
         paths: &BTreeSet<&str>,
     ) -> Result<Vec<Artifact>> {
         let mut files = Vec::new();
@@ -240,7 +240,7 @@ impl Models<'_> {
             file.sha256 = listed.sha256;
             file.found.checksum = listed.checksum();
             self.catalog.locate(&mut file);
-            file.found.vouched_by = file.has_digest().then(|| listing.lister.clone());
+            file.found.digest_source = file.has_digest().then(|| listing.lister.clone());
             files.push(file);
         }
         Ok(files)

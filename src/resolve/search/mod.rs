@@ -14,7 +14,7 @@ use self::queue::Queue;
 use super::wheels::early_download;
 use super::{Previous, Resolver};
 use crate::error::{Error, ErrorKind, Result};
-use crate::package::proof::{Cause, Misfit, refusal};
+use crate::package::proof::{Cause, IncompatibleFile, refusal};
 use crate::plan::{Artifact, Plan, Source};
 use crate::request::{Request, url_of};
 
@@ -29,7 +29,7 @@ pub struct Search {
     /// The lock that is being replaced.
     lock: Option<Plan>,
     upgrade: bool,
-    rejected: Vec<Misfit>,
+    rejected: Vec<IncompatibleFile>,
     /// What to report if no plan is left: why the first one failed, which says the most.
     refusal: Option<Error>,
 }
@@ -61,10 +61,10 @@ impl Search {
     }
 
     /// Leaves these files out of every later plan. Fails where there can be no other.
-    pub fn learn(&mut self, rejected: Vec<Misfit>) -> Result<()> {
+    pub fn learn(&mut self, rejected: Vec<IncompatibleFile>) -> Result<()> {
         let has_stand_ins = rejected
             .iter()
-            .all(|misfit| self.was_our_choice(&misfit.file));
+            .all(|fault| self.was_our_choice(&fault.file));
         let first = self
             .refusal
             .get_or_insert_with(|| refusal(&rejected))
@@ -101,14 +101,14 @@ impl Search {
     /// On each file that was rejected.
     pub(super) fn notes(&self, plan: &Plan) -> Vec<String> {
         let mut notes = Vec::new();
-        for Misfit { file, text, .. } in &self.rejected {
+        for IncompatibleFile { file, text, .. } in &self.rejected {
             let mut note = format!("{text}. Solved again without that file");
             if let Some(other) = plan.runtime().find(|other| other.name == file.name) {
                 note += &format!(", and took {}", other.filename);
             }
             notes.push(note);
         }
-        let is_for_glibc = |misfit: &Misfit| misfit.cause == Cause::Glibc;
+        let is_for_glibc = |fault: &IncompatibleFile| fault.cause == Cause::Glibc;
         if plan.target.has_default_glibc() && self.rejected.iter().any(is_for_glibc) {
             notes.push(format!(
                 "glibc {} is the default, and most systems have a newer one. Name the machine's \
@@ -123,7 +123,7 @@ impl Search {
         let names: Vec<_> = self
             .rejected
             .iter()
-            .map(|misfit| misfit.file.filename())
+            .map(|fault| fault.file.filename())
             .collect();
         let hint = format!("None of these fits: {}", names.join(", "));
         refusal.with_hints((names.len() > 1).then_some(hint))
@@ -141,8 +141,8 @@ impl Search {
     }
 }
 
-fn weight(misfit: &Misfit) -> usize {
-    if misfit.file.name() == "torch" {
+fn weight(fault: &IncompatibleFile) -> usize {
+    if fault.file.name() == "torch" {
         WEIGHT_OF_TORCH
     } else {
         1

@@ -2,10 +2,10 @@
 
 use futures::future::try_join_all;
 
+use super::index::digest_source::find_digest;
 use super::index::file::File;
 use super::index::locate::locations;
 use super::index::torch_folder::TorchFolder;
-use super::index::vouch::vouch;
 use super::read::reader::Reader;
 use super::solver::solution::{Pick, Solution};
 use crate::error::{Error, Result};
@@ -54,7 +54,7 @@ impl Artifacts<'_> {
             kept.found.locations = locations(&self.reader.pages, locked);
             return Ok((kept, None));
         }
-        let note = vouch(&self.reader.pages, file, &mut artifact, folder).await;
+        let note = find_digest(&self.reader.pages, file, &mut artifact, folder).await;
         if artifact.size.is_none() && note.is_none() {
             artifact.size = self.reader.size(&artifact).await;
             artifact.found.size_is_unconfirmed = true;

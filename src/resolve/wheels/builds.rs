@@ -5,7 +5,7 @@ use uv_pep440::Version;
 use super::index::file::File;
 use super::solver::problem::Problem;
 use super::solver::solution::{Pick, Solution};
-use super::{Resolver, preferences};
+use super::{Resolver, by_project};
 use crate::base::name::FileName;
 use crate::error::{Error, ErrorKind, Result};
 use crate::package::metadata::Build;
@@ -85,10 +85,10 @@ impl Resolver<'_> {
         scope.spec.overrides.clear();
         scope.spec.excludes.clear();
         let mut preferred = self.setting.preferred(Role::Build);
-        preferred.extend(preferences(carried.iter()));
+        preferred.extend(by_project(carried.iter()));
         let mut problem = Problem {
             requirements: [build.tools(torch), scope.spec.build_requirements.clone()].concat(),
-            favourites: Vec::from_iter(build.setuptools_limit_beside(torch)),
+            preferences: Vec::from_iter(build.setuptools_limit_beside(torch)),
             is_build: true,
             preferred,
             ..Problem::default()

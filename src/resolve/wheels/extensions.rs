@@ -12,7 +12,7 @@ use uv_pep440::{Version, VersionSpecifier};
 
 use super::index::catalog::Catalog;
 use super::index::file::File;
-use super::index::publishing::{Publishing, Wish, Wishes};
+use super::index::publishing::{ExtensionRequirement, ExtensionRequirements, Publishing};
 use super::index::scope::Scope;
 use super::solver::candidates::acceptable;
 use super::solver::facts::Known;
@@ -37,7 +37,7 @@ pub struct ExactTorch {
 }
 
 struct Split {
-    wishes: Wishes,
+    extensions: ExtensionRequirements,
     /// The solution without the extensions.
     rest: Solution,
     /// The newest torch, if it lacks some of them.
@@ -51,7 +51,7 @@ impl ExactTorch {
 
     pub(super) fn impose(&self, scope: &mut Scope, problem: &mut Problem) {
         let Some(build) = &self.build else { return };
-        scope.publishing = Publishing::For(build.clone(), self.split.wishes.clone());
+        scope.publishing = Publishing::For(build.clone(), self.split.extensions.clone());
         // Many of these wheels do not say that they need torch. `==` would count as the user's pin,
         // and overrule the tables.
         problem.requirements.extend(torch_requirement([
@@ -61,9 +61,13 @@ impl ExactTorch {
     }
 
     /// Those of a solution's extensions that are left to be built.
-    pub(super) fn unbuilt(&self, solution: &Solution, mut wanted: Wishes) -> Wishes {
+    pub(super) fn unbuilt(
+        &self,
+        solution: &Solution,
+        mut wanted: ExtensionRequirements,
+    ) -> ExtensionRequirements {
         if self.build.is_none() {
-            return self.split.wishes.clone();
+            return self.split.extensions.clone();
         }
         let is_ready = |pick: &Pick| is_ready(&solution.catalog, &pick.file);
         wanted.retain(|name, _| !solution.chosen.get(name).is_some_and(is_ready));
@@ -72,15 +76,19 @@ impl ExactTorch {
 
     /// Going back so far that nothing needs an extension any more is no way to get it.
     pub fn drops_an_extension(&self, solved: &Solved) -> bool {
-        let mut names = self.split.wishes.keys();
+        let mut names = self.split.extensions.keys();
         self.age > 0 && names.any(|name| !solved.solution.chosen.contains_key(name))
     }
 }
 
 /// The projects of a solution that are built for each torch, and what is asked of them.
-pub(super) fn wanted_in(solution: &Solution, problem: &Problem, known: &Known) -> Wishes {
-    let mut wishes = Wishes::new();
-    let moving = problem.present.iter().filter(|(_, own)| own.is_moving);
+pub(super) fn wanted_in(
+    solution: &Solution,
+    problem: &Problem,
+    known: &Known,
+) -> ExtensionRequirements {
+    let mut extensions = ExtensionRequirements::new();
+    let moving = problem.installed.iter().filter(|(_, own)| own.is_moving);
     let moving: Vec<Requirement> = moving
         .filter_map(|(name, _)| name.as_str().parse().ok())
         .collect();
@@ -99,23 +107,25 @@ pub(super) fn wanted_in(solution: &Solution, problem: &Problem, known: &Known) -
         {
             continue;
         }
-        let wish = wishes.entry(name.clone()).or_insert_with(|| Wish {
-            range: problem.user_range(name),
-            named: Vec::from_iter(problem.preferred.get(name).map(|(own, _)| own.clone())),
-        });
-        wish.range = wish.range.intersection(&range_of(line));
-        wish.named.extend(pinned_version(line).cloned());
+        let extension = extensions
+            .entry(name.clone())
+            .or_insert_with(|| ExtensionRequirement {
+                range: problem.user_range(name),
+                named: Vec::from_iter(problem.preferred.get(name).map(|(own, _)| own.clone())),
+            });
+        extension.range = extension.range.intersection(&range_of(line));
+        extension.named.extend(pinned_version(line).cloned());
     }
-    for (name, wish) in &mut wishes {
-        let favoured = wish.range.intersection(&problem.favoured(name));
-        if !favoured.is_empty() {
-            wish.range = favoured;
+    for (name, extension) in &mut extensions {
+        let preferred_range = extension.range.intersection(&problem.preferred_range(name));
+        if !preferred_range.is_empty() {
+            extension.range = preferred_range;
         }
-        for version in &mut wish.named {
+        for version in &mut extension.named {
             *version = version.clone().without_local();
         }
     }
-    wishes
+    extensions
 }
 
 /// It would be built from source, though a page of the user's has it for some torch.
@@ -137,7 +147,11 @@ impl Resolver<'_> {
             && !self.problem.has_torch_from_conda()
     }
 
-    pub(super) async fn split(&self, rest: Solution, wishes: Wishes) -> Result<Vec<ExactTorch>> {
+    pub(super) async fn split(
+        &self,
+        rest: Solution,
+        extensions: ExtensionRequirements,
+    ) -> Result<Vec<ExactTorch>> {
         let mut builds = Vec::new();
         for torch in self.torches(&rest).await? {
             builds.push(
@@ -150,7 +164,7 @@ impl Resolver<'_> {
             builds.push(None);
         }
         let split = Arc::new(Split {
-            wishes,
+            extensions,
             rest,
             passed_over: OnceLock::new(),
         });
@@ -193,12 +207,12 @@ impl Resolver<'_> {
             return Ok(Vec::new());
         };
         let Split {
-            wishes,
+            extensions,
             passed_over,
             ..
         } = &*torch.split;
-        let catalog = catalog_for(&torch.split.rest.catalog, build, wishes);
-        let lacks = unbuilt_in(&catalog, &self.problem, wishes).await?;
+        let catalog = catalog_for(&torch.split.rest.catalog, build, extensions);
+        let lacks = unbuilt_in(&catalog, &self.problem, extensions).await?;
         let names = lacks.iter().map(|lack| lack.name.clone()).collect();
         if torch.age == 0 && !lacks.is_empty() {
             passed_over.get_or_init(|| (build.torch.clone(), lacks));
@@ -212,7 +226,7 @@ impl Resolver<'_> {
             return error;
         };
         for name in self.lacks(torch).await.unwrap_or_default() {
-            let note = self.note_on_unbuilt(&name, &torch.split.wishes[&name], build);
+            let note = self.note_on_unbuilt(&name, &torch.split.extensions[&name], build);
             error = error.with_hints(note.await.ok());
         }
         error
@@ -222,7 +236,7 @@ impl Resolver<'_> {
         &self,
         torch: &ExactTorch,
         taken: &Solution,
-        unbuilt: &Wishes,
+        unbuilt: &ExtensionRequirements,
     ) -> Result<Vec<String>> {
         let Some(build) = &torch.build else {
             return Ok(Vec::new());
@@ -240,8 +254,8 @@ impl Resolver<'_> {
             }
             notes.extend(self.held_back(&torch.split.rest, taken));
         }
-        for (name, wish) in unbuilt {
-            notes.push(self.note_on_unbuilt(name, wish, build).await?);
+        for (name, extension) in unbuilt {
+            notes.push(self.note_on_unbuilt(name, extension, build).await?);
         }
         Ok(notes)
     }
@@ -265,11 +279,15 @@ impl Resolver<'_> {
 }
 
 /// The same sources, with the publishers' pages for one build of torch.
-pub(super) fn catalog_for(other: &Catalog, build: &TorchBuild, wishes: &Wishes) -> Catalog {
+pub(super) fn catalog_for(
+    other: &Catalog,
+    build: &TorchBuild,
+    extensions: &ExtensionRequirements,
+) -> Catalog {
     let scope = Scope {
         variant: Some(build.variant),
-        publishing: Publishing::For(build.clone(), wishes.clone()),
-        thorough: false,
+        publishing: Publishing::For(build.clone(), extensions.clone()),
+        all_mirrors: false,
         ..other.scope.clone()
     };
     Catalog::new(Arc::clone(&other.pages), scope)
@@ -296,16 +314,16 @@ fn is_ready(catalog: &Catalog, file: &File) -> bool {
     catalog.is_prebuilt(file) || catalog.is_same_for_any_torch(&file.name, &file.version)
 }
 
-/// The wishes that the catalog's torch does not meet, by the pages alone.
+/// The extensions that the catalog's torch does not meet, by the pages alone.
 pub async fn unbuilt_in(
     catalog: &Catalog,
     problem: &Problem,
-    wishes: &Wishes,
+    extensions: &ExtensionRequirements,
 ) -> Result<Vec<Lack>> {
-    let listings = try_join_all(wishes.keys().map(|name| catalog.listing(name))).await?;
+    let listings = try_join_all(extensions.keys().map(|name| catalog.listing(name))).await?;
     let mut lacks = Vec::new();
-    for ((name, wish), listing) in wishes.iter().zip(listings) {
-        let versions = acceptable(problem, &catalog.scope, name, &listing, &wish.range);
+    for ((name, extension), listing) in extensions.iter().zip(listings) {
+        let versions = acceptable(problem, &catalog.scope, name, &listing, &extension.range);
         let mut files = versions
             .iter()
             .filter_map(|own| problem.file(name, &listing, own));

@@ -5,7 +5,7 @@ mod builds;
 pub mod early_download;
 pub mod extensions;
 pub mod index;
-mod present;
+mod installed;
 mod pruning;
 pub mod read;
 mod report;
@@ -25,7 +25,7 @@ use self::index::direct;
 use self::index::file::File;
 pub use self::index::locate::locations;
 pub use self::index::pages::Pages;
-use self::index::publishing::{Publishing, Wishes};
+use self::index::publishing::{ExtensionRequirements, Publishing};
 use self::index::scope::Scope;
 pub use self::pruning::Pruner;
 pub use self::read::reader::Reader;
@@ -81,7 +81,7 @@ pub enum Outcome {
 pub struct Solved {
     solution: Solution,
     /// The extensions that have no wheel for its torch.
-    unbuilt: Wishes,
+    unbuilt: ExtensionRequirements,
 }
 
 impl Solved {
@@ -111,7 +111,7 @@ impl<'a> Resolver<'a> {
     pub async fn new(setting: Setting<'a>) -> Result<Self> {
         let scope = setting.scope()?;
         let problem = Problem {
-            present: Box::pin(present::survey(&setting, &scope)).await?,
+            installed: Box::pin(installed::survey(&setting, &scope)).await?,
             ..setting.problem(&scope)
         };
         Ok(Self {
@@ -139,10 +139,12 @@ impl<'a> Resolver<'a> {
         {
             return Ok(Outcome::Split(self.split(solution, wanted).await?));
         }
-        if let Some(fact) = present::check_needs(&mut solution, &self.problem, &facts.known) {
+        if let Some(fact) = installed::check_needs(&mut solution, &self.problem, &facts.known) {
             return Ok(Outcome::Learned(fact));
         }
-        let unbuilt = torch.map_or_else(Wishes::new, |torch| torch.unbuilt(&solution, wanted));
+        let unbuilt = torch.map_or_else(ExtensionRequirements::new, |torch| {
+            torch.unbuilt(&solution, wanted)
+        });
         Ok(Outcome::Solved(Box::new(Solved { solution, unbuilt })))
     }
 
@@ -163,8 +165,8 @@ impl<'a> Resolver<'a> {
             let notes = Box::pin(self.notes_on_extensions(torch, &solution, &unbuilt)).await?;
             solution.notes.extend(notes);
         }
-        present::leave_what_is_there(&mut solution, scope, problem);
-        present::require_same_torch(&solution, scope)?;
+        installed::leave_what_is_there(&mut solution, scope, problem);
+        installed::require_same_torch(&solution, scope)?;
         self.require_locked_sources(&solution)?;
         let cuda_notes = cuda_fit::about(&solution, problem)?;
         let artifacts = self.artifacts();
@@ -179,7 +181,7 @@ impl<'a> Resolver<'a> {
             building::about(&solution, problem, torch.as_ref()),
         ] {
             plan.notes.extend(remarks.notes);
-            plan.doubts.extend(remarks.doubts);
+            plan.warnings.extend(remarks.warnings);
         }
         Box::pin(self.add_build_files(&solution, torch.as_ref(), &mut files)).await?;
         let note = Box::pin(self.add_tools(tools, &solution, &mut files)).await;
@@ -255,7 +257,7 @@ impl Setting<'_> {
         let held_torch = spec.have.torch_constraint();
         let upgraded = access.upgraded.iter().chain(&spec.have.moving);
         Problem {
-            present: Default::default(),
+            installed: Default::default(),
             replaced_by_conda: spec.have.projects(),
             upgraded: upgraded
                 .filter_map(|name| name.as_str().parse().ok())
@@ -280,11 +282,11 @@ impl Setting<'_> {
             is_build: false,
             withdrawn_urls: Vec::new(),
             decisions: Arc::clone(&self.decisions),
-            favourites: self.favourites(has_stock_setuptools(scope)),
+            preferences: self.preferences(has_stock_setuptools(scope)),
         }
     }
 
-    fn favourites(&self, has_stock_setuptools: bool) -> Vec<Requirement> {
+    fn preferences(&self, has_stock_setuptools: bool) -> Vec<Requirement> {
         let mut lines = Vec::from_iter(has_stock_setuptools.then(|| STOCK_SETUPTOOLS.to_owned()));
         if let Some(cuda) = self.variant.and_then(Variant::cuda)
             && !self.request.spec.no_fixes
@@ -326,10 +328,10 @@ impl Setting<'_> {
                 .previous
                 .rejected
                 .iter()
-                .map(|misfit| misfit.file.clone())
+                .map(|fault| fault.file.clone())
                 .collect(),
             publishing: Publishing::Ignored,
-            thorough: false,
+            all_mirrors: false,
             has_torch: false,
             is_optional: false,
             environment,
@@ -366,7 +368,7 @@ impl Setting<'_> {
     }
 
     fn preferred(&self, role: Role) -> HashMap<PackageName, (Version, Artifact)> {
-        preferences(
+        by_project(
             self.previous
                 .kept_files()
                 .iter()
@@ -375,7 +377,7 @@ impl Setting<'_> {
     }
 }
 
-fn preferences<'a>(
+fn by_project<'a>(
     files: impl Iterator<Item = &'a Artifact>,
 ) -> HashMap<PackageName, (Version, Artifact)> {
     let mut preferences = HashMap::new();

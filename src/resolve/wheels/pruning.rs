@@ -151,7 +151,7 @@ impl Pruner {
             files.any(|file| file.rank(other, spec).is_ok())
         };
         let mut obstacles = self.conflict.obstacles();
-        if !self.conflict.solver.problem.present.is_empty()
+        if !self.conflict.solver.problem.installed.is_empty()
             || obstacles.any(|(_, obstacle)| *obstacle == Obstacle::File)
             || self.applying(spec.all_lines(), environment)
                 != self.applying(spec.all_lines(), other)
@@ -260,7 +260,7 @@ impl Pruner {
         if let Some(holds) = self.torch_series.get(&series) {
             return *holds;
         }
-        let (Publishing::For(_, wishes), Ok(environment)) =
+        let (Publishing::For(_, extensions), Ok(environment)) =
             (&self.scope().publishing, Environment::new(target))
         else {
             return false;
@@ -269,8 +269,8 @@ impl Pruner {
         let scope = Scope {
             environment,
             variant: Some(variant),
-            publishing: Publishing::For(TorchBuild { torch, variant }, wishes.clone()),
-            thorough: false,
+            publishing: Publishing::For(TorchBuild { torch, variant }, extensions.clone()),
+            all_mirrors: false,
             // This leaves the variant's own folder unasked.
             is_optional: true,
             ..self.scope().clone()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import List
 
 from .common import Record, bundled_tool, in_bundle, is_source
-from .mending import mend_wheel
+from .patch_wheel import patch_wheel
 from .processes import call, run
 from .transaction import Transaction
 
@@ -76,8 +76,8 @@ class Pip:
         return stage
 
     def prepare(self, wheel: Record) -> str:
-        """The file to install for a wheel, which may have to be mended first."""
-        return mend_wheel(wheel, self.made) if wheel["step"] else str(wheel["path"])
+        """The file to install for a wheel, which may have to be patched first."""
+        return patch_wheel(wheel, self.made) if wheel["step"] else str(wheel["path"])
 
     def has_option(self, option: str) -> bool:
         return option.encode() in call(self.line("install", ["--help"]), subprocess.PIPE).stdout

@@ -21,7 +21,7 @@ const HINT: &str = "`--have` takes a bundle, a lock, or the saved output of `pip
                     `pip list`, `conda list` or `conda env export`";
 
 #[derive(Default)]
-pub struct Listing {
+pub struct PackageList {
     pub have: Have,
     pub platform: Option<Platform>,
     pub python: Option<Python>,
@@ -40,8 +40,8 @@ struct JsonRow {
     editable_project_location: Option<String>,
 }
 
-pub fn read(text: &str, path: &Path) -> Result<Listing> {
-    let mut listing = Listing::default();
+pub fn read(text: &str, path: &Path) -> Result<PackageList> {
+    let mut listing = PackageList::default();
     let text = console::strip_ansi_codes(text);
     let blame = |number: usize, error: Error| {
         let error = Error::input(error).hint(HINT);
@@ -75,7 +75,7 @@ fn is_json(text: &str) -> bool {
     START.is_match(text)
 }
 
-impl Listing {
+impl PackageList {
     fn add_json(&mut self, row: &JsonRow) -> Result<()> {
         let (name, version) = (&row.name, &row.version);
         self.add(match &row.build_string {
@@ -141,7 +141,7 @@ mod tests {
     use crate::base::text::join;
 
     fn summary(text: &str) -> String {
-        let Listing { have, platform, .. } = match read(text, Path::new("f")) {
+        let PackageList { have, platform, .. } = match read(text, Path::new("f")) {
             Ok(listing) => listing,
             Err(error) => return error.to_string(),
         };

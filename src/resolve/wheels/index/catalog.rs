@@ -32,7 +32,7 @@ use crate::request::Likeness;
 use crate::target::{MajorMinor, Variant};
 
 /// How long a mirror may take when every mirror is being asked.
-const THOROUGH_PATIENCE: Duration = Duration::from_secs(5);
+const ALL_MIRRORS_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Catalog {
     pub pages: Arc<Pages>,
@@ -289,7 +289,7 @@ impl Catalog {
             }
         }
         let mut found = self.on_pypi(name).await?;
-        if found.files.is_empty() || self.scope.thorough {
+        if found.files.is_empty() || self.scope.all_mirrors {
             self.add_from_folder(name, &mut found.files).await;
         }
         Ok(found)
@@ -334,7 +334,7 @@ impl Catalog {
             .pages
             .listers
             .peek(name)
-            .filter(|_| !self.scope.thorough)
+            .filter(|_| !self.scope.all_mirrors)
             && let Ok(files) = list(lister).await
         {
             return Ok(files.into());
@@ -351,7 +351,7 @@ impl Catalog {
         if mirrors.is_empty() && !private.is_empty() {
             return Ok(Found::default());
         }
-        let found = if self.scope.thorough {
+        let found = if self.scope.all_mirrors {
             self.gather(&mirrors, wanted, list).await?
         } else {
             Box::pin(self.on_fresh_mirror(&mirrors, name, wanted)).await?
@@ -362,7 +362,7 @@ impl Catalog {
         Ok(found)
     }
 
-    /// One mirror's files, or all mirrors' when thorough. No files means that the project is
+    /// One mirror's files, or all mirrors' when the scope says so. No files means that the project is
     /// absent.
     pub(super) async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
@@ -382,12 +382,12 @@ impl Catalog {
             }
             Err(failures) => return Err(failures),
         };
-        if !self.scope.thorough {
+        if !self.scope.all_mirrors {
             return Ok(first.into());
         }
 
         let mut found = Found::default();
-        let answers = ask::each(network, mirrors, THOROUGH_PATIENCE, &list).await;
+        let answers = ask::each(network, mirrors, ALL_MIRRORS_PATIENCE, &list).await;
         for (mirror, answer) in mirrors.iter().zip(answers) {
             match answer {
                 Ok(files) => found.files.extend(files),

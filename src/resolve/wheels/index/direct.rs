@@ -12,7 +12,7 @@ use crate::base::address::Address;
 use crate::error::{Error, Result};
 use crate::plan::{ProjectDetail, Source};
 use crate::project::git::is_commit;
-use crate::project::origin::{Origin, Tree};
+use crate::project::origin::{Origin, SourceTree};
 use crate::request::{Requirement, Spec, url_of};
 use crate::target::Environment;
 
@@ -64,10 +64,11 @@ fn only<'a>(name: &PackageName, urls: &'a [Url]) -> Result<&'a Url> {
 fn is_commit_of(pin: &Url, url: &Url) -> bool {
     let parts = |url: &Url| {
         let Origin {
-            tree: Tree::Git {
-                repository,
-                revision,
-            },
+            tree:
+                SourceTree::Git {
+                    repository,
+                    revision,
+                },
             subdirectory,
         } = Origin::of(url)?
         else {
@@ -107,7 +108,7 @@ pub async fn project_file(
         .require_portable(&snapshot, name, scope.wanted.host);
     fit.await.map_err(|error| scope.wanted.blame(name, error))?;
     let source = match (origin.tree, snapshot.commit.clone()) {
-        (Tree::Folder(_), _) => Source::Folder,
+        (SourceTree::Folder(_), _) => Source::Folder,
         (_, Some(commit)) => Source::Git {
             url: url.clone(),
             commit,

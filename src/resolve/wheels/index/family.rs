@@ -105,7 +105,7 @@ impl Lookup<'_> {
 
     fn stand_in(&self) -> StandIn {
         let scope = &self.catalog.scope;
-        if !scope.pypi_may_serve_torch || self.folder.shelf.is_some() {
+        if !scope.pypi_may_serve_torch || self.folder.release_channel.is_some() {
             return StandIn::Nothing;
         }
         let (platform, variant) = (self.platform(), self.folder.variant);
@@ -169,7 +169,7 @@ impl Lookup<'_> {
                 found.files.is_empty()
                     || is_patchy
                     || is_beside_pypis
-                    || self.catalog.scope.thorough
+                    || self.catalog.scope.all_mirrors
             }
             Err(_) => self.member == Member::Neutral,
         }

@@ -163,7 +163,7 @@ impl File {
         artifact.sha256 = self.link.sha256;
         artifact.found.checksum = self.link.checksum.clone();
         if artifact.has_digest() {
-            artifact.found.vouched_by = Some(self.lister_name().to_owned());
+            artifact.found.digest_source = Some(self.lister_name().to_owned());
         }
         Some(artifact)
     }

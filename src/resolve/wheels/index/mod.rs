@@ -1,6 +1,7 @@
 //! What the sources list: their pages, the files on them, and which source supplies a project.
 
 pub mod catalog;
+pub mod digest_source;
 pub mod direct;
 mod family;
 pub mod file;
@@ -16,4 +17,3 @@ pub mod publishing;
 mod pypi_paths;
 pub mod scope;
 pub mod torch_folder;
-pub mod vouch;

@@ -8,7 +8,7 @@ use uv_pep440::Version;
 
 use super::catalog::{Catalog, Found};
 use super::file::File;
-use super::publishing::{Publishing, Wish};
+use super::publishing::{ExtensionRequirement, Publishing};
 use crate::compat::pairs;
 use crate::compat::publishers::{self, Publisher, TorchBuild};
 use crate::error::{Error, Result};
@@ -79,14 +79,14 @@ impl Catalog {
 
     /// Adds the publisher's wheels, unless one of the user's own sources has a wheel that fits.
     pub(super) async fn add_published(&self, name: &PackageName, found: &mut Found) -> Result<()> {
-        let Publishing::For(build, wishes) = &self.scope.publishing else {
+        let Publishing::For(build, extensions) = &self.scope.publishing else {
             return Ok(());
         };
         let lookup = Lookup {
             catalog: self,
             name,
             build,
-            wish: wishes.get(name),
+            extension: extensions.get(name),
         };
         let is_private = |file: &File| matches!(file.source, Source::Index { .. });
         let rows = self.publishers(name);
@@ -97,7 +97,11 @@ impl Catalog {
         if newest.is_some_and(|version| self.is_same_for_any_torch(name, &version)) {
             return Ok(());
         }
-        for release in lookup.wish.iter().flat_map(|wish| &wish.named) {
+        for release in lookup
+            .extension
+            .iter()
+            .flat_map(|extension| &extension.named)
+        {
             let has_it = |row: &&&Publisher| row.has_page_for_each_release() && row.covers(release);
             if let Some(row) = rows.iter().find(has_it) {
                 lookup.add_page(row, Some(release), found).await?;
@@ -116,18 +120,19 @@ struct Lookup<'a> {
     catalog: &'a Catalog,
     name: &'a PackageName,
     build: &'a TorchBuild,
-    wish: Option<&'a Wish>,
+    extension: Option<&'a ExtensionRequirement>,
 }
 
 impl Lookup<'_> {
-    fn is_wished(&self, version: &Version) -> bool {
-        self.wish.is_none_or(|wish| wish.range.contains(version))
+    fn is_wanted(&self, version: &Version) -> bool {
+        self.extension
+            .is_none_or(|extension| extension.range.contains(version))
     }
 
     fn suits(&self, file: &File) -> bool {
         let scope = &self.catalog.scope;
         self.catalog.is_prebuilt(file)
-            && self.is_wished(&file.version)
+            && self.is_wanted(&file.version)
             && file.rank(&scope.environment, &scope.spec).is_ok()
             && !scope.rejects(file)
     }
@@ -168,7 +173,7 @@ impl Lookup<'_> {
         {
             let is_too_new = (file.link.uploaded.zip(scope.spec.exclude_newer))
                 .is_some_and(|(uploaded, cutoff)| uploaded > cutoff);
-            if self.is_wished(&file.version)
+            if self.is_wanted(&file.version)
                 && (file.version.is_stable() || scope.spec.pre)
                 && file.link.yanked.is_none()
                 && !is_too_new

@@ -15,14 +15,14 @@ pub enum Publishing {
     Ignored,
     /// They are left out, as it is not yet known which torch they must fit.
     Postponed,
-    For(TorchBuild, Wishes),
+    For(TorchBuild, ExtensionRequirements),
 }
 
-pub type Wishes = BTreeMap<PackageName, Wish>;
+pub type ExtensionRequirements = BTreeMap<PackageName, ExtensionRequirement>;
 
 /// Which releases of a project are worth asking for.
 #[derive(Debug, Clone)]
-pub struct Wish {
+pub struct ExtensionRequirement {
     pub range: Ranges<Version>,
     /// Locked or pinned, and so asked for first, whatever the table expects.
     pub named: Vec<Version>,

@@ -36,7 +36,7 @@ pub struct Scope {
     pub rejected: Vec<Artifact>,
     pub publishing: Publishing,
     /// Merge every mirror's page instead of taking the first.
-    pub thorough: bool,
+    pub all_mirrors: bool,
     /// torch is known to be in the set, so what was compiled against it must fit it.
     pub has_torch: bool,
     /// It is for the install script, which can do without.
@@ -46,7 +46,7 @@ pub struct Scope {
 impl Scope {
     pub fn torch_folder(&self) -> Option<TorchFolder> {
         Some(TorchFolder {
-            shelf: self.spec.shelf,
+            release_channel: self.spec.release_channel,
             variant: self.variant?,
         })
     }

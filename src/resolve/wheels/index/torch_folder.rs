@@ -12,20 +12,20 @@ use crate::compat::family;
 use crate::compat::family::Member;
 use crate::mirror::Layout;
 use crate::plan::Source;
-use crate::request::Shelf;
+use crate::request::ReleaseChannel;
 use crate::target::Variant;
 
 /// One variant's folder, such as `cu121` or `nightly/cpu`.
 #[derive(Debug, Clone, Copy)]
 pub struct TorchFolder {
-    pub shelf: Option<Shelf>,
+    pub release_channel: Option<ReleaseChannel>,
     pub variant: Variant,
 }
 
 impl TorchFolder {
-    fn shelf_prefix(&self) -> String {
-        self.shelf
-            .map_or_else(String::new, |shelf| format!("{shelf}/"))
+    fn channel_prefix(&self) -> String {
+        self.release_channel
+            .map_or_else(String::new, |release_channel| format!("{release_channel}/"))
     }
 
     /// The pages that may list a project, beginning with the one that a mirror is meant to have.
@@ -36,12 +36,12 @@ impl TorchFolder {
             Layout::Flat => vec![listing, stable],
         };
         // The frozen page that lists every variant.
-        let legacy = if self.shelf == Some(Shelf::Lts) {
+        let legacy = if self.release_channel == Some(ReleaseChannel::Lts) {
             "torch_lts.html"
         } else {
             "torch_stable.html"
         };
-        pages.push(self.shelf_prefix() + legacy);
+        pages.push(self.channel_prefix() + legacy);
         pages
     }
 
@@ -52,7 +52,7 @@ impl TorchFolder {
         let own = format!("{self}/");
         if let Some(below) = below_root(folders, link, mirror) {
             let folder: String = below.iter().map(|part| format!("{part}/")).collect();
-            if folder.starts_with(&own) || folder == self.shelf_prefix() || folder.is_empty() {
+            if folder.starts_with(&own) || folder == self.channel_prefix() || folder.is_empty() {
                 return format!("{folder}{filename}").parse().ok();
             }
             if folder.split('/').any(names_a_variant) {
@@ -126,7 +126,7 @@ fn names_a_variant(text: &str) -> bool {
 
 impl fmt::Display for TorchFolder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.shelf_prefix(), self.variant)
+        write!(f, "{}{}", self.channel_prefix(), self.variant)
     }
 }
 
@@ -138,7 +138,7 @@ mod tests {
     fn a_link_is_rebased_unless_it_is_another_variants() {
         let mirror = Url::parse("http://m/wheels/").unwrap();
         let folder = TorchFolder {
-            shelf: None,
+            release_channel: None,
             variant: "cu121".parse().unwrap(),
         };
         for (link, expected) in [

@@ -25,7 +25,7 @@ use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::locate::locations_beside;
 use crate::resolve::wheels::index::pages::Pages;
 use crate::store::{Category, Store};
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// A package's metadata, or why the package is unusable.
 pub type Reading = Result<Arc<Metadata>, String>;
@@ -119,7 +119,7 @@ impl Reader {
             .ok()
     }
 
-    pub async fn metadata(&self, file: &File, host: Host, effort: Effort) -> Result<Reading> {
+    pub async fn metadata(&self, file: &File, host: BuildHost, effort: Effort) -> Result<Reading> {
         let artifact = match self.artifact(file) {
             Ok(artifact) => artifact,
             Err(reason) => return Ok(Err(reason)),
@@ -143,7 +143,7 @@ impl Reader {
         &self,
         file: &File,
         artifact: &Artifact,
-        host: Host,
+        host: BuildHost,
     ) -> Option<Metadata> {
         // A folder's snapshot keeps its name when its files change.
         if let Some(path) = self.in_bundle(artifact).filter(|_| file.project.is_none())
@@ -254,7 +254,12 @@ impl Reader {
         }
     }
 
-    async fn by_download(&self, file: &File, artifact: &Artifact, host: Host) -> Result<Reading> {
+    async fn by_download(
+        &self,
+        file: &File,
+        artifact: &Artifact,
+        host: BuildHost,
+    ) -> Result<Reading> {
         let Pages { network, store, .. } = &*self.pages;
         let mut job = job(artifact);
         job.size = self.size(artifact).await;
@@ -295,7 +300,7 @@ async fn read_from_disk(
     path: PathBuf,
     file: &File,
     artifact: &Artifact,
-    host: Host,
+    host: BuildHost,
 ) -> Result<Result<Metadata, String>> {
     let (artifact, name) = (artifact.clone(), file.name.clone());
     blocking(move || Ok(read_local(&path, &artifact, &name, host))).await

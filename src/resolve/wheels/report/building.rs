@@ -26,17 +26,17 @@ pub fn about(solution: &Solution, problem: &Problem, torch: Option<&Version>) ->
             torch: torch.filter(|_| build.uses(torch)),
         };
         let kind = if build.needs_rust {
-            &mut remarks.doubts
+            &mut remarks.warnings
         } else {
             &mut remarks.notes
         };
         kind.extend(source.how_it_is_built());
-        remarks.doubts.extend(source.doubt());
+        remarks.warnings.extend(source.doubt());
         if let Some(project) = &file.project {
-            let Remarks { notes, doubts } = &project.snapshot.remarks;
+            let Remarks { notes, warnings } = &project.snapshot.remarks;
             let sentence = |rest: &String| format!("{} {rest}", file.name);
             remarks.notes.extend(notes.iter().map(sentence));
-            remarks.doubts.extend(doubts.iter().map(sentence));
+            remarks.warnings.extend(warnings.iter().map(sentence));
         }
     }
     remarks

@@ -142,22 +142,22 @@ fn unusable(
         // A build with another label fits, so it says nothing about this one.
         files.retain(|file| file.version == *version);
     }
-    let misfit = Misfit {
+    let release = UnusableRelease {
         name,
         version,
         files,
         environment,
         spec,
     };
-    misfit
+    release
         .by_option()
-        .or_else(|| misfit.by_system_version())
-        .or_else(|| misfit.by_python())
-        .unwrap_or_else(|| misfit.by_platform())
+        .or_else(|| release.by_system_version())
+        .or_else(|| release.by_python())
+        .unwrap_or_else(|| release.by_platform())
 }
 
 /// A version none of whose files suits the target. Each method tries changing one thing about it.
-struct Misfit<'a> {
+struct UnusableRelease<'a> {
     name: &'a PackageName,
     version: &'a Version,
     files: Vec<Arc<File>>,
@@ -165,7 +165,7 @@ struct Misfit<'a> {
     spec: &'a Spec,
 }
 
-impl Misfit<'_> {
+impl UnusableRelease<'_> {
     fn finding(&self, problem: String) -> Finding {
         Finding::new(format!("{} {} {problem}", self.name, self.version))
     }

@@ -125,7 +125,7 @@ impl Account<'_> {
             // The request did not ask for it, and only keeps it.
             Node::Project(name)
                 if *node == Node::Root
-                    && self.solver.problem.present.contains_key(name)
+                    && self.solver.problem.installed.contains_key(name)
                     && self.solver.problem.asks_for(name.as_str()).is_none() =>
             {
                 if let Some(own) = self.solver.problem.staying(name) {

@@ -12,7 +12,7 @@ const MOST_FAULTS: usize = 5;
 const MOST_NAMES: usize = 20;
 
 pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
-    if problem.present.is_empty() {
+    if problem.installed.is_empty() {
         return Vec::new();
     }
     let mut notes = Vec::from_iter(taken_as_given(solution));

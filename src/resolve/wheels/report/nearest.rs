@@ -14,7 +14,9 @@ use crate::error::Result;
 use crate::resolve::wheels::Resolver;
 use crate::resolve::wheels::extensions::{Lack, unbuilt_in};
 use crate::resolve::wheels::index::catalog::Catalog;
-use crate::resolve::wheels::index::publishing::{Publishing, Wish, Wishes};
+use crate::resolve::wheels::index::publishing::{
+    ExtensionRequirement, ExtensionRequirements, Publishing,
+};
 use crate::resolve::wheels::index::scope::Scope;
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::target::Variant;
@@ -27,18 +29,18 @@ impl Resolver<'_> {
     pub async fn note_on_unbuilt(
         &self,
         name: &PackageName,
-        wish: &Wish,
+        extension: &ExtensionRequirement,
         own: &TorchBuild,
     ) -> Result<String> {
-        let wishes = Wishes::from([(name.clone(), wish.clone())]);
+        let extensions = ExtensionRequirements::from([(name.clone(), extension.clone())]);
         let lack_for = async |build: TorchBuild| -> (TorchBuild, Result<Option<Lack>>) {
             let scope = Scope {
                 variant: Some(build.variant),
-                publishing: Publishing::For(build.clone(), wishes.clone()),
+                publishing: Publishing::For(build.clone(), extensions.clone()),
                 ..self.scope.clone()
             };
             let catalog = Catalog::new(Arc::clone(&self.setting.reader.pages), scope);
-            let lacks = unbuilt_in(&catalog, &Problem::default(), &wishes).await;
+            let lacks = unbuilt_in(&catalog, &Problem::default(), &extensions).await;
             (build, lacks.map(|mut lacks| lacks.pop()))
         };
 

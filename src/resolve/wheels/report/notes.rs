@@ -12,7 +12,7 @@ use crate::compat::publishers::TorchBuild;
 use crate::compat::{Format, pairs};
 use crate::plan::Source;
 use crate::project::remarks::Remarks;
-use crate::request::{Requirement, Shelf};
+use crate::request::{ReleaseChannel, Requirement};
 use crate::resolve::wheels::index::file::File;
 use crate::resolve::wheels::index::publishing::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
@@ -26,7 +26,7 @@ pub fn about(solution: &Solution, problem: &Problem) -> Remarks {
         problem,
         scope: &solution.catalog.scope,
         lines: solution.notes.clone(),
-        doubts: solution.doubts.clone(),
+        warnings: solution.warnings.clone(),
     };
     notes.on_the_set();
     let torch = solution.version_of("torch");
@@ -46,7 +46,7 @@ pub fn about(solution: &Solution, problem: &Problem) -> Remarks {
     notes.on_glibc();
     Remarks {
         notes: notes.lines,
-        doubts: notes.doubts,
+        warnings: notes.warnings,
     }
 }
 
@@ -55,7 +55,7 @@ struct Notes<'a> {
     problem: &'a Problem,
     scope: &'a Scope,
     lines: Vec<String>,
-    doubts: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Notes<'_> {
@@ -92,7 +92,7 @@ impl Notes<'_> {
             }
         }
         self.lines.extend(cautions(platform, *variant, version_of));
-        if spec.shelf == Some(Shelf::Nightly) {
+        if spec.release_channel == Some(ReleaseChannel::Nightly) {
             self.lines.push(
                 "Nightly builds expire from the index after about 60 days; after that only the \
                  bundle or the cache has these files"
@@ -112,7 +112,8 @@ impl Notes<'_> {
             if is_there {
                 self.lines.push(format!("{fact}, so that is included"));
             } else if !self.scope.spec.excludes.contains(needed) {
-                self.doubts.push(format!("{fact}, and no mirror has that"));
+                self.warnings
+                    .push(format!("{fact}, and no mirror has that"));
             }
         }
     }

@@ -61,7 +61,7 @@ pub struct Policy<'a> {
     preferred: Option<&'a Version>,
     /// The version that was released with the torch that was picked.
     partner: Option<&'static Version>,
-    favoured: Ranges<Version>,
+    preferred_range: Ranges<Version>,
     limits_in_force: Vec<&'static Limit>,
 }
 
@@ -91,7 +91,7 @@ impl<'a> Policy<'a> {
             allows_pre,
             preferred: problem.preferred.get(name).map(|(version, _)| version),
             partner,
-            favoured: problem.favoured(name),
+            preferred_range: problem.preferred_range(name),
             limits_in_force,
         }
     }
@@ -165,7 +165,7 @@ impl<'a> Policy<'a> {
 
     fn drawbacks(&self, version: &Version, prefers_wheel: bool) -> Drawbacks {
         let is_preferred = self.preferred == Some(version);
-        // A locked version beats a favourite. What a build prefers only saves carrying a second
+        // A locked version beats a preference. What a build prefers only saves carrying a second
         // copy.
         let is_locked = is_preferred && !self.problem.is_build;
         let has_wheel = || {
@@ -178,7 +178,7 @@ impl<'a> Policy<'a> {
                 .iter()
                 .any(|limit| !limit.allowed.contains(version)),
             !is_locked,
-            !self.favoured.contains(version),
+            !self.preferred_range.contains(version),
             !is_preferred,
             !self.is_partner(version),
             prefers_wheel && !has_wheel(),
@@ -265,7 +265,7 @@ mod tests {
             ..Problem::default()
         };
         let favouring = Problem {
-            favourites: vec!["a<2".parse().unwrap()],
+            preferences: vec!["a<2".parse().unwrap()],
             ..Problem::default()
         };
         for (problem, line, allows_pre, expected) in [

@@ -9,7 +9,7 @@ use uv_pep440::Version;
 
 use super::node::{Edges, Node, Obstacle};
 use super::prefetch::Prefetch;
-use super::problem::Present;
+use super::problem::Installed;
 use super::provider::Provider;
 use super::rejection::{Rejection, Stop};
 use super::solution::Pick;
@@ -35,7 +35,7 @@ pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<E
     if let Some(name) = node.project()
         && let Some(own) = problem.staying(name).filter(|own| own.version == *version)
     {
-        return of_present(provider, node, name, own);
+        return of_installed(provider, node, name, own);
     }
     match node {
         Node::Root => of_request(provider),
@@ -51,7 +51,7 @@ pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<E
 /// Whatever the machine has must still be there afterwards, at some version.
 fn of_request(provider: &Provider) -> Result<Edges, Rejection> {
     let problem = &provider.prefetch.problem;
-    let names = problem.present.keys();
+    let names = problem.installed.keys();
     let there: Vec<Requirement> = names
         .filter_map(|name| name.as_str().parse().ok())
         .collect();
@@ -59,16 +59,16 @@ fn of_request(provider: &Provider) -> Result<Edges, Rejection> {
 }
 
 /// Only the needs that the machine meets bind. The others it has done without.
-fn of_present(
+fn of_installed(
     provider: &Provider,
     node: &Node,
     name: &PackageName,
-    own: &Present,
+    own: &Installed,
 ) -> Result<Edges, Rejection> {
     let (prefetch, version) = (&provider.prefetch, &own.version);
     if let Node::Extra(_, extra) = node {
         if own.metadata.is_none() {
-            provider.progress.borrow_mut().doubts.push(format!(
+            provider.progress.borrow_mut().warnings.push(format!(
                 "What the extra `{extra}` of {name} needs is unknown; name those packages yourself"
             ));
         }
@@ -245,7 +245,7 @@ fn of_conda_extra(
             "conda provides {name} {version}, and what its extra `{extra}` needs is unknown; \
              name those packages yourself"
         );
-        provider.progress.borrow_mut().doubts.push(note);
+        provider.progress.borrow_mut().warnings.push(note);
         return Ok(Edges::default());
     };
     let lines = metadata.requires.iter();

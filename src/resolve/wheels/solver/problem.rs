@@ -33,7 +33,7 @@ pub struct Problem {
     /// The versions that the machine has of those, which conda may be about to move.
     pub replaced_by_conda: BTreeMap<PackageName, Version>,
     /// The wheels that the machine has.
-    pub present: BTreeMap<PackageName, Present>,
+    pub installed: BTreeMap<PackageName, Installed>,
     /// Projects that are decided first, so that nothing which is kept holds them back.
     pub upgraded: Vec<PackageName>,
     /// The line that asks for each project, where that is in a file.
@@ -44,13 +44,13 @@ pub struct Problem {
     /// It is for the environment that builds an sdist.
     pub is_build: bool,
     /// Versions of some projects to take if they fit.
-    pub favourites: Vec<Requirement>,
+    pub preferences: Vec<Requirement>,
     /// Where the solver shows how far it has come.
     pub decisions: Arc<Decisions>,
 }
 
 #[derive(Clone)]
-pub struct Present {
+pub struct Installed {
     pub version: Version,
     /// `None` if it is taken as given.
     pub metadata: Option<Arc<Metadata>>,
@@ -59,7 +59,7 @@ pub struct Present {
     pub is_moving: bool,
 }
 
-impl Present {
+impl Installed {
     /// By its label, or by the source that it was built from.
     pub fn is_compiled_against_torch(&self) -> bool {
         let build = self.metadata.as_ref().and_then(|own| own.build.as_ref());
@@ -74,13 +74,13 @@ impl Present {
 
 impl Problem {
     /// The package on the machine, unless it has been asked to move.
-    pub fn staying(&self, name: &PackageName) -> Option<&Present> {
-        self.present.get(name).filter(|own| !own.is_moving)
+    pub fn staying(&self, name: &PackageName) -> Option<&Installed> {
+        self.installed.get(name).filter(|own| !own.is_moving)
     }
 
     /// The version that the machine has now, from either installer.
     pub fn version_there(&self, name: &PackageName) -> Option<&Version> {
-        let wheel = self.present.get(name).map(|own| &own.version);
+        let wheel = self.installed.get(name).map(|own| &own.version);
         wheel
             .or(self.replaced_by_conda.get(name))
             .or(self.provided.get(name))
@@ -134,9 +134,9 @@ impl Problem {
         })
     }
 
-    pub fn favoured(&self, name: &PackageName) -> Ranges<Version> {
-        let favourite = self.favourites.iter().find(|line| line.name == *name);
-        favourite.map_or_else(Ranges::full, range_of)
+    pub fn preferred_range(&self, name: &PackageName) -> Ranges<Version> {
+        let preference = self.preferences.iter().find(|line| line.name == *name);
+        preference.map_or_else(Ranges::full, range_of)
     }
 
     pub fn has_torch_from_conda(&self) -> bool {

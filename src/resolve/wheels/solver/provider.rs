@@ -14,7 +14,7 @@ use super::candidates::Seen;
 use super::needs::needs_of;
 use super::node::{Node, Obstacle, Unusable, switch};
 use super::prefetch::Prefetch;
-use super::problem::Present;
+use super::problem::Installed;
 use super::rejection::{Rejection, Stop};
 use super::solution::Pick;
 use crate::compat::pairs;
@@ -44,7 +44,7 @@ pub struct Progress {
     /// Notes on versions that were passed over because their files are faulty.
     pub skipped: Vec<String>,
     /// Notes on needs that could not be learnt.
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
     /// The projects that each version names by URL.
     pub named_by_url: HashMap<(Node, Version), Vec<PackageName>>,
     pub seen: Seen,
@@ -134,9 +134,9 @@ impl DependencyProvider for Provider {
             self.read_ahead(name, &listing, policy.newest_first(&rest).take(tries));
         }
         // One that was asked to move may yet turn out to be where it is.
-        let is_there = |own: &Present| is_same_release(&own.version, &best);
+        let is_there = |own: &Installed| is_same_release(&own.version, &best);
         if is_project
-            && !problem.present.get(name).is_some_and(is_there)
+            && !problem.installed.get(name).is_some_and(is_there)
             && let Some(file) = problem.file(name, &listing, &best)
         {
             problem.decisions.pick(file);

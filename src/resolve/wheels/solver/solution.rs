@@ -6,7 +6,7 @@ use std::sync::Arc;
 use uv_normalize::{ExtraName, PackageName};
 use uv_pep440::Version;
 
-use super::problem::{Present, Problem};
+use super::problem::{Installed, Problem};
 use crate::compat::pairs;
 use crate::package::metadata::Metadata;
 use crate::request::Requirement;
@@ -23,14 +23,14 @@ pub struct Pick {
 pub struct Solution {
     pub chosen: BTreeMap<PackageName, Pick>,
     /// What the machine has, and keeps.
-    pub staying: BTreeMap<PackageName, Present>,
+    pub staying: BTreeMap<PackageName, Installed>,
     /// The extras that something asks for.
     pub extras: Vec<(PackageName, ExtraName)>,
     /// The projects that something names by URL.
     pub named_by_url: HashSet<PackageName>,
     pub catalog: Arc<Catalog>,
     pub notes: Vec<String>,
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Solution {

@@ -19,7 +19,7 @@ use crate::base::address::Address;
 use crate::base::sync::blocking;
 use crate::error::Result;
 use crate::mirror::Network;
-use crate::project::origin::{self, Origin, Tree};
+use crate::project::origin::{self, Origin, SourceTree};
 use crate::resolve::wheels::index::catalog::Catalog;
 use crate::resolve::wheels::index::publishing::Publishing;
 use crate::resolve::wheels::index::scope::Scope;
@@ -78,7 +78,7 @@ fn knowing(known: &Known, mut scope: Scope, mut problem: Problem) -> (Scope, Pro
         .extend(needs.map(|(_, line)| line.clone()));
     problem.withdrawn_urls.clone_from(&known.withdrawn_urls);
     scope.direct.extend(known.urls.clone());
-    scope.thorough = known.all_mirrors;
+    scope.all_mirrors = known.all_mirrors;
     scope.has_torch = known.has_torch
         || problem.asks_for("torch").is_some()
         || problem.has_torch_from_conda()
@@ -171,7 +171,7 @@ fn solution(selected: Vec<(Node, Version)>, mut progress: Progress, solver: &Pre
         named_by_url: HashSet::new(),
         catalog: Arc::clone(&solver.catalog),
         notes: progress.skipped,
-        doubts: progress.doubts,
+        warnings: progress.warnings,
     };
     for picked in selected {
         let named = progress.named_by_url.remove(&picked);
@@ -197,14 +197,14 @@ fn public_form(network: &Network, address: &Address) -> Url {
     match Origin::of(address.exposed()).map(|origin| origin.tree) {
         None => network.endpoint_at(address).base.clone(),
         Some(
-            Tree::Git {
+            SourceTree::Git {
                 repository: url, ..
             }
-            | Tree::Archive { url, .. },
+            | SourceTree::Archive { url, .. },
         ) => {
             network.remember_repository(&url.into());
             origin::public(address.exposed())
         }
-        Some(Tree::Folder(_)) => address.exposed().clone(),
+        Some(SourceTree::Folder(_)) => address.exposed().clone(),
     }
 }

@@ -100,7 +100,7 @@ def require_replaceable(plan: Plan) -> None:
             )
 
 
-def require_harmless(plan: Plan) -> None:
+def require_no_conflicts(plan: Plan) -> None:
     require_replaceable(plan)
     after = plan.versions_after()
     others = plan.staying() + plan.environment.users_own()

@@ -12,7 +12,7 @@ use crate::plan::{Artifact, Source};
 
 /// Takes the digest from an origin that answers promptly, else from the first mirror that has one.
 /// Returns a note if that overrules the page that the file was found on.
-pub async fn vouch(
+pub async fn find_digest(
     pages: &Arc<Pages>,
     file: &File,
     artifact: &mut Artifact,
@@ -32,14 +32,14 @@ pub async fn vouch(
             && let Some(entry) = entries.iter().find(|entry| entry.link.checksum.is_some())
         {
             artifact.found.checksum = entry.link.checksum.clone();
-            artifact.found.vouched_by = Some(entry.lister_name().to_owned());
+            artifact.found.digest_source = Some(entry.lister_name().to_owned());
         }
         return None;
     };
 
     let is_overruled = artifact.sha256.is_some() && artifact.sha256 != entry.link.sha256;
     artifact.sha256 = entry.link.sha256;
-    artifact.found.vouched_by = Some(entry.lister_name().to_owned());
+    artifact.found.digest_source = Some(entry.lister_name().to_owned());
     if !is_overruled {
         return None;
     }

@@ -11,14 +11,14 @@ from .common import (
 )
 
 
-def mended_metadata(content: bytes, requires: List[str]) -> bytes:
+def patched_metadata(content: bytes, requires: List[str]) -> bytes:
     headers, _, description = content.replace(b"\r\n", b"\n").partition(b"\n\n")
     kept = re.sub(rb"(?im)^requires-dist:.*(?:\n[ \t].*)*\n?", b"", headers).rstrip(b"\n")
     added = "".join("\nRequires-Dist: " + line for line in requires)
     return kept + added.encode("utf-8") + b"\n\n" + description
 
 
-def mend_wheel(entry: Record, folder: str) -> str:
+def patch_wheel(entry: Record, folder: str) -> str:
     """Copies a wheel into a folder, with the changes that its step lists."""
     step = entry["step"]
     old, new = step.get("rename", ("", ""))
@@ -46,7 +46,7 @@ def mend_wheel(entry: Record, folder: str) -> str:
                 record = renamed("".join(kept))
                 content = re.sub(r"(dist-info/METADATA),.*", r"\1,,", record).encode("utf-8")
             elif re.match(r"[^/]+\.dist-info/METADATA$", member.filename) and "requires" in step:
-                content = mended_metadata(content, step["requires"])
+                content = patched_metadata(content, step["requires"])
             member.filename, member.compress_type = renamed(member.filename), zipfile.ZIP_STORED
             copy.writestr(member, content)
     return path

@@ -14,7 +14,7 @@ use super::index::catalog::Catalog;
 use super::index::scope::Scope;
 use super::read::reader::Effort;
 use super::solver::facts::{Fact, InstalledNeed, Known};
-use super::solver::problem::{Present, Problem};
+use super::solver::problem::{Installed, Problem};
 use super::solver::solution::Solution;
 use crate::base::sync::blocking;
 use crate::compat::publishers;
@@ -24,7 +24,7 @@ use crate::package::read_local;
 use crate::plan::Plan;
 use crate::project::snapshot::UNKNOWN_VERSION;
 use crate::request::{Requirement, allows, is_same_release, specifiers};
-use crate::target::Host;
+use crate::target::BuildHost;
 
 /// `pip freeze` leaves these out, so their absence from a listing means nothing.
 const UNLISTED: [&str; 3] = ["pip", "setuptools", "wheel"];
@@ -37,7 +37,7 @@ const LOOKED_UP_AT_ONCE: usize = 128;
 pub async fn survey(
     setting: &Setting<'_>,
     scope: &Scope,
-) -> Result<BTreeMap<PackageName, Present>> {
+) -> Result<BTreeMap<PackageName, Installed>> {
     let have = &scope.spec.have;
     let (locks, host) = (
         setting.request.access.earlier_locks.clone(),
@@ -50,28 +50,28 @@ pub async fn survey(
     })
     .await?;
 
-    let mut present = BTreeMap::new();
+    let mut installed = BTreeMap::new();
     for (name, version) in &have.pip {
         let is_replaced =
             scope.direct.contains_key(name) || setting.provided.versions.contains_key(name);
         if !is_replaced {
-            let own = Present {
+            let own = Installed {
                 version: version.clone(),
                 metadata: at_hand.remove(&(name.clone(), version.clone())),
                 is_private: have.private.contains(name),
                 is_moving: is_moving(scope, name, version),
             };
-            present.insert(name.clone(), own);
+            installed.insert(name.clone(), own);
         }
     }
     // The first mirror to answer may be behind.
-    for thorough in [false, true] {
+    for all_mirrors in [false, true] {
         let scope = Scope {
-            thorough,
+            all_mirrors,
             ..scope.clone()
         };
         let catalog = &Catalog::new(Arc::clone(&setting.reader.pages), scope);
-        let unread = present.iter_mut().filter(|(_, own)| {
+        let unread = installed.iter_mut().filter(|(_, own)| {
             own.metadata.is_none() && !own.is_private && own.version != *UNKNOWN_VERSION
         });
         let lookups: Vec<_> = unread
@@ -83,17 +83,17 @@ pub async fn survey(
         let lookups = stream::iter(lookups).buffer_unordered(LOOKED_UP_AT_ONCE);
         lookups.try_collect::<()>().await?;
     }
-    for own in present.values_mut() {
+    for own in installed.values_mut() {
         own.is_moving |=
             !own.is_private && is_torch_moving(scope) && own.is_compiled_against_torch();
         let amend = |metadata: Arc<Metadata>| metadata.amended(&scope.spec.amendments());
         own.metadata = own.metadata.take().map(amend);
     }
-    Ok(present)
+    Ok(installed)
 }
 
 /// The metadata of the packages that lie beside a lock.
-fn in_bundle(lock: &Path, host: Host) -> Vec<((PackageName, Version), Arc<Metadata>)> {
+fn in_bundle(lock: &Path, host: BuildHost) -> Vec<((PackageName, Version), Arc<Metadata>)> {
     let (Ok(plan), Some(folder)) = (Plan::from_lock(lock), lock.parent()) else {
         return Vec::new();
     };
@@ -154,10 +154,10 @@ fn is_built_for_moving_torch(scope: &Scope, name: &PackageName) -> bool {
     is_torch_moving(scope) && scope.variant.is_some_and(has_publisher)
 }
 
-/// The needs to add to the request. Those that could not be met become the solution's doubts.
+/// The needs to add to the request. Those that could not be met become the solution's warnings.
 pub fn check_needs(solution: &mut Solution, problem: &Problem, known: &Known) -> Option<Fact> {
     for (name, line) in &known.unmet_needs {
-        solution.doubts.push(format!(
+        solution.warnings.push(format!(
             "{name} needs {line}, which the machine lacks and this request cannot bring"
         ));
     }
@@ -241,14 +241,14 @@ pub fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
 
 /// A package that was free to move may turn out to be the newest already.
 pub fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
-    let is_same = |solution: &Solution, name: &str, own: &Present| {
+    let is_same = |solution: &Solution, name: &str, own: &Installed| {
         let chosen = solution.version_of(name);
         chosen.is_some_and(|chosen| is_same_release(&chosen, &own.version))
     };
     let keeps_torch = !scope.spec.changes_variant()
-        && (problem.present.iter())
+        && (problem.installed.iter())
             .all(|(name, own)| name.as_str() != "torch" || is_same(solution, "torch", own));
-    for (name, own) in &problem.present {
+    for (name, own) in &problem.installed {
         let is_rebuilt = !keeps_torch
             && (is_built_for_moving_torch(scope, name)
                 || own.is_compiled_against_torch()

@@ -17,13 +17,13 @@ use crate::request::{Channel, CondaBuild, CondaSpec, Have, Spec};
 const MACHINE: &str = "machine";
 
 /// The packages on the machine, each as one record among those that can be chosen.
-pub struct Present {
+pub struct Installed {
     /// By name.
     builds: BTreeMap<String, (Version, String)>,
     pub notes: Vec<String>,
 }
 
-impl Present {
+impl Installed {
     /// Gives each listed package a record, and takes out of it the needs that the machine does not
     /// meet. Channels mend their records after the fact, and that is no reason to move anything.
     pub fn among(packages: &mut Vec<Package>, have: &Have) -> Self {
@@ -47,7 +47,7 @@ impl Present {
         // Where the listing gives no build, it is the one that fits the others best.
         let mut builds = BTreeMap::new();
         for (name, records) in &listed {
-            let misfit = |own: &&PackageRecord| {
+            let fault = |own: &&PackageRecord| {
                 let unmet = own
                     .depends
                     .iter()
@@ -58,22 +58,22 @@ impl Present {
                     own.build.to_string(),
                 )
             };
-            if let Some(best) = records.iter().min_by_key(misfit) {
+            if let Some(best) = records.iter().min_by_key(fault) {
                 builds.insert(
                     name.clone(),
                     (best.version.version().clone(), best.build.to_string()),
                 );
             }
         }
-        let mut present = Self {
+        let mut installed = Self {
             builds,
             notes: Vec::new(),
         };
-        packages.retain(|own| present.has(own) || !is_listed(own));
+        packages.retain(|own| installed.has(own) || !is_listed(own));
         for (name, records) in &mut listed {
-            records.retain(|own| own.build == present.builds[name].1);
+            records.retain(|own| own.build == installed.builds[name].1);
         }
-        for own in packages.iter_mut().filter(|own| present.has(own)) {
+        for own in packages.iter_mut().filter(|own| installed.has(own)) {
             let record = &mut own.record.package_record;
             record.depends.retain(|line| is_met(line, &listed, true));
             record
@@ -81,13 +81,13 @@ impl Present {
                 .retain(|line| is_met(line, &listed, false));
         }
         if !unknown.is_empty() {
-            present.notes.push(format!(
+            installed.notes.push(format!(
                 "Taken as given, since no channel says what they require: {}. The install script \
                  checks that on the machine",
                 join(unknown, ", ")
             ));
         }
-        present
+        installed
     }
 
     pub fn has(&self, package: &Package) -> bool {
