@@ -68,7 +68,7 @@ pub fn written_by_us(root: &Path, lock: Option<&Plan>) -> BTreeSet<RelativePath>
     paths.extend(generated::paths(lock));
     // An earlier release wrote no such files.
     let recent = [MACHINE_CHECK, INSTALLER, conda_install::FOLDER];
-    let is_recent = |path: &str| recent.iter().any(|own| path.starts_with(own));
+    let is_recent = |path: &str| recent.iter().any(|start| path.starts_with(start));
     paths.retain(|path| !is_recent(path.as_str()) || sums.is_empty() || is_summed(path));
     paths.extend(retired_modules().filter(is_summed));
     // With both of those damaged, the sums count if they list the very files that we would.

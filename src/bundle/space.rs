@@ -32,7 +32,7 @@ pub fn check(store: &Store, bundle: &Path, jobs: &[Job]) -> Result<()> {
             for_bundle = for_bundle.saturating_add(bytes.saturating_sub(copied));
         }
     }
-    if device(store.root()).is_some_and(|own| Some(own) == device(bundle)) {
+    if device(store.root()).is_some_and(|disk| Some(disk) == device(bundle)) {
         for_bundle = for_bundle.saturating_add(for_cache);
     }
     for (path, needed, flag) in [

@@ -74,7 +74,7 @@ impl<'a> Steps<'a> {
         let recipe = self.by_file.get(&file.filename)?.recipe.as_ref()?;
         let needs_folder = file
             .project()
-            .is_some_and(|own| own.is_editable || !own.subdirectory.is_empty());
+            .is_some_and(|project| project.is_editable || !project.subdirectory.is_empty());
         (needs_folder || recipe.uses_torch).then_some(recipe)
     }
 

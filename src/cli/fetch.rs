@@ -199,7 +199,7 @@ async fn carry_out(
     ));
     report::notes(
         console,
-        plan.notes.iter().filter(|own| !shown.contains(own)),
+        plan.notes.iter().filter(|note| !shown.contains(note)),
     );
     let mut document = report::plan_json(&plan);
     document["summary"] = json!(summary);

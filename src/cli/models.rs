@@ -12,7 +12,7 @@ const MOST_LEFT_OUT: usize = 3;
 pub fn table(plan: &Plan) -> Option<String> {
     plan.models().next()?;
     let mut heading = vec!["Model", "Version", "Size", "Licence"];
-    if plan.models().any(|own| own.model.left_out.size > 0) {
+    if plan.models().any(|carried| carried.model.left_out.size > 0) {
         heading.push("Left out");
     }
     let mut rows = vec![heading.into_iter().map(str::to_owned).collect()];

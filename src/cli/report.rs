@@ -76,7 +76,8 @@ pub fn row(file: &Artifact) -> Vec<String> {
 
 /// What the plan changes in the bundle or lock that is there, and on the machine.
 pub fn changes(console: &Console, plan: &Plan) {
-    let lines = |changes: Vec<Change>| join(changes.iter().map(|own| format!("\n  {own}")), "");
+    let lines =
+        |changes: Vec<Change>| join(changes.iter().map(|change| format!("\n  {change}")), "");
     if let Some(changes) = plan.changes().filter(|changes| !changes.is_empty()) {
         console.status(format!("Changes to the lock:{}", lines(changes)));
     }
@@ -110,7 +111,10 @@ pub fn plan_json(plan: &Plan) -> Value {
         "files": plan.files.iter().map(file_json).collect::<Vec<_>>(),
     });
     if !plan.spec.models.is_empty() {
-        document["models"] = plan.models().map(|own| models::json(plan, own)).collect();
+        document["models"] = plan
+            .models()
+            .map(|carried| models::json(plan, carried))
+            .collect();
     }
     if let Some(changes) = plan.changes() {
         document["changes"] = json!(changes);
@@ -139,8 +143,8 @@ pub fn file_json(file: &Artifact) -> Value {
         entry["origin"] = json!(file.source.project_url());
         entry["commit"] = json!(file.source.commit());
     }
-    if let Some(own) = file.model() {
-        entry["model"] = json!(own.model.id);
+    if let Some(model_file) = file.model() {
+        entry["model"] = json!(model_file.model.id);
     }
     entry
 }

@@ -43,7 +43,7 @@ impl Args {
         }
         let plan = &inventory.plan;
         if let Some(name) = &self.name
-            && let Some(model) = plan.models().find(|own| is_named(own.model, name))
+            && let Some(model) = plan.models().find(|carried| is_named(carried.model, name))
         {
             let mut document = report::plan_json(plan);
             document["files"] = model.files.iter().map(report::file_json).collect();
@@ -57,17 +57,25 @@ impl Args {
         shown.sort_by_key(|index| Reverse(files[*index].size));
 
         let mut document = report::plan_json(plan);
-        let mut entries: Vec<_> = shown.iter().map(|own| file_json(inventory, *own)).collect();
+        let mut entries: Vec<_> = shown
+            .iter()
+            .map(|shown_index| file_json(inventory, *shown_index))
+            .collect();
         if self.name.is_none() {
             entries.extend(
                 plan.models()
-                    .flat_map(|own| own.files)
+                    .flat_map(|carried| carried.files)
                     .map(report::file_json),
             );
         }
         document["files"] = entries.into();
         let text = match self.name {
-            Some(_) => join(shown.iter().map(|own| account(inventory, *own)), "\n\n"),
+            Some(_) => join(
+                shown
+                    .iter()
+                    .map(|shown_index| account(inventory, *shown_index)),
+                "\n\n",
+            ),
             None => table(inventory, &shown),
         };
         console.json_or(global.json, &document, text)
@@ -76,7 +84,7 @@ impl Args {
 
 fn is_named(model: &Model, name: &str) -> bool {
     let id = name.parse().ok();
-    model.name().eq_ignore_ascii_case(name) || model.ids().any(|own| Some(own) == id.as_ref())
+    model.name().eq_ignore_ascii_case(name) || model.ids().any(|other| Some(other) == id.as_ref())
 }
 
 fn named(inventory: &Inventory, name: &str) -> Result<Vec<usize>> {
@@ -84,17 +92,17 @@ fn named(inventory: &Inventory, name: &str) -> Result<Vec<usize>> {
     let project = name.parse().ok();
     let is_it = |file: &Artifact| {
         file.name().eq_ignore_ascii_case(name)
-            || (project.as_ref()).is_some_and(|own| file.projects().contains(own))
+            || (project.as_ref()).is_some_and(|name| file.projects().contains(name))
     };
     let found: Vec<_> = (0..plan.packages().len())
-        .filter(|own| is_it(&plan.files[*own]))
+        .filter(|place| is_it(&plan.files[*place]))
         .collect();
     if !found.is_empty() {
         return Ok(found);
     }
     let have = plan.assumed();
     let is_assumed = have.conda_build(name).is_some()
-        || project.is_some_and(|own| have.projects().contains_key(&own));
+        || project.is_some_and(|name| have.projects().contains_key(&name));
     let hint = if is_assumed {
         "The machine has it already"
     } else {
@@ -168,7 +176,7 @@ fn account(inventory: &Inventory, index: usize) -> String {
         None => other_reason(inventory, &files[top]),
     };
     if chain.len() > 1 {
-        let names = chain.iter().rev().map(|own| files[*own].name());
+        let names = chain.iter().rev().map(|step| files[*step].name());
         lines.push(format!("Path: {reason} -> {}", join(names, " -> ")));
     } else if item.asked_as.is_none() {
         lines.push(format!("  {reason}"));

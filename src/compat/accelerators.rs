@@ -27,7 +27,10 @@ pub fn judge(
         }
         Chip::Xe(chip) => {
             let family = Family::find(chip).ok_or(Objection::Unknown)?;
-            let is_named = family.first_torch.as_ref().is_some_and(|own| own <= torch);
+            let is_named = family
+                .first_torch
+                .as_ref()
+                .is_some_and(|version| version <= torch);
             is_named.then_some(family.confidence)
         }
     };
@@ -151,11 +154,11 @@ fn by_override(question: &Question) -> Option<String> {
         ..question.clone()
     }
     .choices();
-    choices.retain(|own| {
+    choices.retain(|choice| {
         known
             .torch_max
             .as_ref()
-            .is_none_or(|last| own.release.torch <= *last)
+            .is_none_or(|last| choice.release.torch <= *last)
     });
     let sure = choices.iter().find(|choice| !choice.is_inferred);
     let choice = sure.or(choices.first())?;

@@ -160,17 +160,17 @@ impl Question<'_> {
         let platform = self.target.platform;
         let find = |package| {
             let mut stated = self.stated.iter();
-            let own = stated.find(|row| row.covers(torch, variant, platform, package));
-            own.or_else(|| Architectures::find(torch, variant, platform, package))
+            let by_wheel = stated.find(|row| row.covers(torch, variant, platform, package));
+            by_wheel.or_else(|| Architectures::find(torch, variant, platform, package))
         };
-        let mut own = self
+        let mut exact = self
             .forge_rows(torch)
             .into_iter()
             .find(|row| row.variant == variant);
-        if own.is_none() && !self.is_unofficial {
-            own = find(self.format.name());
+        if exact.is_none() && !self.is_unofficial {
+            exact = find(self.format.name());
         }
-        match own {
+        match exact {
             Some(row) => Some((row, false)),
             None => Some((find("pip")?, true)),
         }
@@ -205,13 +205,18 @@ impl Question<'_> {
     /// The newest release's variants that the driver runs, best first, if the question is
     /// about a later release.
     pub fn likely_variants_beyond_the_tables(&self) -> Vec<Variant> {
-        let is_in_tables = RELEASES.iter().any(|own| self.torch.contains(&own.torch));
-        let is_later = |own: &&Release| {
+        let is_in_tables = RELEASES
+            .iter()
+            .any(|release| self.torch.contains(&release.torch));
+        let is_later = |release: &&Release| {
             !self
                 .torch
-                .is_disjoint(&Ranges::higher_than(own.torch.clone()))
+                .is_disjoint(&Ranges::higher_than(release.torch.clone()))
         };
-        let Some(newest) = RELEASES.last().filter(|own| is_later(own) && !is_in_tables) else {
+        let Some(newest) = RELEASES
+            .last()
+            .filter(|release| is_later(release) && !is_in_tables)
+        else {
             return Vec::new();
         };
         let support = |variant: &Variant| match variant.cuda() {
@@ -221,7 +226,7 @@ impl Question<'_> {
         let mut variants: Vec<_> = self
             .variants(newest)
             .into_iter()
-            .map(|(own, _)| own)
+            .map(|(variant, _)| variant)
             .collect();
         variants.retain(|variant| support(variant) > Support::None);
         self.sort_by_cuda(&mut variants, |variant| *variant);

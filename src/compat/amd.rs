@@ -84,7 +84,7 @@ pub fn override_for(gfx: &Gfx) -> Option<&'static Override> {
 pub fn is_integrated(gfx: &Gfx) -> bool {
     const TARGETS: &str = "gfx902 gfx909 gfx90c gfx1033 gfx1035 gfx1036 gfx1037 gfx1103 gfx1150 \
                            gfx1151 gfx1152 gfx1153";
-    TARGETS.split(' ').any(|own| own == gfx.as_str())
+    TARGETS.split(' ').any(|target| target == gfx.as_str())
 }
 
 /// Reads a name, or a target such as `gfx1100`.
@@ -100,11 +100,11 @@ pub fn parse(text: &str) -> Result<Accelerator> {
             let rows = GPUS.iter().filter(|row| fits(&model_words(&row.name)));
             rows.filter(|_| !typed.is_empty()).collect()
         };
-        if let Some(row) = fitting(&|own| own == typed).first() {
+        if let Some(row) = fitting(&|words| words == typed).first() {
             return Ok(card(Some(&row.name), &row.gfx));
         }
         // `RX 7900` is the start of several names, which does no harm while they have one target.
-        if let [first, others @ ..] = &fitting(&|own| own.starts_with(&typed))[..]
+        if let [first, others @ ..] = &fitting(&|words| words.starts_with(&typed))[..]
             && others.iter().all(|row| row.gfx == first.gfx)
             && typed
                 .iter()

@@ -65,11 +65,12 @@ pub fn add_found(hardware: &mut Hardware, cards: &[Card]) -> Result<Vec<String>>
     }
     let rank = |card: &Accelerator| (is_integrated(card), card.maker() == Maker::Intel);
     let best = others.iter().map(rank).min();
-    let (taken, passed): (Vec<_>, Vec<_>) =
-        others.into_iter().partition(|own| Some(rank(own)) == best);
+    let (taken, passed): (Vec<_>, Vec<_>) = others
+        .into_iter()
+        .partition(|card| Some(rank(card)) == best);
     if let Some(first) = taken.first() {
         notes.clear();
-        if first.maker() == Maker::Amd && passed.iter().any(|own| own.maker() == Maker::Amd) {
+        if first.maker() == Maker::Amd && passed.iter().any(|card| card.maker() == Maker::Amd) {
             notes.push(format!(
                 "Passed over {}. If torch picks it, set HIP_VISIBLE_DEVICES to the other's number",
                 join(&passed, ", ")
@@ -101,7 +102,7 @@ fn identify(card: &Card, maker: Maker) -> Result<Accelerator> {
 pub fn is_integrated(card: &Accelerator) -> bool {
     match &card.chip {
         Chip::Gfx(gfx) => amd::is_integrated(gfx),
-        Chip::Xe(chip) => intel::Family::find(chip).is_some_and(|own| own.is_integrated),
+        Chip::Xe(chip) => intel::Family::find(chip).is_some_and(|family| family.is_integrated),
     }
 }
 

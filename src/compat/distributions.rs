@@ -53,9 +53,13 @@ impl Distribution {
         // Ubuntu Kylin is Ubuntu, which comes first.
         let system = SYSTEMS.iter().find(has_key);
         let mut rows: Vec<_> = SYSTEMS.iter().collect();
-        rows.retain(|row| system.is_some_and(|own| own.keys == row.keys));
+        rows.retain(|row| system.is_some_and(|other| other.keys == row.keys));
         let numbers = numbers_in(&name);
-        let has_codename = |row: &&Row| row.codename.as_ref().is_some_and(|own| name.contains(own));
+        let has_codename = |row: &&Row| {
+            row.codename
+                .as_ref()
+                .is_some_and(|codename| name.contains(codename))
+        };
         let row = match by_numbers(&rows, &numbers, &letters) {
             None if numbers.is_empty() => SYSTEMS.iter().find(has_codename),
             found => found,
@@ -75,10 +79,10 @@ impl Distribution {
         let Row { name, glibc, .. } = self.row;
         let mut note = format!("{name} has glibc {glibc}");
         match (self.row.python, self.python()) {
-            (Some(own), Some(_)) => note += &format!(" and Python {own}"),
-            (Some(own), None) => {
+            (Some(version), Some(_)) => note += &format!(" and Python {version}"),
+            (Some(other), None) => {
                 note += &format!(
-                    ". Its own Python is {own}, which is too old; `--with python=VERSION` brings one"
+                    ". Its own Python is {other}, which is too old; `--with python=VERSION` brings one"
                 );
             }
             (None, _) => {}
@@ -97,7 +101,11 @@ fn numbers_in(name: &str) -> Vec<u32> {
 
 fn by_numbers(rows: &[&'static Row], typed: &[u32], letters: &str) -> Option<&'static Row> {
     let first = *typed.first()?;
-    let is_edition = |row: &Row| row.edition.as_ref().is_none_or(|own| letters.contains(own));
+    let is_edition = |row: &Row| {
+        row.edition
+            .as_ref()
+            .is_none_or(|edition| letters.contains(edition))
+    };
     let mut fitting = rows.iter().copied().filter(|row| is_edition(row));
     // `2204` is 22.04, and a bare `22` or `15` is the oldest of those, whose glibc is the safest.
     let unpacked = [first / 100, first % 100];
@@ -111,7 +119,7 @@ fn unknown(text: &str, name: &str, mut near: Vec<&Row>) -> Error {
     ));
     if ["win", "mac", "osx"]
         .iter()
-        .any(|own| name.starts_with(own))
+        .any(|start| name.starts_with(start))
     {
         return error.hint("`--os` is for Linux; use `--platform windows` or `--platform macos`");
     }

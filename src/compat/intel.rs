@@ -43,7 +43,7 @@ impl Family {
 
 pub fn by_pci_id(id: &str) -> Option<Accelerator> {
     let mut rows = FAMILIES.iter();
-    let family = rows.find(|row| row.pci_ids.iter().any(|own| own == id))?;
+    let family = rows.find(|row| row.pci_ids.iter().any(|pci_id| pci_id == id))?;
     Some(family.card(&family.name))
 }
 

@@ -77,7 +77,10 @@ pub fn torch_by_abi(
     let (_, abi) = label.split_once("cxx11abi")?;
     // With 2.6, only the builds that were new in it changed over.
     let is_late = platform == Platform::Linux
-        && (variant == Variant::Cpu || variant.cuda().is_some_and(|own| own < MajorMinor(12, 6)));
+        && (variant == Variant::Cpu
+            || variant
+                .cuda()
+                .is_some_and(|version| version < MajorMinor(12, 6)));
     let first = Version::new([2, if is_late { 7 } else { 6 }]);
     let old = Ranges::from(VersionSpecifier::less_than_version(first));
     Some(if abi.starts_with("true") {

@@ -80,7 +80,7 @@ impl Publisher {
     pub fn covers(&self, version: &Version) -> bool {
         self.versions
             .as_ref()
-            .is_none_or(|own| own.contains(version))
+            .is_none_or(|specifiers| specifiers.contains(version))
     }
 
     pub fn has_page_for_each_release(&self) -> bool {

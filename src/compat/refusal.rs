@@ -71,7 +71,8 @@ pub fn refusal(question: &Question) -> Error {
         ..question.clone()
     }
     .choices();
-    let is_mismatch = (question.variant).is_some_and(|own| question.maker_mismatch(own).is_some());
+    let is_mismatch =
+        (question.variant).is_some_and(|variant| question.maker_mismatch(variant).is_some());
     if question.maker() != Maker::Nvidia && !is_mismatch {
         return accelerators::refusal(question, nearest(question, &others));
     }
@@ -120,7 +121,7 @@ fn nearest(question: &Question, others: &[Choice]) -> Option<String> {
     let place = |release: &Release| {
         RELEASES
             .iter()
-            .position(|own| own.torch == release.torch)
+            .position(|other| other.torch == release.torch)
             .unwrap_or_default()
     };
     let asked = match question.releases().next_back() {

@@ -64,23 +64,23 @@ static PLUG_INS: LazyLock<Vec<PlugIn>> =
 
 pub fn package_of(filename: &str) -> Option<&'static SystemPackage> {
     let filename = filename.to_ascii_lowercase();
-    let has_it = |row: &&SystemPackage| row.names.iter().any(|own| filename.starts_with(own));
+    let has_it = |row: &&SystemPackage| row.names.iter().any(|start| filename.starts_with(start));
     PACKAGES.iter().find(has_it)
 }
 
 /// `link` is the name as a library has it, which on macOS is a path.
 pub fn is_on_every_machine(link: &str, platform: Platform) -> bool {
     match platform {
-        Platform::Linux | Platform::LinuxAarch64 => {
-            ON_EVERY_LINUX.split(' ').any(|own| link.starts_with(own))
-        }
+        Platform::Linux | Platform::LinuxAarch64 => ON_EVERY_LINUX
+            .split(' ')
+            .any(|start| link.starts_with(start)),
         Platform::Windows => {
             let link = link.to_ascii_lowercase();
             let stem = link.split('.').next().unwrap_or_default();
             ["api-ms-", "ext-ms-", "python3"]
                 .iter()
                 .any(|start| stem.starts_with(start))
-                || ON_EVERY_WINDOWS.split(' ').any(|own| own == stem)
+                || ON_EVERY_WINDOWS.split(' ').any(|library| library == stem)
         }
         Platform::Macos | Platform::MacosX86_64 => {
             link.starts_with("/usr/lib/")
@@ -99,7 +99,9 @@ pub fn is_listed_plug_in(package: &str, path: &str) -> bool {
 
 /// The two interface versions of libstdc++ that any system with this glibc can be counted on for.
 pub fn stock_libstdcxx(glibc: MajorMinor) -> (u8, u8) {
-    let row = STOCK_LIBSTDCXX.iter().rfind(|(own, ..)| *own <= glibc);
+    let row = STOCK_LIBSTDCXX
+        .iter()
+        .rfind(|(version, ..)| *version <= glibc);
     let (_, library, abi) = row.unwrap_or(&STOCK_LIBSTDCXX[0]);
     (*library, *abi)
 }

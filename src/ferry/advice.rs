@@ -63,8 +63,8 @@ pub fn advise_with(options: &Options, cache: Option<&Store>) -> Result<Advice> {
         if let Some(problem) = objection(&question, &torch, variant) {
             notes.push(problem);
         } else {
-            let own = reasons::by_its_own_list(row);
-            notes.push(format!("Newer than the tables, and it runs: {own}"));
+            let list = reasons::by_its_own_list(row);
+            notes.push(format!("Newer than the tables, and it runs: {list}"));
             newer.get_or_insert(TorchBuild { torch, variant });
         }
     }

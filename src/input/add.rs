@@ -37,7 +37,7 @@ pub fn finish(builder: &mut RequestBuilder) {
     let restated = spec
         .requirements
         .iter()
-        .filter(|own| own.version_or_url.is_some());
+        .filter(|line| line.version_or_url.is_some());
     let restated: HashSet<_> = restated.map(|line| line.name.clone()).collect();
     for mut line in locked.requirements {
         if !restated.contains(&line.name) {
@@ -50,8 +50,8 @@ pub fn finish(builder: &mut RequestBuilder) {
     let restated = spec
         .specs
         .iter()
-        .filter(|own| own.matcher.version.is_some());
-    let restated: HashSet<_> = restated.map(|own| own.name.clone()).collect();
+        .filter(|spec| spec.matcher.version.is_some());
+    let restated: HashSet<_> = restated.map(|spec| spec.name.clone()).collect();
     let kept = locked.specs.into_iter();
-    (spec.specs).extend(kept.filter(|own| !restated.contains(&own.name)));
+    (spec.specs).extend(kept.filter(|spec| !restated.contains(&spec.name)));
 }

@@ -86,9 +86,10 @@ fn add_torch(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
     let (had_torch, is_asked) = (spec.torch.is_some(), options.torch.is_some());
 
     // Under `--add` the pins are the lock's, and those of the companions go with its torch.
-    let follow = |own: &Option<Pin>| {
-        own.clone()
-            .map(|own| if is_asked { Pin::latest() } else { own })
+    let follow = |earlier: &Option<Pin>| {
+        earlier
+            .clone()
+            .map(|pin| if is_asked { Pin::latest() } else { pin })
     };
     let (torchvision, torchaudio) = (follow(&spec.torchvision), follow(&spec.torchaudio));
     let torch = spec.torch.clone().or(is_implied.then(Pin::latest));
@@ -110,7 +111,7 @@ fn add_torch(builder: &mut RequestBuilder, options: &Options) -> Result<()> {
         ("torchvision", torchvision),
         ("torchaudio", torchaudio),
     ] {
-        pin.take_if(|_| excludes.iter().any(|own| own.as_str() == name));
+        pin.take_if(|_| excludes.iter().any(|project| project.as_str() == name));
     }
     Ok(())
 }

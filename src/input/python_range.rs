@@ -43,7 +43,7 @@ pub fn candidates(builder: &RequestBuilder) -> Result<Vec<Python>> {
         let ranges = builder
             .python_ranges
             .iter()
-            .map(|own| format!("{} ({})", own.allowed, own.place));
+            .map(|range| format!("{} ({})", range.allowed, range.place));
         let limits = join(specs.map(ToString::to_string).chain(ranges), " and ");
         return Err(Error::unsatisfiable(format!(
             "No Python from 3.{OLDEST_MINOR} to 3.{newest} meets {limits}"

@@ -83,7 +83,7 @@ fn merge(have: &mut Have, newer: Have) {
     }
     let condas = have.conda_projects();
     for (name, version) in newer.pip {
-        let is_condas = |own: &Version| version == *UNKNOWN_VERSION || *own == version;
+        let is_condas = |other: &Version| version == *UNKNOWN_VERSION || *other == version;
         if condas.get(&name).is_some_and(is_condas) {
             continue;
         }
@@ -100,17 +100,17 @@ fn merge(have: &mut Have, newer: Have) {
 }
 
 fn python_of(have: &Have) -> Option<Python> {
-    let own = have.conda_build("python")?;
-    let mut python: Python = own.version.as_str().parse().ok()?;
+    let package = have.conda_build("python")?;
+    let mut python: Python = package.version.as_str().parse().ok()?;
     python.free_threaded =
-        (own.build.as_ref()).is_some_and(|build| is_free_threaded_build(build.as_str()));
+        (package.build.as_ref()).is_some_and(|build| is_free_threaded_build(build.as_str()));
     Some(python)
 }
 
 /// The platform, or else the system, by the packages that only one has.
 fn platform_by_packages(have: &Have) -> (Option<Platform>, Option<Platform>) {
-    let has_conda = |names: &[&str]| names.iter().any(|own| have.conda_build(own).is_some());
-    let has_wheel = |start: &str| have.pip.keys().any(|own| own.as_str().starts_with(start));
+    let has_conda = |names: &[&str]| names.iter().any(|name| have.conda_build(name).is_some());
+    let has_wheel = |start: &str| have.pip.keys().any(|name| name.as_str().starts_with(start));
     if has_conda(&["ld_impl_linux-64"]) {
         (Some(Platform::Linux), None)
     } else if has_conda(&["ld_impl_linux-aarch64"]) {
@@ -136,7 +136,8 @@ fn stated_variant(have: &Have) -> Option<Variant> {
             let cuda = MajorMinor(major.try_into().ok()?, minor.try_into().ok()?);
             (name.as_str().starts_with("nvidia-cuda-runtime")).then_some(Variant::Cuda(cuda))
         });
-        let on_pypi = |own: &Variant| releases::pypi_has("torch", torch, Platform::Linux, *own);
+        let on_pypi =
+            |variant: &Variant| releases::pypi_has("torch", torch, Platform::Linux, *variant);
         // Some old labels go on, as `cu117.with.pypi.cudnn` does.
         let label = torch.local().to_string();
         return Variant::from_label(&label)
@@ -158,7 +159,9 @@ fn stated_variant(have: &Have) -> Option<Variant> {
 
 /// A torch with no label is PyPI's.
 fn likely_variant(have: &Have, platform: Platform) -> Option<Variant> {
-    let torch = have.wheel_of_torch().filter(|own| !own.is_local())?;
+    let torch = have
+        .wheel_of_torch()
+        .filter(|version| !version.is_local())?;
     let built = releases::find(torch).map(|release| release.variants(platform));
     let variants = built.into_iter().flatten().map(|(variant, _)| variant);
     let mut variants = variants.chain([Variant::Cpu]);
@@ -177,13 +180,16 @@ pub fn settle(builder: &mut RequestBuilder, options: &Options, target: &Target) 
     }
     let named: Vec<_> = builder.spec.python_requirements();
     (builder.spec.excludes).retain(|name| {
-        options.excludes.iter().any(|own| own == name.as_str())
+        options
+            .excludes
+            .iter()
+            .any(|excluded| excluded == name.as_str())
             || named.iter().all(|line| line.name != *name)
     });
     for name in builder.access.upgraded.clone() {
         let have = &builder.spec.have;
         let is_there = have.conda_build(name.as_str()).is_some()
-            || (name.as_str().parse()).is_ok_and(|own| have.projects().contains_key(&own));
+            || (name.as_str().parse()).is_ok_and(|name| have.projects().contains_key(&name));
         if is_there {
             set_moving(&mut builder.spec.have, name.as_str());
         }
@@ -225,9 +231,14 @@ pub fn settle(builder: &mut RequestBuilder, options: &Options, target: &Target) 
 fn set_moving(have: &mut Have, name: &str) {
     let projects = conda_names::on_pypi(name);
     let mut names: Vec<_> = projects.iter().map(ToString::to_string).collect();
-    for (own, build) in &have.conda {
-        if own.as_str() == name || build.projects(own).iter().any(|own| projects.contains(own)) {
-            names.push(own.to_string());
+    for (other, build) in &have.conda {
+        if other.as_str() == name
+            || build
+                .projects(other)
+                .iter()
+                .any(|name| projects.contains(name))
+        {
+            names.push(other.to_string());
         }
     }
     (have.moving).extend(names.iter().filter_map(|name| name.parse().ok()));
@@ -244,8 +255,9 @@ fn settle_torch(builder: &mut RequestBuilder, options: &Options, target: &Target
     spec.variant = spec.variant.or(spec.have.variant);
 
     let is_latest =
-        options.torch.is_some() && spec.torch.as_ref().is_some_and(|own| own.0.is_empty());
-    let names_a_file = (spec.all_lines()).any(|own| own.name.as_str() == "torch" && names_url(own));
+        options.torch.is_some() && spec.torch.as_ref().is_some_and(|pin| pin.0.is_empty());
+    let names_a_file =
+        (spec.all_lines()).any(|line| line.name.as_str() == "torch" && names_url(line));
     let is_other_version = is_latest || names_a_file || !spec.asked_torch_range().contains(&torch);
     if is_other_version || options.nightly {
         set_moving(&mut spec.have, "torch");
@@ -257,12 +269,12 @@ fn settle_torch(builder: &mut RequestBuilder, options: &Options, target: &Target
         && !spec
             .constraints
             .iter()
-            .any(|own| range_of(own) == range_of(&same_version))
+            .any(|line| range_of(line) == range_of(&same_version))
     {
         spec.constraints.push(same_version);
     }
     for name in spec.have.projects().into_keys() {
-        if family::member(name.as_str()).is_some_and(|own| own != Member::Neutral) {
+        if family::member(name.as_str()).is_some_and(|member| member != Member::Neutral) {
             set_moving(&mut spec.have, name.as_str());
         }
     }

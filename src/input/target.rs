@@ -25,13 +25,16 @@ pub fn work_out(builder: &mut RequestBuilder, options: &Options) -> Result<(Targ
     };
     builder.notes.extend(machine.trouble.clone());
     let system = distribution(options, &machine)?;
-    let is_processor_open = system.is_none_or(|own| own.platform.is_none());
+    let is_processor_open = system.is_none_or(|distribution| distribution.platform.is_none());
     if let Some(system) = system {
         apply(system, &mut machine, stated, options)?;
         builder.notes.push(system.note());
     }
-    let stated = match (stated, system.and_then(|own| own.platform)) {
-        (Some(_), Some(own)) if is_bare_linux(options) => Some(own),
+    let stated = match (
+        stated,
+        system.and_then(|distribution| distribution.platform),
+    ) {
+        (Some(_), Some(platform)) if is_bare_linux(options) => Some(platform),
         (stated, _) => stated,
     };
 
@@ -100,7 +103,7 @@ fn distribution(options: &Options, machine: &Machine) -> Result<Option<Distribut
     let attempts: Vec<_> = machine
         .system_names
         .iter()
-        .map(|own| Distribution::parse(own))
+        .map(|name| Distribution::parse(name))
         .collect();
     let known = attempts.iter().flatten().next().copied();
     let is_stated = machine.glibc.is_some() || options.glibc.is_some();
@@ -118,7 +121,7 @@ fn apply(
     options: &Options,
 ) -> Result<()> {
     let platform = stated.or(machine.platform);
-    if let Some(other) = platform.filter(|own| !own.is_linux()) {
+    if let Some(other) = platform.filter(|other| !other.is_linux()) {
         let message = format!("{} is Linux, and the target is {other}", system.row.name);
         return Err(Error::usage(message).hint("Drop `--os`, or whatever names the platform"));
     }
@@ -302,8 +305,9 @@ fn hardware(
         // Most computers have graphics that nobody would run torch on.
         let platform = machine.platform.filter(|_| is_detected);
         hardware.accelerators.retain(|card| {
-            platform
-                .is_none_or(|own| !cards::is_integrated(card) || accelerators::is_served(card, own))
+            platform.is_none_or(|platform| {
+                !cards::is_integrated(card) || accelerators::is_served(card, platform)
+            })
         });
         if !is_detected || hardware.is_known() {
             notes.extend(remarks);

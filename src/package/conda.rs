@@ -63,7 +63,7 @@ pub fn contents(package: &Path, filename: &str) -> io::Result<Contents> {
     let mut entry_points = Vec::new();
     if files
         .iter()
-        .any(|own| own.path.starts_with("site-packages/"))
+        .any(|file| file.path.starts_with("site-packages/"))
     {
         let read = |tar: &mut dyn Read| info_file::<serde_json::Value>(tar, "info/link.json");
         let link = read_part(package, filename, "info-", read)?.unwrap_or_default();

@@ -24,7 +24,7 @@ impl Licence {
         match file.kind() {
             Kind::Wheel => Self::in_metadata(&wheel_metadata(path, file)?.0),
             Kind::Sdist | Kind::Project => {
-                let folder = file.project().map_or("", |own| &own.subdirectory);
+                let folder = file.project().map_or("", |project| &project.subdirectory);
                 let archive = BufReader::new(fs_err::File::open(path).ok()?);
                 let (pkg_info, pyproject) = source::descriptions(archive, folder).ok()?;
                 Self::in_metadata(pkg_info.as_bytes()).or_else(|| Self::in_pyproject(&pyproject))
@@ -68,13 +68,13 @@ impl Licence {
         }
         let classifiers = project.get("classifiers").and_then(toml::Value::as_array);
         stated
-            .and_then(|own| Self::named(own.get("text")?.as_str()?))
+            .and_then(|value| Self::named(value.get("text")?.as_str()?))
             .or_else(|| Self::classified(classifiers?.iter().filter_map(toml::Value::as_str)))
     }
 
     fn classified<'a>(classifiers: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut names = Vec::new();
-        for classifier in classifiers.filter(|own| own.starts_with("License ::")) {
+        for classifier in classifiers.filter(|classifier| classifier.starts_with("License ::")) {
             let name = classifier.rsplit("::").next().unwrap_or_default().trim();
             if name != "OSI Approved" {
                 names.push(name.to_owned());

@@ -98,7 +98,7 @@ impl Part {
         match self {
             Self::Base => extra.is_none(),
             Self::AnyExtra => extra.is_some(),
-            Self::Extra(own) => extra == Some(own),
+            Self::Extra(other) => extra == Some(other),
         }
     }
 }

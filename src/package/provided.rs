@@ -116,7 +116,7 @@ impl Provided {
 fn version_to_trust(package: Option<&Version>, metadata: &Metadata) -> Option<Version> {
     let differs = |stated: &&Version| {
         **stated > Version::new([0])
-            && package.is_none_or(|own| own.only_release() != stated.only_release())
+            && package.is_none_or(|version| version.only_release() != stated.only_release())
     };
     metadata
         .version

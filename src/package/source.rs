@@ -129,12 +129,16 @@ fn take_lists(metadata: &mut Metadata, declared: &Declared) {
     metadata.unreadable.clear();
     metadata.malformed = None;
     metadata.require_all(&declared.requires.lines);
-    for (extra, own) in &declared.extras {
+    for (extra, listed) in &declared.extras {
         let Some(extra) = extra_named(extra) else {
             continue;
         };
         let marker = format!("extra == '{extra}'");
-        let lines: Vec<_> = own.lines.iter().map(|line| under(line, &marker)).collect();
+        let lines: Vec<_> = listed
+            .lines
+            .iter()
+            .map(|line| under(line, &marker))
+            .collect();
         metadata.require_all(&lines);
         if !metadata.extras.contains(&extra) {
             metadata.extras.push(extra);
@@ -155,8 +159,8 @@ fn doubts_in(declared: &Declared) -> Vec<Doubt> {
         (Part::Base, &declared.requires.doubt),
         (Part::AnyExtra, &declared.extras_doubt),
     ];
-    for (extra, own) in &declared.extras {
-        places.extend(extra_named(extra).map(|extra| (Part::Extra(extra), &own.doubt)));
+    for (extra, lines) in &declared.extras {
+        places.extend(extra_named(extra).map(|extra| (Part::Extra(extra), &lines.doubt)));
     }
     let doubts = places.into_iter().filter_map(|(part, place)| {
         Some(Doubt {

@@ -102,12 +102,12 @@ impl Weights {
 
     /// `weights` is `None` for `DEFAULT`.
     pub fn find(&self, name: &str, weights: Option<&str>) -> Result<Named> {
-        let is_it = |own: &str| comparable(own) == comparable(name);
-        if let Some((name, builder)) = self.builders.iter().find(|(own, _)| is_it(own)) {
+        let is_it = |known: &str| comparable(known) == comparable(name);
+        if let Some((name, builder)) = self.builders.iter().find(|(known, _)| is_it(known)) {
             return self.in_set(name, builder, weights);
         }
         let version = &self.version;
-        match (self.old.iter().find(|(own, _)| is_it(own)), weights) {
+        match (self.old.iter().find(|(known, _)| is_it(known)), weights) {
             (Some((_, url)), None) => Ok(Named {
                 url: url.clone(),
                 weights: "pretrained".to_owned(),
@@ -121,7 +121,7 @@ impl Weights {
             ))),
             (None, _) => {
                 let mut known: Vec<_> = self.builders.keys().chain(self.old.keys()).collect();
-                known.sort_by_cached_key(|own| strsim::levenshtein(own, name));
+                known.sort_by_cached_key(|candidate| strsim::levenshtein(candidate, name));
                 known.truncate(3);
                 let message = format!("torchvision {version} has no weights for {name}");
                 Err(Error::unsatisfiable(message)
@@ -141,7 +141,7 @@ impl Weights {
             return Err(Error::unsatisfiable(message).hint(format!("It has these: {known}")));
         };
         let other = builder.pretrained.as_ref();
-        let other = other.filter(|own| asked.is_none() && *own != weights);
+        let other = other.filter(|candidate| asked.is_none() && *candidate != weights);
         Ok(Named {
             url: url.clone(),
             weights: weights.to_owned(),
@@ -180,9 +180,12 @@ impl Builder {
         let annotation = function.parameters.find("weights")?.annotation()?;
         let set = SET.captures(&source[annotation.range()])?[1].to_owned();
         let decorators = function.decorator_list.iter();
-        let mut uses = decorators.flat_map(|own| SET.captures_iter(&source[own.range()]));
-        let member = uses.find(|own| own[1] == set).and_then(|own| own.get(2));
-        let pretrained = member.map(|own| own.as_str().to_owned());
+        let mut uses =
+            decorators.flat_map(|decorator| SET.captures_iter(&source[decorator.range()]));
+        let member = uses
+            .find(|found| found[1] == set)
+            .and_then(|found| found.get(2));
+        let pretrained = member.map(|found| found.as_str().to_owned());
         Some(Self { set, pretrained })
     }
 }

@@ -49,12 +49,16 @@ impl Plan {
         let mut sides = BTreeMap::<_, (Vec<&Artifact>, Vec<&Artifact>)>::new();
         let key = |file: &Artifact| (file.role, file.name.clone(), file.kind() == Kind::Conda);
         for file in earlier {
-            if !self.packages().iter().any(|own| is_unchanged(file, own)) {
+            if !self
+                .packages()
+                .iter()
+                .any(|other| is_unchanged(file, other))
+            {
                 sides.entry(key(file)).or_default().0.push(file);
             }
         }
         for file in self.packages() {
-            if !earlier.iter().any(|own| is_unchanged(own, file)) {
+            if !earlier.iter().any(|other| is_unchanged(other, file)) {
                 sides.entry(key(file)).or_default().1.push(file);
             }
         }
@@ -93,8 +97,8 @@ impl Plan {
             changes.push(Change {
                 name: id.to_string(),
                 role: Role::Runtime,
-                from: old.map(|own| own.model.short_version()),
-                to: new.map(|own| own.model.short_version()),
+                from: old.map(|carried| carried.model.short_version()),
+                to: new.map(|carried| carried.model.short_version()),
             });
         }
         changes
@@ -124,7 +128,7 @@ impl Plan {
                 have.conda.remove(&file.name);
             } else if let Ok(name) = file.name().parse() {
                 have.conda
-                    .retain(|own, build| !build.projects(own).contains(&name));
+                    .retain(|other, build| !build.projects(other).contains(&name));
             }
             for name in file.projects() {
                 have.pip.remove(&name);

@@ -181,7 +181,7 @@ fn oldest_format_for(plan: &Plan) -> i64 {
     let has_plain_file = plan.files.iter().any(|file| file.kind() == Kind::File);
     if has_plain_file
         || !spec.assigned_indexes.is_empty()
-        || plan.models().any(|own| own.model.private)
+        || plan.models().any(|carried| carried.model.private)
     {
         3
     } else if has_project
@@ -201,9 +201,9 @@ fn oldest_format_for(plan: &Plan) -> i64 {
 
 /// These reach git's command line and the install script's paths.
 fn is_sound_project(file: &Artifact) -> bool {
-    let is_inside = |own: &ProjectDetail| {
-        normalise(&own.subdirectory).as_ref() == Some(&own.subdirectory)
-            && !own.subdirectory.contains(['\\', ':'])
+    let is_inside = |project: &ProjectDetail| {
+        normalise(&project.subdirectory).as_ref() == Some(&project.subdirectory)
+            && !project.subdirectory.contains(['\\', ':'])
     };
     file.source.commit().is_none_or(is_commit) && file.project().is_none_or(is_inside)
 }

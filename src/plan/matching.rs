@@ -17,7 +17,7 @@ pub fn answers(lock: &Plan, request: &Request) -> bool {
     // The first release let those hashes allow a file, so the locked files are checked again.
     let is_allowed = |file: &Artifact| {
         file.sha256
-            .is_none_or(|own| request.spec.allows_digest(file.name(), own))
+            .is_none_or(|digest| request.spec.allows_digest(file.name(), digest))
     };
     differences(lock, &with_unused_hashes(request), &request.target).is_empty()
         && lock.runtime().all(is_allowed)

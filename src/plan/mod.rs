@@ -175,7 +175,7 @@ impl Plan {
                 file.name == *name
                     || project
                         .as_ref()
-                        .is_some_and(|own| file.projects().contains(own))
+                        .is_some_and(|name| file.projects().contains(name))
             };
             if !self.files.iter().any(is_it) && !request.spec.have.moves(name.as_str()) {
                 let message = format!("`--upgrade-package` names {name}, which is not in the lock");

@@ -90,7 +90,7 @@ impl Model {
         let mut needed = self.base.iter().chain(&self.code_from);
         self.id != other.id
             && other.id.repository().is_some()
-            && needed.any(|own| own.name() == other.name())
+            && needed.any(|repository| repository.name() == other.name())
     }
 
     /// `ORG/NAME`, torchvision's name for it, or a checkpoint's file name.

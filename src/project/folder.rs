@@ -179,7 +179,7 @@ impl Finder<'_> {
             .flatten()
         {
             let ending = entry.path().extension().unwrap_or_default();
-            let is_source = SOURCE_ENDINGS.iter().any(|own| ending == *own);
+            let is_source = SOURCE_ENDINGS.iter().any(|known| ending == *known);
             match entry.file_type() {
                 Some(kind) if kind.is_dir() => {}
                 Some(kind) if kind.is_file() && is_source && !self.sizes.has_too_many() => {
@@ -209,7 +209,7 @@ fn is_environment(path: &Path) -> bool {
 
 /// A lock cannot hold the digest of a snapshot that holds the lock.
 fn is_ours(path: &Path, ours: &[PathBuf]) -> bool {
-    path.ends_with("torchferry.lock") || ours.iter().any(|own| path.starts_with(own))
+    path.ends_with("torchferry.lock") || ours.iter().any(|other| path.starts_with(other))
 }
 
 fn inside(top: &Path, path: &Path) -> String {
@@ -229,7 +229,7 @@ fn add(
 ) -> io::Result<()> {
     /// Line endings are restored in memory.
     const LARGEST_TEXT: u64 = 64 * MIB;
-    let has_mode = |mode| tracked.map(|own| own.mode == mode);
+    let has_mode = |mode| tracked.map(|tracked| tracked.mode == mode);
     if details.is_symlink() {
         let target = fs_err::read_link(&real)?
             .to_string_lossy()
@@ -247,7 +247,7 @@ fn add(
     }
     // The index knows this on every system and filesystem.
     let is_executable = has_mode(PROGRAM_MODE).unwrap_or(is_program(details));
-    if tracked.is_some_and(|own| own.was_converted) && details.len() <= LARGEST_TEXT {
+    if tracked.is_some_and(|tracked| tracked.was_converted) && details.len() <= LARGEST_TEXT {
         let mut text = content()?;
         // Git reports `crlf` only for a file in which every `\r` is a part of one.
         text.retain(|byte| *byte != b'\r');

@@ -181,7 +181,9 @@ impl ProjectFiles {
             if let Member::Link(_) = member {
                 // Files below a link would be written wherever it leads.
                 let target = self.follow(path).filter(|_| !self.is_folder(path));
-                let exists = |own: &String| self.members.contains_key(own) || self.is_folder(own);
+                let exists = |candidate: &String| {
+                    self.members.contains_key(candidate) || self.is_folder(candidate)
+                };
                 settled.push((path.clone(), target.filter(exists)));
             }
         }

@@ -130,7 +130,7 @@ pub fn fragment_value(url: &Url, key: &str) -> Option<String> {
         .split('&')
         .filter_map(|pair| pair.split_once('='));
     pairs
-        .find(|(own, _)| *own == key)
+        .find(|(name, _)| *name == key)
         .map(|(_, value)| decode(value))
 }
 
@@ -159,7 +159,8 @@ pub fn parse_git(text: &str) -> Result<(Address, Url)> {
     };
     let typed = repository_at(text.strip_prefix("git+").unwrap_or(text)).ok_or_else(invalid)?;
     let mut public = Address::from(&typed).public_for_git();
-    let folder = fragment_value(&typed, "subdirectory").map(|own| format!("subdirectory={own}"));
+    let folder =
+        fragment_value(&typed, "subdirectory").map(|folder| format!("subdirectory={folder}"));
     public.set_fragment(folder.as_deref());
     let whole = Url::parse(&format!("git+{public}")).map_err(|_| invalid())?;
     Origin::of(&whole).ok_or_else(invalid)?;

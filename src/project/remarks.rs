@@ -24,7 +24,7 @@ pub struct Remarks {
 
 /// Each remark completes a sentence that begins with the project's name.
 pub fn about(listing: &ProjectFiles) -> Remarks {
-    let is_in = |words: &str, word: &str| words.split(' ').any(|own| own == word);
+    let is_in = |words: &str, word: &str| words.split(' ').any(|listed| listed == word);
     let (mut secrets, mut pointers) = (Vec::new(), Vec::new());
     let mut data = Sizes::default();
     for (path, file) in listing.files() {
@@ -108,8 +108,8 @@ fn lacking_submodules(listing: &ProjectFiles) -> Vec<String> {
         let settings = || section.lines().filter_map(|line| line.split_once('='));
         let value = |key| {
             settings()
-                .find(|own| own.0.trim() == key)
-                .map(|own| own.1.trim())
+                .find(|setting| setting.0.trim() == key)
+                .map(|setting| setting.1.trim())
         };
         if value("update") != Some("none") {
             paths.extend(value("path").map(|path| path.trim_matches(['"', '/']).to_owned()));

@@ -46,7 +46,7 @@ impl Scheme {
             version_scheme: settings.get("version_scheme").cloned(),
             has_no_label: settings
                 .get("local_scheme")
-                .is_some_and(|own| own == "no-local-version"),
+                .is_some_and(|scheme| scheme == "no-local-version"),
             fallback: settings.get("fallback_version").cloned(),
         }
     }

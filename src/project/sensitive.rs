@@ -17,7 +17,7 @@ const SAMPLES: &str = "default defaults dist example examples sample template";
 const LARGEST: u64 = 64 * 1024;
 
 fn is_in(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|own| own == word)
+    words.split_whitespace().any(|listed| listed == word)
 }
 
 pub fn is_by_name(path: &str, size: u64) -> bool {
@@ -25,9 +25,13 @@ pub fn is_by_name(path: &str, size: u64) -> bool {
     let (folder, name) = split(&path);
     let mut words = name.split('.');
     let is_sample = words.clone().any(|word| is_in(SAMPLES, word));
-    let has_ending = name.contains('.') && words.next_back().is_some_and(|own| is_in(ENDINGS, own));
+    let has_ending = name.contains('.')
+        && words
+            .next_back()
+            .is_some_and(|ending| is_in(ENDINGS, ending));
     let is_named = is_in(NAMES, name) || ((has_ending || name.starts_with(".env.")) && !is_sample);
-    (1..=LARGEST).contains(&size) && (is_named || folder.split('/').any(|own| is_in(FOLDERS, own)))
+    (1..=LARGEST).contains(&size)
+        && (is_named || folder.split('/').any(|part| is_in(FOLDERS, part)))
 }
 
 /// A private key may have any name, and a `.pem` may hold only certificates.
@@ -35,7 +39,7 @@ pub fn is_on_disk(path: &str, real: &Path, size: u64) -> bool {
     let holds_key = || {
         let mut text = Vec::new();
         let read =
-            fs_err::File::open(real).and_then(|own| own.take(LARGEST).read_to_end(&mut text));
+            fs_err::File::open(real).and_then(|file| file.take(LARGEST).read_to_end(&mut text));
         read.is_ok() && has_private_key(&encoding_rs::UTF_8.decode(&text).0, path)
     };
     is_by_name(path, size) || (size <= LARGEST && may_be_key(path) && holds_key())
@@ -44,8 +48,10 @@ pub fn is_on_disk(path: &str, real: &Path, size: u64) -> bool {
 /// Source code and pictures are not opened for this.
 fn may_be_key(path: &str) -> bool {
     let name = split(path).1.trim_start_matches('.');
-    let ending = name.rsplit_once('.').map(|(_, own)| own.to_lowercase());
-    ending.is_none_or(|own| is_in("asc bak json old p8 pem priv txt", &own))
+    let ending = name
+        .rsplit_once('.')
+        .map(|(_, ending)| ending.to_lowercase());
+    ending.is_none_or(|ending| is_in("asc bak json old p8 pem priv txt", &ending))
 }
 
 /// Google's service accounts have theirs inside a JSON string.

@@ -42,17 +42,21 @@ impl Sizes {
         let mut parts: Vec<_> = self
             .parts
             .iter()
-            .filter(|(_, own)| own.bytes >= least)
+            .filter(|(_, amount)| amount.bytes >= least)
             .collect();
-        parts.sort_by_key(|(_, own)| {
+        parts.sort_by_key(|(_, amount)| {
             std::cmp::Reverse(if self.has_too_many() {
-                own.files as u64
+                amount.files as u64
             } else {
-                own.bytes
+                amount.bytes
             })
         });
-        let line = |(name, own): (&String, &Amount)| {
-            format!("{name} ({}, {})", size(own.bytes), count(own.files, "file"))
+        let line = |(name, amount): (&String, &Amount)| {
+            format!(
+                "{name} ({}, {})",
+                size(amount.bytes),
+                count(amount.files, "file")
+            )
         };
         parts.into_iter().take(SHOWN).map(line).collect()
     }

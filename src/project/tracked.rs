@@ -61,7 +61,7 @@ impl Index {
                 submodules.push(path);
                 continue;
             }
-            let has = |word| endings.split_whitespace().any(|own| own == word);
+            let has = |word| endings.split_whitespace().any(|ending| ending == word);
             let was_converted = has("i/lf") && has("w/crlf") && !has("eol=crlf");
             let tracked = Tracked {
                 mode,
@@ -102,12 +102,15 @@ fn unanswered(repository: &Path, trouble: &Trouble) -> Error {
 fn require_checked_out(repository: &Path, submodule: &Path) -> Result<()> {
     if !submodule
         .read_dir()
-        .is_ok_and(|mut own| own.next().is_none())
+        .is_ok_and(|mut entries| entries.next().is_none())
     {
         return Ok(());
     }
     let wanted = submodule_addresses(&Git::local(repository), ["--file", ".gitmodules"]);
-    let Some(path) = wanted.keys().find(|own| repository.join(own) == submodule) else {
+    let Some(path) = wanted
+        .keys()
+        .find(|below| repository.join(below) == submodule)
+    else {
         return Ok(());
     };
     let folder = repository.display();

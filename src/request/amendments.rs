@@ -29,8 +29,11 @@ impl Amendments<'_> {
             if !self.touches(&line.name) {
                 amended.push(line.clone());
             } else if !self.excludes.contains(&line.name) {
-                let overrides = self.overrides.iter().filter(|own| own.name == line.name);
-                amended.extend(overrides.map(|own| in_place_of(line, own)));
+                let overrides = self
+                    .overrides
+                    .iter()
+                    .filter(|other| other.name == line.name);
+                amended.extend(overrides.map(|other| in_place_of(line, other)));
             }
         }
         amended

@@ -35,7 +35,7 @@ impl Channel {
     }
 
     pub fn is(&self, name: &str) -> bool {
-        matches!(self, Self::Named(own) if own == name)
+        matches!(self, Self::Named(named) if named == name)
     }
 
     pub fn mirrors(&self, network: &Network) -> Vec<Arc<Endpoint>> {

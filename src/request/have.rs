@@ -85,7 +85,7 @@ impl CondaBuild {
         static FOR_PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[_\d])py([\dh_]|$)"));
         let is_for_python = match &self.build {
             Some(build) => FOR_PYTHON.is_match(build.as_str()),
-            None => !NOT_PYTHON.split(' ').any(|own| own == name.as_str()),
+            None => !NOT_PYTHON.split(' ').any(|other| other == name.as_str()),
         };
         if is_for_python {
             conda_names::on_pypi(name.as_str())
@@ -146,7 +146,7 @@ impl Have {
 
     /// By its name in either world.
     pub fn moves(&self, name: &str) -> bool {
-        self.moving.iter().any(|own| own.as_str() == name)
+        self.moving.iter().any(|other| other.as_str() == name)
     }
 
     /// The torch that is there, unless the request asks for another.

@@ -84,7 +84,7 @@ impl Repository {
             let message = format!("`{:.200}` is not a model's name", redact(name));
             return Err(Error::usage(message).hint(SHAPES));
         }
-        let revision = revision.filter(|own| *own != site.main_branch());
+        let revision = revision.filter(|revision| *revision != site.main_branch());
         let revision = revision.map(str::parse).transpose().map_err(|error| {
             Error::usage(format!("The revision of {name} cannot be used: {error}")).hint(SHAPES)
         })?;
@@ -162,7 +162,10 @@ impl ModelId {
         let (name, weights) = text.split_once('@').unwrap_or((text, "DEFAULT"));
         // A script says `ResNet50_Weights.IMAGENET1K_V1`.
         let weights = weights.rsplit('.').next().unwrap_or(weights).to_uppercase();
-        let word = |word: &str| word.parse().map_err(|own| Error::usage(own).hint(SHAPES));
+        let word = |word: &str| {
+            word.parse()
+                .map_err(|error| Error::usage(error).hint(SHAPES))
+        };
         Ok(Self::Torchvision {
             name: word(&name.to_lowercase())?,
             weights: (weights != "DEFAULT").then(|| word(&weights)).transpose()?,
@@ -253,9 +256,9 @@ impl FromStr for ModelGlob {
             pattern = pattern.replace("**/", "*").replace("**", "*");
         }
         match glob::Pattern::new(&pattern) {
-            Ok(own) if !pattern.is_empty() && pattern.matches('*').count() <= MOST_STARS => {
+            Ok(glob) if !pattern.is_empty() && pattern.matches('*').count() <= MOST_STARS => {
                 Ok(Self {
-                    pattern: own,
+                    pattern: glob,
                     leaves_out: text.trim().starts_with('!'),
                 })
             }

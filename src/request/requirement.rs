@@ -77,7 +77,7 @@ fn with_comparable_releases(text: &str) -> std::borrow::Cow<'_, str> {
 }
 
 fn comparison(operator: &str, parts: &[u32], is_prefix: bool, is_name_first: bool) -> String {
-    let own = comparable_release(parts);
+    let release = comparable_release(parts);
     // The first release that no longer begins with so many of the parts.
     let after = |kept: usize| {
         let mut next = parts[..kept].to_vec();
@@ -85,18 +85,18 @@ fn comparison(operator: &str, parts: &[u32], is_prefix: bool, is_name_first: boo
         comparable_release(&next)
     };
     let up_to =
-        |end: String| format!("(platform_release >= '{own}' and platform_release < '{end}')");
+        |end: String| format!("(platform_release >= '{release}' and platform_release < '{end}')");
     match operator {
         "==" if is_prefix => up_to(after(parts.len())),
         "!=" if is_prefix => {
             format!(
-                "(platform_release < '{own}' or platform_release >= '{}')",
+                "(platform_release < '{release}' or platform_release >= '{}')",
                 after(parts.len())
             )
         }
         "~=" => up_to(after(parts.len().max(2) - 1)),
-        _ if is_name_first => format!("platform_release {operator} '{own}'"),
-        _ => format!("'{own}' {operator} platform_release"),
+        _ if is_name_first => format!("platform_release {operator} '{release}'"),
+        _ => format!("'{release}' {operator} platform_release"),
     }
 }
 

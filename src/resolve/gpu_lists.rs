@@ -34,7 +34,7 @@ pub fn remember(store: &Store, plan: &Plan, list: &[MajorMinor]) {
         return;
     };
     let mut rows = remembered(store);
-    rows.retain(|own| !own.covers(&row.torch_min, row.variant, row.platform, &row.package));
+    rows.retain(|code| !code.covers(&row.torch_min, row.variant, row.platform, &row.package));
     rows.push(row);
     if let Ok(entry) = serde_json::to_vec(&rows) {
         store.put(Category::Binaries, KEY, &entry);

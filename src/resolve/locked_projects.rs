@@ -57,7 +57,7 @@ impl Resolver {
             {
                 if task
                     .of_folder(&path)
-                    .is_ok_and(|own| Some(own.sha256) == file.sha256)
+                    .is_ok_and(|snapshot| Some(snapshot.sha256) == file.sha256)
                 {
                     changed = None;
                     break;
@@ -134,7 +134,7 @@ pub fn has_changed(path: &Path) -> String {
 fn is_in(store: &Store, file: &Artifact, bundle: &Path) -> bool {
     file.sha256.is_some_and(|digest| {
         store.check(digest, None).unwrap_or(false)
-            || Sha256::of_file(&file.path().under(bundle)).is_ok_and(|own| own == digest)
+            || Sha256::of_file(&file.path().under(bundle)).is_ok_and(|other| other == digest)
     })
 }
 
@@ -158,5 +158,6 @@ fn holds(path: &Path, file: &Artifact, host: BuildHost) -> bool {
         folder: "",
     };
     declared::is_project(root)
-        && declared::read(root, host).is_ok_and(|own| own.name_in(path).as_str() == file.name())
+        && declared::read(root, host)
+            .is_ok_and(|declared| declared.name_in(path).as_str() == file.name())
 }

@@ -162,7 +162,10 @@ fn commands(plan: &Plan) -> Vec<String> {
         ));
         commands.push(format!("uv pip install --index-url {index} {wheels}"));
     }
-    if plan.models().any(|own| own.model.id.repository().is_some()) {
+    if plan
+        .models()
+        .any(|carried| carried.model.id.repository().is_some())
+    {
         commands.push(format!("export HF_ENDPOINT={BASE}"));
     }
     commands

@@ -68,7 +68,8 @@ impl Hub {
         if questions.peek().is_none() {
             return StatusCode::NOT_FOUND.into_response();
         }
-        let Some((name, revision, question)) = questions.find(|own| self.0.contains_key(&own.0))
+        let Some((name, revision, question)) =
+            questions.find(|question| self.0.contains_key(&question.0))
         else {
             return not_found("RepoNotFound");
         };

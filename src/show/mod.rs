@@ -111,15 +111,15 @@ fn link(items: &mut [Item], needed: usize, by: usize, line: String) {
 
 fn link_conda(plan: &Plan, items: &mut [Item]) {
     let files = plan.files.iter().enumerate();
-    let conda = files.filter(|(_, own)| own.role == Role::Runtime && own.kind() == Kind::Conda);
-    let by_name: HashMap<_, _> = conda.map(|(index, own)| (own.name(), index)).collect();
+    let conda = files.filter(|(_, file)| file.role == Role::Runtime && file.kind() == Kind::Conda);
+    let by_name: HashMap<_, _> = conda.map(|(index, file)| (file.name(), index)).collect();
     for (index, file) in plan.files.iter().enumerate() {
         if by_name.get(file.name()) != Some(&index) {
             continue;
         }
         for line in file
             .conda_record()
-            .map(|own| own.depends)
+            .map(|record| record.depends)
             .unwrap_or_default()
         {
             if let Some(&needed) = by_name.get(name_in(&line)) {
@@ -129,9 +129,9 @@ fn link_conda(plan: &Plan, items: &mut [Item]) {
         let spec = &plan.spec;
         let mut core = spec.core().map(|(name, _)| name);
         let is_core =
-            spec.format == Format::Conda && core.any(|own| own == python_name(file.name()));
+            spec.format == Format::Conda && core.any(|name| name == python_name(file.name()));
         let is_implied = is_core || ["python", "pip"].contains(&file.name());
-        let typed = spec.specs.iter().find(|own| own.name == file.name());
+        let typed = spec.specs.iter().find(|other| other.name == file.name());
         items[index].asked_as = typed
             .map(ToString::to_string)
             .or(is_implied.then(|| file.name().to_owned()));
@@ -145,12 +145,12 @@ fn link_wheels(plan: &Plan, root: &Path, environment: &Environment, items: &mut 
         .files
         .iter()
         .enumerate()
-        .filter(|(_, own)| own.role != Role::Tool)
+        .filter(|(_, file)| file.role != Role::Tool)
     {
         for name in file.projects() {
             let path = file.path().under(root);
-            if let Ok(own) = read_local(&path, file, &name, environment.host()) {
-                metadata[index] = own;
+            if let Ok(details) = read_local(&path, file, &name, environment.host()) {
+                metadata[index] = details;
             }
             suppliers.entry(name).or_default().push(index);
         }
@@ -165,7 +165,9 @@ fn link_wheels(plan: &Plan, root: &Path, environment: &Environment, items: &mut 
         indices.find(|index| {
             let file = &plan.files[*index];
             if is_for_build {
-                file.version().parse().is_ok_and(|own| allows(line, &own))
+                file.version()
+                    .parse()
+                    .is_ok_and(|version| allows(line, &version))
             } else {
                 file.role == Role::Runtime
             }
@@ -173,7 +175,7 @@ fn link_wheels(plan: &Plan, root: &Path, environment: &Environment, items: &mut 
     };
 
     let mut pending: Vec<(usize, Vec<ExtraName>)> =
-        (0..items.len()).map(|own| (own, Vec::new())).collect();
+        (0..items.len()).map(|item| (item, Vec::new())).collect();
     for line in plan
         .roots()
         .iter()
@@ -210,7 +212,7 @@ fn lines_of(
     let declared = plan.spec.amendments().apply(&metadata.requires).into_iter();
     let mut lines: Vec<_> = declared.map(|line| (line, "", is_build)).collect();
     if let (Ok(name), Ok(version)) = (file.name().parse(), file.version().parse()) {
-        let imported = undeclared(&name, &version).filter_map(|own| own.as_str().parse().ok());
+        let imported = undeclared(&name, &version).filter_map(|name| name.as_str().parse().ok());
         lines.extend(imported.map(|line| (line, ", undeclared", is_build)));
     }
     if let Some(build) = &metadata.build {

@@ -23,17 +23,19 @@ pub fn document(Inventory { plan, items }: &Inventory) -> Value {
             asked.push(reference(index));
         }
     }
-    let asked_models = plan.models().filter(|own| plan.asks_for(own.model));
-    asked.extend(asked_models.map(|own| own.model.id.to_string()));
+    let asked_models = plan.models().filter(|carried| plan.asks_for(carried.model));
+    asked.extend(asked_models.map(|carried| carried.model.id.to_string()));
     let mut dependencies = vec![json!({"ref": BUNDLE, "dependsOn": asked})];
-    for (index, mut own) in needs.into_iter().enumerate() {
-        own.dedup();
-        dependencies.push(json!({"ref": reference(index), "dependsOn": own}));
+    for (index, mut needed) in needs.into_iter().enumerate() {
+        needed.dedup();
+        dependencies.push(json!({"ref": reference(index), "dependsOn": needed}));
     }
     let mut components: Vec<_> = plan.packages().iter().zip(items).map(component).collect();
     for carried in plan.models() {
-        let needed = plan.models().filter(|own| carried.model.needs(own.model));
-        let needed: Vec<_> = needed.map(|own| &own.model.id).collect();
+        let needed = plan
+            .models()
+            .filter(|other| carried.model.needs(other.model));
+        let needed: Vec<_> = needed.map(|carried| &carried.model.id).collect();
         dependencies.push(json!({"ref": carried.model.id, "dependsOn": needed}));
         components.push(model_component(carried));
     }
@@ -100,7 +102,10 @@ fn model_component(carried: Carried) -> Value {
         .map(|name| json!({"license": {"name": name}}))
         .collect();
     let (name, version) = (model.name(), &model.version);
-    let purl = match (model.id.repository().map(|own| own.site), &model.url) {
+    let purl = match (
+        model.id.repository().map(|repository| repository.site),
+        &model.url,
+    ) {
         (Some(Site::Hub), _) => format!("pkg:huggingface/{name}@{version}"),
         (_, Some(url)) => {
             let (name, url) = (encoded(name), encoded(url.as_str()));
@@ -134,7 +139,7 @@ fn purl(file: &Artifact) -> String {
     let filename = ("file_name", file.filename.to_string());
     let (kind, qualifiers) = match &file.source {
         Source::Conda { channel, subdir } => {
-            let build = file.conda_record().map(|own| own.build.to_string());
+            let build = file.conda_record().map(|record| record.build.to_string());
             let ending = if file.filename().ends_with(".conda") {
                 "conda"
             } else {

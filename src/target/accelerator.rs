@@ -34,7 +34,7 @@ serde_as_text!(Gfx);
 
 impl Accelerator {
     pub fn new(name: Option<&str>, chip: Chip) -> Self {
-        let name = name.map(|own| format!("{own:.100}").replace(char::is_control, ""));
+        let name = name.map(|name| format!("{name:.100}").replace(char::is_control, ""));
         Self { chip, name }
     }
 

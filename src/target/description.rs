@@ -33,32 +33,34 @@ static SHAPES: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
             r"^(Linux|Darwin) (?:.* )?(x86_64|aarch64|arm64|i\d86|armv\w+|ppc\w*|loongarch64|mips\w*|riscv64|s390x|sw_64)\b",
             Description::uname,
         ),
-        (r"^Microsoft Windows\b", |own, _| {
-            own.machine.platform = Some(Platform::Windows)
+        (r"^Microsoft Windows\b", |described, _| {
+            described.machine.platform = Some(Platform::Windows)
         }),
-        (r"^(?:glibc|ldd \(.*\)) (2\.\d+)", |own, found| {
-            (own.machine.glibc, own.is_linux) = (found[0].parse().ok(), true);
+        (r"^(?:glibc|ldd \(.*\)) (2\.\d+)", |described, found| {
+            (described.machine.glibc, described.is_linux) = (found[0].parse().ok(), true);
         }),
-        (r"^ProductVersion:\s*([\d.]+)", |own, found| {
-            own.machine.macos = found[0].parse().ok()
+        (r"^ProductVersion:\s*([\d.]+)", |described, found| {
+            described.machine.macos = found[0].parse().ok()
         }),
         (r"^Python (3\.\d+\.\d+)(.*)", Description::python),
-        (r"gfx_target_version (\d+)$", |own, found| {
-            own.add_amd(found[0].parse().ok().and_then(Gfx::of_kernel));
+        (r"gfx_target_version (\d+)$", |described, found| {
+            described.add_amd(found[0].parse().ok().and_then(Gfx::of_kernel));
         }),
-        (r"^(?:Name:\s*)?(gfx\w+)$", |own, found| {
-            own.awaits_name = own.add_amd(found[0].parse().ok())
+        (r"^(?:Name:\s*)?(gfx\w+)$", |described, found| {
+            described.awaits_name = described.add_amd(found[0].parse().ok())
         }),
         (r"^Marketing Name:\s*(.*)", Description::marketing_name),
         (r"PCI_ID=8086:([0-9A-Fa-f]{4})$", Description::intel_id),
-        (r"^([A-Z_]+)=(.*)", |own, found| {
+        (r"^([A-Z_]+)=(.*)", |described, found| {
             let value = found[1].trim_matches(['"', '\'']);
-            own.release.insert(found[0].to_owned(), value.to_owned());
+            described
+                .release
+                .insert(found[0].to_owned(), value.to_owned());
         }),
         (r"^(AMD|Radeon|Intel)\b[^,:]*$", Description::adapter),
         (r"^(NVIDIA) [^,:;\t]*$", Description::adapter),
-        (r"^([A-Za-z][^,]*), (\d{1,2}\.\d)$", |own, found| {
-            own.queried.push(Card {
+        (r"^([A-Za-z][^,]*), (\d{1,2}\.\d)$", |described, found| {
+            described.queried.push(Card {
                 name: found[0].to_owned(),
                 capability: found[1].parse().ok(),
                 ..Card::default()
@@ -76,7 +78,7 @@ pub fn parse(text: &str) -> Result<Machine, String> {
         let mut shapes = SHAPES.iter();
         match shapes.find_map(|(shape, read)| Some((shape.captures(line)?, read))) {
             Some((groups, read)) => {
-                let groups = groups.iter().skip(1).flatten().map(|own| own.as_str());
+                let groups = groups.iter().skip(1).flatten().map(|found| found.as_str());
                 // The whole line follows the groups.
                 read(&mut description, &Vec::from_iter(groups.chain([line])));
             }
@@ -163,7 +165,7 @@ impl Description {
         ];
         names
             .into_iter()
-            .filter(|own| !own.trim().is_empty())
+            .filter(|line| !line.trim().is_empty())
             .collect()
     }
 

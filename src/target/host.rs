@@ -78,7 +78,7 @@ fn ask_nvidia_smi(machine: &mut Machine) {
 fn other_makers_cards(platform: Platform) -> Vec<Card> {
     let cards_in = |text: Option<String>| {
         let machine = description::parse(&text.unwrap_or_default());
-        machine.map(|own| own.gpus).unwrap_or_default()
+        machine.map(|machine| machine.gpus).unwrap_or_default()
     };
     match platform {
         Platform::Windows => {

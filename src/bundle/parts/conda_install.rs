@@ -34,11 +34,12 @@ fn file_lists(Draft { plan, path_of, .. }: &Draft) -> String {
     for file in packages(plan) {
         // conda cannot install one that cannot be read, and then writes nothing of it.
         let contents = contents(&path_of(file), file.filename()).unwrap_or_default();
-        let sizes = contents.files.iter().filter_map(|own| own.size);
+        let sizes = contents.files.iter().filter_map(|file| file.size);
         let scripts = contents.entry_points.iter();
-        let mut paths = Vec::from_iter(scripts.flat_map(|own| script_paths(&plan.target, own)));
-        for own in &contents.files {
-            paths.extend(installed_paths(&plan.target, &own.path));
+        let mut paths =
+            Vec::from_iter(scripts.flat_map(|script| script_paths(&plan.target, script)));
+        for file in &contents.files {
+            paths.extend(installed_paths(&plan.target, &file.path));
         }
         paths.retain(|path| stays_inside(path));
         let size = sizes.fold(0, u64::saturating_add);
@@ -88,7 +89,7 @@ fn python_packages(plan: &Plan) -> Vec<&Artifact> {
     let mut needed = Vec::from_iter(waiting.remove("python"));
     let mut next = 0;
     while let Some(file) = needed.get(next) {
-        let lines = file.conda_record().map(|own| own.depends);
+        let lines = file.conda_record().map(|record| record.depends);
         needed.extend((lines.iter().flatten()).filter_map(|line| waiting.remove(name_in(line))));
         next += 1;
     }

@@ -38,8 +38,8 @@ impl Part for Difference {
     fn files(&self, _platform: Platform) -> Vec<Generated> {
         vec![Generated::text(ASSUMED, |draft| {
             let mut text = String::new();
-            for own in assumed(draft) {
-                let words = [Some(own.name), own.version, own.build];
+            for package in assumed(draft) {
+                let words = [Some(package.name), package.version, package.build];
                 text += &(Vec::from_iter(words.into_iter().flatten()).join(" ") + "\n");
             }
             text
@@ -85,18 +85,18 @@ pub fn assumed(draft: &Draft) -> Vec<Assumed> {
             needed: needed.contains(name.as_str()),
         });
     }
-    for (name, own) in &have.conda {
-        let mut projects = own.projects(name).into_iter();
+    for (name, package) in &have.conda {
+        let mut projects = package.projects(name).into_iter();
         all.push(Assumed {
             manager: "conda",
             name: name.to_string(),
-            version: Some(own.version.to_string()),
-            build: own.build.as_ref().map(ToString::to_string),
+            version: Some(package.version.to_string()),
+            build: package.build.as_ref().map(ToString::to_string),
             needed: needed.contains(name.as_str())
-                || projects.any(|own| needed.contains(own.as_str())),
+                || projects.any(|name| needed.contains(name.as_str())),
         });
     }
-    all.sort_by_key(|own| !own.needed);
+    all.sort_by_key(|assumed| !assumed.needed);
     all
 }
 

@@ -22,7 +22,9 @@ impl Part for Models {
     }
 
     fn programs(&self, plan: &Plan) -> Vec<Generated> {
-        let records = plan.models().flat_map(|own| cache_records(plan, own));
+        let records = plan
+            .models()
+            .flat_map(|carried| cache_records(plan, carried));
         let mut files = Vec::new();
         for (path, text) in BTreeMap::from_iter(records) {
             let content = Box::new(move |_: &Draft| Ok(text.clone().into_bytes()));
@@ -69,7 +71,7 @@ impl Part for Models {
 
 /// Each is `1` or a folder of the bundle.
 fn variables(plan: &Plan) -> Vec<(&'static str, &'static str)> {
-    let has = |repository| (plan.models()).any(|own| own.model.url.is_none() == repository);
+    let has = |repository| (plan.models()).any(|carried| carried.model.url.is_none() == repository);
     let mut variables = Vec::new();
     if has(true) {
         variables.extend([
@@ -130,8 +132,8 @@ pub fn data(plan: &Plan) -> Vec<Value> {
         entries.push(json!({
             "id": model.id,
             "version": model.short_version(),
-            "repository": repository.map(|own| own.name()),
-            "revision": repository.map(|own| &own.revision),
+            "repository": repository.map(|other| other.name()),
+            "revision": repository.map(|other| &other.revision),
             "code_only": model.code_only,
             "folder": model.folder(),
             "paths": paths,

@@ -126,7 +126,7 @@ fn script(plan: &Plan, platform: Platform) -> String {
         (_, true) => include_str!("../templates/install-conda.sh").to_owned(),
     };
     let python = plan.target.python.filter(|_| plan.spec.has_packages());
-    let series = python.map_or("3".to_owned(), |own| format!("3.{}", own.minor));
+    let series = python.map_or("3".to_owned(), |python| format!("3.{}", python.minor));
     let system = if platform.is_macos() {
         "Darwin"
     } else {

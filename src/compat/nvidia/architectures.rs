@@ -96,5 +96,5 @@ pub fn runs_on(code: &[MajorMinor], gpu: MajorMinor, platform: Platform, variant
         && variant.cuda() >= Some(MajorMinor(13, 2));
     let needs_exact = JETSON.contains(&gpu) && !orin_takes_server_code;
     code.iter()
-        .any(|own| *own == gpu || (!needs_exact && own.0 == gpu.0 && own.1 < gpu.1))
+        .any(|version| *version == gpu || (!needs_exact && version.0 == gpu.0 && version.1 < gpu.1))
 }

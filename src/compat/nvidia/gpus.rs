@@ -111,7 +111,7 @@ fn by_name(name: &str) -> Result<Gpu> {
     let typed = words_of(&name);
     let is_cut = name.ends_with("...");
     let fitting = if is_cut {
-        rows_where(|own| own.concat().starts_with(&typed.concat()))
+        rows_where(|words| words.concat().starts_with(&typed.concat()))
     } else {
         best_matches(&typed)
     };
@@ -139,16 +139,17 @@ fn by_name(name: &str) -> Result<Gpu> {
 
 /// The cards that fit in the strictest way in which any does.
 fn best_matches(typed: &[String]) -> Vec<&'static Row> {
-    let exact =
-        rows_where(|own| own == typed || own.strip_prefix(&["geforce".to_owned()]) == Some(typed));
+    let exact = rows_where(|words| {
+        words == typed || words.strip_prefix(&["geforce".to_owned()]) == Some(typed)
+    });
     if !exact.is_empty() {
         return exact;
     }
     let plain = without_forms(typed);
-    let mut loose = rows_where(|own| lacks_only_brand(typed, own));
-    loose.extend(rows_where(|own| lacks_only_brand(&plain, own)));
+    let mut loose = rows_where(|words| lacks_only_brand(typed, words));
+    loose.extend(rows_where(|words| lacks_only_brand(&plain, words)));
     // With a brand left out, `TITAN X` may as well be the start of `TITAN X Pascal`.
-    loose.extend(rows_where(|own| is_start_of(&plain, own)));
+    loose.extend(rows_where(|words| is_start_of(&plain, words)));
     if !loose.is_empty() {
         return loose;
     }
@@ -157,7 +158,7 @@ fn best_matches(typed: &[String]) -> Vec<&'static Row> {
         .into_iter()
         .skip_while(|word| word == "tesla")
         .collect();
-    rows_where(|own| lacks_only_brand(&unbranded, own))
+    rows_where(|words| lacks_only_brand(&unbranded, words))
 }
 
 fn rows_where(fits: impl Fn(&[String]) -> bool) -> Vec<&'static Row> {
@@ -168,20 +169,20 @@ fn is_brand(word: &str) -> bool {
     BRANDS.contains(&word)
 }
 
-fn lacks_only_brand(typed: &[String], own: &[String]) -> bool {
-    let Some(left_out) = own.strip_suffix(typed) else {
+fn lacks_only_brand(typed: &[String], words: &[String]) -> bool {
+    let Some(left_out) = words.strip_suffix(typed) else {
         return false;
     };
     !typed.is_empty() && left_out.iter().all(|word| is_brand(word))
 }
 
-fn is_start_of(typed: &[String], own: &[String]) -> bool {
+fn is_start_of(typed: &[String], words: &[String]) -> bool {
     let names_a_model = typed.iter().any(|word| !is_brand(word));
-    let left_out = own
+    let left_out = words
         .iter()
         .take_while(|word| is_brand(word) && !typed.contains(word))
         .count();
-    names_a_model && own[left_out..].starts_with(typed)
+    names_a_model && words[left_out..].starts_with(typed)
 }
 
 /// The newest first.

@@ -149,7 +149,7 @@ fn is_minor_compatible(target: &Target, cuda: MajorMinor, ceiling: MajorMinor) -
         return driver.reaches(floor);
     }
     // The first drivers of CUDA 11.0, and of 12.0 on Windows, are below their series' floor.
-    let at_least = Toolkit::find(ceiling).and_then(|own| own.driver(target.platform));
+    let at_least = Toolkit::find(ceiling).and_then(|toolkit| toolkit.driver(target.platform));
     let may_be_below = matches!((at_least, floor), (Some(driver), Some(floor)) if driver < floor);
     cuda.0 == ceiling.0 && !may_be_below
 }

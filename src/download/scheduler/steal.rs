@@ -85,7 +85,9 @@ impl Scheduler {
             if lease.host == idle_host {
                 return silence > (2.0 * patience).max(3.0);
             }
-            let is_crawling = lease.rate(now).is_some_and(|own| own * CRAWL < rate)
+            let is_crawling = lease
+                .rate(now)
+                .is_some_and(|its_rate| its_rate * CRAWL < rate)
                 && !(self.gauge.senders() > 1 && self.has_its_share(now, lease));
             silence > patience || (is_crawling && time_left > 2.0 * patience)
         };
@@ -124,7 +126,10 @@ impl Scheduler {
     pub(super) fn has_its_share(&self, now: Time, lease: &Lease) -> bool {
         let is_flowing = now - lease.last_heard < self.hosts[lease.host].patience();
         let fair = self.gauge.rate() / self.leases.len().max(self.gauge.senders()) as f64;
-        is_flowing && lease.rate(now).is_none_or(|own| 2.0 * own >= fair)
+        is_flowing
+            && lease
+                .rate(now)
+                .is_none_or(|its_rate| 2.0 * its_rate >= fair)
     }
 
     fn slow_leases(&self, now: Time, idle_host: HostId) -> impl Iterator<Item = SlowLease<'_>> {

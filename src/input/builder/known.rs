@@ -36,14 +36,20 @@ impl Known {
             Err(Error::usage(message).hint(format!("Give that machine's with `{flag}`")))
         };
         let system = target.platform.system_name();
-        if let Some(platform) = self.platform.filter(|own| *own != target.platform) {
+        if let Some(platform) = self
+            .platform
+            .filter(|platform| *platform != target.platform)
+        {
             return refuse(
                 platform.to_string(),
                 target.platform.to_string(),
                 "--platform",
             );
         }
-        if let Some(other) = self.system.filter(|own| own.system_name() != system) {
+        if let Some(other) = self
+            .system
+            .filter(|platform| platform.system_name() != system)
+        {
             return refuse(other.system_name().into(), system.into(), "--platform");
         }
         match (self.python, target.python) {

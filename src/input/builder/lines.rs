@@ -22,8 +22,12 @@ impl RequestBuilder {
         spec.requirements = amendments.apply(&before.requirements);
         spec.constraints
             .retain(|line| !amendments.touches(&line.name));
-        spec.specs
-            .retain(|own| !before.excludes.iter().any(|name| name.as_str() == own.name));
+        spec.specs.retain(|spec| {
+            !before
+                .excludes
+                .iter()
+                .any(|name| name.as_str() == spec.name)
+        });
         spec.hashes.retain(|name, _| !amendments.touches(name));
         spec.hashes.append(&mut self.override_hashes);
     }

@@ -55,7 +55,7 @@ pub fn recognise(line: &str) -> Option<Remedy> {
     let found = PINNED.captures(line)?;
     let name: PackageName = found[1].parse().ok()?;
     let version = found.get(2).map_or("", |version| version.as_str());
-    let is_in = |names: &str| names.split(' ').any(|own| own == name.as_str());
+    let is_in = |names: &str| names.split(' ').any(|listed| listed == name.as_str());
     if name.as_str() == "pkg-resources" && version == "0.0.0" {
         return skip("Debian's virtual environments list it, and it is a part of setuptools");
     }

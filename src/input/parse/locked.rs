@@ -118,6 +118,6 @@ pub fn list<'a>(table: &'a Toml, path: &str) -> &'a [Toml] {
 /// A table's `subdirectory`, as the end of an address. It is empty if there is none.
 pub fn subdirectory(source: &Toml) -> String {
     text_at(source, "subdirectory")
-        .map(|own| format!("#subdirectory={own}"))
+        .map(|folder| format!("#subdirectory={folder}"))
         .unwrap_or_default()
 }

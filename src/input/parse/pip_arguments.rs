@@ -172,20 +172,20 @@ fn look_up(typed: &str) -> Result<Known> {
 /// `--no-binary`. As in pip, a later word undoes an earlier one in either.
 pub fn limit_format(
     list: &str,
-    own: &mut BTreeSet<String>,
+    this: &mut BTreeSet<String>,
     other: &mut BTreeSet<String>,
 ) -> Result<()> {
     for word in list.split(',').map(str::trim) {
         match word {
-            ":none:" => own.clear(),
+            ":none:" => this.clear(),
             ":all:" => {
                 other.clear();
-                *own = [word.to_owned()].into();
+                *this = [word.to_owned()].into();
             }
             _ => {
                 let name = line::parse(word)?.name.to_string();
                 other.remove(&name);
-                own.insert(name);
+                this.insert(name);
             }
         }
     }

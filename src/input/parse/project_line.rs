@@ -73,7 +73,7 @@ pub fn archive(line: &Line, parts: &Parts, typed: &Address) -> Result<Option<Par
     {
         let earlier = url
             .fragment()
-            .map(|own| format!("{own}&"))
+            .map(|fragment| format!("{fragment}&"))
             .unwrap_or_default();
         url.set_fragment(Some(&format!("{earlier}sha256={digest}")));
     }

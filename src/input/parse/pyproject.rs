@@ -234,10 +234,10 @@ impl Needs {
 
     /// A line that names the project itself stands for the lines of its extras.
     fn extend(&mut self, declared: &Declared, mut pending: Vec<String>) {
-        let own: Option<PackageName> = declared.name.as_deref().map(name_like);
+        let project: Option<PackageName> = declared.name.as_deref().map(name_like);
         pending.reverse();
         while let Some(text) = pending.pop() {
-            if own.is_none() || name_in(&text).parse().ok() != own {
+            if project.is_none() || name_in(&text).parse().ok() != project {
                 self.lines.push(text);
                 continue;
             }
@@ -258,13 +258,14 @@ impl Needs {
             return Vec::new();
         }
         let mut all = declared.extras.iter();
-        let found = all.find(|(name, _)| name.parse().is_ok_and(|own: ExtraName| own == *extra));
-        let own = found.map(|(_, own)| own.clone()).unwrap_or_default();
+        let found =
+            all.find(|(name, _)| name.parse().is_ok_and(|other: ExtraName| other == *extra));
+        let lines = found.map(|(_, listed)| listed.clone()).unwrap_or_default();
         self.doubt = self
             .doubt
             .take()
-            .or(own.doubt)
+            .or(lines.doubt)
             .or(declared.extras_doubt.clone());
-        own.lines
+        lines.lines
     }
 }

@@ -213,19 +213,19 @@ impl ProjectFile {
 
     fn index_named(&self, name: &str) -> Option<&str> {
         let has_name = |index: &&Toml| {
-            text_at(index, "name").is_some_and(|own| own.eq_ignore_ascii_case(name))
+            text_at(index, "name").is_some_and(|index_name| index_name.eq_ignore_ascii_case(name))
         };
         text_at(self.indexes().find(has_name)?, "url")
     }
 
     /// The project above this one that lists it as a member.
     fn workspace_root(&self) -> Option<Self> {
-        let own = dunce::canonicalize(Path::new(".").join(self.document.folder())).ok()?;
-        let mut above = own
+        let path = dunce::canonicalize(Path::new(".").join(self.document.folder())).ok()?;
+        let mut above = path
             .ancestors()
             .skip(1)
             .filter_map(|folder| Self::in_folder(folder).ok());
-        above.find(|root| root.members().contains(&own))
+        above.find(|root| root.members().contains(&path))
     }
 
     /// The folders of its uv workspace.
@@ -260,11 +260,11 @@ impl ProjectFile {
 
 impl Source<'_> {
     fn marker(&self, line: &str) -> Result<MarkerTree> {
-        let own = poetry::marker(self.table);
-        if own.is_empty() {
+        let stated = poetry::marker(self.table);
+        if stated.is_empty() {
             return Ok(marker_of(line));
         }
-        Ok(marker_of(line).and(line::parse(&format!("{} ; {own}", self.key))?.marker))
+        Ok(marker_of(line).and(line::parse(&format!("{} ; {stated}", self.key))?.marker))
     }
 
     fn effect(&self, line: &str, force: Force, workspace: &ProjectFile) -> Option<Directive> {

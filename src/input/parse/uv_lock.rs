@@ -32,7 +32,7 @@ pub fn read(document: Document, table: Toml, selection: &mut Selection) -> Resul
     for entry in list(&table, "manifest.overrides") {
         let text = |key: &str| text_at(entry, key).unwrap_or_default();
         let marker = text_at(entry, "marker")
-            .map(|own| format!(" ; {own}"))
+            .map(|marker| format!(" ; {marker}"))
             .unwrap_or_default();
         let line = format!("{}{}{marker}", text("name"), text("specifier"));
         let line = Line::of_project(&line, Force::Override, document.folder());
@@ -82,7 +82,7 @@ impl<'a> Walk<'a> {
         let mut visited = HashSet::new();
         while let Some((edge, is_direct)) = pending.pop() {
             let marker = text_at(edge, "marker")
-                .map(|own| format!("; {own}"))
+                .map(|marker| format!("; {marker}"))
                 .unwrap_or_default();
             if !self.target.applies(marker_of(&marker), &self.switches) {
                 continue;
@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
         let agrees = |package: &&Toml| {
             ["version", "source"].iter().all(|key| {
                 edge.get(key)
-                    .is_none_or(|own| package.get(key) == Some(own))
+                    .is_none_or(|value| package.get(key) == Some(value))
             })
         };
         let name = name_of(edge);
@@ -217,7 +217,8 @@ fn git_address(text: &str) -> Option<String> {
     let mut url = Url::parse(text).ok()?;
     let commit = url.fragment()?.to_owned();
     url.set_fragment(url.clone().query());
-    let folder = fragment_value(&url, "subdirectory").map(|own| format!("#subdirectory={own}"));
+    let folder =
+        fragment_value(&url, "subdirectory").map(|folder| format!("#subdirectory={folder}"));
     url.set_query(None);
     url.set_fragment(None);
     Some(format!("git+{url}@{commit}{}", folder.unwrap_or_default()))

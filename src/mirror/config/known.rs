@@ -68,9 +68,9 @@ pub(super) fn built_in_at(tree: &Tree, url: &Url) -> Option<Mirror> {
         .find(|(spelling, _)| *spelling == host)
         .map(|(_, name)| *name);
     file::built_in().ok()?.into_iter().find(|mirror| {
-        let own = mirror.trees.get(tree);
-        own.is_some_and(|own| {
-            own.exposed().host_str() == Some(host) || respelt == Some(mirror.name.as_str())
+        let address = mirror.trees.get(tree);
+        address.is_some_and(|other| {
+            other.exposed().host_str() == Some(host) || respelt == Some(mirror.name.as_str())
         })
     })
 }

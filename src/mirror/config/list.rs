@@ -59,7 +59,7 @@ impl Mirrors {
         if self
             .0
             .iter()
-            .any(|mirror| mirror.trees.keys().any(|own| own.is_like(&tree)))
+            .any(|mirror| mirror.trees.keys().any(|other| other.is_like(&tree)))
         {
             return;
         }
@@ -98,7 +98,7 @@ impl Mirrors {
             mirror
                 .trees
                 .get(tree)
-                .is_some_and(|own| own.public() == url)
+                .is_some_and(|address| address.public() == url)
         };
         let mirror = match self.0.iter().position(is_at_url) {
             Some(index) => self.0.remove(index),

@@ -26,7 +26,7 @@ impl Tree {
     /// A mirrors file may spell a channel in another case than the request does.
     pub fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Conda(own), Self::Conda(other)) => own.eq_ignore_ascii_case(other),
+            (Self::Conda(channel), Self::Conda(other)) => channel.eq_ignore_ascii_case(other),
             _ => self == other,
         }
     }

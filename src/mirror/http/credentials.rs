@@ -170,9 +170,12 @@ fn unmask(url: &Url, known: &Url) -> Option<Url> {
         let mut pairs = Vec::new();
         for pair in query.split('&') {
             match pair.strip_suffix(MASK) {
-                Some(key) => {
-                    pairs.push(known.query()?.split('&').find(|own| own.starts_with(key))?)
-                }
+                Some(key) => pairs.push(
+                    known
+                        .query()?
+                        .split('&')
+                        .find(|pair| pair.starts_with(key))?,
+                ),
                 None => pairs.push(pair),
             }
         }

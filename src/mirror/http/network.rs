@@ -200,7 +200,7 @@ impl Network {
     pub fn endpoints(&self, tree: &Tree) -> &[Arc<Endpoint>] {
         self.trees
             .iter()
-            .find(|(own, _)| own.is_like(tree))
+            .find(|(other, _)| other.is_like(tree))
             .map_or(&[], |(_, endpoints)| endpoints)
     }
 
@@ -222,8 +222,8 @@ impl Network {
         // One mirror's address may lie inside another's.
         lines.sort_by_key(|(_, endpoint)| Reverse(endpoint.base.as_str().len()));
         let mut lines = lines.into_iter();
-        let own = lines.find_map(|(start, endpoint)| rebased(&url, &endpoint.base, start));
-        own.unwrap_or(url)
+        let original = lines.find_map(|(start, endpoint)| rebased(&url, &endpoint.base, start));
+        original.unwrap_or(url)
     }
 
     fn publishers(&self) -> impl Iterator<Item = (&Url, &Arc<Endpoint>)> {

@@ -99,7 +99,7 @@ impl ServerCertVerifier for Verifier {
     /// check by the time that this error is given.
     fn verify_server_cert(
         &self,
-        own: &CertificateDer<'_>,
+        certificate: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
         ocsp: &[u8],
@@ -107,15 +107,18 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         match self
             .usual
-            .verify_server_cert(own, intermediates, name, ocsp, now)
+            .verify_server_cert(certificate, intermediates, name, ocsp, now)
         {
             Err(rustls::Error::InvalidCertificate(CertificateError::Other(cause)))
                 if matches!(
                     cause.0.downcast_ref(),
                     Some(webpki::Error::CaUsedAsEndEntity)
-                ) && self.named.contains(own) =>
+                ) && self.named.contains(certificate) =>
             {
-                rustls::client::verify_server_name(&ParsedCertificate::try_from(own)?, name)?;
+                rustls::client::verify_server_name(
+                    &ParsedCertificate::try_from(certificate)?,
+                    name,
+                )?;
                 Ok(ServerCertVerified::assertion())
             }
             outcome => outcome,

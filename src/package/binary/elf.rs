@@ -60,7 +60,10 @@ fn place_of(section: Option<&SectionHeader64<LE>>) -> Range<u64> {
 }
 
 fn read_links(dynamic: &[Dyn64<LE>], strings: &[u8], library: &mut Library) -> io::Result<()> {
-    for entry in dynamic.iter().take_while(|own| own.tag(LE) != elf::DT_NULL) {
+    for entry in dynamic
+        .iter()
+        .take_while(|entry| entry.tag(LE) != elf::DT_NULL)
+    {
         if entry.tag(LE) == elf::DT_NEEDED {
             library.need(string_at(strings, entry.val(LE))?)?;
         } else if entry.tag(LE) == elf::DT_SONAME {

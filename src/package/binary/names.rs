@@ -45,12 +45,14 @@ pub fn is_library(path: &str) -> bool {
 
 pub fn is_torch_library(name: &str) -> bool {
     let stem = stem(name);
-    TORCH_LIBRARIES.split(' ').any(|own| own == stem)
+    TORCH_LIBRARIES.split(' ').any(|library| library == stem)
 }
 
 pub fn is_cuda_library(name: &str) -> bool {
     let stem = stem(name);
-    CUDA_LIBRARIES.split(' ').any(|own| stem.starts_with(own))
+    CUDA_LIBRARIES
+        .split(' ')
+        .any(|start| stem.starts_with(start))
 }
 
 /// For Linux and macOS.
@@ -65,7 +67,10 @@ pub fn is_torch_symbol(name: &[u8]) -> bool {
         .take_while(|c| c.is_ascii_uppercase())
         .count();
     let (sort, rest) = mangled.split_at(capitals);
-    sort.contains(&b'N') && TORCH_NAMESPACES.iter().any(|own| rest.starts_with(own))
+    sort.contains(&b'N')
+        && TORCH_NAMESPACES
+            .iter()
+            .any(|namespace| rest.starts_with(namespace))
 }
 
 /// A name from a package, as text that is safe on a terminal and in README.txt.

@@ -61,7 +61,7 @@ fn read_imports(mapped: &mut Mapped, address: u32, library: &mut Library) -> io:
     let descriptors = entries::<ImageImportDescriptor>(&table).iter();
     // A tool that renames DLLs puts the new names far off, so all names are read together.
     let mut lists = Vec::new();
-    for descriptor in descriptors.take_while(|own| own.name.get(LE) != 0) {
+    for descriptor in descriptors.take_while(|import| import.name.get(LE) != 0) {
         let name = mapped.name_at(descriptor.name.get(LE))?;
         library.need(&name)?;
         if is_torch_library(&printable(&name)) {
@@ -73,8 +73,8 @@ fn read_imports(mapped: &mut Mapped, address: u32, library: &mut Library) -> io:
     }
     for list in lists {
         let list = mapped.at(list, MOST_WANTS * size_of::<u64>())?;
-        let imports = entries::<U64<LE>>(&list).iter().map(|own| own.get(LE));
-        for import in imports.take_while(|own| *own != 0) {
+        let imports = entries::<U64<LE>>(&list).iter().map(|entry| entry.get(LE));
+        for import in imports.take_while(|entry| *entry != 0) {
             // One that is imported by number has the top bit set. A name follows a two-byte hint.
             if let Ok(hint) = u32::try_from(import) {
                 library.want(&mapped.name_at(hint.saturating_add(2))?)?;

@@ -89,7 +89,7 @@ fn unmet_request(spec: &Spec, records: &[PackageRecord]) -> Vec<String> {
     for project in projects {
         if !records
             .iter()
-            .any(|own| python_name(own.name.as_normalized()) == project)
+            .any(|record| python_name(record.name.as_normalized()) == project)
         {
             missing.push(project.to_owned());
         }

@@ -82,7 +82,7 @@ fn unmet_needs(environment: &Environment, roots: &[Requirement], set: &Set) -> V
                     metadata
                         .requires
                         .iter()
-                        .map(|own| (line.name.as_str(), own, extra)),
+                        .map(|other| (line.name.as_str(), other, extra)),
                 );
             }
         }

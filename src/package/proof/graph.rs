@@ -84,9 +84,9 @@ impl<'a> Graph<'a> {
             }
         }
 
-        let torch = || packages.iter().filter(|own| own.is_torch());
-        let knows_torch = torch().any(|own| !own.contents.libraries.is_empty())
-            && torch().all(|own| own.contents.unreadable.is_empty());
+        let torch = || packages.iter().filter(|package| package.is_torch());
+        let knows_torch = torch().any(|package| !package.contents.libraries.is_empty())
+            && torch().all(|package| package.contents.unreadable.is_empty());
         for node in &mut nodes {
             supply.link(node, knows_torch);
         }
@@ -156,10 +156,10 @@ impl Supply<'_> {
 
     fn supplier(&self, name: &str, needer: usize) -> Option<&Supplier> {
         let suppliers = self.by_name.get(&self.key(name))?;
-        let own = suppliers.iter().find(|one| one.package == needer);
+        let supplier = suppliers.iter().find(|one| one.package == needer);
         // One wheel's private copy of libgomp, say, is of no use to another.
         let is_systems = system::package_of(names::filename(name)).is_some();
-        own.or_else(|| suppliers.iter().find(|one| one.is_shared || !is_systems))
+        supplier.or_else(|| suppliers.iter().find(|one| one.is_shared || !is_systems))
     }
 
     fn link<'a>(&self, node: &mut Node<'a>, knows_torch: bool) {

@@ -102,7 +102,7 @@ impl<'a> Judge<'a> {
             || roles
                 .entries
                 .iter()
-                .any(|own| lacks_cuda(own) && uses_torch(own))
+                .any(|entry| lacks_cuda(entry) && uses_torch(entry))
     }
 
     fn machine_has_torch(&self) -> bool {
@@ -193,7 +193,9 @@ impl<'a> Judge<'a> {
         let name: PackageName = file.name().parse().ok()?;
         let version: Version = file.version().parse().ok()?;
         let in_words = |range: Ranges<Version>| {
-            let release = RELEASES.iter().rfind(|own| range.contains(&own.torch))?;
+            let release = RELEASES
+                .iter()
+                .rfind(|release| range.contains(&release.torch))?;
             let series = release.torch.only_release_at_precision(2)?;
             Some((format!("torch {series}"), range))
         };
@@ -217,7 +219,7 @@ impl<'a> Judge<'a> {
         metadata.requires.into_iter().find(|line| {
             line.name.as_str() == "torch"
                 && environment.applies(line.marker, &[])
-                && specifiers(line).is_some_and(|own| !own.is_empty())
+                && specifiers(line).is_some_and(|specifiers| !specifiers.is_empty())
         })
     }
 }

@@ -90,7 +90,9 @@ impl MachineNeeds {
 
     /// conda's libstdc++ is the one that loads in its environment.
     pub(super) fn leave_to_conda(&mut self, packages: &[Package]) {
-        let mut listed = packages.iter().flat_map(|own| &own.contents.unopened);
+        let mut listed = packages
+            .iter()
+            .flat_map(|package| &package.contents.unopened);
         if listed.any(|path| names::filename(path) == "libstdc++.so.6") {
             self.libstdcxx = Libstdcxx::default();
             self.floors.clear();

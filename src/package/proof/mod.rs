@@ -87,7 +87,7 @@ impl Proof {
             let incompatible = std::mem::take(&mut proof.incompatible);
             proof
                 .notes
-                .extend(incompatible.into_iter().map(|own| own.text));
+                .extend(incompatible.into_iter().map(|fault| fault.text));
         }
         proof.notes.extend(proof.needs.notes(plan));
         proof.notes.extend_from_slice(&proof.warnings);
@@ -97,7 +97,7 @@ impl Proof {
 
     fn check_gpus(&mut self, torch: &Package, plan: &Plan) {
         let list = &torch.contents.gpu_list;
-        let Some(variant) = plan.variant.filter(|own| own.cuda().is_some()) else {
+        let Some(variant) = plan.variant.filter(|variant| variant.cuda().is_some()) else {
             return;
         };
         if list.is_empty() {

@@ -34,16 +34,18 @@ impl Roles {
     /// `own` are the wheel's nodes. `is_optional` is true of each that needs an optional library.
     pub fn of(
         wheel: &Package,
-        mut own: Vec<usize>,
+        mut members: Vec<usize>,
         graph: &Graph,
         is_optional: &[bool],
         target: &Target,
     ) -> Self {
         let library = |node: usize| graph.nodes[node].library;
-        own.retain(|node| !wheel.is_nvidias() && !is_never_loaded(library(*node), target));
+        members.retain(|node| !wheel.is_nvidias() && !is_never_loaded(library(*node), target));
         // A wheel with no module loads its libraries through ctypes. But one that is for every
         // platform must work without them, as debugpy does without its helper for each.
-        let has_modules = own.iter().any(|node| is_module_or_torchs(library(*node)));
+        let has_modules = members
+            .iter()
+            .any(|node| is_module_or_torchs(library(*node)));
         let uses_ctypes = !has_modules && !wheel.file.filename().ends_with("-any.whl");
         let is_entry = |library: &Library| {
             if wheel.is_torch() {
@@ -54,14 +56,14 @@ impl Roles {
                 && !system::is_listed_plug_in(wheel.file.name(), &library.path)
         };
 
-        let mut modules = own
+        let mut modules = members
             .iter()
             .filter(|node| library(**node).is_module)
             .peekable();
         let is_all_optional = modules.peek().is_some() && modules.all(|node| is_optional[*node]);
 
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for node in own {
+        for node in members {
             groups
                 .entry(unnumbered(&library(node).path))
                 .or_default()

@@ -66,7 +66,11 @@ impl<'a> Scanner<'a> {
     /// The wheels that are installed, and the conda packages as far as the wheels need them.
     pub fn packages(&self) -> Vec<Package<'a>> {
         let mut packages = self.wheels();
-        let libraries = || packages.iter().flat_map(|own| &own.contents.libraries);
+        let libraries = || {
+            packages
+                .iter()
+                .flat_map(|package| &package.contents.libraries)
+        };
         let has_libraries = libraries().next().is_some();
         let uses_torch = libraries().any(Library::uses_torch);
         let names_gpu = !self.plan.target.hardware.gpus.is_empty();
@@ -95,7 +99,11 @@ impl<'a> Scanner<'a> {
                 Some(known) => contents = known,
                 None => match libraries_in_wheel(&path) {
                     Ok(members) => {
-                        unread.extend(members.into_iter().map(|own| (index, path.clone(), own)));
+                        unread.extend(
+                            members
+                                .into_iter()
+                                .map(|member| (index, path.clone(), member)),
+                        );
                     }
                     Err(error) => contents.give_up_on("its list of files", &error),
                 },

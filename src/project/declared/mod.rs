@@ -125,7 +125,7 @@ impl Declared {
         // An empty list leaves setup.cfg's in force.
         if let Some(requires) = setup
             .install_requires
-            .filter(|own| *own != Lines::default())
+            .filter(|lines| *lines != Lines::default())
         {
             let doubt = self
                 .requires
@@ -135,7 +135,7 @@ impl Declared {
             self.requires.doubt = requires.doubt.or(doubt);
             self.requires.lines = requires.lines;
         }
-        if let Some(extras) = setup.extras_require.filter(|own| !own.is_empty()) {
+        if let Some(extras) = setup.extras_require.filter(|extras| !extras.is_empty()) {
             self.extras.clear();
             for (key, lines) in extras {
                 self.add_section(&key, lines);

@@ -35,13 +35,13 @@ pub fn read(document: &Toml, declared: &mut Declared) {
         .into_iter()
         .flatten()
     {
-        let mut own = Lines::default();
+        let mut lines = Lines::default();
         for wanted in strings(Some(names)) {
             let wanted = name_in(&wanted).parse().ok();
             let matching = optional.iter().filter(|(name, _)| *name == wanted);
-            own.lines.extend(matching.map(|(_, line)| line.clone()));
+            lines.lines.extend(matching.map(|(_, line)| line.clone()));
         }
-        declared.extras.insert(extra.clone(), own);
+        declared.extras.insert(extra.clone(), lines);
     }
 }
 
@@ -87,7 +87,10 @@ pub fn marker(choice: &Toml) -> String {
     );
     conditions.extend(text_at(choice, "platform").map(|name| format!("sys_platform == '{name}'")));
     conditions.extend(text_at(choice, "python").and_then(python_marker));
-    join(conditions.iter().map(|own| format!("({own})")), " and ")
+    join(
+        conditions.iter().map(|condition| format!("({condition})")),
+        " and ",
+    )
 }
 
 /// A table's `git`, with its revision and folder, as pip writes them. uv uses the same keys.
@@ -134,9 +137,9 @@ fn widest(constraint: &str) -> String {
     let [first, .., last] = &choices[..] else {
         return choices.concat().join(",");
     };
-    let lower = first.iter().filter(|own| own.starts_with('>'));
+    let lower = first.iter().filter(|bound| bound.starts_with('>'));
     join(
-        lower.chain(last.iter().filter(|own| own.starts_with('<'))),
+        lower.chain(last.iter().filter(|bound| bound.starts_with('<'))),
         ",",
     )
 }

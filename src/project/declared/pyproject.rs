@@ -21,7 +21,7 @@ pub fn read(root: Root, document: &Toml, declared: &mut Declared) {
     declared.requires_python = text("requires-python").or(declared.requires_python.take());
 
     let dynamic = strings(project.get("dynamic"));
-    let is_dynamic = |key: &str| dynamic.iter().any(|own| own == key);
+    let is_dynamic = |key: &str| dynamic.iter().any(|field| field == key);
     // Older releases of setuptools and Poetry fill an absent field from their own files.
     let is_stated = |key: &str| project.get(key).is_some() && !is_dynamic(key);
     let is_empty = |key: &str, is_known_elsewhere: bool| !is_dynamic(key) && !is_known_elsewhere;
@@ -41,8 +41,8 @@ pub fn read(root: Root, document: &Toml, declared: &mut Declared) {
     if is_stated(key) || is_empty(key, !declared.extras.is_empty()) {
         set_extras(declared, project.get(key), |list| stated(Some(list)));
     } else if let Some(table) = by_setuptools.or(by_hatch) {
-        set_extras(declared, Some(table), |own| {
-            from_files(root, &strings(own.get("file").or(Some(own))))
+        set_extras(declared, Some(table), |value| {
+            from_files(root, &strings(value.get("file").or(Some(value))))
         });
     }
 }

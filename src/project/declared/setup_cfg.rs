@@ -22,7 +22,8 @@ pub fn read(root: Root, host: BuildHost) -> Result<Setup, String> {
         .map_err(|error| format!("its setup.cfg is malformed: {}", error.msg))?;
     let get = |section: &str, key: &str| {
         let mut keys = file.section(Some(section))?.iter();
-        let (_, value) = keys.find(|(own, _)| own.to_lowercase().replace('-', "_") == key)?;
+        let (_, value) =
+            keys.find(|(written, _)| written.to_lowercase().replace('-', "_") == key)?;
         Some(value.trim())
     };
     let list = |key: &str| get("options", key).map(|value| lines(root, value));

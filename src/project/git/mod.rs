@@ -68,7 +68,7 @@ impl Lister<'_> {
         let tree = tree.map_err(|trouble| unreadable(&trouble))?;
         let entries = tree.split('\0').filter_map(|line| entry(line, prefix));
         let (submodules, files): (Vec<_>, Vec<_>) =
-            entries.partition(|own| own.mode == SUBMODULE_MODE);
+            entries.partition(|entry| entry.mode == SUBMODULE_MODE);
         for file in &files {
             self.sizes.add(&file.path, file.size);
         }
@@ -174,7 +174,7 @@ pub fn submodule_addresses(git: &Git, [kind, place]: [&str; 2]) -> HashMap<Strin
         .unwrap_or_default();
     let settings: HashMap<_, _> = text
         .split('\0')
-        .filter_map(|own| own.split_once('\n'))
+        .filter_map(|record| record.split_once('\n'))
         .collect();
     let mut addresses = HashMap::new();
     for (key, path) in &settings {

@@ -203,7 +203,7 @@ fn succeeds(
         if written()? != last_heard.0 {
             last_heard = (written()?, Instant::now());
         }
-        if let Some(patience) = patience.filter(|own| last_heard.1.elapsed() > *own) {
+        if let Some(patience) = patience.filter(|longest| last_heard.1.elapsed() > *longest) {
             return Err(Trouble::Silent(patience));
         }
         // Most commands end within milliseconds.

@@ -165,7 +165,7 @@ impl<'a> Remote<'a> {
                 .collect();
             let line = wanted
                 .iter()
-                .find_map(|own| lines.iter().find(|(_, name)| name == own));
+                .find_map(|wanted| lines.iter().find(|(_, name)| name == wanted));
             Ok(line
                 .filter(|(commit, _)| is_commit(commit))
                 .map(|(commit, name)| Revision {

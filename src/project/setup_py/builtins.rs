@@ -58,9 +58,9 @@ impl Script<'_> {
             ("map" | "filter", [function, collection]) => {
                 Some(self.map(name, function, collection))
             }
-            ("str.strip" | "str.rstrip" | "str.lower", [own, rest @ ..]) => {
+            ("str.strip" | "str.rstrip" | "str.lower", [value, rest @ ..]) => {
                 let method = name.trim_start_matches("str.");
-                Some(self.call_method(own, method, Arguments::of(rest.to_vec())))
+                Some(self.call_method(value, method, Arguments::of(rest.to_vec())))
             }
             _ => self.rearrange(name, arguments),
         }
@@ -73,7 +73,7 @@ impl Script<'_> {
     }
 
     fn is_instance(&self, value: &Value, class: &str) -> Option<Value> {
-        let own = match value {
+        let shown = match value {
             _ if self.memory.doubt_in(value).is_some() => return None,
             Value::Text(_) => "str",
             Value::Dict(_) => "dict",
@@ -81,7 +81,7 @@ impl Script<'_> {
             _ => return None,
         };
         let is_comparable = ["str", "dict", "tuple", "list"].contains(&class);
-        is_comparable.then_some(Value::Bool(own == class))
+        is_comparable.then_some(Value::Bool(shown == class))
     }
 
     fn map(&mut self, name: &str, function: &Value, collection: &Value) -> Value {

@@ -90,8 +90,8 @@ impl Memory {
                 if a.gap.or(b.gap).is_some() || a.shape != b.shape || a.shape == Shape::Set {
                     return None;
                 }
-                for (own, other) in a.items.iter().zip(&b.items) {
-                    let order = self.order(own, other, depth + 1)?;
+                for (value, other) in a.items.iter().zip(&b.items) {
+                    let order = self.order(value, other, depth + 1)?;
                     if order.is_ne() {
                         return Some(order);
                     }
@@ -116,8 +116,8 @@ impl Memory {
                 let items = self.list(*id).items.clone();
                 self.spend(items.len());
                 let mut answer = Some(false);
-                for own in &items {
-                    match self.equal(own, item) {
+                for value in &items {
+                    match self.equal(value, item) {
                         Some(true) => return Some(true),
                         Some(false) => {}
                         None => answer = None,

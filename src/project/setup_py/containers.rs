@@ -61,10 +61,10 @@ impl Script<'_> {
     }
 
     fn list_method(&mut self, id: ListId, name: &str, arguments: &[Value]) -> Option<Value> {
-        let (own, spot) = (Value::List(id), self.spot);
+        let (value, spot) = (Value::List(id), self.spot);
         let shape = self.memory.list(id).shape;
         match (name, arguments) {
-            ("add", [item]) if self.memory.contains(&own, item) == Some(true) => {}
+            ("add", [item]) if self.memory.contains(&value, item) == Some(true) => {}
             ("append" | "add", [item]) => {
                 self.memory.change_list(id, spot).items.push(item.clone())
             }
@@ -87,9 +87,9 @@ impl Script<'_> {
                 let items = &mut self.memory.change_list(id, spot).items;
                 items.insert(index.min(items.len()), item.clone());
             }
-            ("discard", [item]) if self.memory.contains(&own, item) == Some(false) => {}
+            ("discard", [item]) if self.memory.contains(&value, item) == Some(false) => {}
             ("remove" | "discard", [item]) => {
-                let index = self.index_of(&own, item)?;
+                let index = self.index_of(&value, item)?;
                 let list = self.memory.change_list(id, spot);
                 // An item that may stay is kept.
                 if list.gap.is_none() {
@@ -97,7 +97,7 @@ impl Script<'_> {
                 }
             }
             ("index", [item]) => {
-                return Some(Value::Int(self.index_of(&own, item)?.try_into().ok()?));
+                return Some(Value::Int(self.index_of(&value, item)?.try_into().ok()?));
             }
             ("pop", _) => {
                 let index = self.position(id, arguments.first().unwrap_or(&Value::Int(-1)))?;
@@ -108,12 +108,12 @@ impl Script<'_> {
                 items.sort_by(|a, b| a.as_text().cmp(&b.as_text()));
             }
             ("copy" | "union", _) => {
-                let all = self.list_of([own].iter().chain(arguments).cloned());
+                let all = self.list_of([value].iter().chain(arguments).cloned());
                 let (items, gap) = self.flatten(&all);
                 return Some(self.new_collection(shape, items, gap));
             }
             ("difference", [others]) => {
-                let (mut items, mut gap) = self.items_of(&own);
+                let (mut items, mut gap) = self.items_of(&value);
                 items.retain(|item| {
                     let is_in = self.memory.contains(others, item);
                     gap = gap.or(is_in.is_none().then_some(spot));
@@ -130,8 +130,8 @@ impl Script<'_> {
         let (items, None) = self.items_of(list) else {
             return None;
         };
-        for (index, own) in items.iter().enumerate() {
-            if self.memory.equal(own, item)? {
+        for (index, value) in items.iter().enumerate() {
+            if self.memory.equal(value, item)? {
                 return Some(index);
             }
         }
@@ -176,13 +176,13 @@ impl Script<'_> {
     }
 
     fn dict_method(&mut self, id: DictId, name: &str, arguments: &Arguments) -> Option<Value> {
-        let own = Value::Dict(id);
+        let item = Value::Dict(id);
         match (name, &arguments.positional[..]) {
             ("keys" | "values" | "items", []) => {
-                let (keys, gap) = self.items_of(&own);
+                let (keys, gap) = self.items_of(&item);
                 let mut items = Vec::new();
                 for key in keys {
-                    let value = self.item(&own, &key)?;
+                    let value = self.item(&item, &key)?;
                     items.push(match name {
                         "keys" => key,
                         "values" => value,
@@ -192,7 +192,7 @@ impl Script<'_> {
                 Some(self.memory.new_list(Shape::List, items, gap))
             }
             ("get" | "pop" | "setdefault", [key @ Value::Text(_), default @ ..]) => {
-                let found = self.item(&own, key);
+                let found = self.item(&item, key);
                 let gap = self.memory.dict(id).gap;
                 let default = default.first().cloned().unwrap_or(Value::None);
                 let value = match (&found, gap) {
@@ -201,13 +201,13 @@ impl Script<'_> {
                     (None, Some(spot)) => self.memory.either(&default, &Value::Unknown(spot), spot),
                 };
                 if name == "pop" {
-                    self.store_item(&own, key, None);
+                    self.store_item(&item, key, None);
                 } else if name == "setdefault" && found.is_none() {
-                    self.store_item(&own, key, Some(value.clone()));
+                    self.store_item(&item, key, Some(value.clone()));
                 }
                 Some(value)
             }
-            ("get", [key, ..]) => Some(self.unknown_item(&own, key)),
+            ("get", [key, ..]) => Some(self.unknown_item(&item, key)),
             ("copy", []) => {
                 let copy = Dict {
                     aliases: Vec::new(),
@@ -230,7 +230,7 @@ impl Script<'_> {
 
     /// Takes the entries of a dictionary, or of a list of pairs.
     fn update(&mut self, id: DictId, other: &Value) {
-        let own = Value::Dict(id);
+        let item = Value::Dict(id);
         let gap = if let Value::Dict(other) = other {
             let other = self.memory.dict(*other).clone();
             self.memory.spend(other.entries.len());
@@ -246,7 +246,7 @@ impl Script<'_> {
             for pair in &pairs {
                 match self.items_of(pair) {
                     (pair, None) if pair.len() == 2 => {
-                        self.store_item(&own, &pair[0], Some(pair[1].clone()));
+                        self.store_item(&item, &pair[0], Some(pair[1].clone()));
                     }
                     _ => self.memory.open_gap(id, self.spot),
                 }

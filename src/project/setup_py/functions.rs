@@ -194,7 +194,10 @@ impl Script<'_> {
             } else {
                 None
             };
-            let default = function.defaults.iter().find(|(own, _)| own == name);
+            let default = function
+                .defaults
+                .iter()
+                .find(|(parameter, _)| parameter == name);
             let value = given
                 .or_else(|| keywords.shift_remove(name))
                 .or(gap.map(Value::Unknown))

@@ -12,7 +12,7 @@ pub fn is_always_there(module: &str) -> bool {
         distutils functools glob importlib io itertools json logging os pathlib pkg_resources \
         platform re runpy setuptools shutil subprocess sys sysconfig tempfile textwrap time types \
         typing warnings";
-    MODULES.split(' ').any(|own| own == module)
+    MODULES.split(' ').any(|known| known == module)
 }
 
 impl Script<'_> {
@@ -174,5 +174,6 @@ fn only_looks(name: &str) -> bool {
         "sys.std",
         "warnings.",
     ];
-    BUILT_IN.split(' ').any(|own| own == name) || MODULES.iter().any(|own| name.starts_with(own))
+    BUILT_IN.split(' ').any(|known| known == name)
+        || MODULES.iter().any(|module| name.starts_with(module))
 }

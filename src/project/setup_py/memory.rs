@@ -238,11 +238,11 @@ impl Memory {
                     ..Dict::default()
                 };
                 for key in a.entries.keys().chain(b.entries.keys()) {
-                    let (own, other) = (a.entries.get(key), b.entries.get(key));
-                    if own.is_none() || other.is_none() {
+                    let (left, other) = (a.entries.get(key), b.entries.get(key));
+                    if left.is_none() || other.is_none() {
                         merged.loose_key.get_or_insert(spot);
                     }
-                    let value = self.either_entry(own, other, spot, depth + 1);
+                    let value = self.either_entry(left, other, spot, depth + 1);
                     merged
                         .entries
                         .extend(value.map(|value| (Rc::clone(key), value)));

@@ -87,9 +87,9 @@ impl Script<'_> {
             }
             Value::Match(groups) => {
                 let found = match key {
-                    Value::Text(name) => {
-                        groups.iter().find(|(own, _)| own.as_deref() == Some(name))
-                    }
+                    Value::Text(name) => groups
+                        .iter()
+                        .find(|(group, _)| group.as_deref() == Some(name)),
                     _ => groups.get(usize::try_from(key.as_int()?).ok()?),
                 };
                 found.map(|(_, value)| value.clone())
@@ -138,7 +138,7 @@ impl Script<'_> {
     pub fn attribute(&mut self, owner: &Value, name: &str) -> Value {
         let field = ["major", "minor", "micro"]
             .iter()
-            .position(|own| *own == name);
+            .position(|known| *known == name);
         match owner {
             Value::Library(module) => self.library(&format!("{module}.{name}")),
             Value::Module(module) => self.member_of(module, name),

@@ -162,27 +162,27 @@ impl Script<'_> {
     }
 
     pub fn path_method(&mut self, path: &str, name: &str, arguments: &Arguments) -> Option<Value> {
-        let own = Value::Path(path.into());
+        let value = Value::Path(path.into());
         let as_path = |path: String| Value::Path(path.into());
         match name {
             "resolve" | "absolute" => self.absolute(path).map(as_path),
-            "joinpath" => join([&own].into_iter().chain(&arguments.positional)).map(as_path),
+            "joinpath" => join([&value].into_iter().chain(&arguments.positional)).map(as_path),
             "with_name" => {
                 join([&Value::text(split(path).0), arguments.get(0, "name")?]).map(as_path)
             }
             "as_posix" => Some(Value::text(path)),
-            "read_text" | "read_bytes" => self.read(&own).map(Value::text),
-            "open" => self.open(&own, arguments.get(0, "mode")),
+            "read_text" | "read_bytes" => self.read(&value).map(Value::text),
+            "open" => self.open(&value, arguments.get(0, "mode")),
             "exists" | "is_file" | "is_dir" => {
                 self.is(&name.replace('_', ""), path).map(Value::Bool)
             }
             "iterdir" => self.glob(&format!("{path}/*"), as_path),
             "glob" => {
-                let pattern = join([&own, arguments.get(0, "pattern")?])?;
+                let pattern = join([&value, arguments.get(0, "pattern")?])?;
                 self.glob(&pattern, as_path)
             }
             "write_text" | "write_bytes" | "unlink" => {
-                self.overwrite(&own);
+                self.overwrite(&value);
                 None
             }
             _ => None,

@@ -8,51 +8,64 @@ use super::memory::{BYTES_A_STEP, Memory};
 use super::value::{Arguments, Shape, Value};
 use crate::base::text::pattern;
 
-pub fn method(memory: &mut Memory, own: &str, name: &str, arguments: &Arguments) -> Option<Value> {
-    memory.spend(own.len() / BYTES_A_STEP);
+pub fn method(
+    memory: &mut Memory,
+    subject: &str,
+    name: &str,
+    arguments: &Arguments,
+) -> Option<Value> {
+    memory.spend(subject.len() / BYTES_A_STEP);
     if name == "format" {
-        return format(memory, own, arguments);
+        return format(memory, subject, arguments);
     }
     let value = match (name, &arguments.positional[..]) {
-        ("strip" | "lstrip" | "rstrip", letters) => Value::text(strip(own, name, letters.first())?),
-        ("lower", []) => Value::text(own.to_lowercase()),
-        ("upper", []) => Value::text(own.to_uppercase()),
-        ("decode" | "encode", _) => Value::text(own),
-        ("isdigit", []) => Value::Bool(!own.is_empty() && own.chars().all(char::is_numeric)),
-        ("isspace", []) => Value::Bool(!own.is_empty() && own.trim().is_empty()),
-        ("startswith", [ends]) => {
-            Value::Bool(texts(memory, ends)?.iter().any(|end| own.starts_with(end)))
+        ("strip" | "lstrip" | "rstrip", letters) => {
+            Value::text(strip(subject, name, letters.first())?)
         }
-        ("endswith", [ends]) => {
-            Value::Bool(texts(memory, ends)?.iter().any(|end| own.ends_with(end)))
+        ("lower", []) => Value::text(subject.to_lowercase()),
+        ("upper", []) => Value::text(subject.to_uppercase()),
+        ("decode" | "encode", _) => Value::text(subject),
+        ("isdigit", []) => {
+            Value::Bool(!subject.is_empty() && subject.chars().all(char::is_numeric))
         }
+        ("isspace", []) => Value::Bool(!subject.is_empty() && subject.trim().is_empty()),
+        ("startswith", [ends]) => Value::Bool(
+            texts(memory, ends)?
+                .iter()
+                .any(|end| subject.starts_with(end)),
+        ),
+        ("endswith", [ends]) => Value::Bool(
+            texts(memory, ends)?
+                .iter()
+                .any(|end| subject.ends_with(end)),
+        ),
         ("removeprefix", [Value::Text(end)]) => {
-            Value::text(own.strip_prefix(&**end).unwrap_or(own))
+            Value::text(subject.strip_prefix(&**end).unwrap_or(subject))
         }
         ("removesuffix", [Value::Text(end)]) => {
-            Value::text(own.strip_suffix(&**end).unwrap_or(own))
+            Value::text(subject.strip_suffix(&**end).unwrap_or(subject))
         }
-        ("find", [Value::Text(part)]) if !own.contains(&**part) => Value::Int(-1),
+        ("find", [Value::Text(part)]) if !subject.contains(&**part) => Value::Int(-1),
         ("find" | "index", [Value::Text(part)]) => {
-            let before = &own[..own.find(&**part)?];
+            let before = &subject[..subject.find(&**part)?];
             Value::Int(before.chars().count().try_into().ok()?)
         }
         ("replace", [Value::Text(old), Value::Text(new)]) => {
-            let growth = own.matches(&**old).count().saturating_mul(new.len());
+            let growth = subject.matches(&**old).count().saturating_mul(new.len());
             memory
                 .spend(growth / BYTES_A_STEP)
-                .then(|| Value::text(own.replace(&**old, new)))?
+                .then(|| Value::text(subject.replace(&**old, new)))?
         }
         ("join", [parts @ Value::List(_)]) => {
             let parts = texts(memory, parts)?;
-            let fits = memory.spend(parts.len().saturating_mul(own.len()) / BYTES_A_STEP);
-            fits.then(|| Value::text(parts.join(own)))?
+            let fits = memory.spend(parts.len().saturating_mul(subject.len()) / BYTES_A_STEP);
+            fits.then(|| Value::text(parts.join(subject)))?
         }
-        ("splitlines", []) => pieces(memory, Shape::List, own.lines()),
-        ("split" | "rsplit", _) => pieces(memory, Shape::List, split(own, name, arguments)?),
-        ("partition", [Value::Text(mark)]) => match own.split_once(&**mark) {
+        ("splitlines", []) => pieces(memory, Shape::List, subject.lines()),
+        ("split" | "rsplit", _) => pieces(memory, Shape::List, split(subject, name, arguments)?),
+        ("partition", [Value::Text(mark)]) => match subject.split_once(&**mark) {
             Some((before, after)) => pieces(memory, Shape::Tuple, [before, mark, after]),
-            None => pieces(memory, Shape::Tuple, [own, "", ""]),
+            None => pieces(memory, Shape::Tuple, [subject, "", ""]),
         },
         _ => return None,
     };
@@ -90,29 +103,31 @@ fn texts(memory: &mut Memory, value: &Value) -> Option<Vec<String>> {
     list.gap.is_none().then_some(texts)
 }
 
-fn strip<'a>(own: &'a str, name: &str, letters: Option<&Value>) -> Option<&'a str> {
+fn strip<'a>(subject: &'a str, name: &str, letters: Option<&Value>) -> Option<&'a str> {
     let letters = match letters {
         Some(letters) => Some(letters.as_text().filter(|letters| letters.len() < 256)?),
         None => None,
     };
     let goes = |letter: char| letters.map_or(letter.is_whitespace(), |all| all.contains(letter));
     Some(match name {
-        "lstrip" => own.trim_start_matches(goes),
-        "rstrip" => own.trim_end_matches(goes),
-        _ => own.trim_matches(goes),
+        "lstrip" => subject.trim_start_matches(goes),
+        "rstrip" => subject.trim_end_matches(goes),
+        _ => subject.trim_matches(goes),
     })
 }
 
-fn split<'a>(own: &'a str, name: &str, arguments: &Arguments) -> Option<Vec<&'a str>> {
+fn split<'a>(subject: &'a str, name: &str, arguments: &Arguments) -> Option<Vec<&'a str>> {
     let most = match arguments.get(1, "maxsplit") {
         Some(most) => usize::try_from(most.as_int()?).ok()?.saturating_add(1),
         None => usize::MAX,
     };
     match arguments.get(0, "sep") {
-        None | Some(Value::None) if most == usize::MAX => Some(own.split_whitespace().collect()),
-        Some(Value::Text(mark)) if name == "split" => Some(own.splitn(most, &**mark).collect()),
+        None | Some(Value::None) if most == usize::MAX => {
+            Some(subject.split_whitespace().collect())
+        }
+        Some(Value::Text(mark)) if name == "split" => Some(subject.splitn(most, &**mark).collect()),
         Some(Value::Text(mark)) => {
-            let mut parts: Vec<_> = own.rsplitn(most, &**mark).collect();
+            let mut parts: Vec<_> = subject.rsplitn(most, &**mark).collect();
             parts.reverse();
             Some(parts)
         }

@@ -94,7 +94,7 @@ fn constraints(spec: &Spec) -> Result<Vec<CondaSpec>> {
     // The request has let another toolkit stand only where that does not decide torch's build.
     let mut toolkits = spec.specs.iter().filter_map(CondaSpec::variant);
     if let Some(Variant::Cuda(cuda)) = spec.variant
-        && toolkits.all(|own| own == Variant::Cuda(cuda))
+        && toolkits.all(|variant| variant == Variant::Cuda(cuda))
     {
         for name in CondaSpec::TOOLKITS {
             constraints.push(format!("{name} {cuda}.*").parse()?);

@@ -29,33 +29,34 @@ impl Installed {
     pub fn among(packages: &mut Vec<Package>, have: &Have) -> Self {
         let mut unknown = Vec::new();
         for (name, build) in &have.conda {
-            let is_it = |own: &Package| own.name() == name.as_str() && is_listed_as(own, build);
+            let is_it =
+                |package: &Package| package.name() == name.as_str() && is_listed_as(package, build);
             if !packages.iter().any(is_it) {
                 packages.extend(stand_in(name.as_str(), build));
                 unknown.push(format!("{name} {}", build.version));
             }
         }
-        let is_listed = |own: &Package| {
-            (have.conda_build(own.name())).is_some_and(|build| is_listed_as(own, build))
+        let is_listed = |package: &Package| {
+            (have.conda_build(package.name())).is_some_and(|build| is_listed_as(package, build))
         };
         let mut listed = HashMap::<_, Vec<_>>::new();
-        for own in packages.iter().filter(|own| is_listed(own)) {
-            let records = listed.entry(own.name().to_owned()).or_default();
-            records.push(own.record.package_record.clone());
+        for package in packages.iter().filter(|other| is_listed(other)) {
+            let records = listed.entry(package.name().to_owned()).or_default();
+            records.push(package.record.package_record.clone());
         }
 
         // Where the listing gives no build, it is the one that fits the others best.
         let mut builds = BTreeMap::new();
         for (name, records) in &listed {
-            let fault = |own: &&PackageRecord| {
-                let unmet = own
+            let fault = |record: &&PackageRecord| {
+                let unmet = record
                     .depends
                     .iter()
                     .filter(|line| !is_met(line, &listed, true));
                 (
                     unmet.count(),
-                    std::cmp::Reverse(own.build_number),
-                    own.build.to_string(),
+                    std::cmp::Reverse(record.build_number),
+                    record.build.to_string(),
                 )
             };
             if let Some(best) = records.iter().min_by_key(fault) {
@@ -69,12 +70,12 @@ impl Installed {
             builds,
             notes: Vec::new(),
         };
-        packages.retain(|own| installed.has(own) || !is_listed(own));
+        packages.retain(|package| installed.has(package) || !is_listed(package));
         for (name, records) in &mut listed {
-            records.retain(|own| own.build == installed.builds[name].1);
+            records.retain(|record| record.build == installed.builds[name].1);
         }
-        for own in packages.iter_mut().filter(|own| installed.has(own)) {
-            let record = &mut own.record.package_record;
+        for package in packages.iter_mut().filter(|other| installed.has(other)) {
+            let record = &mut package.record.package_record;
             record.depends.retain(|line| is_met(line, &listed, true));
             record
                 .constrains
@@ -107,11 +108,16 @@ impl Installed {
         packages: &'a [Package],
         preferred: &[String],
     ) -> Outcome<'a> {
-        let there: Vec<_> = packages.iter().filter(|own| self.has(own)).collect();
+        let there: Vec<_> = packages
+            .iter()
+            .filter(|package| self.has(package))
+            .collect();
         let recipe = self.adapted(spec, recipe, &there);
         let mut preferred = preferred.to_vec();
-        let staying = there.iter().filter(|own| !spec.have.moves(own.name()));
-        preferred.extend(staying.map(|own| own.filename.to_string()));
+        let staying = there
+            .iter()
+            .filter(|package| !spec.have.moves(package.name()));
+        preferred.extend(staying.map(|package| package.filename.to_string()));
         let with = |pins: &[CondaSpec]| {
             let mut pinned = recipe.clone();
             pinned.constraints.extend_from_slice(pins);
@@ -126,11 +132,16 @@ impl Installed {
             return Ok(chosen);
         }
         let mut chosen = with(&firm)?;
-        let moved = chosen.iter().filter(|own| spec.have.moves(own.name()));
-        let firm: Vec<_> = moved.filter_map(|own| pin_of(own)).chain(firm).collect();
+        let moved = chosen
+            .iter()
+            .filter(|package| spec.have.moves(package.name()));
+        let firm: Vec<_> = moved
+            .filter_map(|package| pin_of(package))
+            .chain(firm)
+            .collect();
         for pin in &loose {
             if !holds(pin, &chosen) {
-                let kept = loose.iter().filter(|own| holds(own, &chosen));
+                let kept = loose.iter().filter(|spec| holds(spec, &chosen));
                 let pins: Vec<_> = kept.chain([pin]).chain(&firm).cloned().collect();
                 chosen = with(&pins).unwrap_or(chosen);
             }
@@ -141,23 +152,23 @@ impl Installed {
     /// The recipe that keeps every package, and asks nothing that the machine already defies.
     fn adapted(&self, spec: &Spec, recipe: &Recipe, there: &[&Package]) -> Recipe {
         let mut recipe = recipe.clone();
-        let is_asked_for = |name: &str| spec.specs.iter().any(|own| own.name == name);
+        let is_asked_for = |name: &str| spec.specs.iter().any(|other| other.name == name);
         if spec.requirements.is_empty() && !is_asked_for("pip") {
-            recipe.specs.retain(|own| own.name != "pip");
+            recipe.specs.retain(|spec| spec.name != "pip");
         }
         if spec.have.moves("python")
             && let Ok(series) = format!("python 3.{}.*", recipe.python.minor).parse()
         {
-            recipe.specs.retain(|own| own.name != "python");
+            recipe.specs.retain(|spec| spec.name != "python");
             recipe.specs.push(series);
         }
         (recipe.specs).extend(self.builds.keys().filter_map(|name| name.parse().ok()));
         if spec.have.held_torch().is_some() {
             recipe.selectors.clear();
-            let is_toolkit = |own: &CondaSpec| CondaSpec::TOOLKITS.contains(&own.name.as_str());
+            let is_toolkit = |spec: &CondaSpec| CondaSpec::TOOLKITS.contains(&spec.name.as_str());
             recipe
                 .constraints
-                .retain(|own| !is_toolkit(own) || holds(own, there));
+                .retain(|spec| !is_toolkit(spec) || holds(spec, there));
         }
         recipe.channels.push(Channel::named(MACHINE));
         recipe.waived = amendments(&recipe, there, !spec.no_fixes);
@@ -167,7 +178,10 @@ impl Installed {
     /// Those that must hold, and those that should.
     fn pins(&self, have: &Have, packages: &[Package]) -> (Vec<CondaSpec>, Vec<CondaSpec>) {
         let mut pins = BTreeMap::new();
-        for package in packages.iter().filter(|own| !have.moves(own.name())) {
+        for package in packages
+            .iter()
+            .filter(|package| !have.moves(package.name()))
+        {
             let name = package.name();
             if self.has(package) {
                 pins.insert(name, pin_of(package));
@@ -184,13 +198,16 @@ impl Installed {
 
 fn is_listed_as(package: &Package, listed: &CondaBuild) -> bool {
     let version = listed.version.as_str().parse::<Version>();
-    version.is_ok_and(|own| own == *package.conda_version())
+    version.is_ok_and(|other| other == *package.conda_version())
         && (listed.build.as_ref()).is_none_or(|build| build.as_str() == package.build())
 }
 
 /// A record that needs nothing, for a package that no channel has.
 fn stand_in(name: &str, listed: &CondaBuild) -> Option<Package> {
-    let build = listed.build.as_ref().map_or("unknown", |own| own.as_str());
+    let build = listed
+        .build
+        .as_ref()
+        .map_or("unknown", |name| name.as_str());
     let record = json!({
         "name": name, "version": listed.version, "build": build, "build_number": 0,
     });
@@ -209,9 +226,9 @@ fn is_met(line: &str, listed: &HashMap<String, Vec<PackageRecord>>, is_needed: b
     let Some(need) = read_need(line).filter(|_| !line.starts_with("__")) else {
         return false;
     };
-    let name = need.name.as_exact().map(|own| own.as_normalized());
+    let name = need.name.as_exact().map(|name| name.as_normalized());
     match name.and_then(|name| listed.get(name)) {
-        Some(records) => records.iter().any(|own| need.matches(own)),
+        Some(records) => records.iter().any(|record| need.matches(record)),
         None => !is_needed,
     }
 }
@@ -227,7 +244,7 @@ fn pin_of(package: &Package) -> Option<CondaSpec> {
 /// version. No conda package may take the place of torch.
 fn pin_to_wheel(name: &str, have: &Have) -> Option<CondaSpec> {
     let projects = conda_names::on_pypi(name);
-    let version = projects.iter().find_map(|own| have.pip.get(own))?;
+    let version = projects.iter().find_map(|name| have.pip.get(name))?;
     if python_name(name) == "torch" {
         return format!("{name} <0").parse().ok();
     }
@@ -237,6 +254,6 @@ fn pin_to_wheel(name: &str, have: &Have) -> Option<CondaSpec> {
 }
 
 fn holds(pin: &CondaSpec, chosen: &[&Package]) -> bool {
-    let mut named = chosen.iter().filter(|own| own.name() == pin.name);
-    named.all(|own| pin.matcher.matches(&own.record))
+    let mut named = chosen.iter().filter(|package| package.name() == pin.name);
+    named.all(|package| pin.matcher.matches(&package.record))
 }

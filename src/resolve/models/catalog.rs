@@ -72,13 +72,13 @@ impl Catalog {
         let mirrors = network.endpoints(&site.tree());
         let list = |mirror| self.lister(mirror, repository).list(commit);
         let mut trusted = mirrors.to_vec();
-        trusted.retain(|own| site == Site::Hub && network.is_logged_in_at(own));
+        trusted.retain(|mirror| site == Site::Hub && network.is_logged_in_at(mirror));
         if trusted.len() < mirrors.len() {
-            trusted.retain(|own| !own.health.is_demoted() || own.health.is_proven());
+            trusted.retain(|mirror| !mirror.health.is_demoted() || mirror.health.is_proven());
             let answers = ask::each(network, &trusted, HUB_PATIENCE, list).await;
             let is_busy = answers
                 .iter()
-                .any(|own| own.as_ref().is_err_and(Fault::is_transient));
+                .any(|outcome| outcome.as_ref().is_err_and(Fault::is_transient));
             if let Some(listing) = answers.into_iter().flatten().next() {
                 return Ok(listing);
             }
@@ -113,7 +113,7 @@ impl Catalog {
             file.sha256 = file.sha256.or(Some(Sha256::of("")));
             let _ = self.store.add(std::io::empty());
         }
-        let is_private = file.model().is_some_and(|own| own.model.private);
+        let is_private = file.model().is_some_and(|file| file.model.private);
         let mut locations = Vec::new();
         let mut sites = Site::ALL;
         sites.sort_by_key(|site| *site != repository.site);

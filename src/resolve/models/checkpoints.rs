@@ -35,12 +35,14 @@ impl Models<'_> {
         let mut known = None;
         for id in self.wanted(&mut Vec::new()) {
             let mut model = Model::new(id.clone(), FileName::fixed(UNVERSIONED));
-            model.old_layout = plan.torch().is_some_and(|own| own < Version::new([1, 6]));
+            model.old_layout = plan
+                .torch()
+                .is_some_and(|version| version < Version::new([1, 6]));
             let taken = match id {
                 ModelId::Repository(_) => continue,
                 ModelId::Checkpoint(url) => {
                     let checksum = url.fragment().and_then(Checksum::in_fragment);
-                    let stated = checksum.map(|own| (own, "the request"));
+                    let stated = checksum.map(|other| (other, "the request"));
                     self.checkpoint(model, url, stated).await?
                 }
                 ModelId::Torchvision { name, weights } => {
@@ -55,7 +57,8 @@ impl Models<'_> {
                     found.notes.extend(named.note);
                     model.version = named.weights.parse().unwrap_or(model.version);
                     self.require_route(id, &named.url)?;
-                    let stated = digest_in_name(&named.url).map(|own| (own, "the file's name"));
+                    let stated =
+                        digest_in_name(&named.url).map(|checksum| (checksum, "the file's name"));
                     self.checkpoint(model, &named.url, stated).await?
                 }
             };
@@ -81,7 +84,9 @@ impl Models<'_> {
             file.found.digest_source = Some(by.to_owned());
         }
         if let Some(locked) = self.previous.kept_entry(&file)
-            && file.sha256.is_none_or(|own| Some(own) == locked.sha256)
+            && file
+                .sha256
+                .is_none_or(|digest| Some(digest) == locked.sha256)
         {
             file = locked.clone();
         }

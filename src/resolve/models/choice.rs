@@ -88,7 +88,7 @@ impl<'a> Choice<'a> {
         }
         for (folder, paths) in &by_folder {
             let first_of = |names: &[&str]| {
-                let named = |name: &&str| paths.iter().copied().find(|own| name_of(own) == *name);
+                let named = |name: &&str| paths.iter().copied().find(|path| name_of(path) == *name);
                 names.iter().find_map(named)
             };
             let standard = [first_of(&WHOLE_MODELS), first_of(&ADAPTERS)];
@@ -137,7 +137,7 @@ impl<'a> Choice<'a> {
         let mut lacking = None;
         for path in paths {
             match self.sizes.get_key_value(&*path) {
-                Some((own, _)) => _ = self.chosen.insert(own),
+                Some((chosen, _)) => _ = self.chosen.insert(chosen),
                 None => lacking = Some(path),
             }
         }

@@ -183,7 +183,7 @@ impl Lister<'_> {
 
     /// Anyone may list a gated model, so only one of its files can tell.
     async fn require_access(&self, listing: &RepositoryFiles) -> Result<(), Fault> {
-        let Some((path, _)) = listing.files.iter().max_by_key(|(_, own)| own.size) else {
+        let Some((path, _)) = listing.files.iter().max_by_key(|(_, listed)| listed.size) else {
             return Ok(());
         };
         let url = file_url(&self.mirror.base, self.repository, &listing.commit, path);
@@ -302,7 +302,7 @@ impl RepositoryFiles {
     fn name_by_content(&mut self) {
         let mut text = String::new();
         for (path, Listed { size, sha256, .. }) in &self.files {
-            let digest = sha256.map(|own| own.to_string()).unwrap_or_default();
+            let digest = sha256.map(|other| other.to_string()).unwrap_or_default();
             text += &format!("{digest} {size} {path}\n");
         }
         self.commit = format!("{:.40}", Sha256::of(text).to_string());

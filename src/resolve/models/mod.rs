@@ -68,8 +68,8 @@ impl Models<'_> {
         for Taken { model, mut files } in merge_twins(found.taken) {
             let model = Arc::new(model);
             for file in &mut files {
-                if let Detail::Model(own) = &mut file.detail {
-                    own.model = Arc::clone(&model);
+                if let Detail::Model(model_file) = &mut file.detail {
+                    model_file.model = Arc::clone(&model);
                 }
             }
             plan.files.extend(files);
@@ -96,7 +96,7 @@ impl Models<'_> {
 
     fn locked(&self, id: &ModelId) -> Option<Carried<'_>> {
         let mut models = Carried::among(self.previous.kept_files());
-        models.find(|locked| locked.model.ids().any(|own| own == id))
+        models.find(|locked| locked.model.ids().any(|other| other == id))
     }
 }
 
@@ -167,7 +167,7 @@ fn clash((path, id): (&str, &ModelId), (other_path, other): (&str, &ModelId)) ->
 fn version_on_machine(plan: &Plan, project: &str) -> Option<Version> {
     let version = match plan
         .runtime()
-        .find(|own| python_name(own.name()) == project)
+        .find(|file| python_name(file.name()) == project)
     {
         Some(file) => file.version().parse().ok()?,
         None => plan.spec.have.projects().remove(&project.parse().ok()?)?,

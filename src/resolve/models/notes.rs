@@ -61,7 +61,7 @@ fn refusal_of_pickles(plan: &Plan, carried: Carried) -> Option<Refusal> {
     }
     let (torch, transformers) = (plan.torch(), version_on_machine(plan, "transformers"));
     let is_old = |version: &Option<Version>, than: [u64; 2]| {
-        (version.as_ref()).map(|own| own.only_release() < Version::new(than))
+        (version.as_ref()).map(|other| other.only_release() < Version::new(than))
     };
     if is_old(&torch, MENDED_TORCH) == Some(false)
         || is_old(&transformers, WARY_TRANSFORMERS) == Some(true)

@@ -35,7 +35,9 @@ impl Models<'_> {
         let mut found = Found::default();
         let asked = self.wanted(&mut found.notes);
         let asked: Vec<_> = asked.iter().filter_map(|id| id.repository()).collect();
-        let takings = asked.iter().map(|own| self.take(own, Purpose::Asked));
+        let takings = asked
+            .iter()
+            .map(|repository| self.take(repository, Purpose::Asked));
         for (repository, outcome) in asked.iter().zip(join_all(takings).await) {
             let outcome = outcome.map_err(|failures| self.unlisted(repository, failures))?;
             found.extend(outcome?);
@@ -60,10 +62,10 @@ impl Models<'_> {
     fn leave_what_is_there(&self, found: &mut Found) {
         for Taken { model, files } in &mut found.taken {
             let there = self.spec.have_model_files.get(&model.id);
-            if let Some(there) = there.filter(|own| own.commit == model.version) {
+            if let Some(there) = there.filter(|files| files.commit == model.version) {
                 files.retain(|file| {
                     file.model()
-                        .is_none_or(|own| !there.paths.contains(&own.path))
+                        .is_none_or(|file| !there.paths.contains(&file.path))
                 });
                 let id = &model.id;
                 found.notes.push(match files.len() {
@@ -72,7 +74,7 @@ impl Models<'_> {
                 });
             }
         }
-        found.taken.retain(|own| !own.files.is_empty());
+        found.taken.retain(|taken| !taken.files.is_empty());
     }
 
     async fn follow(&self, by: &ModelId, needed: &Repository, purpose: Purpose) -> Result<Found> {
@@ -113,7 +115,7 @@ impl Models<'_> {
             return Ok(Ok(self.keep(id, locked).into()));
         }
         let commit = locked.filter(|_| repository.site == Site::Hub);
-        let commit = commit.map(|own| own.model.version.as_str());
+        let commit = commit.map(|carried| carried.model.version.as_str());
         // Files of two commits make no model.
         let there = self
             .spec
@@ -121,7 +123,7 @@ impl Models<'_> {
             .get(&id)
             .filter(|_| !self.previous.upgrade);
         let there = there.filter(|_| repository.site == Site::Hub);
-        let commit = commit.or(there.map(|own| own.commit.as_str()));
+        let commit = commit.or(there.map(|files| files.commit.as_str()));
         let listing = self.catalog.listing(repository, commit).await?;
         Ok(self.choose(repository, &listing, purpose).await)
     }
@@ -161,7 +163,12 @@ impl Models<'_> {
     ) -> Result<Found> {
         let (barred, globs): (Vec<_>, Vec<_>) =
             (self.spec.model_files.iter()).partition(|glob| glob.leaves_out);
-        let all = || listing.files.iter().map(|(path, own)| (&**path, own.size));
+        let all = || {
+            listing
+                .files
+                .iter()
+                .map(|(path, listed)| (&**path, listed.size))
+        };
         let is_allowed = |path: &str| !barred.iter().any(|glob| glob.matches(path));
         let sizes: BTreeMap<_, _> = all().filter(|(path, _)| is_allowed(path)).collect();
         let mut choice = match purpose {
@@ -259,9 +266,9 @@ impl Models<'_> {
         let mut texts = Texts::default();
         for (file, result) in files.iter().zip(results) {
             let fetched = result.map_err(|error| failure(&[error]))?;
-            if let Some(own) = file.model() {
+            if let Some(model_file) = file.model() {
                 let place = self.reader.pages.store.file(fetched.sha256);
-                texts.0.insert(own.path.to_string(), place);
+                texts.0.insert(model_file.path.to_string(), place);
             }
         }
         Ok(texts)
@@ -269,9 +276,10 @@ impl Models<'_> {
 
     /// A pattern that matches nothing anywhere is a slip.
     fn require_matches(&self, found: &Found) -> Result<()> {
-        let files = || found.taken.iter().flat_map(|own| &own.files);
+        let files = || found.taken.iter().flat_map(|taken| &taken.files);
         let paths = || files().filter_map(|file| Some(file.model()?.path.as_str()));
-        let is_idle = |glob: &&ModelGlob| !glob.leaves_out && !paths().any(|own| glob.matches(own));
+        let is_idle =
+            |glob: &&ModelGlob| !glob.leaves_out && !paths().any(|path| glob.matches(path));
         let Some(glob) = self.spec.model_files.iter().find(is_idle) else {
             return Ok(());
         };
@@ -348,11 +356,12 @@ fn next_need(
         found
             .taken
             .iter()
-            .filter_map(|own| own.model.id.repository())
+            .filter_map(|taken| taken.model.id.repository())
     };
     let is_met = |needed: &Repository| {
-        let mut namesakes = carried().filter(|own| own.name() == needed.name());
-        namesakes.any(|own| needed.revision.is_none() || own.revision == needed.revision)
+        let mut namesakes = carried().filter(|repository| repository.name() == needed.name());
+        namesakes
+            .any(|repository| needed.revision.is_none() || repository.revision == needed.revision)
     };
     for Taken { model, .. } in &found.taken {
         let needs = match purpose {
@@ -361,7 +370,7 @@ fn next_need(
         };
         if let Some(needed) = needs
             .iter()
-            .find(|own| !tried.contains(own) && !is_met(own))
+            .find(|repository| !tried.contains(repository) && !is_met(repository))
         {
             return Some((model.id.clone(), needed.clone()));
         }
@@ -370,6 +379,11 @@ fn next_need(
 }
 
 fn is_unknown(failures: &Failures) -> bool {
-    let said = |why| failures.0.iter().any(|own| own.1 == Fault::Withheld(why));
+    let said = |why| {
+        failures
+            .0
+            .iter()
+            .any(|failure| failure.1 == Fault::Withheld(why))
+    };
     said(Withheld::Unknown) && !said(Withheld::Gated)
 }

@@ -68,7 +68,7 @@ fn missing_device_code(plan: &Plan) -> Option<String> {
     let cards = plan.target.hardware.accelerators.iter();
     let gfx = cards
         .filter_map(Accelerator::gfx)
-        .find(|own| !has(own.as_str()))?;
+        .find(|gfx| !has(gfx.as_str()))?;
     has("rocm-sdk-").then(|| {
         format!(
             "This ROCm keeps each card's code in a package of its own, and none here is named for \

@@ -72,7 +72,7 @@ pub fn mark_misnamed(files: &mut [Artifact], solution: &Solution) {
             .is_some_and(|stated| *stated != file.version)
             && let Some(artifact) = files
                 .iter_mut()
-                .find(|own| own.filename == file.link.filename)
+                .find(|other| other.filename == file.link.filename)
             && let Detail::Wheel { install_by_path } | Detail::Sdist { install_by_path } =
                 &mut artifact.detail
         {

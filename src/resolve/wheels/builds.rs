@@ -101,7 +101,7 @@ impl Resolver<'_> {
         if file
             .project
             .as_ref()
-            .is_some_and(|own| own.detail.is_editable)
+            .is_some_and(|carried| carried.detail.is_editable)
         {
             problem.requirements.extend_from_slice(&build.for_editable);
         }

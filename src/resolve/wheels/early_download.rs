@@ -69,7 +69,7 @@ async fn job_for(
         .lock
         .into_iter()
         .flat_map(|lock| &lock.files);
-    let is_in_bundle = locked.any(|own| own.filename == artifact.filename);
+    let is_in_bundle = locked.any(|file| file.filename == artifact.filename);
     let job = job(&artifact);
     let is_at_hand = is_in_bundle || job.cached(&artifacts.reader.pages.store).is_some();
     (!is_at_hand && !job.locations.is_empty()).then_some(job)

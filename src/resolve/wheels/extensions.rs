@@ -88,7 +88,10 @@ pub(super) fn wanted_in(
     known: &Known,
 ) -> ExtensionRequirements {
     let mut extensions = ExtensionRequirements::new();
-    let moving = problem.installed.iter().filter(|(_, own)| own.is_moving);
+    let moving = problem
+        .installed
+        .iter()
+        .filter(|(_, installed)| installed.is_moving);
     let moving: Vec<Requirement> = moving
         .filter_map(|(name, _)| name.as_str().parse().ok())
         .collect();
@@ -111,7 +114,12 @@ pub(super) fn wanted_in(
             .entry(name.clone())
             .or_insert_with(|| ExtensionRequirement {
                 range: problem.user_range(name),
-                named: Vec::from_iter(problem.preferred.get(name).map(|(own, _)| own.clone())),
+                named: Vec::from_iter(
+                    problem
+                        .preferred
+                        .get(name)
+                        .map(|(version, _)| version.clone()),
+                ),
             });
         extension.range = extension.range.intersection(&range_of(line));
         extension.named.extend(pinned_version(line).cloned());
@@ -179,8 +187,8 @@ impl Resolver<'_> {
     /// The torch that the rest of the request chose, and then the older ones.
     async fn torches(&self, rest: &Solution) -> Result<Vec<Version>> {
         let torch = "torch".parse().map_err(Error::usage)?;
-        if let Some(own) = rest.staying.get(&torch) {
-            return Ok(vec![own.version.clone().without_local()]);
+        if let Some(installed) = rest.staying.get(&torch) {
+            return Ok(vec![installed.version.clone().without_local()]);
         }
         let listing = rest.catalog.listing(&torch).await?;
         let range = self.problem.user_range(&torch);
@@ -188,7 +196,7 @@ impl Resolver<'_> {
         if let Some(chosen) = rest.version_of("torch") {
             let is_faulty = |version: &Version| {
                 let mut limits = self.problem.limits.iter();
-                limits.any(|own| own.package == torch && !own.allowed.contains(version))
+                limits.any(|limit| limit.package == torch && !limit.allowed.contains(version))
             };
             torches.retain(|other| *other < chosen && !is_faulty(other));
             torches.insert(0, chosen);
@@ -326,7 +334,7 @@ pub async fn unbuilt_in(
         let versions = acceptable(problem, &catalog.scope, name, &listing, &extension.range);
         let mut files = versions
             .iter()
-            .filter_map(|own| problem.file(name, &listing, own));
+            .filter_map(|version| problem.file(name, &listing, version));
         // PyPI may have a newer wheel that suits any torch.
         let best = files.find(|file| {
             catalog.is_prebuilt(file) || pairs::torch_by_label(&file.version).is_none()

@@ -55,13 +55,13 @@ pub async fn survey(
         let is_replaced =
             scope.direct.contains_key(name) || setting.provided.versions.contains_key(name);
         if !is_replaced {
-            let own = Installed {
+            let package = Installed {
                 version: version.clone(),
                 metadata: at_hand.remove(&(name.clone(), version.clone())),
                 is_private: have.private.contains(name),
                 is_moving: is_moving(scope, name, version),
             };
-            installed.insert(name.clone(), own);
+            installed.insert(name.clone(), package);
         }
     }
     // The first mirror to answer may be behind.
@@ -71,8 +71,10 @@ pub async fn survey(
             ..scope.clone()
         };
         let catalog = &Catalog::new(Arc::clone(&setting.reader.pages), scope);
-        let unread = installed.iter_mut().filter(|(_, own)| {
-            own.metadata.is_none() && !own.is_private && own.version != *UNKNOWN_VERSION
+        let unread = installed.iter_mut().filter(|(_, installed)| {
+            installed.metadata.is_none()
+                && !installed.is_private
+                && installed.version != *UNKNOWN_VERSION
         });
         let lookups: Vec<_> = unread
             .map(async |(name, own)| {
@@ -83,11 +85,11 @@ pub async fn survey(
         let lookups = stream::iter(lookups).buffer_unordered(LOOKED_UP_AT_ONCE);
         lookups.try_collect::<()>().await?;
     }
-    for own in installed.values_mut() {
-        own.is_moving |=
-            !own.is_private && is_torch_moving(scope) && own.is_compiled_against_torch();
+    for package in installed.values_mut() {
+        package.is_moving |=
+            !package.is_private && is_torch_moving(scope) && package.is_compiled_against_torch();
         let amend = |metadata: Arc<Metadata>| metadata.amended(&scope.spec.amendments());
-        own.metadata = own.metadata.take().map(amend);
+        package.metadata = package.metadata.take().map(amend);
     }
     Ok(installed)
 }
@@ -121,8 +123,8 @@ async fn on_index(
         Err(error) if error.kind() == ErrorKind::Usage => return Ok(None),
         Err(error) => return Err(error),
     };
-    let is_it = |own: &Version| is_same_release(own, version);
-    let mut usable = listing.usable.iter().filter(|(own, _)| is_it(own));
+    let is_it = |other: &Version| is_same_release(other, version);
+    let mut usable = listing.usable.iter().filter(|(version, _)| is_it(version));
     let others = listing.files.iter().filter(|file| is_it(&file.version));
     let best = usable.next().and_then(|(_, files)| files.first());
     let Some(file) = best.or(others.max_by_key(|file| file.wheel.is_some())) else {
@@ -136,7 +138,7 @@ async fn on_index(
 /// Whether the version that is there has no more claim than any other.
 fn is_moving(scope: &Scope, name: &PackageName, version: &Version) -> bool {
     let is_asked_for_by_version = |line: &Requirement| {
-        line.name == *name && specifiers(line).is_some_and(|own| !own.is_empty())
+        line.name == *name && specifiers(line).is_some_and(|specifiers| !specifiers.is_empty())
     };
     let may_be_wrong = *version == *UNKNOWN_VERSION
         && !scope.spec.have.private.contains(name)
@@ -174,8 +176,8 @@ fn lacking_lines(solution: &Solution, problem: &Problem) -> Vec<InstalledNeed> {
     let environment = &solution.catalog.scope.environment;
     let relied_on = relied_on(solution, problem);
     let mut lacking = Vec::new();
-    for (name, own) in &solution.staying {
-        for line in own.requires() {
+    for (name, installed) in &solution.staying {
+        for line in installed.requires() {
             let is_there = problem.version_there(&line.name).is_some();
             if is_there || !environment.applies(line.marker, &[]) {
                 continue;
@@ -198,9 +200,9 @@ fn relied_on<'a>(solution: &'a Solution, problem: &'a Problem) -> HashSet<&'a Pa
     let mut names = HashSet::new();
     while let Some(line) = pending.pop() {
         if names.insert(&line.name)
-            && let Some(own) = solution.staying.get(&line.name)
+            && let Some(installed) = solution.staying.get(&line.name)
         {
-            let lines = own.requires().iter();
+            let lines = installed.requires().iter();
             pending.extend(lines.filter(|line| environment.applies(line.marker, &[])));
         }
     }
@@ -226,12 +228,13 @@ pub fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
         return Ok(());
     }
     let mut staying = solution.staying.iter();
-    let Some((name, own)) = staying.find(|(_, own)| own.is_compiled_against_torch()) else {
+    let Some((name, installed)) = staying.find(|(_, package)| package.is_compiled_against_torch())
+    else {
         return Ok(());
     };
     let message = format!(
         "{name} {} on the machine is compiled against torch {old}, and would not load on {new}",
-        own.version
+        installed.version
     );
     Err(Error::unsatisfiable(message).hint(
         "Name its folder or address too, so that it is built again; `--allow-incompatible` goes on \
@@ -241,21 +244,22 @@ pub fn require_same_torch(solution: &Solution, scope: &Scope) -> Result<()> {
 
 /// A package that was free to move may turn out to be the newest already.
 pub fn leave_what_is_there(solution: &mut Solution, scope: &Scope, problem: &Problem) {
-    let is_same = |solution: &Solution, name: &str, own: &Installed| {
+    let is_same = |solution: &Solution, name: &str, installed: &Installed| {
         let chosen = solution.version_of(name);
-        chosen.is_some_and(|chosen| is_same_release(&chosen, &own.version))
+        chosen.is_some_and(|chosen| is_same_release(&chosen, &installed.version))
     };
     let keeps_torch = !scope.spec.changes_variant()
-        && (problem.installed.iter())
-            .all(|(name, own)| name.as_str() != "torch" || is_same(solution, "torch", own));
-    for (name, own) in &problem.installed {
+        && (problem.installed.iter()).all(|(name, installed)| {
+            name.as_str() != "torch" || is_same(solution, "torch", installed)
+        });
+    for (name, installed) in &problem.installed {
         let is_rebuilt = !keeps_torch
             && (is_built_for_moving_torch(scope, name)
-                || own.is_compiled_against_torch()
-                || (scope.spec.changes_variant() && own.is_moving));
-        if !is_rebuilt && is_same(solution, name.as_str(), own) {
+                || installed.is_compiled_against_torch()
+                || (scope.spec.changes_variant() && installed.is_moving));
+        if !is_rebuilt && is_same(solution, name.as_str(), installed) {
             solution.chosen.remove(name);
-            solution.staying.insert(name.clone(), own.clone());
+            solution.staying.insert(name.clone(), installed.clone());
         }
     }
 }

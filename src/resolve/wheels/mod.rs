@@ -212,11 +212,14 @@ impl<'a> Resolver<'a> {
                 && file.version > *version
                 && !self.setting.previous.rejects(locked)
                 && let Some(listing) = solution.catalog.loaded(name)
-                && listing.files.iter().all(|own| own.version != *version)
+                && listing
+                    .files
+                    .iter()
+                    .all(|listed| listed.version != *version)
                 && file
                     .listed_by
                     .as_ref()
-                    .is_some_and(|own| !own.host.may_be_private)
+                    .is_some_and(|mirror| !mirror.host.may_be_private)
             {
                 let message = format!(
                     "The lock has {name} {version}, which {} does not list, so its {name} {} may \
@@ -400,8 +403,8 @@ fn allowed_patches(
     for (name, version) in &problem.provided {
         set.insert(name.clone(), (version.clone(), Arc::default()));
     }
-    for (name, own) in &solution.staying {
-        set.insert(name.clone(), (own.version.clone(), Arc::default()));
+    for (name, installed) in &solution.staying {
+        set.insert(name.clone(), (installed.version.clone(), Arc::default()));
     }
     for (name, Pick { file, metadata }) in &solution.chosen {
         set.insert(name.clone(), (file.version.clone(), Arc::clone(metadata)));

@@ -54,8 +54,8 @@ impl Resolver<'_> {
             }
         };
         let mut there = spec.have.projects().into_iter();
-        let has_pip =
-            there.any(|(name, own)| name.as_str() == "pip" && own >= Version::new(RECENT_PIP));
+        let has_pip = there
+            .any(|(name, version)| name.as_str() == "pip" && version >= Version::new(RECENT_PIP));
         let is_first_trip = spec.have.is_empty();
         let (pip, setuptools, uv) = tokio::join!(
             find("pip", !has_pip),
@@ -90,7 +90,7 @@ impl Resolver<'_> {
         }
         let wheels = files
             .iter()
-            .filter(|own| own.role == Role::Runtime && own.kind() == Kind::Wheel);
+            .filter(|file| file.role == Role::Runtime && file.kind() == Kind::Wheel);
         let bytes = wheels
             .filter_map(Artifact::size)
             .fold(0, u64::saturating_add);

@@ -264,7 +264,7 @@ fn exported(line: &str) -> Option<Result<Row>> {
     static SPEC: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:(\S+)::)?([\w.-]+)==?([\w.!+-]+)(?:=([\w.+]+))?$"));
     let found = SPEC.captures(line)?;
-    let part = |index| found.get(index).map(|own| own.as_str());
+    let part = |index| found.get(index).map(|part| part.as_str());
     Some(Row::conda(&found[2], &found[3], part(4), part(1)))
 }
 
@@ -300,6 +300,9 @@ fn from_address(name: &str, place: &str, line: &str) -> Result<Row> {
     Ok(Row::Pip {
         name,
         is_private: file.is_none() && !is_packagers,
-        version: file.map_or_else(|| UNKNOWN_VERSION.clone(), |own| own.version().clone()),
+        version: file.map_or_else(
+            || UNKNOWN_VERSION.clone(),
+            |filename| filename.version().clone(),
+        ),
     })
 }

@@ -208,7 +208,11 @@ impl Catalog {
         let Some(digests) = self.scope.spec.hashes.get(&file.name) else {
             return false;
         };
-        file.source == Source::Local && file.link.sha256.is_some_and(|own| digests.contains(&own))
+        file.source == Source::Local
+            && file
+                .link
+                .sha256
+                .is_some_and(|digest| digests.contains(&digest))
     }
 
     /// Files from `--find-links`, and local files.
@@ -340,7 +344,8 @@ impl Catalog {
             return Ok(files.into());
         }
         let all = self.pages.network.endpoints(&Tree::Pypi).iter().cloned();
-        let (private, mirrors): (Vec<_>, Vec<_>) = all.partition(|own| own.host.may_be_private);
+        let (private, mirrors): (Vec<_>, Vec<_>) =
+            all.partition(|mirror| mirror.host.may_be_private);
         // Like a private index, such a one owns the names that it has, and its failure is an error.
         for index in private.chunks(1) {
             let found = self.gather(index, wanted, list).await?;

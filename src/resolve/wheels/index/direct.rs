@@ -74,7 +74,7 @@ fn is_commit_of(pin: &Url, url: &Url) -> bool {
         else {
             return None;
         };
-        let commit = revision.filter(|own| is_commit(own));
+        let commit = revision.filter(|revision| is_commit(revision));
         Some((
             repository.as_str().trim_end_matches(".git").to_owned(),
             subdirectory,
@@ -98,8 +98,8 @@ pub async fn project_file(
 ) -> Result<File> {
     let snapshot = scope.projects.take(url, &scope.wanted).await;
     let snapshot = snapshot.map_err(|error| scope.wanted.blame(name, error))?;
-    if let Some(own) = snapshot.name.as_ref().filter(|own| *own != name) {
-        let error = Error::input(format!("{url} holds {own}, not {name}"))
+    if let Some(project) = snapshot.name.as_ref().filter(|own| *own != name) {
+        let error = Error::input(format!("{url} holds {project}, not {name}"))
             .hint("Correct the name before `@`");
         return Err(scope.wanted.blame(name, error));
     }

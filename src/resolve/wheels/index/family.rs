@@ -162,7 +162,7 @@ impl Lookup<'_> {
             || (self.member == Member::Adaptable && self.platform() == Platform::Windows);
         // The folder's companions may insist on a label that the machine's torch lacks.
         let have = &self.catalog.scope.spec.have;
-        let is_beside_pypis = have.held_torch().is_some_and(|own| !own.is_local());
+        let is_beside_pypis = have.held_torch().is_some_and(|version| !version.is_local());
         match listed {
             _ if self.is_torch() => false,
             Ok(found) => {

@@ -30,7 +30,7 @@ impl Catalog {
         loop {
             let fresh = freshness.fresh_among(mirrors);
             let found = self.gather(&fresh, wanted, list).await;
-            let files = found.as_ref().map_or(&[][..], |own| &own.files);
+            let files = found.as_ref().map_or(&[][..], |found| &found.files);
             let Some(lister) = files.first().and_then(|file| file.listed_by.as_ref()) else {
                 if fresh.len() == mirrors.len() {
                     return found;
@@ -56,8 +56,8 @@ impl Catalog {
         all: &[Arc<Endpoint>],
         name: &PackageName,
     ) -> bool {
-        let mut earlier = all.iter().take_while(|own| !Arc::ptr_eq(own, mirror));
-        let Some(first) = earlier.find(|own| !own.health.is_demoted()) else {
+        let mut earlier = all.iter().take_while(|other| !Arc::ptr_eq(other, mirror));
+        let Some(first) = earlier.find(|other| !other.health.is_demoted()) else {
             return false;
         };
         let freshness = &self.pages.freshness;
@@ -82,13 +82,13 @@ impl Catalog {
     ) -> bool {
         let list = |mirror| async move { self.pages.project(&mirror, &Source::Pypi, name).await };
         let both = [Arc::clone(mirror), Arc::clone(other)];
-        let [Ok(own), Ok(theirs)] = &ask::each(&self.pages.network, &both, PROMPT, list).await[..]
+        let [Ok(ours), Ok(theirs)] = &ask::each(&self.pages.network, &both, PROMPT, list).await[..]
         else {
             return false;
         };
         // A mirror may keep old releases that PyPI has deleted, so only the newest tells.
-        let names: HashSet<_> = own.iter().map(|file| &file.link.filename).collect();
-        let newest = own.iter().map(|file| &file.version).max();
+        let names: HashSet<_> = ours.iter().map(|file| &file.link.filename).collect();
+        let newest = ours.iter().map(|file| &file.version).max();
         (theirs.iter())
             .any(|file| Some(&file.version) >= newest && !names.contains(&file.link.filename))
     }

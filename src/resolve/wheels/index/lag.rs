@@ -33,7 +33,9 @@ impl Freshness {
 
     pub fn fresh_among(&self, mirrors: &[Arc<Endpoint>]) -> Vec<Arc<Endpoint>> {
         let lagging = lock(&self.lagging);
-        let fresh = mirrors.iter().filter(|own| !lagging.contains(&own.base));
+        let fresh = mirrors
+            .iter()
+            .filter(|mirror| !lagging.contains(&mirror.base));
         fresh.cloned().collect()
     }
 }

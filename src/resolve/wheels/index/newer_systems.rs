@@ -30,7 +30,7 @@ impl NewerSystems {
         };
         let mut needed = BTreeMap::new();
         for file in files.iter().filter(|_| target.platform.is_linux()) {
-            let Some(glibc) = oldest_glibc(file).filter(|own| *own > target.glibc()) else {
+            let Some(glibc) = oldest_glibc(file).filter(|version| *version > target.glibc()) else {
                 continue;
             };
             if has_wheel(&file.version) || file.link.yanked.is_some() {
@@ -42,7 +42,7 @@ impl NewerSystems {
             });
             if newer
                 .as_ref()
-                .is_some_and(|own| file.rank(own, &scope.spec).is_ok())
+                .is_some_and(|environment| file.rank(environment, &scope.spec).is_ok())
             {
                 let oldest = needed.entry(file.version.clone()).or_insert(glibc);
                 *oldest = glibc.min(*oldest);

@@ -218,7 +218,7 @@ impl Lookup<'_> {
         let (mirrors, urls): (Vec<_>, Vec<_>) =
             pages.network.copies(&page.into()).into_iter().unzip();
         let list = async |mirror: Arc<Endpoint>| {
-            let index = mirrors.iter().position(|own| Arc::ptr_eq(own, &mirror));
+            let index = mirrors.iter().position(|other| Arc::ptr_eq(other, &mirror));
             let url = urls[index.ok_or(Fault::Absent)?].clone();
             pages.published(&mirror, url, bucket, self.name).await
         };

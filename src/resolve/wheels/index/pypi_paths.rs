@@ -11,7 +11,8 @@ use crate::mirror::{Endpoint, child};
 /// Whether a link on a mirror's page shows that the mirror has PyPI's own paths.
 pub fn shows_pypi_paths(mirror: &Endpoint, link: &Address) -> bool {
     is_pypi_path(link)
-        && beside_index(&mirror.base, link).is_some_and(|own| own.exposed() == link.exposed())
+        && beside_index(&mirror.base, link)
+            .is_some_and(|address| address.exposed() == link.exposed())
 }
 
 pub fn is_pypi_path(link: &Address) -> bool {

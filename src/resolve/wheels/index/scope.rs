@@ -55,10 +55,12 @@ impl Scope {
     /// the sdist of its version goes with it. A publisher may have no other wheel for this torch.
     pub fn rejects(&self, file: &File) -> bool {
         let mut rejected = self.rejected.iter();
-        rejected.any(|own| match file.wheel {
-            Some(_) => own.filename == file.link.filename && own.source == file.source,
-            None if matches!(own.source, Source::Url { .. }) => false,
-            None => own.name() == file.name.as_str() && own.version() == file.version.to_string(),
+        rejected.any(|other| match file.wheel {
+            Some(_) => other.filename == file.link.filename && other.source == file.source,
+            None if matches!(other.source, Source::Url { .. }) => false,
+            None => {
+                other.name() == file.name.as_str() && other.version() == file.version.to_string()
+            }
         })
     }
 

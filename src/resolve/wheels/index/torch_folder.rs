@@ -49,10 +49,10 @@ impl TorchFolder {
     pub fn path_of(&self, link: &Url, mirror: &Url) -> Option<PlainPath> {
         let segments = address::segments(link);
         let (filename, folders) = segments.split_last()?;
-        let own = format!("{self}/");
+        let prefix = format!("{self}/");
         if let Some(below) = below_root(folders, link, mirror) {
             let folder: String = below.iter().map(|part| format!("{part}/")).collect();
-            if folder.starts_with(&own) || folder == self.channel_prefix() || folder.is_empty() {
+            if folder.starts_with(&prefix) || folder == self.channel_prefix() || folder.is_empty() {
                 return format!("{folder}{filename}").parse().ok();
             }
             if folder.split('/').any(names_a_variant) {
@@ -66,7 +66,7 @@ impl TorchFolder {
             return None;
         }
         // A link to some other store is on this variant's page, and the mirror keeps it here.
-        format!("{own}{filename}").parse().ok()
+        format!("{prefix}{filename}").parse().ok()
     }
 
     /// The folder whose files also serve this variant, for a project that is the same in all.
@@ -91,9 +91,9 @@ impl TorchFolder {
         }
         // With no label, only its place says which variant a torch is. Where there was only a CPU
         // build, its wheels sit above the variants' folders.
-        let own = format!("{self}/");
+        let prefix = format!("{self}/");
         let is_in_folder =
-            matches!(&file.source, Source::Torch { path } if path.as_str().starts_with(&own));
+            matches!(&file.source, Source::Torch { path } if path.as_str().starts_with(&prefix));
         let filename = file.link.filename.as_str();
         is_in_folder
             || filename.contains("-macosx_")

@@ -73,9 +73,11 @@ pub async fn packed_member(
     let remote = Remote { network, location };
     let tail = remote.piece(Span::Last(TAIL), None).await?;
     let size = tail.file_size;
-    let find = |wheel: &mut Sparse| Member::find(wheel, is_wanted).map_err(|own| own.to_string());
+    let find =
+        |wheel: &mut Sparse| Member::find(wheel, is_wanted).map_err(|error| error.to_string());
     let (member, _) = remote.read_with(tail, find).await?;
-    let Some(member) = member.filter(|own| (1..=LARGEST_MEMBER).contains(&own.packed_size)) else {
+    let Some(member) = member.filter(|other| (1..=LARGEST_MEMBER).contains(&other.packed_size))
+    else {
         return Ok(None);
     };
     let span = Span::Between(

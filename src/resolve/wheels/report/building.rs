@@ -126,7 +126,11 @@ impl Source<'_> {
 
     fn doubt(&self) -> Option<String> {
         let File { name, version, .. } = self.file;
-        let asked = self.solution.extras.iter().filter(|(own, _)| own == name);
+        let asked = self
+            .solution
+            .extras
+            .iter()
+            .filter(|(project, _)| project == name);
         let asked: Vec<_> = asked.map(|(_, extra)| Some(extra)).chain([None]).collect();
         let matters = |doubt: &&Doubt| asked.iter().any(|extra| doubt.part.covers(*extra));
         let Doubt { place, .. } = self.build.doubts.iter().find(matters)?;

@@ -225,21 +225,21 @@ impl UnusableRelease<'_> {
     fn by_python(&self) -> Option<Finding> {
         let Environment {
             target,
-            python: own,
+            python: asked,
             ..
         } = self.environment;
         let mut pythons: Vec<_> = PYTHON_MINORS.map(Python::series).collect();
         pythons.retain(|python| self.would_suit(target.platform, *python, target.floor()));
         let nearest = pythons
             .iter()
-            .min_by_key(|python| python.minor.abs_diff(own.minor))?;
+            .min_by_key(|python| python.minor.abs_diff(asked.minor))?;
         let declared = self
             .obstacles()
             .find(|obstacle| matches!(obstacle, Obstacle::RequiresPython(_)));
         let problem = match declared {
             Some(Obstacle::RequiresPython(required)) => format!("needs Python {required}"),
             _ => format!(
-                "has no wheel for Python {own} on {}, only for Python {}",
+                "has no wheel for Python {asked} on {}, only for Python {}",
                 target.platform,
                 join(&pythons, ", ")
             ),

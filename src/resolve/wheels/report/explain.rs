@@ -128,8 +128,8 @@ impl Account<'_> {
                     && self.solver.problem.installed.contains_key(name)
                     && self.solver.problem.asks_for(name.as_str()).is_none() =>
             {
-                if let Some(own) = self.solver.problem.staying(name) {
-                    let text = format!("the machine has {name} {}", own.version);
+                if let Some(installed) = self.solver.problem.staying(name) {
+                    let text = format!("the machine has {name} {}", installed.version);
                     self.say(Part::Request, name.to_string(), versions, text);
                 }
                 return;
@@ -193,8 +193,11 @@ impl Account<'_> {
             );
             self.hints
                 .push(format!("Add a conda spec for a {name} that suits both"));
-        } else if let Some(own) = problem.staying(name).filter(|own| own.is_private) {
-            let text = format!("the machine's {name} {} is not from an index", own.version);
+        } else if let Some(installed) = problem.staying(name).filter(|package| package.is_private) {
+            let text = format!(
+                "the machine's {name} {} is not from an index",
+                installed.version
+            );
             self.say(Part::Missing, name.to_string(), range, text);
             self.hints.push(format!(
                 "Name the folder or the address of a {name} that suits"

@@ -23,14 +23,14 @@ pub fn about(solution: &Solution, problem: &Problem) -> Vec<String> {
 
 fn taken_as_given(solution: &Solution) -> Option<String> {
     let mut names = Vec::new();
-    for (name, own) in solution
+    for (name, installed) in solution
         .staying
         .iter()
-        .filter(|(_, own)| own.metadata.is_none())
+        .filter(|(_, package)| package.metadata.is_none())
     {
-        if own.version != *UNKNOWN_VERSION {
-            names.push(format!("{name} {}", own.version));
-        } else if own.is_private {
+        if installed.version != *UNKNOWN_VERSION {
+            names.push(format!("{name} {}", installed.version));
+        } else if installed.is_private {
             names.push(name.to_string());
         }
     }
@@ -47,8 +47,8 @@ fn taken_as_given(solution: &Solution) -> Option<String> {
 fn old_faults(solution: &Solution, problem: &Problem) -> Option<String> {
     let environment = &solution.catalog.scope.environment;
     let mut faults = Vec::new();
-    for (name, own) in &solution.staying {
-        for line in own.requires() {
+    for (name, installed) in &solution.staying {
+        for line in installed.requires() {
             if let Some(there) = problem.version_there(&line.name)
                 && environment.applies(line.marker, &[])
                 && !allows(line, there)

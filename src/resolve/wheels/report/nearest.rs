@@ -30,7 +30,7 @@ impl Resolver<'_> {
         &self,
         name: &PackageName,
         extension: &ExtensionRequirement,
-        own: &TorchBuild,
+        chosen: &TorchBuild,
     ) -> Result<String> {
         let extensions = ExtensionRequirements::from([(name.clone(), extension.clone())]);
         let lack_for = async |build: TorchBuild| -> (TorchBuild, Result<Option<Lack>>) {
@@ -44,10 +44,10 @@ impl Resolver<'_> {
             (build, lacks.map(|mut lacks| lacks.pop()))
         };
 
-        let TorchBuild { torch, variant } = own;
+        let TorchBuild { torch, variant } = chosen;
         let mut note =
             format!("{name} has no prebuilt wheel for torch {torch} {variant} on this target");
-        match lack_for(own.clone()).await.1? {
+        match lack_for(chosen.clone()).await.1? {
             None => {
                 return Ok(format!(
                     "{name} is prebuilt for torch {torch} {variant}, but a lock or another \
@@ -59,7 +59,10 @@ impl Resolver<'_> {
                 fault: Some(fault), ..
             }) => note += &format!(", only {fault}"),
         }
-        let others = self.builds_by_distance(own).into_iter().take(MOST_BUILDS);
+        let others = self
+            .builds_by_distance(chosen)
+            .into_iter()
+            .take(MOST_BUILDS);
         let answers: Vec<_> = others.map(&lack_for).collect();
         let mut answers = futures::stream::iter(answers).buffered(ASKED_AT_ONCE);
         while let Some((TorchBuild { torch, variant }, answer)) = answers.next().await {
@@ -80,10 +83,10 @@ impl Resolver<'_> {
     }
 
     /// The other builds that suit the target. Those of the same variant come first.
-    fn builds_by_distance(&self, own: &TorchBuild) -> Vec<TorchBuild> {
+    fn builds_by_distance(&self, chosen: &TorchBuild) -> Vec<TorchBuild> {
         let question = Question {
             torch: Ranges::full(),
-            variant: (own.variant == Variant::Cpu).then_some(Variant::Cpu),
+            variant: (chosen.variant == Variant::Cpu).then_some(Variant::Cpu),
             ..self.setting.request.question()
         };
         let mut builds = Vec::new();
@@ -93,11 +96,11 @@ impl Resolver<'_> {
                 variant: choice.variant,
             });
         }
-        builds.retain(|build| build != own);
+        builds.retain(|build| build != chosen);
         let place = |torch: &Version| RELEASES.partition_point(|release| release.torch < *torch);
         builds.sort_by_key(|build| {
-            let distance = place(&build.torch).abs_diff(place(&own.torch));
-            (build.variant != own.variant, distance)
+            let distance = place(&build.torch).abs_diff(place(&chosen.torch));
+            (build.variant != chosen.variant, distance)
         });
         builds
     }

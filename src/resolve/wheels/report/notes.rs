@@ -84,7 +84,7 @@ impl Notes<'_> {
             for limit in limits(Some(Format::Pip), platform) {
                 if let Some(note) = limit.note(version_of) {
                     let version = version_of(limit.package.as_str());
-                    let is_met = version.is_some_and(|own| limit.allowed.contains(&own));
+                    let is_met = version.is_some_and(|other| limit.allowed.contains(&other));
                     if !is_met || told.insert(&limit.package) {
                         self.lines.push(note);
                     }
@@ -195,7 +195,7 @@ impl Notes<'_> {
                     file.version
                 ));
                 let listing = catalog.loaded(name);
-                if let Some(fault) = listing.as_ref().and_then(|own| own.faults.first()) {
+                if let Some(fault) = listing.as_ref().and_then(|listing| listing.faults.first()) {
                     self.lines.push(format!("Passed over {fault}"));
                 }
             }
@@ -268,13 +268,17 @@ impl Notes<'_> {
     fn lost_to_glibc(&self, File { name, version, .. }: &File) -> Option<String> {
         let listing = self.solution.catalog.loaded(name)?;
         let allowed = self.problem.user_range(name);
-        let is_newer = |own: &Version| own > version && own.is_stable() && allowed.contains(own);
-        let mut lost = listing.too_new.iter().filter(|(own, _)| is_newer(own));
+        let is_newer =
+            |other: &Version| other > version && other.is_stable() && allowed.contains(other);
+        let mut lost = listing
+            .too_new
+            .iter()
+            .filter(|(version, _)| is_newer(version));
         let (first, glibc) = lost.next()?;
         let mut between = listing
             .usable
             .keys()
-            .filter(|own| is_newer(own) && *own < first);
+            .filter(|version| is_newer(version) && *version < first);
         if between.next().is_some() {
             return None;
         }

@@ -148,8 +148,9 @@ impl<'a> Policy<'a> {
         let too_new = &self.listing.too_new;
         let newest = || self.newest_first(range).next();
         self.problem.prefer_binary
-            || (!too_new.is_empty() && newest().is_some_and(|own| too_new.contains_key(own)))
-            || prebuilt.any(|own| range.contains(own) && self.accepts(own))
+            || (!too_new.is_empty()
+                && newest().is_some_and(|version| too_new.contains_key(version)))
+            || prebuilt.any(|version| range.contains(version) && self.accepts(version))
     }
 
     fn accepts(&self, version: &Version) -> bool {

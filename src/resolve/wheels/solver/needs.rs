@@ -33,9 +33,11 @@ pub fn needs_of(provider: &Provider, node: &Node, version: &Version) -> Result<E
         .project()
         .is_some_and(|name| problem.provided.contains_key(name));
     if let Some(name) = node.project()
-        && let Some(own) = problem.staying(name).filter(|own| own.version == *version)
+        && let Some(installed) = problem
+            .staying(name)
+            .filter(|package| package.version == *version)
     {
-        return of_installed(provider, node, name, own);
+        return of_installed(provider, node, name, installed);
     }
     match node {
         Node::Root => of_request(provider),
@@ -63,16 +65,16 @@ fn of_installed(
     provider: &Provider,
     node: &Node,
     name: &PackageName,
-    own: &Installed,
+    installed: &Installed,
 ) -> Result<Edges, Rejection> {
-    let (prefetch, version) = (&provider.prefetch, &own.version);
+    let (prefetch, version) = (&provider.prefetch, &installed.version);
     if let Node::Extra(_, extra) = node {
-        if own.metadata.is_none() {
+        if installed.metadata.is_none() {
             provider.progress.borrow_mut().warnings.push(format!(
                 "What the extra `{extra}` of {name} needs is unknown; name those packages yourself"
             ));
         }
-        let lines = own.requires().iter();
+        let lines = installed.requires().iter();
         let mut edges = edges_for(
             provider,
             lines.filter(|line| belongs_to(provider, line, Some(extra))),
@@ -89,18 +91,18 @@ fn of_installed(
             && !names_url(line)
             && there(&line.name).is_some_and(|version| allows(line, version))
     };
-    let mut edges = edges_for(provider, own.requires().iter().filter(is_met))?;
+    let mut edges = edges_for(provider, installed.requires().iter().filter(is_met))?;
     if *version == *UNKNOWN_VERSION {
         return Ok(edges);
     }
     let mut pairs = Edges::default();
-    let metadata = own.metadata.clone().unwrap_or_default();
+    let metadata = installed.metadata.clone().unwrap_or_default();
     table_needs::add_pairs(prefetch, name, version, &metadata, &mut pairs);
     for (other, range) in pairs.ranges {
         if other
             .project()
             .and_then(there)
-            .is_some_and(|own| range.contains(own))
+            .is_some_and(|version| range.contains(version))
         {
             edges.require(other, &range);
         }
@@ -235,8 +237,8 @@ fn of_conda_extra(
     extra: &ExtraName,
 ) -> Result<Edges, Rejection> {
     let metadata = match provider.prefetch.problem.provided_metadata.get(name) {
-        Some(own) if own.extras.contains(extra) && !own.requires.is_empty() => {
-            Some(Arc::clone(own))
+        Some(metadata) if metadata.extras.contains(extra) && !metadata.requires.is_empty() => {
+            Some(Arc::clone(metadata))
         }
         _ => metadata_on_index(provider, name, version),
     };
@@ -363,8 +365,8 @@ fn require_known_url(provider: &Provider, name: &PackageName, url: &Url) -> Resu
 }
 
 fn has_unknown_version(prefetch: &Prefetch, name: &PackageName) -> Result<bool, Error> {
-    if let Some(own) = prefetch.problem.staying(name) {
-        return Ok(own.version == *UNKNOWN_VERSION);
+    if let Some(installed) = prefetch.problem.staying(name) {
+        return Ok(installed.version == *UNKNOWN_VERSION);
     }
     if prefetch
         .catalog
@@ -386,16 +388,16 @@ fn within_constraints(
     line: &Requirement,
     constraints: &[Requirement],
 ) -> Result<Ranges<Version>, Rejection> {
-    let own = range_of(line);
+    let asked = range_of(line);
     let constraints: Vec<_> = constraints
         .iter()
         .filter(|other| other.name == line.name)
         .collect();
-    let mut range = own.clone();
+    let mut range = asked.clone();
     for constraint in &constraints {
         range = range.intersection(&range_of(constraint));
     }
-    if range.is_empty() && !own.is_empty() {
+    if range.is_empty() && !asked.is_empty() {
         let limits = join(constraints, " and ");
         let reason = format!("it needs {line}, and the request is limited to {limits}");
         let obstacle = Obstacle::Requirement(line.name.clone());

@@ -117,9 +117,9 @@ impl Prefetch {
         let is_located =
             !names_url(requirement) || self.catalog.scope.direct.contains_key(&requirement.name);
         let staying = self.problem.staying(&requirement.name);
-        let is_left_out = staying
-            .is_some_and(|own| own.is_private || allows(requirement, &own.version))
-            || self.problem.provided.contains_key(&requirement.name)
+        let is_left_out = staying.is_some_and(|installed| {
+            installed.is_private || allows(requirement, &installed.version)
+        }) || self.problem.provided.contains_key(&requirement.name)
             || self.catalog.postpones(&requirement.name);
         if is_located && !is_left_out {
             self.spawn(Arc::clone(self).descend(requirement.clone()).boxed());

@@ -62,25 +62,32 @@ pub struct Installed {
 impl Installed {
     /// By its label, or by the source that it was built from.
     pub fn is_compiled_against_torch(&self) -> bool {
-        let build = self.metadata.as_ref().and_then(|own| own.build.as_ref());
-        build.is_some_and(|own| own.needs_compiler && own.torch == Torch::Required)
+        let build = self
+            .metadata
+            .as_ref()
+            .and_then(|metadata| metadata.build.as_ref());
+        build.is_some_and(|build| build.needs_compiler && build.torch == Torch::Required)
             || pairs::torch_by_label(&self.version).is_some()
     }
 
     pub fn requires(&self) -> &[Requirement] {
-        self.metadata.as_ref().map_or(&[], |own| &own.requires)
+        self.metadata
+            .as_ref()
+            .map_or(&[], |metadata| &metadata.requires)
     }
 }
 
 impl Problem {
     /// The package on the machine, unless it has been asked to move.
     pub fn staying(&self, name: &PackageName) -> Option<&Installed> {
-        self.installed.get(name).filter(|own| !own.is_moving)
+        self.installed
+            .get(name)
+            .filter(|installed| !installed.is_moving)
     }
 
     /// The version that the machine has now, from either installer.
     pub fn version_there(&self, name: &PackageName) -> Option<&Version> {
-        let wheel = self.installed.get(name).map(|own| &own.version);
+        let wheel = self.installed.get(name).map(|package| &package.version);
         wheel
             .or(self.replaced_by_conda.get(name))
             .or(self.provided.get(name))
@@ -110,7 +117,7 @@ impl Problem {
             // A pin does not win over a package on the machine, which the script would not break.
             let is_overruled = self.user_range(&limit.package).is_disjoint(&allowed)
                 && (self.staying(&limit.when))
-                    .is_none_or(|own| !limit.when_versions.contains(&own.version));
+                    .is_none_or(|installed| !limit.when_versions.contains(&installed.version));
             !has_url
                 && !self.defies(limit)
                 && !self.provided.contains_key(&limit.package)
@@ -147,7 +154,7 @@ impl Problem {
         self.requirements
             .iter()
             .map(|line| &line.name)
-            .find(|own| own.as_str() == name)
+            .find(|project| project.as_str() == name)
     }
 
     pub fn pins(&self, name: &PackageName) -> bool {

@@ -101,15 +101,17 @@ impl DependencyProvider for Provider {
         if let Some(version) = problem.provided.get(name) {
             return Ok(range.contains(version).then(|| version.clone()));
         }
-        if let Some(own) = problem.staying(name)
-            && (own.is_private || range.contains(&own.version))
+        if let Some(installed) = problem.staying(name)
+            && (installed.is_private || range.contains(&installed.version))
         {
             let mut progress = self.progress.borrow_mut();
             progress
                 .seen
                 .picks
-                .insert(name.to_string(), own.version.clone());
-            return Ok(range.contains(&own.version).then(|| own.version.clone()));
+                .insert(name.to_string(), installed.version.clone());
+            return Ok(range
+                .contains(&installed.version)
+                .then(|| installed.version.clone()));
         }
         catalog
             .pages
@@ -134,7 +136,7 @@ impl DependencyProvider for Provider {
             self.read_ahead(name, &listing, policy.newest_first(&rest).take(tries));
         }
         // One that was asked to move may yet turn out to be where it is.
-        let is_there = |own: &Installed| is_same_release(&own.version, &best);
+        let is_there = |installed: &Installed| is_same_release(&installed.version, &best);
         if is_project
             && !problem.installed.get(name).is_some_and(is_there)
             && let Some(file) = problem.file(name, &listing, &best)
@@ -194,7 +196,7 @@ impl Provider {
             is_upgraded: node
                 .project()
                 .is_some_and(|name| problem.upgraded.contains(name)),
-            can_stay: staying.is_some_and(|own| range.contains(&own.version)),
+            can_stay: staying.is_some_and(|installed| range.contains(&installed.version)),
             is_direct: node
                 .project()
                 .is_some_and(|name| self.prefetch.catalog.scope.direct.contains_key(name)),

@@ -37,7 +37,7 @@ impl Solution {
     pub fn version_of(&self, project: &str) -> Option<Version> {
         let name = project.parse::<PackageName>().ok()?;
         let carried = self.chosen.get(&name).map(|pick| &pick.file.version);
-        let staying = self.staying.get(&name).map(|own| &own.version);
+        let staying = self.staying.get(&name).map(|installed| &installed.version);
         carried.or(staying).cloned()
     }
 
@@ -47,7 +47,7 @@ impl Solution {
         let mut lines: Vec<_> = problem.requirements.iter().collect();
         lines.retain(|line| environment.applies(line.marker, &[]));
         for (name, pick) in &self.chosen {
-            let extras = self.extras.iter().filter(|(own, _)| own == name);
+            let extras = self.extras.iter().filter(|(project, _)| project == name);
             let extras: Vec<_> = extras.map(|(_, extra)| extra.clone()).collect();
             let requires = pick.metadata.requires.iter();
             lines.extend(requires.filter(|line| environment.applies(line.marker, &extras)));

@@ -53,13 +53,13 @@ pub fn stand_in(prefetch: &Prefetch, line: &Requirement) -> Result<Option<Requir
         ..line.clone()
     };
     let mut all = cuda_packages::stand_ins(name);
-    if let Some(named) = all.find_map(|own| problem.asks_for(own.as_str())) {
+    if let Some(named) = all.find_map(|name| problem.asks_for(name.as_str())) {
         return Ok(Some(renamed(named)));
     }
     let range = range_of(line).intersection(&problem.user_range(name));
     for stand_in in cuda_packages::stand_ins_for(name, cuda) {
         let listing = prefetch.wait_for_listing(stand_in)?;
-        if listing.usable.keys().any(|own| range.contains(own)) {
+        if listing.usable.keys().any(|version| range.contains(version)) {
             return Ok(Some(renamed(stand_in)));
         }
     }
