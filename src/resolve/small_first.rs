@@ -25,9 +25,11 @@ impl Resolver {
             .download(part.files.iter().map(job).collect())
             .await?;
         let mut paths = HashMap::new();
-        for (file, result) in part.files.iter().zip(results) {
+        for (file, result) in part.files.iter_mut().zip(results) {
             // One that cannot be had fails the fetch later, beside the others.
             if let Ok(fetched) = result {
+                // The proof remembers a file by its digest.
+                file.sha256 = Some(fetched.sha256);
                 paths.insert(file.identity(), self.store().file(fetched.sha256));
             }
         }

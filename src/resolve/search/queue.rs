@@ -33,6 +33,8 @@ pub struct Queue<'a, 'b> {
     /// The candidates whose extensions are not all prebuilt, each with a note that says so.
     lacking: Vec<(Cost, Option<Variant>, String)>,
     failures: Failures<'a>,
+    /// The solver's picks, which early downloads follow, are this solution's.
+    last_solved: Option<Cost>,
 }
 
 /// What is to be done next with a candidate.
@@ -58,17 +60,19 @@ impl<'a, 'b> Queue<'a, 'b> {
             least_source_builds: HashMap::new(),
             lacking: Vec::new(),
             failures: Failures::default(),
+            last_solved: None,
         }
     }
 
     /// The best plan, with the request as it is for that plan's Python.
     pub async fn best(mut self) -> Result<(Request, Plan)> {
         while let Some((mut candidate, step)) = self.pop()? {
-            if !matches!(step, Step::Finish(_)) {
+            let is_solved = matches!(step, Step::Finish(_));
+            if !is_solved || self.last_solved != Some(candidate.cost) {
                 self.shared.decisions.call_it_a_draft();
-                if self.failures.rule_out(&candidate, self.shared).await {
-                    continue;
-                }
+            }
+            if !is_solved && self.failures.rule_out(&candidate, self.shared).await {
+                continue;
             }
             let builds = Arc::clone(&candidate.builds);
             match builds.guard(self.take(step, &mut candidate).boxed()).await {
@@ -260,6 +264,7 @@ impl<'a, 'b> Queue<'a, 'b> {
             source_builds: others + extensions,
             ..self.cost_with(&candidate, torch.as_ref())
         };
+        self.last_solved = Some(candidate.cost);
         self.waiting.push((candidate, Step::Finish(solved)));
     }
 

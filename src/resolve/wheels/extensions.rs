@@ -219,7 +219,8 @@ impl Resolver<'_> {
             passed_over,
             ..
         } = &*torch.split;
-        let catalog = catalog_for(&torch.split.rest.catalog, build, extensions);
+        let Catalog { pages, scope, .. } = &*torch.split.rest.catalog;
+        let catalog = Catalog::new(Arc::clone(pages), scope.for_build(build, extensions));
         let lacks = unbuilt_in(&catalog, &self.problem, extensions).await?;
         let names = lacks.iter().map(|lack| lack.name.clone()).collect();
         if torch.age == 0 && !lacks.is_empty() {
@@ -284,21 +285,6 @@ impl Resolver<'_> {
         }
         notes
     }
-}
-
-/// The same sources, with the publishers' pages for one build of torch.
-pub(super) fn catalog_for(
-    other: &Catalog,
-    build: &TorchBuild,
-    extensions: &ExtensionRequirements,
-) -> Catalog {
-    let scope = Scope {
-        variant: Some(build.variant),
-        publishing: Publishing::For(build.clone(), extensions.clone()),
-        all_mirrors: false,
-        ..other.scope.clone()
-    };
-    Catalog::new(Arc::clone(&other.pages), scope)
 }
 
 pub(super) fn mark_prebuilt(files: &mut [Artifact], solution: &Solution) {

@@ -268,12 +268,11 @@ impl Pruner {
         let torch = torch.clone();
         let scope = Scope {
             environment,
-            variant: Some(variant),
-            publishing: Publishing::For(TorchBuild { torch, variant }, extensions.clone()),
-            all_mirrors: false,
             // This leaves the variant's own folder unasked.
             is_optional: true,
-            ..self.scope().clone()
+            ..self
+                .scope()
+                .for_build(&TorchBuild { torch, variant }, extensions)
         };
         let catalog = Catalog::new(Arc::clone(&self.catalog().pages), scope);
         let (mut holds, mut has_pages) = (true, true);

@@ -8,9 +8,10 @@ use url::Url;
 use uv_normalize::PackageName;
 
 use super::file::File;
-use super::publishing::Publishing;
+use super::publishing::{ExtensionRequirements, Publishing};
 use super::torch_folder::TorchFolder;
 use crate::compat::family;
+use crate::compat::publishers::TorchBuild;
 use crate::plan::{Artifact, Source};
 use crate::request::Spec;
 use crate::resolve::projects::{Projects, Wanted};
@@ -49,6 +50,16 @@ impl Scope {
             release_channel: self.spec.release_channel,
             variant: self.variant?,
         })
+    }
+
+    /// For looking at the publishers' pages of one build of torch.
+    pub fn for_build(&self, build: &TorchBuild, extensions: &ExtensionRequirements) -> Self {
+        Self {
+            variant: Some(build.variant),
+            publishing: Publishing::For(build.clone(), extensions.clone()),
+            all_mirrors: false,
+            ..self.clone()
+        }
     }
 
     /// Another version's wheel is a better answer to a rejected one than hours of compiling, so

@@ -14,10 +14,7 @@ use crate::error::Result;
 use crate::resolve::wheels::Resolver;
 use crate::resolve::wheels::extensions::{Lack, unbuilt_in};
 use crate::resolve::wheels::index::catalog::Catalog;
-use crate::resolve::wheels::index::publishing::{
-    ExtensionRequirement, ExtensionRequirements, Publishing,
-};
-use crate::resolve::wheels::index::scope::Scope;
+use crate::resolve::wheels::index::publishing::{ExtensionRequirement, ExtensionRequirements};
 use crate::resolve::wheels::solver::problem::Problem;
 use crate::target::Variant;
 
@@ -34,11 +31,7 @@ impl Resolver<'_> {
     ) -> Result<String> {
         let extensions = ExtensionRequirements::from([(name.clone(), extension.clone())]);
         let lack_for = async |build: TorchBuild| -> (TorchBuild, Result<Option<Lack>>) {
-            let scope = Scope {
-                variant: Some(build.variant),
-                publishing: Publishing::For(build.clone(), extensions.clone()),
-                ..self.scope.clone()
-            };
+            let scope = self.scope.for_build(&build, &extensions);
             let catalog = Catalog::new(Arc::clone(&self.setting.reader.pages), scope);
             let lacks = unbuilt_in(&catalog, &Problem::default(), &extensions).await;
             (build, lacks.map(|mut lacks| lacks.pop()))

@@ -36,7 +36,7 @@ pub enum Fact {
 pub struct Facts {
     pub known: Known,
     assumptions: Vec<Assumption>,
-    /// Those that assumptions were withdrawn for, oldest first.
+    /// Those that URLs were withdrawn for, oldest first.
     conflicts: Vec<Arc<Conflict>>,
 }
 
@@ -79,10 +79,13 @@ impl Facts {
                 self.assumptions.push(Assumption { project, otherwise });
             }
             Fact::Withdrawn(index, conflict) => {
-                if let Some(assumption) = self.assumptions.drain(index..).next() {
-                    self.known = assumption.otherwise;
+                if let Some(Assumption { project, otherwise }) =
+                    self.assumptions.drain(index..).next()
+                {
+                    self.known = otherwise;
+                    self.conflicts
+                        .extend(conflict.filter(|_| project.is_some()));
                 }
-                self.conflicts.extend(conflict);
             }
         }
     }
