@@ -1,6 +1,7 @@
 //! Which source supplies each project, and what it has.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -16,7 +17,7 @@ use super::family::Lookup;
 use super::file::File;
 use super::listing::Link;
 use super::newer_systems::NewerSystems;
-use super::pages::Pages;
+use super::pages::{Found, Pages};
 use super::scope::Scope;
 use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
@@ -57,22 +58,6 @@ pub struct Listing {
     pub too_new: BTreeMap<Version, MajorMinor>,
     /// What is wrong with the publisher's wheels that were left out.
     pub faults: Vec<String>,
-}
-
-#[derive(Default)]
-pub(super) struct Found {
-    pub files: Vec<File>,
-    pub unasked: Failures,
-    pub faults: Vec<String>,
-}
-
-impl From<Vec<File>> for Found {
-    fn from(files: Vec<File>) -> Self {
-        Self {
-            files,
-            ..Self::default()
-        }
-    }
 }
 
 impl Catalog {
@@ -261,7 +246,12 @@ impl Catalog {
         let source = &source;
         let list = |endpoint| async move { self.pages.project(&endpoint, source, name).await };
         let found = self
-            .gather(&source.mirrors(&self.pages.network), Wanted::Page, list)
+            .gather(
+                &source.mirrors(&self.pages.network),
+                format!("{source:?} {name}"),
+                Wanted::Page,
+                list,
+            )
             .await?;
         Ok(found.files)
     }
@@ -319,8 +309,13 @@ impl Catalog {
         wanted: Wanted,
     ) -> Result<Found, Failures> {
         let list = |endpoint| async move { self.pages.torch(&endpoint, &folder, name).await };
-        self.gather(self.pages.network.endpoints(&Tree::Torch), wanted, list)
-            .await
+        self.gather(
+            self.pages.network.endpoints(&Tree::Torch),
+            format!("{folder} {name}"),
+            wanted,
+            list,
+        )
+        .await
     }
 
     pub(super) async fn on_pypi(&self, name: &PackageName) -> Result<Found, Failures> {
@@ -348,7 +343,7 @@ impl Catalog {
             all.partition(|mirror| mirror.host.may_be_private);
         // Like a private index, such a one owns the names that it has, and its failure is an error.
         for index in private.chunks(1) {
-            let found = self.gather(index, wanted, list).await?;
+            let found = self.gather(index, name, wanted, list).await?;
             if !found.files.is_empty() {
                 return Ok(found);
             }
@@ -357,7 +352,7 @@ impl Catalog {
             return Ok(Found::default());
         }
         let found = if self.scope.all_mirrors {
-            self.gather(&mirrors, wanted, list).await?
+            self.gather(&mirrors, name, wanted, list).await?
         } else {
             Box::pin(self.on_fresh_mirror(&mirrors, name, wanted)).await?
         };
@@ -370,6 +365,24 @@ impl Catalog {
     /// One mirror's files, or all mirrors' when the scope says so. No files means that the project is
     /// absent.
     pub(super) async fn gather<F: Future<Output = Result<Vec<File>, Fault>>>(
+        &self,
+        mirrors: &[Arc<Endpoint>],
+        page: impl Display,
+        wanted: Wanted,
+        list: impl Fn(Arc<Endpoint>) -> F,
+    ) -> Result<Found, Failures> {
+        let asking = Box::pin(self.ask(mirrors, wanted, list));
+        if !self.scope.all_mirrors {
+            return asking.await;
+        }
+        let bases = mirrors.iter().map(|mirror| mirror.base.clone()).collect();
+        self.pages
+            .merged
+            .get((bases, page.to_string()), asking)
+            .await
+    }
+
+    async fn ask<F: Future<Output = Result<Vec<File>, Fault>>>(
         &self,
         mirrors: &[Arc<Endpoint>],
         wanted: Wanted,

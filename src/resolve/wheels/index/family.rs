@@ -10,8 +10,9 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 use uv_normalize::PackageName;
 
-use super::catalog::{Catalog, Found};
+use super::catalog::Catalog;
 use super::file::File;
+use super::pages::Found;
 use super::torch_folder::TorchFolder;
 use crate::compat::family::Member;
 use crate::compat::releases::{self, RELEASES, Release};

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use futures::future::join_all;
 use uv_normalize::PackageName;
 
-use super::catalog::{Catalog, Found};
+use super::catalog::Catalog;
+use super::pages::Found;
 use crate::base::sync::lock;
 use crate::mirror::Wanted;
 use crate::mirror::ask::{self, PROMPT};
@@ -29,13 +30,13 @@ impl Catalog {
         let list = |mirror| async move { self.pages.project(&mirror, &Source::Pypi, name).await };
         loop {
             let fresh = freshness.fresh_among(mirrors);
-            let found = self.gather(&fresh, wanted, list).await;
+            let found = self.gather(&fresh, name, wanted, list).await;
             let files = found.as_ref().map_or(&[][..], |found| &found.files);
             let Some(lister) = files.first().and_then(|file| file.listed_by.as_ref()) else {
                 if fresh.len() == mirrors.len() {
                     return found;
                 }
-                return self.gather(mirrors, wanted, list).await;
+                return self.gather(mirrors, name, wanted, list).await;
             };
             if !self.lags(lister, &fresh, name).await {
                 return found;

@@ -16,7 +16,7 @@ use super::torch_folder::TorchFolder;
 use crate::base::address::Address;
 use crate::base::read::{MIB, read_limited};
 use crate::base::sync::{Memo, blocking};
-use crate::mirror::{Endpoint, Fault, Network, Query, child};
+use crate::mirror::{Endpoint, Failures, Fault, Network, Query, child};
 use crate::plan::{Artifact, Source};
 use crate::request::Likeness;
 use crate::store::{Category, Store};
@@ -31,6 +31,23 @@ const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, \
 /// GitHub's API refuses a request that accepts no plain JSON.
 const ACCEPT_OF_PUBLISHER: &str = "text/html, application/json;q=0.9";
 
+/// What some mirrors list of a project.
+#[derive(Clone, Default)]
+pub struct Found {
+    pub files: Vec<File>,
+    pub unasked: Failures,
+    pub faults: Vec<String>,
+}
+
+impl From<Vec<File>> for Found {
+    fn from(files: Vec<File>) -> Self {
+        Self {
+            files,
+            ..Self::default()
+        }
+    }
+}
+
 /// Every page that a run has read. Each is fetched once, and saved for `--offline`.
 pub struct Pages {
     pub network: Arc<Network>,
@@ -39,6 +56,8 @@ pub struct Pages {
     /// mirrors, and a second solve must see the same one.
     pub listers: Memo<PackageName, Arc<Endpoint>>,
     pub freshness: Freshness,
+    /// By the mirrors and what they were asked. A late mirror is thus waited for once a page.
+    pub merged: Memo<(Vec<Url>, String), Found>,
     read: Memo<Url, Arc<Page>>,
     parsers: Semaphore,
     links_read: AtomicUsize,
@@ -51,6 +70,7 @@ impl Pages {
             store,
             listers: Memo::default(),
             freshness: Freshness::default(),
+            merged: Memo::default(),
             read: Memo::default(),
             parsers: Semaphore::new(PARSED_AT_ONCE),
             links_read: AtomicUsize::new(0),

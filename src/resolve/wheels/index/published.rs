@@ -6,8 +6,9 @@ use url::Url;
 use uv_normalize::PackageName;
 use uv_pep440::Version;
 
-use super::catalog::{Catalog, Found};
+use super::catalog::Catalog;
 use super::file::File;
+use super::pages::Found;
 use super::publishing::{ExtensionRequirement, Publishing};
 use crate::compat::pairs;
 use crate::compat::publishers::{self, Publisher, TorchBuild};
@@ -222,7 +223,15 @@ impl Lookup<'_> {
             let url = urls[index.ok_or(Fault::Absent)?].clone();
             pages.published(&mirror, url, bucket, self.name).await
         };
-        let found = self.catalog.gather(&mirrors, Wanted::Page, &list).await?;
+        let found = self
+            .catalog
+            .gather(
+                &mirrors,
+                format!("{page} {}", self.name),
+                Wanted::Page,
+                &list,
+            )
+            .await?;
         Ok(found.files)
     }
 
