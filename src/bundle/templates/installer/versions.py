@@ -6,10 +6,19 @@ import importlib
 import itertools
 import re
 import sys
-from typing import Any, List, Optional, Tuple
+from typing import Any, List, Optional, Tuple, Union
 
 from .common import Record, bundled_tool, in_bundle, say
 
+SPELLINGS = {
+    "alpha": "a",
+    "beta": "b",
+    "c": "rc",
+    "pre": "rc",
+    "preview": "rc",
+    "r": "post",
+    "rev": "post",
+}
 # Within a conda version, `dev` sorts below any other word, then come numbers, then `post`.
 ZERO = (2, 0, "")
 Component = List[Tuple[int, int, str]]
@@ -19,11 +28,18 @@ def same_version(one: str, other: str) -> bool:
     """A wheel's name and its metadata may spell a version differently, or leave out its label."""
     if "+" not in one or "+" not in other:
         one, other = one.partition("+")[0], other.partition("+")[0]
-    return conda_order(plainly(one), plainly(other)) == 0
+    return normalised(one) == normalised(other)
 
 
-def plainly(version: str) -> str:
-    return re.sub(r"[-_.]?([a-z]+)[-_.]?", r".\1.", version.lower().lstrip("v"))
+def normalised(version: str) -> List[List[Union[int, str]]]:
+    """The release, what follows it, and the label. As in PEP 440, a 0 at their end is implied."""
+    public, _, label = version.lower().lstrip("v").partition("+")
+    public = re.sub(r"-(\d+)$", r".post\1", public)
+    release = re.split(r"[^\d.!]", public)[0]
+    after = re.findall(r"[a-z]+|[1-9]\d*", public[len(release) :])
+    numbers = re.findall(r"\d+|!", re.sub(r"(\.0+)*\.?$", "", release))
+    parts = [numbers, [SPELLINGS.get(word, word) for word in after], re.split(r"[-_.]", label)]
+    return [[int(word) if word.isdigit() else word for word in part] for part in parts]
 
 
 @functools.lru_cache()
