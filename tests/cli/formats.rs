@@ -35,8 +35,8 @@ fn a_format_1_bundle_verifies_and_its_cache_rebuilds_it() {
         "fetch {request} -o bundle --locked --offline --no-cache"
     ));
     sandbox
-        .ok("resolve app --python 3.11 --platform windows --offline --mirror lan")
-        .says("app");
+        .plan("app --python 3.11 --platform windows --offline --mirror lan")
+        .chose("app-1");
 }
 
 #[test]

@@ -156,6 +156,16 @@ fn a_polite_mirror_gets_few_ranges() {
     let names: Vec<_> = small.iter().map(Package::project).collect();
     let server = Server::start();
     server.pypi(&large).pypi(&small);
+    // With its size on the page, a small wheel has no use for a Range.
+    for package in &small {
+        let file = serde_json::json!({
+            "url": format!("/packages/{}", package.filename),
+            "hashes": {"sha256": package.sha256()},
+            "size": package.bytes().len(),
+        });
+        let page = serde_json::json!({ "files": [file] }).to_string();
+        server.put(&format!("/simple/{}/", package.project()), page);
+    }
     Sandbox::with_mirrors(&(server.entry("university") + "polite = true"))
         .ok(&format!("fetch a b {} {LINUX} -o out", names.join(" ")));
 
@@ -169,9 +179,26 @@ fn a_polite_mirror_gets_few_ranges() {
     for pair in requests.windows(2) {
         assert!(pair[1].time - pair[0].time > Duration::from_millis(700));
     }
-    // A wheel of unknown size may use a Range that nothing is waiting for, but never waits for one.
-    requests.retain(|request| request.path.starts_with("/packages/p"));
-    assert!(requests.len() < small.len() / 2);
+    let mut ranged: Vec<_> = requests.iter().map(|request| &request.path[..13]).collect();
+    ranged.sort_unstable();
+    ranged.dedup();
+    assert_eq!(ranged, ["/packages/a-1", "/packages/b-1"]);
+}
+
+#[test]
+fn a_small_wheel_of_unknown_size_never_waits_for_a_range() {
+    let small: Vec<_> = (0..3).map(|index| wheel(&format!("p{index}-1"))).collect();
+    let server = Server::start();
+    Sandbox::with_mirrors(&(server.pypi(&small).entry("university") + "polite = true"))
+        .ok(&format!("fetch p0 p1 p2 {LINUX} -o out"));
+    // One takes a Range that is to spare. Had they waited for theirs, all would have one.
+    let mut requests = server.requests();
+    requests.retain(|request| request.method == "GET" && request.is_package());
+    let ranged = requests
+        .iter()
+        .filter(|request| request.header("range").is_some());
+    assert_eq!(requests.len(), small.len());
+    assert!(ranged.count() < small.len());
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn with_link_mended(sandbox: &Sandbox, link: &Link, line: &str) -> Outcome {
 fn is_survived(kind: Break) {
     // At the first page, while a wheel's end is read, and while downloading.
     for bytes in [1, 100_000, 2 * SIZE] {
-        let campus = Campus::new(&site(), Link::new(20e6, 10));
+        let campus = Campus::new(&site(), Link::new(8e6, 10));
         campus.link.break_after(bytes, kind);
         let sandbox = campus.sandbox();
         let outcome = with_link_mended(
@@ -58,7 +58,7 @@ fn is_survived(kind: Break) {
         // Pages, and what was on its way when a request was dropped, but no second copy of a file.
         let carried = campus.link.bytes();
         assert!(
-            carried < 3 * SIZE + SIZE / 2,
+            carried < 3 * SIZE + MIB / 2,
             "{carried} after a break at {bytes}"
         );
     }
