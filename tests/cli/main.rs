@@ -21,6 +21,7 @@ mod folders;
 mod formats;
 mod hardware;
 mod inputs;
+mod layers;
 mod library;
 mod limits;
 mod listings;
