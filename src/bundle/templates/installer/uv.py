@@ -5,10 +5,10 @@ import re
 import shutil
 import subprocess
 import zipfile
-from typing import List, Optional
+from typing import List, Optional, Set
 
 from .common import Record, bundled_tool, clean_environment, in_bundle, say
-from .files import discard
+from .files import discard, files_at, unlimited
 from .processes import call
 from .transaction import Transaction
 
@@ -17,6 +17,7 @@ class Uv:
     def __init__(self, data: Record, python: Record, transaction: Transaction) -> None:
         self.python, self.transaction = python, transaction
         self.wheel, self.scratch = bundled_tool(data, "uv"), transaction.new_folder()
+        self.inodes = set()  # type: Set[int]
 
     def stage(self, arguments: List[str], compiles: bool) -> Optional[str]:
         """Returns the prefix, or None if pip must do it: uv cannot run here, or refuses a wheel."""
@@ -34,6 +35,7 @@ class Uv:
             program = take_program(self.wheel, self.scratch)
             done = call([program, "pip", "install"] + flags, subprocess.PIPE, variables)
             if done.returncode == 0:
+                copy_shared_files(stage, self.inodes, self.scratch)
                 return stage
             words = " ".join(done.stdout.decode("utf-8", "replace").split())
             trouble = words[:300] or "status {}".format(done.returncode)
@@ -41,9 +43,23 @@ class Uv:
             trouble = str(error.strerror or error)
         say("note: Going on with pip, since uv failed: " + trouble)
         self.wheel = None
-        for path in [stage] + [os.path.join(self.scratch, own) for own in os.listdir(self.scratch)]:
+        for path in [stage] + [
+            os.path.join(self.scratch, name) for name in os.listdir(self.scratch)
+        ]:
             discard(path)
         return None
+
+
+def copy_shared_files(stage: str, inodes_seen: Set[int], scratch: str) -> None:
+    """From 0.14, uv links equal files to one inode. An edit to one would change them all."""
+    copy = os.path.join(scratch, "copy")
+    for path in map(unlimited, files_at(stage)):
+        details = os.lstat(path)
+        if details.st_nlink > 1 and details.st_ino in inodes_seen:
+            # Bytecode is valid only while its source keeps its time.
+            shutil.copy2(path, copy)
+            os.replace(copy, path)
+        inodes_seen.add(details.st_ino)
 
 
 def take_program(wheel: str, folder: str) -> str:
