@@ -196,7 +196,10 @@ fn library(bytes: &[u8]) -> bool {
     let mut is_accepted = false;
     for platform in Platform::ALL {
         let contents = Contents::of_one("libtorch_python.so", bytes.len() as u64, open, platform);
-        is_accepted |= contents.libraries.iter().any(|own| !own.wants.is_empty());
+        is_accepted |= contents
+            .libraries
+            .iter()
+            .any(|library| !library.wants.is_empty());
     }
     is_accepted
 }

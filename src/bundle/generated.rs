@@ -46,8 +46,12 @@ pub fn write(draft: &Draft) -> Result<Vec<Written>> {
 }
 
 fn paths_of(files: Vec<Generated>) -> Vec<RelativePath> {
-    let own = [README, SUMS, LOCK_NAME].map(RelativePath::fixed);
-    files.into_iter().map(|file| file.path).chain(own).collect()
+    let fixed = [README, SUMS, LOCK_NAME].map(RelativePath::fixed);
+    files
+        .into_iter()
+        .map(|file| file.path)
+        .chain(fixed)
+        .collect()
 }
 
 fn files_and_programs_of(plan: &Plan) -> Vec<Generated> {

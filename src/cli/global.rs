@@ -179,10 +179,15 @@ impl Global {
             .unwrap_or_default();
         let mut proxies = Vec::new();
         for scheme in Proxy::SCHEMES {
-            let own = format!("{scheme}_proxy");
+            let for_scheme = format!("{scheme}_proxy");
             let named = match &self.proxy {
                 Some(text) => Some(("`--proxy`".to_owned(), text.clone())),
-                None => variable(&[&own, &own.to_uppercase(), "all_proxy", "ALL_PROXY"]),
+                None => variable(&[
+                    &for_scheme,
+                    &for_scheme.to_uppercase(),
+                    "all_proxy",
+                    "ALL_PROXY",
+                ]),
             };
             if let Some((set_by, text)) = named {
                 proxies.push(Proxy {

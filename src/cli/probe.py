@@ -61,7 +61,7 @@ def other_makers_cards() -> List[Card]:
         query = "(Get-CimInstance Win32_VideoController).Name"
         names = output("powershell", "-NoProfile", "-Command", query)
         found = re.findall(r"(?m)^((AMD|Radeon|Intel)\b.*?)\s*$", names)
-        return [card("intel" if own == "Intel" else "amd", name=name) for name, own in found]
+        return [card("intel" if maker == "Intel" else "amd", name=name) for name, maker in found]
     cards = []
     nodes = files_at("/sys/class/kfd/kfd/topology/nodes/*/properties")
     for number in map(int, re.findall(r"gfx_target_version ([1-9]\d*)", nodes)):
@@ -71,7 +71,7 @@ def other_makers_cards() -> List[Card]:
         agents = re.findall(r"(?s)Name:\s*(gfx\w+)\s.*?Marketing Name:([^\n]*)", output("rocminfo"))
         cards = [card("amd", gfx=gfx, name=name.strip()) for gfx, name in agents]
     ids = re.findall(r"PCI_ID=8086:(\w{4})", files_at("/sys/class/drm/card?/device/uevent"))
-    return cards + [card("intel", pci_id=own.lower()) for own in ids]
+    return cards + [card("intel", pci_id=pci_id.lower()) for pci_id in ids]
 
 
 def main() -> None:

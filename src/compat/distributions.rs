@@ -163,7 +163,7 @@ mod tests {
             ("fedora40", None),
         ] {
             let found = Distribution::parse(typed).ok();
-            assert_eq!(found.map(|own| &*own.row.name), expected, "{typed}");
+            assert_eq!(found.map(|found| &*found.row.name), expected, "{typed}");
         }
         for row in SYSTEMS.iter() {
             assert_eq!(Distribution::parse(&row.name).unwrap().row.name, row.name);

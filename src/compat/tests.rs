@@ -141,9 +141,9 @@ fn runs(
             .iter()
             .any(|row| row.capability == gpu.capability && row.name.starts_with("Jetson"))
             && gpu.capability.0 < 10;
-        code.capabilities().any(|own| {
-            own == gpu.capability
-                || (!is_jetson && own.0 == gpu.capability.0 && own.1 <= gpu.capability.1)
+        code.capabilities().any(|built| {
+            built == gpu.capability
+                || (!is_jetson && built.0 == gpu.capability.0 && built.1 <= gpu.capability.1)
         })
     };
     let minor = MajorMinor(3, target.python.unwrap().minor);
@@ -271,7 +271,7 @@ fn every_publisher_has_a_page_and_a_line_in_the_built_in_mirrors() {
     let mirrors = include_str!("../../mirrors.toml");
     let lines: Vec<_> = mirrors
         .lines()
-        .filter_map(|own| own.strip_suffix("\" = \"default\""))
+        .filter_map(|line| line.strip_suffix("\" = \"default\""))
         .collect();
     let build = TorchBuild {
         torch: Version::new([2, 5, 1]),
@@ -304,7 +304,7 @@ fn has_code_in_table(torch: &Version, variant: Variant, gfx: &str) -> bool {
         let range = cells[0].parse::<Version>().unwrap()..=cells[1].parse().unwrap();
         range.contains(&series)
             && cells[2] == variant.to_string()
-            && cells[3..].join(" ").split(' ').any(|own| own == gfx)
+            && cells[3..].join(" ").split(' ').any(|target| target == gfx)
     })
 }
 
@@ -337,7 +337,7 @@ fn every_amd_and_intel_card_gets_its_own_makers_build_or_a_reason() {
                         platform == Platform::Linux || maker == Maker::Intel,
                         "{name}"
                     );
-                    assert!(gfx.is_none_or(|own| has_code_in_table(torch, variant, own.as_str())));
+                    assert!(gfx.is_none_or(|gfx| has_code_in_table(torch, variant, gfx.as_str())));
                     advised += 1;
                 }
                 if choices.is_empty() {

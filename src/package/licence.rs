@@ -133,7 +133,8 @@ mod tests {
             (&text, Some(&begun)),
             ("Name: a\n", None),
         ] {
-            let found = Licence::in_metadata(metadata.as_bytes()).map(|own| own.to_string());
+            let found =
+                Licence::in_metadata(metadata.as_bytes()).map(|licence| licence.to_string());
             assert_eq!(found.as_deref(), expected, "{metadata}");
         }
     }

@@ -229,7 +229,8 @@ mod tests {
             ("https://m/files/tool-1.0.tar.gz", None),
             ("file:///srv/tool", None),
         ] {
-            let found = Origin::of(&url.parse().unwrap()).map(|own| own.likely_name().to_string());
+            let found =
+                Origin::of(&url.parse().unwrap()).map(|origin| origin.likely_name().to_string());
             assert_eq!(found.as_deref(), name, "{url}");
         }
     }

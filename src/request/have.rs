@@ -114,8 +114,8 @@ impl Have {
         let mut projects = BTreeMap::new();
         for (name, build) in &self.conda {
             if let Ok(version) = build.version.as_str().parse::<Version>() {
-                let own = build.projects(name).into_iter();
-                projects.extend(own.map(|project| (project, version.clone())));
+                let provided = build.projects(name).into_iter();
+                projects.extend(provided.map(|project| (project, version.clone())));
             }
         }
         projects.retain(|name, _| !self.pip.contains_key(name));

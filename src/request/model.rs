@@ -285,7 +285,7 @@ mod tests {
     #[test]
     fn each_spelling_has_one_normal_form() {
         let built_in = Mirrors::built_in().unwrap();
-        let home = |tree| built_in.0.iter().find_map(|own| own.trees.get(&tree));
+        let home = |tree| built_in.0.iter().find_map(|mirror| mirror.trees.get(&tree));
         let hub = home(Tree::HuggingFace).unwrap();
         let modelscope = home(Tree::ModelScope).unwrap();
         for (text, expected) in [

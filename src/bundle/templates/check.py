@@ -116,8 +116,12 @@ def devices_to_try(data: Record, backend: ModuleType) -> List[int]:
     indices = list(range(backend.device_count()))
     if not data["gfx"]:
         return indices
-    targets = [getattr(backend.get_device_properties(own), "gcnArchName", "") for own in indices]
-    return [own for own in indices if targets[own].partition(":")[0] in data["gfx"]] or indices
+    targets = [
+        getattr(backend.get_device_properties(index), "gcnArchName", "") for index in indices
+    ]
+    return [
+        index for index in indices if targets[index].partition(":")[0] in data["gfx"]
+    ] or indices
 
 
 def kernel_launch(data: Record) -> str:
@@ -156,7 +160,7 @@ def load_config(model: Record) -> str:
     """Finds a model by the name that a script would use, and runs none of its code."""
     name, revision, start = model["repository"], model["revision"], model["folder"] + "/"
     paths = [path[len(start) :] for path in model["paths"] if path.startswith(start)]
-    path = next((own for own in CONFIGS if own in paths), paths[0])
+    path = next((config_name for config_name in CONFIGS if config_name in paths), paths[0])
     if not importlib.util.find_spec("huggingface_hub"):
         raise NotRun("huggingface_hub is not installed")
     hub = importlib.import_module("huggingface_hub")
@@ -218,8 +222,12 @@ def hidden_packages(data: Record) -> List[Tuple[str, str]]:
     seen, hidden = installed_records(sys.path), []
     for entry in (entry for entry in data["files"] if entry["role"] == "runtime"):
         for name in entry.get("provides", [entry["name"]]):
-            own, first = ours.get(normal(name)), seen.get(normal(name))
-            if not own or not first or own.stem.split("-")[1:2] == first.stem.split("-")[1:2]:
+            installed, first = ours.get(normal(name)), seen.get(normal(name))
+            if (
+                not installed
+                or not first
+                or installed.stem.split("-")[1:2] == first.stem.split("-")[1:2]
+            ):
                 continue
             remedy = "take that folder out of PYTHONPATH"
             if str(first.parent) == site.getusersitepackages():
@@ -278,8 +286,8 @@ def outermost_modules(files: List[str]) -> Tuple[Set[str], Set[str]]:
 def modules_to_import(entry: Record, files: List[str]) -> List[str]:
     """Importing runs a module, so one that may be somebody's script is the last resort."""
     packages, modules = outermost_modules(files)
-    own = normal(entry["name"])
-    namesakes = [name for name in packages | modules if normal(name) == own]
+    key = normal(entry["name"])
+    namesakes = [name for name in packages | modules if normal(name) == key]
     if namesakes:
         return sorted(namesakes)
     if entry["kind"] == "project":
@@ -288,8 +296,8 @@ def modules_to_import(entry: Record, files: List[str]) -> List[str]:
         public = [name for name in names if not name.startswith("_")]
         if public:
             return sorted(public)
-    if own.isidentifier() and importlib.util.find_spec(own):
-        return [own]
+    if key.isidentifier() and importlib.util.find_spec(key):
+        return [key]
     return sorted(packages | modules)
 
 
@@ -318,8 +326,8 @@ def imports(data: Record) -> Dict[str, str]:
 
 def carry_out(data: Record, title: str, modules: List[str]) -> str:
     """Runs one check in this process."""
-    work = {own: check for own, _, check in WORK}
-    work.update({"model " + own["id"]: model_check(own) for own in data["models"]})
+    work = {package: check for package, _, check in WORK}
+    work.update({"model " + model["id"]: model_check(model) for model in data["models"]})
     try:
         detail = import_in_order(data, *modules) if modules else work[title](data)
     except NotRun as reason:
@@ -377,7 +385,7 @@ def check_all(data: Record) -> bool:
     checks = [("import " + name, [name], others.get(name)) for name in modules]
     checks += [("version of " + name, [], outcome) for name, outcome in hidden_packages(data)]
     checks += [(title, [], None) for title, needs, _ in WORK if needs <= names]
-    checks += [("model " + own["id"], [], None) for own in data["models"]]
+    checks += [("model " + model["id"], [], None) for model in data["models"]]
 
     def run(check: Tuple[str, List[str], Optional[str]]) -> str:
         title, to_import, known = check

@@ -40,9 +40,11 @@ def missing_libraries(needs: List[Record]) -> List[str]:
         lines.append(line + ("; it is part of " + need["part_of"] if need["part_of"] else ""))
     choices = [need for need in needs if need["one_of"]]
     for wheel, suite in sorted({(need["needed_by"], need["part_of"]) for need in choices}):
-        own = [need for need in choices if (need["needed_by"], need["part_of"]) == (wheel, suite)]
-        if not any(is_present(need) for need in own):
-            missing += own
+        matching = [
+            need for need in choices if (need["needed_by"], need["part_of"]) == (wheel, suite)
+        ]
+        if not any(is_present(need) for need in matching):
+            missing += matching
             lines.append("warning: {} needs {}, which this machine lacks".format(wheel, suite))
     for manager, systems in INSTALLERS:
         packages = sorted({need[manager] for need in missing if need[manager]})

@@ -78,7 +78,7 @@ impl Groups {
         let found = self
             .0
             .iter()
-            .find(|(name, _)| name.parse().is_ok_and(|own: GroupName| own == *group));
+            .find(|(name, _)| name.parse().is_ok_and(|parsed: GroupName| parsed == *group));
         found.map(|(_, entries)| &entries[..]).ok_or_else(|| {
             Error::input(format!("It has no dependency group `{group}`"))
                 .hint("Check `[dependency-groups]`")

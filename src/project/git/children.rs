@@ -65,7 +65,7 @@ fn kill_with_descendants(ids: &[u32]) {
             // On Windows a process keeps naming a dead parent, whose number may be used again.
             let is_child = process.parent() == Some(parent.pid())
                 && process.start_time() >= parent.start_time();
-            if is_child && doomed.iter().all(|own| own.pid() != process.pid()) {
+            if is_child && doomed.iter().all(|known| known.pid() != process.pid()) {
                 doomed.push(process);
             }
         }

@@ -287,14 +287,17 @@ mod tests {
             (path, size.parse().unwrap())
         });
         let sizes: BTreeMap<_, _> = sized.collect();
-        let globs: Vec<ModelGlob> = globs.iter().map(|own| own.parse().unwrap()).collect();
+        let globs: Vec<ModelGlob> = globs.iter().map(|glob| glob.parse().unwrap()).collect();
         let mut choice = Choice::new(&sizes, &Vec::from_iter(&globs));
         for index in choice.indexes() {
             let start = format!("{}-", stem_of(index));
             let is_shard =
                 |path: &&&str| path.starts_with(&start) && format_of(path) == format_of(index);
             let shards = sizes.keys().filter(is_shard);
-            choice.follow(index, &shards.map(|own| name_of(own).to_owned()).collect());
+            choice.follow(
+                index,
+                &shards.map(|shard| name_of(shard).to_owned()).collect(),
+            );
         }
         join(choice.finish(), " ")
     }

@@ -179,7 +179,10 @@ fn version_on_machine(plan: &Plan, project: &str) -> Option<Version> {
 #[cfg(any(test, fuzzing))]
 pub fn read_for_fuzzing(data: &[u8]) -> bool {
     let listing = listing::RepositoryFiles::of_page(data);
-    let sizes = listing.files.iter().map(|(path, own)| (&**path, own.size));
+    let sizes = listing
+        .files
+        .iter()
+        .map(|(path, file)| (&**path, file.size));
     let sizes = sizes.collect();
     let carried = choice::Choice::new(&sizes, &[]).finish();
     choice::left_out(sizes.iter().map(|(path, size)| (*path, *size)));

@@ -77,8 +77,9 @@ pub async fn survey(
                 && installed.version != *UNKNOWN_VERSION
         });
         let lookups: Vec<_> = unread
-            .map(async |(name, own)| {
-                own.metadata = Box::pin(on_index(setting, catalog, name, &own.version)).await?;
+            .map(async |(name, package)| {
+                package.metadata =
+                    Box::pin(on_index(setting, catalog, name, &package.version)).await?;
                 Ok::<_, Error>(())
             })
             .collect();

@@ -35,7 +35,7 @@ class CondaArchive(Archive):
 
     def projects(self) -> List[str]:
         found = (PROJECT_RECORD.match(path) for path in self.digests if "-info" in path)
-        return sorted({own.group(1) for own in found if own}.union(self.entry["provides"]))
+        return sorted({match.group(1) for match in found if match}.union(self.entry["provides"]))
 
 
 class Wheel(Archive):
@@ -82,6 +82,8 @@ class Wheel(Archive):
 def archives_of(entries: List[Record]) -> Dict[str, Archive]:
     """By their paths in the bundle."""
     listed = json.loads(read_text(in_bundle("tools/conda/files.json")) or "{}")
-    archives = [CondaArchive(own, listed[own["path"]]) for own in entries if own["kind"] == "conda"]
-    wheels = [Wheel(own) for own in entries if own["kind"] == "wheel"]
-    return {own.entry["path"]: own for own in [*archives, *wheels]}
+    archives = [
+        CondaArchive(entry, listed[entry["path"]]) for entry in entries if entry["kind"] == "conda"
+    ]
+    wheels = [Wheel(entry) for entry in entries if entry["kind"] == "wheel"]
+    return {archive.entry["path"]: archive for archive in [*archives, *wheels]}

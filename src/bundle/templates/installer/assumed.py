@@ -12,7 +12,7 @@ def departure(plan: Plan, users: List[Package], assumed: Record) -> Optional[str
     """How the environment differs from one line of the listing, if it does."""
     wanted = " ".join(assumed[word] for word in ("name", "version", "build") if assumed[word])
     key = key_of(assumed["manager"], assumed["name"])
-    found = plan.environment.find(key) + [own for own in users if own.key == key]
+    found = plan.environment.find(key) + [package for package in users if package.key == key]
     if not found:
         return "{} is missing".format(wanted)
     for package in found:
@@ -25,11 +25,11 @@ def departure(plan: Plan, users: List[Package], assumed: Record) -> Optional[str
 
 def require_assumed(plan: Plan, place: str) -> None:
     """A few changes to packages that the bundle does not need leave it the same environment."""
-    assumed = sorted(plan.data["assumed"], key=lambda own: not own["needed"])
+    assumed = sorted(plan.data["assumed"], key=lambda row: not row["needed"])
     # An earlier run may have swapped one of these out.
-    assumed = [own for own in assumed if own["name"] not in plan.data["excluded"]]
+    assumed = [row for row in assumed if row["name"] not in plan.data["excluded"]]
     users = plan.environment.users_own()
-    departures = [(own["needed"], departure(plan, users, own)) for own in assumed]
+    departures = [(row["needed"], departure(plan, users, row)) for row in assumed]
     lines = [line for _, line in departures if line]
     is_another = 2 * len(lines) >= len(assumed) or any(
         line for needed, line in departures if needed

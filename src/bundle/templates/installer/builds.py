@@ -122,8 +122,8 @@ class Build:
 def list_every_file(folder: str) -> None:
     """setuptools-scm would ask git which files are data. A snapshot holds just those."""
     manifest = Path(folder, "MANIFEST.in")
-    own = manifest.read_bytes() if manifest.is_file() else b""
-    manifest.write_bytes(b"global-include *\n" + own)
+    original = manifest.read_bytes() if manifest.is_file() else b""
+    manifest.write_bytes(b"global-include *\n" + original)
 
 
 def sees_gpu() -> bool:
@@ -157,10 +157,10 @@ class Builds:
 
     def run_early(self) -> Iterator[Tuple[Change, str]]:
         """Those that pip builds in isolation need nothing new, so they can fail before any change."""
-        if any(own.entry["role"] == "build" for own in self.waiting):
+        if any(change.entry["role"] == "build" for change in self.waiting):
             return self.run([])
-        early = [own for own in self.waiting if not own.entry["step"]]
-        self.waiting = [own for own in self.waiting if own.entry["step"]]
+        early = [change for change in self.waiting if not change.entry["step"]]
+        self.waiting = [change for change in self.waiting if change.entry["step"]]
         return self.run(early)
 
     def run_late(self) -> Iterator[Tuple[Change, str]]:

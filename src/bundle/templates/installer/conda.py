@@ -24,10 +24,10 @@ SCRATCH = os.environ.pop("TORCHFERRY_CONDA_SCRATCH", None)
 def find_tool(prefix: str) -> Optional[str]:
     """The machine's own, unless it is in the environment and so may be replaced as it runs."""
     folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    search = os.pathsep.join(own for own in folders if not is_within(prefix, own))
+    search = os.pathsep.join(folder for folder in folders if not is_within(prefix, folder))
     # A conda.bat would need cmd's own quoting, so on Windows only a program counts.
     ending = ".exe" * (os.name == "nt")
-    found = [shutil.which(own + ending, path=search) for own in ("conda", "mamba", "micromamba")]
+    found = [shutil.which(tool + ending, path=search) for tool in ("conda", "mamba", "micromamba")]
     if ending and os.environ.get("CONDA_EXE", "").lower().endswith(ending):
         found.insert(0, shutil.which(os.environ["CONDA_EXE"]))
     return next(filter(None, found), None)
@@ -50,10 +50,12 @@ def require_tool(plan: Plan, prefix: str) -> None:
 
 def link(archives: List[Archive], transaction: Transaction) -> None:
     """The tools write straight into the environment, since they put its path into the files."""
-    prefix, entries = transaction.prefix, [own.entry for own in archives]
+    prefix, entries = transaction.prefix, [archive.entry for archive in archives]
     say("Installing " + counted(len(archives), "conda package"))
-    records = [os.path.join(prefix, "conda-meta", stem_of(own) + ".json") for own in entries]
-    paths = [os.path.join(prefix, *path.split("/")) for own in archives for path in own.paths]
+    records = [os.path.join(prefix, "conda-meta", stem_of(entry) + ".json") for entry in entries]
+    paths = [
+        os.path.join(prefix, *path.split("/")) for archive in archives for path in archive.paths
+    ]
     transaction.expect(paths + records)
     transaction.guard(os.path.join(prefix, "conda-meta"), NOT_A_RECORD)
     os.makedirs(os.path.join(prefix, "conda-meta"), exist_ok=True)
@@ -73,7 +75,7 @@ def run_tool(packages: List[str], prefix: str, scratch: str) -> None:
     """Packages are unpacked on the environment's disk: the bundle may be read-only, or on a file
     system with no links, and a shared cache may hold other packages of the same names."""
     wanted = {"@EXPLICIT"} | {"./" + path for path in packages}
-    lines = [own for own in read_text(in_bundle("explicit.txt")).splitlines() if own in wanted]
+    lines = [line for line in read_text(in_bundle("explicit.txt")).splitlines() if line in wanted]
     listing = os.path.join(scratch, "explicit.txt")
     write_whole(listing, "".join(line + "\n" for line in lines))
     tool = find_tool(prefix)

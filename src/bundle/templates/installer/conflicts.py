@@ -38,7 +38,9 @@ def broken_needs(plan: Plan, package: Package, after: Dict[str, Record]) -> List
         if plan.environment.owner(package) and key not in plan.keys:
             continue
         now = plan.environment.find(key)
-        is_met = any(allows(plan, package, line, own.version, own.build()) for own in now)
+        is_met = any(
+            allows(plan, package, line, installed.version, installed.build()) for installed in now
+        )
         new = after[key]
         if is_met or not (now or is_required):
             if not allows(plan, package, line, new["version"], new["build"]):
@@ -51,7 +53,7 @@ def overwritten(plan: Plan, others: List[Package]) -> List[str]:
     """Other packages' modules that the bundle would write over."""
     written = {}
     for archive in plan.arriving_archives():
-        written.update({path: (own, archive.entry) for path, own in archive.digests.items()})
+        written.update({path: (digest, archive.entry) for path, digest in archive.digests.items()})
     lines = []
     for package in filter(plan.environment.holds, others if written else []):
         if not isinstance(package, Project):
@@ -87,7 +89,7 @@ def breakages(plan: Plan, package: Package, after: Dict[str, Record]) -> List[st
 
 def require_replaceable(plan: Plan) -> None:
     """distutils kept no list of the files, so the old modules would stay among the new."""
-    old = [own for change in plan.changes for own in change.old]
+    old = [package for change in plan.changes for package in change.old]
     for package in filter(plan.environment.holds, plan.outgoing(old)):
         is_egg = package.record.endswith(".egg-info")
         if is_egg and not package.files() and not plan.force:
@@ -104,9 +106,9 @@ def require_no_conflicts(plan: Plan) -> None:
     require_replaceable(plan)
     after = plan.versions_after()
     others = plan.staying() + plan.environment.users_own()
-    others = [own for own in others if own.key not in plan.keys]
-    others = [own for own in others if not is_brought_by_conda(plan, own)]
-    lines = [line for own in others if after for line in breakages(plan, own, after)]
+    others = [other for other in others if other.key not in plan.keys]
+    others = [other for other in others if not is_brought_by_conda(plan, other)]
+    lines = [line for other in others if after for line in breakages(plan, other, after)]
     lines += overwritten(plan, others)
     if lines and not plan.force:
         prune = "--prune removes what only an earlier bundle needed, and " * bool(plan.left_over)

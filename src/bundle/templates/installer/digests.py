@@ -37,8 +37,8 @@ def verify_own_files() -> None:
             "Run that `torchferry fetch` again, which finishes it with no network",
         )
     expected = sums()
-    own = [path for path in expected if not path.startswith(PACKAGE_FOLDERS)]
-    refuse([fault_of(path, expected[path]) for path in own])
+    generated = [path for path in expected if not path.startswith(PACKAGE_FOLDERS)]
+    refuse([fault_of(path, expected[path]) for path in generated])
 
 
 def verify(paths: Iterable[str]) -> None:
@@ -59,13 +59,13 @@ def verifying(paths: Iterable[str]) -> Iterator[None]:
         return fault
 
     def conclude() -> None:
-        if not all(own.done() for own in checks):
+        if not all(future.done() for future in checks):
             with showing("Checking the files", sum(sizes.values()), lambda: sum(checked)):
                 wait(checks)
-        refuse([own.result() for own in checks])
+        refuse([future.result() for future in checks])
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        checks = [pool.submit(check, path) for path in sorted(sizes, key=lambda own: -sizes[own])]
+        checks = [pool.submit(check, path) for path in sorted(sizes, key=lambda file: -sizes[file])]
         try:
             yield
         except Exception:

@@ -40,7 +40,7 @@ def files_at(path: str) -> List[str]:
     """The file itself, or those below the folder."""
     if not is_folder(path):
         return [path]
-    return [os.path.join(path, own) for own, is_inner in walk(path) if not is_inner]
+    return [os.path.join(path, below) for below, is_inner in walk(path) if not is_inner]
 
 
 def is_within(folder: str, path: str) -> bool:

@@ -113,8 +113,8 @@ class Project(Package):
             return paths
         names = set(lines("top_level.txt")) - set(lines("namespace_packages.txt"))
         site = os.path.dirname(self.record)
-        tops = [own for own in names_in(site) if re.sub(r"\.(py|.*so|.*pyd)$", "", own) in names]
-        return [path for own in tops for path in files_at(os.path.join(site, own))]
+        tops = [name for name in names_in(site) if re.sub(r"\.(py|.*so|.*pyd)$", "", name) in names]
+        return [path for top in tops for path in files_at(os.path.join(site, top))]
 
     def source_folder(self) -> Optional[str]:
         """Where an editable project's files are."""
@@ -168,7 +168,7 @@ class CondaPackage(Package):
 
     def project_records(self) -> Set[str]:
         found = (PROJECT_RECORD.match(path) for path in self.listed() if "-info" in path)
-        return {self.in_prefix(own.group()) for own in found if own}
+        return {self.in_prefix(match.group()) for match in found if match}
 
 
 class Environment:
@@ -177,7 +177,7 @@ class Environment:
     def __init__(self, prefix: str, python: Optional[Record]) -> None:
         self.prefix, self.python = prefix, python or {}
         self.projects = projects_on(self.python.get("path", []))
-        self.sites = {self.python[own] for own in ("packages", "compiled_packages") if python}
+        self.sites = {self.python[kind] for kind in ("packages", "compiled_packages") if python}
         self.find_links()
         folder = os.path.join(prefix, "conda-meta")
         names = names_in(folder)
@@ -187,8 +187,10 @@ class Environment:
             if name.endswith(".json") and name.count("-") >= 2 and not name.startswith(".")
         ]
         self.packages = list(all_of(self.projects, self.conda))
-        self.owners = {path: own for own in self.conda for path in own.project_records()}
-        self.by_key = {own.key: list(all_of()) for own in self.packages}
+        self.owners = {
+            path: package for package in self.conda for path in package.project_records()
+        }
+        self.by_key = {package.key: list(all_of()) for package in self.packages}
         for package in self.packages:
             self.by_key[package.key].append(package)
 
@@ -228,19 +230,25 @@ class Environment:
         real_tops = [os.path.realpath(top) for top in tops]
         folders = {os.path.dirname(path) for path in paths}
         reals = {folder: os.path.realpath(folder) for folder in folders}
-        ours = {own for own in folders if any(is_within(top, reals[own]) for top in real_tops)}
+        ours = {
+            folder for folder in folders if any(is_within(top, reals[folder]) for top in real_tops)
+        }
         return [path for path in paths if os.path.dirname(path) in ours] + [package.record]
 
     def users_own(self) -> List[Package]:
         """Those of `pip install --user` and PYTHONPATH, which its Python sees and we never change."""
         own_path = self.python.get("path", [])
-        folders = [own for own in self.python.get("users_path", []) if own not in own_path]
+        folders = [folder for folder in self.python.get("users_path", []) if folder not in own_path]
         return list(projects_on(folders))
 
     def besides(self, leaving: Iterable[Package]) -> List[Package]:
         """The other packages. A project goes with the conda package that installed it."""
         gone = set(leaving)
-        return [own for own in self.packages if own not in gone and self.owner(own) not in gone]
+        return [
+            package
+            for package in self.packages
+            if package not in gone and self.owner(package) not in gone
+        ]
 
 
 def all_of(*lists: Iterable[Package]) -> Iterable[Package]:

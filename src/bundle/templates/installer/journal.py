@@ -116,7 +116,7 @@ class Journal:
             if not exists(self.whole(path)):
                 remake_folder(unlimited(self.whole(path)), mode, owner, group)
         for pair in step["files"]:
-            path, aside = (self.whole(own) for own in pair)
+            path, aside = (self.whole(short) for short in pair)
             # A file that is there now was written by someone else, after a kill.
             if exists(aside) and (path.endswith(".pyc") or not exists(path)):
                 os.makedirs(unlimited(os.path.dirname(path)), exist_ok=True)

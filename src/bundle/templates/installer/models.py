@@ -39,7 +39,7 @@ class Weights:
         self.is_our_cache = os.path.exists(self.place(MARK)) or not (
             os.path.isdir(self.place("hub")) or is_users_cache(self.place("hub"))
         )
-        self.owners = {path: own["id"] for own in self.models for path in self.paths_of(own)}
+        self.owners = {path: model["id"] for model in self.models for path in self.paths_of(model)}
         self.edited = []  # type: List[str]
         # Where each file that is to be copied goes.
         places = {path: self.destination(path, force) for path in sorted(self.owners)}
@@ -100,7 +100,9 @@ class Weights:
     def names_of(self, paths: List[str]) -> List[str]:
         ids = {self.known[path][0] for path in paths}
         carried = set(self.owners.values())
-        return sorted("other files of " + own if own in carried else own for own in ids)
+        return sorted(
+            "other files of " + model_id if model_id in carried else model_id for model_id in ids
+        )
 
     def require_assumed(self) -> None:
         """The rest of a model is of no use without the part that an earlier bundle brought."""
@@ -220,7 +222,7 @@ def is_users_cache(folder: str) -> bool:
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     homes = [os.environ.get("HF_HOME") or caches, os.path.join(caches, "huggingface")]
     folders = [os.path.join(home, "hub") for home in homes] + [os.environ.get("HF_HUB_CACHE")]
-    return os.path.realpath(folder) in [os.path.realpath(own) for own in folders if own]
+    return os.path.realpath(folder) in [os.path.realpath(other) for other in folders if other]
 
 
 def merge_trees(old: str, new: str) -> None:

@@ -23,7 +23,7 @@ def files_to_check_first(plan: Plan) -> List[str]:
     unpacked = {entry["path"] for entry in entries if entry["kind"] == "wheel"}
     # A build may take any of the bundle's wheels.
     if any(is_source(entry) for entry in entries):
-        entries += [own for own in plan.data["files"] if own["kind"] in ("wheel", "sdist")]
+        entries += [entry for entry in plan.data["files"] if entry["kind"] in ("wheel", "sdist")]
     return [entry["path"] for entry in entries if entry["path"] not in unpacked]
 
 
@@ -31,8 +31,8 @@ def remove(environment: Environment, packages: List[Package], transaction: Trans
     """Unlike pip, this spares the files that another package owns too."""
     if packages:
         unlink_eggs(transaction, packages)
-        shared = {path for own in environment.besides(packages) for path in own.files()}
-        paths = {path for own in packages for path in environment.removable(own)}
+        shared = {path for other in environment.besides(packages) for path in other.files()}
+        paths = {path for package in packages for path in environment.removable(package)}
         transaction.remove(paths - shared)
 
 
@@ -42,7 +42,7 @@ def install_conda(plan: Plan, transaction: Transaction) -> Record:
     if changes:
         # A new Python does not see the old one's wheels, so this is the last chance to find them.
         leaving = plan.changes if plan.moves_python else changes
-        old = [own for change in leaving for own in change.old]
+        old = [package for change in leaving for package in change.old]
         remove(plan.environment, plan.outgoing(old) + plan.removals, transaction)
         conda.link([plan.archives[change.entry["path"]] for change in changes], transaction)
         note_installed(plan, changes)
@@ -61,9 +61,9 @@ def install(plan: Plan, python: Record, transaction: Transaction, compiles: bool
     def replace(changes: List[Change], stages: List[str], removals: List[Package]) -> None:
         # The steps before this one may have changed what is there.
         environment = Environment(transaction.prefix, python)
-        old = [own for change in changes for own in environment.find(change.key)]
-        records = {own.record for own in removals}
-        gone = [own for own in environment.packages if own.record in records]
+        old = [package for change in changes for package in environment.find(change.key)]
+        records = {package.record for package in removals}
+        gone = [package for package in environment.packages if package.record in records]
         remove(environment, plan.outgoing(old, environment) + gone, transaction)
         for stage in stages:
             is_editable = any(change.entry.get("editable") for change in changes)
@@ -89,7 +89,7 @@ def note_installed(plan: Plan, changes: List[Change]) -> None:
 
 def stage_wheels(plan: Plan, changes: List[Change], pip: Pip) -> List[str]:
     """Installs under scratch prefixes, and returns them in the order to move them in."""
-    wheels = {own.entry["path"]: plan.archives[own.entry["path"]] for own in changes}
+    wheels = {change.entry["path"]: plan.archives[change.entry["path"]] for change in changes}
     if not wheels:
         return []
     if not long_paths_enabled():

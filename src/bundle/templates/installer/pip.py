@@ -22,8 +22,8 @@ class Pip:
     ) -> None:
         # Builds make deep paths, for which Windows has no room below the environment.
         scratch = tempfile.mkdtemp() if os.name == "nt" else transaction.new_folder()
-        own = bundled_tool(data, "pip")
-        home = in_bundle(own) if own else None
+        bundled = bundled_tool(data, "pip")
+        home = in_bundle(bundled) if bundled else None
         # From a zip, pip is compiled anew at each start, and an old one cannot start a build.
         if home and any(is_source(entry) for entry in data["files"]):
             with zipfile.ZipFile(home) as wheel:
@@ -61,7 +61,7 @@ class Pip:
     def by_path(self, paths: List[str]) -> List[str]:
         """Names files so that nothing else can be picked in their place."""
         return self.listed(
-            [Path(own).as_uri() if os.path.isabs(own) else "./" + own for own in paths]
+            [Path(path).as_uri() if os.path.isabs(path) else "./" + path for path in paths]
         )
 
     def staging_flags(self, stage: str) -> List[str]:

@@ -33,7 +33,9 @@ class Change:
 
     def __str__(self) -> str:
         new = self.entry["version"]
-        before = sorted({own.version for own in self.old if not same_version(own.version, new)})
+        before = sorted(
+            {package.version for package in self.old if not same_version(package.version, new)}
+        )
         if before:
             return "{} {} -> {}".format(self.entry["name"], " and ".join(before), new)
         why = " ({})".format(self.why) if self.old else ""
@@ -65,14 +67,14 @@ class Plan:
         if entry["name"] not in ("pip", "setuptools") or self.data["assumed"]:
             return False
         files = self.data["files"]
-        if any(own["name"] == entry["name"] and own["role"] == "runtime" for own in files):
+        if any(file["name"] == entry["name"] and file["role"] == "runtime" for file in files):
             return False
         key = entry_key(entry)
         return key in self.state.pending or not self.environment.find(key)
 
     def brings_another_python(self) -> bool:
         """Each series of Python has a site-packages of its own."""
-        series = {own.version.split(".")[1] for own in self.environment.find("conda:python")}
+        series = {python.version.split(".")[1] for python in self.environment.find("conda:python")}
         return "conda:python" in self.keys and bool(series - {str(self.data["python"]["minor"])})
 
     def compare(self, entry: Record) -> Optional[Change]:
@@ -82,7 +84,7 @@ class Plan:
             return None
         for name in self.provided_by(entry):
             projects = self.environment.find(key_of("pip", name))
-            old = old + [own for own in projects if self.is_displaced_by_conda(own)]
+            old = old + [project for project in projects if self.is_displaced_by_conda(project)]
         return Change(entry, old, why)
 
     def provided_by(self, entry: Record) -> List[str]:
@@ -135,29 +137,37 @@ class Plan:
         for name in self.data["excluded"]:
             for package in self.environment.find(key_of("pip", name)):
                 if isinstance(package, Project) and package.key not in self.keys:
-                    paths = {path for own in self.archives.values() for path in own.digests}
+                    paths = {path for archive in self.archives.values() for path in archive.digests}
                     if shared_modules(package, paths):
                         swapped.append(package)
-        return [own for own in self.outgoing(swapped) if self.environment.holds(own)]
+        return [package for package in self.outgoing(swapped) if self.environment.holds(package)]
 
     def redo_what_depends_on_changes(self) -> None:
         changed = {change.key for change in self.changes}
-        written = {path for own in self.arriving_archives() for path in own.digests}
+        written = {path for archive in self.arriving_archives() for path in archive.digests}
         # The wheels come after conda's packages, and after the removals.
-        lost = {path for own in self.arriving_archives() if own.paths for path in own.digests}
+        lost = {
+            path
+            for archive in self.arriving_archives()
+            if archive.paths
+            for path in archive.digests
+        }
         lost.update(
-            path for own in self.swapped if isinstance(own, Project) for path in own.listed()
+            path
+            for package in self.swapped
+            if isinstance(package, Project)
+            for path in package.listed()
         )
         for entry in self.entries:
             old, why = self.environment.find(entry_key(entry)), None
             if entry_key(entry) in changed:
                 continue
             if entry["kind"] == "wheel":
-                own = self.archives[entry["path"]].digests
+                paths = self.archives[entry["path"]].digests
                 is_last = entry["path"] in self.data["install_last"]
-                if not lost.isdisjoint(own) or (is_last and not written.isdisjoint(own)):
+                if not lost.isdisjoint(paths) or (is_last and not written.isdisjoint(paths)):
                     why = "another package writes over its files"
-                    written.update(own)
+                    written.update(paths)
             elif (entry["step"] or {}).get("uses_torch") and changed & TORCH:
                 why = "it is built against torch"
             elif is_source(entry):
@@ -176,9 +186,9 @@ class Plan:
         if not self.data["python"]:
             return []
         wanted = {entry_key(entry) for entry in self.data["files"] if entry["role"] != "build"}
-        wanted.update(key_of(own["manager"], own["name"]) for own in self.data["assumed"])
-        wanted.update(own.key for change in self.changes for own in change.old)
-        wanted.update(own.key for own in self.swapped)
+        wanted.update(key_of(row["manager"], row["name"]) for row in self.data["assumed"])
+        wanted.update(package.key for change in self.changes for package in change.old)
+        wanted.update(package.key for package in self.swapped)
         left_over = []
         for package in self.environment.packages:
             is_in_reach = self.data["uses_conda"] or package.manager != "conda"
@@ -197,16 +207,20 @@ class Plan:
         """
         owners = map((environment or self.environment).owner, old)
         pairs = zip(old, owners)
-        return [owner if owner and owner.key not in self.keys else own for own, owner in pairs]
+        return [
+            owner if owner and owner.key not in self.keys else package for package, owner in pairs
+        ]
 
     def staying(self) -> List[Package]:
-        old = [own for change in self.changes for own in change.old]
+        old = [package for change in self.changes for package in change.old]
         return self.environment.besides(self.removals + old + self.outgoing(old))
 
     def is_in_use(self) -> bool:
         """Whether a part of the bundle could leave the environment worse than it is."""
-        old = {own.key for change in self.changes for own in change.old}
-        projects = {own.key for own in self.environment.projects if self.environment.holds(own)}
+        old = {package.key for change in self.changes for package in change.old}
+        projects = {
+            project.key for project in self.environment.projects if self.environment.holds(project)
+        }
         return bool(self.removals or self.environment.conda or (old | projects) - STOCK)
 
     def summary(self, in_full: bool) -> str:

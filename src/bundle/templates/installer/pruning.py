@@ -19,14 +19,14 @@ def choose_removals(plan: Plan, prunes: bool) -> List[str]:
     notes = []
     plan.removals = plan.swapped + plan.left_over
     # The bundle's own packages are complete without them, or were told to be.
-    needers = [own for own in plan.staying() if own.key not in plan.keys]
+    needers = [package for package in plan.staying() if package.key not in plan.keys]
     prunable = list(plan.left_over)
     while needers and prunable:
         package = needers.pop()
-        has_torch = any(own.key == "pip:torch" for own in prunable)
+        has_torch = any(package.key == "pip:torch" for package in prunable)
         is_extension = has_torch and package.manager == "pip" and links_to_torch(package)
         for line in package.requires() + ["torch"] * is_extension:
-            for needed in [own for own in prunable if own.key == needed_key(package, line)]:
+            for needed in [other for other in prunable if other.key == needed_key(package, line)]:
                 if package.manager == "conda" or pip_applies(plan.data, line):
                     notes.append("note: Keeping {}, which {} needs".format(needed, package))
                     prunable.remove(needed)

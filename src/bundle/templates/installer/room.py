@@ -23,7 +23,9 @@ def require_room(plan: Plan, prefix: str, weights: Weights) -> None:
 
 def bytes_needed(plan: Plan) -> int:
     """A wheel that must be mended is first copied, with no compression."""
-    needed = sum(own.size * (2 if own.entry["step"] else 1) for own in plan.arriving_archives())
+    needed = sum(
+        archive.size * (2 if archive.entry["step"] else 1) for archive in plan.arriving_archives()
+    )
     projects = [change.entry for change in plan.changes if change.entry["kind"] == "project"]
     return needed + sum(size_of(entry["path"]) for entry in projects)
 

@@ -86,8 +86,8 @@ def make_link(top: str, name: str, target: str) -> List[str]:
     if not os.path.isdir(real) or is_inside(os.path.realpath(real), path):
         return []
     shutil.copytree(real, path)
-    files = (os.path.join(folder, own) for folder, _, owns in os.walk(path) for own in owns)
-    return [os.path.relpath(own, top).replace(os.sep, "/") for own in files]
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return [os.path.relpath(file, top).replace(os.sep, "/") for file in files]
 
 
 def read_record(top: str) -> Dict[str, str]:
@@ -123,7 +123,7 @@ def update(snapshot: str, fresh: str, top: str, transaction: Transaction, restor
     after = {name: state_of(place_for(fresh, name)) for name in extract(snapshot, fresh)}
     dropped = {place_for(top, name): before[name] for name in set(before) - set(after)}
     paths = [path for path in dropped if is_direct(top, path) and state_of(path) == dropped[path]]
-    transaction.remove(paths + [own for name in after for own in empty(place_for(top, name))])
+    transaction.remove(paths + [path for name in after for path in empty(place_for(top, name))])
     moves = []
     for name in sorted(after):
         path = place_for(top, name)
@@ -146,4 +146,4 @@ def empty(path: str) -> List[str]:
     below = list(walk(path)) if is_folder(path) else [("", False)]
     if not all(is_inner for _, is_inner in below):
         return []
-    return [path] + [os.path.join(path, own) for own, _ in below]
+    return [path] + [os.path.join(path, inner) for inner, _ in below]

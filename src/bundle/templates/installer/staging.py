@@ -58,7 +58,7 @@ def place_stage(transaction: Transaction, stage: str, python: Record, is_editabl
 def forget_origins(site: str) -> None:
     """`pip freeze` would give the package's path on the stick in place of its version."""
     for name in names_in(site):
-        origin, record = (os.path.join(site, name, own) for own in ("direct_url.json", "RECORD"))
+        origin, record = (os.path.join(site, name, file) for file in ("direct_url.json", "RECORD"))
         if name.endswith(".dist-info") and os.path.exists(origin):
             rows = read_text(record).splitlines(keepends=True)
             write_whole(record, "".join(row for row in rows if "-info/direct_url.json," not in row))
@@ -84,7 +84,9 @@ def unlink_eggs(transaction: Transaction, packages: List[Package]) -> None:
             site, folder = os.path.dirname(package.link), os.path.dirname(package.record)
             lines = read_text(os.path.join(site, EASY_INSTALL)).splitlines(keepends=True)
             kept = [
-                own for own in lines if os.path.normpath(os.path.join(site, own.strip())) != folder
+                line
+                for line in lines
+                if os.path.normpath(os.path.join(site, line.strip())) != folder
             ]
             transaction.write({os.path.join(site, EASY_INSTALL): "".join(kept).encode()})
             transaction.remove([package.link])

@@ -42,7 +42,7 @@ class State:
     def note_installed(self, entry: Record, replaced: List[Package]) -> None:
         key = entry_key(entry)
         was_ours = key in self.pending and key in self.ours
-        is_ours = was_ours or all(self.is_ours(own) for own in replaced)
+        is_ours = was_ours or all(self.is_ours(old) for old in replaced)
         self.forget(key)
         if is_ours and entry["role"] == "runtime":
             self.ours[key] = entry["version"]

@@ -62,7 +62,7 @@ class Transaction:
                 # Several environments may share one folder of weights.
                 label = hashlib.sha256(os.fsencode(self.prefix)).hexdigest()[:8]
                 self.scratches[root] = os.path.join(nearest, FOLDER + "-" + label)
-                listed = [self.journal.short(own) for own in self.scratches.values()]
+                listed = [self.journal.short(scratch) for scratch in self.scratches.values()]
                 write_whole(os.path.join(self.home, ELSEWHERE), json.dumps(listed))
                 os.makedirs(self.scratches[root], exist_ok=True)
         return self.scratches[root]
@@ -82,10 +82,10 @@ class Transaction:
     def with_parents(self, folders: Set[str]) -> List[str]:
         found = set()
         for folder in folders:
-            while folder not in found and not any(is_within(folder, own) for own in self.roots):
+            while folder not in found and not any(is_within(folder, root) for root in self.roots):
                 found.add(folder)
                 folder = os.path.dirname(folder)
-        return sorted(own for own in found if is_folder(own))
+        return sorted(folder for folder in found if is_folder(folder))
 
     def put_aside(self, files: Set[str], folders: List[str]) -> List[Move]:
         """Folders are removed and not renamed, which Docker's overlay and Windows may refuse."""
@@ -111,7 +111,7 @@ class Transaction:
 
     def place(self, moves: Iterable[Move]) -> None:
         """Moves prepared files or folders in. A folder joins one that is there."""
-        renames = [own for source, path in moves for own in self.renames(source, path)]
+        renames = [move for source, path in moves for move in self.renames(source, path)]
         if not renames:
             return
         in_the_way = {path for _, path in renames if exists(path)}
@@ -180,8 +180,8 @@ class Transaction:
         moves = self.put_aside(set(paths) - set(folders), folders)
         step = {"kind": "guarded", "folder": self.journal.short(folder), "pattern": pattern}
         self.journal.append(step)
-        for own in folders:
-            os.makedirs(unlimited(own), exist_ok=True)
+        for inner in folders:
+            os.makedirs(unlimited(inner), exist_ok=True)
         for path, aside in moves:
             shutil.copy2(unlimited(aside), unlimited(path), follow_symlinks=False)
 

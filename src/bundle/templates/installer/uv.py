@@ -43,10 +43,9 @@ class Uv:
             trouble = str(error.strerror or error)
         say("note: Going on with pip, since uv failed: " + trouble)
         self.wheel = None
-        for path in [stage] + [
-            os.path.join(self.scratch, name) for name in os.listdir(self.scratch)
-        ]:
-            discard(path)
+        discard(stage)
+        for name in os.listdir(self.scratch):
+            discard(os.path.join(self.scratch, name))
         return None
 
 

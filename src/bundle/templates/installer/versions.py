@@ -49,9 +49,9 @@ def warn_once() -> None:
 
 def pip_requirement(data: Record, line: str) -> Any:  # noqa: ANN401
     """The line as pip's own library reads it, or None if it is malformed."""
-    own = bundled_tool(data, "pip")
-    if own and in_bundle(own) not in sys.path:
-        sys.path.insert(0, in_bundle(own))
+    bundled = bundled_tool(data, "pip")
+    if bundled and in_bundle(bundled) not in sys.path:
+        sys.path.insert(0, in_bundle(bundled))
     try:
         library = importlib.import_module("pip._vendor.packaging.requirements")
     except ImportError:
@@ -99,9 +99,9 @@ def components(version: str) -> List[Component]:
 
 def order(one: List[Component], other: List[Component]) -> int:
     for left, right in itertools.zip_longest(one, other, fillvalue=[ZERO]):
-        for own, theirs in itertools.zip_longest(left, right, fillvalue=ZERO):
-            if own != theirs:
-                return -1 if own < theirs else 1
+        for ours, theirs in itertools.zip_longest(left, right, fillvalue=ZERO):
+            if ours != theirs:
+                return -1 if ours < theirs else 1
     return 0
 
 
@@ -112,9 +112,9 @@ def conda_order(one: str, other: str) -> int:
 
 def begins_with(version: str, prefix: str) -> bool:
     wanted = components(prefix)
-    own = (components(version) + [[ZERO]] * len(wanted))[: len(wanted)]
-    own[-1] = own[-1][: len(wanted[-1])]
-    return order(own, wanted) == 0
+    start = (components(version) + [[ZERO]] * len(wanted))[: len(wanted)]
+    start[-1] = start[-1][: len(wanted[-1])]
+    return order(start, wanted) == 0
 
 
 def meets(version: str, clause: str) -> bool:
@@ -141,4 +141,4 @@ def conda_allows(line: str, version: str, build: Optional[str]) -> bool:
     if len(words) > 2 and build is not None and not fnmatch.fnmatchcase(build, words[2]):
         return False
     choices = words[1].split("|")
-    return any(all(meets(version, clause) for clause in own.split(",")) for own in choices)
+    return any(all(meets(version, clause) for clause in choice.split(",")) for choice in choices)

@@ -146,10 +146,14 @@ mod tests {
             Err(error) => return error.to_string(),
         };
         let star = |name| if have.private.contains(name) { "*" } else { "" };
-        let pip = (have.pip.iter()).map(|(name, own)| format!("{name}{}=={own}", star(name)));
-        let conda = have.conda.iter().map(|(name, own)| format!("{name}={own}"));
+        let pip =
+            (have.pip.iter()).map(|(name, version)| format!("{name}{}=={version}", star(name)));
+        let conda = have
+            .conda
+            .iter()
+            .map(|(name, version)| format!("{name}={version}"));
         let rest = have.channels.iter().map(ToString::to_string);
-        let platform = platform.map(|own| own.to_string());
+        let platform = platform.map(|platform| platform.to_string());
         join(conda.chain(pip).chain(rest).chain(platform), " ")
     }
 

@@ -98,7 +98,7 @@ pub async fn project_file(
 ) -> Result<File> {
     let snapshot = scope.projects.take(url, &scope.wanted).await;
     let snapshot = snapshot.map_err(|error| scope.wanted.blame(name, error))?;
-    if let Some(project) = snapshot.name.as_ref().filter(|own| *own != name) {
+    if let Some(project) = snapshot.name.as_ref().filter(|project| *project != name) {
         let error = Error::input(format!("{url} holds {project}, not {name}"))
             .hint("Correct the name before `@`");
         return Err(scope.wanted.blame(name, error));

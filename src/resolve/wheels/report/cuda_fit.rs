@@ -44,14 +44,14 @@ fn by_name(file: &File, cuda: MajorMinor, is_named: bool, problem: &Problem) -> 
 
 fn by_version(File { name, version, .. }: &File, cuda: MajorMinor) -> Option<String> {
     let mut series = SERIES.iter();
-    let own = series.find(|row| row.package == *name && row.versions.contains(version))?;
-    Some(if own.cuda_major == cuda.0 {
+    let row = series.find(|row| row.package == *name && row.versions.contains(version))?;
+    Some(if row.cuda_major == cuda.0 {
         format!("Took {name} {version}, which is built for CUDA {}", cuda.0)
     } else {
         format!(
             "{name} {version} is built for CUDA {}, and torch for {cuda}, so it will not find its \
              libraries",
-            own.cuda_major
+            row.cuda_major
         )
     })
 }
