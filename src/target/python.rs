@@ -9,7 +9,7 @@ use crate::base::text::serde_as_text;
 use crate::error::{Error, Result};
 
 /// CPython 3.5 or later. Without a patch it stands for every patch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Python {
     pub minor: u8,
     pub patch: Option<u8>,

@@ -38,6 +38,19 @@ fn a_conflict_that_no_build_can_mend_is_found_once() {
 }
 
 #[test]
+fn each_bundled_python_is_solved_once_for_all_variants() {
+    let (server, sandbox) = site();
+    server.pyg(|build| (build.series() <= (2, 8)).then(|| build.extension("torch_sparse-0.6")));
+    let done = sandbox.ok(&format!("resolve torch-sparse {ALL_OPEN} -v"));
+    let conda = done
+        .stderr
+        .lines()
+        .filter(|line| line.contains("Solving conda's"));
+    let pythons: Vec<_> = conda.filter_map(|line| line.rsplit(' ').next()).collect();
+    assert_eq!(pythons, ["3.15", "3.14", "3.13"]);
+}
+
+#[test]
 fn a_conflict_never_rules_out_a_python_that_escapes_it() {
     let (server, sandbox) = site();
     let needing = |python, line| compiled("own_wheel-1", python).requires(&[line]);

@@ -33,6 +33,7 @@ use crate::plan::{Artifact, CondaDetail, Detail, Role, Source};
 use crate::request::{Channel, CondaSpec, Format, Request, Spec};
 use crate::target::Variant;
 
+#[derive(Clone)]
 pub struct Resolved {
     pub files: Vec<Artifact>,
     pub notes: Vec<String>,

@@ -7,9 +7,10 @@ use tokio::sync::OnceCell;
 
 use super::builds::Builds;
 use super::cost::Cost;
+use crate::base::sync::Memo;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::request::{CondaSpec, Request};
+use crate::request::{CondaSpec, Format, Request};
 use crate::resolve::conda::{self, Channels};
 use crate::resolve::wheels::extensions::ExactTorch;
 use crate::resolve::wheels::{self, Decisions, Facts, Outcome, Setting, Solved, Tools};
@@ -41,6 +42,8 @@ pub struct Shared<'a> {
     pub previous: Previous<'a>,
     pub decisions: Arc<Decisions>,
     pub channels: Channels,
+    /// What `--with python` brings, which is the same for every variant.
+    pythons: Memo<Option<Python>, conda::Resolved>,
     /// They depend only on the Python, and where that is open, conda brings them.
     tools: OnceCell<Tools>,
 }
@@ -55,6 +58,7 @@ impl<'a> Shared<'a> {
                 network: Arc::clone(resolver.network()),
                 store: resolver.store().clone(),
             },
+            pythons: Memo::default(),
             tools: OnceCell::new(),
         }
     }
@@ -72,10 +76,7 @@ impl<'a> Shared<'a> {
         }
         let mut plan = Plan::empty(request);
         if spec.uses_conda() {
-            let resolved = match conda::resolve(&self.channels, request, previous)
-                .boxed()
-                .await?
-            {
+            let resolved = match self.conda_packages(request).await? {
                 Ok(resolved) => resolved,
                 Err(conflict) => return Ok(Err(conflict)),
             };
@@ -101,6 +102,22 @@ impl<'a> Shared<'a> {
             wheels = Some(wheels::Resolver::new(setting).boxed().await?);
         }
         Ok(Ok(Base { plan, wheels }))
+    }
+
+    async fn conda_packages(
+        &self,
+        request: &Request,
+    ) -> Result<Result<conda::Resolved, conda::Conflict>> {
+        let python = request.target.python;
+        if let Some(resolved) = self.pythons.peek(&python) {
+            return Ok(Ok(resolved));
+        }
+        let outcome = conda::resolve(&self.channels, request, self.previous);
+        let outcome = outcome.boxed().await?;
+        if let (Ok(resolved), Format::Pip) = (&outcome, request.spec.format) {
+            self.pythons.offer(python, resolved.clone());
+        }
+        Ok(outcome)
     }
 
     async fn tools(&self, wheels: &wheels::Resolver<'a>) -> Tools {
