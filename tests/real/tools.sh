@@ -3,7 +3,7 @@
 export TORCHFERRY_TEST_DATA="${TORCHFERRY_TEST_DATA:-${XDG_CACHE_HOME:-$HOME/.cache}/torchferry-tests}"
 
 if ! command -v micromamba >/dev/null; then
-    echo "error: micromamba is needed; it supplies nginx, conda and the old Pythons" >&2
+    echo "error: micromamba is needed; it supplies nginx, conda and the Pythons" >&2
     exit 1
 fi
 
@@ -26,12 +26,12 @@ from_conda_forge() {
 }
 
 python_tools() {
-    python3 -m venv "$TORCHFERRY_TEST_DATA/tools"
+    "$TORCHFERRY_TEST_DATA/programs/bin/python" -m venv "$TORCHFERRY_TEST_DATA/tools"
     "$TORCHFERRY_TEST_DATA/tools/bin/pip" install --quiet "$@"
 }
 
+from_conda_forge programs python=3.11 nginx conda shellcheck actionlint
 once tools python_tools pytest pytest-xdist uv==0.13.15 ruff==0.17.8 mypy==2.5.0 pypiserver passlib wheel \
     huggingface_hub 'cyclonedx-python-lib[json-validation]'
-from_conda_forge programs nginx conda shellcheck actionlint
 from_conda_forge python3.5 python=3.5 pip
 from_conda_forge python3.7 python=3.7 pip
