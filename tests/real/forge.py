@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import os
 import shutil
@@ -11,6 +12,7 @@ from harness import DATA, alone, run, sha256
 
 MICROMAMBA = shutil.which("micromamba")
 ROOT = DATA / "mamba"
+SECTIONS = ("packages", "packages.conda")
 STACK = ("python=3.11", "pytorch-cpu", "torchvision")
 
 
@@ -31,15 +33,19 @@ def saved_repodata():
     }
 
 
-def archives(*specs):
-    """Downloads a solution, once, and returns its subdirs and files."""
-    listing = DATA / "packages" / f"{'+'.join(specs)}.json"
-    if not listing.exists():
-        records = micromamba("--dry-run", *specs)
+def solution(*specs):
+    """Downloads a solution, once, and returns its part of each subdir's repodata."""
+    saved = DATA / "packages" / f"{'+'.join(specs)}.repodata.json"
+    if not saved.exists():
+        names = {record["fn"] for record in micromamba("--dry-run", *specs)}
         micromamba("--download-only", *specs)
-        listing.parent.mkdir(exist_ok=True)
-        listing.write_text(json.dumps([(record["subdir"], record["fn"]) for record in records]))
-    return [(subdir, cached(subdir, name)) for subdir, name in json.loads(listing.read_text())]
+        parts = {subdir: json.loads(path.read_text()) for subdir, path in saved_repodata().items()}
+        for repodata, section in itertools.product(parts.values(), SECTIONS):
+            records = repodata.get(section, {})
+            repodata[section] = {name: records[name] for name in sorted(names & records.keys())}
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_text(json.dumps(parts))
+    return json.loads(saved.read_text())
 
 
 def cached(subdir, name):
@@ -50,16 +56,15 @@ def cached(subdir, name):
 @alone("mamba")
 def serve(site, *solutions):
     """Serves the solutions' files with their real records, and nothing else."""
-    files = [file for specs in solutions for file in archives(*specs)]
-    for subdir in {"noarch", *(subdir for subdir, _ in files)}:
+    first, *others = (solution(*specs) for specs in solutions)
+    for subdir, repodata in first.items():
         folder = site.root / "conda-forge" / subdir
         folder.mkdir(parents=True)
-        own = {path.name: path for where, path in files if where == subdir}
-        for name, path in own.items():
-            (folder / name).symlink_to(path)
-        repodata = json.loads(saved_repodata()[subdir].read_text())
-        for section in ("packages", "packages.conda"):
-            repodata[section] = {k: v for k, v in repodata.get(section, {}).items() if k in own}
+        for section in SECTIONS:
+            for other in others:
+                repodata[section].update(other[subdir][section])
+            for name in repodata[section]:
+                (folder / name).symlink_to(cached(subdir, name))
         (folder / "repodata.json").write_text(json.dumps(repodata))
 
 

@@ -20,21 +20,21 @@ TARGET = "--format conda -c conda-forge --python 3.11 --platform linux"
 TOOLS = {"conda": CONDA, "micromamba": forge.MICROMAMBA, None: None}
 
 
-def test_torch_installs_with_conda_with_micromamba_and_with_neither(site):
+@pytest.mark.parametrize(
+    "tool",
+    [None, *(pytest.param(tool, marks=pytest.mark.slow) for tool in ("conda", "micromamba"))],
+)
+def test_torch_installs_with_conda_with_micromamba_and_with_neither(site, tool):
     forge.serve(site, forge.STACK, ["micromamba"])
     site.add(download("3.11", ["any"], "tqdm", deps=False))
     bundle, plan = site.fetch(f"{TARGET} --torch latest --cuda cpu --pip tqdm")
     assert "cpu" in next(file["filename"] for file in plan["files"] if file["name"] == "pytorch")
-    for tool in ("conda", "micromamba", None):
-        env, home = site.folder / f"env-{tool}", site.folder / f"home-{tool}"
-        path = path_with(site.folder / f"path-{tool}", TOOLS[tool])
-        output = offline(home, "sh", bundle / "install.sh", "--into", env, path=path)
-        assert "NumPy round trip      ok" in output and "torchvision operator  ok" in output
-        assert ("conda version" in (env / "conda-meta/history").read_text()) and (
-            (tool == "conda") == ("micromamba" not in (env / "conda-meta/history").read_text())
-        )
-        offline(home, env / "bin/python", "-c", "import tqdm, pip")
-        shutil.rmtree(env)
+    env, path = site.folder / "env", path_with(site.folder / "path", TOOLS[tool])
+    output = offline(site.folder, "sh", bundle / "install.sh", "--into", env, path=path)
+    assert "NumPy round trip      ok" in output and "torchvision operator  ok" in output
+    history = (env / "conda-meta/history").read_text()
+    assert "conda version" in history and (tool == "conda") == ("micromamba" not in history)
+    offline(site.folder, env / "bin/python", "-c", "import tqdm, pip")
 
 
 @pytest.mark.parametrize("tool", ["conda", "micromamba"])

@@ -2,9 +2,11 @@
 
 import zipfile
 
+import pytest
 from harness import BINARY, isolated, made_up_wheel, run
 
 
+@pytest.mark.slow
 def test_3_gib_stream_through_a_memory_cap(site):
     wheel = made_up_wheel(site.folder, "big-1")
     with zipfile.ZipFile(wheel, "a") as archive:

@@ -54,7 +54,7 @@ def test_an_old_torch_gets_the_timm_that_fits_it(site):
     assert versions(plan) == {"einops": "0.3.0", "timm": "0.1.12"}
 
     other = site.folder / "other"
-    run(python, "-m", "venv", other)
+    run(python, "-m", "venv", "--without-pip", other)
     before = stamps(other)
     refusal = install(bundle, "--into", other, code=1)
     assert "holds only what another environment lacked" in refusal

@@ -15,8 +15,8 @@ from harness import (
     made_up_wheel,
     offline,
     path_without,
-    pip_download,
     readme_line,
+    release,
     run,
     versions,
 )
@@ -26,7 +26,9 @@ LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
 
 
 def test_sdists_build_offline_with_a_current_pip_and_with_23_2(site):
-    site.add(pip_download("docopt==0.6.2", "omegaconf==2.3.0", "colored-traceback==0.3.0"))
+    sdists = ("docopt==0.6.2", "antlr4-python3-runtime==4.9.3", "colored-traceback==0.3.0")
+    site.add(release(pin)[0] for pin in sdists)
+    site.add(download(THIS_PYTHON, LINUX, "omegaconf==2.3.0", "pyyaml", "pygments", deps=False))
     site.add(download(THIS_PYTHON, LINUX, "setuptools", "wheel", "pip"))
     bundle, plan = site.fetch(f"docopt==0.6.2 omegaconf==2.3.0 colored-traceback {TARGET}")
     assert {"setuptools", "wheel"} <= versions(plan, "build").keys()
@@ -47,8 +49,8 @@ def test_sdists_build_offline_with_a_current_pip_and_with_23_2(site):
 
 
 def pycuda_bundle(site):
-    site.add(pip_download("pycuda==2026.1"))
-    site.add(download(THIS_PYTHON, LINUX, "setuptools", "wheel", "numpy", "pip"))
+    site.add([release("pycuda==2026.1")[0]])
+    site.add(download(THIS_PYTHON, LINUX, "setuptools", "wheel", "numpy", "pip", "pytools", "mako"))
     return site.fetch(f"pycuda {TARGET}")
 
 
