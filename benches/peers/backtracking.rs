@@ -1,5 +1,7 @@
 //! Two projects that are released in lockstep, as boto3 and botocore are, of which only the oldest
 //! pair fits.
+//!
+//! Targets: 1.5 times uv's time, and twice its memory.
 
 use std::time::Duration;
 

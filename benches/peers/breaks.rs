@@ -1,4 +1,6 @@
 //! The slow link breaks during a fetch of 60 packages from the polite mirrors.
+//!
+//! Target: a short break adds at most 5 s.
 
 use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};

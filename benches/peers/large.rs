@@ -1,4 +1,6 @@
 //! One large wheel from unthrottled nginx: time against aria2c, and memory against size.
+//!
+//! Target: at 5,000 MB, the cache costs at most 1.3 times `--no-cache`. ext4 misses it.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

@@ -1,4 +1,6 @@
 //! What the proof from the binaries costs, on real torch with its NVIDIA wheels. No peer has one.
+//!
+//! Targets: 10 s for the first proof, and 0.2 s for a rerun's.
 
 use regex::Regex;
 

@@ -1,4 +1,7 @@
 //! The search over Python, variant and torch, on a stand-in for every CUDA build in the table.
+//!
+//! Targets for a refusal with everything open: 30 solves, and four times the pinned request's
+//! requests.
 
 use std::time::Duration;
 

@@ -1,4 +1,7 @@
 //! Every mirror behind one link of 2 MB/s and 250 ms, in the built-in shape.
+//!
+//! Targets, with polite mirrors alone: a `fetch` time of 1.10, bytes of 1.05, and a `resolve` of 15
+//! s and 12 MB. In the built-in shape, a `fetch` time of 1.08.
 
 use std::path::PathBuf;
 use std::process::Command;
