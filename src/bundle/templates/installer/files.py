@@ -3,8 +3,10 @@
 import contextlib
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from typing import Iterable, Iterator, List, Set, Tuple
 
+REMOVED_AT_ONCE = 4
 WINDOWS_LONG_PATH = "\\\\?\\"
 
 
@@ -89,3 +91,15 @@ def discard(path: str) -> None:
     else:
         with contextlib.suppress(OSError):
             os.remove(unlimited(path))
+
+
+def discard_in_parts(folder: str, depth: int) -> None:
+    """For a large tree. Threads share what lies at that depth, since the time goes to the system."""
+    parts = [folder]
+    with contextlib.suppress(OSError):
+        for _ in range(depth):
+            folders = filter(is_folder, parts)
+            parts = [os.path.join(top, name) for top in folders for name in names_in(top)]
+    with ThreadPoolExecutor(REMOVED_AT_ONCE) as pool:
+        list(pool.map(discard, parts))
+    discard(folder)

@@ -18,6 +18,7 @@ from .common import write_whole
 from .files import (
     bytecode_of,
     discard,
+    discard_in_parts,
     exists,
     is_folder,
     is_within,
@@ -34,6 +35,8 @@ from .state import FOLDER, SCRATCH
 # It lists the scratch folders on other disks.
 ELSEWHERE = "elsewhere.json"
 FLUSHED_AT_ONCE = 16
+# How far below the scratch folder uv has each unpacked wheel.
+UV_CACHE_DEPTH = 4
 
 Move = Tuple[str, str]
 
@@ -206,7 +209,7 @@ def drop_scratch(prefix: str) -> None:
     for folder in json.loads(read_text(os.path.join(home, ELSEWHERE)) or "[]"):
         if os.path.basename(folder).startswith(FOLDER + "-"):
             discard(os.path.join(prefix, folder))
-    discard(home)
+    discard_in_parts(home, UV_CACHE_DEPTH)
 
 
 def can_rename(one: str, other: str) -> bool:
