@@ -2,6 +2,9 @@
 # Installs the programs that the real-package tests, the linters and the benchmarks use.
 export TORCHFERRY_TEST_DATA="${TORCHFERRY_TEST_DATA:-${XDG_CACHE_HOME:-$HOME/.cache}/torchferry-tests}"
 
+# Left to micromamba, it would be setgid, and pass that on to every folder that a test makes.
+mkdir -p "$TORCHFERRY_TEST_DATA"
+
 if ! command -v micromamba >/dev/null; then
     echo "error: micromamba is needed; it supplies nginx, conda and the Pythons" >&2
     exit 1
