@@ -42,6 +42,7 @@ def add_timm(site, series, env):
     return bundle, plan
 
 
+@pytest.mark.slow
 def test_an_old_torch_gets_the_timm_that_fits_it(site):
     pins = ["torch==1.2.0", "torchvision==0.4.0"]
     site.add(download("3.7", OLD_LINUX, *pins, "pip"), "cu100")

@@ -25,6 +25,7 @@ from harness import (
 )
 from passlib.apache import HtpasswdFile
 
+SLOW = pytest.mark.slow
 TARGET = f"--python {THIS_PYTHON} --platform linux"
 LINUX = ["manylinux2014_x86_64", "manylinux_2_28_x86_64"]
 
@@ -53,29 +54,33 @@ def front_page_commands(url):
     return {block.split()[0]: shlex.split(block) for block in blocks}
 
 
-@pytest.mark.parametrize("how", ["serve", "export"])
-def test_pip_uv_conda_and_micromamba_install_with_the_front_pages_commands(site, how):
+@pytest.mark.parametrize(
+    ("how", "wheel_tool", "conda_tool"),
+    [
+        pytest.param("serve", "pip", CONDA, id="serve-pip-conda"),
+        pytest.param("export", "uv", forge.MICROMAMBA, id="export-uv-micromamba"),
+        pytest.param("serve", "uv", forge.MICROMAMBA, id="serve-uv-micromamba", marks=SLOW),
+        pytest.param("export", "pip", CONDA, id="export-pip-conda", marks=SLOW),
+    ],
+)
+def test_stock_tools_install_with_the_front_pages_commands(site, how, wheel_tool, conda_tool):
     site.add(download(THIS_PYTHON, LINUX, "jinja2"))
     forge.serve(site, ["python=3.11", "pip"], ["micromamba"])
     site.torchferry(f"fetch jinja2 {TARGET} -o all/wheels")
     site.torchferry(
         "fetch --format conda -c conda-forge pip --python 3.11 --platform linux -o all/conda"
     )
+    env, home = site.folder / "env", site.folder / "home"
+    run(sys.executable, "-m", "venv", env, *["--without-pip"] * (wheel_tool == "uv"))
     with published(site, how) as url:
         commands = front_page_commands(url)
-        for tool in ("pip", "uv"):
-            env = site.folder / tool
-            run(sys.executable, "-m", "venv", env)
-            run(*commands[tool], env=isolated(env, f"{env}/bin:{UV.parent}", VIRTUAL_ENV=str(env)))
-            run(env / "bin/python", "-c", "import jinja2")
-        for program, home in ((CONDA, site.folder / "a"), (forge.MICROMAMBA, site.folder / "b")):
-            folders = {"CONDA_ENVS_PATH": f"{home}/envs", "CONDA_PKGS_DIRS": f"{home}/pkgs"}
-            run(
-                program,
-                *commands["conda"][1:],
-                env=isolated(home, MAMBA_ROOT_PREFIX=str(home), **folders),
-            )
-            run(home / "envs/torch/bin/python", "-m", "pip", "--version")
+        path = f"{env}/bin:{UV.parent}"
+        run(*commands[wheel_tool], env=isolated(env, path, VIRTUAL_ENV=str(env)))
+        folders = {"CONDA_ENVS_PATH": f"{home}/envs", "CONDA_PKGS_DIRS": f"{home}/pkgs"}
+        variables = isolated(home, MAMBA_ROOT_PREFIX=str(home), **folders)
+        run(conda_tool, *commands["conda"][1:], env=variables)
+    run(env / "bin/python", "-c", "import jinja2")
+    run(home / "envs/torch/bin/python", "-m", "pip", "--version")
 
 
 def test_pypiserver_behind_a_password(site):

@@ -23,6 +23,7 @@ def runs_the_main_job(site, name, *program):
     site.torchferry(f"verify {name}")
 
 
+@pytest.mark.slow
 def test_the_wheel_gives_the_command_to_pip_and_uvx(site):
     serve_torch(site)
     dist, env = site.folder / "dist", site.folder / "env"
