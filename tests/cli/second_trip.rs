@@ -244,3 +244,16 @@ fn what_was_compiled_against_a_torch_that_moves_is_built_again_or_refused() {
         .plan("--have first torch==2.5.1 ./own")
         .chose("kernels-1 torch-2.5.1+cpu");
 }
+
+#[test]
+fn a_misspelt_name_is_not_blamed_on_what_is_installed() {
+    let (_server, sandbox) = beside("torch==2.5.1+cpu\narray==1\n");
+    sandbox
+        .fails(&format!("resolve {}", request("torchmetricz")))
+        .error_is(expect![[r#"
+            error: The request cannot be met for linux (glibc 2.28 or later), Python 3.11, cpu:
+              the request asks for torchmetricz
+              no torchmetricz is listed on any mirror
+            hint: Check the spelling of torchmetricz; a private package needs `--index URL`
+        "#]]);
+}

@@ -53,9 +53,20 @@ struct Unsolved {
     recipe: Recipe,
     /// Its specs that no package in its channels matches.
     unmatched: Vec<CondaSpec>,
+    /// One of its specs is torch, or needs it.
+    is_about_torch: bool,
 }
 
 impl Conflict {
+    pub fn is_about_torch(&self) -> bool {
+        self.recipes.iter().any(|unsolved| unsolved.is_about_torch)
+    }
+
+    /// Whether the packages clash, though each that is asked for exists.
+    pub fn finds_every_spec(&self) -> bool {
+        (self.recipes.iter()).any(|unsolved| unsolved.unmatched.is_empty())
+    }
+
     /// Whether each recipe of another request is one that has failed, or asks the same channels for
     /// something that they lack.
     pub fn holds_for(&self, channels: &Channels, request: &Request) -> bool {
@@ -215,7 +226,12 @@ fn choose(
                     .filter(|package| package.name() == spec.name);
                 !named.any(|package| spec.matcher.matches(&package.record))
             });
+            let is_asked_for =
+                |package: &&Package| recipe.specs.iter().any(|spec| spec.name == package.name());
+            let mut asked_for = packages.iter().filter(is_asked_for);
             Ok(Err(Box::new(Unsolved {
+                is_about_torch: recipe.specs.iter().any(CondaSpec::is_torch)
+                    || asked_for.any(|package| package.need("pytorch").is_some()),
                 error: explain::explain(recipe, &packages, &tree),
                 recipe: recipe.clone(),
                 unmatched,

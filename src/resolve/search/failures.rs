@@ -8,7 +8,7 @@ use futures::FutureExt;
 use super::candidate::{Candidate, Shared};
 use crate::base::text::join;
 use crate::error::{Error, ErrorKind, Reason};
-use crate::request::{Format, Request, Spec};
+use crate::request::{Format, Request};
 use crate::resolve::conda;
 use crate::resolve::wheels::{Conflict, Pruner, explain};
 
@@ -99,7 +99,7 @@ impl<'a> Failures<'a> {
             (variant_rank.unwrap_or(cost.table_rank), cost.torch_age)
         });
         let Some(open) = &asked.open_python else {
-            return with_hints_on_machine(self.for_python(0).await, &asked.spec);
+            return self.for_python(0).await;
         };
         // The newest Python and the oldest mostly fail for different reasons, and both are telling.
         let age_of = |failure: &Failure| failure.candidate.cost.python_age;
@@ -138,17 +138,14 @@ impl<'a> Failures<'a> {
             let is_unrunnable = error.reason() == Some(Reason::CannotRun);
             (!is_unrunnable, !failure.is_general, is_absence)
         });
-        let Some((
-            Failure {
-                candidate, cause, ..
-            },
-            mut error,
-        )) = telling
-        else {
+        let Some((failure, mut error)) = telling else {
             let refusal = self.refused_pythons.get(&age).cloned();
             return refusal
                 .unwrap_or_else(|| Error::unsatisfiable("No build of torch is left to try"));
         };
+        let Failure {
+            candidate, cause, ..
+        } = failure;
         let wheels = candidate
             .base
             .as_ref()
@@ -156,7 +153,8 @@ impl<'a> Failures<'a> {
         if let (Cause::Wheels(_), Some(wheels), Some(torch)) = (cause, wheels, &candidate.torch) {
             error = wheels.with_nearest(error, torch).boxed().await;
         }
-        candidate.builds.failure(error)
+        let error = candidate.builds.failure(error);
+        error.with_hints(failure.hints_on_machine())
     }
 }
 
@@ -168,21 +166,37 @@ impl Failure<'_> {
             Cause::Other(error) => error.clone(),
         }
     }
-}
 
-fn with_hints_on_machine(mut error: Error, spec: &Spec) -> Error {
-    if error.kind() != ErrorKind::Unsatisfiable || spec.have.is_empty() {
-        return error;
+    /// What `--have` has to do with it.
+    fn hints_on_machine(&self) -> Vec<String> {
+        let spec = &self.candidate.builds.request.spec;
+        let (is_about_torch, is_about_installed) = match &self.cause {
+            _ if spec.have.is_empty() => return Vec::new(),
+            Cause::Wheels(conflict) => {
+                let there = spec.have.projects();
+                let projects = || conflict.projects();
+                let is_about_torch = self.candidate.torch.is_some()
+                    || projects().any(|name| name.as_str() == "torch");
+                (
+                    is_about_torch,
+                    projects().any(|name| there.contains_key(name)),
+                )
+            }
+            Cause::Conda(conflict) => (conflict.is_about_torch(), conflict.finds_every_spec()),
+            Cause::Other(_) => (false, false),
+        };
+        let mut hints = Vec::new();
+        if let Some(torch) = spec.have.held_torch().filter(|_| is_about_torch) {
+            hints.push(format!(
+                "The machine's torch {torch} moves only when asked, with `--torch VERSION`"
+            ));
+        }
+        if spec.format == Format::Conda && spec.have.wheel_of_torch().is_some() {
+            hints.push("conda's packages cannot use pip's torch; ask for them with `--pip`".into());
+        }
+        if is_about_installed {
+            hints.push("Whatever `--have` lists must go on working, so its needs count too".into());
+        }
+        hints
     }
-    if let Some(torch) = spec.have.held_torch()
-        && error.to_string().contains("torch")
-    {
-        error = error.hint(format!(
-            "The machine's torch {torch} moves only when asked, with `--torch VERSION`"
-        ));
-    }
-    if spec.format == Format::Conda && spec.have.wheel_of_torch().is_some() {
-        error = error.hint("conda's packages cannot use pip's torch; ask for them with `--pip`");
-    }
-    error.hint("Whatever `--have` lists must go on working, so its needs count too")
 }

@@ -42,7 +42,7 @@ impl Pruner {
     /// `None` if the conflict is about the build of torch, and so says nothing of another.
     pub fn of(conflict: &Arc<Conflict>) -> Option<Self> {
         let mut projects = BTreeMap::new();
-        for name in conflict.nodes().filter_map(Node::project) {
+        for name in conflict.projects() {
             projects.insert(name.clone(), Ranges::empty());
         }
         for premise in &conflict.premises {

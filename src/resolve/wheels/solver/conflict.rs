@@ -39,6 +39,10 @@ impl Conflict {
         })
     }
 
+    pub fn projects(&self) -> impl Iterator<Item = &PackageName> {
+        self.nodes().filter_map(Node::project)
+    }
+
     /// What stands in the way of each unusable version.
     pub fn obstacles(&self) -> impl Iterator<Item = (&Node, &Obstacle)> {
         self.premises.iter().filter_map(|premise| {
@@ -51,7 +55,7 @@ impl Conflict {
 
     pub fn involves(&self, name: &PackageName) -> bool {
         let is_its_url = |(_, obstacle): (_, &Obstacle)| *obstacle == Obstacle::Url(name.clone());
-        self.nodes().any(|node| node.project() == Some(name)) || self.obstacles().any(is_its_url)
+        self.projects().any(|project| project == name) || self.obstacles().any(is_its_url)
     }
 
     /// Whether some marker holds on only some of the Python patches.
