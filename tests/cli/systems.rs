@@ -139,3 +139,13 @@ fn a_saved_description_gives_the_target() {
         .says("--glibc");
     sandbox.plan("tqdm --machine machine.txt --glibc 2.39 --python 3.12");
 }
+
+#[test]
+fn a_wheel_for_another_python_and_a_later_glibc_is_not_called_another_platforms() {
+    let server = Server::start();
+    let tags = ["manylinux_2_28_x86_64", "win_amd64"];
+    server.pypi(&tags.map(|tag| wheel(&format!("pillow-12-cp311-cp311-{tag}"))));
+    Sandbox::new(&[&server])
+        .fails("resolve pillow --os centos7 --python 3.10")
+        .says("pillow 12 needs both glibc 2.28 or later, and Python 3.11");
+}

@@ -153,10 +153,11 @@ fn unusable(
         .by_option()
         .or_else(|| release.by_system_version())
         .or_else(|| release.by_python())
+        .or_else(|| release.by_python_and_system_version())
         .unwrap_or_else(|| release.by_platform())
 }
 
-/// A version none of whose files suits the target. Each method tries changing one thing about it.
+/// A version none of whose files suits the target. Each method tries changing something about it.
 struct UnusableRelease<'a> {
     name: &'a PackageName,
     version: &'a Version,
@@ -197,9 +198,10 @@ impl UnusableRelease<'_> {
         None
     }
 
-    fn by_system_version(&self) -> Option<Finding> {
-        let Environment { target, python, .. } = self.environment;
-        let (flag, floors): (_, Vec<_>) = match target.platform {
+    /// The flag that states the system's version, and the versions after the target's.
+    fn later_floors(&self) -> Option<(&'static str, Vec<MajorMinor>)> {
+        let target = &self.environment.target;
+        let (flag, mut floors): (_, Vec<_>) = match target.platform {
             Platform::Windows => return None,
             Platform::Linux | Platform::LinuxAarch64 => {
                 ("glibc", (0..50).map(|minor| MajorMinor(2, minor)).collect())
@@ -214,9 +216,22 @@ impl UnusableRelease<'_> {
                 )
             }
         };
-        let mut later = floors
-            .into_iter()
-            .filter(|floor| Some(*floor) > target.floor());
+        floors.retain(|floor| Some(*floor) > target.floor());
+        Some((flag, floors))
+    }
+
+    fn pythons_suited(&self, floor: Option<MajorMinor>) -> Vec<Python> {
+        let platform = self.environment.target.platform;
+        let pythons = PYTHON_MINORS.map(Python::series);
+        pythons
+            .filter(|python| self.would_suit(platform, *python, floor))
+            .collect()
+    }
+
+    fn by_system_version(&self) -> Option<Finding> {
+        let Environment { target, python, .. } = self.environment;
+        let (flag, floors) = self.later_floors()?;
+        let mut later = floors.into_iter();
         let floor = later.find(|floor| self.would_suit(target.platform, *python, Some(*floor)))?;
         let finding = self.finding(format!("needs {flag} {floor} or later"));
         Some(finding.hint(format!("If the target has that, add `--{flag} {floor}`")))
@@ -228,8 +243,7 @@ impl UnusableRelease<'_> {
             python: asked,
             ..
         } = self.environment;
-        let mut pythons: Vec<_> = PYTHON_MINORS.map(Python::series).collect();
-        pythons.retain(|python| self.would_suit(target.platform, *python, target.floor()));
+        let pythons = self.pythons_suited(target.floor());
         let nearest = pythons
             .iter()
             .min_by_key(|python| python.minor.abs_diff(asked.minor))?;
@@ -247,6 +261,16 @@ impl UnusableRelease<'_> {
         let release = format!("{} {}", self.name, self.version.clone().without_local());
         let hint = format!("`--python {nearest}` is the nearest Python that {release} supports");
         Some(self.finding(problem).hint(hint))
+    }
+
+    fn by_python_and_system_version(&self) -> Option<Finding> {
+        let (flag, floors) = self.later_floors()?;
+        let mut later = (floors.into_iter()).map(|floor| (floor, self.pythons_suited(Some(floor))));
+        let (floor, pythons) = later.find(|(_, pythons)| !pythons.is_empty())?;
+        let pythons = join(pythons, ", ");
+        Some(self.finding(format!(
+            "needs both {flag} {floor} or later, and Python {pythons}"
+        )))
     }
 
     fn by_platform(&self) -> Finding {
