@@ -15,13 +15,14 @@ const ON_EVERY_LINUX: &str = "ld-linux libc.so libm.so libmvec.so libdl.so librt
                               libz.so libpython3";
 
 /// Python brings `vcruntime140` and its own DLLs.
-const ON_EVERY_WINDOWS: &str = "advapi32 avicap32 avrt bcrypt bcryptprimitives cfgmgr32 comctl32 \
-    comdlg32 crypt32 d2d1 d3d11 d3d12 d3d9 d3dcompiler_47 dbghelp dnsapi dwmapi dwrite dxcore dxgi \
-    dxva2 gdi32 gdiplus glu32 imagehlp imm32 iphlpapi kernel32 mf mfplat mfreadwrite mpr mscoree \
-    msimg32 msvcrt mswsock ncrypt netapi32 normaliz ntdll ole32 oleacc oleaut32 opengl32 pdh \
-    powrprof propsys psapi rpcrt4 secur32 setupapi shcore shell32 shlwapi ucrtbase user32 userenv \
-    usp10 uxtheme vcruntime140 version winhttp wininet winmm winspool wintrust wldap32 ws2_32 \
-    wsock32 wtsapi32";
+const ON_EVERY_WINDOWS: &str = "\
+    advapi32 avicap32 avrt bcrypt bcryptprimitives cfgmgr32 combase comctl32 comdlg32 crypt32 d2d1 \
+    d3d11 d3d12 d3d9 d3dcompiler_47 dbghelp dnsapi dwmapi dwrite dxcore dxgi dxva2 gdi32 gdiplus \
+    glu32 imagehlp imm32 iphlpapi kernel32 kernelbase mf mfplat mfreadwrite mpr mscoree msimg32 \
+    msvcrt mswsock ncrypt netapi32 normaliz ntdll ole32 oleacc oleaut32 opengl32 pdh powrprof \
+    propsys psapi rpcrt4 secur32 setupapi shcore shell32 shlwapi ucrtbase user32 userenv usp10 \
+    uxtheme vcruntime140 version winhttp wininet winmm winspool wintrust wldap32 ws2_32 wsock32 \
+    wtsapi32";
 
 /// The glibc of some long-lived systems, and the `GLIBCXX_3.4.N` and `CXXABI_1.3.N` that the oldest
 /// of them has: CentOS 7, Debian 9, RHEL 8, Ubuntu 20.04, RHEL 9, Ubuntu 22.04 and 24.04.
@@ -46,6 +47,8 @@ pub struct SystemPackage {
     pub apt: Option<String>,
     pub dnf: Option<String>,
     pub brew: Option<String>,
+    /// conda-forge's package, where any version of it will do.
+    pub conda: Option<String>,
     /// Whatever links to it is a plug-in.
     pub optional: bool,
 }

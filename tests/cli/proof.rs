@@ -163,6 +163,32 @@ fn what_the_machine_must_supply_is_named() {
 }
 
 #[test]
+fn what_the_machines_conda_packages_supply_is_not_asked_for() {
+    let opencv = wheel(&format!("opencv_python-4-{TAG}"));
+    let (server, sandbox) = serving(&[opencv.member("cv2/_C.so", module().needs("libGL.so.1"))]);
+    server.torch("cpu", &[wheel("torch-2.8.0+cpu-cp311-cp311-win_amd64")]);
+    for (request, package, advice) in [
+        (
+            "opencv-python --platform linux -o a",
+            "libgl=1.7.0=0",
+            "libGL",
+        ),
+        (
+            "torch --cuda cpu --platform windows -o b",
+            "vc14_runtime=14.44=0",
+            "vc_redist",
+        ),
+    ] {
+        let fetch = |listed: &str| {
+            sandbox.write("list.txt", format!("python=3.11.9=0\n{listed}"));
+            sandbox.ok(&format!("fetch --have list.txt --format pip {request}"))
+        };
+        fetch("").says(advice);
+        fetch(package).never_says(advice);
+    }
+}
+
+#[test]
 fn a_library_that_cannot_be_parsed_is_a_note() {
     let whole = Vec::from(module());
     let package = wheel(&format!("odd-1-{TAG}"))

@@ -88,8 +88,9 @@ impl MachineNeeds {
         }
     }
 
-    /// conda's libstdc++ is the one that loads in its environment.
-    pub(super) fn leave_to_conda(&mut self, packages: &[Package]) {
+    /// conda's libraries are the ones that load in its environment.
+    pub(super) fn leave_to_conda(&mut self, packages: &[Package], plan: &Plan) {
+        (self.libraries).retain(|need| !comes_from_conda(&need.library, plan));
         let mut listed = packages
             .iter()
             .flat_map(|package| &package.contents.unopened);
@@ -176,11 +177,21 @@ fn system_packages(needs: &[&Need], platform: Platform) -> Vec<String> {
     lists.into_iter().map(line).collect()
 }
 
+/// Whether the bundle or the machine has conda's package of a library.
+fn comes_from_conda(library: &str, plan: &Plan) -> bool {
+    let Some(name) = system::package_of(library).and_then(|row| row.conda.as_deref()) else {
+        return false;
+    };
+    let is_it = |file: &Artifact| file.kind() == Kind::Conda && file.name() == name;
+    plan.spec.have.conda_build(name).is_some() || plan.runtime().any(is_it)
+}
+
 /// The needs that are known from a plan's names, before anything is downloaded.
 pub fn foreseen(plan: &Plan) -> Vec<String> {
     let mut notes = headless_opencv(plan);
     let has_torch = plan.runtime().any(|file| file.name() == "torch");
-    if plan.target.platform == Platform::Windows && has_torch && !plan.spec.uses_conda() {
+    let has_runtime = plan.spec.uses_conda() || comes_from_conda("msvcp140.dll", plan);
+    if plan.target.platform == Platform::Windows && has_torch && !has_runtime {
         notes.push(NEEDS_VISUAL_CPP.to_owned());
     }
     notes
@@ -192,6 +203,7 @@ fn headless_opencv(plan: &Plan) -> Vec<String> {
         let name = file.name();
         if plan.target.platform.is_linux()
             && ["opencv-python", "opencv-contrib-python"].contains(&name)
+            && !comes_from_conda("libGL.so.1", plan)
         {
             notes.push(format!(
                 "{name} imports only where the system has libGL (apt: libgl1; dnf: mesa-libGL), \

@@ -82,7 +82,7 @@ impl Proof {
                 proof.needs.add(package.file, &roles, &graph);
             }
         }
-        proof.needs.leave_to_conda(&packages);
+        proof.needs.leave_to_conda(&packages, plan);
         if plan.spec.allow_incompatible {
             let incompatible = std::mem::take(&mut proof.incompatible);
             proof
