@@ -29,24 +29,26 @@ impl Request {
     /// Validates options and reads the files that they name. With no platform among them, it
     /// asks this machine for whatever is not stated.
     pub fn new(options: &Options) -> Result<Self> {
-        Self::for_advice(options)?.for_fetching()
+        Self::for_advice(options)?.for_fetching(options)
     }
 
     /// The request of a bundle or a lock, extended by these options. The target stays.
     pub fn adding_to(bundle: impl AsRef<Path>, options: &Options) -> Result<Self> {
-        request(add::begin(bundle.as_ref())?, options)?.for_fetching()
+        request(add::begin(bundle.as_ref())?, options)?.for_fetching(options)
     }
 
-    fn for_fetching(self) -> Result<Self> {
+    fn for_fetching(self, options: &Options) -> Result<Self> {
         if self.spec.has_packages() {
             (self.target.require_python()).map_err(|error| {
                 error.with_hints(self.notes.iter().filter(|note| note.contains("Python")))
             })?;
         } else if self.spec.with.is_empty() && self.spec.models.is_empty() {
-            let hint = if self.spec.have.is_empty() {
+            let hint = if !self.spec.have.is_empty() {
+                "Name a package to add, or one to move with `--upgrade-package`"
+            } else if options.torch.is_some() {
                 "Name a package, or drop `--torch none`"
             } else {
-                "Name a package to add, or one to move with `--upgrade-package`"
+                "The files and commands that were given list no package for this target"
             };
             return Err(Error::usage("The request names nothing to fetch").hint(hint));
         }

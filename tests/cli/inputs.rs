@@ -387,3 +387,14 @@ fn exclude_newer_goes_by_upload_time_and_says_where_it_cannot() {
         .fails(&format!("resolve a --exclude-newer 2020-01-01 {LINUX}"))
         .says("ruled out by `--exclude-newer`");
 }
+
+#[test]
+fn an_empty_request_is_told_apart_from_an_empty_file() {
+    let sandbox = Sandbox::new(&[&Server::start()]);
+    sandbox.write("requirements.txt", "# none yet\n");
+    let refusal = |flags: &str| sandbox.run(&format!("resolve {flags} {LINUX}")).exits(2);
+    refusal("--torch none").says("drop `--torch none`");
+    refusal("-r requirements.txt")
+        .says("list no package")
+        .never_says("--torch");
+}
