@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::Url;
 
 use super::credentials::HubToken;
@@ -95,8 +96,20 @@ fn proxy_url(text: &str) -> Option<Url> {
         Some(("http" | "https", list)) => format!("http://{}", list.split(';').next()?),
         _ => format!("http://{text}"),
     };
-    let url = Url::parse(&whole).ok()?;
+    let url = Url::parse(&with_login_escaped(&whole)).ok()?;
     (url.has_host() && PROTOCOLS.contains(&url.scheme())).then_some(url)
+}
+
+/// A proxy's address has no path, so whatever stands before its last `@` is the login.
+fn with_login_escaped(address: &str) -> String {
+    const ENDS_A_HOST: &AsciiSet = &CONTROLS.add(b'#').add(b'/').add(b'?').add(b'\\');
+    if let Some((scheme, rest)) = address.split_once("://")
+        && let Some((login, server)) = rest.rsplit_once('@')
+    {
+        let login = utf8_percent_encode(login, ENDS_A_HOST);
+        return format!("{scheme}://{login}@{server}");
+    }
+    address.to_owned()
 }
 
 #[cfg(test)]
@@ -108,6 +121,14 @@ mod tests {
         for (text, expected) in [
             (" proxy:3128 ", Some("http://proxy:3128/")),
             ("http://me:a=b@proxy:1", Some("http://me:a%3Db@proxy:1/")),
+            (
+                "me:12#a/b?@proxy:1",
+                Some("http://me:12%23a%2Fb%3F@proxy:1/"),
+            ),
+            (
+                "http://me:a%23@b@proxy:1",
+                Some("http://me:a%23%40b@proxy:1/"),
+            ),
             ("socks://proxy:1080", Some("socks5h://proxy:1080")),
             ("socks=proxy:1080", Some("socks5h://proxy:1080")),
             ("http=one:1;https=two:2", Some("http://one:1/")),
