@@ -66,8 +66,10 @@ impl DiskFile {
 
 pub struct ProjectFiles {
     pub members: BTreeMap<String, Member>,
-    /// What was passed over because it leads out of the project, or has no usable name.
-    pub left_out: Vec<String>,
+    /// Links to what is outside the project, or is not among its members.
+    pub broken_links: Vec<String>,
+    /// What was passed over because it could be unpacked outside the project, or not at all.
+    pub unsafe_names: Vec<String>,
     /// Environments, and the outermost paths of which .gitignore keeps something out.
     pub ignored: Vec<String>,
     /// Packages that .gitignore names, of which only the source code is here.
@@ -82,7 +84,8 @@ impl ProjectFiles {
     pub fn new(scratch: &Path) -> Self {
         Self {
             members: BTreeMap::new(),
-            left_out: Vec::new(),
+            broken_links: Vec::new(),
+            unsafe_names: Vec::new(),
             ignored: Vec::new(),
             partly_ignored: Vec::new(),
             withheld: Vec::new(),
@@ -92,7 +95,7 @@ impl ProjectFiles {
 
     /// Adds a member, unless its path could lead anywhere but into the project.
     pub fn add(&mut self, path: &str, member: Member) -> io::Result<()> {
-        if self.members.len() + self.left_out.len() >= MOST_FILES {
+        if self.members.len() + self.unsafe_names.len() >= MOST_FILES {
             return Err(io::Error::other(format!(
                 "it has more than {MOST_FILES} files"
             )));
@@ -104,7 +107,7 @@ impl ProjectFiles {
             && !path.split('/').any(is_odd);
         match normalise(path).filter(|path| is_safe && !path.is_empty()) {
             Some(path) => drop(self.members.insert(path, member)),
-            None => self.left_out.push(format!("{path:.200}")),
+            None => self.unsafe_names.push(format!("{path:.200}")),
         }
         Ok(())
     }
@@ -193,7 +196,7 @@ impl ProjectFiles {
                 self.members.insert(path, Member::Link(link));
             } else {
                 self.members.remove(&path);
-                self.left_out.push(path);
+                self.broken_links.push(path);
             }
         }
     }
@@ -271,7 +274,9 @@ impl Files for ProjectFiles {
             }
             Some(_) => Entry::Unread,
             None if self.is_folder(&path) => Entry::Folder,
-            None if self.left_out.contains(&path) => Entry::Unread,
+            None if self.broken_links.contains(&path) || self.unsafe_names.contains(&path) => {
+                Entry::Unread
+            }
             None => Entry::Missing,
         }
     }

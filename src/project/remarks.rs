@@ -67,10 +67,16 @@ pub fn about(listing: &ProjectFiles) -> Remarks {
             join(data, ", ")
         ));
     }
-    if !listing.left_out.is_empty() {
-        let paths = some_of(&listing.left_out);
+    if !listing.broken_links.is_empty() {
         remarks.warnings.push(format!(
-            "travels without these, which lead out of it or nowhere: {paths}"
+            "travels without these links, whose targets are outside it, ignored or missing: {}",
+            some_of(&listing.broken_links)
+        ));
+    }
+    if !listing.unsafe_names.is_empty() {
+        remarks.warnings.push(format!(
+            "travels without these files, whose names are not safe to unpack: {}",
+            some_of(&listing.unsafe_names)
         ));
     }
     if !listing.partly_ignored.is_empty() {

@@ -61,7 +61,7 @@ impl Maker<'_> {
             .and_then(|name| name.trim().parse().ok());
         let version = self.version(&declared, root, describe)?.unwrap_or_else(|| {
             remarks.notes.push(format!(
-                "has a version that only its own code could tell, so it goes by {} here",
+                "states no version that can be read without running it, so it goes by {} here",
                 *UNKNOWN_VERSION
             ));
             UNKNOWN_VERSION.clone()

@@ -117,10 +117,12 @@ fn a_link_that_leaves_the_project_is_not_followed() {
     ] {
         std::os::unix::fs::symlink(target, sandbox.path("p").join(link)).unwrap();
     }
+    sandbox.write(r"p/a\b.py", "");
     sandbox
         .ok(&format!("fetch ./p {LINUX} -o out --json"))
         .chose("paper-1")
-        .says("lead out of it or nowhere: needs.txt, root, up");
+        .says("outside it, ignored or missing: needs.txt, root, up")
+        .says(r"not safe to unpack: a\b.py");
     assert_eq!(
         sandbox.snapshot("out/projects/paper-1.tar.gz"),
         "same.py setup.py"
