@@ -9,7 +9,9 @@ from .common import say
 
 
 def size(count: int) -> str:
-    return "{:.2f} GB".format(count / 1e9) if count >= 1e9 else "{:.0f} MB".format(count / 1e6)
+    if count >= 1e9:
+        return "{:.2f} GB".format(count / 1e9)
+    return "{:.0f} MB".format(count / 1e6) if count >= 1e6 else "{:.0f} kB".format(count / 1e3)
 
 
 @contextlib.contextmanager
@@ -19,8 +21,11 @@ def showing(title: str, total: int, done: Callable[[], int]) -> Iterator[None]:
     is_terminal, has_ended = sys.stderr.isatty(), threading.Event()
 
     def report() -> None:
+        # `done` may fall, as when pip removes its temporary files.
+        most = 0
         while not has_ended.wait(0.5 if is_terminal else 5):
-            line = "  {} of {}".format(size(min(max(done(), 0), total)), size(total))
+            most = min(max(done(), most), total)
+            line = "  {} of {}".format(size(most), size(total))
             print(line.ljust(24), end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
         if is_terminal:
             print(" " * 24, end="\r", file=sys.stderr, flush=True)
