@@ -254,6 +254,24 @@ def test_a_folder_runs_after_a_second_trip_for_what_it_missed(site, series):
     assert (site.folder / "elsewhere/b").read_text() == "theirs"
 
 
+def test_the_start_file_for_later_pythons_works_where_it_is_first_read(site):
+    publish(site, {f"{HOST}/labels.txt": b"cat"})
+    site.torchferry(f"fetch --file {HOST}/labels.txt -o bundle")
+    bundle, env = site.folder / "bundle", site.folder / "env"
+    install(bundle, "--into", env, "--python", DATA / "python3.15/bin/python")
+    packages = env / "lib/python3.15/site-packages"
+    assert "pkgutil" not in python(site, "-c", "import sys; print(*sys.modules)").split()
+
+    (packages / "torchferry_runtime.pth").unlink()
+    ask = "import json, installer.hook as hook; print(json.dumps(hook.start_file([3, 18, 0])))"
+    write(packages, json.loads(python(site, "-B", "-c", ask, cwd=bundle / "tools")))
+    read = f"import urllib.request as u; print(u.urlopen('{HOST}/labels.txt').read())"
+    assert python(site, "-c", read) == "b'cat'\n"
+
+    install(bundle, "--into", env)
+    assert [path.suffix for path in packages.glob("torchferry_runtime.*")] == [".pth"]
+
+
 TORCH = """
 import torch, torchvision
 print(torch.hub.load("lab/zoo", "net", trust_repo=True, verbose=False))

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import List
+from typing import Dict, List
 
 from .common import Record
 from .transaction import Transaction
@@ -10,6 +10,15 @@ from .transaction import Transaction
 MODULE = "torchferry_runtime"
 # It set variables that hid the user's own caches.
 EARLIER_MODULE = "torchferry_models"
+# The first Python that runs no line of a `.pth` file (PEP 829). Those from 3.15 read `.start`
+# files too, but import `pkgutil` and `re` to do so, which makes each start 10 ms longer.
+FIRST_WITHOUT_PTH = [3, 18]
+
+
+def start_file(version: List[int]) -> Dict[str, str]:
+    if version >= FIRST_WITHOUT_PTH:
+        return {MODULE + ".start": "{}:start\n".format(MODULE)}
+    return {MODULE + ".pth": "import {0}; {0}.start()\n".format(MODULE)}
 
 
 def install(python: Record, system: List[List[str]], transaction: Transaction) -> None:
@@ -20,9 +29,9 @@ def install(python: Record, system: List[List[str]], transaction: Transaction) -
     start = os.path.join(packages, MODULE)
     sources = Path(__file__).with_name("runtime").glob("[!.]*.py")
     files = {os.path.join(start, source.name): source.read_bytes() for source in sources}
-    # From Python 3.15 on, the second takes the place of the first (PEP 829).
-    files[start + ".pth"] = "import {0}; {0}.start()\n".format(MODULE).encode()
-    files[start + ".start"] = "{}:start\n".format(MODULE).encode()
+    for name, line in start_file(python["version"]).items():
+        files[os.path.join(packages, name)] = line.encode()
+    transaction.remove({start + ".pth", start + ".start"} - set(files))
     if system:
         lines = "".join("{} {}\n".format(*setting) for setting in system)
         files[os.path.join(start, "system.txt")] = os.fsencode(lines)
