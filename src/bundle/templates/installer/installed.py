@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import functools
 import json
 import os
 import re
@@ -16,6 +17,8 @@ from .files import files_at, is_within, names_in
 MOST_SEARCHED = 30
 HEADER = re.compile(r"(?im)^(name|version|requires-dist):(.*(?:\n[ \t].*)*)")
 PROJECT_RECORD = re.compile(r".*site-packages/[^/]+\.(?:dist|egg)-info")
+
+Headers = Dict[str, List[str]]
 
 
 def read_text(path: str) -> str:
@@ -34,6 +37,24 @@ def digests_in(record: str) -> Dict[str, str]:
             digest = row[1] if len(row) > 1 and row[1].startswith("sha256=") else ""
             digests[row[0].replace("\\", "/")] = digest[len("sha256=") :].rstrip("=")
     return digests
+
+
+def headers_at(path: str) -> Headers:
+    """An install reads the environment again after each step, and few of these have changed."""
+    try:
+        details = os.stat(path)
+    except OSError:
+        return {}
+    return read_headers(path, (details.st_ino, details.st_size, details.st_mtime_ns))
+
+
+@functools.lru_cache(maxsize=None)
+def read_headers(path: str, stamp: object) -> Headers:
+    headers = {}  # type: Headers
+    # `email` would take a tenth of a second over a large environment.
+    for key, value in HEADER.findall(read_text(path).partition("\n\n")[0]):
+        headers.setdefault(key.lower(), []).append(" ".join(value.split()))
+    return headers
 
 
 class Package:
@@ -62,9 +83,9 @@ class Package:
         """Absolute paths, each with its recorded digest or with nothing."""
         raise NotImplementedError()
 
-    def may_own(self, names: Set[str]) -> bool:
-        """False if none of its paths can have any of these in it. It is quicker than `files`."""
-        return True
+    def files_with(self, names: Set[str]) -> Iterable[str]:
+        """At least the paths that have one of these in them. It may be quicker than `files`."""
+        return self.files()
 
     def edited_file(self) -> Optional[str]:
         """A file that is lost, or is not as it was installed. Python rewrites its own bytecode."""
@@ -86,11 +107,7 @@ class Project(Package):
 
     def __init__(self, record: str) -> None:
         places = [os.path.join(record, "METADATA"), os.path.join(record, "PKG-INFO"), record]
-        text = next((text for text in map(read_text, places) if text), "")
-        self.headers = {}  # type: Dict[str, List[str]]
-        # `email` would take a tenth of a second over a large environment.
-        for key, value in HEADER.findall(text.partition("\n\n")[0]):
-            self.headers.setdefault(key.lower(), []).append(" ".join(value.split()))
+        self.headers = next(filter(None, map(headers_at, places)), {})  # type: Headers
         name, _, version = os.path.splitext(os.path.basename(record))[0].partition("-")
         name = self.headers.get("name", [name])[0]
         version = self.headers.get("version", [version.partition("-")[0]])[0]
@@ -101,18 +118,23 @@ class Project(Package):
         of_egg = read_text(os.path.join(self.record, "requires.txt"))
         return self.headers.get("requires-dist") or re.split(r"(?m)^\[", of_egg)[0].split()
 
-    def may_own(self, names: Set[str]) -> bool:
+    def files_with(self, names: Set[str]) -> Iterable[str]:
         text = read_text(os.path.join(self.record, "RECORD"))
-        return not text or len(names) > MOST_SEARCHED or any(name in text for name in names)
+        if not text or len(names) > MOST_SEARCHED:
+            return self.files()
+        rows = (row for name in names if name in text for row in text.splitlines() if name in row)
+        return map(self.in_site, digests_in("\n".join(rows)))
+
+    def in_site(self, path: str) -> str:
+        return os.path.normpath(os.path.join(os.path.dirname(self.record), path))
 
     def listed(self) -> Dict[str, str]:
         """As its RECORD has them, below site-packages."""
         return digests_in(read_text(os.path.join(self.record, "RECORD")))
 
     def files(self) -> Dict[str, str]:
-        site = os.path.dirname(self.record)
         listed = self.listed() or dict.fromkeys(self.files_of_egg(), "")
-        return {os.path.normpath(os.path.join(site, path)): listed[path] for path in listed}
+        return {self.in_site(path): listed[path] for path in listed}
 
     def files_of_egg(self) -> List[str]:
         """As pip finds them: by its own list, or else by the names that the project imports as."""
@@ -254,8 +276,7 @@ class Environment:
         for path in paths:
             below = [path[len(start) :] for start in starts if path.startswith(start)]
             names.add(below[0].partition(os.sep)[0] if below else os.path.basename(path))
-        owners = (package for package in packages if package.may_own(names))
-        return {path for package in owners for path in package.files() if path in paths}
+        return {path for package in packages for path in package.files_with(names) if path in paths}
 
     def users_own(self) -> List[Package]:
         """Those of `pip install --user` and PYTHONPATH, which its Python sees and we never change."""

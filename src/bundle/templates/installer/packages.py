@@ -86,9 +86,10 @@ def install(plan: Plan, python: Record, transaction: Transaction, compiles: bool
 
 def note_wheels(plan: Plan, environment: Environment) -> None:
     """So that the next install need not open them."""
+    unchanged = plan.noted - {change.key for change in plan.changes}
     for entry in plan.entries:
         found = environment.find(entry_key(entry))
-        if entry["kind"] == "wheel" and len(found) == 1:
+        if entry["kind"] == "wheel" and len(found) == 1 and found[0].key not in unchanged:
             plan.state.note_wheel(entry, found[0])
 
 

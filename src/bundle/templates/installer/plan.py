@@ -51,6 +51,8 @@ class Plan:
         self.entries = [entry for entry in data["files"] if self.is_to_have(entry)]
         self.keys = {entry_key(entry) for entry in self.entries}
         self.archives = archives_of(self.entries)
+        # The wheels whose fingerprints the state has, and has right.
+        self.noted = set()  # type: Set[str]
         self.moves_python = self.brings_another_python()
         changes = [self.compare(entry) for entry in self.entries]
         self.changes = [change for change in changes if change]
@@ -120,7 +122,9 @@ class Plan:
             return package.stem == stem_of(entry) and bool(package.content)
         archive = self.archives.get(entry["path"])
         if isinstance(package, Project) and isinstance(archive, Wheel):
-            return self.state.has_wheel(entry, package) or archive.is_installed_as(package)
+            if self.state.has_wheel(entry, package):
+                self.noted.add(package.key)
+            return package.key in self.noted or archive.is_installed_as(package)
         built_from = self.state.sources.get(package.key)
         # A project's files change under one version, and its version may be known only once built.
         if entry["kind"] == "project":
