@@ -236,9 +236,8 @@ fn hub_token(home: &Path, console: &Console) -> Option<HubToken> {
     }
 
     let saved = || {
-        let caches = path_in("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache"));
-        let folder = path_in("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let path = path_in("HF_TOKEN_PATH").unwrap_or_else(|| folder.join("token"));
+        let path =
+            path_in("HF_TOKEN_PATH").unwrap_or_else(|| other_caches::hub_home(home).join("token"));
         Some((format!("`{}`", path.display()), read_user_file(&path).ok()?))
     };
     let (source, text) = variable(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).or_else(saved)?;

@@ -12,18 +12,21 @@ pub fn folders() -> Vec<PathBuf> {
     let Ok(home) = etcetera::home_dir() else {
         return Vec::new();
     };
-    // The libraries of models use this on every system.
-    let caches = path_in("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache"));
-    [
-        of_pip(&home, &caches),
-        of_conda(&home),
-        of_models(&home, &caches),
-    ]
-    .concat()
+    [of_pip(&home), of_conda(&home), of_models(&home)].concat()
 }
 
-fn of_pip(home: &Path, caches: &Path) -> Vec<PathBuf> {
-    let usual = [caches.join("pip"), home.join("Library/Caches/pip")];
+/// The libraries of models use this on every system.
+fn caches(home: &Path) -> PathBuf {
+    path_in("XDG_CACHE_HOME").unwrap_or_else(|| home.join(".cache"))
+}
+
+/// Where the Hub's client keeps its cache and its token.
+pub fn hub_home(home: &Path) -> PathBuf {
+    path_in("HF_HOME").unwrap_or_else(|| caches(home).join("huggingface"))
+}
+
+fn of_pip(home: &Path) -> Vec<PathBuf> {
+    let usual = [caches(home).join("pip"), home.join("Library/Caches/pip")];
     let on_windows = path_in("LOCALAPPDATA").map(|folder| folder.join("pip/cache"));
     let roots = path_in("PIP_CACHE_DIR")
         .into_iter()
@@ -47,11 +50,10 @@ fn of_conda(home: &Path) -> Vec<PathBuf> {
     listed.chain(roots.map(|root| root.join("pkgs"))).collect()
 }
 
-fn of_models(home: &Path, caches: &Path) -> Vec<PathBuf> {
-    let hub = path_in("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-    let torch = path_in("TORCH_HOME").unwrap_or_else(|| caches.join("torch"));
+fn of_models(home: &Path) -> Vec<PathBuf> {
+    let torch = path_in("TORCH_HOME").unwrap_or_else(|| caches(home).join("torch"));
     let usual = [
-        hub.join("hub"),
+        hub_home(home).join("hub"),
         home.join(".cache/modelscope/hub"),
         torch.join("hub/checkpoints"),
         torch.join("checkpoints"),

@@ -60,6 +60,17 @@ impl Origin {
         Some(Self { tree, subdirectory })
     }
 
+    /// The repository and the revision in an address that must be git's.
+    pub fn of_git(url: &Url) -> Result<(Url, Option<String>)> {
+        match Self::of(url).map(|origin| origin.tree) {
+            Some(SourceTree::Git {
+                repository,
+                revision,
+            }) => Ok((repository, revision)),
+            _ => Err(Error::input(message!("not-a-project-address", url))),
+        }
+    }
+
     /// A name for a project whose own cannot be read.
     pub fn likely_name(&self) -> PackageName {
         let path = match &self.tree {

@@ -9,9 +9,9 @@ use super::Resolver;
 use crate::base::address::Address;
 use crate::base::read::USER_FILE_LIMIT;
 use crate::diagnostic::message;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mirror::{Endpoint, Fault, Query, Reply, Wanted, ask};
-use crate::project::origin::{Origin, SourceTree};
+use crate::project::origin::Origin;
 use crate::store::Category;
 use crate::target::BuildHost;
 
@@ -51,13 +51,7 @@ impl Resolver {
 
     /// Writes a repository's files into a folder. It blocks.
     pub fn check_out(&self, url: &Url, into: &Path) -> Result<()> {
-        let Some(SourceTree::Git {
-            repository,
-            revision,
-        }) = Origin::of(url).map(|origin| origin.tree)
-        else {
-            return Err(Error::input(message!("not-a-project-address", url)));
-        };
+        let (repository, revision) = Origin::of_git(url)?;
         let task = self.projects.task(BuildHost::ANY, "", None);
         task.check_out(&repository, revision.as_deref(), into)
     }

@@ -12,7 +12,7 @@ use crate::diagnostic::{Message, message, some_of};
 use crate::error::{Error, Result};
 use crate::plan::{Artifact, Group, Placed, Plan, Source};
 use crate::project::loose;
-use crate::project::origin::{Origin, SourceTree};
+use crate::project::origin::Origin;
 use crate::project::snapshot::Snapshot;
 use crate::request::{Access, PathGlob, Placement, Request, Spec};
 use crate::resolve::Resolver;
@@ -78,13 +78,7 @@ impl Resolver {
         commit: Option<&str>,
         spec: &Spec,
     ) -> Result<Snapshot> {
-        let Some(SourceTree::Git {
-            repository,
-            revision,
-        }) = Origin::of(url).map(|origin| origin.tree)
-        else {
-            return Err(Error::input(message!("not-a-project-address", url)));
-        };
+        let (repository, revision) = Origin::of_git(url)?;
         let mut task = self.projects.task(BuildHost::ANY, "", None);
         (task.is_plain, task.left_out) = (true, Vec::from_iter(spec.left_out.clone()));
         let revision = commit.map(str::to_owned).or(revision);
