@@ -24,16 +24,13 @@ impl Store {
         let found = lock(&self.borrowed).found.get(&digest).cloned();
         let in_fallback = self
             .fallback_cache
-            .as_ref()
+            .iter()
             .map(|cache| cache.own_file(digest));
-        let left_in_place = self.get(Category::Pages, &place_key(digest));
-        let left_in_place = left_in_place.and_then(|path| String::from_utf8(path).ok());
-        let paths = in_fallback
-            .into_iter()
-            .chain(left_in_place.map(PathBuf::from));
+        let left_in_place = std::iter::once_with(|| self.get(Category::Pages, &place_key(digest)))
+            .filter_map(|path| Some(PathBuf::from(String::from_utf8(path?).ok()?)));
         found
             .into_iter()
-            .chain(paths.filter_map(Region::whole))
+            .chain(in_fallback.chain(left_in_place).filter_map(Region::whole))
             .find(|region| !self.is_damaged(region))
     }
 
