@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::folder::Folder;
-use super::generated::{self, Written};
-use super::parts::{self, Draft};
+use super::generated;
+use super::parts::{self, Draft, Written};
 use super::stage::Staged;
 use super::steps::Steps;
 use super::swap::{Move, Swap};

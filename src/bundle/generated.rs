@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::parts::{self, Draft, Generated, Part};
+use super::parts::{self, Draft, Generated, Part, Written};
 use super::readme;
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
@@ -12,9 +12,6 @@ use crate::target::Platform;
 
 pub const README: &str = "README.txt";
 pub const SUMS: &str = "SHA256SUMS";
-
-/// A file's path and content.
-pub type Written = (RelativePath, Vec<u8>);
 
 /// The generated paths that are known before resolving.
 pub fn fixed_paths(parts: &[&dyn Part], platform: Platform) -> Vec<RelativePath> {
@@ -33,7 +30,8 @@ pub fn write(draft: &Draft) -> Result<Vec<Written>> {
     );
     let mut files = Vec::new();
     for Generated { path, content } in files_and_programs_of(draft.plan) {
-        files.push((path, content(draft)?));
+        let content = content(draft, &files)?;
+        files.push((path, content));
     }
     files.push((
         RelativePath::fixed(README),

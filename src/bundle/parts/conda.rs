@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::section::Section;
-use super::{Draft, Generated, Part, PathOf};
+use super::{Draft, Generated, Part, PathOf, Written};
 use crate::base::name::RelativePath;
 use crate::base::read::{MIB, read_limited};
 use crate::base::text::pattern;
@@ -198,7 +198,7 @@ fn program_path(name: &str) -> RelativePath {
 /// One program or library from inside a package.
 fn taken_from(package: &Artifact, name: &'static str) -> Generated {
     let package = package.clone();
-    let extract = move |draft: &Draft| {
+    let extract = move |draft: &Draft, _: &[Written]| {
         let path = (draft.path_of)(&package);
         read_payload(&path, package.filename(), |tar| member(tar, name)).map_err(|error| {
             Error::integrity(message!(

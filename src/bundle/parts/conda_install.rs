@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::conda::{explicit_list, packages, programs};
-use super::{Draft, Generated};
+use super::{Draft, Generated, Written};
 use crate::base::digest::Sha256;
 use crate::base::name::RelativePath;
 use crate::error::Result;
@@ -102,10 +102,13 @@ fn python_list(plan: &Plan) -> String {
 }
 
 /// All that the shell script uses before Python can check the rest. Each path is a plain word.
-fn python_sums(draft: &Draft) -> Result<Vec<u8>> {
+fn python_sums(draft: &Draft, written: &[Written]) -> Result<Vec<u8>> {
     let mut text = format!("{}  {PYTHON_LIST}\n", Sha256::of(python_list(draft.plan)));
-    for Generated { path, content } in programs(draft.plan) {
-        text += &format!("{}  {path}\n", Sha256::of(content(draft)?));
+    let programs = programs(draft.plan);
+    for (path, content) in written {
+        if programs.iter().any(|program| program.path == *path) {
+            text += &format!("{}  {path}\n", Sha256::of(content));
+        }
     }
     for file in python_packages(draft.plan) {
         if let Some(digest) = file.sha256 {

@@ -77,7 +77,11 @@ pub struct Generated {
     pub content: Box<Writer>,
 }
 
-type Writer = dyn Fn(&Draft) -> Result<Vec<u8>>;
+/// A file's path and content.
+pub type Written = (RelativePath, Vec<u8>);
+
+/// It is also given the files that were written before it. The programs come first.
+type Writer = dyn Fn(&Draft, &[Written]) -> Result<Vec<u8>>;
 
 impl Generated {
     fn text(path: &str, text: impl Fn(&Draft) -> String + 'static) -> Self {
@@ -87,7 +91,7 @@ impl Generated {
     fn bytes(path: &str, bytes: impl Fn(&Draft) -> Vec<u8> + 'static) -> Self {
         Self {
             path: RelativePath::fixed(path),
-            content: Box::new(move |draft| Ok(bytes(draft))),
+            content: Box::new(move |draft, _| Ok(bytes(draft))),
         }
     }
 }

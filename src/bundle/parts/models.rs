@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::section::Section;
-use super::{Draft, Generated, Part};
+use super::{Draft, Generated, Part, Written};
 use crate::base::name::{PortablePath, RelativePath};
 use crate::base::text::join;
 use crate::diagnostic::{Message, message};
@@ -29,7 +29,7 @@ impl Part for Models {
             .flat_map(|carried| cache_records(plan, carried));
         let mut files = Vec::new();
         for (path, text) in BTreeMap::from_iter(records) {
-            let content = Box::new(move |_: &Draft| Ok(text.clone().into_bytes()));
+            let content = Box::new(move |_: &Draft, _: &[Written]| Ok(text.clone().into_bytes()));
             files.push(Generated { path, content });
         }
         files
