@@ -240,11 +240,11 @@ fn require_local_folder(output: &Path) -> Result<()> {
     // One letter before the colon is a drive.
     static REMOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.@-]{2,}:"));
     static ARCHIVE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)\.(zip|7z|rar|tgz|tar(\.(gz|bz2|xz|zst))?)$"));
+        LazyLock::new(|| pattern(r"(?i-u)\.(zip|7z|rar|tgz|tar(\.(gz|bz2|xz|zst))?)$"));
     let typed = output.to_string_lossy();
     match redact(&typed) {
         _ if output.is_dir() => Ok(()),
-        output if REMOTE.is_match(&typed) => {
+        output if typed.contains(':') && REMOTE.is_match(&typed) => {
             Err(Error::usage(message!("output-is-remote", output)))
         }
         output if ARCHIVE.is_match(&typed) => {

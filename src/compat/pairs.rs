@@ -40,8 +40,9 @@ pub fn torch_by_table(package: &PackageName, version: &Version) -> Option<Ranges
 
 /// Reads labels such as `pt25cu124`, `cu12torch2.5cxx11abifalse` and `torch240cu121`.
 pub fn torch_by_label(version: &Version) -> Option<Ranges<Version>> {
-    static TORCH: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:^|[\d.]|cpu)(pt|pyt|torch)\.?(\d)(?:\.(\d{1,2})|(\d{1,3}))"));
+    static TORCH: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?-u)(?:^|[\d.]|cpu)(pt|pyt|torch)\.?(\d)(?:\.(\d{1,2})|(\d{1,3}))")
+    });
     let label = version.local().to_string();
     let found = TORCH.captures(&label)?;
     let series = |minor: &str| {
@@ -112,7 +113,7 @@ fn was_released(series: &Version) -> bool {
 /// The part of a label that names another variant than `variant`, if it has one.
 pub fn other_variant(version: &Version, variant: Variant) -> Option<String> {
     static VARIANT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:^|[\d.])(cpu|xpu|rocm\d+(?:\.\d+)?|cu(?:da)?\.?(\d{2}\.\d\b|\d{2,3}))")
+        pattern(r"(?-u)(?:^|[\d.])(cpu|xpu|rocm\d+(?:\.\d+)?|cu(?:da)?\.?(\d{2}\.\d\b|\d{2,3}))")
     });
     let label = version.local().to_string();
     let found = VARIANT.captures(&label)?;

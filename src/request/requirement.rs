@@ -36,7 +36,7 @@ const MOST_OPERATORS: usize = 64;
 /// Parses a requirement, mending the mistakes that old packages made. The error is one line.
 pub fn parse_leniently(text: &str) -> Result<Requirement, Message> {
     static ORDERED_LOCAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"((?:[<>]=?|~=)\s*[\w.]+)\+[\w.]+"));
+        LazyLock::new(|| pattern(r"(?-u)((?:[<>]=?|~=)\s*[\w.]+)\+[\w.]+"));
     let marker = text.split_once(';').map_or("", |(_, marker)| marker);
     if marker.matches('(').count() > MOST_PARENTHESES
         || marker.matches("and").count() + marker.matches("or").count() > 2 * MOST_OPERATORS
@@ -58,7 +58,7 @@ fn with_comparable_releases(text: &str) -> std::borrow::Cow<'_, str> {
     const NUMBER: &str = r#"["'](\d{1,6}(?:\.\d{1,6}){0,2})(\.\*)?["']"#;
     static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(
-            r"platform_release\s*({OPERATOR})\s*{NUMBER}|{NUMBER}\s*({OPERATOR})\s*platform_release"
+            r"(?-u)platform_release\s*({OPERATOR})\s*{NUMBER}|{NUMBER}\s*({OPERATOR})\s*platform_release"
         ))
     });
     COMPARISON.replace_all(text, |found: &regex::Captures| {
