@@ -151,22 +151,20 @@ def keep_once(folder):
             os.link(shared / path.name, path)
 
 
-FIND_FILES = """
-import sys
-from pip._internal.commands import create_command
-command = create_command("download")
-options, _ = command.parse_args(["."])
-folder, name, version = sys.argv[1:]
-with command.main_context():
-    session = command.get_default_session(options)
-    finder = command._build_package_finder(options, session, ignore_requires_python=True)
-    links = [c.link for c in finder.find_all_candidates(name) if str(c.version) == version]
-    for link in {link.is_wheel: link for link in links}.values():
-        reply = session.get(link.url_without_fragment)
-        reply.raise_for_status()
-        with open(f"{folder}/{link.filename}", "wb") as file:
-            file.write(reply.content)
-"""
+def save_release(folder, name, version):
+    """Asks pip's own finder, in this process: starting pip takes longer than the download."""
+    from pip._internal.commands import create_command
+
+    command = create_command("download")
+    options, _ = command.parse_args(["."])
+    with command.main_context():
+        session = command.get_default_session(options)
+        finder = command._build_package_finder(options, session, ignore_requires_python=True)
+        links = [c.link for c in finder.find_all_candidates(name) if str(c.version) == version]
+        for link in {link.is_wheel: link for link in links}.values():
+            reply = session.get(link.url_without_fragment)
+            reply.raise_for_status()
+            (folder / link.filename).write_bytes(reply.content)
 
 
 def release(pin):
@@ -175,7 +173,7 @@ def release(pin):
     with alone(pin):
         if not (folder / ".done").exists():
             folder.mkdir(parents=True, exist_ok=True)
-            run(sys.executable, "-c", FIND_FILES, folder, *pin.split("=="))
+            save_release(folder, *pin.split("=="))
             (folder / ".done").touch()
     files = {path.suffix == ".whl": path for path in folder.iterdir() if path.name != ".done"}
     return files[False], files.get(True)

@@ -15,6 +15,8 @@ from test_carrying import HOST, LINUX, first_use_downloads, publish
 TARGET = f"--python {THIS_PYTHON} --platform linux"
 HUB = "http://127.0.0.1:1/lab/tiny/resolve/main"
 BOTH_WAYS = pytest.mark.parametrize("landlock", ["1", "0"])
+# A bundle with no package has no pip, and its environment then takes seconds to make one.
+WITH_PIP = f"six {TARGET}"
 
 
 def fetch(site, script, request="", code=0, command="python demo.py", **variables):
@@ -151,13 +153,14 @@ def test_nothing_of_this_machines_gives_a_false_pass(site, landlock):
 
 @BOTH_WAYS
 def test_a_library_of_this_machines_is_carried_or_reported(site, landlock):
-    site.add(download(THIS_PYTHON, LINUX, "pip", "uv"))
+    site.add(download(THIS_PYTHON, LINUX, "six", "pip", "uv"))
     forge.serve(site, ("micromamba",), ("libgl", "libglib", "libsndfile", "libxcb"))
     # gcc has brought both to this machine, and the table has only the first.
-    plan = fetch(site, "import ctypes; ctypes.CDLL('libgomp.so.1')", TORCHFERRY_LANDLOCK=landlock)
+    script = "import ctypes; ctypes.CDLL('libgomp.so.1')"
+    plan = fetch(site, script, WITH_PIP, TORCHFERRY_LANDLOCK=landlock)
     assert "libgomp" in plan["said"]["rehearsal-added"] and on_arrival(site) == ""
     script, is_hidden = "import ctypes; ctypes.CDLL('libitm.so.1')", landlock == "1"
-    said = fetch(site, script, code=int(is_hidden), TORCHFERRY_LANDLOCK=landlock)["said"]
+    said = fetch(site, script, WITH_PIP, code=int(is_hidden), TORCHFERRY_LANDLOCK=landlock)["said"]
     assert "libitm" in said["command-failed" if is_hidden else "library-of-this-machine"]
 
 
@@ -199,14 +202,14 @@ def has_leftover():
 
 
 def test_a_command_that_does_not_end_or_wants_a_gpu_is_partly_rehearsed(site):
-    site.add(download(THIS_PYTHON, LINUX, "pip", "uv"))
+    site.add(download(THIS_PYTHON, LINUX, "six", "pip", "uv"))
     site.add([made_up_wheel(site.folder, "torch-2.5.1+cu121")], "cu121")
     publish(site, {f"{HOST}/a.txt": b"a"})
-    plan = fetch(site, SERVER, f"{TARGET} --run-for 2s")
+    plan = fetch(site, SERVER, f"{WITH_PIP} --run-for 2s")
     assert places(plan) == {f"{HOST}/a.txt"} and "was ended" in plan["said"]["partly-rehearsed"]
     assert not has_leftover()
 
-    command = [BINARY, *f"fetch ./repo {TARGET} -o other -v --run".split(), "python demo.py"]
+    command = [BINARY, *f"fetch ./repo {WITH_PIP} -o other -v --run".split(), "python demo.py"]
     running = subprocess.Popen(
         command, cwd=site.folder, env=site.environment(), stderr=subprocess.PIPE, text=True
     )
@@ -223,7 +226,7 @@ def test_a_command_that_does_not_end_or_wants_a_gpu_is_partly_rehearsed(site):
         "want of a GPU"
         in fetch(site, script, f"torch --cuda 12.1 {TARGET}")["said"]["partly-rehearsed"]
     )
-    fetch(site, script, f"{TARGET} --replace", code=1)
+    fetch(site, script, f"{WITH_PIP} --replace", code=1)
 
 
 def test_a_package_gets_a_work_folder_and_no_token_reaches_the_bundle(site):
