@@ -196,8 +196,16 @@ fn run_to_end(command: Command, global: Global, console: &Arc<Console>) -> Endin
     } else {
         Duration::ZERO
     };
-    runtime.shutdown_timeout(grace);
+    shut_down(runtime, grace);
     ending
+}
+
+/// `shutdown_timeout` would detach the threads just as they end, and glibc's `pthread_detach` may
+/// then read a stack that is gone. Dropping the runtime joins them.
+fn shut_down(runtime: tokio::runtime::Runtime, grace: Duration) {
+    let (running, ended) = std::sync::mpsc::channel::<()>();
+    std::mem::forget(std::thread::Builder::new().spawn(move || drop((runtime, running))));
+    ended.recv_timeout(grace).ok();
 }
 
 async fn interrupted() -> Option<()> {

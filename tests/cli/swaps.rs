@@ -143,6 +143,20 @@ fn a_failed_flush_is_never_passed_over() {
     assert_eq!(flushes.count(), sandbox.tree("whole").len() + 1 + 6);
 }
 
+/// Detaching one that is just ending can crash in glibc, after the work has been done.
+#[test]
+fn a_run_detaches_no_thread() {
+    let server = first_versions();
+    let sandbox = Sandbox::new(&[&server]);
+    with_fault(
+        &sandbox,
+        &format!("fetch app {LINUX} -o out"),
+        "FAIL_DETACH",
+        1,
+    )
+    .exits(0);
+}
+
 /// Paths that some bundle has and another lacks, and paths that none has.
 const STRANGERS: [&str; 8] = [
     "notes.txt",

@@ -1,8 +1,10 @@
 /* Loaded into the program under test, to kill it or fail it at an exact step on the disk.
- * KILL_AT=N kills it before its Nth step: a rename, or a flush. FAIL_FLUSH=N fails its Nth flush. */
+ * KILL_AT=N kills it before its Nth step: a rename, or a flush. FAIL_FLUSH=N fails its Nth flush.
+ * FAIL_DETACH=N kills it when it detaches its Nth thread. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -38,3 +40,12 @@ static int flush(const char *name, int descriptor) {
 
 int fdatasync(int descriptor) { return flush("fdatasync", descriptor); }
 int fsync(int descriptor) { return flush("fsync", descriptor); }
+
+int pthread_detach(pthread_t thread) {
+    static atomic_int detaches;
+    int (*real)(pthread_t) = dlsym(RTLD_NEXT, "pthread_detach");
+    if (is_due("FAIL_DETACH", &detaches)) {
+        raise(SIGKILL);
+    }
+    return real(thread);
+}
