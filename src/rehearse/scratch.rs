@@ -277,23 +277,6 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
-    /// Removing torch's gigabytes takes seconds on one thread. The folders go with `_folder`.
-    fn drop(&mut self) {
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.standard_filters(false).build_parallel().run(|| {
-            Box::new(|entry| {
-                let is_file =
-                    |entry: &ignore::DirEntry| entry.file_type().is_some_and(|kind| kind.is_file());
-                if let Some(file) = entry.ok().filter(is_file) {
-                    std::fs::remove_file(file.path()).ok();
-                }
-                ignore::WalkState::Continue
-            })
-        });
-    }
-}
-
 fn cannot_install(output: &str) -> Error {
     Error::list(
         ErrorKind::Unsatisfiable,
