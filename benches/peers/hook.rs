@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use crate::measure::run;
+use crate::measure::{in_turns, run};
 use crate::support::{Sandbox, Server};
 
 const ADDRESS: &str = "https://data.example.org/large.bin";
@@ -45,14 +45,18 @@ pub fn table() {
         format!("{data}/python3.15/bin/python"),
         "python3".to_owned(),
     ] {
-        ok("rm -rf env");
+        ok("rm -rf env plain");
         ok(&format!(
             "sh bundle/install.sh --into env --python {python}"
         ));
-        let with = start_up(&sandbox);
-        ok("sh -c 'mkdir -p aside && mv env/lib/*/site-packages/torchferry_runtime.* aside'");
-        let without = start_up(&sandbox);
-        ok("sh -c 'mv aside/* env/lib/*/site-packages'");
+        ok("cp -a env plain");
+        ok("sh -c 'rm plain/lib/*/site-packages/torchferry_runtime.*'");
+        let [without, with] = in_turns(
+            STARTS,
+            [&|| start_up(&sandbox, "plain"), &|| {
+                start_up(&sandbox, "env")
+            }],
+        );
         let version = ok("env/bin/python -V").stdout;
         println!("| {} | {without:.1} ms | {with:.1} ms |", version.trim());
     }
@@ -76,15 +80,10 @@ pub fn table() {
     }
 }
 
-/// The median, in milliseconds.
-fn start_up(sandbox: &Sandbox) -> f64 {
-    let once = |_| {
-        let mut python = sandbox.program(sandbox.path("env/bin/python").to_str().unwrap());
-        let started = Instant::now();
-        assert!(python.args(["-c", "pass"]).status().unwrap().success());
-        started.elapsed().as_secs_f64() * 1e3
-    };
-    let mut times: Vec<_> = (0..STARTS).map(once).collect();
-    times.sort_by(f64::total_cmp);
-    times[STARTS / 2]
+/// In milliseconds.
+fn start_up(sandbox: &Sandbox, environment: &str) -> f64 {
+    let mut python = sandbox.program(sandbox.path(environment).join("bin/python"));
+    let started = Instant::now();
+    assert!(python.args(["-c", "pass"]).status().unwrap().success());
+    started.elapsed().as_secs_f64() * 1e3
 }

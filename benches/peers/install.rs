@@ -3,7 +3,7 @@
 //! Targets: 1.15 times uv's time for a first install, and 0.7 s for the small changes.
 
 use crate::TARGET;
-use crate::measure::{Run, median, run};
+use crate::measure::{in_turns, median, run};
 use crate::real_index::{RealIndex, TORCH};
 use crate::support::Sandbox;
 
@@ -17,8 +17,7 @@ fn script(bundle: &str, flags: &str) -> String {
     format!("sh {bundle}/install.sh --into env --python python3 --no-check {flags}")
 }
 
-fn print_row(title: &str, ours: &Run, uv: &Run) {
-    let (ours, uv) = (ours.seconds, uv.seconds);
+fn print_row(title: &str, ours: f64, uv: f64) {
     println!("| {title} | {ours:.2} s | {uv:.2} s | {:.2} |", ours / uv);
 }
 
@@ -55,8 +54,8 @@ pub fn table() {
         )
     };
     let first_install = |title: &str, flags: &str| {
-        let (theirs, ours) = (median(3, || uv_anew(flags)), median(3, || ours_anew(flags)));
-        print_row(title, &ours, &theirs);
+        let [theirs, ours] = in_turns(3, [&|| uv_anew(flags).time(), &|| ours_anew(flags).time()]);
+        print_row(title, ours, theirs);
     };
     first_install("First", "");
 
@@ -64,23 +63,12 @@ pub fn table() {
         ok(&format!(
             "{earlier} fetch --lock first/torchferry.lock -o earlier"
         ));
-        // In turns, and each first half of the time, since the disk's speed drifts.
-        let mut runs = [Vec::new(), Vec::new()];
-        for side in [0, 1, 1, 0].repeat(3) {
+        let by = |bundle| {
             ok("rm -rf env uv-cache");
-            let install = run(&sandbox, 900, &script(["earlier", "first"][side], ""));
-            install.outcome.exits(0);
-            runs[side].push(install.seconds);
-        }
-        let [before, ours] = runs.map(|mut seconds| {
-            seconds.sort_by(f64::total_cmp);
-            (seconds[2] + seconds[3]) / 2.0
-        });
-        let title = "First, beside the earlier release's script";
-        println!(
-            "| {title} | {ours:.2} s | {before:.2} s | {:.2} |",
-            ours / before
-        );
+            run(&sandbox, 900, &script(bundle, "")).time()
+        };
+        let [before, ours] = in_turns(5, [&|| by("earlier"), &|| by("first")]);
+        print_row("First, beside the earlier release's script", ours, before);
     }
 
     let ours = median(3, || {
@@ -91,7 +79,7 @@ pub fn table() {
         ok(&uv("sync", "first", ""));
         run(&sandbox, 900, &uv("sync", "second", ""))
     });
-    print_row("Three small changes", &ours, &theirs);
+    print_row("Three small changes", ours.seconds, theirs.seconds);
     (ours.outcome.says("tqdm 4.66.5 -> 4.67.1")).says("remove   tabulate");
     first_install("First, with bytecode", "--compile-bytecode");
 }

@@ -77,7 +77,27 @@ pub fn median(times: usize, once: impl Fn() -> Run) -> Run {
     runs.swap_remove(times / 2)
 }
 
+/// The median seconds of each of some rivals. They take turns, since the machine's speed drifts.
+pub fn in_turns<const N: usize>(times: usize, rivals: [&dyn Fn() -> f64; N]) -> [f64; N] {
+    let mut seconds = [(); N].map(|()| Vec::new());
+    for _ in 0..times {
+        for (own, once) in seconds.iter_mut().zip(rivals) {
+            own.push(once());
+        }
+    }
+    seconds.map(|mut own| {
+        own.sort_by(f64::total_cmp);
+        own[times / 2]
+    })
+}
+
 impl Run {
+    /// It must have succeeded.
+    pub fn time(self) -> f64 {
+        self.outcome.exits(0);
+        self.seconds
+    }
+
     /// The time as a multiple of the ideal, or what went wrong.
     pub fn ratio(&self, ideal: f64) -> String {
         match self.outcome.code {

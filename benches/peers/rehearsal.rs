@@ -3,7 +3,7 @@
 //! Targets: at most 1.1 times that, and about ten times as long for ten times the addresses.
 
 use crate::TARGET;
-use crate::measure::{median, run};
+use crate::measure::{in_turns, run};
 use crate::real_index::{RealIndex, TORCH};
 use crate::support::{Sandbox, Server};
 
@@ -27,22 +27,25 @@ pub fn table() {
     );
     let sandbox = Sandbox::with_mirrors(&format!("{}\n{web}", index.mirrors));
     let ok = |line: &str| run(&sandbox, 900, line).outcome.exits(0);
-    let anew = |times, line: &str| {
-        let once = || {
-            ok("rm -rf out");
-            run(&sandbox, 900, line)
-        };
-        median(times, once).seconds
+    let anew = |line: &str| {
+        ok("rm -rf out");
+        run(&sandbox, 900, line).time()
     };
     sandbox.write("repo/demo.py", script("torch", 1));
     let fetch = format!("torchferry fetch ./repo torch=={TORCH} numpy --cuda 12.8 {TARGET} -o");
     ok(&format!("{fetch} whole --file {HOST}/0"));
-    let plain = anew(3, &format!("{fetch} out"));
-    let rehearsed = anew(3, &format!("{fetch} out --run 'python demo.py'"));
     let twice = "out/bin/python out/src/repo/demo.py && ".repeat(2);
-    let by_hand = anew(
+    let [plain, rehearsed, by_hand] = in_turns(
         3,
-        &format!("sh -c 'sh whole/install.sh --into out --no-check && {twice} true'"),
+        [
+            &|| anew(&format!("{fetch} out")),
+            &|| anew(&format!("{fetch} out --run 'python demo.py'")),
+            &|| {
+                anew(&format!(
+                    "sh -c 'sh whole/install.sh --into out --no-check && {twice} true'"
+                ))
+            },
+        ],
     );
     let added = rehearsed - plain;
     println!("| Fetch | `--run` adds | One install and two runs | Ratio |\n|---|---|---|---|");
@@ -54,10 +57,7 @@ pub fn table() {
     println!("\n| Addresses | Time |\n|---|---|");
     for count in [100, 1000] {
         sandbox.write("repo/demo.py", script("os", count));
-        let seconds = anew(
-            1,
-            "torchferry fetch ./repo --no-cache -o out --run 'python demo.py'",
-        );
+        let seconds = anew("torchferry fetch ./repo --no-cache -o out --run 'python demo.py'");
         println!("| {count} | {seconds:.1} s |");
     }
 }
