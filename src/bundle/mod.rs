@@ -17,6 +17,7 @@ mod work;
 mod writer;
 
 pub use self::folder::{Destination, Folder};
+pub(crate) use self::generated::SUMS;
 pub use self::generated::summed_files;
 #[cfg(any(test, fuzzing))]
 pub use self::parts::check;

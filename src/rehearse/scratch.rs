@@ -12,8 +12,9 @@ use tempfile::TempDir;
 use super::host;
 use super::process::{self, Ending, MARK};
 use crate::base::children::Running;
+use crate::base::digest::Sha256;
 use crate::base::files;
-use crate::bundle::{Destination, install_command};
+use crate::bundle::{Destination, SUMS, install_command};
 use crate::diagnostic::{Message, message};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Reporter;
@@ -202,6 +203,9 @@ impl Scratch {
     ) -> Result<()> {
         let mut command = install_command(bundle, Some(&self.path(into)), python);
         self.prepare(command.arg("--no-check").args(flags), search)?;
+        // This run has written or verified the bundle, so the script need not hash it again.
+        let sums = Sha256::of(fs_err::read(bundle.join(SUMS))?);
+        command.env("TORCHFERRY_VERIFIED", sums.to_string());
         self.finish(command).await
     }
 

@@ -3,7 +3,17 @@
 import sys
 
 import pytest
-from harness import DATA, THIS_PYTHON, download, install, made_up_wheel, offline, readme_line, run
+from harness import (
+    DATA,
+    THIS_PYTHON,
+    download,
+    install,
+    made_up_wheel,
+    offline,
+    readme_line,
+    run,
+    sha256,
+)
 
 PYTHON_35 = DATA / "python3.5/bin/python"
 PYTHON_37 = DATA / "python3.7/bin/python"
@@ -61,7 +71,9 @@ def test_the_wrong_machine_or_a_damaged_file_stops_it_before_any_change(site):
 
     with open(bundle / "wheels/app-1-py3-none-any.whl", "r+b") as wheel:
         wheel.write(b"Q")
-    output = install(bundle, "--into", env, "--python", PYTHON_37, code=1)
+    # A rehearsal's word that it has checked the files counts only for its own bundle.
+    other = {"TORCHFERRY_VERIFIED": sha256(site.folder / "future/SHA256SUMS")}
+    output = install(bundle, "--into", env, "--python", PYTHON_37, code=1, **other)
     assert "wheels/app-1-py3-none-any.whl is damaged" in output
     assert not env.exists()
 

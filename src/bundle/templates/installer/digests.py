@@ -11,6 +11,8 @@ from .progress import showing
 
 # More readers than these would only make a stick seek.
 AT_ONCE = 2
+# torchferry sets this to the digest of SHA256SUMS when it has itself just checked every file.
+VERIFIED = "TORCHFERRY_VERIFIED"
 PACKAGE_FOLDERS = (
     "wheels/",
     "build/",
@@ -53,7 +55,8 @@ def verify(paths: Iterable[str]) -> None:
 def verifying(paths: Iterable[str]) -> Iterator[None]:
     """Checks files while the block runs. Damage is reported in place of an error that it caused."""
     expected = sums()
-    sizes = {path: size_of(path) for path in paths}
+    is_verified = os.environ.get(VERIFIED) == sha256_of(in_bundle("SHA256SUMS")).hex()
+    sizes = {path: size_of(path) for path in paths if not is_verified}
     checked = [0]
 
     def check(path: str) -> Optional[str]:
