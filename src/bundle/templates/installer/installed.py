@@ -242,8 +242,8 @@ class Environment:
             for name in (name for name in names_in(site) if name.endswith(".egg-link")):
                 links[key_of("pip", name[: -len(".egg-link")])] = os.path.join(site, name)
         for project in self.projects:
-            if not self.holds(project):
-                project.link = links.get(project.key)
+            if project.key in links and not self.holds(project):
+                project.link = links[project.key]
 
     def holds(self, package: Package) -> bool:
         """Whether it is where we install to. Python also sees its base's packages, and apt's."""
