@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use regex::Regex;
 
-/// Compiles a pattern that is written in the source. With `(?-u)` that takes a tenth of the time,
+/// Compiles a pattern that is written in the source. With `(?-u)` that is several times quicker,
 /// which counts for those that every run uses.
 pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
