@@ -141,7 +141,7 @@ class Upgrade:
             os.write(pipe, b"F")
         elif fault == "full disk":
             with open(self.disk / "ballast", "wb") as ballast:
-                os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(self.disk).free)
+                fill(ballast.fileno(), self.disk)
         elif fault.startswith("SIG"):
             os.killpg(script.pid, getattr(signal, fault.split()[0]))
         else:
@@ -156,6 +156,15 @@ class Upgrade:
 def comparable(found):
     kept = (path for path in found if not INSTALLERS_OWN.fullmatch(path))
     return {path: None if WRITTEN_ANEW.fullmatch(path) else found[path] for path in kept}
+
+
+def fill(descriptor, disk):
+    """uv may be clearing its cache meanwhile, so the room can shrink after it was measured."""
+    while room := shutil.disk_usage(disk).free:
+        try:
+            os.posix_fallocate(descriptor, os.fstat(descriptor).st_size, room)
+        except OSError as error:
+            assert error.errno == errno.ENOSPC
 
 
 def main(folder, seed, most, *faults):
