@@ -3,7 +3,7 @@
 //! Targets: 1.15 times uv's time for a first install, and 0.7 s for the small changes.
 
 use crate::TARGET;
-use crate::measure::{in_turns, median, run};
+use crate::measure::{Run, in_turns, run};
 use crate::real_index::{RealIndex, TORCH};
 use crate::support::Sandbox;
 
@@ -34,15 +34,15 @@ pub fn table() {
         println!("The {bundle} bundle has {packages} packages.");
     }
     println!("\n| Install | install.sh | uv | Ratio |\n|---|---|---|---|");
-    let uv = |verb: &str, bundle: &str, flags: &str| {
+    let uv = |verb: &str, env: &str, bundle: &str, flags: &str| {
         format!(
-            "uv pip {verb} -q --python env --cache-dir uv-cache --no-index -f {bundle}/wheels \
-             {flags} {bundle}/requirements.txt"
+            "uv pip {verb} -q --python {env} --cache-dir uv-cache --no-index \
+             -f {bundle}/wheels {flags} {bundle}/requirements.txt"
         )
     };
-    let ours_anew = |flags: &str| {
+    let ours_anew = |bundle: &str, flags: &str| {
         ok("rm -rf env uv-cache");
-        run(&sandbox, 900, &script("first", flags))
+        run(&sandbox, 900, &script(bundle, flags)).time()
     };
     let uv_anew = |flags: &str| {
         ok("rm -rf env uv-cache");
@@ -50,11 +50,12 @@ pub fn table() {
         run(
             &sandbox,
             900,
-            &uv("install", "first", &format!("{flags} -r")),
+            &uv("install", "env", "first", &format!("{flags} -r")),
         )
+        .time()
     };
     let first_install = |title: &str, flags: &str| {
-        let [theirs, ours] = in_turns(3, [&|| uv_anew(flags).time(), &|| ours_anew(flags).time()]);
+        let [theirs, ours] = in_turns(3, [&|| uv_anew(flags), &|| ours_anew("first", flags)]);
         print_row(title, ours, theirs);
     };
     first_install("First", "");
@@ -63,23 +64,32 @@ pub fn table() {
         ok(&format!(
             "{earlier} fetch --lock first/torchferry.lock -o earlier"
         ));
-        let by = |bundle| {
-            ok("rm -rf env uv-cache");
-            run(&sandbox, 900, &script(bundle, "")).time()
-        };
-        let [before, ours] = in_turns(5, [&|| by("earlier"), &|| by("first")]);
+        let [before, ours] = in_turns(
+            5,
+            [&|| ours_anew("earlier", ""), &|| ours_anew("first", "")],
+        );
         print_row("First, beside the earlier release's script", ours, before);
     }
 
-    let ours = median(3, || {
+    ours_anew("first", "");
+    let ours_changes = || {
         ok(&script("first", "--prune"));
-        run(&sandbox, 900, &script("second", "--prune"))
-    });
-    let theirs = median(3, || {
-        ok(&uv("sync", "first", ""));
-        run(&sandbox, 900, &uv("sync", "second", ""))
-    });
-    print_row("Three small changes", ours.seconds, theirs.seconds);
-    (ours.outcome.says("tqdm 4.66.5 -> 4.67.1")).says("remove   tabulate");
+        let Run {
+            seconds, outcome, ..
+        } = run(&sandbox, 900, &script("second", "--prune"));
+        outcome
+            .exits(0)
+            .says("tqdm 4.66.5 -> 4.67.1")
+            .says("remove   tabulate");
+        seconds
+    };
+    ok("uv venv -q --python python3 uv-env");
+    let uv_changes = || {
+        ok(&uv("sync", "uv-env", "first", ""));
+        run(&sandbox, 900, &uv("sync", "uv-env", "second", "")).time()
+    };
+    let [ours, theirs] = in_turns(9, [&ours_changes, &uv_changes]);
+    print_row("Three small changes", ours, theirs);
+    ok("rm -rf uv-env");
     first_install("First, with bytecode", "--compile-bytecode");
 }

@@ -66,36 +66,40 @@ pub fn run_with(
 
 /// The run with the middle time. Each must succeed.
 pub fn median(times: usize, once: impl Fn() -> Run) -> Run {
-    let mut runs: Vec<_> = (0..times)
-        .map(|_| once())
-        .map(|run| Run {
-            outcome: run.outcome.exits(0),
-            ..run
-        })
-        .collect();
-    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    runs.swap_remove(times / 2)
+    let runs = (0..times).map(|_| once().succeeded()).collect();
+    middle(runs, |run| run.seconds)
 }
 
-/// The median seconds of each of some rivals. They take turns, since the machine's speed drifts.
+/// The median seconds of each of some rivals. They take turns, since the machine's speed drifts,
+/// and every other round runs backwards, since one may leave work behind for the next.
 pub fn in_turns<const N: usize>(times: usize, rivals: [&dyn Fn() -> f64; N]) -> [f64; N] {
     let mut seconds = [(); N].map(|()| Vec::new());
+    let mut turns: Vec<_> = seconds.iter_mut().zip(rivals).collect();
     for _ in 0..times {
-        for (own, once) in seconds.iter_mut().zip(rivals) {
+        for (own, once) in &mut turns {
             own.push(once());
         }
+        turns.reverse();
     }
-    seconds.map(|mut own| {
-        own.sort_by(f64::total_cmp);
-        own[times / 2]
-    })
+    seconds.map(|own| middle(own, |seconds| *seconds))
+}
+
+fn middle<T>(mut all: Vec<T>, seconds: impl Fn(&T) -> f64) -> T {
+    all.sort_by(|a, b| seconds(a).total_cmp(&seconds(b)));
+    all.swap_remove(all.len() / 2)
 }
 
 impl Run {
+    fn succeeded(self) -> Self {
+        Self {
+            outcome: self.outcome.exits(0),
+            ..self
+        }
+    }
+
     /// It must have succeeded.
     pub fn time(self) -> f64 {
-        self.outcome.exits(0);
-        self.seconds
+        self.succeeded().seconds
     }
 
     /// The time as a multiple of the ideal, or what went wrong.
