@@ -72,6 +72,17 @@ def test_the_systems_authorities_count_beside_a_variables(site):
             assert "demo" in run(*command, cwd=site.folder, env=environment).stdout
 
 
+def test_a_machine_with_no_authorities_lacks_only_https(site):
+    site.add([made_up_wheel(site.folder, "demo-1")])
+    unshare = ["unshare", "-m"] + (["-r"] if os.geteuid() else [])
+    script = 'mount -t tmpfs none /etc/ssl && exec "$@"'
+    command = [*unshare, "sh", "-c", script, "sh", BINARY, *RESOLVE]
+    assert "demo" in run(*command, env=site.environment()).stdout
+    with secure_index(site, *self_signed(site.folder, "index")):
+        refusal = run(*command, code=1, env=site.environment()).stderr
+    assert "No CA certificates" in refusal and "install `ca-certificates`" in refusal
+
+
 def test_git_gets_the_certificate_too(site):
     site.add([made_up_wheel(site.folder, stem) for stem in ("setuptools-69", "wheel-1")])
     paper = write(

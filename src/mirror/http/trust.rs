@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, OtherError, SignatureScheme};
 
 use crate::base::read::read_user_file;
 use crate::diagnostic::message;
@@ -17,7 +17,9 @@ use crate::error::{Error, Result};
 
 #[derive(Debug)]
 struct Verifier {
-    usual: rustls_platform_verifier::Verifier,
+    /// Made for the first handshake. A run with no HTTPS needs no authority, and a machine may have none.
+    usual: OnceLock<Result<rustls_platform_verifier::Verifier, rustls::Error>>,
+    provider: Arc<CryptoProvider>,
     named: Vec<CertificateDer<'static>>,
 }
 
@@ -29,13 +31,21 @@ pub fn settings(files: &[PathBuf]) -> Result<ClientConfig> {
     }
 
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let usual = system_verifier(&named, Arc::clone(&provider)).map_err(cannot_set_up)?;
+    let verifier = Verifier {
+        usual: OnceLock::new(),
+        provider: Arc::clone(&provider),
+        named,
+    };
+    // What the user names is checked at once, and no mirror is blamed for it.
+    if !verifier.named.is_empty() {
+        verifier.usual().map_err(cannot_set_up)?;
+    }
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(cannot_set_up)?;
     let mut config = builder
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier { usual, named }))
+        .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
@@ -92,6 +102,13 @@ fn displaced_authorities() -> Vec<CertificateDer<'static>> {
     Vec::new()
 }
 
+impl Verifier {
+    fn usual(&self) -> Result<&rustls_platform_verifier::Verifier, rustls::Error> {
+        let load = || system_verifier(&self.named, Arc::clone(&self.provider));
+        self.usual.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+}
+
 impl ServerCertVerifier for Verifier {
     /// `openssl req -x509` marks a server's own certificate as an authority, which rustls refuses.
     /// One that the user has named is accepted for its own host names. Its dates have passed their
@@ -104,10 +121,10 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self
-            .usual
-            .verify_server_cert(certificate, intermediates, name, ocsp, now)
-        {
+        let usual = self
+            .usual()
+            .map_err(|cause| CertificateError::Other(OtherError(Arc::new(cause))))?;
+        match usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             Err(rustls::Error::InvalidCertificate(CertificateError::Other(cause)))
                 if matches!(
                     cause.0.downcast_ref(),
@@ -130,7 +147,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.usual
+        self.usual()?
             .verify_tls12_signature(message, certificate, signature)
     }
 
@@ -140,11 +157,13 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.usual
+        self.usual()?
             .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.usual.supported_verify_schemes()
+        self.provider
+            .signature_verification_algorithms
+            .supported_schemes()
     }
 }
