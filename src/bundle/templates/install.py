@@ -28,6 +28,7 @@ try:
         packages,
         pruning,
         spare,
+        uv,
     )
     from installer.carried import CarriedFiles
     from installer.common import Record, in_bundle
@@ -188,6 +189,7 @@ def install(data: Record, options: argparse.Namespace) -> int:
         if options.into and destination.is_new == interpreter.is_made(options.into):
             # Another install has made the environment.
             raise lock.Busy
+        uv.start_inflating(data)
         plan, notes = destination.plan(data, options)
         if spare.is_needed(plan):
             return hand_over(spare.make(plan), "spare")

@@ -1,11 +1,14 @@
 """Runs the bundle's uv, which unpacks wheels several times faster than pip."""
 
+import functools
 import os
 import re
 import shutil
 import subprocess
 import zipfile
-from typing import List, Optional, Set
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import List, Optional, Set, Tuple
 
 from .common import Record, bundled_tool, clean_environment, in_bundle
 from .files import discard, entries_below
@@ -90,15 +93,32 @@ def is_linked_file(path: str) -> bool:
     return os.path.isfile(path) and os.lstat(path).st_nlink > 1
 
 
-def take_program(wheel: str, folder: str) -> str:
-    """The stick may allow no program to run, so it is copied out."""
+def start_inflating(data: Record) -> None:
+    """Inflating uv is half of a small install's work, so it goes on while that is planned."""
+    wheel = bundled_tool(data, "uv")
+    if wheel:
+        inflating(wheel)
+
+
+@functools.lru_cache(maxsize=None)
+def inflating(wheel: str) -> "Future[Tuple[str, bytes]]":
+    return ThreadPoolExecutor(1).submit(program_in, wheel)
+
+
+def program_in(wheel: str) -> Tuple[str, bytes]:
+    """Its name and its content. A read in pieces would wait for the interpreter's lock after each."""
     with zipfile.ZipFile(in_bundle(wheel)) as archive:
         for name in archive.namelist():
             if re.match(r"[^/]+\.data/scripts/uv(\.exe)?$", name):
-                path = os.path.join(folder, name.rpartition("/")[2])
-                if not os.path.exists(path):
-                    with archive.open(name) as content, open(path, "wb") as copy:
-                        shutil.copyfileobj(content, copy, 1 << 20)
-                    os.chmod(path, 0o755)
-                return path
+                return name.rpartition("/")[2], archive.read(name)
     raise FileNotFoundError(text("no-uv-program"))
+
+
+def take_program(wheel: str, folder: str) -> str:
+    """The stick may allow no program to run, so it is copied out."""
+    name, content = inflating(wheel).result()
+    path = Path(folder, name)
+    if not path.exists():
+        path.write_bytes(content)
+        path.chmod(0o755)
+    return str(path)
