@@ -244,6 +244,7 @@ fn require_local_folder(output: &Path) -> Result<()> {
     let typed = output.to_string_lossy();
     match redact(&typed) {
         _ if output.is_dir() => Ok(()),
+        // Few names have a colon, and the others are spared compiling the pattern.
         output if typed.contains(':') && REMOTE.is_match(&typed) => {
             Err(Error::usage(message!("output-is-remote", output)))
         }

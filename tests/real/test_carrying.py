@@ -264,7 +264,8 @@ def test_the_start_file_for_later_pythons_works_where_it_is_first_read(site):
 
     (packages / "torchferry_runtime.pth").unlink()
     ask = "import json, installer.hook as hook; print(json.dumps(hook.start_file([3, 18, 0])))"
-    write(packages, json.loads(python(site, "-B", "-c", ask, cwd=bundle / "tools")))
+    name, line = json.loads(python(site, "-B", "-c", ask, cwd=bundle / "tools"))
+    (packages / name).write_text(line)
     read = f"import urllib.request as u; print(u.urlopen('{HOST}/labels.txt').read())"
     assert python(site, "-c", read) == "b'cat'\n"
 

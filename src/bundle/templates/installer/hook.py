@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Dict, List
+from typing import List, Tuple
 
 from .common import Record
 from .transaction import Transaction
@@ -15,10 +15,11 @@ EARLIER_MODULE = "torchferry_models"
 FIRST_WITHOUT_PTH = [3, 18]
 
 
-def start_file(version: List[int]) -> Dict[str, str]:
+def start_file(version: List[int]) -> Tuple[str, str]:
+    """Its name and its line."""
     if version >= FIRST_WITHOUT_PTH:
-        return {MODULE + ".start": "{}:start\n".format(MODULE)}
-    return {MODULE + ".pth": "import {0}; {0}.start()\n".format(MODULE)}
+        return MODULE + ".start", "{}:start\n".format(MODULE)
+    return MODULE + ".pth", "import {0}; {0}.start()\n".format(MODULE)
 
 
 def install(python: Record, system: List[List[str]], transaction: Transaction) -> None:
@@ -29,8 +30,8 @@ def install(python: Record, system: List[List[str]], transaction: Transaction) -
     start = os.path.join(packages, MODULE)
     sources = Path(__file__).with_name("runtime").glob("[!.]*.py")
     files = {os.path.join(start, source.name): source.read_bytes() for source in sources}
-    for name, line in start_file(python["version"]).items():
-        files[os.path.join(packages, name)] = line.encode()
+    name, line = start_file(python["version"])
+    files[os.path.join(packages, name)] = line.encode()
     transaction.remove({start + ".pth", start + ".start"} - set(files))
     if system:
         lines = "".join("{} {}\n".format(*setting) for setting in system)
