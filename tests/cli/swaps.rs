@@ -46,10 +46,17 @@ fn kill_at_every_step(line: &str, mut after_kill: impl FnMut(&Sandbox, &Server))
     let old = first_versions();
     let new = old.twin();
     new.pypi(&[wheel("app-2").requires(&["lib"]), wheel("lib-2")]);
+    let first = Sandbox::new(&[&old]);
+    first.ok(&format!("fetch app old {LINUX} -o out --no-cache"));
     for step in 1.. {
-        let sandbox = Sandbox::new(&[&old]);
-        sandbox.ok(&format!("fetch app old {LINUX} -o out --no-cache"));
-        sandbox.write("mirrors.toml", new.entry("a"));
+        let sandbox = Sandbox::new(&[&new]);
+        sandbox
+            .program("cp")
+            .arg("-a")
+            .arg(first.path("out"))
+            .arg(".")
+            .finish()
+            .exits(0);
         if with_fault(&sandbox, line, "KILL_AT", step).code == Some(0) {
             assert!(step > 15, "only {step} steps were seen");
             return;

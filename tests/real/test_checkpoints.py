@@ -4,12 +4,11 @@ import shutil
 import sys
 
 import pytest
-from harness import DATA, THIS_PYTHON, download, install, offline
+from harness import THIS_PYTHON, download, install, offline
 
 HOME = "https://download.pytorch.org/models"
 LOAD = "import sys, torch; print(torch.hub.load_state_dict_from_url(sys.argv[1]))"
 SAVE = "import sys, torch; torch.save({'w': torch.arange(3)}, sys.argv[1])"
-OLD_LINUX = ["manylinux1_x86_64", "manylinux2014_x86_64"]
 LINUX = ["manylinux2014_x86_64", "manylinux_2_27_x86_64", "manylinux_2_28_x86_64"]
 
 
@@ -51,22 +50,24 @@ def test_a_real_wheel_gives_each_names_file(site, version, python, files):
         assert (file["digest_from"] is None) == has_no_digest, name
 
 
-@pytest.mark.parametrize(
-    ("torch", "cuda", "series", "python", "platforms"),
-    [
-        ("1.2.0", "cu100", "3.7", DATA / "python3.7/bin/python", OLD_LINUX),
-        pytest.param("2.8.0", "cu128", THIS_PYTHON, sys.executable, LINUX, marks=pytest.mark.slow),
-    ],
-)
-def test_a_checkpoint_loads_through_torch_hub(site, torch, cuda, series, python, platforms):
-    vision = {"1.2.0": "0.4.0", "2.8.0": "0.23.0"}[torch]
-    site.add(download(series, platforms, f"torch=={torch}", f"torchvision=={vision}", "pip"), cuda)
-    request = f"--torch {torch} --torchvision none --cuda {cuda} --python {series} --platform linux"
-    env, url = site.folder / "env", f"{site.urls[0]}/own.pth"
-    site.torchferry(f"fetch {request} -o first")
-    install(site.folder / "first", "--into", env, "--python", python, "--no-check")
-    offline(env, env / "bin/python", "-c", SAVE, site.root / "own.pth")
-    bundle, _ = site.fetch(f"--have first --model {url}")
-    assert "ok found own.pth" in install(bundle, "--into", env)
+def assert_that_a_checkpoint_loads(site, installed, env):
+    """`env` holds the bundle `installed`, which has torch. A second trip brings the checkpoint."""
+    python, url = env / "bin/python", f"{site.urls[0]}/own.pth"
+    # Under the C locale, torch 1.2 cannot be imported from a path with Chinese in it.
+    locale = {"LANG": "C.UTF-8"}
+    offline(env, python, "-c", SAVE, site.root / "own.pth", **locale)
+    first = installed.rename(site.folder / "first")
+    bundle, _ = site.fetch(f"--have {first} --model {url}")
+    assert "ok found own.pth" in install(bundle, "--into", env, **locale)
     shutil.rmtree(bundle.parent)
-    assert "tensor([0, 1, 2])" in offline(env, env / "bin/python", "-c", LOAD, url)
+    assert "tensor([0, 1, 2])" in offline(env, python, "-c", LOAD, url, **locale)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_loads_through_a_current_torch_hub(site):
+    """test_wheels.py does the same on torch 1.2."""
+    site.add(download(THIS_PYTHON, LINUX, "torch==2.8.0", "torchvision==0.23.0", "pip"), "cu128")
+    request = f"--torch 2.8.0 --torchvision none --cuda cu128 --python {THIS_PYTHON}"
+    bundle, _ = site.fetch(f"{request} --platform linux")
+    install(bundle, "--into", site.folder / "env", "--python", sys.executable, "--no-check")
+    assert_that_a_checkpoint_loads(site, bundle, site.folder / "env")

@@ -99,7 +99,7 @@ def test_one_run_finds_a_chain_and_the_lock_keeps_it(site):
 
 @BOTH_WAYS
 def test_nothing_of_this_machines_gives_a_false_pass(site, landlock):
-    site.add(download(THIS_PYTHON, LINUX, "pip", "uv"))
+    site.add(download(THIS_PYTHON, LINUX, "six", "pip", "uv"))
     user_site = f".local/lib/python{THIS_PYTHON}/site-packages/mine.py"
     write(
         site.folder,
@@ -127,7 +127,7 @@ def test_nothing_of_this_machines_gives_a_false_pass(site, landlock):
     script += "".join(
         f"try: {line}\nexcept Exception: pass\nelse: os._exit(0)\n" for line in attempts
     )
-    said = fetch(site, script + "import mine", code=1, **variables)["said"]["command-failed"]
+    said = fetch(site, script + "import mine", WITH_PIP, code=1, **variables)["said"]
     for hint in [
         *(
             "It tried to read",
@@ -138,12 +138,12 @@ def test_nothing_of_this_machines_gives_a_false_pass(site, landlock):
         ),
         *(f"curl {site.urls[0]}/file", f"connect to 127.0.0.1:{port}", f"POST {HOST}/log"),
     ]:
-        assert hint in said, said
+        assert hint in said["command-failed"], said
     assert "[rehearsal-failed]" in site.torchferry("verify there/usb").stderr
 
     # Compiled code, which only Landlock can see.
     command = f"cat {site.folder}/.cache/model.bin; bash -c 'echo >/dev/tcp/127.0.0.1/{port}'"
-    said = fetch(site, "", code=int(landlock), command=command, **variables)["said"]
+    said = fetch(site, "", WITH_PIP, code=int(landlock), command=command, **variables)["said"]
     if landlock == "1":
         assert "model.bin: Permission denied" in said["command-failed"]
         assert "connect: Permission denied" in said["command-failed"]

@@ -14,6 +14,7 @@ from harness import (
     run,
     versions,
 )
+from test_checkpoints import assert_that_a_checkpoint_loads
 
 OLD_LINUX = ["manylinux1_x86_64", "manylinux2014_x86_64"]
 LINUX = [*OLD_LINUX, "manylinux_2_28_x86_64"]
@@ -40,6 +41,7 @@ def test_torch_1_2_runs_offline_from_an_awkward_path(site):
     assert "NumPy round trip      ok" in output and "torchvision operator  ok" in output
     assert "not run: no GPU is visible" in output
     assert "(1, 1000)" in offline(home, env / "bin/python", "-c", FORWARD_PASS, LANG="C.UTF-8")
+    assert_that_a_checkpoint_loads(site, bundle, env)
 
 
 def test_a_windows_set_is_the_one_that_uv_chooses(site):
