@@ -55,21 +55,23 @@ impl Store {
         Some(digest)
     }
 
-    /// Makes a file an entry where it lies.
-    pub fn borrow(&self, region: Region) -> io::Result<Sha256> {
-        let digest = Sha256::of_copy(region.open()?, &mut io::sink())?;
+    /// Makes another tool's file an entry where it lies. It is checked again when it is copied.
+    pub fn borrow(&self, region: Region) -> Option<Sha256> {
+        let (_, digest) = region.digests(&Sha256::of("").into(), self)?;
         lock(&self.borrowed).found.insert(digest, region);
-        Ok(digest)
+        Some(digest)
     }
 
     /// Makes one of the user's files an entry, for this run and for a later one from its lock.
     pub fn add_file(&self, path: &Path) -> io::Result<Sha256> {
         let (path, size) = (std::path::absolute(path)?, fs_err::metadata(path)?.len());
-        let digest = self.borrow(Region {
+        let region = Region {
             path: path.clone(),
             start: 0,
             size,
-        })?;
+        };
+        let digest = Sha256::of_copy(region.open()?, &mut io::sink())?;
+        lock(&self.borrowed).found.insert(digest, region);
         match path.to_str().filter(|_| self.leaves_files_in_place) {
             Some(text) => self.put(Category::Pages, &place_key(digest), text.as_bytes()),
             None if self.is_borrowed(digest) => return self.add(fs_err::File::open(path)?),

@@ -188,6 +188,24 @@ fn offline_needs_no_earlier_run() {
 }
 
 #[test]
+fn offline_hashes_a_held_wheel_once_and_trusts_no_remembered_digest_with_its_bytes() {
+    let (_a, _b, sandbox) = serving();
+    let path = "downloads/big-2-py3-none-any.whl";
+    sandbox.write(path, wheel("big-2").padded(2 * MIB).bytes());
+    let request = format!("big {LINUX} --reuse downloads --offline");
+    sandbox.plan(&request).chose("big-2");
+
+    // Only a second reading could notice this.
+    let file = std::fs::File::open(sandbox.path(path)).unwrap();
+    let changed = file.metadata().unwrap().modified().unwrap();
+    sandbox.flip_byte(path);
+    file.set_modified(changed).unwrap();
+    sandbox.plan(&request).chose("big-2");
+    sandbox.fails(&format!("fetch {request} -o out"));
+    assert!(sandbox.tree("out/wheels").is_empty());
+}
+
+#[test]
 fn resolve_copies_no_local_file_and_its_lock_still_finds_them() {
     let (_a, _b, sandbox) = serving();
     sandbox.write("wheels/local-1-py3-none-any.whl", wheel("local-1").bytes());

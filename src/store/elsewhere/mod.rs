@@ -76,7 +76,7 @@ impl Region {
     }
 
     /// Its digest of the kind that `like` is, as text, and its SHA-256.
-    fn digests(&self, like: &Checksum, store: &Store) -> Option<(String, Sha256)> {
+    pub(super) fn digests(&self, like: &Checksum, store: &Store) -> Option<(String, Sha256)> {
         if let Some(stated) = like.sha256().and(digest_in_name(&self.path)) {
             return Some((Checksum::from(stated).to_string(), stated));
         }

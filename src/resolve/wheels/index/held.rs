@@ -99,7 +99,7 @@ fn as_file(wheel: &WheelFilename, region: &Region) -> Option<File> {
 
 /// No digest is known, so the archive's own checksums must show that it is whole.
 fn with_digest_if_sound(mut file: File, region: Region, store: &Store) -> Option<File> {
-    let digest = store.borrow(region.clone()).ok()?;
+    let digest = store.borrow(region.clone())?;
     let key = format!("sound {digest}");
     if store.get(Category::Digests, &key).is_none() {
         let job = job(&file.artifact()?);
