@@ -5,7 +5,9 @@ import fcntl
 import functools
 import hashlib
 import html
+import importlib
 import json
+import multiprocessing
 import os
 import re
 import shlex
@@ -129,14 +131,28 @@ def download(python, platforms, *requirements, deps=True):
 
 def pip_download(*arguments, pip=None):
     """`pip` is the wheel of another pip to use."""
-    program = [pip / "pip"] if pip else ["-m", "pip"]
     folder = DATA / "packages" / hashlib.sha256(" ".join(arguments).encode()).hexdigest()[:16]
     with alone(folder.name):
         if not (folder / ".done").exists():
-            run(sys.executable, *program, "download", "-q", "-d", folder, *arguments)
+            line = ["download", "-q", "-d", str(folder), *arguments]
+            if pip:
+                run(sys.executable, pip / "pip", *line)
+            else:
+                fork_pip(line)
             keep_once(folder)
             (folder / ".done").touch()
     return [path for path in folder.iterdir() if path.name != ".done"]
+
+
+def fork_pip(line):
+    """Importing pip is half the work of a small download, so that is done once."""
+    from pip._internal.cli.main import main
+
+    importlib.import_module("pip._internal.commands.download")
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(main(line)))
+    child.start()
+    child.join()
+    assert child.exitcode == 0, line
 
 
 def keep_once(folder):

@@ -46,7 +46,7 @@ def made_up_sdist(folder, name, preamble):
 
 
 def test_triton_3_1_imports_on_python_3_11(site):
-    site.add(download("3.11", LINUX, "triton==3.1.0") + tools())
+    site.add(download("3.11", LINUX, "triton==3.1.0", "uv") + tools())
     bundle, _ = site.fetch(f"triton==3.1.0 {TARGET}")
     assert "3.1.0" in install(site, bundle)("import triton; print(triton.__version__)")
 

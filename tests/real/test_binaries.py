@@ -159,7 +159,7 @@ def test_popular_packages_raise_no_false_alarm(site):
 
 
 def test_the_script_clears_an_executable_stack_only_where_glibc_refuses_it(site):
-    site.add(download(THIS_PYTHON, LINUX, "ctranslate2==4.4.0", "setuptools<70", "pip"))
+    site.add(download(THIS_PYTHON, LINUX, "ctranslate2==4.4.0", "setuptools<70", "pip", "uv"))
     bundle, _ = site.fetch(f"ctranslate2==4.4.0 --python {THIS_PYTHON} --platform linux")
     for glibc, flags in (("2.36", "RWE"), ("2.41", "RW")):
         env = site.folder / glibc

@@ -11,7 +11,7 @@ CHINESE = {"LANG": "zh_CN.UTF-8", "TERM": "xterm"}
 
 
 def test_a_bundle_is_fetched_and_installed_in_chinese_and_installed_in_english(site):
-    site.add(download(THIS_PYTHON, LINUX, "numpy", "requests", "pip"))
+    site.add(download(THIS_PYTHON, LINUX, "numpy", "requests", "pip", "uv"))
     made_up_project(site.folder / "paper", "1", {})
     options = {"cwd": site.folder, "env": site.environment(**CHINESE)}
     request = ["numpy", "requests[typo]", "-e", "paper", "--python", THIS_PYTHON]

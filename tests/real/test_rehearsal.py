@@ -252,7 +252,7 @@ def test_another_target_is_rehearsed_on_a_twin(site):
         [made_up_wheel(site.folder, f"torch-{version}+cpu") for version in ("2.5.1", "2.6.0")],
         "cpu",
     )
-    site.add(download(THIS_PYTHON, LINUX, "six", "pip"))
+    site.add(download(THIS_PYTHON, LINUX, "six", "pip", "uv"))
     publish(site, {f"{HOST}/a.txt": b"a"})
     script = f"import six, torch, urllib.request as r; assert torch.__version__ == '2.5.1+cpu'; r.urlopen('{HOST}/a.txt')"
     plan = fetch(site, script, "torch fast only --cuda 12.1 --python 3.11 --platform windows")
