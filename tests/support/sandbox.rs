@@ -19,6 +19,15 @@ pub fn binary() -> String {
     std::env::var("TORCHFERRY_BINARY").unwrap_or(env!("CARGO_BIN_EXE_torchferry").to_owned())
 }
 
+/// Given a bare name and an environment of its own, `Command` forks, which copies the page tables
+/// of this whole process. Given a path, it spawns.
+fn on_path(program: &Path) -> PathBuf {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
+        .unwrap_or_else(|| program.to_owned())
+}
+
 pub struct Sandbox {
     folder: tempfile::TempDir,
 }
@@ -113,7 +122,7 @@ impl Sandbox {
 
     /// Any program, with this sandbox's environment.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
+        let mut command = Command::new(on_path(program.as_ref()));
         command
             .current_dir(self.folder.path())
             .env_clear()
