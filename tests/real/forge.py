@@ -53,8 +53,22 @@ def cached(subdir, name):
     return next((ROOT / "pkgs").glob(f"*/*/*/{subdir}/{name}"), ROOT / "pkgs" / name)
 
 
+def repack_micromamba(folder, repodata):
+    """Serves it as a .conda. Its .tar.bz2 takes every fetch two seconds to unpack."""
+    for name in [name for name in repodata["packages"] if name.startswith("micromamba-")]:
+        package = DATA / "packages" / name.replace(".tar.bz2", ".conda")
+        if not package.exists():
+            source = shutil.copy(folder / name, package.parent)
+            run(MICROMAMBA, "package", "transmute", "-c", "1", source)
+        (folder / package.name).symlink_to(package)
+        record = repodata["packages"].pop(name)
+        del record["md5"]
+        record.update(size=package.stat().st_size, sha256=sha256(package))
+        repodata["packages.conda"][package.name] = record
+
+
 @alone("mamba")
-def serve(site, *solutions):
+def serve(site, *solutions, as_published=False):
     """Serves the solutions' files with their real records, and nothing else."""
     first, *others = (solution(*specs) for specs in solutions)
     for subdir, repodata in first.items():
@@ -65,6 +79,8 @@ def serve(site, *solutions):
                 repodata[section].update(other.get(subdir, {}).get(section, {}))
             for name in repodata[section]:
                 (folder / name).symlink_to(cached(subdir, name))
+        if subdir == "linux-64" and not as_published:
+            repack_micromamba(folder, repodata)
         (folder / "repodata.json").write_text(json.dumps(repodata))
 
 

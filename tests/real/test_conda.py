@@ -25,7 +25,7 @@ TOOLS = {"conda": CONDA, "micromamba": forge.MICROMAMBA, None: None}
     [None, *(pytest.param(tool, marks=pytest.mark.slow) for tool in ("conda", "micromamba"))],
 )
 def test_torch_installs_with_conda_with_micromamba_and_with_neither(site, tool):
-    forge.serve(site, forge.STACK, ["micromamba"])
+    forge.serve(site, forge.STACK, ["micromamba"], as_published=True)
     site.add(download("3.11", ["any"], "tqdm", deps=False))
     bundle, plan = site.fetch(f"{TARGET} --torch latest --cuda cpu --pip tqdm")
     assert "cpu" in next(file["filename"] for file in plan["files"] if file["name"] == "pytorch")

@@ -36,7 +36,7 @@ def test_pips_cache_serves_with_a_mirror_and_with_none(site, release):
 
 
 def test_micromambas_packages_serve(site):
-    forge.serve(site, ("micromamba",), ("python=3.11", "pip"))
+    forge.serve(site, ("micromamba",), ("python=3.11", "pip"), as_published=True)
     request = "--torch none --with python --python 3.11 --platform linux"
     assert share_carried(site, request, MAMBA_ROOT_PREFIX=str(forge.ROOT)) < 0.02
 
