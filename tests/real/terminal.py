@@ -54,7 +54,8 @@ class Tmux:
     """A terminal in which a person answers a shell's line."""
 
     def __init__(self, site, command, environment):
-        self.line = ["tmux", "-u", "-S", site.folder / "tmux"]
+        self.socket = site.folder / "tmux"
+        self.line = ["tmux", "-u", "-S", self.socket]
         script = f"{command}; echo ended with $?; exec sleep 3600"
         run(
             *self.line,
@@ -87,3 +88,5 @@ class Tmux:
 
     def __exit__(self, *_):
         subprocess.run([*self.line, "kill-server"], check=False)
+        # The server takes a moment to end, and the next terminal must not reach it.
+        self.socket.unlink(missing_ok=True)
