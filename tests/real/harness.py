@@ -37,7 +37,9 @@ def run(*command, code=0, **options):
     done = subprocess.run(
         [str(word) for word in command], capture_output=True, text=True, check=False, **options
     )
-    assert done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
+    assert done.returncode == code, (
+        f"{command} ended with {done.returncode}\n{done.stdout}\n{done.stderr}"
+    )
     return done
 
 
